@@ -1,0 +1,310 @@
+package args
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deeply an Object may nest.
+const MaxDepth = 16
+
+// Decode reads the JSON object data into the struct that target points to. Empty data is an empty object.
+func Decode(data []byte, target any) error { return decode(data, target, false) }
+
+// DecodeKnown is Decode for a struct that declares only some of the top-level arguments.
+func DecodeKnown(data []byte, target any) error { return decode(data, target, true) }
+
+func decode(data []byte, target any, skipUnknown bool) error {
+	if len(data) == 0 || string(data) == "null" {
+		data = []byte("{}")
+	}
+	_, err := readText(data, reflect.ValueOf(target).Elem(), &field{}, skipUnknown)
+	if _, located := errors.AsType[*locatedError](err); err != nil && !located {
+		return fmt.Errorf("arguments: %w", err)
+	}
+	return err
+}
+
+// locatedError says which argument is wrong, as in "segments[2].ctrl".
+type locatedError struct {
+	path string
+	err  error
+}
+
+func (e *locatedError) Error() string { return strings.TrimPrefix(e.path, ".") + ": " + e.err.Error() }
+
+func within(step string, err error) error {
+	if located, ok := errors.AsType[*locatedError](err); ok {
+		return &locatedError{step + located.path, located.err}
+	}
+	return &locatedError{step, err}
+}
+
+type reader struct {
+	source      bytes.Buffer
+	tokens      jsontext.Decoder
+	skipUnknown bool
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+func readText(text []byte, into reflect.Value, f *field, skipUnknown bool) (set bool, err error) {
+	r := readers.Get().(*reader)
+	defer func() {
+		r.source = bytes.Buffer{}
+		r.tokens.Reset(&r.source)
+		readers.Put(r)
+	}()
+	r.source, r.skipUnknown = *bytes.NewBuffer(text), skipUnknown
+	r.tokens.Reset(&r.source)
+	return r.value(into, f)
+}
+
+// value reads the next value. set is false for null.
+func (r *reader) value(into reflect.Value, f *field) (set bool, err error) {
+	kind := r.tokens.PeekKind()
+	switch {
+	case kind == 'n' || kind == 0:
+		return false, r.tokens.SkipValue()
+	case into.Kind() == reflect.Pointer:
+		target := reflect.New(into.Type().Elem())
+		if set, err = r.value(target.Elem(), f); set {
+			into.Set(target)
+		}
+		return set, err
+	case kind == '"':
+		token, err := r.tokens.ReadToken()
+		if err != nil {
+			return false, err
+		}
+		return fromString(token.String(), into, f)
+	case isOneOf(into.Type()):
+		return r.value(alternative(into, kind), f)
+	case kind == '{' && kindOf(into.Type()) == '{':
+		return true, r.object(into, f)
+	case kind == '[' && kindOf(into.Type()) == '[':
+		return true, r.list(into, f)
+	case into.Kind() == reflect.Slice && kindOf(into.Type()) == '[':
+		return r.value(onlyElement(into), f)
+	}
+	raw, err := r.tokens.ReadValue()
+	if err != nil {
+		return false, err
+	}
+	if kind == '{' || kind == '[' {
+		return false, mismatch(into.Type(), string(raw))
+	}
+	return true, setScalar(string(raw), into, f)
+}
+
+// fromString reads a string, or the value that is written inside it.
+func fromString(text string, into reflect.Value, f *field) (set bool, err error) {
+	if isOneOf(into.Type()) {
+		if option := alternative(into, '"'); option.Kind() == reflect.String {
+			into = option
+		}
+	}
+	if into.Kind() == reflect.String {
+		return true, setScalar(text, into, f)
+	}
+	inner := jsontext.Value(strings.TrimSpace(text))
+	switch {
+	case inner.IsValid() && inner.Kind() != '"':
+		return readText(inner, into, f, false)
+	case into.Kind() == reflect.Slice && kindOf(into.Type()) == '[' && inner.Kind() != '[':
+		return fromString(text, onlyElement(into), f)
+	case kindOf(into.Type()) == '0' || kindOf(into.Type()) == 't':
+		return true, setScalar(string(inner), into, f)
+	}
+	return false, mismatch(into.Type(), strconv.Quote(text))
+}
+
+func isOneOf(typ reflect.Type) bool { return typ.Kind() == reflect.Struct && shapeOf(typ).oneOf }
+
+// alternative picks the field of a OneOf for a JSON kind, or else its first.
+func alternative(oneOf reflect.Value, kind jsontext.Kind) reflect.Value {
+	fields := shapeOf(oneOf.Type()).fields
+	match := slices.IndexFunc(fields, func(f field) bool { return kindOf(f.typ) == kind })
+	return oneOf.FieldByIndex(fields[max(match, 0)].index)
+}
+
+func onlyElement(slice reflect.Value) reflect.Value {
+	slice.Set(reflect.MakeSlice(slice.Type(), 1, 1))
+	return slice.Index(0)
+}
+
+func (r *reader) list(into reflect.Value, f *field) error {
+	if _, err := r.tokens.ReadToken(); err != nil {
+		return err
+	}
+	isSlice, count := into.Kind() == reflect.Slice, 0
+	if isSlice {
+		into.Set(reflect.MakeSlice(into.Type(), 0, 8))
+	}
+	for ; r.tokens.PeekKind() != ']'; count++ {
+		if isSlice {
+			into.Grow(1)
+			into.SetLen(count + 1)
+		} else if count == into.Len() {
+			return fmt.Errorf("expected %d numbers, got more", count)
+		}
+		set, err := r.value(into.Index(count), f)
+		if err == nil && !set {
+			err = mismatch(into.Type().Elem(), "null")
+		}
+		if err != nil {
+			return within(fmt.Sprintf("[%d]", count), err)
+		}
+	}
+	if count != into.Len() {
+		return fmt.Errorf("expected %d numbers, got %d", into.Len(), count)
+	}
+	_, err := r.tokens.ReadToken()
+	return err
+}
+
+func (r *reader) object(into reflect.Value, f *field) error {
+	switch into.Kind() {
+	case reflect.Struct:
+		return r.fields(into)
+	case reflect.Map:
+		into.Set(reflect.MakeMap(into.Type()))
+		return r.members(func(name string) error {
+			item := reflect.New(into.Type().Elem()).Elem()
+			set, err := r.value(item, f)
+			if set {
+				into.SetMapIndex(reflect.ValueOf(name), item)
+			}
+			return err
+		})
+	default:
+		return r.rawObject(into)
+	}
+}
+
+func (r *reader) members(read func(name string) error) error {
+	if _, err := r.tokens.ReadToken(); err != nil {
+		return err
+	}
+	for {
+		token, err := r.tokens.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err
+		}
+		name := token.String()
+		if err := read(name); err != nil {
+			return within("."+Clip(name), err)
+		}
+	}
+}
+
+func (r *reader) fields(into reflect.Value) error {
+	s, skipUnknown := shapeOf(into.Type()), r.skipUnknown
+	r.skipUnknown = false
+	var seen uint64
+	err := r.members(func(name string) error {
+		i := slices.Index(s.names, name)
+		switch {
+		case i < 0 && skipUnknown:
+			return r.tokens.SkipValue()
+		case i < 0:
+			return fmt.Errorf("unknown argument%s", Suggest(name, s.names))
+		}
+		set, err := r.value(into.FieldByIndex(s.fields[i].index), &s.fields[i])
+		if set {
+			seen |= 1 << i
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(s.fields); i++ {
+		if f := &s.fields[i]; f.required && seen&(1<<i) == 0 {
+			err = within("."+f.name, errors.New(strings.TrimSpace("is required. "+f.doc)))
+		}
+	}
+	return err
+}
+
+func (r *reader) rawObject(into reflect.Value) error {
+	raw, err := r.tokens.ReadValue()
+	if err != nil {
+		return err
+	}
+	raw = raw.Clone()
+	for tokens := jsontext.NewDecoder(bytes.NewBuffer(raw)); ; {
+		if _, err := tokens.ReadToken(); err != nil {
+			break
+		}
+		if tokens.StackDepth() > MaxDepth {
+			return fmt.Errorf("is nested more than %d levels deep", MaxDepth)
+		}
+	}
+	err = raw.Compact()
+	into.SetBytes(raw)
+	return err
+}
+
+func setScalar(text string, into reflect.Value, f *field) error {
+	switch kindOf(into.Type()) {
+	case '"':
+		if f.enum != nil && !slices.Contains(f.enum, text) {
+			return fmt.Errorf("unknown value %q%s", Clip(text), Suggest(text, f.enum))
+		}
+		into.SetString(text)
+	case 't':
+		value, err := strconv.ParseBool(text)
+		if err != nil {
+			return mismatch(into.Type(), text)
+		}
+		into.SetBool(value)
+	case '0':
+		return setNumber(text, into, f)
+	default:
+		return mismatch(into.Type(), text)
+	}
+	return nil
+}
+
+func setNumber(text string, into reflect.Value, f *field) error {
+	value, err := strconv.ParseFloat(text, 64)
+	switch {
+	case math.IsInf(value, 0) || math.IsNaN(value):
+		return fmt.Errorf("%s is not a finite number", Clip(text))
+	case err != nil:
+		return mismatch(into.Type(), text)
+	case f.min != nil && f.max != nil && (value < *f.min || value > *f.max):
+		return fmt.Errorf("must be from %v to %v, not %s", *f.min, *f.max, Clip(text))
+	case f.min != nil && value < *f.min:
+		return fmt.Errorf("must be at least %v, not %s", *f.min, Clip(text))
+	case into.CanFloat():
+		into.SetFloat(value)
+		return nil
+	}
+	whole, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		if whole = int64(value); value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+			return fmt.Errorf("expected an integer of at most 63 bits, got %s", Clip(text))
+		}
+	}
+	if into.OverflowInt(whole) {
+		return fmt.Errorf("%d is out of range", whole)
+	}
+	into.SetInt(whole)
+	return nil
+}
+
+func mismatch(typ reflect.Type, got string) error {
+	expected := map[jsontext.Kind]string{'"': "a string", 't': "true or false", '0': "a number", '[': "a list", '{': "an object"}[kindOf(typ)]
+	if isOneOf(typ) {
+		expected = "a list or an object"
+	}
+	return fmt.Errorf("expected %s, got %s", expected, Clip(got))
+}

@@ -1,0 +1,44 @@
+package args
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Suggest ends a message about an unknown name: with the nearest valid one, and the list of them.
+func Suggest(unknown string, valid []string) string {
+	if len(valid) == 0 {
+		return "; there are none"
+	}
+	unknown = strings.ToLower(Clip(unknown))
+	distance := func(name string) int {
+		name = strings.ToLower(name)
+		if len(unknown) > 2 && (strings.Contains(name, unknown) || strings.Contains(unknown, name)) {
+			return 1
+		}
+		return levenshtein.ComputeDistance(unknown, name)
+	}
+	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
+	return fmt.Sprintf("; did you mean %q? Valid: %s", nearest, List(valid))
+}
+
+// List joins names for a message, and counts those that do not fit.
+func List(names []string) string {
+	const most = 40
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Clip shortens a user's text for a message.
+func Clip(text string) string {
+	const most = 80
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}

@@ -1,0 +1,136 @@
+package compiler
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+)
+
+// childMark is the argument that makes this program the compiler.
+const childMark = "--internal-compiler"
+
+// The child exits with these when it passes a limit.
+const (
+	exitMemory = 71
+	exitStep   = 72
+)
+
+// job is the parent's first message. It then answers each request that has a Path with a fileAnswer.
+type job struct {
+	Path     string
+	Mounts   []string
+	Settings Settings
+}
+
+type fileAnswer struct {
+	Data  []byte
+	Found bool
+}
+
+// request is the child's message: a file that it needs, or its result.
+type request struct {
+	Path, Error string
+	MJB         []byte
+}
+
+// RunIfChild compiles one model and exits, if this process was started for that.
+func RunIfChild() {
+	if len(os.Args) != 2 || os.Args[1] != childMark {
+		return
+	}
+	fromParent, toParent := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.NewFile(3, "parent"))
+	var j job
+	if fromParent.Decode(&j) != nil {
+		os.Exit(1)
+	}
+	go watchSelf(j.Settings.MaxMemoryBytes)
+	var turn sync.Mutex
+	mjb, err := build(&j, func(path string) ([]byte, bool) {
+		turn.Lock()
+		defer turn.Unlock()
+		var answer fileAnswer
+		if path != "" && (toParent.Encode(request{Path: path}) != nil || fromParent.Decode(&answer) != nil) {
+			os.Exit(1)
+		}
+		return answer.Data, answer.Found
+	})
+	result := request{MJB: mjb}
+	if err != nil {
+		result = request{Error: err.Error()}
+	}
+	if toParent.Encode(result) != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// watchSelf ends the child when it uses too much memory, or has lost its parent.
+func watchSelf(maxBytes int64) {
+	parent, inherited := os.Getppid(), peakResidentBytes() // exec keeps the parent's peak
+	for range time.Tick(10 * time.Millisecond) {
+		if peakResidentBytes() > inherited+maxBytes || os.Getppid() != parent {
+			os.Exit(exitMemory)
+		}
+	}
+}
+
+func peakResidentBytes() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail with these arguments
+	if runtime.GOOS == "darwin" {
+		return usage.Maxrss
+	}
+	return usage.Maxrss << 10
+}
+
+// build returns MJB bytes that have been loaded and stepped, as the parent will.
+func build(j *job, read func(string) ([]byte, bool)) ([]byte, error) {
+	mjb, _ := read(j.Path)
+	size := int64(len(mjb))
+	if !mujoco.IsMJB(mjb) {
+		compiled, err := mujoco.Compile(j.Path, j.Mounts, read)
+		if err != nil {
+			return nil, err
+		}
+		if size = compiled.Size(); size <= j.Settings.MaxCompiledBytes {
+			mjb = compiled.MJB()
+		}
+		compiled.Close()
+	}
+	if size > j.Settings.MaxCompiledBytes {
+		return nil, fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)", size>>20, j.Settings.MaxCompiledBytes>>20, ModelSizeSetting)
+	}
+	model, err := mujoco.LoadModel(mjb)
+	if err != nil {
+		return nil, err
+	}
+	return mjb, try(model, j.Settings.MaxStepTime)
+}
+
+func try(model *mujoco.Model, maxStepTime time.Duration) error {
+	if !(model.Timestep > 0) || math.IsInf(model.Timestep, 0) {
+		return fmt.Errorf("the model's timestep is %v; set <option timestep> to a positive number of seconds", model.Timestep)
+	}
+	if model.MostIterations > maxIterations {
+		return fmt.Errorf("the model allows a solver %d iterations a step, and the limit is %d; lower it in <option>", model.MostIterations, maxIterations)
+	}
+	deadline := time.AfterFunc(maxStepTime, func() { os.Exit(exitStep) })
+	defer deadline.Stop()
+	sim, err := engine.NewSim(&engine.Model{Model: model}, engine.Config{})
+	if err != nil {
+		return errors.New("the model cannot be simulated from its start: " + err.Error())
+	}
+	deadline.Reset(maxStepTime)
+	// Only a crash or a hang counts here. A step that fails cleanly will tell its caller so.
+	_, _ = sim.Apply(&engine.Step{}, nil)
+	return nil
+}

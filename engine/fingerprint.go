@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// Fingerprint identifies an engine. Two engines with equal fingerprints give equal bits.
+type Fingerprint struct {
+	MuJoCoVersion string       `json:"mujoco_version" msgpack:"mujoco"`
+	Platform      string       `json:"platform" msgpack:"platform"`
+	Library       content.Hash `json:"library_sha256" msgpack:"library"`
+	Plugins       content.Hash `json:"plugins_sha256" msgpack:"plugins"`
+	// Reference hashes a short trajectory and samples of the C library's maths, which vary with the CPU.
+	Reference content.Hash `json:"reference_sha256" msgpack:"reference"`
+}
+
+// Differences says in what f, a recorded engine, differs from current.
+func (f Fingerprint) Differences(current Fingerprint) string {
+	var parts []string
+	note := func(differs bool, format string, values ...any) {
+		if differs {
+			parts = append(parts, fmt.Sprintf(format, values...))
+		}
+	}
+	note(f.MuJoCoVersion != current.MuJoCoVersion, "MuJoCo %s then, %s now", f.MuJoCoVersion, current.MuJoCoVersion)
+	note(f.Platform != current.Platform, "%s then, %s now", f.Platform, current.Platform)
+	note(f.Library != current.Library, "another build of the MuJoCo library")
+	note(f.Plugins != current.Plugins, "other engine plugins")
+	note(f.Reference != current.Reference, "other results from the CPU or the C library's maths")
+	return strings.Join(parts, "; ")
+}
+
+// CurrentFingerprint identifies the engine in this process.
+var CurrentFingerprint = sync.OnceValues(func() (f Fingerprint, err error) {
+	f = Fingerprint{MuJoCoVersion: mujoco.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if f.Library, err = HashFile(mujoco.LibraryPath()); err != nil {
+		return f, err
+	}
+	if f.Plugins, err = hashPlugins(); err != nil {
+		return f, err
+	}
+	f.Reference, err = hashReference()
+	return f, err
+})
+
+// HashFile returns the SHA-256 of a file's content.
+func HashFile(path string) (content.Hash, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return content.Hash{}, err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return content.Hash(sum.Sum(nil)), err
+}
+
+func hashPlugins() (content.Hash, error) {
+	paths, err := mujoco.Plugins()
+	var listing []byte
+	for _, path := range paths {
+		hash, err := HashFile(path)
+		if err != nil {
+			return hash, err
+		}
+		listing = fmt.Appendf(listing, "%s %s\n", hash, filepath.Base(path))
+	}
+	return content.Sum(listing), err
+}
+
+const referenceModel = `<mujoco><option cone="elliptic"/><worldbody><geom type="plane" size="1 1 .1"/>
+<body pos="0 0 .1" euler="20 31 7"><freejoint/><geom type="box" size=".1 .07 .05"/>
+<body pos=".1 0 .1"><joint axis="0 1 1"/><geom type="capsule" size=".02" fromto="0 0 0 .2 0 0"/></body></body>
+</worldbody></mujoco>`
+
+func hashReference() (content.Hash, error) {
+	compiled, err := mujoco.Compile("/reference.xml", []string{"/reference.xml"}, func(string) ([]byte, bool) { return []byte(referenceModel), true })
+	if err != nil {
+		return content.Hash{}, fmt.Errorf("compiling the reference model: %w", err)
+	}
+	defer compiled.Close()
+	sim, err := NewSim(&Model{Model: compiled}, Config{})
+	if err != nil {
+		return content.Hash{}, err
+	}
+	defer sim.Close()
+	_, err = sim.Apply(&Step{NSteps: new(100)}, nil)
+	return content.Sum(appendReals(appendReals(nil, sim.Qpos()), mujoco.LibmSamples())), err
+}

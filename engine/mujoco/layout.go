@@ -1,0 +1,185 @@
+package mujoco
+
+// #include "shim.h"
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// Layout describes a model in plain Go values.
+type Layout struct {
+	NQ, NV, NU, NA int
+	Timestep       float64
+	Gravity        [3]float64
+	Integrator     string
+	// MostIterations is the largest of the solvers' iteration limits.
+	MostIterations int
+	// StateSize is the length of the mjSTATE_INTEGRATION vector.
+	StateSize int
+	// Sleeps reports whether trees can fall asleep, which adds to the state.
+	Sleeps bool
+
+	Bodies    Table[Body]
+	Joints    Table[Joint]
+	Geoms     Table[Geom]
+	Pairs     Table[Pair]
+	Actuators Table[Actuator]
+	Sensors   Table[Sensor]
+	Flexes    Table[struct{}]
+	Keyframes Table[struct{}]
+	Cameras   Table[struct{}]
+}
+
+// Table holds a model's objects of one kind, by id. Unnamed ones are named by kind and id, as "joint3".
+type Table[T any] struct {
+	Kind  string
+	Names []string
+	Items []T
+	ids   map[string]int
+}
+
+// ID finds an object by name.
+func (t *Table[T]) ID(name string) (id int, found bool) {
+	id, found = t.ids[name]
+	return id, found
+}
+
+// Body is a body. Mocap is its index among the mocap bodies, or -1.
+type Body struct{ Parent, Mocap int }
+
+// Joint is a joint. Range is nil if it has no limit.
+type Joint struct {
+	Type            string
+	Range           *[2]float64
+	QposAdr, DofAdr int
+}
+
+// Scalar reports whether the joint's position is one number.
+func (j Joint) Scalar() bool { return j.Type == "hinge" || j.Type == "slide" }
+
+// Geom is a geom, with the friction that it was compiled with.
+type Geom struct {
+	Body     int
+	Type     string
+	Friction [3]float64
+}
+
+// Pair is an explicit contact pair, with the friction that it was compiled with.
+type Pair struct {
+	Geom1, Geom2, Dim int
+	Friction          [5]float64
+}
+
+// Actuator is an actuator. It has one or more inputs in ctrl, each with a range or nil.
+type Actuator struct {
+	CtrlAdr int
+	Ranges  []*[2]float64
+	Gear    [6]float64
+}
+
+// Sensor is a sensor: Dim numbers from Adr in the sensor data.
+type Sensor struct {
+	Type     string
+	Adr, Dim int
+}
+
+// The names of MuJoCo's enums, in their order, as MJCF spells them.
+var (
+	integratorNames = strings.Fields("Euler RK4 implicit implicitfast")
+	jointTypeNames  = strings.Fields("free ball slide hinge")
+	geomTypeNames   = strings.Fields("plane hfield sphere capsule ellipsoid cylinder box mesh sdf")
+	sensorTypeNames = strings.Fields(`touch accelerometer velocimeter gyro force torque magnetometer
+		rangefinder camprojection jointpos jointvel tendonpos tendonvel actuatorpos actuatorvel actuatorfrc
+		jointactuatorfrc tendonactuatorfrc ballquat ballangvel jointlimitpos jointlimitvel jointlimitfrc
+		tendonlimitpos tendonlimitvel tendonlimitfrc framepos framequat framexaxis frameyaxis framezaxis
+		framelinvel frameangvel framelinacc frameangacc subtreecom subtreelinvel subtreeangmom insidesite
+		distance normal fromto contact e_potential e_kinetic clock tactile plugin user`)
+)
+
+func enumName(names []string, value int32) string {
+	if value < 0 || int(value) >= len(names) {
+		return fmt.Sprintf("type%d", value)
+	}
+	return names[value]
+}
+
+func describe(m *C.mjModel) Layout {
+	none := func(int) struct{} { return struct{}{} }
+	return Layout{
+		NQ: int(m.nq), NV: int(m.nv), NU: int(m.nu), NA: int(m.na),
+		Timestep:   float64(m.opt.timestep),
+		Gravity:    [3]float64(reals(&m.opt.gravity[0], 3)),
+		Integrator: enumName(integratorNames, int32(m.opt.integrator)),
+		MostIterations: int(max(m.opt.iterations, m.opt.ls_iterations, m.opt.noslip_iterations,
+			m.opt.ccd_iterations, m.opt.sdf_iterations, m.opt.sdf_initpoints)),
+		StateSize: int(C.mj_stateSize(m, StateMask)),
+		Sleeps:    m.opt.enableflags&C.mjENBL_SLEEP != 0,
+		Bodies: newTable(m, "body", C.mjOBJ_BODY, m.nbody, func(i int) Body {
+			return Body{int(at(m.body_parentid, i)), int(at(m.body_mocapid, i))}
+		}),
+		Joints: newTable(m, "joint", C.mjOBJ_JOINT, m.njnt, func(i int) Joint {
+			return Joint{enumName(jointTypeNames, int32(at(m.jnt_type, i))), limit(m.jnt_limited, m.jnt_range, i),
+				int(at(m.jnt_qposadr, i)), int(at(m.jnt_dofadr, i))}
+		}),
+		Geoms: newTable(m, "geom", C.mjOBJ_GEOM, m.ngeom, func(i int) Geom {
+			return Geom{int(at(m.geom_bodyid, i)), enumName(geomTypeNames, int32(at(m.geom_type, i))), [3]float64(row(m.geom_friction, 3, i))}
+		}),
+		Pairs: newTable(m, "pair", C.mjOBJ_PAIR, m.npair, func(i int) Pair {
+			return Pair{int(at(m.pair_geom1, i)), int(at(m.pair_geom2, i)), int(at(m.pair_dim, i)), [5]float64(row(m.pair_friction, 5, i))}
+		}),
+		Actuators: newTable(m, "actuator", C.mjOBJ_ACTUATOR, m.nactuator, func(i int) Actuator {
+			actuator := Actuator{CtrlAdr: int(at(m.actuator_ctrladr, i)), Gear: [6]float64(row(m.actuator_gear, 6, int(at(m.actuator_outadr, i))))}
+			for input := range int(at(m.actuator_ctrlnum, i)) {
+				actuator.Ranges = append(actuator.Ranges, limit(m.actuator_ctrllimited, m.actuator_ctrlrange, actuator.CtrlAdr+input))
+			}
+			return actuator
+		}),
+		Sensors: newTable(m, "sensor", C.mjOBJ_SENSOR, m.nsensor, func(i int) Sensor {
+			return Sensor{enumName(sensorTypeNames, int32(at(m.sensor_type, i))), int(at(m.sensor_adr, i)), int(at(m.sensor_dim, i))}
+		}),
+		Flexes:    newTable(m, "flex", C.mjOBJ_FLEX, m.nflex, none),
+		Keyframes: newTable(m, "keyframe", C.mjOBJ_KEY, m.nkey, none),
+		Cameras:   newTable(m, "camera", C.mjOBJ_CAMERA, m.ncam, none),
+	}
+}
+
+func newTable[T any](m *C.mjModel, kind string, objectType C.int, count C.mjtSize, item func(int) T) Table[T] {
+	table := Table[T]{Kind: kind, Names: make([]string, count), Items: make([]T, count), ids: make(map[string]int, count)}
+	for id := range table.Items {
+		table.Items[id] = item(id)
+		if name := strings.ToValidUTF8(C.GoString(C.mj_id2name(m, objectType, C.int(id))), "\uFFFD"); name != "" {
+			if _, taken := table.ids[name]; !taken {
+				table.Names[id], table.ids[name] = name, id
+			}
+		}
+	}
+	for id, name := range table.Names {
+		if name != "" {
+			continue
+		}
+		name = kind + strconv.Itoa(id)
+		for _, taken := table.ids[name]; taken; _, taken = table.ids[name] {
+			name += "_"
+		}
+		table.Names[id], table.ids[name] = name, id
+	}
+	return table
+}
+
+func at[T any](first *T, index int) T { return unsafe.Slice(first, index+1)[index] }
+
+func row(first *C.mjtNum, width, index int) []float64 {
+	return slices.Clip(reals(first, width*(index+1))[width*index:])
+}
+
+func limit(limited *C.mjtBool, ranges *C.mjtNum, index int) *[2]float64 {
+	if !at(limited, index) {
+		return nil
+	}
+	return new([2]float64(row(ranges, 2, index)))
+}

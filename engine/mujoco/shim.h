@@ -1,0 +1,97 @@
+// The C side of the binding: MuJoCo's errors trapped, and the stepping loop.
+// Every function that returns int returns a ShimStatus.
+
+#ifndef MUJOCO_MCP_SHIM_H_
+#define MUJOCO_MCP_SHIM_H_
+
+#include <mujoco/mujoco.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { SHIM_MESSAGE_BYTES = 2048, SHIM_WRENCH_WIDTH = 7 };
+
+typedef enum {
+  SHIM_OK,
+  SHIM_FATAL,         // MuJoCo raised an error
+  SHIM_WARNING,       // MuJoCo only warned, but its results can no longer be trusted
+  SHIM_UNMEASURABLE,  // a passive flex contact touches the measured body
+} ShimStatus;
+
+// How much of mj_forward's output matches the current state and control.
+typedef enum { SHIM_STALE, SHIM_FRESH_BUT_CTRL, SHIM_FRESH } ShimFreshness;
+
+typedef struct {
+  mjModel model;  // shares the compiled model's buffers, except the two friction arrays
+  mjData* data;
+  ShimFreshness freshness;
+  mjData* woken;  // a copy with every tree awake, made on demand
+  int woken_fresh;
+  mjData* view;      // data or woken: where shim_observe left its results
+  mjtNum* command;   // nu: the control as commanded
+  mjtNum* bias;      // nu: added to the command
+  int warning;       // the mjtWarning behind SHIM_WARNING
+  int warning_info;  // the index that it concerns
+  char message[SHIM_MESSAGE_BYTES];
+} ShimSim;
+
+typedef enum {
+  SHIM_TIME, SHIM_QPOS, SHIM_QVEL, SHIM_CTRL, SHIM_SENSOR, SHIM_POSE, SHIM_WRENCH
+} ShimChannelKind;
+
+typedef struct {
+  ShimChannelKind kind;
+  int id;     // a sensor or a body
+  int width;  // numbers in a row
+  int mask;   // for a wrench: which row of the body masks
+} ShimChannel;
+
+// Part of one segment of a control schedule.
+typedef struct {
+  int nsteps;
+  int ramp_done, ramp_steps;  // ramp_steps is 0 for a constant control
+  int finish;                 // the segment ends here: measure its last state too
+  int guard_body;             // -1 for none; its mask is the first
+  mjtNum force_limit;
+  int nchannels;
+
+  int taken, nrows, tripped;  // results
+  mjtNum peak, force;
+} ShimStretch;
+
+void shim_init(void);
+const char* shim_library_path(void);
+int shim_load_plugin(const char* path, char* message);
+mjtNum shim_libm_sample(mjtNum x, int function);
+
+mjModel* shim_load_model(const void* mjb, int size, char* message);
+mjModel* shim_compile(const char* path, char** mounts, int nmounts, char* message);
+
+int shim_open(ShimSim* sim, const mjModel* model);
+void shim_close(ShimSim* sim);
+int shim_reset(ShimSim* sim, int keyframe);
+void shim_command(ShimSim* sim, const mjtNum* command);
+void shim_invalidate(ShimSim* sim);
+int shim_check(ShimSim* sim);
+int shim_observe(ShimSim* sim);
+int shim_sample(ShimSim* sim, const ShimChannel* channels, int nchannels, const uint8_t* masks,
+                mjtNum* row);
+int shim_advance(ShimSim* sim, ShimStretch* stretch, const mjtNum* from, const mjtNum* to,
+                 const ShimChannel* channels, const uint8_t* masks, mjtNum* rows);
+
+size_t shim_derived_size(const mjModel* m);
+void shim_save_derived(const ShimSim* sim, mjtNum* derived);
+void shim_load_sleep(ShimSim* sim, const mjtNum* derived, const int* tree_asleep);
+
+// The trap, shared by the shim's files. A function that calls MuJoCo reads:
+//   SHIM_TRAP(message, value on error); ...; return shim_untrap(status);
+#ifdef SHIM_INTERNAL
+#include <setjmp.h>
+void shim_arm(jmp_buf* target, char* message);
+int shim_untrap(int status);
+#define SHIM_TRAP(message, failed) \
+  jmp_buf trap;                    \
+  if (_setjmp(trap)) return failed; \
+  shim_arm(&trap, message)
+#endif
+
+#endif  // MUJOCO_MCP_SHIM_H_

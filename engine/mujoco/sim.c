@@ -1,0 +1,88 @@
+// A simulation's life and its saved state.
+
+#define SHIM_INTERNAL
+#include "shim.h"
+
+#include <mujoco/mjxmacro.h>
+#include <string.h>
+
+// Exported by the library but not declared in its headers: derives the
+// awake counts and index arrays from tree_asleep.
+MJAPI void mj_updateSleep(const mjModel* m, mjData* d);
+
+static mjtNum* copy_of(const mjtNum* values, size_t count) {
+  mjtNum* copy = calloc(count + 1, sizeof(mjtNum));
+  if (values && count) memcpy(copy, values, count * sizeof(mjtNum));
+  return copy;
+}
+
+int shim_open(ShimSim* sim, const mjModel* model) {
+  sim->model = *model;
+  sim->model.geom_friction = copy_of(model->geom_friction, 3 * model->ngeom);
+  sim->model.pair_friction = copy_of(model->pair_friction, 5 * model->npair);
+  sim->model.opt.disableflags |= mjDSBL_AUTORESET;
+  sim->command = copy_of(NULL, model->nu);
+  sim->bias = copy_of(NULL, model->nu);
+  SHIM_TRAP(sim->message, SHIM_FATAL);
+  sim->data = mj_makeData(&sim->model);
+  return shim_untrap(sim->data ? SHIM_OK : SHIM_FATAL);
+}
+
+void shim_close(ShimSim* sim) {
+  mjData* owned[] = {sim->data, sim->woken};
+  for (int i = 0; i < 2; i++) {
+    if (!owned[i]) continue;
+    owned[i]->pstack = owned[i]->pbase = 0;  // a trapped error can leave the stack in use
+    mj_deleteData(owned[i]);
+  }
+  free(sim->model.geom_friction);
+  free(sim->model.pair_friction);
+  free(sim->command);
+  free(sim->bias);
+  free(sim);
+}
+
+void shim_invalidate(ShimSim* sim) {
+  sim->freshness = SHIM_STALE;
+  sim->woken_fresh = 0;
+}
+
+int shim_reset(ShimSim* sim, int keyframe) {
+  shim_invalidate(sim);
+  SHIM_TRAP(sim->message, SHIM_FATAL);
+  mj_resetDataKeyframe(&sim->model, sim->data, keyframe);
+  return shim_untrap(SHIM_OK);
+}
+
+// Sleeping trees keep the derived values from when they last moved, so those are state too.
+// Only real numbers are saved: no index from a foreign buffer ever reaches MuJoCo.
+#define IS_REAL(array) _Generic((array), mjtNum*: 1, default: 0)
+
+size_t shim_derived_size(const mjModel* m) {
+  size_t count = 0;
+#define X(type, name, nr, nc) count += IS_REAL((type*)0) * (size_t)m->nr * (nc);
+  MJDATA_POINTERS
+#undef X
+  return count;
+}
+
+static void transfer_derived(const mjModel* m, mjData* d, mjtNum* derived, int load) {
+#define X(type, name, nr, nc)                                                                 \
+  if (IS_REAL(d->name)) {                                                                     \
+    size_t count = (size_t)m->nr * (nc);                                                      \
+    memcpy(load ? (void*)d->name : derived, load ? (void*)derived : d->name, count * sizeof(mjtNum)); \
+    derived += count;                                                                         \
+  }
+  MJDATA_POINTERS
+#undef X
+}
+
+void shim_save_derived(const ShimSim* sim, mjtNum* derived) {
+  transfer_derived(&sim->model, sim->data, derived, 0);
+}
+
+void shim_load_sleep(ShimSim* sim, const mjtNum* derived, const int* tree_asleep) {
+  transfer_derived(&sim->model, sim->data, (mjtNum*)derived, 1);
+  memcpy(sim->data->tree_asleep, tree_asleep, sim->model.ntree * sizeof(int));
+  mj_updateSleep(&sim->model, sim->data);
+}

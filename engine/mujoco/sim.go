@@ -1,0 +1,199 @@
+package mujoco
+
+/*
+#cgo noescape shim_command
+#cgo nocallback shim_command
+#cgo nocallback shim_check
+#cgo nocallback shim_observe
+#cgo noescape mj_getState
+#cgo nocallback mj_getState
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+)
+
+// StateMask is mjSTATE_INTEGRATION: the components of a saved state vector.
+const StateMask = C.mjSTATE_INTEGRATION
+
+// Sim is an mjData with a private view of its model. After any error its
+// state is undefined until Reset or Load.
+//
+// The slices that its methods return are MuJoCo's own memory. After writing to one, call Invalidate.
+type Sim struct {
+	Model *Model
+	c     *C.ShimSim
+}
+
+// NewSim returns a simulation at the model's default state.
+func NewSim(model *Model) (*Sim, error) {
+	sim := &Sim{Model: model, c: (*C.ShimSim)(C.calloc(1, C.sizeof_ShimSim))}
+	if err := sim.failure(C.shim_open(sim.c, model.c)); err != nil {
+		sim.Close()
+		return nil, err
+	}
+	return sim, nil
+}
+
+// Close frees the simulation. It is safe to call twice.
+func (s *Sim) Close() {
+	if s.c != nil {
+		C.shim_close(s.c)
+		s.c = nil
+	}
+}
+
+// Reset returns to a keyframe, or to the model's defaults for -1. The command becomes that state's ctrl.
+func (s *Sim) Reset(keyframe int) error {
+	if err := s.failure(C.shim_reset(s.c, C.int(keyframe))); err != nil {
+		return err
+	}
+	s.SetCommand(reals(s.c.data.ctrl, s.Model.NU))
+	return nil
+}
+
+// SetCommand sets MuJoCo's ctrl to command plus Bias.
+func (s *Sim) SetCommand(command []float64) {
+	C.shim_command(s.c, firstReal(command[:s.Model.NU]))
+}
+
+// Invalidate says that the state or the model was edited.
+func (s *Sim) Invalidate() { C.shim_invalidate(s.c) }
+
+// Check reports whether physics can go on from this state. The forward pass that it
+// makes is kept for the next read or step.
+func (s *Sim) Check() error { return s.failure(C.shim_check(s.c)) }
+
+// Time points to the simulation time, in seconds.
+func (s *Sim) Time() *float64 { return (*float64)(&s.c.data.time) }
+
+// Qpos is the position vector.
+func (s *Sim) Qpos() []float64 { return reals(s.c.data.qpos, s.Model.NQ) }
+
+// Qvel is the velocity vector.
+func (s *Sim) Qvel() []float64 { return reals(s.c.data.qvel, s.Model.NV) }
+
+// Command is the control without its bias. Change it with SetCommand.
+func (s *Sim) Command() []float64 { return reals(s.c.command, s.Model.NU) }
+
+// Bias is added to the command by the next SetCommand.
+func (s *Sim) Bias() []float64 { return reals(s.c.bias, s.Model.NU) }
+
+// MocapPos is the position of a mocap body, by its index among them.
+func (s *Sim) MocapPos(mocap int) []float64 { return row(s.c.data.mocap_pos, 3, mocap) }
+
+// MocapQuat is the orientation of a mocap body, by its index among them.
+func (s *Sim) MocapQuat(mocap int) []float64 { return row(s.c.data.mocap_quat, 4, mocap) }
+
+// AppliedWrench is the force and torque applied at a body's centre of mass, in world axes.
+func (s *Sim) AppliedWrench(body int) []float64 { return row(s.c.data.xfrc_applied, 6, body) }
+
+// GeomFriction is this simulation's own copy of a geom's friction.
+func (s *Sim) GeomFriction(geom int) []float64 { return row(s.c.model.geom_friction, 3, geom) }
+
+// PairFriction is this simulation's own copy of a pair's friction.
+func (s *Sim) PairFriction(pair int) []float64 { return row(s.c.model.pair_friction, 5, pair) }
+
+// State is all of an mjData that decides what happens next.
+type State struct {
+	Integration []float64
+	// While any tree sleeps: tree_asleep, and mjData's real-valued arrays.
+	// With sleep enabled and every tree awake, only tree_asleep. Otherwise neither.
+	TreeAsleep []int32
+	Derived    []float64
+}
+
+// Save copies the state into state, reusing its slices.
+func (s *Sim) Save(state *State) {
+	state.Integration = resized(state.Integration, s.Model.StateSize)
+	C.mj_getState(&s.c.model, s.c.data, firstReal(state.Integration), StateMask)
+	state.TreeAsleep, state.Derived = state.TreeAsleep[:0], state.Derived[:0]
+	if !s.Model.Sleeps {
+		return
+	}
+	state.TreeAsleep = append(state.TreeAsleep, ints(s.c.data.tree_asleep, s.c.model.ntree)...)
+	if anyAsleep(state.TreeAsleep) {
+		state.Derived = resized(state.Derived, int(C.shim_derived_size(&s.c.model)))
+		C.shim_save_derived(s.c, firstReal(state.Derived))
+	}
+}
+
+// Load makes state current, with the given command. It is safe on a state from anywhere.
+func (s *Sim) Load(state *State, command []float64) error {
+	if len(state.Integration) != s.Model.StateSize || len(command) != s.Model.NU {
+		return fmt.Errorf("the state has %d numbers and %d controls, and this model has %d and %d",
+			len(state.Integration), len(command), s.Model.StateSize, s.Model.NU)
+	}
+	if !s.sleepFits(state) {
+		return errors.New("the sleep state does not fit this model")
+	}
+	if err := s.Reset(-1); err != nil {
+		return err
+	}
+	if s.Model.Sleeps {
+		derived := state.Derived
+		if len(derived) == 0 { // nothing sleeps, so the next pass recomputes whatever moves
+			derived = make([]float64, C.shim_derived_size(&s.c.model))
+			C.shim_save_derived(s.c, firstReal(derived))
+		}
+		C.shim_load_sleep(s.c, firstReal(derived), (*C.int)(unsafe.SliceData(state.TreeAsleep)))
+	}
+	C.mj_setState(&s.c.model, s.c.data, firstReal(state.Integration), StateMask)
+	s.SetCommand(command)
+	return nil
+}
+
+// sleepFits checks the sizes, and that the sleeping trees form the cycles that MuJoCo follows.
+func (s *Sim) sleepFits(state *State) bool {
+	trees, derived := 0, 0
+	if s.Model.Sleeps {
+		trees = int(s.c.model.ntree)
+	}
+	if anyAsleep(state.TreeAsleep) {
+		derived = int(C.shim_derived_size(&s.c.model))
+	}
+	if len(state.TreeAsleep) != trees || len(state.Derived) != derived {
+		return false
+	}
+	reached := make([]bool, trees)
+	for _, next := range state.TreeAsleep {
+		if next >= 0 {
+			if int(next) >= trees || reached[next] || state.TreeAsleep[next] < 0 {
+				return false
+			}
+			reached[next] = true
+		}
+	}
+	return true
+}
+
+func anyAsleep(treeAsleep []int32) bool {
+	return slices.ContainsFunc(treeAsleep, func(next int32) bool { return next >= 0 })
+}
+
+func resized(values []float64, length int) []float64 {
+	return slices.Grow(values[:0], length)[:length]
+}
+
+// StatePart is a named range of the integration state.
+type StatePart struct {
+	Name       string
+	Start, End int
+}
+
+// StateParts says what the numbers of the integration state are.
+func (m *Model) StateParts() []StatePart {
+	names := []string{"time", "qpos", "qvel", "act", "history", "qacc_warmstart", "applied_ctrl", "qfrc_applied",
+		"xfrc_applied", "eq_active", "mocap_pos", "mocap_quat", "userdata", "plugin_state"}
+	parts, start := make([]StatePart, len(names)), 0
+	for bit, name := range names {
+		end := start + int(C.mj_stateSize(m.c, 1<<bit))
+		parts[bit], start = StatePart{name, start, end}, end
+	}
+	return parts
+}

@@ -1,0 +1,13 @@
+// Package samples holds the built-in models.
+package samples
+
+import "embed"
+
+//go:embed *.xml
+var files embed.FS
+
+// Names lists the samples.
+var Names = []string{"pendulum", "cartpole", "arm2", "box_drop", "peg"}
+
+// XML returns a sample's MJCF.
+func XML(name string) ([]byte, error) { return files.ReadFile(name + ".xml") }
