@@ -1,0 +1,63 @@
+package movie
+
+import (
+	"bytes"
+	"context"
+	"image"
+	"image/color"
+	"image/gif"
+	"os"
+)
+
+const (
+	// paletteFrames is how many frames, spread over the clip, choose its colours.
+	paletteFrames = 8
+	// unchanged is the transparent entry of the palette, through which the last frame shows.
+	unchanged = 0
+
+	gifHeaderBytes = 13 // with no global palette
+	gifLoopForever = "\x21\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
+	gifTrailer     = ";"
+)
+
+// writeGIF encodes each frame as a GIF of its own and splices them, because image/gif takes a movie only whole.
+// All frames share one palette, so that still parts neither flicker nor take space.
+func writeGIF(_ context.Context, file *os.File, fps int, clip Clip) error {
+	colours, samples := new(histogram), min(paletteFrames, clip.Frames)
+	for sample := range samples {
+		picture, err := clip.Draw(sample * (clip.Frames - 1) / max(samples-1, 1))
+		if err != nil {
+			return err
+		}
+		colours.add(picture)
+	}
+	mapper := newMapper(colours.palette(255))
+	palette := append(color.Palette{unchanged: color.RGBA{}}, mapper.palette...)
+	shown := make([]uint8, clip.Size.X*clip.Size.Y)
+	for frame := range clip.Frames {
+		picture, err := clip.Draw(frame)
+		if err != nil {
+			return err
+		}
+		changes := image.NewPaletted(picture.Rect, palette)
+		for i := range shown {
+			if index := 1 + mapper.index(picture.Pix[4*i:]); index != shown[i] {
+				shown[i], changes.Pix[i] = index, index
+			}
+		}
+		var single bytes.Buffer
+		centiseconds := 100*(frame+1)/fps - 100*frame/fps // rounded so that the errors do not add up
+		if err := gif.EncodeAll(&single, &gif.GIF{Image: []*image.Paletted{changes}, Delay: []int{centiseconds}, Disposal: []byte{gif.DisposalNone}}); err != nil {
+			return err
+		}
+		header, body := single.Next(gifHeaderBytes), bytes.TrimSuffix(single.Bytes(), []byte(gifTrailer))
+		if frame == 0 {
+			body = append([]byte(string(header)+gifLoopForever), body...)
+		}
+		if _, err := file.Write(body); err != nil {
+			return err
+		}
+	}
+	_, err := file.WriteString(gifTrailer)
+	return err
+}

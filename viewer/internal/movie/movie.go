@@ -1,0 +1,75 @@
+// Package movie writes pictures as a GIF or a video, holding only a few of them in memory.
+package movie
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"image"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxGIFRate is the rate above which browsers slow a GIF down.
+	maxGIFRate   = 50
+	maxVideoRate = 240
+)
+
+var videoExtensions = []string{".mp4", ".mov", ".mkv", ".webm", ".avi"}
+
+// Clip is a sequence of pictures of one size, which can be drawn in any order.
+type Clip struct {
+	Size   image.Point
+	Frames int
+	Draw   func(frame int) (*image.RGBA, error)
+}
+
+// Output is a movie that is not written yet. It is drafted beside its path, and renamed when whole.
+type Output struct {
+	path   string
+	draft  *os.File
+	fps    int
+	encode func(ctx context.Context, file *os.File, fps int, clip Clip) error
+}
+
+// Create checks that a movie can be written at path, in the format that its extension names.
+func Create(path string, fps int) (*Output, error) {
+	output, maxRate := &Output{path: path, fps: fps, encode: writeGIF}, maxGIFRate
+	extension := strings.ToLower(filepath.Ext(path))
+	if extension != ".gif" {
+		if !slices.Contains(videoExtensions, extension) {
+			return nil, fmt.Errorf("cannot tell a movie format from %q; end it with .gif or one of %s", path, strings.Join(videoExtensions, ", "))
+		}
+		if _, err := exec.LookPath(ffmpeg); err != nil {
+			return nil, fmt.Errorf("writing %s needs ffmpeg, which is not on PATH; install it, or write a .gif", extension)
+		}
+		output.encode, maxRate = writeVideo, maxVideoRate
+	}
+	if fps < 1 || fps > maxRate {
+		return nil, fmt.Errorf("a %s file takes 1 to %d frames a second, not %d", extension, maxRate, fps)
+	}
+	var err error
+	if output.draft, err = os.Create(filepath.Join(filepath.Dir(path), ".draft-"+rand.Text()+extension)); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return output, nil
+}
+
+// Write encodes the clip and puts the file in place.
+func (o *Output) Write(ctx context.Context, clip Clip) error {
+	if err := errors.Join(o.encode(ctx, o.draft, o.fps, clip), o.draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(o.draft.Name(), o.path)
+}
+
+// Discard removes the draft, if Write has not put it in place.
+func (o *Output) Discard() {
+	_ = o.draft.Close()
+	_ = os.Remove(o.draft.Name())
+}

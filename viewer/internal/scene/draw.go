@@ -1,0 +1,63 @@
+package scene
+
+// #include <mujoco/mujoco.h>
+import "C"
+
+import (
+	"image"
+	"slices"
+)
+
+const qualitySamples = 4
+
+// AttachWindow sends the model's meshes and textures to the current context, which is a window's.
+// contentScale is the display's pixel density, 1 being ordinary.
+func (s *Scene) AttachWindow(contentScale float64, quality bool) {
+	s.model.vis.quality.offsamples = 0
+	s.attach(C.int(100*contentScale), quality)
+}
+
+func (s *Scene) attach(fontPercent C.int, quality bool) {
+	s.geoms.flags[C.mjRND_SHADOW], s.geoms.flags[C.mjRND_REFLECTION] = 0, 0
+	if quality {
+		s.geoms.flags[C.mjRND_SHADOW], s.geoms.flags[C.mjRND_REFLECTION] = 1, 1
+	}
+	s.model.vis.global.offwidth, s.model.vis.global.offheight = 1, 1 // Photograph sets the size
+	C.mjr_makeContext(s.model, s.context, fontPercent)
+}
+
+// Draw draws the current state into the current buffer.
+func (s *Scene) Draw(size image.Point) {
+	s.fitClipping()
+	C.mjv_updateScene(s.model, s.data, s.options, s.perturb, s.camera, C.mjCAT_ALL, s.geoms)
+	s.addBackdrop()
+	C.mjr_render(viewport(size), s.geoms, s.context)
+}
+
+// Photograph draws the current state offscreen, and returns its rows of RGB bytes from the top down.
+// quality adds shadows, reflections and multisampling.
+func (s *Scene) Photograph(size image.Point, quality bool) []byte {
+	var samples C.int
+	if quality {
+		samples = qualitySamples
+	}
+	if s.context.offFBO == 0 || s.model.vis.quality.offsamples != samples {
+		s.model.vis.quality.offsamples, s.model.vis.quality.shadowsize = samples, 0
+		if quality {
+			s.model.vis.quality.shadowsize = s.authored.quality.shadowsize
+		}
+		s.attach(C.mjFONTSCALE_100, quality)
+	}
+	C.mjr_resizeOffscreen(C.int(size.X), C.int(size.Y), s.context)
+	C.mjr_setBuffer(C.mjFB_OFFSCREEN, s.context)
+	s.Draw(size)
+	pixels := make([]byte, 3*size.X*size.Y)
+	C.mjr_readPixels((*C.uchar)(&pixels[0]), nil, viewport(size), s.context)
+	rows := slices.Collect(slices.Chunk(pixels, 3*size.X))
+	slices.Reverse(rows)
+	return slices.Concat(rows...)
+}
+
+func viewport(size image.Point) C.mjrRect {
+	return C.mjrRect{width: C.int(size.X), height: C.int(size.Y)}
+}
