@@ -50,7 +50,8 @@ func (c Config) JSON() []byte {
 
 // ParseConfig reads what JSON wrote.
 func ParseConfig(text []byte) (config Config, err error) {
-	return config, args.Decode(text, &config)
+	err = args.Decode(text, &config)
+	return config, err
 }
 
 // Hash identifies the physical conditions. Metadata does not count.

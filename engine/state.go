@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -130,6 +131,14 @@ func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 	return Outcome{Stopped: true}, s.setState(c.State)
 }
 
+// Clone returns a copy that later commands leave alone.
+func (s *State) Clone() *State {
+	physics := mujoco.State{
+		Integration: slices.Clone(s.Physics.Integration), TreeAsleep: slices.Clone(s.Physics.TreeAsleep), Derived: slices.Clone(s.Physics.Derived),
+	}
+	return &State{physics, slices.Clone(s.Command), s.Steps, s.Latch}
+}
+
 // Difference is the first number in which two states differ.
 type Difference struct {
 	Field string
@@ -152,7 +161,7 @@ func (m *Model) FirstDifference(a, b *State) *Difference {
 	if a.Steps != b.Steps {
 		return &Difference{"steps", float64(a.Steps), float64(b.Steps)}
 	}
-	return nil
+	return CompareVectors("sleep state", a.Physics.Derived, b.Physics.Derived)
 }
 
 // CompareVectors returns the first element whose bits differ, or nil.

@@ -35,8 +35,10 @@ func List(names []string) string {
 }
 
 // Clip shortens a user's text for a message.
-func Clip(text string) string {
-	const most = 80
+func Clip(text string) string { return ClipTo(text, 80) }
+
+// ClipTo shortens text to about most bytes, and marks the cut.
+func ClipTo(text string, most int) string {
 	if len(text) <= most {
 		return text
 	}

@@ -1,0 +1,226 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+const (
+	// Blobs beyond this in one Append go straight to bbolt, ahead of their events.
+	maxJournalBlobBytes = 256 << 10
+	// With this much waiting in the journal, Append moves it to bbolt itself, or fails.
+	maxPendingBytes = 8 << 20
+	// The journal is drained when half a segment is full, or this long after its first event.
+	drainDelay = time.Second
+	// syncDelay leaves half of SyncInterval's 50 ms for the sync itself.
+	syncDelay = 25 * time.Millisecond
+)
+
+// ErrUnknownOutcome is wrapped once a sync has failed. What was being written may or may not be stored.
+var ErrUnknownOutcome = errors.New("a sync of the log failed, so its last events may or may not be stored; the server must be restarted")
+
+// Append records events, all or none, and fills in their Seq, Micros and Hash. An event with
+// Start gets its own Seq as Run, and the events after it in the same Append join that run.
+// The events must not be changed afterwards.
+//
+// After a nil error they survive a kill, and in SyncAlways mode a power cut too. After
+// ErrUnknownOutcome they may survive. After any other error they are not in the log.
+func (s *Store) Append(events ...*Event) error {
+	if err := s.Write(events...); err != nil || s.mode == SyncInterval {
+		return err
+	}
+	return s.waitDurable(events[len(events)-1].Seq)
+}
+
+// Write is Append without the wait for stable storage. A later Append or Sync covers these events too.
+func (s *Store) Write(events ...*Event) error {
+	r := &record{entries: make([]entry, len(events))}
+	blobBytes := 0
+	for _, e := range events {
+		e.spill()
+		for _, blob := range e.attached {
+			r.blobs, blobBytes = append(r.blobs, blob), blobBytes+len(blob.Data)
+		}
+	}
+	if blobBytes > maxJournalBlobBytes {
+		if err := s.PutBlobs(r.blobs); err != nil {
+			return err
+		}
+		r.blobs = nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped == nil && s.pendingBytes > maxPendingBytes {
+		s.mu.Unlock()
+		err := s.drain()
+		s.mu.Lock()
+		if err != nil {
+			return err
+		}
+	}
+	if s.stopped != nil {
+		return s.stopped
+	}
+	if err := r.number(events, s.size); err != nil {
+		return err
+	}
+	return s.write(r)
+}
+
+// number makes entries of events that follow a log of the given size.
+func (r *record) number(events []*Event, size uint64) error {
+	now := time.Now().UnixMicro()
+	for i, e := range events {
+		e.Seq, e.Micros = size+uint64(i+1), now
+		if e.Start != nil {
+			e.Run = e.Seq
+		} else if i > 0 {
+			e.Run, e.Prev = events[i-1].Run, events[i-1].Hash
+		}
+		stored := content.Pack(e)
+		if len(stored) > maxFrameBytes {
+			return fmt.Errorf("the event has %d bytes, and the limit is %d", len(stored), maxFrameBytes)
+		}
+		e.Hash = leafHash(stored)
+		r.entries[i] = entry{e.Seq, e.Hash, stored, e}
+	}
+	return nil
+}
+
+// write puts a record in the journal. The caller holds mu.
+func (s *Store) write(r *record) error {
+	encoded := r.appendTo(s.buffer[:0], s.durable)
+	if len(encoded) <= segmentBytes {
+		s.buffer = encoded
+	}
+	if _, err := s.segments[s.active].WriteAt(encoded, s.offset); err != nil {
+		return fmt.Errorf("writing the journal: %w", err)
+	}
+	if s.mode == SyncInterval && s.unsynced == [2]bool{} {
+		s.syncTimer.Reset(syncDelay)
+	}
+	s.offset, s.unsynced[s.active] = s.offset+int64(len(encoded)), true
+	s.size += uint64(len(r.entries))
+	for _, e := range r.entries {
+		if e.event.Key != "" {
+			s.pendingKeys[e.event.Key] = e.event
+		}
+	}
+	s.pending, s.pendingBytes = append(s.pending, r), s.pendingBytes+len(encoded)
+	switch {
+	case s.drainSoon:
+	case s.offset > segmentBytes/2:
+		s.drainSoon = true
+		s.drainTimer.Reset(0)
+	case len(s.pending) == 1:
+		s.drainTimer.Reset(drainDelay)
+	}
+	return nil
+}
+
+// PutBlobs stores blobs durably, for events that are about to name them.
+func (s *Store) PutBlobs(blobs []Blob) error {
+	if err := s.Stopped(); err != nil {
+		return err
+	}
+	blobs = slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return s.log.HasBlob(blob.Hash) })
+	if len(blobs) == 0 {
+		return nil
+	}
+	if err := s.log.db.commit(nil, compressBlobs(blobs)); err != nil {
+		return fmt.Errorf("writing %s: %w", databaseName, err)
+	}
+	return nil
+}
+
+// Stopped returns the reason why nothing more can be appended, or nil.
+func (s *Store) Stopped() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stopped
+}
+
+// Sync returns once everything written so far is on stable storage.
+func (s *Store) Sync() error {
+	s.mu.Lock()
+	size := s.size
+	s.mu.Unlock()
+	return s.waitDurable(size)
+}
+
+// waitDurable syncs the journal, unless a sync under way covers seq. Those who wait share the next one.
+func (s *Store) waitDurable(seq uint64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.durable < seq {
+		switch {
+		case s.syncing:
+			s.synced.Wait()
+		case s.stopped != nil:
+			return errors.Join(ErrUnknownOutcome, s.stopped)
+		default:
+			s.syncJournal()
+		}
+	}
+	return nil
+}
+
+// syncJournal is called with mu held, and releases it while the disk works.
+func (s *Store) syncJournal() {
+	covered, unsynced := s.size, s.unsynced
+	s.syncing, s.unsynced = true, [2]bool{}
+	s.mu.Unlock()
+	var err error
+	for i, segment := range s.segments {
+		if unsynced[i] && err == nil {
+			err = segment.SyncData()
+		}
+	}
+	s.mu.Lock()
+	if err == nil {
+		s.durable = max(s.durable, covered)
+	} else if s.stopped == nil {
+		s.stopped = fmt.Errorf("%w (%w)", ErrUnknownOutcome, err)
+	}
+	s.syncing = false
+	s.synced.Broadcast()
+}
+
+// drain moves what is pending into bbolt. After a failure the journal still has it all.
+func (s *Store) drain() error {
+	s.draining.Lock()
+	defer s.draining.Unlock()
+	s.mu.Lock()
+	batch, batchBytes := s.pending, s.pendingBytes
+	if len(batch) > 0 && s.otherFree {
+		s.active, s.offset, s.otherFree = 1-s.active, 0, false
+	}
+	s.drainSoon = false
+	s.mu.Unlock()
+	if len(batch) == 0 {
+		return nil
+	}
+	err := s.log.db.commitRecords(batch)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped == nil && (err != nil || len(s.pending) > len(batch) && !s.drainSoon) {
+		s.drainSoon = err != nil // so that appends do not hurry the retry
+		s.drainTimer.Reset(drainDelay)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", databaseName, err)
+	}
+	s.pending, s.pendingBytes, s.otherFree = slices.Clone(s.pending[len(batch):]), s.pendingBytes-batchBytes, true
+	for _, r := range batch {
+		for _, e := range r.entries {
+			if s.pendingKeys[e.event.Key] == e.event {
+				delete(s.pendingKeys, e.event.Key)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+// Package eventlog stores events and blobs, and proves that they are unchanged. It knows no physics.
+//
+// A Store is the one writer of a directory. An event goes first to a journal, with one sync
+// that concurrent callers share, and reaches the bbolt file in batches. A Log reads a store or
+// a bundle. Events are the leaves of one RFC 6962 Merkle tree, and name blobs by their SHA-256.
+// docs/log-format.md gives the bytes.
+package eventlog
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// maxInlineBytes is the size above which arguments and replies move to blobs.
+const maxInlineBytes = 16 << 10
+
+// Event is one record of the log.
+type Event struct {
+	Seq    uint64 `msgpack:"seq"`
+	Micros int64  `msgpack:"time"`
+	// Tool is the tool that was called, or the name of something that the server did by itself.
+	Tool    string `msgpack:"tool"`
+	Client  string `msgpack:"client,omitempty"`
+	Session string `msgpack:"session,omitempty"`
+
+	// Run is the run that the event belongs to, if any. Prev is the hash of the session's previous event in a run.
+	Run  uint64       `msgpack:"run,omitempty"`
+	Prev content.Hash `msgpack:"prev,omitempty"`
+	// Start is set on a run's first event.
+	Start *RunStart `msgpack:"start,omitempty"`
+	// Ends names an earlier run that is over with this event. Final says that the event's own run is.
+	Ends  uint64 `msgpack:"ends,omitempty"`
+	Final bool   `msgpack:"final,omitempty"`
+
+	// The arguments and the reply are here or in a blob; read them with Log.Arguments and
+	// Log.Reply. A reply that is derived from the log is kept as ReplyHash only.
+	Arguments     string       `msgpack:"args,omitempty"`
+	ArgumentsBlob content.Hash `msgpack:"args_blob,omitempty"`
+	Reply         string       `msgpack:"reply,omitempty"`
+	ReplyBlob     content.Hash `msgpack:"reply_blob,omitempty"`
+	ReplyHash     content.Hash `msgpack:"reply_hash,omitempty"`
+	IsError       bool         `msgpack:"error,omitempty"`
+	// Failure marks an error that came from the physics, so that replay must meet it too.
+	Failure bool `msgpack:"failure,omitempty"`
+
+	// State and Step are the session's state hash and the run's step count after the event.
+	State content.Hash `msgpack:"state,omitempty"`
+	Step  int64        `msgpack:"step,omitempty"`
+	Guard *Guard       `msgpack:"guard,omitempty"`
+	// Checkpoints are in order of step.
+	Checkpoints []Checkpoint `msgpack:"checkpoints,omitempty"`
+	// Engine names a blob that describes the engine and the server, from this event of the run on.
+	Engine content.Hash `msgpack:"engine,omitempty"`
+
+	// Key is the call's idempotency key. Repeats is the event whose reply was given again.
+	Key     string `msgpack:"key,omitempty"`
+	Repeats uint64 `msgpack:"repeats,omitempty"`
+	// Intent marks the first of a call's two events, written before its work. The second Completes it.
+	Intent    bool   `msgpack:"intent,omitempty"`
+	Completes uint64 `msgpack:"completes,omitempty"`
+	// External marks work done outside the engine, which replay cannot check. Facts is JSON about the event.
+	External bool   `msgpack:"external,omitempty"`
+	Facts    string `msgpack:"facts,omitempty"`
+
+	Pruning *Pruning `msgpack:"pruning,omitempty"`
+
+	// Hash is the Merkle leaf hash of the stored bytes.
+	Hash     content.Hash `msgpack:"-"`
+	attached []Blob
+}
+
+// RunStart is all that a run needs to be replayed on its own, besides its first checkpoint.
+type RunStart struct {
+	// Source says where the model came from, in the user's words. Sources names the blob that lists its files.
+	Source  string       `msgpack:"source"`
+	Sources content.Hash `msgpack:"sources"`
+	Model   content.Hash `msgpack:"model"`
+	// Config is JSON, without the metadata.
+	Config     string       `msgpack:"config"`
+	ConfigHash content.Hash `msgpack:"config_hash"`
+	Metadata   string       `msgpack:"metadata,omitempty"`
+	// Steps is the simulation's step count at the start, which a restore or a fork carries over.
+	Steps  int64   `msgpack:"steps,omitempty"`
+	Origin *Origin `msgpack:"origin,omitempty"`
+	// Batch is the intent event of the trials that the run is one of.
+	Batch uint64 `msgpack:"batch,omitempty"`
+}
+
+// Origin is the state from which a run was forked.
+type Origin struct {
+	// Store is set if the origin is in another log.
+	Store string `msgpack:"store,omitempty" json:"store,omitempty"`
+	Run   uint64 `msgpack:"run" json:"run"`
+	Seq   uint64 `msgpack:"seq" json:"seq"`
+	Step  int64  `msgpack:"step" json:"step"`
+}
+
+// Guard is what the force guard saw during one call.
+type Guard struct {
+	PeakN   float64 `msgpack:"peak"`
+	Tripped bool    `msgpack:"tripped,omitempty"`
+}
+
+// Checkpoint names a saved state: after the event, or if Midway, at a step inside it.
+type Checkpoint struct {
+	Step   int64        `msgpack:"step"`
+	Blob   content.Hash `msgpack:"blob"`
+	Midway bool         `msgpack:"midway,omitempty"`
+}
+
+// Blob is bytes with their hash.
+type Blob struct {
+	Hash content.Hash
+	Data []byte
+}
+
+// Time is when the event was appended.
+func (e *Event) Time() time.Time { return time.UnixMicro(e.Micros).UTC() }
+
+// Attach has data stored together with the event, and returns its name.
+func (e *Event) Attach(data []byte) content.Hash {
+	hash := content.Sum(data)
+	e.attached = append(e.attached, Blob{hash, data})
+	return hash
+}
+
+func (e *Event) spill() {
+	if len(e.Arguments) > maxInlineBytes {
+		e.Arguments, e.ArgumentsBlob = "", e.Attach([]byte(e.Arguments))
+	}
+	if len(e.Reply) > maxInlineBytes {
+		e.Reply, e.ReplyBlob = "", e.Attach([]byte(e.Reply))
+	}
+}
+
+// blobs lists the blobs that the event names itself. Start.Sources names more.
+func (e *Event) blobs() []content.Hash {
+	var named []content.Hash
+	for _, hash := range [...]*content.Hash{&e.ArgumentsBlob, &e.ReplyBlob, &e.Engine} {
+		if !hash.IsZero() {
+			named = append(named, *hash)
+		}
+	}
+	for _, checkpoint := range e.Checkpoints {
+		named = append(named, checkpoint.Blob)
+	}
+	if e.Start != nil {
+		named = append(named, e.Start.Sources)
+	}
+	return named
+}
+
+func leafHash(stored []byte) content.Hash { return content.Hash(tlog.RecordHash(stored)) }
+
+func unpackEvent(stored []byte) (*Event, error) {
+	e := &Event{Hash: leafHash(stored)}
+	return e, content.Unpack(stored, e)
+}
+
+// Damage reports that stored data is not what was written.
+type Damage struct {
+	// Seq is the first event concerned, or 0 if the damage is elsewhere.
+	Seq     uint64
+	Problem string
+}
+
+func (d *Damage) Error() string {
+	if d.Seq == 0 {
+		return "damaged: " + d.Problem
+	}
+	return fmt.Sprintf("damaged at event %d: %s", d.Seq, d.Problem)
+}
+
+func damage(seq uint64, format string, values ...any) error {
+	return &Damage{seq, fmt.Sprintf(format, values...)}
+}

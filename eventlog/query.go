@@ -1,0 +1,255 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// ErrNotFound is wrapped by the error for an event or a run that the log does not hold.
+var ErrNotFound = errors.New("not in this log")
+
+// Range bounds a query by event or run number. Both ends are included, and 0 is no bound.
+type Range struct {
+	From, To    uint64
+	NewestFirst bool
+}
+
+// EventQuery chooses the events that meet all of its conditions.
+type EventQuery struct {
+	Range
+	Run           uint64
+	Session, Tool string
+	Key           string
+	Failed        bool
+	Tripped       bool
+	External      bool
+	// WithCheckpoint needs Run.
+	WithCheckpoint bool
+}
+
+// RunQuery chooses the runs that meet all of its conditions.
+type RunQuery struct {
+	Range
+	Session, Status string
+	// Metadata is a JSON object, each member of which a run must have.
+	Metadata string
+	Batch    uint64
+	Open     bool
+}
+
+type termList []term
+
+func (list *termList) addIf(applies bool, t term) {
+	if applies {
+		*list = append(*list, t)
+	}
+}
+
+func (q *EventQuery) terms() (terms termList) {
+	terms.addIf(q.WithCheckpoint, term{kind: eventsWithCheckpoint, number: q.Run})
+	terms.addIf(q.Run != 0 && !q.WithCheckpoint, term{kind: eventsOfRun, number: q.Run})
+	terms.addIf(q.Session != "", term{kind: eventsOfSession, text: q.Session})
+	terms.addIf(q.Tool != "", term{kind: eventsOfTool, text: q.Tool})
+	terms.addIf(q.Key != "", term{kind: eventsWithKey, text: q.Key})
+	terms.addIf(q.Failed, term{kind: eventsFailed})
+	terms.addIf(q.Tripped, term{kind: eventsTripped})
+	terms.addIf(q.External, term{kind: eventsExternal})
+	return terms
+}
+
+// Events yields the chosen events, each checked against its hash. An error ends the sequence.
+func (l *Log) Events(q EventQuery) iter.Seq2[*Event, error] {
+	terms := q.terms()
+	return search(l.db, eventsBucket, terms, q.Range, func(tx *bolt.Tx, seq uint64) (*Event, error) {
+		e, err := getEvent(tx, seq)
+		if err == nil && e == nil && len(terms) > 0 {
+			err = damage(seq, "it is indexed but missing")
+		}
+		return e, err
+	})
+}
+
+// RunEvents yields a run's events that follow after, or all of them for nil, up to the run's last.
+// It follows their links, so that none is missed without an error.
+func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
+		reached := Run{Last: run.Number - 1}
+		if after != nil {
+			reached = Run{Last: after.Seq, LastHash: after.Hash}
+		}
+		for e, err := range l.Events(EventQuery{Run: run.Number, Range: Range{From: reached.Last + 1, To: run.Last}}) {
+			if err == nil && (e.Run != run.Number || (e.Start != nil) != (e.Seq == run.Number)) {
+				err = damage(e.Seq, "the index puts it in run %d, where it does not belong", run.Number)
+			} else if err == nil && e.Start == nil {
+				err = checkLink(&reached, e)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if reached.Last, reached.LastHash = e.Seq, e.Hash; !yield(e, nil) {
+				return
+			}
+		}
+		if reached.LastHash != run.LastHash {
+			yield(nil, damage(run.Last, "it should be the last of run %d, and is missing or rewritten", run.Number))
+		}
+	}
+}
+
+// Seqs yields only the numbers of the chosen events, which is far cheaper. q must have a condition.
+func (l *Log) Seqs(q EventQuery) iter.Seq2[*uint64, error] {
+	return search(l.db, eventsBucket, q.terms(), q.Range, func(_ *bolt.Tx, seq uint64) (*uint64, error) { return &seq, nil })
+}
+
+// Runs yields the chosen runs. An error ends the sequence.
+func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
+	terms := termList(tagTerms(q.Metadata))
+	terms.addIf(q.Session != "", term{kind: runsOfSession, text: q.Session})
+	terms.addIf(q.Status != "", term{kind: runsWithStatus, text: q.Status})
+	terms.addIf(q.Batch != 0, term{kind: runsOfBatch, number: q.Batch})
+	terms.addIf(q.Open, term{kind: runsOpen})
+	return search(l.db, runsBucket, terms, q.Range, func(tx *bolt.Tx, number uint64) (*Run, error) {
+		run, err := boltIndex{tx}.run(number)
+		if err == nil && run == nil {
+			err = damage(0, "run %d is indexed but missing", number)
+		}
+		return run, err
+	})
+}
+
+// First returns a query's first result, or nil if it has none.
+func First[T any](results iter.Seq2[*T, error]) (*T, error) {
+	for result, err := range results {
+		return result, err
+	}
+	return nil, nil
+}
+
+// Collect returns all of a query's results.
+func Collect[T any](results iter.Seq2[*T, error]) (all []*T, err error) {
+	for result, err := range results {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, result)
+	}
+	return all, nil
+}
+
+// search reads in pages that grow, each in a short transaction, and yields outside them. get may return nil to skip.
+func search[T any](db *database, bucket []byte, terms []term, r Range, get func(*bolt.Tx, uint64) (*T, error)) iter.Seq2[*T, error] {
+	const largestPage = 256
+	first, last := max(r.From, 1), r.To
+	if last == 0 {
+		last = math.MaxInt64
+	}
+	return func(yield func(*T, error) bool) {
+		next, step := first, uint64(1)
+		if r.NewestFirst {
+			next, step = last, math.MaxUint64 // adding this subtracts one
+		}
+		inRange := func() bool { return first <= next && next <= last }
+		for size := 1; inRange(); size = min(4*size, largestPage) {
+			var page []*T
+			err := db.view(func(tx *bolt.Tx) (err error) {
+				seekers := seekersFor(tx, bucket, terms)
+				for ; len(page) < size && inRange(); next += step {
+					if next, err = seekAll(seekers, next, r.NewestFirst); err != nil || !inRange() {
+						return err
+					}
+					found, err := get(tx, next)
+					if err != nil {
+						return err
+					}
+					if found != nil {
+						page = append(page, found)
+					}
+				}
+				return nil
+			})
+			for _, found := range page {
+				if !yield(found, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+func seekersFor(tx *bolt.Tx, bucket []byte, terms []term) []seeker {
+	if len(terms) == 0 {
+		return []seeker{keySeeker(tx.Bucket(bucket))}
+	}
+	seekers := make([]seeker, len(terms))
+	for i, t := range terms {
+		seekers[i] = termSeeker(tx, t)
+	}
+	return seekers
+}
+
+// getEvent returns nil for an event that is absent, or there as a hash only.
+func getEvent(tx *bolt.Tx, seq uint64) (*Event, error) {
+	key := numberKey(seq)
+	value := tx.Bucket(eventsBucket).Get(key)
+	if value == nil {
+		return nil, nil
+	}
+	e, err := parseEntry(key, value)
+	if err == nil {
+		err = e.open()
+	}
+	return e.event, err
+}
+
+// Event returns one event, checked against its hash.
+func (l *Log) Event(seq uint64) (e *Event, err error) {
+	err = l.db.view(func(tx *bolt.Tx) error {
+		e, err = getEvent(tx, seq)
+		return err
+	})
+	if err == nil && e == nil {
+		err = fmt.Errorf("event %d is %w", seq, ErrNotFound)
+	}
+	return e, err
+}
+
+// Run returns one run.
+func (l *Log) Run(number uint64) (run *Run, err error) {
+	err = l.db.view(func(tx *bolt.Tx) error {
+		run, err = boltIndex{tx}.run(number)
+		return err
+	})
+	if err != nil || run != nil {
+		return run, err
+	}
+	hint := ""
+	if e, err := l.Event(number); err == nil && e.Run != 0 {
+		hint = fmt.Sprintf(" (event %d belongs to run %d)", number, e.Run)
+	}
+	return nil, fmt.Errorf("run %d is %w%s; a run's number is the seq of its first event, and the history lists them", number, ErrNotFound, hint)
+}
+
+// Arguments returns an event's arguments as they were sent.
+func (l *Log) Arguments(e *Event) ([]byte, error) {
+	if e.ArgumentsBlob.IsZero() {
+		return []byte(e.Arguments), nil
+	}
+	return l.Blob(e.ArgumentsBlob)
+}
+
+// Reply returns an event's reply as it was sent. It is empty if only its hash was kept.
+func (l *Log) Reply(e *Event) ([]byte, error) {
+	if e.ReplyBlob.IsZero() {
+		return []byte(e.Reply), nil
+	}
+	return l.Blob(e.ReplyBlob)
+}

@@ -1,0 +1,117 @@
+package eventlog
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// Run sums up a run's events. It is derived, and Verify checks it.
+type Run struct {
+	Number  uint64 `msgpack:"run"`
+	Session string `msgpack:"session"`
+	// Tool, Source, Metadata and Batch are from the first event.
+	Tool     string `msgpack:"tool"`
+	Source   string `msgpack:"source"`
+	Metadata string `msgpack:"metadata,omitempty"`
+	Batch    uint64 `msgpack:"batch,omitempty"`
+
+	StartedMicros int64        `msgpack:"started"`
+	UpdatedMicros int64        `msgpack:"updated"`
+	Events        uint64       `msgpack:"events"`
+	Last          uint64       `msgpack:"last"`
+	LastHash      content.Hash `msgpack:"last_hash"`
+	State         content.Hash `msgpack:"state"`
+	Steps         int64        `msgpack:"steps"`
+	// Engine is the one that the run last used.
+	Engine content.Hash `msgpack:"engine"`
+	// Guard is the highest peak, and whether the guard ever tripped. It is nil if no call was guarded.
+	Guard *Guard `msgpack:"guard,omitempty"`
+	// Failed means that the physics failed, and that the state has not changed since.
+	Failed bool `msgpack:"failed,omitempty"`
+	Ended  bool `msgpack:"ended,omitempty"`
+}
+
+// The statuses of a run.
+const (
+	StatusOK      = "ok"
+	StatusTripped = "tripped"
+	StatusError   = "error"
+)
+
+// Status is StatusError if the run ended in a physics failure, else StatusTripped if it ever tripped, else StatusOK.
+func (r *Run) Status() string {
+	switch {
+	case r.Failed:
+		return StatusError
+	case r.Guard != nil && r.Guard.Tripped:
+		return StatusTripped
+	}
+	return StatusOK
+}
+
+// Started is the time of the first event.
+func (r *Run) Started() time.Time { return time.UnixMicro(r.StartedMicros).UTC() }
+
+// Updated is the time of the last event.
+func (r *Run) Updated() time.Time { return time.UnixMicro(r.UpdatedMicros).UTC() }
+
+// NewRun sums up a run that has only its first event.
+func NewRun(first *Event) *Run {
+	r := &Run{
+		Number: first.Seq, Session: first.Session, Tool: first.Tool, StartedMicros: first.Micros,
+		Source: first.Start.Source, Metadata: first.Start.Metadata, Batch: first.Start.Batch,
+	}
+	r.Add(first)
+	return r
+}
+
+// Add takes the run's next event into account.
+func (r *Run) Add(e *Event) {
+	r.Failed = e.Failure || r.Failed && e.State == r.State
+	r.Events++
+	r.Last, r.LastHash, r.UpdatedMicros, r.State, r.Steps, r.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Final
+	if !e.Engine.IsZero() {
+		r.Engine = e.Engine
+	}
+	if e.Guard != nil {
+		guard := *e.Guard
+		if r.Guard != nil {
+			guard = Guard{max(guard.PeakN, r.Guard.PeakN), guard.Tripped || r.Guard.Tripped}
+		}
+		r.Guard = &guard
+	}
+}
+
+// terms lists the index terms under which the run is found.
+func (r *Run) terms() []term {
+	terms := append(tagTerms(r.Metadata), term{kind: runsOfSession, text: r.Session}, term{kind: runsWithStatus, text: r.Status()})
+	if r.Batch != 0 {
+		terms = append(terms, term{kind: runsOfBatch, number: r.Batch})
+	}
+	if !r.Ended {
+		terms = append(terms, term{kind: runsOpen})
+	}
+	return terms
+}
+
+// tagTerms gives a term for each member of a JSON object. 37, 37.0 and "37" are the same tag.
+func tagTerms(object string) []term {
+	var members map[string]jsontext.Value
+	if object == "" || json.Unmarshal([]byte(object), &members) != nil {
+		return nil
+	}
+	terms := make([]term, 0, len(members)+4)
+	for name, value := range members {
+		_ = value.Format(jsontext.CanonicalizeRawFloats(true), jsontext.ReorderRawObjects(true)) // it was just parsed
+		text, notString := jsontext.AppendUnquote(nil, value)
+		if notString != nil {
+			text = value
+		}
+		terms = append(terms, term{kind: runsWithTag, text: name + "\x00" + string(text)})
+	}
+	return terms
+}

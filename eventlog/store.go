@@ -1,0 +1,215 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// SyncMode says when appended events reach stable storage. A killed process loses nothing in either.
+type SyncMode string
+
+const (
+	// SyncAlways makes Append wait for it.
+	SyncAlways SyncMode = "always"
+	// SyncInterval lets a power cut lose the last 50 ms.
+	SyncInterval SyncMode = "interval"
+)
+
+// writerOptions keep remapping rare, since it waits for readers.
+var writerOptions = bolt.Options{InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true}
+
+// fileGrowthBytes is how far the file is extended ahead of its contents.
+const fileGrowthBytes = 512 << 10
+
+// Store is the one writer of a store directory. It is safe for concurrent use.
+type Store struct {
+	dir    string
+	mode   SyncMode
+	log    *Log
+	holder *holder
+
+	draining sync.Mutex // held for a whole move from the journal to bbolt
+
+	mu        sync.Mutex
+	segments  [2]journalFile
+	unsynced  [2]bool
+	active    int
+	offset    int64
+	otherFree bool // all that the other segment holds is in bbolt
+	buffer    []byte
+
+	size, durable uint64
+	syncing       bool
+	synced        sync.Cond
+	// stopped is why nothing more can be appended.
+	stopped error
+
+	pending      []*record // in the journal but not yet in bbolt
+	pendingBytes int
+	pendingKeys  map[string]*Event
+	drainSoon    bool
+	drainTimer   *time.Timer
+	syncTimer    *time.Timer
+}
+
+// Open takes a store, making it if need be, and finishes what its last writer left in the
+// journal. It waits for readers, and returns a *HeldError if another writer has the store.
+func Open(dir string, mode SyncMode) (*Store, error) {
+	holder, db, err := takeStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{dir: dir, mode: mode, holder: holder, log: &Log{db: db, path: dir}, otherFree: true, pendingKeys: map[string]*Event{}}
+	s.synced.L = &s.mu
+	s.drainTimer = time.AfterFunc(time.Hour, func() { _ = s.drain() }) // a failure is met again by a later Append
+	s.syncTimer = time.AfterFunc(time.Hour, func() { _ = s.Sync() })   // likewise
+	if err := s.start(); err != nil {
+		return nil, errors.Join(err, s.release())
+	}
+	return s, nil
+}
+
+// takeStore locks a store and opens its database, with the journal drained and removed.
+func takeStore(dir string) (*holder, *database, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, nil, err
+	}
+	holder, err := hold(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	db, err := openOrCreate(dir)
+	if err != nil {
+		return nil, nil, errors.Join(err, holder.close())
+	}
+	db.bolt.AllocSize = fileGrowthBytes
+	if err := db.absorbJournal(dir); err != nil {
+		return nil, nil, errors.Join(err, db.bolt.Close(), holder.close())
+	}
+	return holder, db, nil
+}
+
+func openOrCreate(dir string) (*database, error) {
+	path := filepath.Join(dir, databaseName)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(dir, segmentNames[0])); err == nil {
+			return nil, damage(0, "%s is gone, though its journal is there", databaseName)
+		}
+		db, err := createDatabase(path+".new", bolt.Options{})
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(db.install(dir), syncDir(filepath.Dir(dir))); err != nil {
+			return nil, err
+		}
+	}
+	return openDatabase(path, writerOptions)
+}
+
+func (db *database) absorbJournal(dir string) error {
+	head, err := db.head()
+	if err != nil {
+		return err
+	}
+	tail, err := readJournal(dir, head.Size)
+	if err == nil && len(tail) > 0 {
+		err = db.commitRecords(tail)
+	}
+	if err == nil {
+		err = db.settle()
+	}
+	if err != nil {
+		return err
+	}
+	return removeJournal(dir)
+}
+
+func (s *Store) start() error {
+	head, err := s.log.Head()
+	if err != nil {
+		return err
+	}
+	s.size, s.durable = head.Size, head.Size
+	for i, name := range segmentNames {
+		if s.segments[i], err = createSegment(filepath.Join(s.dir, name)); err != nil {
+			return err
+		}
+	}
+	if err := syncDir(s.dir); err != nil {
+		return err
+	}
+	return s.holder.listen(s)
+}
+
+// Dir is the store's directory.
+func (s *Store) Dir() string { return s.dir }
+
+// Read returns a reader that sees everything appended so far. It stays valid until Close, and is not to be closed.
+func (s *Store) Read() (*Log, error) { return s.log, s.drain() }
+
+// Committed returns the same reader at once. It may lag behind the latest appends.
+func (s *Store) Committed() *Log { return s.log }
+
+// FindKey returns the last event with an idempotency key, or nil.
+func (s *Store) FindKey(key string) (*Event, error) {
+	s.mu.Lock()
+	e := s.pendingKeys[key]
+	s.mu.Unlock()
+	if e == nil {
+		return First(s.log.Events(EventQuery{Key: key, Range: Range{NewestFirst: true}}))
+	}
+	if len(e.blobs()) > 0 {
+		return e, s.drain() // so that they can be read
+	}
+	return e, nil
+}
+
+// ErrClosed is returned by a closed Store.
+var ErrClosed = errors.New("the store is closed")
+
+// Close drains the journal, so that log.db alone is the whole record, and lets the store go.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	stopped := s.stopped
+	s.stopped = ErrClosed
+	s.mu.Unlock()
+	if stopped == ErrClosed {
+		return nil
+	}
+	s.holder.stopListening()
+	err := s.drain()
+	if err == nil {
+		err = s.log.db.settle()
+	}
+	if err == nil {
+		err = removeJournal(s.dir)
+	}
+	if err != nil {
+		err = fmt.Errorf("the journal stays for the next start: %w", err)
+	}
+	return errors.Join(err, s.release())
+}
+
+func (s *Store) release() error {
+	s.drainTimer.Stop()
+	s.syncTimer.Stop()
+	s.mu.Lock()
+	for s.syncing {
+		s.synced.Wait()
+	}
+	s.mu.Unlock()
+	errs := []error{s.log.db.bolt.Close()}
+	for _, segment := range s.segments {
+		if segment != nil {
+			errs = append(errs, segment.Close())
+		}
+	}
+	return errors.Join(append(errs, s.holder.close())...)
+}

@@ -1,0 +1,298 @@
+package eventlog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"runtime"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// Verification counts what Verify found intact.
+type Verification struct {
+	Head
+	Events uint64 `json:"events"`
+	// Absent counts events that are there as hashes only: pruned, or left out of a bundle.
+	Absent    uint64 `json:"absent"`
+	Runs      uint64 `json:"runs"`
+	Blobs     int    `json:"blobs"`
+	BlobBytes int64  `json:"blob_bytes"`
+}
+
+// Verify checks every event and blob against its hash, the links, the Merkle root and the indexes,
+// with no physics. seal, if not nil, must be a seal of this log at its present or an earlier size.
+// progress, if not nil, is told how many events are done. The error for bad data is a *Damage.
+// The log must not grow meanwhile.
+func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total uint64)) (*Verification, error) {
+	head, err := l.Head()
+	if err != nil {
+		return nil, err
+	}
+	digest := &indexDigest{seed: maphash.MakeSeed(), open: map[uint64]*Run{}}
+	v := &verifier{log: l, seal: seal, index: newIndexer(digest), needed: newBlobSet(l), result: Verification{Head: head}}
+	if err := v.checkBlobs(ctx); err != nil {
+		return nil, err
+	}
+	err = l.db.scanOpened(ctx, func(batch []entry) error {
+		for i := range batch {
+			if err := v.add(&batch[i]); err != nil {
+				return err
+			}
+		}
+		if progress != nil {
+			progress(v.tree.Size, head.Size)
+		}
+		return v.index.flush()
+	})
+	checkIndex := func() error { return errors.Join(v.index.end(l.ended...), v.index.flush(), digest.compare(l.db)) }
+	for _, check := range []func() error{v.checkTree, v.checkGaps, v.checkSeal, v.checkLooseBlobs, checkIndex} {
+		if err == nil {
+			err = check()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	v.result.Absent = head.Size - v.result.Events
+	return &v.result, nil
+}
+
+// scanOpened is scanEntries with the events checked and decoded on every core. The entries before a bad one are still visited.
+func (db *database) scanOpened(ctx context.Context, visit func([]entry) error) error {
+	type opened struct {
+		batch []entry
+		err   error
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	queue := make(chan chan opened, runtime.GOMAXPROCS(0))
+	var scanErr error
+	group.Go(func() error {
+		defer close(queue)
+		scanErr = db.scanEntries(func(batch []entry) error {
+			result := make(chan opened, 1)
+			select {
+			case queue <- result:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			go func() {
+				for i := range batch {
+					if err := batch[i].open(); err != nil {
+						result <- opened{batch[:i], err}
+						return
+					}
+				}
+				result <- opened{batch, nil}
+			}()
+			return nil
+		})
+		return nil
+	})
+	group.Go(func() error {
+		for result := range queue {
+			next := <-result
+			if err := visit(next.batch); err != nil {
+				return err
+			}
+			if next.err != nil {
+				return next.err
+			}
+		}
+		return scanErr
+	})
+	return group.Wait()
+}
+
+type verifier struct {
+	log    *Log
+	seal   *Seal
+	result Verification
+
+	tree       tree
+	index      *indexer
+	sealedRoot content.Hash
+	needed     *blobSet
+	blobs      map[content.Hash]error // every stored blob, with what is wrong with it
+	gaps       spans
+	pruned     []Span
+}
+
+func (v *verifier) checkBlobs(ctx context.Context) error {
+	names, err := v.log.db.blobNames()
+	if err != nil {
+		return err
+	}
+	v.blobs, v.result.Blobs = make(map[content.Hash]error, len(names)), len(names)
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, name := range names {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			blob, err := v.log.db.checkedBlob(name)
+			mu.Lock()
+			defer mu.Unlock()
+			v.blobs[name] = err
+			v.result.BlobBytes += blob.size
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (v *verifier) add(next *entry) error {
+	before := v.tree.Size
+	if err := v.index.add(&v.tree, next); err != nil {
+		return err
+	}
+	if v.seal != nil && v.seal.Size == v.tree.Size {
+		v.sealedRoot = v.tree.root()
+	}
+	e := next.event
+	if e == nil {
+		v.gaps.add(Span{before + 1, next.seq})
+		return nil
+	}
+	v.result.Events++
+	if e.Start != nil {
+		v.result.Runs++
+	}
+	if e.Pruning != nil {
+		v.pruned = append(v.pruned, e.Pruning.Events...)
+	}
+	needed, err := v.needed.add(e)
+	for i := 0; err == nil && i < len(needed); i++ {
+		var stored bool
+		if err, stored = v.blobs[needed[i]]; !stored {
+			err = damage(0, "blob %s is missing", needed[i].Short())
+		}
+	}
+	if found, isDamage := errors.AsType[*Damage](err); isDamage && found.Seq == 0 {
+		return damage(e.Seq, "its %s", found.Problem)
+	}
+	return err
+}
+
+func (v *verifier) checkTree() error {
+	switch head := v.result.Head; {
+	case v.tree.Size < head.Size:
+		return damage(v.tree.Size+1, "it is missing: the log should have %d events", head.Size)
+	case v.tree.Size > head.Size:
+		return damage(head.Size+1, "it lies beyond the log's recorded end")
+	case v.tree.root() != head.Root:
+		return damage(0, "the events do not give the recorded root hash, so one was rewritten together with its own hash")
+	}
+	return nil
+}
+
+// checkGaps holds a store to this: an event is absent only if a pruning lists it.
+func (v *verifier) checkGaps() error {
+	if v.log.bundle != nil {
+		return nil
+	}
+	if seq := firstUncovered(v.gaps, v.pruned); seq != 0 {
+		return damage(seq, "only its hash is left, and no pruning lists it")
+	}
+	return nil
+}
+
+func (v *verifier) checkSeal() error {
+	switch seal := v.seal; {
+	case seal == nil || seal.Root == v.sealedRoot:
+		return nil
+	case seal.Size > v.tree.Size:
+		return damage(v.tree.Size+1, "the log was cut short or replaced: the seal covers %d events, and there are %d", seal.Size, v.tree.Size)
+	case v.sealedRoot.IsZero():
+		return fmt.Errorf("the seal's size, %d, falls among events that the bundle leaves out, so the two cannot be compared; "+
+			"use a seal taken during one of its runs, or check the seal against the store", seal.Size)
+	default:
+		return damage(0, "the first %d events do not give the seal's root hash, so the log was rewritten or is another log", seal.Size)
+	}
+}
+
+// checkLooseBlobs reports damage in a blob that no event names, as a kill between a blob and its event leaves.
+func (v *verifier) checkLooseBlobs() error {
+	for name, err := range v.blobs {
+		if err == nil && v.log.bundle != nil && !v.needed.seen[name] {
+			err = damage(0, "blob %s belongs to none of the bundle's runs", name.Short())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// indexDigest is an indexStore that keeps only a sum of hashes, which does not depend on how
+// postings were grouped into commits. Taking the stored index away from it must leave nothing.
+type indexDigest struct {
+	seed        maphash.Seed
+	index, runs uint64
+	open        map[uint64]*Run
+}
+
+func (d *indexDigest) sum(prefix []byte, numbers ...uint64) (sum uint64) {
+	base := maphash.Bytes(d.seed, prefix)
+	for _, number := range numbers {
+		sum += maphash.Comparable(d.seed, [2]uint64{base, number})
+	}
+	return sum
+}
+
+func (d *indexDigest) run(number uint64) (*Run, error) { return d.open[number], nil }
+
+func (d *indexDigest) putRun(before, after *Run) error {
+	if before != nil {
+		d.runs -= d.sum(append(numberKey(before.Number), packRun(before)...), 0)
+	}
+	d.runs += d.sum(append(numberKey(after.Number), packRun(after)...), 0)
+	if d.open[after.Number] = after; after.Ended {
+		delete(d.open, after.Number)
+	}
+	return nil
+}
+
+func (d *indexDigest) post(t term, numbers []uint64) error {
+	d.index += d.sum(t.prefix(), numbers...)
+	return nil
+}
+
+func (d *indexDigest) unpost(t term, number uint64) error {
+	d.index -= d.sum(t.prefix(), number)
+	return nil
+}
+
+func (d *indexDigest) compare(db *database) error {
+	return db.view(func(tx *bolt.Tx) error {
+		err := errors.Join(
+			tx.Bucket(runsBucket).ForEach(func(key, value []byte) error {
+				d.runs -= d.sum(append(bytes.Clone(key), value...), 0)
+				return nil
+			}),
+			tx.Bucket(indexBucket).ForEach(func(key, value []byte) error {
+				numbers, err := parsePostings(key, value)
+				if err == nil {
+					d.index -= d.sum(key[:len(key)-8], numbers...)
+				}
+				return err
+			}))
+		switch {
+		case err != nil:
+			return err
+		case d.runs != 0:
+			return damage(0, "the summaries of the runs do not match the events")
+		case d.index != 0:
+			return damage(0, "the index does not match the events")
+		}
+		return nil
+	})
+}

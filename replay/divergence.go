@@ -1,0 +1,145 @@
+package replay
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// Divergence is the first point at which re-simulation and the record disagree.
+type Divergence struct {
+	Seq  uint64 `json:"seq"`
+	Run  uint64 `json:"run,omitzero"`
+	Tool string `json:"tool,omitempty"`
+	// Field and its two values are given where the record has the numbers.
+	Field    string   `json:"field,omitempty"`
+	Recorded *float64 `json:"recorded,omitzero"`
+	Replayed *float64 `json:"replayed,omitzero"`
+	Problem  string   `json:"problem"`
+	// EngineChange says how this engine differs from the one that recorded the event. If it is
+	// empty the engines are the same, and it is the log that was altered.
+	EngineChange string `json:"engine_change,omitempty"`
+	// LastGood is the last event that did reproduce, or 0.
+	LastGood uint64 `json:"last_good_seq,omitzero"`
+}
+
+func (d *Divergence) Error() string {
+	cause := "The engine is the one that recorded it, so the log was altered"
+	if d.EngineChange != "" {
+		cause = "The engine differs from the one that recorded it: " + d.EngineChange
+	}
+	return fmt.Sprintf("event %d (%s, run %d) does not reproduce: %s. %s", d.Seq, d.Tool, d.Run, d.Problem, cause)
+}
+
+func divergenceAt(log *eventlog.Log, e *eventlog.Event, d *Divergence) error {
+	d.Seq, d.Run, d.Tool = e.Seq, e.Run, e.Tool
+	var err error
+	if d.EngineChange, err = engineChange(log, e.Run, e.Seq); err != nil {
+		return err
+	}
+	return d
+}
+
+func (c *Cursor) diverged(e *eventlog.Event, problem string) error {
+	return divergenceAt(c.log, e, &Divergence{Problem: problem, LastGood: c.lastGood(e)})
+}
+
+// differs reports a difference whose A is the recorded value. A nil one means that only the hashes are known.
+func (c *Cursor) differs(e *eventlog.Event, d *engine.Difference) error {
+	if d == nil {
+		return c.diverged(e, fmt.Sprintf("the state hash is %s where the record has %s", c.Sim.Hash().Short(), e.State.Short()))
+	}
+	found := &Divergence{Field: d.Field, LastGood: c.lastGood(e), Problem: fmt.Sprintf("%s is %v where the record has %v", d.Field, d.B, d.A)}
+	if sum := d.A + d.B; !math.IsNaN(sum) && !math.IsInf(sum, 0) { // JSON has no other numbers
+		found.Recorded, found.Replayed = &d.A, &d.B
+	}
+	return divergenceAt(c.log, e, found)
+}
+
+func (c *Cursor) lastGood(bad *eventlog.Event) uint64 {
+	query := eventlog.EventQuery{Run: bad.Run, Range: eventlog.Range{From: bad.Run, To: bad.Seq - 1, NewestFirst: true}}
+	if seq, err := eventlog.First(c.log.Seqs(query)); err == nil && seq != nil && bad.Start == nil {
+		return *seq
+	}
+	return 0
+}
+
+// compare judges the physics of a whole event, not its wording.
+func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
+	var guard eventlog.Guard
+	if e.Guard != nil {
+		guard = *e.Guard
+	}
+	count := func(happened bool) float64 { return map[bool]float64{true: 1}[happened] }
+	switch {
+	case c.Step() != e.Step:
+		return c.differs(e, &engine.Difference{Field: "step", A: float64(e.Step), B: float64(c.Step())})
+	case guard.Tripped != outcome.Tripped:
+		return c.differs(e, &engine.Difference{Field: "tripped", A: count(guard.Tripped), B: count(outcome.Tripped)})
+	case guard.PeakN != outcome.Peak:
+		return c.differs(e, &engine.Difference{Field: "peak_force_N", A: guard.PeakN, B: outcome.Peak})
+	case c.Sim.Hash() != e.State:
+		return c.differs(e, c.stateDifference(e))
+	}
+	return nil
+}
+
+// stateDifference looks for numbers behind unequal hashes: in the event's checkpoint, else in its reply.
+func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
+	if last := len(e.Checkpoints) - 1; last >= 0 && !e.Checkpoints[last].Midway {
+		if checkpoint, err := c.readCheckpoint(point{e, e.Checkpoints[last]}); err == nil {
+			return c.Model.FirstDifference(&checkpoint.State, c.Sim.State())
+		}
+	}
+	var shown struct {
+		Qpos []float64 `json:"qpos"`
+		Qvel []float64 `json:"qvel"`
+		Ctrl []float64 `json:"ctrl"`
+	}
+	asked := struct {
+		Precision int `json:"precision"`
+	}{engine.DefaultPrecision}
+	reply, _ := c.log.Reply(e) // without it there are no numbers to give
+	arguments, _ := c.log.Arguments(e)
+	if json.Unmarshal(reply, &shown) != nil || args.DecodeKnown(arguments, &asked) != nil {
+		return nil
+	}
+	vectors := []struct {
+		name               string
+		recorded, replayed []float64
+	}{{"qpos", shown.Qpos, c.Sim.Qpos()}, {"qvel", shown.Qvel, c.Sim.Qvel()}, {"ctrl", shown.Ctrl, c.Sim.State().Command}}
+	for _, v := range vectors {
+		rounded := slices.Clone(v.replayed)
+		for i := range rounded {
+			rounded[i] = engine.Round(rounded[i], asked.Precision)
+		}
+		if d := engine.CompareVectors(v.name, v.recorded, rounded); d != nil && v.recorded != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+// compareCheckpoint checks that the cursor is in exactly the state that p saved.
+func (c *Cursor) compareCheckpoint(p point) error {
+	saved, err := c.readCheckpoint(p)
+	if err != nil {
+		return err
+	}
+	difference := c.Model.FirstDifference(&saved.State, c.Sim.State())
+	if difference == nil && p.Midway && c.midway != nil {
+		difference = engine.CompareVectors("progress of the call",
+			append([]float64{float64(saved.Midway.Taken), saved.Midway.Peak}, saved.Midway.FirstCommand...),
+			append([]float64{float64(c.midway.Taken), c.midway.Peak}, c.midway.FirstCommand...))
+	}
+	if difference != nil || saved.Hash() != c.Sim.Hash() || p.Midway != (c.midway != nil) {
+		return c.differs(p.event, difference)
+	}
+	return nil
+}

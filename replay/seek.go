@@ -1,0 +1,127 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"sort"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// Each seek reads one checkpoint and what follows it, never the whole run.
+
+// After returns a cursor at the state after an event.
+func (r *Replayer) After(ctx context.Context, seq uint64) (*Cursor, error) {
+	e, err := r.Log.Event(seq)
+	if err != nil {
+		return nil, err
+	}
+	if e.Run == 0 {
+		return nil, fmt.Errorf("event %d (%s) belongs to no run, so it has no state; choose an event that has a run", seq, e.Tool)
+	}
+	return r.openAt(ctx, e.Run, func(c *Cursor) error { return c.seekEvent(ctx, seq) })
+}
+
+// At returns a cursor at the state in which the run first reached a step.
+func (r *Replayer) At(ctx context.Context, run uint64, step int64) (*Cursor, error) {
+	return r.openAt(ctx, run, func(c *Cursor) error { return c.Seek(ctx, step) })
+}
+
+func (r *Replayer) openAt(ctx context.Context, run uint64, seek func(*Cursor) error) (*Cursor, error) {
+	c, err := r.Open(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if err := seek(c); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cursor) seekEvent(ctx context.Context, seq uint64) error {
+	e, err := eventlog.First(c.log.Events(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: eventlog.Range{To: seq, NewestFirst: true}}))
+	if err != nil {
+		return err
+	}
+	if e == nil || len(e.Checkpoints) == 0 {
+		return &eventlog.Damage{Seq: c.Run.Number, Problem: "the index has lost its checkpoint"}
+	}
+	if err := c.jump(point{e, e.Checkpoints[len(e.Checkpoints)-1]}); err != nil {
+		return err
+	}
+	return c.playTo(ctx, afterEvent(seq))
+}
+
+func (c *Cursor) checkStep(step int64) error {
+	if step < 0 || step > c.Run.Steps {
+		return fmt.Errorf("step %d is outside run %d, which has steps 0 to %d", step, c.Run.Number, c.Run.Steps)
+	}
+	return nil
+}
+
+// Seek moves to the state in which the run first reached a step, and proves it against the next recorded hash.
+func (c *Cursor) Seek(ctx context.Context, step int64) error {
+	if err := c.checkStep(step); err != nil {
+		return err
+	}
+	if err := c.jumpBefore(step); err != nil {
+		return err
+	}
+	if err := c.Forward(ctx, step); err != nil || c.midway == nil {
+		return err
+	}
+	state, event, midway := c.Sim.State().Clone(), c.event, c.midway
+	if err := c.prove(ctx); err != nil {
+		return err
+	}
+	c.event, c.midway = event, midway
+	_, err := c.Sim.Apply(&engine.Load{State: state}, nil)
+	return err
+}
+
+// Forward plays on to a later step, or the run's end. Each event that it completes is checked; a state inside one is not yet.
+func (c *Cursor) Forward(ctx context.Context, step int64) error {
+	return c.playTo(ctx, goal{seq: c.Run.Last, step: step})
+}
+
+// prove plays on from inside an event to the next state that the record has.
+func (c *Cursor) prove(ctx context.Context) error {
+	if c.midway == nil {
+		return nil
+	}
+	for _, checkpoint := range c.event.Checkpoints {
+		if p := (point{c.event, checkpoint}); p.Step >= c.Step() {
+			if err := c.playTo(ctx, p.goal()); err != nil {
+				return err
+			}
+			return c.compareCheckpoint(p)
+		}
+	}
+	return c.playTo(ctx, afterEvent(c.event.Seq))
+}
+
+// jumpBefore goes to the last checkpoint before a step, or to the run's start.
+func (c *Cursor) jumpBefore(step int64) error {
+	seqs, err := eventlog.Collect(c.log.Seqs(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: eventlog.Range{To: c.Run.Last}}))
+	best := point{c.First, c.First.Checkpoints[0]}
+	sort.Search(len(seqs), func(i int) bool {
+		var e *eventlog.Event
+		if err == nil {
+			e, err = c.log.Event(*seqs[i])
+		}
+		if err != nil {
+			return true
+		}
+		earlier := sort.Search(len(e.Checkpoints), func(n int) bool { return e.Checkpoints[n].Step >= step })
+		if earlier > 0 {
+			best = point{e, e.Checkpoints[earlier-1]}
+		}
+		return earlier == 0
+	})
+	if err != nil {
+		return err
+	}
+	return c.jump(best)
+}
