@@ -28,6 +28,14 @@ type Latch struct {
 	ForceN float64 `json:"force_N" msgpack:"force"`
 }
 
+// String describes the trip, or is empty for no latch.
+func (l *Latch) String() string {
+	if l == nil {
+		return ""
+	}
+	return fmt.Sprintf("tripped: %.6g N on %q, limit %g N", l.ForceN, l.Body, l.LimitN)
+}
+
 // Hash is the state hash. docs/log-format.md gives the hashed bytes.
 func (s *State) Hash() content.Hash { return content.Sum(s.appendHashed(nil)) }
 

@@ -63,6 +63,8 @@ type Watch struct {
 	StopAfter int
 	// Probe records signals at every measurement.
 	Probe *Probe
+	// DryRun checks the command's names and sizes, and takes no step.
+	DryRun bool
 }
 
 // segment is a Segment or a Span with its names resolved.
@@ -92,18 +94,6 @@ func (c *StepGuarded) apply(s *Sim, watch *Watch) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return s.run(plan, body, c.ForceLimit, watch)
-}
-
-// PlannedSteps is how many steps the command takes if the guard does not trip.
-func (c *StepGuarded) PlannedSteps() int {
-	total := 0
-	for _, segment := range c.Segments {
-		total += segment.NSteps
-	}
-	if c.NSteps != nil {
-		total += *c.NSteps
-	}
-	return max(total, 1)
 }
 
 func (c *Playback) apply(s *Sim, watch *Watch) (Outcome, error) {
@@ -172,9 +162,8 @@ func (s *Sim) CheckLatch() error {
 	if s.latch == nil {
 		return nil
 	}
-	return fmt.Errorf("the force guard tripped (%.6g N on %q, limit %g N) and is latched, so stepping is refused. "+
-		"Call mujoco_acknowledge_stop to go on from here, or reset, configure, or restore an untripped snapshot",
-		s.latch.ForceN, s.latch.Body, s.latch.LimitN)
+	return fmt.Errorf("the force guard is latched (%s), so stepping is refused. "+
+		"Call mujoco_acknowledge_stop to go on from here, or reset, configure, or restore an untripped snapshot", s.latch)
 }
 
 // stepper is one stepping command under way.
@@ -209,6 +198,8 @@ func (s *Sim) run(plan []segment, guardBody int, forceLimit float64, watch *Watc
 	}
 	if watch == nil {
 		watch = &Watch{}
+	} else if watch.DryRun {
+		return Outcome{}, nil
 	}
 	r := stepper{
 		sim: s, watch: watch, first: plan[0].from, untilPause: s.Model.stepsBetweenPauses(),

@@ -45,6 +45,7 @@ func (s *Store) Write(events ...*Event) error {
 		for _, blob := range e.attached {
 			r.blobs, blobBytes = append(r.blobs, blob), blobBytes+len(blob.Data)
 		}
+		e.attached = nil
 	}
 	if blobBytes > maxJournalBlobBytes {
 		if err := s.PutBlobs(r.blobs); err != nil {

@@ -238,8 +238,16 @@ func (l *Log) Run(number uint64) (run *Run, err error) {
 	return nil, fmt.Errorf("run %d is %w%s; a run's number is the seq of its first event, and the history lists them", number, ErrNotFound, hint)
 }
 
-// Arguments returns an event's arguments as they were sent.
+// Arguments returns an event's arguments as they were sent. An event that completes an intent shares that one's.
 func (l *Log) Arguments(e *Event) ([]byte, error) {
+	if e.Completes != 0 {
+		var err error
+		if e, err = l.Event(e.Completes); errors.Is(err, ErrNotFound) {
+			return nil, nil // pruned
+		} else if err != nil {
+			return nil, err
+		}
+	}
 	if e.ArgumentsBlob.IsZero() {
 		return []byte(e.Arguments), nil
 	}

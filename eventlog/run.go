@@ -43,11 +43,13 @@ const (
 )
 
 // Status is StatusError if the run ended in a physics failure, else StatusTripped if it ever tripped, else StatusOK.
-func (r *Run) Status() string {
+func (r *Run) Status() string { return status(r.Failed, r.Guard) }
+
+func status(failed bool, guard *Guard) string {
 	switch {
-	case r.Failed:
+	case failed:
 		return StatusError
-	case r.Guard != nil && r.Guard.Tripped:
+	case guard != nil && guard.Tripped:
 		return StatusTripped
 	}
 	return StatusOK

@@ -151,7 +151,7 @@ var ErrNotSeal = errors.New("this is not a seal: one has an origin, a size, a ro
 // ParseSeal reads a seal and checks its signature against the key that it names. A bad signature is Damage.
 // Line ends and surrounding space may be as an editor left them.
 func ParseSeal(text string) (*Seal, error) {
-	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")) + "\n"
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) + "\n"
 	lines := strings.Split(text, "\n")
 	if len(text) > MaxSealBytes || len(lines) != 7 {
 		return nil, ErrNotSeal

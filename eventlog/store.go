@@ -165,8 +165,8 @@ func (s *Store) FindKey(key string) (*Event, error) {
 	if e == nil {
 		return First(s.log.Events(EventQuery{Key: key, Range: Range{NewestFirst: true}}))
 	}
-	if len(e.blobs()) > 0 {
-		return e, s.drain() // so that they can be read
+	if e.Completes != 0 || !e.ArgumentsBlob.IsZero() || !e.ReplyBlob.IsZero() {
+		return e, s.drain() // so that its arguments and reply can be read
 	}
 	return e, nil
 }

@@ -88,8 +88,8 @@ func (c *Cursor) Close() {
 // Step is the cursor's step, counted from the run's start.
 func (c *Cursor) Step() int64 { return c.Sim.State().Steps - c.First.Start.Steps }
 
-// Seq is the event that led to the cursor's state.
-func (c *Cursor) Seq() uint64 { return c.event.Seq }
+// Event is the one that led to the cursor's state.
+func (c *Cursor) Event() *eventlog.Event { return c.event }
 
 // point is one of an event's checkpoints.
 type point struct {

@@ -29,7 +29,15 @@ type Divergence struct {
 	LastGood uint64 `json:"last_good_seq,omitzero"`
 }
 
+// Altered is the divergence for an event or a blob that does not match its hash.
+func Altered(damage *eventlog.Damage) *Divergence {
+	return &Divergence{Seq: damage.Seq, Problem: "the log was altered or " + damage.Error()}
+}
+
 func (d *Divergence) Error() string {
+	if d.Run == 0 {
+		return d.Problem
+	}
 	cause := "The engine is the one that recorded it, so the log was altered"
 	if d.EngineChange != "" {
 		cause = "The engine differs from the one that recorded it: " + d.EngineChange

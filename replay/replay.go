@@ -108,7 +108,7 @@ type job struct {
 func (j *job) note(err error) error {
 	d, diverged := errors.AsType[*Divergence](err)
 	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
-		d, diverged = &Divergence{Seq: damage.Seq, Problem: "the log is " + damage.Error()}, true
+		d, diverged = Altered(damage), true
 	}
 	if !diverged {
 		return err

@@ -9,6 +9,7 @@ import (
 
 // Trace is a recording thinned to a number of rows.
 type Trace struct {
+	// Rows has those that matter most first.
 	Rows []Row
 	// Peaks is by signal, over every measurement.
 	Peaks map[string]*Peak
@@ -142,6 +143,5 @@ func (t *thinner) rows(maxRows int) []Row {
 			rows, taken[row.Step] = append(rows, row), true
 		}
 	}
-	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Step, b.Step) })
 	return rows
 }

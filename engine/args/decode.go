@@ -18,16 +18,32 @@ import (
 const MaxDepth = 16
 
 // Decode reads the JSON object data into the struct that target points to. Empty data is an empty object.
-func Decode(data []byte, target any) error { return decode(data, target, false) }
+func Decode(data []byte, target any) error { return decode(data, target, leniency{}) }
 
 // DecodeKnown is Decode for a struct that declares only some of the top-level arguments.
-func DecodeKnown(data []byte, target any) error { return decode(data, target, true) }
+func DecodeKnown(data []byte, target any) error {
+	return decode(data, target, leniency{skipUnknown: true})
+}
 
-func decode(data []byte, target any, skipUnknown bool) error {
+// Check reports whether data would Decode into a T, if the named top-level argument were not required.
+func Check[T any](data []byte, optional string) error {
+	return decode(data, new(T), leniency{optional: optional})
+}
+
+// leniency applies to the top-level object only.
+type leniency struct {
+	skipUnknown bool
+	optional    string
+}
+
+func decode(data []byte, target any, lenient leniency) error {
 	if len(data) == 0 || string(data) == "null" {
 		data = []byte("{}")
 	}
-	_, err := readText(data, reflect.ValueOf(target).Elem(), &field{}, skipUnknown)
+	if jsontext.Value(data).Kind() != '{' {
+		return fmt.Errorf("arguments: expected an object, got %s", Clip(string(data)))
+	}
+	_, err := readText(data, reflect.ValueOf(target).Elem(), &field{}, lenient)
 	if _, located := errors.AsType[*locatedError](err); err != nil && !located {
 		return fmt.Errorf("arguments: %w", err)
 	}
@@ -50,21 +66,21 @@ func within(step string, err error) error {
 }
 
 type reader struct {
-	source      bytes.Buffer
-	tokens      jsontext.Decoder
-	skipUnknown bool
+	source  bytes.Buffer
+	tokens  jsontext.Decoder
+	lenient leniency
 }
 
 var readers = sync.Pool{New: func() any { return new(reader) }}
 
-func readText(text []byte, into reflect.Value, f *field, skipUnknown bool) (set bool, err error) {
+func readText(text []byte, into reflect.Value, f *field, lenient leniency) (set bool, err error) {
 	r := readers.Get().(*reader)
 	defer func() {
 		r.source = bytes.Buffer{}
 		r.tokens.Reset(&r.source)
 		readers.Put(r)
 	}()
-	r.source, r.skipUnknown = *bytes.NewBuffer(text), skipUnknown
+	r.source, r.lenient = *bytes.NewBuffer(text), lenient
 	r.tokens.Reset(&r.source)
 	return r.value(into, f)
 }
@@ -119,7 +135,7 @@ func fromString(text string, into reflect.Value, f *field) (set bool, err error)
 	inner := jsontext.Value(strings.TrimSpace(text))
 	switch {
 	case inner.IsValid() && inner.Kind() != '"':
-		return readText(inner, into, f, false)
+		return readText(inner, into, f, leniency{})
 	case into.Kind() == reflect.Slice && kindOf(into.Type()) == '[' && inner.Kind() != '[':
 		return fromString(text, onlyElement(into), f)
 	case kindOf(into.Type()) == '0' || kindOf(into.Type()) == 't':
@@ -208,13 +224,13 @@ func (r *reader) members(read func(name string) error) error {
 }
 
 func (r *reader) fields(into reflect.Value) error {
-	s, skipUnknown := shapeOf(into.Type()), r.skipUnknown
-	r.skipUnknown = false
+	s, lenient := shapeOf(into.Type()), r.lenient
+	r.lenient = leniency{}
 	var seen uint64
 	err := r.members(func(name string) error {
 		i := slices.Index(s.names, name)
 		switch {
-		case i < 0 && skipUnknown:
+		case i < 0 && lenient.skipUnknown:
 			return r.tokens.SkipValue()
 		case i < 0:
 			return fmt.Errorf("unknown argument%s", Suggest(name, s.names))
@@ -226,7 +242,7 @@ func (r *reader) fields(into reflect.Value) error {
 		return err
 	})
 	for i := 0; err == nil && i < len(s.fields); i++ {
-		if f := &s.fields[i]; f.required && seen&(1<<i) == 0 {
+		if f := &s.fields[i]; f.required && seen&(1<<i) == 0 && f.name != lenient.optional {
 			err = within("."+f.name, errors.New(strings.TrimSpace("is required. "+f.doc)))
 		}
 	}

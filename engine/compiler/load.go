@@ -54,16 +54,17 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 	return &Loaded{lease, read.Sources, contents}, err
 }
 
-func (l *Library) readTop(input Input) (*capture, error) {
-	path := input.Path
-	if rest, isHome := strings.CutPrefix(path, "~/"); isHome {
+// AbsolutePath resolves a path as a shell would, "~" included, since MCP clients start no shell.
+func AbsolutePath(path string) (string, error) {
+	if rest, isHome := strings.CutPrefix(path+"/", "~/"); isHome {
 		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(home, rest)
+		return filepath.Join(home, rest), err
 	}
-	path, err := filepath.Abs(path)
+	return filepath.Abs(path)
+}
+
+func (l *Library) readTop(input Input) (*capture, error) {
+	path, err := AbsolutePath(input.Path)
 	if err != nil {
 		return nil, err
 	}

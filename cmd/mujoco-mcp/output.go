@@ -1,0 +1,103 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+// withLog opens the log that a reading command is given, or the default one, for the time of use.
+func withLog(arguments []string, use func(*replay.Replayer) error) error {
+	settings, err := readSettings()
+	if err != nil {
+		return err
+	}
+	path, err := logPath(arguments)
+	if err != nil {
+		return err
+	}
+	log, err := eventlog.OpenLog(path)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	return use(&replay.Replayer{Log: log, Models: compiler.NewLibrary(settings.compiler)})
+}
+
+// printJSON writes one value on one line.
+func printJSON(w io.Writer, value any) error {
+	line, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err == nil {
+		_, err = w.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// printf writes for people. A log holds other people's text, which must not drive the terminal.
+func printf(w io.Writer, format string, values ...any) {
+	_, _ = io.WriteString(w, printable(fmt.Sprintf(format, values...))) // nothing can be said of a failure to say something
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// oneLine keeps a user's text to its cell.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// meter shows the progress of work that takes more than a second, on stderr.
+type meter struct {
+	unit string
+
+	mu    sync.Mutex
+	next  time.Time
+	shown bool
+}
+
+func newMeter(unit string) *meter { return &meter{unit: unit, next: time.Now().Add(time.Second)} }
+
+func (m *meter) update(done, total int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Now().Before(m.next) || total == 0 {
+		return
+	}
+	ending, period := "\n", 5*time.Second
+	if m.shown = term.IsTerminal(int(os.Stderr.Fd())); m.shown {
+		ending, period = "\r", 200*time.Millisecond
+	}
+	m.next = time.Now().Add(period)
+	fmt.Fprintf(os.Stderr, "%d of %d %s (%d%%)%s", done, total, m.unit, 100*done/total, ending)
+}
+
+func (m *meter) clear() {
+	if m.shown {
+		fmt.Fprint(os.Stderr, "\x1b[K")
+	}
+}
+
+func count[N ~int | ~int64 | ~uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+func replayCommand() *cobra.Command {
+	var session string
+	var run runFlag
+	cmd := &cobra.Command{Use: "replay [PATH]", Short: "Re-execute the physics and compare it with the record", Args: cobra.MaximumNArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.Flags().StringVar(&session, "session", "", "only the session with this `ID`")
+	cmd.Flags().Var(&run, "run", "only this run")
+	cmd.MarkFlagsMutuallyExclusive("session", "run")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		var result *replay.Result
+		err := withLog(arguments, func(r *replay.Replayer) (err error) {
+			meter := newMeter("steps")
+			defer meter.clear()
+			result, err = r.Replay(cmd.Context(), replay.Scope{Session: session, Run: uint64(run)}, meter.update)
+			return err
+		})
+		if damage, unopenable := errors.AsType[*eventlog.Damage](err); unopenable {
+			result, err = &replay.Result{Verdict: replay.Diverged, FirstDivergence: replay.Altered(damage)}, nil
+		}
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			err = printJSON(cmd.OutOrStdout(), result)
+		default:
+			printReplay(cmd.OutOrStdout(), result)
+		}
+		if d := result.FirstDivergence; d != nil {
+			return reported{divergenceStatus(d)}
+		}
+		return err
+	}
+	return cmd
+}
+
+func printReplay(w io.Writer, result *replay.Result) {
+	if d := result.FirstDivergence; d != nil {
+		printf(w, "%s: %s\n", result.Verdict, d.Error())
+		return
+	}
+	printf(w, "%s: %s, %s and %s reproduce bit for bit\n", result.Verdict, count(result.Runs, "run"), count(result.Events, "event"), count(result.Steps, "step"))
+	if result.External > 0 {
+		printf(w, "%s (Isaac Sim): not sent again, and not verified\n", count(result.External, "external event"))
+	}
+}

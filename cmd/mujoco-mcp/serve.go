@@ -1,0 +1,179 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
+)
+
+const httpTransport = "streamable-http"
+
+type serveFlags struct {
+	transport, host string
+	port            uint16
+	allowedHosts    []string
+	store, sync     string
+	startup         mcp.Startup
+	isaac           isaac.Settings
+	version         bool
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   programName,
+		Short: "Serve MuJoCo over MCP, with every call recorded",
+		Long:  "With no subcommand, serves MuJoCo over MCP and records every call.\nThe subcommands read, prove and export that record.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if f.version {
+				return printVersion(cmd)
+			}
+			return f.serve(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	choiceFlag(cmd, &f.transport, "transport", "stdio", "how clients connect", "stdio", httpTransport)
+	flags.StringVar(&f.host, "host", "127.0.0.1", "address to listen on; any but loopback needs "+tokenSetting)
+	flags.Uint16Var(&f.port, "port", 8000, "port to listen on; 0 takes a free one")
+	flags.StringArrayVar(&f.allowedHosts, "allowed-host", nil, "another `NAME` to accept in the Host header, as a reverse proxy's")
+	choiceFlag(cmd, &f.startup.Sample, "sample", "", `start the session "main" with a sample`, samples.Names...)
+	flags.StringVar(&f.startup.Path, "model", "", "start the session \"main\" with the model at `PATH`")
+	flags.BoolVar(&f.startup.Viewer, "viewer", false, `show "main" in a window`)
+	flags.BoolVar(&f.startup.Play, "play", false, `show "main" in a window and play it`)
+	flags.StringVar(&f.store, "store", "", "`DIR` for the log (default "+storeSetting+", else one for the working directory)")
+	choiceFlag(cmd, &f.sync, "sync", string(eventlog.SyncAlways), "sync before each reply, or within 50 ms", string(eventlog.SyncAlways), string(eventlog.SyncInterval))
+	flags.StringVar(&f.isaac.Address, "isaac", "", "add the tools that run Python in the Isaac Sim at `HOST:PORT`")
+	flags.Lookup("isaac").NoOptDefVal = isaac.DefaultAddress
+	flags.StringVar(&f.isaac.LogPath, "isaac-log", "", "Isaac's log `PATH`, or its folder (default: ask Isaac)")
+	flags.BoolVar(&f.version, "version", false, "print the versions and the code hash")
+	cmd.MarkFlagsMutuallyExclusive("sample", "model")
+	return cmd
+}
+
+func printVersion(cmd *cobra.Command) error {
+	build, err := replay.CurrentBuild()
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s\ncode sha256 %s\nMuJoCo %s (%s)\n", programName, build.Version, build.Code, build.Engine.MuJoCoVersion, build.Engine.Platform)
+	return err
+}
+
+func (f *serveFlags) serve(ctx context.Context) (err error) {
+	go func() { _, _ = replay.CurrentBuild() }()            // while the store opens
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a client that goes away is a write error, and the shutdown is clean
+	settings, err := readSettings()
+	if err != nil {
+		return err
+	}
+	listener, err := f.listen()
+	if err != nil {
+		return err
+	}
+	store, err := f.openStore(listener, &settings.recorder)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	log.Printf("recording to %s", store.Dir())
+	bridge, err := f.isaacBridge(store)
+	if err != nil {
+		return err
+	}
+	sessions := recorder.New(store, compiler.NewLibrary(settings.compiler), settings.recorder)
+	server := mcp.NewServer(mcp.Options{Recorder: sessions, Isaac: bridge, SigningKey: signingKey, MaxRequestBytes: settings.maxRequestBytes})
+	defer server.Close()
+	defer func() { err = errors.Join(err, sessions.Close()) }()
+	if f.startup != (mcp.Startup{}) {
+		if f.startup.Path == "" {
+			f.startup.Sample = cmp.Or(f.startup.Sample, "pendulum")
+		}
+		if err := server.StartMain(ctx, f.startup); err != nil {
+			return err
+		}
+	}
+	if listener == nil {
+		return serveStdio(ctx, server)
+	}
+	log.Printf("serving http://%s/mcp", listener.Addr())
+	return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), AllowedHosts: append(f.allowedHosts, f.host)})
+}
+
+// serveStdio keeps the real stdout for the protocol, and sends whatever else writes to it, C code included, to stderr.
+func serveStdio(ctx context.Context, server *mcp.Server) error {
+	protocol, err := unix.FcntlInt(uintptr(syscall.Stdout), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		err = unix.Dup2(syscall.Stderr, syscall.Stdout)
+	}
+	if err != nil {
+		return err
+	}
+	err = server.ServeStdio(ctx, os.Stdin, os.NewFile(uintptr(protocol), "stdout"))
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+// listen returns nil for stdio.
+func (f *serveFlags) listen() (net.Listener, error) {
+	if f.transport != httpTransport {
+		return nil, nil
+	}
+	if !mcp.IsLoopback(f.host) && os.Getenv(tokenSetting) == "" {
+		return nil, fmt.Errorf("--host %q can be reached from other machines, so set %s to a secret that clients must send", f.host, tokenSetting)
+	}
+	return net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(int(f.port))))
+}
+
+func (f *serveFlags) openStore(listener net.Listener, options *recorder.Options) (store *eventlog.Store, err error) {
+	mode := eventlog.SyncMode(f.sync)
+	if dir := cmp.Or(f.store, os.Getenv(storeSetting)); dir != "" {
+		if dir, err = compiler.AbsolutePath(dir); err == nil {
+			store, err = eventlog.Open(dir, mode)
+		}
+		if _, held := errors.AsType[*eventlog.HeldError](err); err != nil && !held {
+			err = fmt.Errorf("the store %s: %w", dir, err)
+		}
+		return store, err
+	}
+	kind := "stdio"
+	if listener != nil {
+		kind = "http-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	}
+	store, options.Siblings, err = takeDefaultStore(kind, mode)
+	return store, err
+}
+
+func (f *serveFlags) isaacBridge(store *eventlog.Store) (*isaac.Bridge, error) {
+	if f.isaac.Address == "" && f.isaac.LogPath != "" {
+		return nil, errors.New("--isaac-log needs --isaac")
+	}
+	if f.isaac.Address == "" {
+		return nil, nil
+	}
+	f.isaac.Token = os.Getenv(isaacTokenSetting)
+	bridge, err := isaac.New(f.isaac)
+	if err != nil {
+		return nil, err
+	}
+	return bridge, mcp.ResumeIsaac(bridge, store.Committed())
+}

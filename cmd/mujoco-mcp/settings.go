@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+)
+
+const (
+	programName = "mujoco-mcp"
+
+	storeSetting      = "MUJOCO_MCP_STORE"
+	tokenSetting      = "MUJOCO_MCP_TOKEN"
+	keySetting        = "MUJOCO_MCP_KEY"
+	isaacTokenSetting = "MUJOCO_MCP_ISAAC_TOKEN"
+)
+
+// settings are the limits and places that the environment sets.
+type settings struct {
+	compiler        compiler.Settings
+	recorder        recorder.Options
+	maxRequestBytes int64
+}
+
+func readSettings() (settings, error) {
+	s := settings{compiler.DefaultSettings(), recorder.DefaultOptions(), mcp.DefaultMaxRequestBytes}
+	s.compiler.CacheDir = filepath.Join(xdg.CacheHome, programName, "models")
+	const megabyte = 1 << 20
+	errs := []error{
+		readLimit(recorder.MaxSessionsSetting, 1, &s.recorder.MaxSessions),
+		readLimit(recorder.MaxCallTimeSetting, time.Second, &s.recorder.MaxCallTime),
+		readLimit(mcp.RequestSizeSetting, megabyte, &s.maxRequestBytes),
+		readLimit(compiler.SourceSizeSetting, megabyte, &s.compiler.MaxSourceBytes),
+		readLimit(compiler.ModelSizeSetting, megabyte, &s.compiler.MaxCompiledBytes),
+		readLimit(compiler.MemorySetting, megabyte, &s.compiler.MaxMemoryBytes),
+		readLimit(compiler.CompileTimeSetting, time.Second, &s.compiler.MaxCompileTime),
+		readLimit(compiler.StepTimeSetting, time.Second, &s.compiler.MaxStepTime),
+	}
+	roots := os.Getenv(compiler.RootsSetting)
+	for _, root := range filepath.SplitList(roots) {
+		if root != "" {
+			absolute, err := compiler.AbsolutePath(root)
+			s.compiler.Roots, errs = append(s.compiler.Roots, absolute), append(errs, err)
+		}
+	}
+	if roots != "" && len(s.compiler.Roots) == 0 {
+		errs = append(errs, fmt.Errorf("%s is set but names no folder", compiler.RootsSetting))
+	}
+	return s, errors.Join(errs...)
+}
+
+// readLimit sets *limit to the variable's number of units, if the variable is set.
+func readLimit[N ~int | ~int64](name string, unit N, limit *N) error {
+	text := os.Getenv(name)
+	if text == "" {
+		return nil
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(number*float64(unit) >= 1 && number <= 1e9) {
+		return fmt.Errorf("%s must be a positive number, not %q", name, text)
+	}
+	*limit = N(number * float64(unit))
+	return nil
+}
+
+func keyPath() string {
+	return cmp.Or(os.Getenv(keySetting), filepath.Join(xdg.ConfigHome, programName, "signing.key"))
+}
+
+func signingKey() (*eventlog.Key, error) { return eventlog.LoadKey(keyPath()) }

@@ -1,0 +1,192 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+func verifyCommand() *cobra.Command {
+	var v verifier
+	var sealPath string
+	cmd := &cobra.Command{
+		Use:   "verify [PATH...]",
+		Short: "Check every stored byte against its hash, with no physics",
+		Long:  "Checks stores or bundles against their hashes, and names the first bad event of each.",
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.Flags().StringVar(&sealPath, "seal", "", "a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
+	cmd.Flags().StringVar(&v.signer, "signer", "", "the public `KEY`, or a file with it, that must have signed the seal or the bundle")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+		if text, err := os.ReadFile(v.signer); err == nil {
+			v.signer = strings.TrimSpace(string(text))
+		}
+		if sealPath != "" {
+			if v.seal, err = readSeal(sealPath); err != nil {
+				return fmt.Errorf("%s: %w", sealPath, err)
+			}
+		}
+		if len(paths) == 0 {
+			path, err := logPath(nil)
+			if err != nil {
+				return err
+			}
+			paths = []string{path}
+		}
+		for _, path := range paths {
+			verdict, failure := v.verify(cmd.Context(), path)
+			switch {
+			case failure != nil:
+				return failure
+			case *asJSON:
+				err = errors.Join(err, printJSON(cmd.OutOrStdout(), verdict))
+			default:
+				verdict.print(cmd.OutOrStdout())
+			}
+			if !verdict.OK {
+				err = reported{exitDamaged}
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+func readSeal(path string) (*eventlog.Seal, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), 2*eventlog.MaxSealBytes))
+	if err != nil {
+		return nil, err
+	}
+	return eventlog.ParseSeal(string(text))
+}
+
+type verifier struct {
+	seal   *eventlog.Seal
+	signer string
+}
+
+type verdict struct {
+	Path string `json:"path"`
+	OK   bool   `json:"ok"`
+	*eventlog.Verification
+	FirstBadSeq uint64 `json:"first_bad_seq,omitzero"`
+	Problem     string `json:"problem,omitempty"`
+	Bundle      bool   `json:"bundle"`
+	// SealedEvents is how many events the given seal covers.
+	SealedEvents  uint64 `json:"sealed_events,omitzero"`
+	Signer        string `json:"signer,omitempty"`
+	SignerChecked bool   `json:"signer_checked"`
+}
+
+// verify returns damage as a verdict, and an error only if it could not tell.
+func (v *verifier) verify(ctx context.Context, path string) (*verdict, error) {
+	result := &verdict{Path: path}
+	err := withLog([]string{path}, func(r *replay.Replayer) (err error) {
+		result.Bundle = r.Log.BundleSeal() != nil
+		if err := v.checkSigner(result, r.Log.BundleSeal()); err != nil {
+			return err
+		}
+		meter := newMeter("events")
+		defer meter.clear()
+		result.Verification, err = r.Log.Verify(ctx, v.seal, func(done, total uint64) { meter.update(int64(done), int64(total)) })
+		return err
+	})
+	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
+		result.FirstBadSeq, result.Problem = damage.Seq, damage.Error()
+		return result, nil
+	}
+	if result.OK = err == nil; v.seal != nil {
+		result.SealedEvents = v.seal.Size
+	}
+	return result, err
+}
+
+func (v *verifier) checkSigner(result *verdict, bundleSeal *eventlog.Seal) error {
+	for _, seal := range []*eventlog.Seal{v.seal, bundleSeal} {
+		if seal == nil {
+			continue
+		}
+		// A kept seal says who the signer is, so a bundle must be from the same one.
+		if expected := cmp.Or(v.signer, result.Signer); expected != "" {
+			if err := seal.CheckSigner(expected); err != nil {
+				return err
+			}
+		}
+		result.Signer = seal.Signer
+	}
+	if result.SignerChecked = v.signer != ""; result.SignerChecked && result.Signer == "" {
+		return errors.New("--signer needs --seal or a bundle: a store carries no signature")
+	}
+	return nil
+}
+
+func (v *verdict) print(w io.Writer) {
+	if !v.OK {
+		printf(w, "FAILED %s\n  %s\n", v.Path, v.Problem)
+		return
+	}
+	printf(w, "ok %s\n  %s, %s and %s (%s) match their hashes\n", v.Path, count(v.Events, "event"), count(v.Runs, "run"), count(v.Blobs, "blob"), megabytes(v.BlobBytes))
+	if v.Absent > 0 {
+		printf(w, "  %s as hashes only (%s)\n", count(v.Absent, "more event"), map[bool]string{false: "pruned", true: "not in the bundle"}[v.Bundle])
+	}
+	printf(w, "  root %s\n", v.Root)
+	if v.SealedEvents > 0 {
+		printf(w, "  the seal matches the first %s\n", count(v.SealedEvents, "event"))
+	}
+	switch {
+	case v.SignerChecked:
+		printf(w, "  signed by the expected key, %s\n", v.Signer)
+	case v.Signer != "":
+		printf(w, "  signed by %s\n  who holds that key was not checked: pin it with --signer\n", v.Signer)
+	default:
+		printf(w, "  no seal was checked, so a log that was cut short or wholly rewritten would pass: use --seal\n")
+	}
+}
+
+func sealCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "seal [PATH]",
+		Short: "Print a signed statement of the log's size and root hash",
+		Long:  "Prints a seal. Keep it away from the store: verify --seal then proves that the log\nup to here was neither cut short nor rewritten.",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	keyOnly := cmd.Flags().Bool("public-key", false, "print only this user's public key, for verify --signer")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		key, err := signingKey()
+		if err != nil {
+			return err
+		}
+		if *keyOnly {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), key.Public)
+			return err
+		}
+		return withLog(arguments, func(r *replay.Replayer) error {
+			seal, err := r.Log.Seal(key)
+			if err == nil {
+				_, err = r.Log.Verify(cmd.Context(), seal, nil) // a signature should not go on damage
+			}
+			if err == nil {
+				_, err = io.WriteString(cmd.OutOrStdout(), printable(seal.Text))
+			}
+			return err
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,87 @@
+package eventlog
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// Description is an event as JSON for users, with its arguments and reply read in. What an event lacks is null or left out.
+type Description struct {
+	Seq       uint64         `json:"seq"`
+	Hash      content.Hash   `json:"hash"`
+	Time      time.Time      `json:"time"`
+	Tool      string         `json:"tool"`
+	SessionID *string        `json:"session_id"`
+	Run       *uint64        `json:"run"`
+	Arguments jsontext.Value `json:"arguments"`
+	// Reply is the text as sent. It is null if only ReplyHash was kept, or if no reply was sent.
+	Reply     *string       `json:"reply"`
+	IsError   bool          `json:"is_error"`
+	StateHash *content.Hash `json:"state_hash"`
+
+	Client     string         `json:"client,omitempty"`
+	Step       *int64         `json:"step,omitzero"`
+	PeakForceN *float64       `json:"peak_force_N,omitzero"`
+	Tripped    bool           `json:"tripped,omitzero"`
+	ReplyHash  content.Hash   `json:"reply_sha256,omitzero"`
+	Model      content.Hash   `json:"model_sha256,omitzero"`
+	Config     content.Hash   `json:"config_sha256,omitzero"`
+	ForkedFrom *Origin        `json:"forked_from,omitzero"`
+	Key        string         `json:"idempotency_key,omitempty"`
+	Repeats    uint64         `json:"repeats,omitzero"`
+	Intent     bool           `json:"intent,omitzero"`
+	Completes  uint64         `json:"completes,omitzero"`
+	External   bool           `json:"external,omitzero"`
+	Facts      jsontext.Value `json:"facts,omitzero"`
+	Pruned     *Pruning       `json:"pruned,omitzero"`
+}
+
+// Describe reads in what an event keeps in blobs.
+func (l *Log) Describe(e *Event) (*Description, error) {
+	arguments, err := l.Arguments(e)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := l.Reply(e)
+	d := &Description{
+		Seq: e.Seq, Hash: e.Hash, Time: e.Time(), Tool: e.Tool, SessionID: unlessZero(e.Session), Run: unlessZero(e.Run),
+		Arguments: asJSON(arguments), Reply: unlessZero(string(reply)), IsError: e.IsError, StateHash: unlessZero(e.State),
+		Client: e.Client, ReplyHash: e.ReplyHash, Key: e.Key, Repeats: e.Repeats, Intent: e.Intent, Completes: e.Completes,
+		External: e.External, Facts: asJSON([]byte(e.Facts)), Pruned: e.Pruning,
+	}
+	if e.Run != 0 {
+		d.Step = &e.Step
+	}
+	if e.Guard != nil {
+		d.PeakForceN, d.Tripped = &e.Guard.PeakN, e.Guard.Tripped
+	}
+	if e.Start != nil {
+		d.Model, d.Config, d.ForkedFrom = e.Start.Model, e.Start.ConfigHash, e.Start.Origin
+	}
+	return d, err
+}
+
+// Status is StatusError for a failed call, StatusTripped for one in which the guard tripped, and otherwise StatusOK.
+func (e *Event) Status() string { return status(e.IsError, e.Guard) }
+
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
+// asJSON gives text that is not strict JSON, as a refused call's arguments may be, as a string.
+func asJSON(text jsontext.Value) jsontext.Value {
+	if len(text) == 0 {
+		return nil
+	}
+	if text.IsValid() {
+		return text
+	}
+	quoted, _ := jsontext.AppendQuote(nil, text) // invalid UTF-8 is replaced
+	return quoted
+}

@@ -1,0 +1,296 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+// Request is a tool call as it arrived.
+type Request struct {
+	Tool, Client string
+	Arguments    string
+	// Lane names the session that the call uses, or whatever else it must have to itself. Calls in one lane run in order.
+	Lane string
+	// Key is the idempotency key of a call that changes something. Unfinished answers its repeat
+	// if the first call recorded an intent and never its outcome.
+	Key        string
+	Unfinished func(intent *eventlog.Event) error
+	// Redact, if not nil, takes a secret out of the arguments and any error before they are recorded.
+	Redact func(string) string
+	// OwnStoreOnly resumes a session of this store even if a sibling store has one of the same id.
+	OwnStoreOnly bool
+	// Queued, if not nil, is called as soon as the call has its place in the order.
+	Queued func()
+	// Progress, if not nil, is told how far a long call has come.
+	Progress func(done, total float64)
+}
+
+// Reply is what a call answers.
+type Reply struct {
+	Text    string
+	PNG     []byte
+	IsError bool
+	// Receipt is nil only if the call could not be logged.
+	Receipt *Receipt
+}
+
+// Receipt identifies a call's event.
+type Receipt struct {
+	Seq   uint64       `json:"seq"`
+	Hash  content.Hash `json:"hash"`
+	Run   uint64       `json:"run,omitzero"`
+	State content.Hash `json:"state_hash,omitzero"`
+}
+
+func receiptOf(e *eventlog.Event) *Receipt { return &Receipt{e.Seq, e.Hash, e.Run, e.State} }
+
+// Call is a request whose turn has come. Its handler sets Text, or returns an error, after which nothing that it did remains.
+type Call struct {
+	Text string
+	PNG  []byte
+	// Derived says that the reply was computed from the log, which then keeps only its hash.
+	Derived bool
+
+	recorder *Recorder
+	request  *Request
+	build    content.Hash
+	event    eventlog.Event
+
+	parent   context.Context
+	began    time.Time
+	ctx      context.Context
+	reported time.Time
+
+	// session is the one that the call concerns. The event joins its run unless outsideRun is set.
+	session    *Session
+	outsideRun bool
+	reserved   bool // a place under the session limit
+	// irreversible says that the call has done something that a late cancellation cannot take back.
+	irreversible bool
+	// undo runs backward if the call fails, onCommit once it is in the log, and cleanup in either case.
+	undo, onCommit, cleanup []func()
+}
+
+// Do runs one call and records it. It returns when the event is as durable as the store's mode promises.
+func (r *Recorder) Do(ctx context.Context, request *Request, handle func(*Call) error) Reply {
+	turn := r.lanes.join(sessionLane(request.Lane), keyLane(request.Key))
+	if request.Queued != nil {
+		request.Queued()
+	}
+	defer r.lanes.leave(turn.wait())
+	r.calls.RLock()
+	defer r.calls.RUnlock()
+	return r.record(ctx, request, handle)
+}
+
+func (r *Recorder) record(ctx context.Context, request *Request, handle func(*Call) error) Reply {
+	c := &Call{recorder: r, request: request, parent: ctx, began: time.Now()}
+	if request.Redact != nil {
+		request.Arguments = request.Redact(request.Arguments)
+	}
+	c.event = eventlog.Event{Tool: request.Tool, Client: request.Client, Arguments: request.Arguments, Key: request.Key}
+	defer func() {
+		for _, clean := range c.cleanup {
+			clean()
+		}
+	}()
+	var err error
+	if c.build, err = r.started(); err == nil {
+		err = r.store.Stopped()
+	}
+	if err != nil {
+		return notLogged(err)
+	}
+	if request.Key != "" {
+		if reply, repeated := c.repeat(); repeated {
+			return reply
+		}
+	}
+	return c.finish(c.run(handle))
+}
+
+func notLogged(err error) Reply {
+	if errors.Is(err, eventlog.ErrUnknownOutcome) {
+		return Reply{IsError: true, Text: fmt.Sprintf("%v. After the restart, repeat the call with the same idempotency key, or read the state", err)}
+	}
+	return Reply{IsError: true, Text: fmt.Sprintf("the call could not be logged, so it changed nothing: %v", err)}
+}
+
+// run calls the handler, and counts a cancellation up to its end as a failure.
+func (c *Call) run(handle func(*Call) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = internalError(c.request.Tool, cause)
+		}
+	}()
+	if err = c.cancellation(); err == nil {
+		err = handle(c)
+	}
+	if cancelled := c.cancellation(); cancelled != nil && !c.irreversible {
+		c.ForgetKey()
+		c.event.Failure = false
+		return cancelled
+	}
+	return err
+}
+
+// internalError reports a recovered panic, which must not end the server.
+func internalError(tool string, cause any) error {
+	log.Printf("internal error in %s: %v\n%s", tool, cause, debug.Stack())
+	return fmt.Errorf("internal error (%v); the session is as it was. Please report this", cause)
+}
+
+func (c *Call) cancellation() error {
+	switch {
+	case c.recorder.stopping.Err() != nil:
+		return fmt.Errorf("%w, so the call was cancelled and changed nothing; repeat it after the restart", errStopping)
+	case c.parent.Err() != nil:
+		return errors.New("the call was cancelled and changed nothing")
+	}
+	return nil
+}
+
+func (c *Call) rollBack() {
+	for _, undo := range slices.Backward(c.undo) {
+		undo()
+	}
+	c.undo, c.onCommit = nil, nil
+}
+
+// finish appends the call's event, and then makes its changes final or takes them back.
+func (c *Call) finish(err error) Reply {
+	r, e := c.recorder, &c.event
+	reply := Reply{Text: c.Text, PNG: c.PNG}
+	if err != nil {
+		c.rollBack()
+		const mostBytes = 16 << 10
+		reply = Reply{Text: args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes), IsError: true}
+		if c.request.Redact != nil {
+			reply.Text = c.request.Redact(reply.Text)
+		}
+		*e = eventlog.Event{
+			Tool: e.Tool, Client: e.Client, Arguments: e.Arguments, Key: e.Key, IsError: true, Failure: e.Failure,
+			Completes: e.Completes, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
+		}
+	}
+	if e.Reply = reply.Text; c.Derived && err == nil {
+		e.Reply, e.ReplyHash = "", content.Sum(append([]byte(reply.Text), reply.PNG...))
+	}
+	s := c.session
+	if s != nil && c.outsideRun {
+		e.Session, e.State = s.ID, s.Sim.Hash()
+	} else if s != nil {
+		s.stamp(e)
+	}
+	if err := r.store.Append(e); err != nil {
+		c.rollBack()
+		return notLogged(err)
+	}
+	if s != nil && !c.outsideRun {
+		r.advance(s, e)
+		s.show()
+	}
+	for _, commit := range c.onCommit {
+		commit()
+	}
+	reply.Receipt = receiptOf(e)
+	return reply
+}
+
+// Context ends when the client cancels, the server stops, or the call's time is up.
+func (c *Call) Context() context.Context {
+	if c.ctx == nil {
+		limit := c.recorder.options.MaxCallTime
+		ctx, cancel := context.WithDeadlineCause(c.UntimedContext(), c.began.Add(limit),
+			fmt.Errorf("the call passed the time limit of %v (%s); ask for less in one call", limit, MaxCallTimeSetting))
+		c.ctx, c.cleanup = ctx, append(c.cleanup, cancel)
+	}
+	return c.ctx
+}
+
+// UntimedContext is Context for a call that brings its own timeout.
+func (c *Call) UntimedContext() context.Context {
+	ctx, cancel := context.WithCancelCause(c.parent)
+	detach := context.AfterFunc(c.recorder.stopping, func() { cancel(errStopping) })
+	c.cleanup = append(c.cleanup, func() {
+		detach()
+		cancel(nil)
+	})
+	return ctx
+}
+
+// ForgetKey says that nothing ran, so that a repeat with the same idempotency key may try again.
+func (c *Call) ForgetKey() { c.event.Key = "" }
+
+// Progress tells the client, now and then, how far the call has come.
+func (c *Call) Progress(done, total int64) {
+	const interval = 200 * time.Millisecond
+	if c.request.Progress != nil && (c.reported.IsZero() || done == total || time.Since(c.reported) >= interval) {
+		c.reported = time.Now()
+		c.request.Progress(float64(done), float64(total))
+	}
+}
+
+// Replayer reads the log as it is now.
+func (c *Call) Replayer() (*replay.Replayer, error) {
+	reader, err := c.recorder.store.Read()
+	return &replay.Replayer{Log: reader, Models: c.recorder.models}, err
+}
+
+// Apply runs a command on the call's session. probe may be nil.
+func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcome, error) {
+	s := c.session
+	unsaved, runtimeError := s.unsaved, s.RuntimeError
+	outcome, err := s.apply(&c.event, command, probe, func(int) error { return context.Cause(c.Context()) })
+	if err != nil {
+		if c.event.Failure {
+			err = fmt.Errorf("%w. The session is as it was before this call", err)
+		}
+		return outcome, err
+	}
+	c.undo = append(c.undo, func() {
+		s.Sim.Undo()
+		s.unsaved, s.RuntimeError = unsaved, runtimeError
+	})
+	if engine.StartsRun(command) {
+		s.RuntimeError = ""
+		c.setRunning(false)
+		s.startRun(&c.event, c.build)
+	}
+	return outcome, nil
+}
+
+// Checkpoint saves the session's state with the call's event.
+func (c *Call) Checkpoint() { c.session.checkpoint(&c.event) }
+
+// External marks the call as work outside the engine, with JSON that says what is known of it.
+func (c *Call) External(facts []byte) { c.event.External, c.event.Facts = true, string(facts) }
+
+// RecordIntent durably logs that the call is about to do what cannot be taken back. Its event will complete this one.
+func (c *Call) RecordIntent() (seq uint64, err error) {
+	intent := c.event
+	intent.Intent = true
+	if c.session != nil {
+		intent.Session, intent.State = c.session.ID, c.session.Sim.Hash()
+	}
+	if err = c.recorder.store.Append(&intent); err == nil {
+		err = c.recorder.store.Sync()
+	}
+	if err != nil {
+		return 0, err
+	}
+	c.event.Arguments, c.event.Completes, c.irreversible = "", intent.Seq, true
+	return intent.Seq, nil
+}

@@ -1,0 +1,148 @@
+package recorder
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+)
+
+// Playback steps a little for each frame and logs the steps in batches. Stepping gives the same
+// bits however it is split, so one event can stand for many frames. Any call on the session
+// logs the batch first, so no reply shows a state that is not in the log.
+
+const (
+	// batchPeriod is the most playback that a kill can lose, and only the window has shown it.
+	batchPeriod = 500 * time.Millisecond
+	// A frame's physics takes about this long at most, so that calls get their turn.
+	frameBudget   = 20 * time.Millisecond
+	maxFrameSteps = engine.MaxSteps / 10
+)
+
+// player is a session's window and its real-time playback. It is used in the session's lane.
+type player struct {
+	recorder *Recorder
+	session  *Session
+	window   *viewer.Window
+	wake     chan struct{}
+
+	running bool
+	clock   clock
+	push    *engine.Push
+
+	// The steps that are not in the log yet, and the state before them.
+	batch      engine.Playback
+	batchSteps int
+	batchBegan time.Time
+	logged     *engine.State
+}
+
+// clock decides how many steps are due.
+type clock struct {
+	last time.Time
+	// owed is simulated time that is due, in seconds.
+	owed     float64
+	stepCost time.Duration
+	factor   float64
+}
+
+func (c *clock) due(timestep float64) int {
+	// A model that cannot keep up plays slowly, and does not race to catch up later.
+	const maxOwed, smoothing = 0.25, 0.1
+	now := time.Now()
+	elapsed := now.Sub(c.last).Seconds()
+	c.last, c.owed = now, min(c.owed+elapsed, max(maxOwed, timestep))
+	affordable := 1
+	if c.stepCost > 0 {
+		affordable = max(int(frameBudget/c.stepCost), 1)
+	}
+	steps := min(int(c.owed/timestep), affordable, maxFrameSteps)
+	c.owed -= float64(steps) * timestep
+	c.factor += smoothing * (float64(steps)*timestep/elapsed - c.factor)
+	return steps
+}
+
+func (p *player) setRunning(running bool) {
+	p.running, p.clock = running, clock{last: time.Now(), stepCost: p.clock.stepCost, factor: 1}
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (p *player) tick() {
+	if !p.running {
+		return
+	}
+	if steps := p.clock.due(p.session.model.Timestep); steps > 0 {
+		p.advance(steps)
+	}
+	if time.Since(p.batchBegan) >= batchPeriod || p.batchSteps > engine.MaxSteps-maxFrameSteps {
+		p.flush()
+	}
+}
+
+func (p *player) advance(steps int) {
+	s, began := p.session, time.Now()
+	if p.batchSteps == 0 {
+		p.logged, p.batchBegan = s.Sim.State().Clone(), began
+	}
+	frame := &engine.Playback{Spans: []engine.Span{{NSteps: steps, Push: p.push}}}
+	if _, err := s.Sim.Apply(frame, nil); err != nil {
+		p.fail(frame, err)
+		return
+	}
+	took := time.Since(began)
+	s.unsaved += took
+	p.clock.stepCost = max(took/time.Duration(steps), 1)
+	if last := len(p.batch.Spans) - 1; last >= 0 && p.batch.Spans[last].Push == p.push {
+		p.batch.Spans[last].NSteps += steps
+	} else {
+		p.batch.Spans = append(p.batch.Spans, frame.Spans...)
+	}
+	p.batchSteps += steps
+	s.show()
+}
+
+// fail pauses at the last good state, and logs the steps that could not be taken.
+func (p *player) fail(frame *engine.Playback, cause error) {
+	s := p.session
+	p.flush()
+	p.running, p.push, s.RuntimeError = false, nil, cause.Error()
+	e := playbackEvent(frame)
+	e.IsError, e.Reply = true, cause.Error()
+	_, e.Failure = errors.AsType[*engine.Failure](cause)
+	_ = p.recorder.recordInRun(s, e) // it changed no state, so the log is right without it
+	s.show()
+}
+
+// flush logs the batch. A failure shows as the session's RuntimeError.
+func (p *player) flush() { _ = p.recorder.flushPlayback(p.session) }
+
+func playbackEvent(playback *engine.Playback) *eventlog.Event {
+	arguments, _ := json.Marshal(playback) // steps with a push that is not finite fail before they are batched
+	return &eventlog.Event{Tool: engine.PlaybackName, Client: viewerClient, Arguments: string(arguments)}
+}
+
+// flushPlayback logs the steps that playback has taken. If it cannot, they are taken back and playback pauses.
+func (r *Recorder) flushPlayback(s *Session) error {
+	p := s.player
+	if p == nil || p.batchSteps == 0 {
+		return nil
+	}
+	e := playbackEvent(&p.batch)
+	p.batch, p.batchSteps = engine.Playback{}, 0
+	err := r.recordInRun(s, e)
+	if err != nil {
+		_, undoErr := s.Sim.Apply(&engine.Load{State: p.logged}, nil)
+		err = errors.Join(fmt.Errorf("playback could not be logged, and is paused at the last logged state: %w", err), undoErr)
+		p.running, s.RuntimeError = false, err.Error()
+		s.show()
+	}
+	return err
+}

@@ -1,0 +1,172 @@
+package recorder
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+// This file finds sessions: among the live ones, and among those that an earlier server left open.
+
+func (r *Recorder) live(id string) *Session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.sessions[id]
+}
+
+// liveIDs is called with mu held.
+func (r *Recorder) liveIDs() []string {
+	ids := slices.AppendSeq([]string{}, maps.Keys(r.sessions))
+	slices.Sort(ids)
+	return ids
+}
+
+func openRun(log *eventlog.Log, id string) (*eventlog.Run, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return eventlog.First(log.Runs(eventlog.RunQuery{Session: id, Open: true, Range: eventlog.Range{NewestFirst: true}}))
+}
+
+// Session returns the session in whose lane the call is, and makes the call one of its events.
+// A session from before a restart resumes here.
+func (c *Call) Session(id string) (*Session, error) {
+	s := c.recorder.live(id)
+	if s == nil {
+		run, err := c.recoverableRun(id)
+		if err == nil && run != nil {
+			s, err = c.resume(run)
+		} else if err == nil {
+			s, err = c.adopt(id)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := c.recorder.flushPlayback(s); err != nil {
+		return nil, err
+	}
+	c.session = s
+	return s, nil
+}
+
+// Settle has the log catch up with a live session's playback, without making the call one of its events.
+func (c *Call) Settle(id string) error {
+	if s := c.recorder.live(id); s != nil {
+		return c.recorder.flushPlayback(s)
+	}
+	return nil
+}
+
+// recoverableRun returns the open run that this store has for id, or nil.
+func (c *Call) recoverableRun(id string) (*eventlog.Run, error) {
+	log, err := c.recorder.store.Read()
+	if err != nil {
+		return nil, err
+	}
+	run, err := openRun(log, id)
+	if run != nil && !c.request.OwnStoreOnly {
+		if others := c.recorder.siblingsWith(id); len(others) > 0 {
+			return nil, ambiguous(id, append(others, c.recorder.store.Dir()))
+		}
+	}
+	return run, err
+}
+
+func (c *Call) resume(run *eventlog.Run) (*Session, error) {
+	if err := c.reserve(); err != nil {
+		return nil, fmt.Errorf("session %q cannot be resumed: %w", run.Session, err)
+	}
+	r := c.recorder
+	cursor, err := (&replay.Replayer{Log: r.store.Committed(), Models: r.models}).After(c.Context(), run.Last)
+	if d, diverged := errors.AsType[*replay.Divergence](err); diverged && d.LastGood != 0 {
+		return nil, fmt.Errorf("session %q cannot be resumed exactly: %w. To go on from the last state that does reproduce, "+
+			"call mujoco_fork with seq %d and new_session_id %q", run.Session, err, d.LastGood, run.Session)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("session %q cannot be resumed: %w", run.Session, err)
+	}
+	s := sessionAt(run.Session, cursor)
+	// The tail just replayed is counted at its average length.
+	s.startSteps, s.origin, s.unsaved = cursor.First.Start.Steps, cursor.First.Start.Origin, checkpointEvery/2
+	r.advance(s, cursor.Event())
+	if run.Engine != c.build {
+		if err := r.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Engine: c.build}); err != nil {
+			r.drop(s)
+			return nil, err
+		}
+	}
+	c.occupy(s)
+	return s, nil
+}
+
+// Listing is the live sessions, and the newest of those that can be resumed.
+type Listing struct {
+	Sessions         []Status      `json:"sessions"`
+	Recoverable      []Recoverable `json:"recoverable"`
+	RecoverableCount int           `json:"recoverable_count"`
+}
+
+// Recoverable is a session that an earlier server left open.
+type Recoverable struct {
+	SessionID string    `json:"session_id"`
+	Source    string    `json:"source"`
+	Run       uint64    `json:"run"`
+	Steps     int64     `json:"steps"`
+	LastUsed  time.Time `json:"last_used"`
+}
+
+// List describes the sessions, as of their last recorded events.
+func (c *Call) List() (*Listing, error) {
+	const mostRecoverable = 20
+	r := c.recorder
+	log, err := r.store.Read()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := eventlog.Collect(log.Runs(eventlog.RunQuery{Open: true}))
+	listing := &Listing{}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, id := range r.liveIDs() {
+		listing.Sessions = append(listing.Sessions, r.sessions[id].status)
+	}
+	runs = slices.DeleteFunc(runs, func(run *eventlog.Run) bool { return r.sessions[run.Session] != nil })
+	slices.SortFunc(runs, func(a, b *eventlog.Run) int { return int(b.Last) - int(a.Last) })
+	for _, run := range runs[:min(len(runs), mostRecoverable)] {
+		listing.Recoverable = append(listing.Recoverable, Recoverable{run.Session, run.Source, run.Number, run.Steps, run.Updated()})
+	}
+	listing.RecoverableCount = len(runs)
+	return listing, err
+}
+
+func (c *Call) unknownSession(id string) error {
+	listing, err := c.List()
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, status := range listing.Sessions {
+		ids = append(ids, status.SessionID)
+	}
+	for _, session := range listing.Recoverable {
+		ids = append(ids, session.SessionID)
+	}
+	if len(ids) == 0 {
+		return fmt.Errorf("unknown session %q; there are none, so start one with mujoco_load_model", args.Clip(id))
+	}
+	return fmt.Errorf("unknown session %q%s", args.Clip(id), args.Suggest(id, ids))
+}
+
+func ambiguous(id string, stores []string) error {
+	slices.Sort(stores)
+	return fmt.Errorf("session %q is open in several stores (%s), so it is not resumed; start the server with --store and one of them, or load a model to start afresh",
+		id, strings.Join(stores, ", "))
+}

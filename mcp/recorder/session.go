@@ -1,0 +1,137 @@
+package recorder
+
+import (
+	"errors"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+const (
+	// checkpointEvery bounds the re-simulation that a recovery or a seek needs.
+	checkpointEvery = 40 * time.Millisecond
+	// eventCost is about what replay spends on reading and decoding an event.
+	eventCost = 8 * time.Microsecond
+)
+
+// Session is a live simulation. Only the call whose turn it is may touch it.
+type Session struct {
+	ID  string
+	Sim *engine.Sim
+	// RuntimeError says why playback stopped by itself, until the next reset or start.
+	RuntimeError string
+
+	model   *compiler.Lease
+	source  string
+	sources content.Hash
+	origin  *eventlog.Origin
+
+	run        uint64
+	startSteps int64
+	last       content.Hash
+	// unsaved is about how long replaying from the last checkpoint takes, and saved is that checkpoint's state hash.
+	unsaved time.Duration
+	saved   content.Hash
+
+	player *player
+	// status is as of the last recorded event, and is guarded by the Recorder's mutex.
+	status Status
+}
+
+// Status is what list_sessions says of a session.
+type Status struct {
+	SessionID  string  `json:"session_id"`
+	Source     string  `json:"source"`
+	Run        uint64  `json:"run"`
+	Steps      int64   `json:"steps"`
+	Time       float64 `json:"time"`
+	Tripped    bool    `json:"tripped"`
+	ViewerOpen bool    `json:"viewer_open"`
+	Running    bool    `json:"running"`
+}
+
+// Source says where the model came from, as "sample:peg" or a path.
+func (s *Session) Source() string { return s.source }
+
+// Origin is where the current run was forked from, or nil.
+func (s *Session) Origin() *eventlog.Origin { return s.origin }
+
+func (s *Session) step() int64 { return s.Sim.State().Steps - s.startSteps }
+
+// apply runs a command and notes in e what replay needs: the outcome, and checkpoints inside a long call.
+// interrupted is asked every few steps whether to give up.
+func (s *Session) apply(e *eventlog.Event, command engine.Command, probe *engine.Probe, interrupted func(taken int) error) (engine.Outcome, error) {
+	firstStep, unsaved, since := s.step(), s.unsaved, time.Now()
+	var checkpoints []eventlog.Checkpoint
+	var blobs [][]byte
+	outcome, err := s.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: func(taken int, checkpoint func() []byte) error {
+		if unsaved+time.Since(since) >= checkpointEvery {
+			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Midway: true})
+			blobs, unsaved, since = append(blobs, checkpoint()), 0, time.Now()
+		}
+		return interrupted(taken)
+	}})
+	if err != nil {
+		_, e.Failure = errors.AsType[*engine.Failure](err)
+		return outcome, err
+	}
+	for i := range checkpoints {
+		checkpoints[i].Blob = e.Attach(blobs[i])
+	}
+	e.Checkpoints, s.unsaved = checkpoints, unsaved+time.Since(since)
+	if outcome.Guarded {
+		e.Guard = &eventlog.Guard{PeakN: outcome.Peak, Tripped: outcome.Tripped}
+	}
+	return outcome, nil
+}
+
+// startRun makes e the first event of a run that starts from the present state.
+func (s *Session) startRun(e *eventlog.Event, build content.Hash) {
+	config := *s.Sim.Config()
+	metadata := config.Metadata
+	config.Metadata = nil
+	e.Start = &eventlog.RunStart{
+		Source: s.source, Sources: s.sources, Model: s.model.Hash, Steps: s.Sim.State().Steps,
+		Config: string(config.JSON()), ConfigHash: config.Hash(), Metadata: string(metadata),
+	}
+	e.Ends, e.Engine = s.run, build
+	s.checkpoint(e)
+}
+
+// checkpoint saves the present state with e.
+func (s *Session) checkpoint(e *eventlog.Event) {
+	e.Checkpoints = append(e.Checkpoints, eventlog.Checkpoint{Step: s.stepAfter(e), Blob: e.Attach(s.Sim.Checkpoint())})
+}
+
+func (s *Session) stepAfter(e *eventlog.Event) int64 {
+	if e.Start != nil {
+		return 0
+	}
+	return s.step()
+}
+
+func endsWithCheckpoint(e *eventlog.Event) bool {
+	return len(e.Checkpoints) > 0 && !e.Checkpoints[len(e.Checkpoints)-1].Midway
+}
+
+// stamp makes e the session's next event, with a checkpoint if one is due.
+func (s *Session) stamp(e *eventlog.Event) {
+	e.Session, e.Run, e.Prev, e.State, e.Step = s.ID, s.run, s.last, s.Sim.Hash(), s.stepAfter(e)
+	if s.unsaved += eventCost; s.unsaved >= checkpointEvery && !endsWithCheckpoint(e) {
+		s.checkpoint(e)
+	}
+}
+
+// advance makes e, which stamp prepared, the session's latest event.
+func (s *Session) advance(e *eventlog.Event) {
+	s.run, s.last = e.Run, e.Hash
+	if e.Start != nil {
+		s.startSteps, s.origin = e.Start.Steps, e.Start.Origin
+	}
+	if endsWithCheckpoint(e) {
+		s.unsaved, s.saved = 0, e.State
+	}
+}

@@ -1,0 +1,203 @@
+// Package mcp is the MCP server: its tools, and its stdio and HTTP transports.
+// Each tool is declared once, in a tools_*.go file: name, description, arguments and handler.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+)
+
+// The keys of _meta that are ours.
+const (
+	ReceiptKey     = "mujoco-mcp/event"
+	IdempotencyKey = "mujoco-mcp/idempotency-key"
+)
+
+// RequestSizeSetting is the environment variable for Options.MaxRequestBytes.
+const RequestSizeSetting = "MUJOCO_MCP_MAX_REQUEST_MB"
+
+// DefaultMaxRequestBytes holds the snapshot of any model that steps at a usable speed.
+const DefaultMaxRequestBytes = 64 << 20
+
+const maxKeyBytes = 256
+
+const instructions = `Real MuJoCo physics. Every call is recorded, so sessions survive a server restart and any past step can be examined.
+
+Work: mujoco_load_model, then mujoco_model_info for names and ranges, then mujoco_step. ctrl persists; give {actuator: value} to change some. Put a whole motion in one call with segments. mujoco_render shows the scene.
+Contact: mujoco_step_guarded stops at a force limit and latches. To back out, call mujoco_acknowledge_stop and step away; or reset.
+Studies: mujoco_configure_experiment sets friction, offsets and seeded noise; mujoco_run_trials runs the same calls under many configs in one call.
+The past: a run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history (view "runs") finds it, mujoco_get_trace gives any signal of it though nobody asked to record that, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it. To hand runs over, the operator runs: mujoco-mcp export --run N --format bundle -o FILE.
+After a restart, just name the session again. A failed call changes nothing. Units are SI, angles radians, quaternions wxyz.`
+
+// Options are the parts that a Server works with.
+type Options struct {
+	Recorder *recorder.Recorder
+	// Isaac, if not nil, adds the Isaac Sim tools.
+	Isaac *isaac.Bridge
+	// SigningKey is asked for only when a seal is.
+	SigningKey      func() (*eventlog.Key, error)
+	MaxRequestBytes int64
+}
+
+// Server answers MCP requests.
+type Server struct {
+	Options
+	sdk      *sdk.Server
+	tools    map[string]*tool
+	names    []string
+	renderer *viewer.Renderer
+}
+
+// NewServer returns a server with every tool that the options allow.
+func NewServer(options Options) *Server {
+	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer()}
+	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: replay.Version}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
+	})
+	for _, t := range s.declareTools() {
+		s.tools[t.Name], s.names = t, append(s.names, t.Name)
+		s.sdk.AddTool(&t.Tool, s.handle)
+	}
+	s.sdk.AddReceivingMiddleware(s.recordUnknownTools)
+	return s
+}
+
+func (s *Server) declareTools() []*tool {
+	tools := slices.Concat(s.sessionTools(), physicsTools(), s.experimentTools(), s.trialTools(), historyTools(), traceTools(), s.viewerTools())
+	if s.Isaac != nil {
+		tools = append(tools, isaacTools(s.Isaac)...)
+	}
+	return tools
+}
+
+// Tools describes the tools, in the order of their declaration.
+func (s *Server) Tools() []*sdk.Tool {
+	tools := make([]*sdk.Tool, len(s.names))
+	for i, name := range s.names {
+		tools[i] = &s.tools[name].Tool
+	}
+	return tools
+}
+
+// Close ends the renderer's process.
+func (s *Server) Close() { s.renderer.Close() }
+
+// recordUnknownTools keeps the SDK from refusing such a call unlogged.
+func (s *Server) recordUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		if call, isCall := request.(*sdk.CallToolRequest); isCall && s.tools[call.Params.Name] == nil {
+			return s.handle(ctx, call)
+		}
+		return next(ctx, method, request)
+	}
+}
+
+func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	request := &recorder.Request{Client: clientName(call)}
+	if connection, ok := ctx.Value(stdioKey{}).(*stdioConnection); ok {
+		request.Queued = func() { connection.queued(call.ID) }
+	}
+	if token := call.Params.GetProgressToken(); token != nil {
+		request.Progress = func(done, total float64) {
+			_ = call.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: done, Total: total}) // only a courtesy
+		}
+	}
+	reply := s.call(ctx, request, call.Params.Name, call.Params.Arguments, call.Params.Meta[IdempotencyKey])
+	result := &sdk.CallToolResult{IsError: reply.IsError, Content: []sdk.Content{&sdk.TextContent{Text: reply.Text}}}
+	if reply.PNG != nil {
+		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: "image/png", Data: reply.PNG})
+	}
+	if reply.Receipt != nil {
+		result.Meta = sdk.Meta{ReceiptKey: reply.Receipt}
+	}
+	return result, nil
+}
+
+// call runs a tool. Whatever is wrong with the call, it is logged and answered as a failed one.
+func (s *Server) call(ctx context.Context, request *recorder.Request, name string, arguments []byte, key any) recorder.Reply {
+	request.Tool, request.Arguments = args.Clip(name), string(arguments)
+	t := s.tools[name]
+	if s.Isaac != nil && (t == nil || *t.Annotations.OpenWorldHint) {
+		request.Redact = s.Isaac.Redact
+	}
+	if t == nil {
+		return s.Recorder.Do(ctx, request, refuse(fmt.Errorf("unknown tool %q%s", request.Tool, args.Suggest(name, s.names))))
+	}
+	handle := t.prepare(request, arguments)
+	request.Unfinished = t.unfinished
+	if key != nil && !t.Annotations.ReadOnlyHint {
+		var isText bool
+		if request.Key, isText = key.(string); !isText || request.Key == "" || len(request.Key) > maxKeyBytes {
+			request.Key, handle = "", refuse(fmt.Errorf("the idempotency key must be a string of 1 to %d bytes", maxKeyBytes))
+		}
+	}
+	return s.Recorder.Do(ctx, request, handle)
+}
+
+func refuse(err error) func(*recorder.Call) error {
+	return func(*recorder.Call) error { return err }
+}
+
+func clientName(call *sdk.CallToolRequest) string {
+	if info := call.ClientInfo(); info != nil && info.Name != "" {
+		return args.Clip(info.Name)
+	}
+	if call.Extra != nil {
+		return args.Clip(call.Extra.Header.Get("User-Agent"))
+	}
+	return ""
+}
+
+// Startup is what the command line asks of the session "main".
+type Startup struct {
+	Sample, Path string
+	Viewer, Play bool
+}
+
+// StartMain resumes "main" if it is open with the same model, and otherwise loads it. Each step is a recorded call.
+func (s *Server) StartMain(ctx context.Context, startup Startup) error {
+	const id = "main"
+	run := func(name string, arguments any) error {
+		text, err := json.Marshal(arguments, json.Deterministic(true))
+		if err != nil {
+			return err
+		}
+		if reply := s.call(ctx, &recorder.Request{Client: "command line", OwnStoreOnly: true}, name, text, nil); reply.IsError {
+			return errors.New(reply.Text)
+		}
+		return nil
+	}
+	load := loadArguments{SessionID: id, Sample: startup.Sample, FilePath: startup.Path}
+	_, input, err := load.input()
+	var resumable bool
+	if err == nil {
+		resumable, err = s.Recorder.HasModel(id, input)
+	}
+	if err == nil && resumable {
+		if err = run(getStateName, inSession{id}); err != nil {
+			err = fmt.Errorf("%w. Start without --sample and --model to do so, or to replace it", err)
+		}
+	} else if err == nil {
+		err = run(loadModelName, load)
+	}
+	if err == nil && (startup.Viewer || startup.Play) {
+		err = run(openViewerName, inSession{id})
+	}
+	if err == nil && startup.Play {
+		err = run(setRunningName, map[string]any{"session_id": id, "running": true})
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package mcp
+
+import (
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+)
+
+// effect is what a tool does to the world, from which its annotations follow. Appending to the log does not count.
+type effect int
+
+const (
+	reads effect = iota
+	// adds makes something new or moves time on, and discards nothing.
+	adds
+	// sets brings about a state, whatever the one before, and discards nothing.
+	sets
+	// replaces discards a session's present state, though its history keeps it.
+	replaces
+)
+
+type tool struct {
+	sdk.Tool
+	// prepare reads the arguments, fills in the request's lane, and returns the call's handler.
+	prepare func(request *recorder.Request, arguments []byte) func(*recorder.Call) error
+	// check reports whether arguments are valid, apart from a missing session.
+	check func(arguments []byte) error
+	// unfinished answers the repeat of a call that recorded an intent and no outcome.
+	unfinished func(intent *eventlog.Event) error
+}
+
+// laned arguments name what the call must have to itself.
+type laned interface{ lane() string }
+
+// inSession is the argument of every tool that works on a session.
+type inSession struct {
+	SessionID string `json:"session_id" required:"true"`
+}
+
+func (a inSession) lane() string { return a.SessionID }
+
+// declare makes a tool whose arguments are the struct A.
+func declare[A any](name string, does effect, description string, handle func(*recorder.Call, *A) error) *tool {
+	annotations := &sdk.ToolAnnotations{ReadOnlyHint: does == reads, IdempotentHint: does != adds, OpenWorldHint: new(false)}
+	if does != reads {
+		annotations.DestructiveHint = new(does == replaces)
+	}
+	t := &tool{Tool: sdk.Tool{Name: name, Description: description, InputSchema: args.Schema[A](), Annotations: annotations}}
+	t.check = func(arguments []byte) error { return args.Check[A](arguments, "session_id") }
+	t.prepare = func(request *recorder.Request, arguments []byte) func(*recorder.Call) error {
+		decoded := new(A)
+		if err := args.Decode(arguments, decoded); err != nil {
+			return refuseInSession(request, arguments, err)
+		}
+		if a, ok := any(decoded).(laned); ok {
+			request.Lane = a.lane()
+		}
+		return func(c *recorder.Call) error { return handle(c, decoded) }
+	}
+	return t
+}
+
+// refuseInSession makes a call with bad arguments an event of the session that it names, if there is one.
+func refuseInSession(request *recorder.Request, arguments []byte, cause error) func(*recorder.Call) error {
+	var named inSession
+	if args.DecodeKnown(arguments, &named) != nil {
+		return refuse(cause)
+	}
+	request.Lane = named.SessionID
+	return func(c *recorder.Call) error {
+		_, _ = c.Session(named.SessionID) // the arguments are the first thing to put right
+		return cause
+	}
+}
+
+// declareInSession makes a tool that works on the session that its arguments name.
+func declareInSession[A laned](name string, does effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error) *tool {
+	return declare(name, does, description, func(c *recorder.Call, a *A) error {
+		s, err := c.Session((*a).lane())
+		if err != nil {
+			return err
+		}
+		return handle(c, s, a)
+	})
+}

@@ -1,0 +1,136 @@
+package mcp
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+type (
+	configureArguments struct {
+		inSession
+		engine.Configure
+	}
+	provenanceArguments struct {
+		inSession
+		Seal bool `json:"seal" doc:"Add a signed seal of the log so far. Keep it to prove later that the log was not rewritten."`
+	}
+	restoreArguments struct {
+		inSession
+		engine.Restore
+	}
+)
+
+func (s *Server) experimentTools() []*tool {
+	return []*tool{
+		declareInSession(engine.ConfigureName, replaces,
+			"Set an experiment's conditions, whole or not at all, and reset. Later resets return to the same seeded start.", configure),
+		declareInSession("mujoco_get_provenance", reads,
+			"The hashes and versions that identify a session's model, config, engine and server.", s.provenance),
+		declareInSession("mujoco_get_snapshot", reads,
+			"The exact state, which mujoco_restore_snapshot takes on any server. On this server, mujoco_fork needs none.",
+			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
+				if err := s.NeedPaused(); err != nil {
+					return err
+				}
+				snapshot := s.Sim.Snapshot()
+				snapshot.SessionID = s.ID
+				c.Checkpoint()
+				return replyWith(c, snapshot)
+			}),
+		declareInSession(engine.RestoreName, replaces,
+			"Start a new run from a snapshot. The session must have the same model and config.",
+			func(c *recorder.Call, s *recorder.Session, a *restoreArguments) error {
+				if err := s.NeedPaused(); err != nil {
+					return err
+				}
+				return applyAndShow(c, s, &a.Restore, showing{})
+			}),
+	}
+}
+
+func configure(c *recorder.Call, s *recorder.Session, a *configureArguments) error {
+	if s.ViewerOpen() {
+		return errViewerOpen
+	}
+	if _, err := c.Apply(&a.Configure, nil); err != nil {
+		return err
+	}
+	return replyWithState(c, s, showing{}, func(t *text) error {
+		config := s.Sim.Config()
+		t.key("config").raw(string(config.JSON())).key("config_sha256").string(config.Hash().String())
+		t.key("realised").raw("{").key("seed").int(config.Seed).key("joint_offsets").value(s.Sim.JointShifts()).end('}')
+		t.warnings(s.Sim)
+		return nil
+	})
+}
+
+func (t *text) warnings(sim *engine.Sim) {
+	const most = 12
+	if notes := sim.FrictionNotes(); len(notes) > 0 {
+		t.key("warnings").value(notes[:min(len(notes), most)])
+	}
+}
+
+type provenance struct {
+	SessionID     string               `json:"session_id"`
+	Source        string               `json:"source"`
+	ModelSource   string               `json:"model_source"`
+	ModelSHA256   content.Hash         `json:"model_sha256"`
+	Config        jsontext.Value       `json:"config"`
+	ConfigSHA256  content.Hash         `json:"config_sha256"`
+	CodeSHA256    content.Hash         `json:"code_sha256"`
+	ServerVersion string               `json:"server_version"`
+	MuJoCoVersion string               `json:"mujoco_version"`
+	Engine        engine.Fingerprint   `json:"engine"`
+	Files         []content.SourceFile `json:"files"`
+	ForkedFrom    *eventlog.Origin     `json:"forked_from,omitzero"`
+	Seal          string               `json:"seal,omitempty"`
+}
+
+func (s *Server) provenance(c *recorder.Call, session *recorder.Session, a *provenanceArguments) error {
+	build, err := replay.CurrentBuild()
+	if err != nil {
+		return err
+	}
+	sources, err := c.Sources()
+	if err != nil {
+		return err
+	}
+	config := session.Sim.Config()
+	reply := provenance{
+		SessionID: session.ID, Source: "sim", ModelSource: session.Source(), ModelSHA256: session.Sim.Model.Hash,
+		Config: config.JSON(), ConfigSHA256: config.Hash(), CodeSHA256: build.Code, ServerVersion: build.Version,
+		MuJoCoVersion: build.Engine.MuJoCoVersion, Engine: build.Engine, ForkedFrom: session.Origin(),
+	}
+	for _, file := range sources.Files {
+		file.Path = sources.RelativePath(file)
+		reply.Files = append(reply.Files, file)
+	}
+	if a.Seal {
+		if reply.Seal, err = s.seal(c); err != nil {
+			return err
+		}
+	}
+	return replyWith(c, reply)
+}
+
+func (s *Server) seal(c *recorder.Call) (string, error) {
+	key, err := s.SigningKey()
+	if err != nil {
+		return "", err
+	}
+	replayer, err := c.Replayer()
+	if err != nil {
+		return "", err
+	}
+	seal, err := replayer.Log.Seal(key)
+	if err != nil {
+		return "", err
+	}
+	return seal.Text, nil
+}

@@ -1,0 +1,215 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+)
+
+const (
+	maxTrials     = 10_000
+	maxTrialCalls = 1_000
+)
+
+type trialsArguments struct {
+	inSession
+	Configs []engine.Config `json:"configs" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
+	Config  *engine.Config  `json:"config" brief:"true" doc:"With seeds, in place of configs."`
+	Seeds   []int64         `json:"seeds" doc:"One trial for each."`
+	Calls   []trialCall     `json:"calls" required:"true" doc:"What every trial does."`
+	Include []string        `json:"include" enum:"qpos,qvel,ctrl,sensors,sensors_raw,bodies,contacts" doc:"Final state to add. Default: none."`
+	rounding
+	sized
+}
+
+type trialCall struct {
+	Tool      string      `json:"tool" required:"true" doc:"mujoco_step, mujoco_step_guarded, mujoco_set_state, or first, mujoco_reset."`
+	Arguments args.Object `json:"arguments" doc:"Without session_id."`
+}
+
+var trialToolNames = []string{engine.StepName, engine.StepGuardedName, engine.SetStateName, engine.ResetName}
+
+func (s *Server) trialTools() []*tool {
+	trials := declareInSession("mujoco_run_trials", adds,
+		"Run the same calls under many configs, on all cores. Each trial starts from the session's model and its own config, "+
+			"stops at its first trip or error, and is a run that can be traced, replayed and forked. The session is untouched. Rows are in input order.",
+		s.runTrials)
+	trials.unfinished = func(intent *eventlog.Event) error {
+		return fmt.Errorf("the server stopped during this batch, and it is not run again. %s Run the others with a new key", batchHint(intent.Seq, 0))
+	}
+	return []*tool{trials}
+}
+
+func batchHint(batch, after uint64) string {
+	page := ""
+	if after != 0 {
+		page = fmt.Sprintf(`,"after":%d`, after)
+	}
+	return fmt.Sprintf(`mujoco_get_history with {"view":"runs","batch":%d%s} lists the trials that finished; trial i is the session trial-%[1]d.i.`, batch, page)
+}
+
+func (s *Server) runTrials(c *recorder.Call, _ *recorder.Session, a *trialsArguments) error {
+	study, err := a.study()
+	if err != nil {
+		return err
+	}
+	if study.Calls, err = s.studyCalls(a.Calls); err != nil {
+		return err
+	}
+	table := newTrialTable(a)
+	study.Report = table.add
+	if len(table.blocks) > 0 {
+		study.Describe = table.describe
+	}
+	batch, err := c.RunTrials(study)
+	if err != nil && batch != 0 {
+		return fmt.Errorf("the batch stopped after %d of %d trials: %w. %s", table.finished, study.Count, err, batchHint(batch, 0))
+	}
+	c.Text = table.reply(batch)
+	return err
+}
+
+func (a *trialsArguments) study() (*recorder.Study, error) {
+	study := &recorder.Study{Count: len(a.Configs), Config: func(trial int) engine.Config { return a.Configs[trial] }}
+	if a.Seeds != nil {
+		study.Count, study.Config = len(a.Seeds), func(trial int) engine.Config {
+			config := orDefault(a.Config, engine.Config{})
+			config.Seed = a.Seeds[trial]
+			return config
+		}
+	}
+	switch {
+	case (a.Configs == nil) == (a.Seeds == nil) || a.Configs != nil && a.Config != nil:
+		return nil, errors.New("give either configs, or config and seeds")
+	case study.Count < 1 || study.Count > maxTrials:
+		return nil, fmt.Errorf("a call takes 1 to %d trials, not %d; split a larger study over several calls", maxTrials, study.Count)
+	}
+	return study, nil
+}
+
+func (s *Server) studyCalls(calls []trialCall) ([]recorder.StudyCall, error) {
+	if len(calls) < 1 || len(calls) > maxTrialCalls {
+		return nil, fmt.Errorf("calls: must have 1 to %d calls, not %d; segments puts a whole schedule in one", maxTrialCalls, len(calls))
+	}
+	decoded := make([]recorder.StudyCall, len(calls))
+	for i, call := range calls {
+		name := "mujoco_" + strings.TrimPrefix(call.Tool, "mujoco_")
+		if !slices.Contains(trialToolNames, name) {
+			return nil, fmt.Errorf("calls[%d]: a trial cannot call %q%s. For its final state, use include", i, args.Clip(call.Tool), args.Suggest(name, trialToolNames))
+		}
+		if name == engine.ResetName && i > 0 {
+			return nil, fmt.Errorf("calls[%d]: a trial is one run, so a reset can only be its first call", i)
+		}
+		arguments, _ := call.Arguments.MarshalJSON() // it cannot fail
+		decoded[i] = recorder.StudyCall{Tool: name, Arguments: arguments, Command: engine.NewCommand(name)}
+		err := s.tools[name].check(arguments)
+		if err == nil {
+			err = args.DecodeKnown(arguments, decoded[i].Command)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("calls[%d].arguments: %w", i, err)
+		}
+	}
+	return decoded, nil
+}
+
+// trialTable keeps as many rows as the reply can hold, and counts them all.
+type trialTable struct {
+	blocks   []string
+	rounding rounding
+	room     int
+
+	rows             *text
+	finished, listed int
+	lastListed       uint64
+	counts           map[string]int
+	errors           []trialError
+}
+
+type trialError struct {
+	Trial int    `json:"trial"`
+	Error string `json:"error"`
+}
+
+func newTrialTable(a *trialsArguments) *trialTable {
+	const besidesRows = 600
+	table := &trialTable{rounding: a.rounding, room: a.bound(nil) - besidesRows, rows: a.text().raw("[")}
+	table.counts = map[string]int{eventlog.StatusOK: 0, eventlog.StatusTripped: 0, eventlog.StatusError: 0}
+	for _, block := range a.Include {
+		if !slices.Contains(table.blocks, block) {
+			table.blocks = append(table.blocks, block)
+		}
+	}
+	return table
+}
+
+func (table *trialTable) describe(sim *engine.Sim) ([]byte, error) {
+	t := table.rounding.text()
+	for _, block := range table.blocks {
+		if err := t.block(sim, block); err != nil {
+			return nil, err
+		}
+	}
+	return t.bytes, nil
+}
+
+func (table *trialTable) add(trial recorder.Trial) {
+	const mostErrors, errorBytes = 3, 240
+	status := eventlog.StatusError
+	if trial.Run != nil {
+		status = trial.Run.Status()
+	}
+	table.counts[status]++
+	if trial.Err != nil && len(table.errors) < mostErrors && table.room-len(table.rows.bytes) > errorBytes {
+		table.errors, table.room = append(table.errors, trialError{trial.Index, args.ClipTo(trial.Err.Error(), errorBytes)}), table.room-errorBytes-30
+	}
+	if table.finished++; table.listed+1 < table.finished {
+		return // an earlier row did not fit
+	}
+	t, before := table.rows, len(table.rows.bytes)
+	if t.raw("["); trial.Run == nil {
+		t.raw("null").string(status).int(0).raw("null")
+	} else {
+		t.int(int64(trial.Run.Number)).string(status).int(trial.Run.Steps).peak(trial.Run.Guard)
+	}
+	if trial.Description != nil {
+		t.raw(string(trial.Description))
+	}
+	for i := 0; trial.Description == nil && i < len(table.blocks); i++ {
+		t.raw("null")
+	}
+	if t.end(']'); len(t.bytes) > table.room {
+		t.bytes = t.bytes[:before]
+		return
+	}
+	if table.listed++; trial.Run != nil {
+		table.lastListed = trial.Run.Number
+	}
+}
+
+// peak writes the guard's peak unrounded, or null if nothing was guarded.
+func (t *text) peak(guard *eventlog.Guard) *text {
+	if guard == nil {
+		return t.raw("null")
+	}
+	return t.exact(guard.PeakN)
+}
+
+func (table *trialTable) reply(batch uint64) string {
+	t := newText(0).raw("{").key("batch").int(int64(batch)).key("trials").int(int64(table.finished)).key("counts").value(table.counts)
+	t.key("columns").value(append([]string{"run", "status", "steps", "peak_force_N"}, table.blocks...)).key("rows").raw(table.rows.String()).end(']')
+	if len(table.errors) > 0 {
+		t.key("errors").value(table.errors)
+	}
+	if omitted := table.finished - table.listed; omitted > 0 {
+		t.key("omitted").int(int64(omitted))
+		t.key("note").string(fmt.Sprintf("The last %d rows pass max_bytes. %s", omitted, batchHint(batch, table.lastListed)))
+	}
+	return t.end('}').String()
+}

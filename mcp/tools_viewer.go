@@ -1,0 +1,99 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+)
+
+const (
+	openViewerName = "mujoco_open_viewer"
+	setRunningName = engine.SetRunningName
+)
+
+var errViewerOpen = errors.New("the viewer is open; close it first with mujoco_close_viewer")
+
+type (
+	runningArguments struct {
+		inSession
+		Running bool `json:"running" required:"true"`
+		engine.SetCtrl
+	}
+	renderArguments struct {
+		SessionID string `json:"session_id"`
+		Run       int64  `json:"run" min:"1" doc:"With step, in place of session_id."`
+		Step      *int64 `json:"step" min:"0" doc:"Default: the run's end."`
+		Camera    string `json:"camera" doc:"Default: one that frames the model."`
+		Width     int    `json:"width" min:"16" max:"4096" doc:"Default 640."`
+		Height    int    `json:"height" min:"16" max:"4096" doc:"Default 480."`
+		Quality   bool   `json:"quality" doc:"Shadows and smoothing. Slower."`
+	}
+)
+
+func (a renderArguments) lane() string { return a.SessionID }
+
+func (s *Server) viewerTools() []*tool {
+	return []*tool{
+		declareInSession(openViewerName, sets,
+			"Show a session to the user in a native window on the server's display, paused. To see it yourself, use mujoco_render.",
+			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
+				if err := c.OpenViewer(); err != nil {
+					return err
+				}
+				return replyWithState(c, s, showing{}, nil)
+			}),
+		declareInSession("mujoco_close_viewer", sets,
+			"Close the window. The session pauses and keeps its state.",
+			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
+				c.CloseViewer()
+				return replyWithState(c, s, showing{}, nil)
+			}),
+		declareInSession(setRunningName, sets,
+			"Play in real time in the open window, or pause. Playback is recorded, and has no force guard.",
+			func(c *recorder.Call, s *recorder.Session, a *runningArguments) error {
+				if err := c.Play(a.Running, &a.SetCtrl); err != nil {
+					return err
+				}
+				return replyWithState(c, s, showing{}, nil)
+			}),
+		declare("mujoco_render", reads, "A PNG of a live session, or of any past step. Needs no display.", s.render),
+	}
+}
+
+func (s *Server) render(c *recorder.Call, a *renderArguments) error {
+	c.Derived = true
+	t := newText(engine.DefaultPrecision).raw("{")
+	var sim *engine.Sim
+	if a.SessionID != "" && a.Run == 0 && a.Step == nil {
+		session, err := c.Session(a.SessionID)
+		if err != nil {
+			return err
+		}
+		sim = session.Sim
+		t.key("session_id").string(session.ID)
+	} else {
+		replayer, err := readLog(c, a.SessionID)
+		if err != nil {
+			return err
+		}
+		run, err := pastRun{a.Run, a.SessionID}.find(replayer.Log)
+		if err != nil {
+			return err
+		}
+		cursor, err := pastState(c, replayer, run, a.Step)
+		if err != nil {
+			return err
+		}
+		defer cursor.Close()
+		sim = cursor.Sim
+		t.key("run").int(int64(run)).key("step").int(cursor.Step())
+	}
+	options := viewer.Options{Camera: a.Camera, Width: cmp.Or(a.Width, viewer.DefaultWidth), Height: cmp.Or(a.Height, viewer.DefaultHeight), Quality: a.Quality}
+	c.Text = t.key("time").rounded(sim.Time()).key("width").int(int64(options.Width)).key("height").int(int64(options.Height)).end('}').String()
+	var err error
+	c.PNG, err = s.renderer.PNG(c.Context(), sim.Model, sim.State().Physics.Integration, options)
+	return err
+}
