@@ -51,7 +51,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(logCommand(), verifyCommand(), replayCommand())
+	root.AddCommand(demoCommand(), doctorCommand(), logCommand(), verifyCommand(), replayCommand())
 	root.AddCommand(evidenceCommands()...)
 	return root
 }
@@ -63,7 +63,7 @@ func exitStatus(err error) int {
 	if d, ok := errors.AsType[*replay.Divergence](err); ok {
 		return divergenceStatus(d)
 	}
-	if _, ok := errors.AsType[*eventlog.Damage](err); ok {
+	if errors.As(err, new(*eventlog.Damage)) || errors.As(err, new(falseClaim)) {
 		return exitDamaged
 	}
 	return exitUsage

@@ -1,0 +1,102 @@
+# docs/install.md describes the targets and their settings.
+
+PREFIX ?= $(HOME)/.local
+PORT ?= 8000
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+GOLANGCI_LINT ?= .deps/lint/bin/golangci-lint
+MUJOCO_MCP_TEST_PYTHON ?= $(CURDIR)/.deps/python/bin/python
+MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
+TESTS ?= ./...
+
+VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' replay/build.go)
+RELEASE = mujoco-mcp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+TREE = dist/$(RELEASE)
+ORIGIN = $(if $(filter Darwin,$(shell uname -s)),@executable_path,$$ORIGIN)
+CONDA_CREATE = "$(CONDA)" create --yes --quiet --override-channels --channel conda-forge --prefix
+
+# The tests that need Python or Node are skipped until "make python" or "make node" has run.
+TEST_PYTHON = MUJOCO_MCP_TEST_PYTHON="$$(command -v "$(MUJOCO_MCP_TEST_PYTHON)")"
+TEST_NODE = $(if $(shell ls "$(MUJOCO_MCP_TEST_NODE)/node_modules" 2>/dev/null),MUJOCO_MCP_TEST_NODE="$(MUJOCO_MCP_TEST_NODE)" $(NODE_FIRST))
+NODE_FIRST = PATH="$(CURDIR)/.deps/node/runtime/bin:$$PATH"
+
+# Where conda-forge supplied MuJoCo, the X11 and OpenGL headers and libraries lie beside it.
+WINDOW_PATHS = C_INCLUDE_PATH="$(CURDIR)/.deps/mujoco/include" LIBRARY_PATH="$(CURDIR)/.deps/mujoco/lib"
+
+export CGO_ENABLED = 1
+
+# programs builds both programs into the folder $(1), with the tags $(2) and the flags $(3).
+define programs
+	go build -tags '$(2)' $(3) -o $(1)/ ./cmd/mujoco-mcp
+	@$(WINDOW_PATHS) go build -tags 'window $(2)' $(3) -o $(1)/ ./cmd/mujoco-mcp-viewer 2>.deps/viewer.log || { \
+		rm -f $(1)/mujoco-mcp-viewer; \
+		echo "The viewer's window was not built (see .deps/viewer.log); all else works without it."; \
+		echo "It needs the X11 and OpenGL headers: on Debian, apt-get install xorg-dev libgl-dev"; }
+endef
+
+.PHONY: build demo server-headless test torture bench lint docs install uninstall dist clean mujoco python node linter release-tree
+
+build: mujoco
+	$(call programs,bin)
+
+demo: build
+	bin/mujoco-mcp demo
+
+server-headless: build
+	bin/mujoco-mcp --transport streamable-http --port $(PORT)
+
+test: mujoco
+	$(call programs,bin/race,,-race)
+	$(TEST_PYTHON) $(TEST_NODE) MUJOCO_MCP_TEST_BINARY="$(CURDIR)/bin/race/mujoco-mcp" go test -race -count=1 $(TEST_FLAGS) $(TESTS)
+
+torture:
+	MUJOCO_MCP_TORTURE=1 $(MAKE) test TEST_FLAGS='-timeout 3h $(TEST_FLAGS)'
+
+bench: build python
+	$(TEST_PYTHON) go run ./tests/bench $(BENCH_FLAGS)
+
+lint: mujoco linter
+	@unformatted=$$(gofmt -l */); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(WINDOW_PATHS) go vet -tags window ./...
+	$(WINDOW_PATHS) "$(GOLANGCI_LINT)" run
+
+docs: mujoco
+	go test ./tests/project -run TestToolReferenceIsCurrent -update
+
+install: release-tree
+	PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" $(TREE)/install.sh
+
+uninstall:
+	PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" ./install.sh --uninstall
+
+dist: release-tree
+	@test -x $(TREE)/bin/mujoco-mcp-viewer || { echo "A release must have the viewer."; exit 1; }
+	tar -czf $(TREE).tar.gz -C dist $(RELEASE)
+	@echo "Wrote $(TREE).tar.gz"
+
+clean:
+	rm -rf bin dist .deps
+
+mujoco:
+	@CONDA="$(CONDA)" engine/mujoco/fetch.sh .deps
+
+python:
+	@"$(MUJOCO_MCP_TEST_PYTHON)" -c 'import mcp, mujoco' 2>/dev/null || { rm -rf .deps/python && $(if $(CONDA), \
+		$(CONDA_CREATE) "$(CURDIR)/.deps/python" python=3.12 mujoco-python=3.12.0 mcp=1.28.1, \
+		python3 -m venv .deps/python && .deps/python/bin/pip install --quiet mujoco==3.12.0 mcp==1.28.1); }
+
+node:
+	@mkdir -p .deps/node
+	@[ -x .deps/node/runtime/bin/node ] || $(if $(CONDA),$(CONDA_CREATE) "$(CURDIR)/.deps/node/runtime" nodejs=22,true)
+	cp tests/protocol/testdata/package.json .deps/node/
+	cd .deps/node && $(NODE_FIRST) npm install --no-package-lock --no-audit --no-fund --loglevel error
+
+linter:
+	@command -v "$(GOLANGCI_LINT)" >/dev/null || $(if $(CONDA), \
+		$(CONDA_CREATE) "$(CURDIR)/.deps/lint" golangci-lint=2.12.2, \
+		{ echo "Install golangci-lint 2.12.2 and set GOLANGCI_LINT to it."; exit 1; })
+
+release-tree: mujoco
+	rm -rf $(TREE)
+	$(call programs,$(TREE)/bin,relocatable,-trimpath -ldflags '-s -r $(ORIGIN)/../lib')
+	engine/mujoco/stage.sh .deps $(TREE)
+	cmd/stage.sh $(TREE)

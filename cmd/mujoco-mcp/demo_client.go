@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+// object is a JSON object that a client sends.
+type object = map[string]any
+
+// ownServer is this same program, serving over stdio in another process, with an MCP client connected to it.
+type ownServer struct {
+	process *exec.Cmd
+	session *sdk.ClientSession
+}
+
+// receipt is the part of a reply's receipt that the client checks.
+type receipt struct {
+	Seq       uint64 `json:"seq"`
+	StateHash string `json:"state_hash"`
+}
+
+func startOwnServer(ctx context.Context, clientName, store string) (*ownServer, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	var said bytes.Buffer
+	process := exec.Command(program, "--store", store)
+	process.Stderr = &said
+	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: replay.Version}, nil)
+	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: process}, nil)
+	if err != nil {
+		// Connect has closed the transport, which waits for the process.
+		return nil, fmt.Errorf("the server did not start (%w): %s", err, strings.TrimSpace(said.String()))
+	}
+	return &ownServer{process, session}, nil
+}
+
+// call runs a tool and decodes its text into reply, unless that is nil. A failed tool's text is the error.
+func (s *ownServer) call(ctx context.Context, tool string, arguments object, reply any) (r receipt, err error) {
+	result, err := s.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
+	if err != nil {
+		return r, fmt.Errorf("%s: %w", tool, err)
+	}
+	text := result.Content[0].(*sdk.TextContent).Text
+	if result.IsError {
+		return r, errors.New(text)
+	}
+	meta, err := json.Marshal(result.Meta[mcp.ReceiptKey])
+	if err == nil {
+		err = json.Unmarshal(meta, &r)
+	}
+	if err == nil && reply != nil {
+		err = json.Unmarshal([]byte(text), reply)
+	}
+	return r, err
+}
+
+// close ends the server's input and waits for it. It is safe to call twice.
+func (s *ownServer) close() error { return s.session.Close() }
+
+func (s *ownServer) kill() error {
+	err := s.process.Process.Kill()
+	_ = s.close() // it can only say that the process was killed
+	return err
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const clientSetup = `
+Claude Code:
+  claude mcp add mujoco -- %[1]s
+
+Claude Desktop (in claude_desktop_config.json), and other clients that start a stdio server:
+  %[2]s
+
+HTTP clients: keep this running,
+  %[1]s --transport streamable-http --port 8000
+and give them http://127.0.0.1:8000/mcp, as in
+  claude mcp add --transport http mujoco http://127.0.0.1:8000/mcp
+`
+
+// printClientSetup names this program by its full path, since a desktop client does not have the shell's PATH.
+func printClientSetup(w io.Writer) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	stdio, err := json.Marshal(object{"mcpServers": object{"mujoco": object{"command": program}}}, jsontext.SpaceAfterColon(true))
+	if err == nil {
+		printf(w, clientSetup, shellWord(program), stdio)
+	}
+	return err
+}
+
+var plainWord = regexp.MustCompile(`^[\w./+-]+$`)
+
+// shellWord quotes text for a command that the user may paste.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# Puts MuJoCo in DEPS/mujoco, where cgo looks for it, and its licences in DEPS/licenses.
+#
+# usage: fetch.sh DEPS
+#
+# The first of these that applies is the source:
+#   MUJOCO_DIR       a folder with include/, lib/ and bin/mujoco_plugin/
+#   CONDA            micromamba, mamba or conda, which installs conda-forge's libmujoco
+#   MUJOCO_RELEASES  a URL with VERSION/ARCHIVE and VERSION/ARCHIVE.sha256 under it; MuJoCo's own by default
+set -euo pipefail
+shopt -s nullglob
+
+readonly version=3.12.0 header_version=3012000
+mkdir -p "$1"
+deps=$(cd "$1" && pwd)
+readonly target=$deps/mujoco
+
+fail() {
+  echo "MuJoCo $version: $*" >&2
+  exit 1
+}
+
+is_mujoco() {
+  local libraries=("$1"/lib/libmujoco.*)
+  grep -qs "define mjVERSION_HEADER $header_version\$" "$1/include/mujoco/mujoco.h" && [ ${#libraries[@]} -gt 0 ]
+}
+
+from_folder() {
+  is_mujoco "$MUJOCO_DIR" || fail "MUJOCO_DIR ($MUJOCO_DIR) lacks this version's include/mujoco/mujoco.h or lib/libmujoco"
+  local folder
+  folder=$(cd "$MUJOCO_DIR" && pwd -P)
+  case $folder/ in "$(cd "$deps" && pwd -P)"/mujoco/*) fail "MUJOCO_DIR must lie outside $target" ;; esac
+  rm -rf "$target"
+  ln -s "$folder" "$target"
+}
+
+from_conda() {
+  # libmujoco brings all that the viewer needs of X11 and OpenGL, but for this one library.
+  local packages=("libmujoco=$version")
+  [ "$(uname -s)" != Linux ] || packages+=(xorg-libxxf86vm)
+  echo "Installing MuJoCo $version from conda-forge"
+  rm -rf "$target"
+  "$CONDA" create --yes --quiet --prefix "$target" --override-channels --channel conda-forge "${packages[@]}" ||
+    fail "$CONDA could not install it; run make with CONDA= for the release archive, or set MUJOCO_DIR"
+}
+
+from_archive() {
+  local name=mujoco-$version-linux-$(uname -m).tar.gz sha256=(sha256sum) unpack=unpack_tar published actual
+  if [ "$(uname -s)" = Darwin ]; then
+    name=mujoco-$version-macos-universal2.dmg sha256=(shasum -a 256) unpack=unpack_dmg
+  fi
+  local url=${MUJOCO_RELEASES:-https://github.com/google-deepmind/mujoco/releases/download}/$version/$name
+  echo "Downloading $url"
+  download=$(mktemp -d "$deps/download.XXXXXX")
+  trap 'rm -rf "$download"' EXIT
+  for suffix in "" .sha256; do
+    curl --fail --silent --show-error --location --retry 2 --output "$download/$name$suffix" "$url$suffix" ||
+      fail "could not download $url$suffix; install micromamba, or set MUJOCO_DIR to an unpacked release"
+  done
+  published=$(awk '{ print tolower($1); exit }' "$download/$name.sha256")
+  actual=$("${sha256[@]}" <"$download/$name" | awk '{ print $1 }')
+  [ "$actual" = "$published" ] || fail "$name has the checksum $actual, but the published one is $published"
+  mkdir "$download/mujoco"
+  "$unpack" "$download/$name" "$download/mujoco"
+  rm -rf "$target"
+  mv "$download/mujoco" "$target"
+}
+
+unpack_tar() { tar -xzf "$1" -C "$2" --strip-components 1 --no-same-owner; }
+
+# The library keeps its place in the framework, since that is its install name. Plugins lie in ../bin from it.
+unpack_dmg() {
+  local volume=$download/volume versions=$2/lib/mujoco.framework/Versions
+  hdiutil attach -quiet -nobrowse -readonly -mountpoint "$volume" "$1"
+  mkdir "$2/lib" "$2/include"
+  cp -R "$volume/mujoco.framework" "$2/lib/"
+  mkdir "$versions/bin"
+  cp -R "$volume/MuJoCo.app/Contents/MacOS/mujoco_plugin" "$versions/bin/"
+  find "$volume" -maxdepth 1 -name 'THIRD_PARTY*' -exec cp {} "$2/" \;
+  hdiutil detach -quiet "$volume"
+  ln -s ../lib/mujoco.framework/Headers "$2/include/mujoco"
+  ln -s "mujoco.framework/Versions/A/libmujoco.$version.dylib" "$2/lib/libmujoco.dylib"
+}
+
+# conda keeps most licences in its package cache, which may be emptied before they are needed.
+keep_licenses() {
+  local kept=$deps/licenses.new record package unpacked file
+  rm -rf "$kept" "$deps/licenses"
+  mkdir -p "$kept/mujoco"
+  for file in "$target"/LICENSE* "$target"/THIRD_PARTY*; do cp "$file" "$kept/mujoco/"; done
+  for record in "$target"/conda-meta/*.json; do
+    package=$(basename "$record" .json)
+    mkdir "$kept/$package"
+    sed -n 's/^ *"license": "\(.*\)",\{0,1\}$/SPDX-License-Identifier: \1/p' "$record" >"$kept/$package/SPDX"
+    unpacked=$(sed -n 's/^ *"source": "\(.*\)",\{0,1\}$/\1/p' "$record")
+    for file in "$unpacked"/info/licenses/* "$unpacked"/share/licenses/*; do cp -RL "$file" "$kept/$package/"; done
+  done
+  mv "$kept" "$deps/licenses"
+}
+
+if [ -n "${MUJOCO_DIR:-}" ] && ! [ "$MUJOCO_DIR" -ef "$target" ]; then
+  from_folder
+elif is_mujoco "$target"; then
+  [ ! -d "$deps/licenses" ] || exit 0
+elif [ -n "${CONDA:-}" ]; then
+  from_conda
+else
+  from_archive
+fi
+is_mujoco "$target" || fail "$target does not hold this version's headers and library"
+keep_licenses
