@@ -6,7 +6,7 @@ package mujoco
 
 /*
 #cgo CFLAGS: -O2 -I${SRCDIR}/../../.deps/mujoco/include
-#cgo LDFLAGS: -L${SRCDIR}/../../.deps/mujoco/lib -Wl,-rpath,${SRCDIR}/../../.deps/mujoco/lib -lmujoco -lm
+#cgo LDFLAGS: -L${SRCDIR}/../../.deps/mujoco/lib -lmujoco -lm
 #cgo linux LDFLAGS: -ldl
 #cgo noescape shim_libm_sample
 #cgo nocallback shim_libm_sample
