@@ -105,7 +105,11 @@ func (a *historyArguments) events(c *recorder.Call, log *eventlog.Log) iter.Seq2
 		var best []*eventlog.Event
 		size, order := a.limit()+1, map[bool]int{false: 1, true: -1}[a.NewestFirst]
 		for run, err := range a.runs(log, eventlog.Range{NewestFirst: a.NewestFirst}) {
-			if err == nil && len(best) == size && (!a.NewestFirst && run.Number > best[size-1].Seq || a.NewestFirst && run.Last < best[size-1].Seq) {
+			full := err == nil && len(best) == size
+			if full && !a.NewestFirst && run.Number > best[size-1].Seq {
+				break
+			}
+			if full && a.NewestFirst && run.Last < best[size-1].Seq {
 				continue
 			}
 			if err == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
 )
 
 // This file has the tools that re-simulate the past.
@@ -152,7 +153,7 @@ func pastState(c *recorder.Call, replayer *replay.Replayer, number uint64, step 
 }
 
 func trace(c *recorder.Call, a *traceArguments) error {
-	const mostSignals, bytesPerNumber = 64, 13
+	const mostSignals, mostPlotted, plotResolution, bytesPerNumber = 64, 8, 700, 13
 	if len(a.Signals) > mostSignals {
 		return fmt.Errorf("signals: at most %d in one call, not %d", mostSignals, len(a.Signals))
 	}
@@ -163,7 +164,7 @@ func trace(c *recorder.Call, a *traceArguments) error {
 	run, err := a.find(replayer.Log)
 	signals := a.Signals
 	if err == nil && len(signals) == 0 {
-		signals, err = replayer.LoadSignals(run)
+		signals, err = replayer.GuardedSignals(run, "load")
 	}
 	if err != nil {
 		return err
@@ -179,19 +180,30 @@ func trace(c *recorder.Call, a *traceArguments) error {
 	rec.From, rec.To = a.FromStep, orDefault(a.ToStep, rec.To)
 	bound := a.bound(a.MaxPoints)
 	rows := min(orDefault(a.MaxPoints, 100), bound/(bytesPerNumber*(len(rec.Probe.Columns)+1))+1)
-	thinned, err := rec.Trace(c.Context(), rows, nil)
+	var figure *chart.Figure
+	var tap func(int64, []float64)
+	if a.Plot {
+		if count := len(rec.Probe.Signals) - 1; count > mostPlotted {
+			return fmt.Errorf("plot: at most %d signals in one picture, not %d; name fewer in signals", mostPlotted, count)
+		}
+		figure = chart.New(rec, plotResolution)
+		tap = figure.Add
+	}
+	thinned, err := rec.Trace(c.Context(), rows, tap)
 	if err != nil {
 		return err
 	}
-	c.Text = traceText(rec, thinned, bound)
-	return nil
+	if c.Text = traceText(rec, thinned, bound); a.Plot {
+		c.PNG, err = figure.PNG(fmt.Sprintf("Run %d, session %s", run, rec.Run.Session))
+	}
+	return err
 }
 
 func traceText(rec *replay.Recording, thinned *replay.Trace, bound int) string {
 	const besidesRows, mostTrips = 220, 20
 	t := newText(engine.TracePrecision).raw("{").key("run").int(int64(rec.Run.Number)).key("from_step").int(rec.From).key("to_step").int(rec.To)
 	t.key("peaks").value(thinned.Peaks).key("trips").raw("[")
-	trips := slices.DeleteFunc(slices.Clone(rec.Guards), func(g replay.GuardSpan) bool { return !g.Tripped || g.To < rec.From || g.To > rec.To })
+	trips := rec.Trips()
 	for _, trip := range trips[:min(len(trips), mostTrips)] {
 		t.raw("{").key("step").int(trip.To).key("body_name").string(trip.Body).key("force_limit").exact(trip.LimitN).end('}')
 	}
@@ -199,7 +211,10 @@ func traceText(rec *replay.Recording, thinned *replay.Trace, bound int) string {
 	if len(t.bytes)+len(columns) > bound-besidesRows {
 		columns, thinned.Rows = "[]", nil
 	}
-	t.end(']').key("columns").raw(columns)
+	if t.end(']'); len(trips) > mostTrips {
+		t.key("trips_omitted").int(int64(len(trips) - mostTrips))
+	}
+	t.key("columns").raw(columns)
 	type row struct {
 		step int64
 		text string

@@ -166,7 +166,7 @@ func firstDifference(ctx context.Context, a, b *Recording) (*StepDifference, err
 	var errs [2]error
 	rows := func(side int, rec *Recording) iter.Seq2[int64, []float64] {
 		return func(yield func(int64, []float64) bool) {
-			errs[side] = rec.onePerStep(ctx, func(_, _ []float64) bool { return true }, func(step int64, row []float64) error {
+			errs[side] = rec.Steps(ctx, func(step int64, row []float64) error {
 				if !yield(step, row) {
 					return errEnough
 				}

@@ -86,6 +86,23 @@ func (c *Cursor) Forward(ctx context.Context, step int64) error {
 	return c.playTo(ctx, goal{seq: c.Run.Last, step: step})
 }
 
+// Linger applies the events that follow without taking a step, such as a change of state, and so
+// moves to the state in which the run left the cursor's step.
+func (c *Cursor) Linger(ctx context.Context) error {
+	if c.midway != nil {
+		return nil
+	}
+	for e, err := range c.log.RunEvents(c.Run, c.event) {
+		if err != nil || e.Step != c.Step() {
+			return err
+		}
+		if err := c.apply(ctx, e, afterEvent(e.Seq)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // prove plays on from inside an event to the next state that the record has.
 func (c *Cursor) prove(ctx context.Context) error {
 	if c.midway == nil {

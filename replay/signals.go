@@ -31,15 +31,26 @@ type GuardSpan struct {
 	Tripped  bool
 }
 
-// Record prepares to measure signals. Close the recording after use.
+// Record prepares to measure signals. "sensors" stands for each of the model's. Close the recording after use.
 func (r *Replayer) Record(ctx context.Context, run uint64, signals []string) (*Recording, error) {
 	rec := &Recording{}
 	var err error
 	rec.Cursor, err = r.openAt(ctx, run, func(c *Cursor) (err error) {
-		names := []string{"time"}
+		var names []string
+		seen := map[string]bool{}
+		add := func(name string) {
+			if !seen[name] {
+				names, seen[name] = append(names, name), true
+			}
+		}
+		add("time")
 		for _, signal := range signals {
-			if !slices.Contains(names, signal) {
-				names = append(names, signal)
+			if signal != "sensors" {
+				add(signal)
+				continue
+			}
+			for _, sensor := range c.Model.Sensors.Names {
+				add("sensor:" + sensor)
 			}
 		}
 		rec.To = c.Run.Steps
@@ -49,11 +60,14 @@ func (r *Replayer) Record(ctx context.Context, run uint64, signals []string) (*R
 	return rec, err
 }
 
-// LoadSignals names the load of each body that a run guarded, in order of first use.
-func (r *Replayer) LoadSignals(run uint64) (signals []string, err error) {
+// GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
+func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
 	for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: engine.StepGuardedName}) {
+		if err == nil && e.Guard == nil {
+			continue
+		}
 		var arguments []byte
-		if err == nil && e.Guard != nil {
+		if err == nil {
 			arguments, err = r.Log.Arguments(e)
 		}
 		var guarded struct {
@@ -65,8 +79,10 @@ func (r *Replayer) LoadSignals(run uint64) (signals []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if signal := "load:" + guarded.Body; e.Guard != nil && !slices.Contains(signals, signal) {
-			signals = append(signals, signal)
+		for _, kind := range kinds {
+			if signal := kind + ":" + guarded.Body; !slices.Contains(signals, signal) {
+				signals = append(signals, signal)
+			}
 		}
 	}
 	return signals, nil
@@ -137,21 +153,38 @@ func (rec *Recording) noteGuard(e *eventlog.Event, command *engine.StepGuarded) 
 	rec.Guards = append(rec.Guards, span)
 }
 
-// Steps is Measurements with one row for each step. Of a step's measurements it gives the one
-// with the highest load, so that no peak is lost, or with no load among the signals, the first.
-func (rec *Recording) Steps(ctx context.Context, visit func(step int64, row []float64) error) error {
-	return rec.onePerStep(ctx, func(kept, next []float64) bool { return rec.load(next) > rec.load(kept) }, visit)
+// TrippedAt reports whether the guard tripped at a step that is being measured, or has just been.
+func (rec *Recording) TrippedAt(step int64) bool {
+	for i := len(rec.Guards) - 1; i >= 0 && rec.Guards[i].To >= step; i-- {
+		if rec.Guards[i].Tripped && rec.Guards[i].To == step {
+			return true
+		}
+	}
+	return false
 }
 
-func (rec *Recording) onePerStep(ctx context.Context, replaces func(kept, next []float64) bool, visit func(step int64, row []float64) error) error {
-	var kept []float64
+// Trips lists the guarded spans that ended in a trip between From and To.
+func (rec *Recording) Trips() []GuardSpan {
+	return slices.DeleteFunc(slices.Clone(rec.Guards), func(g GuardSpan) bool { return !g.Tripped || g.To < rec.From || g.To > rec.To })
+}
+
+// Steps is Measurements with one row for each step: its last measurement, which has the state and
+// the control from which the next step was taken. So that no peak is lost, a body's load and
+// wrench are from the step's measurement in which that body bore most.
+func (rec *Recording) Steps(ctx context.Context, visit func(step int64, row []float64) error) error {
+	var kept, earlier []float64
 	var keptStep int64
+	gauges := rec.gauges()
 	err := rec.Measurements(ctx, func(step int64, row []float64) (err error) {
-		if kept != nil && step != keptStep {
+		again := kept != nil && step == keptStep
+		if kept != nil && !again {
 			err = visit(keptStep, kept)
 		}
-		if kept == nil || step != keptStep || replaces(kept, row) {
-			kept, keptStep = append(kept[:0], row...), step
+		kept, earlier, keptStep = append(earlier[:0], row...), kept, step
+		for _, g := range gauges {
+			if again && force(g.by, earlier) > force(g.by, row) {
+				copy(kept[g.Start:g.End], earlier[g.Start:g.End])
+			}
 		}
 		return err
 	})
@@ -161,16 +194,40 @@ func (rec *Recording) onePerStep(ctx context.Context, replaces func(kept, next [
 	return visit(keptStep, kept)
 }
 
-// load is the highest of a row's loads and force magnitudes, or 0 if it has none.
+// gauge is a load or a wrench, with the signal that says how much its body bears.
+type gauge struct {
+	engine.Signal
+	by engine.Signal
+}
+
+func (rec *Recording) gauges() (gauges []gauge) {
+	for _, signal := range rec.Probe.Signals {
+		if kind, body, _ := strings.Cut(signal.Name, ":"); kind == "load" || kind == "wrench" {
+			g := gauge{signal, signal}
+			if i := slices.IndexFunc(rec.Probe.Signals, func(s engine.Signal) bool { return s.Name == "load:"+body }); i >= 0 {
+				g.by = rec.Probe.Signals[i]
+			}
+			gauges = append(gauges, g)
+		}
+	}
+	return gauges
+}
+
+// force is a load, the size of a wrench's force, or 0 for any other signal.
+func force(signal engine.Signal, row []float64) float64 {
+	switch values := row[signal.Start:signal.End]; {
+	case strings.HasPrefix(signal.Name, "load:"):
+		return values[0]
+	case strings.HasPrefix(signal.Name, "wrench:"):
+		return math.Sqrt(values[0]*values[0] + values[1]*values[1] + values[2]*values[2])
+	}
+	return 0
+}
+
+// load is the highest of a row's forces, or 0 if it has none.
 func (rec *Recording) load(row []float64) (highest float64) {
 	for _, signal := range rec.Probe.Signals {
-		values := row[signal.Start:signal.End]
-		switch {
-		case strings.HasPrefix(signal.Name, "load:"):
-			highest = max(highest, values[0])
-		case strings.HasPrefix(signal.Name, "wrench:"):
-			highest = max(highest, math.Sqrt(values[0]*values[0]+values[1]*values[1]+values[2]*values[2]))
-		}
+		highest = max(highest, force(signal, row))
 	}
 	return highest
 }

@@ -20,24 +20,14 @@ import (
 
 func verifyCommand() *cobra.Command {
 	var v verifier
-	var sealPath string
 	cmd := &cobra.Command{
 		Use:   "verify [PATH...]",
 		Short: "Check every stored byte against its hash, with no physics",
 		Long:  "Checks stores or bundles against their hashes, and names the first bad event of each.",
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.Flags().StringVar(&sealPath, "seal", "", "a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
-	cmd.Flags().StringVar(&v.signer, "signer", "", "the public `KEY`, or a file with it, that must have signed the seal or the bundle")
+	v.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
-		if text, err := os.ReadFile(v.signer); err == nil {
-			v.signer = strings.TrimSpace(string(text))
-		}
-		if sealPath != "" {
-			if v.seal, err = readSeal(sealPath); err != nil {
-				return fmt.Errorf("%s: %w", sealPath, err)
-			}
-		}
 		if len(paths) == 0 {
 			path, err := logPath(nil)
 			if err != nil {
@@ -46,7 +36,7 @@ func verifyCommand() *cobra.Command {
 			paths = []string{path}
 		}
 		for _, path := range paths {
-			verdict, failure := v.verify(cmd.Context(), path)
+			verdict, failure := v.verify(cmd.Context(), path, nil)
 			switch {
 			case failure != nil:
 				return failure
@@ -82,6 +72,27 @@ type verifier struct {
 	signer string
 }
 
+// addFlags has --seal and --signer read before the command runs.
+func (v *verifier) addFlags(cmd *cobra.Command) {
+	sealPath := cmd.Flags().String("seal", "", "a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
+	cmd.Flags().StringVar(&v.signer, "signer", "", "the public `KEY`, or a file with it, that must have signed the seal or the bundle")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if text, err := os.ReadFile(v.signer); err == nil {
+			v.signer = strings.TrimSpace(string(text))
+		}
+		// An unset shell variable or an empty file must not turn the check off.
+		if cmd.Flags().Changed("signer") && v.signer == "" {
+			return errors.New("--signer is empty; give a public key, or a file with one")
+		}
+		if cmd.Flags().Changed("seal") {
+			if v.seal, err = readSeal(*sealPath); err != nil {
+				return fmt.Errorf("--seal %s: %w", *sealPath, err)
+			}
+		}
+		return nil
+	}
+}
+
 type verdict struct {
 	Path string `json:"path"`
 	OK   bool   `json:"ok"`
@@ -95,27 +106,45 @@ type verdict struct {
 	SignerChecked bool   `json:"signer_checked"`
 }
 
-// verify returns damage as a verdict, and an error only if it could not tell.
-func (v *verifier) verify(ctx context.Context, path string) (*verdict, error) {
-	result := &verdict{Path: path}
-	err := withLog([]string{path}, func(r *replay.Replayer) (err error) {
-		result.Bundle = r.Log.BundleSeal() != nil
-		if err := v.checkSigner(result, r.Log.BundleSeal()); err != nil {
+// verify returns damage as a verdict, and an error only if it could not tell. If the log
+// can be opened, then is called with it once the verdict is known.
+func (v *verifier) verify(ctx context.Context, path string, then func(*replay.Replayer) error) (*verdict, error) {
+	result, opened := &verdict{Path: path}, false
+	err := withLog([]string{path}, func(r *replay.Replayer) error {
+		opened = true
+		if err := result.conclude(v.check(ctx, r.Log, result)); err != nil || then == nil {
 			return err
 		}
-		meter := newMeter("events")
-		defer meter.clear()
-		result.Verification, err = r.Log.Verify(ctx, v.seal, func(done, total uint64) { meter.update(int64(done), int64(total)) })
-		return err
+		return then(r)
 	})
-	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
-		result.FirstBadSeq, result.Problem = damage.Seq, damage.Error()
-		return result, nil
-	}
-	if result.OK = err == nil; v.seal != nil {
-		result.SealedEvents = v.seal.Size
+	if !opened {
+		err = result.conclude(err)
 	}
 	return result, err
+}
+
+func (v *verifier) check(ctx context.Context, log *eventlog.Log, result *verdict) (err error) {
+	result.Bundle = log.BundleSeal() != nil
+	if err := v.checkSigner(result, log.BundleSeal()); err != nil {
+		return err
+	}
+	meter := newMeter("events")
+	defer meter.clear()
+	result.Verification, err = log.Verify(ctx, v.seal, func(done, total uint64) { meter.update(int64(done), int64(total)) })
+	if err == nil && v.seal != nil {
+		result.SealedEvents = v.seal.Size
+	}
+	return err
+}
+
+// conclude takes in damage, and returns any other error.
+func (v *verdict) conclude(err error) error {
+	v.OK = err == nil
+	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
+		v.FirstBadSeq, v.Problem = damage.Seq, damage.Error()
+		return nil
+	}
+	return err
 }
 
 func (v *verifier) checkSigner(result *verdict, bundleSeal *eventlog.Seal) error {
@@ -138,26 +167,36 @@ func (v *verifier) checkSigner(result *verdict, bundleSeal *eventlog.Seal) error
 }
 
 func (v *verdict) print(w io.Writer) {
+	printf(w, "%s %s\n  %s\n", map[bool]string{true: "ok", false: "FAILED"}[v.OK], v.Path, strings.Join(v.findings(), "\n  "))
+}
+
+// findings says what was proven and what was not.
+func (v *verdict) findings() (lines []string) {
 	if !v.OK {
-		printf(w, "FAILED %s\n  %s\n", v.Path, v.Problem)
-		return
+		return []string{v.Problem}
 	}
-	printf(w, "ok %s\n  %s, %s and %s (%s) match their hashes\n", v.Path, count(v.Events, "event"), count(v.Runs, "run"), count(v.Blobs, "blob"), megabytes(v.BlobBytes))
+	say := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
+	say("%s, %s and %s (%s) match their hashes", count(v.Events, "event"), count(v.Runs, "run"), count(v.Blobs, "blob"), megabytes(v.BlobBytes))
 	if v.Absent > 0 {
-		printf(w, "  %s as hashes only (%s)\n", count(v.Absent, "more event"), map[bool]string{false: "pruned", true: "not in the bundle"}[v.Bundle])
+		say("%s as hashes only (%s)", count(v.Absent, "more event"), map[bool]string{false: "pruned", true: "not in the bundle"}[v.Bundle])
 	}
-	printf(w, "  root %s\n", v.Root)
+	say("root %s", v.Root)
 	if v.SealedEvents > 0 {
-		printf(w, "  the seal matches the first %s\n", count(v.SealedEvents, "event"))
+		say("the seal matches the first %s", count(v.SealedEvents, "event"))
+	}
+	if v.SealedEvents > 0 && v.Size > v.SealedEvents {
+		say("it proves nothing of the %s after those", count(v.Size-v.SealedEvents, "event"))
 	}
 	switch {
 	case v.SignerChecked:
-		printf(w, "  signed by the expected key, %s\n", v.Signer)
+		say("signed by the expected key, %s", v.Signer)
 	case v.Signer != "":
-		printf(w, "  signed by %s\n  who holds that key was not checked: pin it with --signer\n", v.Signer)
+		say("signed by %s", v.Signer)
+		say("who holds that key was not checked: pin it with --signer")
 	default:
-		printf(w, "  no seal was checked, so a log that was cut short or wholly rewritten would pass: use --seal\n")
+		say("no seal was checked, so a log that was cut short or wholly rewritten would pass: use --seal")
 	}
+	return lines
 }
 
 func sealCommand() *cobra.Command {

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+)
+
+const bundleFormat, csvFormat, parquetFormat = "bundle", "csv", "parquet"
+
+var exportFormats = []string{bundleFormat, csvFormat, parquetFormat}
+
+type exporter struct {
+	runChoice
+	format  string
+	signals []string
+}
+
+func exportCommand() *cobra.Command {
+	var e exporter
+	cmd := &cobra.Command{
+		Use:   "export [PATH] " + runChoiceUsage + " -o FILE",
+		Short: "Write runs as a signed bundle, or their signals at every step as CSV or Parquet",
+	}
+	e.addFlags(cmd)
+	output := outputFlag(cmd, "the `FILE` to write")
+	choiceFlag(cmd, &e.format, "format", "", "by default, FILE's extension", exportFormats...)
+	cmd.Flags().StringArrayVar(&e.signals, "signal", nil, "a `SIGNAL` for the table: qpos, qvel, ctrl, sensors, sensor:NAME, body:NAME, load:BODY or wrench:BODY;\n"+
+		"may be repeated (default: the first four, and each guarded body's load and wrench)")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		input, err := e.input(arguments)
+		if err != nil {
+			return err
+		}
+		path, err := destination(*output, input)
+		if err == nil {
+			err = e.settleFormat(*output)
+		}
+		if err != nil {
+			return err
+		}
+		return withLog([]string{input}, func(r *replay.Replayer) error {
+			runs, err := e.find(r.Log)
+			if err == nil {
+				err = writeWhole(path, func(w io.Writer) error { return e.write(cmd.Context(), w, r, runs) })
+			}
+			if err == nil {
+				printf(cmd.OutOrStdout(), "wrote %s: %s\n", *output, count(len(runs), "run"))
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+func (e *exporter) settleFormat(output string) error {
+	if e.format == "" {
+		e.format = strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+	}
+	if !slices.Contains(exportFormats, e.format) {
+		return fmt.Errorf("cannot tell a format from %q; give --format with one of %s", output, strings.Join(exportFormats, ", "))
+	}
+	if e.format == bundleFormat && len(e.signals) > 0 {
+		return errors.New("--signal is for csv and parquet; any signal can be exported from a bundle later")
+	}
+	return nil
+}
+
+func (e *exporter) write(ctx context.Context, w io.Writer, r *replay.Replayer, runs []uint64) error {
+	if e.format == bundleFormat {
+		key, err := signingKey()
+		if err != nil {
+			return err
+		}
+		return r.Log.WriteBundle(ctx, w, runs, key)
+	}
+	table, err := export.Plan(ctx, r, runs, e.signals)
+	if err != nil {
+		return err
+	}
+	meter := newMeter("rows")
+	defer meter.clear()
+	if table.Progress = meter.update; e.format == csvFormat {
+		return table.WriteCSV(ctx, w)
+	}
+	return table.WriteParquet(ctx, w)
+}

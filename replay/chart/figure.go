@@ -1,0 +1,195 @@
+// Package chart draws a recording's signals against the step, with force limits and trips marked.
+// It keeps the lowest and the highest value in each equal share of the steps, so a run of any
+// length takes the same memory and no peak is lost.
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+// Figure collects a recording's measurements, and draws a panel for each signal but time.
+type Figure struct {
+	rec    *replay.Recording
+	shares int64
+	// extremes is by share, then by column. A share that has had no measurement is nil.
+	extremes [][]extremes
+}
+
+type extremes struct{ low, high plotter.XY }
+
+// New starts a figure of the recording's present range, which is split into at most shares parts.
+func New(rec *replay.Recording, shares int) *Figure {
+	return &Figure{rec: rec, shares: int64(shares), extremes: make([][]extremes, shares)}
+}
+
+func (f *Figure) share(step int64) int64 {
+	return (step - f.rec.From) * f.shares / (f.rec.To - f.rec.From + 1)
+}
+
+// Add takes one measurement. A value that is not finite is left out.
+func (f *Figure) Add(step int64, row []float64) {
+	share := &f.extremes[f.share(step)]
+	if *share == nil {
+		*share = slices.Repeat([]extremes{{plotter.XY{Y: math.MaxFloat64}, plotter.XY{Y: -math.MaxFloat64}}}, len(row))
+	}
+	for column, value := range row {
+		if math.IsInf(value, 0) {
+			continue
+		}
+		e, point := &(*share)[column], plotter.XY{X: float64(step), Y: value}
+		if value < e.low.Y {
+			e.low = point
+		}
+		if value > e.high.Y {
+			e.high = point
+		}
+	}
+}
+
+// curve is one column, in order of step.
+type curve struct {
+	label     string
+	points    plotter.XYs
+	low, high float64
+	// peak is the first point that is furthest from zero.
+	peak plotter.XY
+}
+
+func (f *Figure) curve(column int, label string) curve {
+	c := curve{label: label, low: math.Inf(1), high: math.Inf(-1)}
+	for _, share := range f.extremes {
+		if share == nil || share[column].low.Y > share[column].high.Y {
+			continue
+		}
+		pair := []plotter.XY{share[column].low, share[column].high}
+		if pair[0].X > pair[1].X {
+			slices.Reverse(pair)
+		}
+		for _, point := range slices.Compact(pair) {
+			if len(c.points) == 0 || math.Abs(point.Y) > math.Abs(c.peak.Y) {
+				c.peak = point
+			}
+			c.low, c.high = min(c.low, point.Y), max(c.high, point.Y)
+			if n := len(c.points); n > 1 && c.points[n-1].Y == point.Y && c.points[n-2].Y == point.Y {
+				c.points = c.points[:n-1]
+			}
+			c.points = append(c.points, point)
+		}
+	}
+	return c
+}
+
+// panel is one pair of axes.
+type panel struct {
+	title, unit string
+	curves      []curve
+	// highest has the signal's peak. It is the zero curve if there are none.
+	highest curve
+	// guarded is the body whose limits belong here, if any.
+	guarded string
+}
+
+func (f *Figure) panels() (panels []panel) {
+	for _, signal := range f.rec.Probe.Signals[1:] {
+		labels := f.labels(signal)
+		switch kind, name, _ := strings.Cut(signal.Name, ":"); kind {
+		case "load":
+			p := f.panel("Load on "+short(name), "N", signal.Start, []string{"load"})
+			p.guarded = name
+			panels = append(panels, p)
+		case "wrench":
+			panels = append(panels, f.panel("Force on "+short(name), "N", signal.Start, labels[:3]), f.panel("Torque on "+short(name), "N m", signal.Start+3, labels[3:]))
+		default:
+			titles := map[string]string{"qpos": "Joint positions (qpos)", "qvel": "Joint velocities (qvel)", "ctrl": "Controls (ctrl)"}
+			panels = append(panels, f.panel(cmp.Or(titles[kind], short(signal.Name)), "", signal.Start, labels))
+		}
+	}
+	return panels
+}
+
+// panel takes the columns from first on. Of too many it keeps the one with the peak and those that vary most.
+func (f *Figure) panel(title, unit string, first int, labels []string) panel {
+	p := panel{title: title, unit: unit}
+	for i, label := range labels {
+		if c := f.curve(first+i, short(label)); len(c.points) > 0 {
+			if p.curves = append(p.curves, c); len(p.curves) == 1 || math.Abs(c.peak.Y) > math.Abs(p.highest.peak.Y) {
+				p.highest = c
+			}
+		}
+	}
+	if len(p.curves) > len(palette) {
+		interest := func(c curve) float64 {
+			if c.peak == p.highest.peak {
+				return math.Inf(1)
+			}
+			return c.high - c.low
+		}
+		slices.SortStableFunc(p.curves, func(a, b curve) int { return cmp.Compare(interest(b), interest(a)) })
+		p.title, p.curves = fmt.Sprintf("%s, %d of %d", title, len(palette), len(p.curves)), p.curves[:len(palette)]
+	}
+	return p
+}
+
+// labels names a signal's columns in the model's words.
+func (f *Figure) labels(signal engine.Signal) (labels []string) {
+	model := f.rec.Model
+	switch signal.Name {
+	case "qpos", "qvel":
+		for id, joint := range model.Joints.Items {
+			name, parts := model.Joints.Names[id], jointParts[[2]string{signal.Name, joint.Type}]
+			if parts == "" {
+				labels = append(labels, name)
+			}
+			for part := range strings.FieldsSeq(parts) {
+				labels = append(labels, name+"."+part)
+			}
+		}
+		return labels
+	case "ctrl":
+		return model.InputNames()
+	}
+	for _, column := range f.rec.Probe.Columns[signal.Start:signal.End] {
+		labels = append(labels, cmp.Or(strings.TrimPrefix(column[len(signal.Name):], "."), "value"))
+	}
+	return labels
+}
+
+var jointParts = map[[2]string]string{
+	{"qpos", "free"}: "x y z qw qx qy qz", {"qpos", "ball"}: "qw qx qy qz",
+	{"qvel", "free"}: "vx vy vz wx wy wz", {"qvel", "ball"}: "wx wy wz",
+}
+
+// short fits a user's name on one line, and keeps both ends, since similar names often differ at the last.
+func short(name string) string {
+	const half = 11
+	letters := []rune(strings.Join(strings.Fields(name), " "))
+	if len(letters) > 2*half+1 {
+		return string(letters[:half]) + "…" + string(letters[len(letters)-half:])
+	}
+	return string(letters)
+}
+
+// limits returns the spans in which a body was guarded, cut to the figure's range. Of
+// several that lie within one share it keeps the first, and the first that tripped.
+func (f *Figure) limits(body string) (spans []replay.GuardSpan) {
+	for _, span := range f.rec.Guards {
+		if span.Body != body || span.To < f.rec.From || span.From > f.rec.To {
+			continue
+		}
+		span.Tripped = span.Tripped && span.To <= f.rec.To
+		span.From, span.To = max(span.From, f.rec.From), min(span.To, f.rec.To)
+		if n := len(spans); n == 0 || f.share(spans[n-1].To) != f.share(span.To) || span.Tripped && !spans[n-1].Tripped {
+			spans = append(spans, span)
+		}
+	}
+	return spans
+}
