@@ -1,0 +1,119 @@
+package protocol
+
+import (
+	"encoding/json"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+)
+
+// nodeSetting names a folder in which testdata/package.json is installed.
+const nodeSetting = "MUJOCO_MCP_TEST_NODE"
+
+func nodeModules(t *testing.T) string {
+	return filepath.Join(harness.Setting(t, nodeSetting), "node_modules")
+}
+
+// The suite's other scenarios need its own fixture tools, resources or prompts, or a stateful HTTP session.
+func TestOfficialConformanceSuite(t *testing.T) {
+	t.Parallel()
+	suite := filepath.Join(nodeModules(t), ".bin", "conformance")
+	home := harness.NewHome(t)
+	endpoint := home.StartHTTP().URL()
+	for _, scenario := range []string{
+		"server-initialize", "ping", "logging-set-level", "tools-list", "resources-list", "prompts-list",
+		"dns-rebinding-protection",
+	} {
+		t.Run(scenario, func(t *testing.T) {
+			cmd := exec.CommandContext(t.Context(), suite, "server", "--url", endpoint, "--scenario", scenario)
+			cmd.Dir = home.Dir
+			output, err := cmd.CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			require.Regexp(t, `Passed: [1-9]\d*/\d+, 0 failed`, string(output))
+		})
+	}
+}
+
+var officialClients = map[string]func(*testing.T, *harness.Home, ...string) *exec.Cmd{
+	"python": func(t *testing.T, home *harness.Home, target ...string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), harness.Setting(t, harness.PythonSetting), append([]string{"testdata/conversation.py"}, target...)...)
+		cmd.Env = home.Env
+		return cmd
+	},
+	"typescript": func(t *testing.T, home *harness.Home, target ...string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), "node", append([]string{"testdata/conversation.cjs"}, target...)...)
+		cmd.Env = append(slices.Clip(home.Env), "NODE_PATH="+nodeModules(t))
+		return cmd
+	},
+}
+
+func requireConversation(t *testing.T, home *harness.Home, output *json.Decoder) {
+	t.Helper()
+	var seen struct {
+		Server, Failure             string
+		Tools                       []string
+		Time                        float64
+		Stepped, Restored, Repeated harness.Receipt
+		Progress                    []float64
+	}
+	require.NoError(t, output.Decode(&seen))
+	require.Equal(t, "mujoco-mcp", seen.Server)
+	require.Subset(t, seen.Tools, []string{"mujoco_load_model", "mujoco_step_guarded", "mujoco_render"})
+	require.Equal(t, 0.1, seen.Time)
+	require.Equal(t, home.Events()[seen.Stepped.Seq-1].Hash, seen.Stepped.Hash)
+	require.Equal(t, seen.Stepped.StateHash, seen.Restored.StateHash)
+	require.Equal(t, seen.Stepped, seen.Repeated)
+	require.Contains(t, seen.Failure, `unknown session "b"`)
+	require.Equal(t, []float64{1, 2}, seen.Progress)
+}
+
+func TestOfficialClients(t *testing.T) {
+	t.Parallel()
+	for name, client := range officialClients {
+		t.Run(name+" over stdio", func(t *testing.T) {
+			t.Parallel()
+			home := harness.NewHome(t)
+			cmd := client(t, home, harness.Binary, "--store", home.Store)
+			requireConversation(t, home, startClient(t, cmd))
+			require.NoError(t, cmd.Wait())
+		})
+		t.Run(name+" over HTTP, across a kill", func(t *testing.T) {
+			t.Parallel()
+			home := harness.NewHome(t)
+			server := home.StartHTTP()
+			cmd := client(t, home, server.URL())
+			input, err := cmd.StdinPipe()
+			require.NoError(t, err)
+			output := startClient(t, cmd)
+			requireConversation(t, home, output)
+
+			address, err := url.Parse(server.URL())
+			require.NoError(t, err)
+			server.Kill()
+			home.StartHTTP("--port", address.Port())
+			_, err = input.Write([]byte("\n"))
+			require.NoError(t, err)
+			require.NoError(t, input.Close())
+			var state struct{ Time float64 }
+			require.NoError(t, output.Decode(&state))
+			require.Equal(t, 0.2, state.Time)
+			require.NoError(t, cmd.Wait())
+		})
+	}
+}
+
+func startClient(t *testing.T, cmd *exec.Cmd) *json.Decoder {
+	t.Helper()
+	cmd.Stderr = os.Stderr
+	output, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	return json.NewDecoder(output)
+}

@@ -1,0 +1,186 @@
+package protocol
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+)
+
+const parseError, invalidRequest, methodNotFound = -32700, -32600, -32601
+
+func TestEachProtocolVersionOverStdio(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	for _, version := range append(handshakeVersions, "1999-01-01") {
+		w := spawn(t, home)
+		hello := w.ask(initialize(version)).Result
+		if version == "1999-01-01" {
+			require.Contains(t, handshakeVersions, hello.ProtocolVersion)
+		} else {
+			require.Equal(t, version, hello.ProtocolVersion)
+		}
+		require.Contains(t, hello.Instructions, "mujoco_load_model")
+		require.NotZero(t, w.call("list_sessions", nil).Result.Meta.Receipt.Seq)
+		w.Stop()
+	}
+	w := spawn(t, home)
+	require.Contains(t, w.ask(request(1, "server/discover", args{"_meta": statelessMeta(statelessVersion)})).Result.SupportedVersions, statelessVersion)
+	listed := w.ask(request(2, "tools/call", args{"name": "mujoco_list_sessions", "_meta": statelessMeta(statelessVersion)}))
+	require.Equal(t, "stateless", home.Events()[listed.Result.Meta.Receipt.Seq-1].Client)
+	require.NotNil(t, w.ask(request(3, "tools/call", args{"name": "mujoco_list_sessions", "_meta": statelessMeta("2999-01-01")})).Error)
+}
+
+func TestBadLinesAreAnsweredAndTheConnectionGoesOn(t *testing.T) {
+	t.Parallel()
+	w := dial(t, harness.NewHome(t), "--sample", "pendulum")
+	before := w.call("get_state", args{"session_id": "main"}).Result.Meta.Receipt
+	nested := func(depth int) string {
+		return `{"session_id":"main","ctrl":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}"
+	}
+	for _, bad := range []struct {
+		line string
+		id   any
+		code int
+	}{
+		{"hello", nil, parseError},
+		{"\x00\xff\xfe", nil, parseError},
+		{`{"jsonrpc":"2.0","id":7,"method":"pi`, 7.0, parseError},
+		{request(7, "ping", nil) + "}", nil, parseError},
+		{request(7, "ping", nil) + toolCall(8, "step", args{"session_id": "main"}), nil, parseError},
+		{rawCall(7, "step", `{"session_id":"main","ctrl":[NaN]}`), 7.0, parseError},
+		{rawCall(7, "step", `{"session_id":"main","ctrl":[-Infinity]}`), 7.0, parseError},
+		{rawCall(7, "step", nested(1_000_000)), 7.0, parseError},
+		{"[]", nil, invalidRequest},
+		{"[" + toolCall(7, "step", args{"session_id": "main"}) + "]", nil, invalidRequest},
+		{"42", nil, invalidRequest},
+		{"null", nil, invalidRequest},
+		{`{"id":7,"method":"ping"}`, 7.0, invalidRequest},
+		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, nil, invalidRequest},
+		{request("x", "no/such", args{}), "x", methodNotFound},
+	} {
+		label := bad.line[:min(len(bad.line), 120)]
+		m := w.ask(bad.line)
+		require.NotNil(t, m.Error, label)
+		require.Equal(t, bad.code, m.Error.Code, label)
+		if bad.id != nil {
+			require.Equal(t, bad.id, m.ID, label)
+		}
+	}
+	for _, params := range []string{`null`, `[]`, `{"name":7}`} {
+		require.NotNil(t, w.ask(`{"jsonrpc":"2.0","id":8,"method":"tools/call","params":`+params+`}`).Error, params)
+	}
+	for _, arguments := range []string{nested(500), `{"session_id":"main","ctrl":[1e999]}`, `{"session_id":"main","ctrl":["NaN"]}`, `[1]`, `{"session_id":"\ud800"}`} {
+		m := w.ask(rawCall(9, "step", arguments))
+		require.True(t, m.Result.IsError, "%.80s: %+v", arguments, m.Error)
+		require.NotZero(t, m.Result.Meta.Receipt.Seq)
+	}
+	for _, padding := range []string{"%s ", "%s\r", "\t %s", "\n\n%s", "\uFEFF%s"} {
+		m := w.ask(fmt.Sprintf(padding, toolCall(10, "get_state", args{"session_id": "main"})))
+		require.Equal(t, before.StateHash, m.Result.Meta.Receipt.StateHash, "%q", padding)
+	}
+}
+
+func TestRepliesInFlightAreWrittenAtEndOfInput(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	w := dial(t, home)
+	w.send(toolCall(0, "load_model", args{"sample": "cartpole", "session_id": "a"}))
+	const calls = 20
+	for id := 1; id < calls; id++ {
+		w.send(toolCall(id, "step", args{"session_id": "a", "nsteps": 500}))
+	}
+	_, err := io.WriteString(w.Stdin, toolCall(calls, "step", args{"session_id": "a", "nsteps": 500})) // with no newline
+	require.NoError(t, err)
+	require.NoError(t, w.Stdin.Close())
+	for range calls + 1 {
+		m := w.receive()
+		require.False(t, m.Result.IsError, m.text())
+	}
+	w.requireEnd()
+	require.EqualValues(t, calls*500, home.Replays())
+}
+
+func TestAClientThatStopsReadingEndsTheServerCleanly(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	w := dial(t, home, "--sample", "pendulum")
+	require.NoError(t, w.Stdout.Close())
+	w.send(toolCall(1, "step", args{"session_id": "main"}))
+	require.NoError(t, w.Stdin.Close())
+	require.Zero(t, w.Wait(), w.Stderr())
+	events := home.Events()
+	require.Equal(t, "checkpoint", events[len(events)-1].Tool)
+}
+
+// Left alone, MuJoCo prints its warnings and writes them to a file in the working directory.
+func TestEngineWarningsStayOffStdout(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	w := dial(t, home, "--sample", "pendulum")
+	require.True(t, w.ask(toolCall(1, "load_model", args{"xml_string": "<mujoco><nonsense/></mujoco>"})).Result.IsError)
+	w.call("load_model", args{"session_id": "a", "xml_string": `<mujoco><option timestep="1"/><worldbody><body>
+		<joint type="slide" stiffness="1e6" springref="1"/><geom size=".1"/></body></worldbody></mujoco>`})
+	require.True(t, w.ask(toolCall(2, "step", args{"session_id": "a", "nsteps": 1000})).Result.IsError)
+	require.NoError(t, w.Stdin.Close())
+	w.requireEnd()
+	_, err := os.Stat(home.Path("MUJOCO_LOG.TXT"))
+	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestPipelinedCallsKeepTheirOrder(t *testing.T) {
+	t.Parallel()
+	w := dial(t, harness.NewHome(t), "--sync", "interval")
+	w.call("load_model", args{"session_id": "busy", "xml_string": slowModel()})
+	w.send(toolCall("long", "step", args{"session_id": "busy", "nsteps": 100_000}))
+
+	const sessions = 3
+	calls := harness.Scale(3000, 60_000)
+	var input strings.Builder
+	for id := range calls {
+		session := fmt.Sprint("s", id%sessions)
+		if id < sessions {
+			fmt.Fprintln(&input, toolCall(id, "load_model", args{"session_id": session, "sample": "pendulum"}))
+		} else {
+			fmt.Fprintln(&input, toolCall(id, "step", args{"session_id": session, "include": []string{}}))
+		}
+	}
+	go func() { _, _ = io.WriteString(w.Stdin, input.String()) }() // a failure shows as missing replies
+	for range calls {
+		m := w.receive()
+		require.IsType(t, 0.0, m.ID, "the other sessions waited for the long call")
+		if nth := int(m.ID.(float64)) / sessions; nth > 0 {
+			require.Contains(t, m.text(), fmt.Sprintf(`"time":%v`, float64(2*nth)/1000))
+		}
+	}
+}
+
+func TestACancelledCallChangesNothing(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	w := dial(t, home)
+	w.call("load_model", args{"session_id": "a", "xml_string": slowModel()})
+	w.call("load_model", args{"session_id": "other", "sample": "pendulum"})
+	before := w.call("step", args{"session_id": "a"}).Result.Meta.Receipt
+	w.send(toolCall("running", "step", args{"session_id": "a", "nsteps": 100_000}))
+	w.send(toolCall("waiting", "reset", args{"session_id": "a"}))
+	require.Contains(t, w.ask(request("running", "ping", args{})).Error.Message, "in use")
+	w.call("step", args{"session_id": "other", "nsteps": 1000})
+	w.send(request(nil, "notifications/cancelled", args{"requestId": "waiting"}))
+	w.call("step", args{"session_id": "other", "nsteps": 1000})
+	w.send(request(nil, "notifications/cancelled", args{"requestId": "running"}))
+	w.send(toolCall("after", "get_state", args{"session_id": "a"}))
+	for range 3 {
+		if m := w.receive(); m.ID == "after" {
+			require.Equal(t, before.StateHash, m.Result.Meta.Receipt.StateHash)
+		} else {
+			require.Contains(t, m.text(), "cancelled and changed nothing")
+		}
+	}
+	require.EqualValues(t, 2001, home.Replays())
+}
