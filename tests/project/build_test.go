@@ -1,0 +1,108 @@
+//go:build linux
+
+package project
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+)
+
+// fetch runs the script that gets MuJoCo, with no source but those in env.
+func fetch(t *testing.T, deps string, env ...string) (string, error) {
+	nowhere := []string{"MUJOCO_DIR=", "CONDA=", "MUJOCO_RELEASES=file://" + t.TempDir()}
+	return try(t.TempDir(), append(nowhere, env...), inCheckout(t, "engine/mujoco/fetch.sh"), deps)
+}
+
+func TestMuJoCoFromAFolder(t *testing.T) {
+	t.Parallel()
+	deps, library := t.TempDir(), "mujoco/lib/libmujoco.so"
+	output, err := fetch(t, deps, "MUJOCO_DIR="+inCheckout(t, ".deps/mujoco"))
+	require.NoError(t, err, output)
+	require.FileExists(t, filepath.Join(deps, library))
+
+	output, err = fetch(t, deps, "MUJOCO_DIR="+t.TempDir())
+	require.Error(t, err)
+	require.Contains(t, output, "MUJOCO_DIR")
+	output, err = fetch(t, deps)
+	require.NoError(t, err, "the earlier MuJoCo is kept: %s", output)
+}
+
+func TestMuJoCoFromAnArchive(t *testing.T) {
+	t.Parallel()
+	releases, version := t.TempDir(), mujoco.Version()
+	name := "mujoco-" + version + "-linux-" + strings.TrimSpace(run(t, ".", nil, "uname", "-m")) + ".tar.gz"
+	archive := filepath.Join(releases, version, name)
+	require.NoError(t, os.Mkdir(filepath.Dir(archive), 0o755))
+	run(t, inCheckout(t, ".deps"), nil, "tar", "-czhf", archive, "mujoco/include/mujoco", "mujoco/lib/libmujoco.so", "mujoco/bin/mujoco_plugin")
+	site := httptest.NewServer(http.FileServer(http.Dir(releases)))
+	defer site.Close()
+	publish := func(content string) {
+		require.NoError(t, os.WriteFile(archive+".sha256", fmt.Appendf(nil, "%x  %s\n", sha256.Sum256([]byte(content)), name), 0o644))
+	}
+	deps := t.TempDir()
+	refused := func(cause string) {
+		output, err := fetch(t, deps, "MUJOCO_RELEASES="+site.URL)
+		require.Error(t, err)
+		require.Contains(t, output, cause)
+		require.Empty(t, run(t, deps, nil, "ls", "-A"))
+	}
+
+	refused("could not download " + site.URL + "/" + version + "/" + name + ".sha256")
+	publish("another archive")
+	refused("but the published one is")
+	publish(read(t, archive))
+	output, err := fetch(t, deps, "MUJOCO_RELEASES="+site.URL)
+	require.NoError(t, err, output)
+	require.FileExists(t, filepath.Join(deps, "mujoco/bin/mujoco_plugin/libactuator.so"))
+}
+
+// It builds the last commit from nothing, so only "make torture" runs it.
+func TestInstallOutlivesItsCheckout(t *testing.T) {
+	if harness.Scale(true, false) {
+		t.Skip("make torture runs it")
+	}
+	t.Parallel()
+	checkout, fromClone, fromArchive := filepath.Join(t.TempDir(), "a checkout"), harness.NewHome(t), harness.NewHome(t)
+	run(t, ".", nil, "git", "clone", "--quiet", "file://"+inCheckout(t, "."), checkout)
+	env := []string{"MUJOCO_DIR=" + inCheckout(t, ".deps/mujoco"), "GOFLAGS=", "MAKEFLAGS="}
+	run(t, checkout, env, "make", "install", "dist", "PREFIX="+fromClone.Path(".local"))
+
+	start := fromClone.Command()
+	start.Path, start.Env = filepath.Join(checkout, "start.sh"), append(append(os.Environ(), env...), "MUJOCO_MCP_STORE="+fromClone.Store)
+	client := harness.Connect(t, &sdk.CommandTransport{Command: start})
+	client.Call("load_model", harness.Args{"sample": "pendulum"})
+	require.NoError(t, client.Session.Close())
+
+	const unpackAndInstall = `tar -xzf "$0"/dist/*.tar.gz && mujoco-mcp-*/install.sh && rm -r mujoco-mcp-*`
+	run(t, fromArchive.Dir, fromArchive.Env, "sh", "-c", unpackAndInstall, checkout)
+	require.NoError(t, os.RemoveAll(checkout))
+
+	for _, h := range []*harness.Home{fromClone, fromArchive} {
+		program, tree := h.Path(".local/bin/mujoco-mcp"), h.Path(".local/lib/mujoco-mcp")
+		require.Contains(t, run(t, "/", h.Env, program, "demo"), "reproduce bit for bit")
+		doctor := run(t, "/", h.Env, program, "doctor")
+		require.Regexp(t, `ok +plugins`, doctor)
+		require.Contains(t, doctor, "from "+tree+"/lib/libmujoco")
+		for _, built := range []string{"mujoco-mcp", "mujoco-mcp-viewer"} {
+			require.Regexp(t, `(?m)R(UN)?PATH +\$ORIGIN/\.\./lib$`, run(t, tree, nil, "objdump", "-p", "bin/"+built))
+			require.NotContains(t, run(t, tree, nil, "ldd", "bin/"+built), "not found")
+		}
+		require.Contains(t, read(t, h.Path(".local/share/bash-completion/completions/mujoco-mcp")), "complete ")
+		require.FileExists(t, filepath.Join(tree, "share/licenses/go.etcd.io/bbolt/LICENSE"))
+
+		run(t, "/", h.Env, filepath.Join(tree, "install.sh"), "--uninstall")
+		require.Empty(t, run(t, h.Dir, nil, "find", ".local", "!", "-type", "d"))
+	}
+}

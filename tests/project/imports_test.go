@@ -1,0 +1,71 @@
+package project
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/mujoco-mcp/mujoco-mcp/"
+
+// layers are the top-level folders. Each may import only from itself and from those after it.
+var layers = []string{"tests", "cmd", "mcp", "viewer", "replay", "engine", "eventlog", "samples"}
+
+func within(path string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
+}
+
+func layer(path string) int {
+	return slices.IndexFunc(layers, func(folder string) bool { return within(path, folder) })
+}
+
+// objection says why our package may not import a path, or "" if it may.
+func objection(importer, path string) string {
+	imported, ours := strings.CutPrefix(path, module)
+	switch {
+	case layer(importer) < 0:
+		return "it lies in no layer"
+	case within(importer, "tests"):
+		return ""
+	case ours && layer(imported) < layer(importer):
+		return "imports run down the layers"
+	case ours && within(importer, "engine") && within(imported, "eventlog") && imported != "eventlog/content":
+		return "the engine knows no log"
+	case within(path, module+"viewer/window", "github.com/go-gl") && !within(importer, "viewer/window", "cmd/mujoco-mcp-viewer"):
+		return "the server needs no display libraries"
+	case within(path, "github.com/modelcontextprotocol") && !within(importer, "cmd", "mcp"):
+		return "only the top layers know MCP"
+	case within(path, "go.etcd.io/bbolt") && !within(importer, "eventlog"):
+		return "the database is private to the log"
+	case path == "C" && !within(importer, "engine/mujoco", "viewer"):
+		return "C stays behind the binding and the viewer"
+	}
+	return ""
+}
+
+func TestImportsRunDownTheLayers(t *testing.T) {
+	t.Parallel()
+	listing := run(t, inCheckout(t, "."), nil, "go", "list", "-tags", "window", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
+	require.Contains(t, listing, module+"cmd/mujoco-mcp-viewer ")
+	for line := range strings.Lines(listing) {
+		paths := strings.Fields(line)
+		if importer, ours := strings.CutPrefix(paths[0], module); ours {
+			for _, path := range paths[1:] {
+				assert.Empty(t, objection(importer, path), "%s imports %s", importer, path)
+			}
+		}
+	}
+}
+
+func TestWrongImportsAreRefused(t *testing.T) {
+	t.Parallel()
+	for importer, path := range map[string]string{
+		"eventlog": module + "engine", "engine": module + "eventlog", "mcp": module + "viewer/window", "cmd/mujoco-mcp": module + "tests/harness",
+		"replay": "go.etcd.io/bbolt", "viewer": "github.com/modelcontextprotocol/go-sdk/mcp", "mcp/recorder": "C", "util": "fmt",
+	} {
+		assert.NotEmpty(t, objection(importer, path), "%s imports %s", importer, path)
+	}
+}
