@@ -2,103 +2,82 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"image/color"
 	"math"
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/text"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
-
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
-// Sizes in points.
+// The layout, in pixels. A panel is its caption, its plotting area and its tick labels.
 const (
-	figureWidth = 720
-	panelHeight = 170
-	legendWidth = 135
-	margin      = 8
-	lineHeight  = 18
+	figureWidth   = 960
+	areaLeft      = 80
+	areaRight     = 770
+	captionHeight = 36
+	areaHeight    = 180
+	panelHeight   = captionHeight + areaHeight + 20
+	rowHeight     = 24
+	smallType     = 12
+	captionType   = 14
+	headingType   = 17
 )
+
+const ink, alarm = "#1f2933", "#c81e1e"
 
 var (
-	ink, faint, alarm = rgb(0x1f2933), rgb(0xe4e7eb), rgb(0xc81e1e)
 	// palette has no red, which is the guard's.
-	palette = []color.Color{
-		rgb(0x0b69a3), rgb(0xe08a00), rgb(0x14866d), rgb(0x8a4fbf), rgb(0x56b4e9),
-		rgb(0x7a5230), rgb(0xd976b0), rgb(0x8aa31e), rgb(0x52606d), rgb(0x1b2a6b),
-	}
-	limitStyle = draw.LineStyle{Color: alarm, Width: 1, Dashes: []vg.Length{5, 3}}
-	tripStyle  = draw.LineStyle{Color: alarm, Width: 1}
-	peakStyle  = draw.GlyphStyle{Color: ink, Radius: 3, Shape: draw.RingGlyph{}}
+	palette  = []string{"#0b69a3", "#e08a00", "#14866d", "#8a4fbf", "#56b4e9", "#7a5230", "#d976b0", "#8aa31e", "#52606d", "#1b2a6b"}
+	axisPen  = pen{colour: ink, width: 1}
+	gridPen  = pen{colour: "#e4e7eb", width: 1}
+	limitPen = pen{colour: alarm, width: 1.5, dashed: true}
+	tripPen  = pen{colour: alarm, width: 1.5}
 )
 
-func rgb(hex uint32) color.Color {
-	return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xff}
-}
-
-func lettering(size vg.Length) text.Style {
-	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
-}
-
-// PNG draws the figure under a heading, 960 pixels wide.
+// PNG draws the figure under a heading.
 func (f *Figure) PNG(heading string) ([]byte, error) {
 	panels := f.panels()
 	if len(panels) == 0 {
 		return nil, errors.New("there is nothing to plot; name a signal besides time")
 	}
-	canvas := vgimg.New(figureWidth, height(panels)+lineHeight+margin)
-	page := draw.New(canvas)
-	page.FillText(lettering(13), vg.Point{X: margin, Y: page.Max.Y - lineHeight - margin/2}, heading)
-	f.draw(draw.Crop(page, 0, 0, 0, -lineHeight-margin), panels)
+	picture, err := newRaster(figureWidth, rowHeight+height(panels))
+	if err != nil {
+		return nil, err
+	}
+	picture.text(point{areaLeft, rowHeight}, headingType, start, heading)
+	f.draw(picture, panels, rowHeight)
 	var encoded bytes.Buffer
-	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(&encoded)
+	err = cmp.Or(picture.err, picture.EncodePNG(&encoded))
 	return encoded.Bytes(), err
 }
 
 // SVG draws the figure as an svg element, in which all text is escaped.
-func (f *Figure) SVG() ([]byte, error) {
-	panels := f.panels()
-	canvas := vgsvg.New(figureWidth, height(panels))
-	f.draw(draw.New(canvas), panels)
-	var encoded bytes.Buffer
-	if _, err := canvas.WriteTo(&encoded); err != nil {
-		return nil, err
-	}
-	return encoded.Bytes()[bytes.Index(encoded.Bytes(), []byte("<svg")):], nil
+func (f *Figure) SVG() []byte {
+	panels, drawing := f.panels(), &vector{}
+	fmt.Fprintf(drawing, `<svg viewBox="0 0 %d %d" fill="%s" stroke-linejoin="round">`, figureWidth, height(panels), ink)
+	f.draw(drawing, panels, 0)
+	drawing.WriteString("</svg>")
+	return drawing.Bytes()
 }
 
-func height(panels []panel) vg.Length {
-	return vg.Length(len(panels))*panelHeight + lineHeight + margin
-}
+func height(panels []panel) int { return len(panels)*panelHeight + rowHeight }
 
-func (f *Figure) draw(page draw.Canvas, panels []panel) {
-	plots, legends := make([][]*plot.Plot, len(panels)), make([]plot.Legend, len(panels))
-	for i, p := range panels {
-		plots[i] = make([]*plot.Plot, 1)
-		plots[i][0], legends[i] = f.plot(p)
+func (f *Figure) draw(s surface, panels []panel, top float64) {
+	trips := f.rec.Trips()
+	for _, p := range panels {
+		s.text(point{areaLeft, top + captionHeight - 9}, captionType, start, p.caption())
+		limits := f.limits(p.guarded)
+		a := &axes{surface: s, top: top + captionHeight, x: interval{float64(f.rec.From), float64(max(f.rec.To, f.rec.From+1))}, y: p.scale(limits)}
+		a.drawFrame()
+		f.drawTrips(a, trips)
+		a.drawLimits(limits)
+		a.drawCurves(p)
+		top += panelHeight
 	}
-	tiles := draw.Tiles{Rows: len(panels), Cols: 1, PadTop: lineHeight + margin/2, PadY: lineHeight + margin, PadLeft: margin, PadRight: legendWidth, PadBottom: lineHeight}
-	var area draw.Canvas
-	for i, row := range plot.Align(plots, tiles, page) {
-		plots[i][0].Draw(row[0])
-		area = plots[i][0].DataCanvas(row[0])
-		page.FillText(lettering(11), vg.Point{X: area.Min.X, Y: area.Max.Y + margin}, panels[i].caption())
-		area.Min.X, area.Max.X = page.Max.X-legendWidth+margin, page.Max.X
-		legends[i].Draw(area)
-	}
-	label := lettering(10)
-	label.XAlign = text.XCenter
-	page.FillText(label, vg.Point{X: (figureWidth - legendWidth) / 2, Y: margin / 2}, fmt.Sprintf("step (%g s each)", f.rec.Model.Timestep))
+	s.text(point{(areaLeft + areaRight) / 2, top + smallType + 2}, smallType, middle, fmt.Sprintf("step (%g s each)", f.rec.Model.Timestep))
 }
 
 func (p panel) caption() string {
@@ -115,85 +94,33 @@ func (p panel) caption() string {
 	return fmt.Sprintf("%s at step %.0f", caption, p.highest.peak.X)
 }
 
-func (f *Figure) plot(p panel) (*plot.Plot, plot.Legend) {
-	axes, legend := plot.New(), plot.NewLegend()
-	legend.TextStyle, legend.Top, legend.Left, legend.ThumbnailWidth, legend.Padding = lettering(9), true, true, 14, 1
-	axes.BackgroundColor = nil
-	axes.X.Tick.Marker, axes.Y.Tick.Marker = roundTicks{count: 8, least: 1}, roundTicks{count: 5}
-	for _, axis := range []*plot.Axis{&axes.X, &axes.Y} {
-		axis.Tick.Label.Font, axis.Label.TextStyle.Font = lettering(9).Font, lettering(10).Font
-		axis.Padding, axis.Tick.Length = 0, 3
-	}
-	axes.Y.Label.Text = p.unit
-	axes.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 0.5}})
-	for i, c := range p.curves {
-		line := &plotter.Line{XYs: c.points, LineStyle: draw.LineStyle{Color: palette[i], Width: 1.2}}
-		axes.Add(line)
-		legend.Add(c.label, line)
-	}
-	if len(p.curves) == 0 {
-		axes.Y.Min, axes.Y.Max = 0, 0
-	} else {
-		axes.Add(&plotter.Scatter{XYs: plotter.XYs{p.highest.peak}, GlyphStyle: peakStyle})
-	}
-	if p.guarded != "" {
-		axes.Y.Min = 0
-		f.markLimits(axes, &legend, p)
-	}
-	// A span that is only rounding noise would make ticks that cannot be told apart.
-	room := max(0.06*(axes.Y.Max-axes.Y.Min), 1e-5*math.Abs(axes.Y.Max), 1e-12)
-	if axes.Y.Min == 0 && axes.Y.Max == 0 {
-		room = 1
-	}
-	axes.Y.Min, axes.Y.Max = axes.Y.Min-room, axes.Y.Max+room
-	f.markTrips(axes, &legend)
-	steps := float64(max(f.rec.To-f.rec.From, 1))
-	axes.X.Min, axes.X.Max = float64(f.rec.From), float64(f.rec.From)+1.01*steps
-	return axes, legend
-}
+type interval struct{ low, high float64 }
 
-// markLimits draws the limits that would not flatten the curve, and names their range.
-func (f *Figure) markLimits(axes *plot.Plot, legend *plot.Legend, p panel) {
+func (i interval) fraction(value float64) float64 { return (value - i.low) / (i.high - i.low) }
+
+// scale holds the curves, and the limits that would not flatten them.
+func (p panel) scale(limits []replay.GuardSpan) interval {
 	const mostTimesPeak, alwaysShownN = 20, 100
-	spans := f.limits(p.guarded)
-	if len(spans) == 0 {
-		return
+	y := interval{p.highest.low, p.highest.high}
+	for _, c := range p.curves {
+		y = interval{min(y.low, c.low), max(y.high, c.high)}
 	}
-	lowest, highest, label := math.Inf(1), 0.0, "limit %.6g N"
-	halfShare := float64(f.rec.To-f.rec.From+1) / float64(2*f.shares) // so that a span of no steps shows
-	for _, span := range spans {
-		if lowest, highest = min(lowest, span.LimitN), max(highest, span.LimitN); span.LimitN <= max(mostTimesPeak*p.highest.peak.Y, alwaysShownN) {
-			axes.Add(&plotter.Line{XYs: plotter.XYs{{X: float64(span.From) - halfShare, Y: span.LimitN}, {X: float64(span.To) + halfShare, Y: span.LimitN}}, LineStyle: limitStyle})
+	for _, span := range limits {
+		if y.low = 0; span.LimitN <= max(mostTimesPeak*p.highest.high, alwaysShownN) {
+			y.high = max(y.high, span.LimitN)
 		}
 	}
-	if label = fmt.Sprintf(label, highest); lowest < highest {
-		label = fmt.Sprintf("limits %.4g to %.4g N", lowest, highest)
+	if y == (interval{}) {
+		return interval{-1, 1}
 	}
-	if legend.Add(label, &plotter.Line{LineStyle: limitStyle}); highest > axes.Y.Max {
-		legend.Add("(above the scale)")
-	}
+	// A span that is only rounding noise would have ticks that cannot be told apart.
+	room := max(0.06*(y.high-y.low), 1e-4*math.Abs(y.high), 1e-12)
+	return interval{y.low - room, y.high + room}
 }
 
-func (f *Figure) markTrips(axes *plot.Plot, legend *plot.Legend) {
-	trips := f.rec.Trips()
-	if len(trips) == 0 {
-		return
-	}
-	label := fmt.Sprintf("trip at step %d", trips[0].To)
-	if len(trips) > 1 {
-		label = fmt.Sprintf("%d trips, first at %d", len(trips), trips[0].To)
-	}
-	legend.Add(label, &plotter.Line{LineStyle: tripStyle})
-	for _, trip := range slices.CompactFunc(trips, func(a, b replay.GuardSpan) bool { return f.share(a.To) == f.share(b.To) }) {
-		axes.Add(&plotter.Line{XYs: plotter.XYs{{X: float64(trip.To), Y: axes.Y.Min}, {X: float64(trip.To), Y: axes.Y.Max}}, LineStyle: tripStyle})
-	}
-}
-
-// roundTicks marks at most about count multiples of 1, 2 or 5 times a power of ten, no closer than least.
-type roundTicks struct{ count, least float64 }
-
-func (r roundTicks) Ticks(low, high float64) (ticks []plot.Tick) {
-	wanted := max((high-low)/(r.count+1), r.least)
+// ticks gives at most most+1 multiples of 1, 2 or 5 times a power of ten, no closer than least.
+func (i interval) ticks(most int, least float64) (values []float64) {
+	wanted := max((i.high-i.low)/float64(most), least)
 	spacing := math.Pow(10, math.Floor(math.Log10(wanted)))
 	for _, factor := range []float64{1, 2, 5, 10} {
 		if factor*spacing >= wanted {
@@ -201,10 +128,93 @@ func (r roundTicks) Ticks(low, high float64) (ticks []plot.Tick) {
 			break
 		}
 	}
-	for i := 0.0; i <= r.count+1; i++ {
-		if value := (math.Ceil(low/spacing) + i) * spacing; value <= high {
-			ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 10, 64)})
+	for n := range most + 1 {
+		if value := (math.Ceil(i.low/spacing) + float64(n)) * spacing; value <= i.high {
+			values = append(values, value)
 		}
 	}
-	return ticks
+	return values
+}
+
+// axes is a panel's plotting area, with a legend on its right.
+type axes struct {
+	surface
+	top        float64
+	x, y       interval
+	legendRows int
+}
+
+func (a *axes) pixel(p point) point {
+	const inset = 8 // so that a trip at either end stands clear of the frame
+	return point{areaLeft + inset + (areaRight-areaLeft-2*inset)*a.x.fraction(p.X), a.top + areaHeight*(1-a.y.fraction(p.Y))}
+}
+
+func (a *axes) drawFrame() {
+	bottom := a.top + areaHeight
+	for _, value := range a.y.ticks(7, 0) {
+		y := a.pixel(point{Y: value}).Y
+		a.line(gridPen, point{areaLeft, y}, point{areaRight, y})
+		a.text(point{areaLeft - 6, y + smallType/3}, smallType, end, strconv.FormatFloat(value, 'g', 8, 64))
+	}
+	for _, step := range a.x.ticks(10, 1) {
+		x := a.pixel(point{X: step}).X
+		a.line(axisPen, point{x, bottom}, point{x, bottom + 4})
+		a.text(point{x, bottom + 5 + smallType}, smallType, middle, strconv.FormatFloat(step, 'f', 0, 64))
+	}
+	a.line(axisPen, point{areaLeft, a.top}, point{areaLeft, bottom}, point{areaRight, bottom})
+}
+
+func (a *axes) addToLegend(pen pen, label string) {
+	y := a.top + 6 + float64(a.legendRows)*(smallType+4)
+	a.line(pen, point{areaRight + 10, y}, point{areaRight + 28, y})
+	a.text(point{areaRight + 33, y + smallType/3}, smallType, start, label)
+	a.legendRows++
+}
+
+func (a *axes) drawCurves(p panel) {
+	for i, c := range p.curves {
+		pixels, pen := make([]point, len(c.points)), pen{colour: palette[i], width: 1.6}
+		for n, value := range c.points {
+			pixels[n] = a.pixel(value)
+		}
+		a.line(pen, pixels...)
+		a.addToLegend(pen, c.label)
+	}
+	if len(p.curves) > 0 {
+		a.ring(axisPen, a.pixel(p.highest.peak), 4)
+	}
+}
+
+func (a *axes) drawLimits(spans []replay.GuardSpan) {
+	if len(spans) == 0 {
+		return
+	}
+	limits := interval{math.Inf(1), 0}
+	for _, span := range spans {
+		if limits = (interval{min(limits.low, span.LimitN), max(limits.high, span.LimitN)}); span.LimitN <= a.y.high {
+			from, to := a.pixel(point{float64(span.From), span.LimitN}), a.pixel(point{float64(span.To), span.LimitN})
+			wider := max(2*dashLength+dashGap-(to.X-from.X), 0) / 2 // so that a span of no steps shows
+			a.line(limitPen, point{from.X - wider, from.Y}, point{to.X + wider, to.Y})
+		}
+	}
+	if limits.low == limits.high {
+		a.addToLegend(limitPen, fmt.Sprintf("limit %.6g N", limits.high))
+	} else {
+		a.addToLegend(limitPen, fmt.Sprintf("limits %.4g to %.4g N", limits.low, limits.high))
+	}
+	if limits.high > a.y.high {
+		a.addToLegend(pen{colour: "#fff", width: 1}, "(above the scale)")
+	}
+}
+
+func (f *Figure) drawTrips(a *axes, trips []replay.GuardSpan) {
+	for _, trip := range slices.CompactFunc(slices.Clone(trips), func(a, b replay.GuardSpan) bool { return f.share(a.To) == f.share(b.To) }) {
+		a.line(tripPen, a.pixel(point{float64(trip.To), a.y.low}), a.pixel(point{float64(trip.To), a.y.high}))
+	}
+	switch {
+	case len(trips) == 1:
+		a.addToLegend(tripPen, fmt.Sprintf("trip at step %d", trips[0].To))
+	case len(trips) > 1:
+		a.addToLegend(tripPen, fmt.Sprintf("%d trips, first at %d", len(trips), trips[0].To))
+	}
 }

@@ -1,6 +1,8 @@
 // Package chart draws a recording's signals against the step, with force limits and trips marked.
 // It keeps the lowest and the highest value in each equal share of the steps, so a run of any
 // length takes the same memory and no peak is lost.
+//
+// It lays out its own axes, because a plotting library's fonts and formats would stay resident in every server.
 package chart
 
 import (
@@ -9,8 +11,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/plot/plotter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -24,7 +24,9 @@ type Figure struct {
 	extremes [][]extremes
 }
 
-type extremes struct{ low, high plotter.XY }
+type point struct{ X, Y float64 }
+
+type extremes struct{ low, high point }
 
 // New starts a figure of the recording's present range, which is split into at most shares parts.
 func New(rec *replay.Recording, shares int) *Figure {
@@ -39,18 +41,18 @@ func (f *Figure) share(step int64) int64 {
 func (f *Figure) Add(step int64, row []float64) {
 	share := &f.extremes[f.share(step)]
 	if *share == nil {
-		*share = slices.Repeat([]extremes{{plotter.XY{Y: math.MaxFloat64}, plotter.XY{Y: -math.MaxFloat64}}}, len(row))
+		*share = slices.Repeat([]extremes{{point{Y: math.MaxFloat64}, point{Y: -math.MaxFloat64}}}, len(row))
 	}
 	for column, value := range row {
 		if math.IsInf(value, 0) {
 			continue
 		}
-		e, point := &(*share)[column], plotter.XY{X: float64(step), Y: value}
+		e, p := &(*share)[column], point{X: float64(step), Y: value}
 		if value < e.low.Y {
-			e.low = point
+			e.low = p
 		}
 		if value > e.high.Y {
-			e.high = point
+			e.high = p
 		}
 	}
 }
@@ -58,10 +60,10 @@ func (f *Figure) Add(step int64, row []float64) {
 // curve is one column, in order of step.
 type curve struct {
 	label     string
-	points    plotter.XYs
+	points    []point
 	low, high float64
 	// peak is the first point that is furthest from zero.
-	peak plotter.XY
+	peak point
 }
 
 func (f *Figure) curve(column int, label string) curve {
@@ -70,19 +72,19 @@ func (f *Figure) curve(column int, label string) curve {
 		if share == nil || share[column].low.Y > share[column].high.Y {
 			continue
 		}
-		pair := []plotter.XY{share[column].low, share[column].high}
+		pair := []point{share[column].low, share[column].high}
 		if pair[0].X > pair[1].X {
 			slices.Reverse(pair)
 		}
-		for _, point := range slices.Compact(pair) {
-			if len(c.points) == 0 || math.Abs(point.Y) > math.Abs(c.peak.Y) {
-				c.peak = point
+		for _, p := range slices.Compact(pair) {
+			if len(c.points) == 0 || math.Abs(p.Y) > math.Abs(c.peak.Y) {
+				c.peak = p
 			}
-			c.low, c.high = min(c.low, point.Y), max(c.high, point.Y)
-			if n := len(c.points); n > 1 && c.points[n-1].Y == point.Y && c.points[n-2].Y == point.Y {
+			c.low, c.high = min(c.low, p.Y), max(c.high, p.Y)
+			if n := len(c.points); n > 1 && c.points[n-1].Y == p.Y && c.points[n-2].Y == p.Y {
 				c.points = c.points[:n-1]
 			}
-			c.points = append(c.points, point)
+			c.points = append(c.points, p)
 		}
 	}
 	return c

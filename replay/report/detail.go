@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"html/template"
 	"image/jpeg"
 	"image/png"
 	"slices"
@@ -46,8 +45,11 @@ type Detail struct {
 
 	Trips     []replay.GuardSpan
 	TripCount int
-	Plots     template.HTML
-	Frames    []Frame
+	// HighestLoadN is over all steps, guarded or not, of the plotted bodies.
+	HighestLoadN float64
+	// Plots is an svg element.
+	Plots  []byte
+	Frames []Frame
 }
 
 // RecordedBy is the program that recorded a run from an event on.
@@ -59,7 +61,8 @@ type RecordedBy struct {
 // Frame is a picture of the run.
 type Frame struct {
 	Caption string
-	Source  template.URL
+	// Source is a data URL.
+	Source string
 }
 
 func (d *Detail) readProvenance(log *eventlog.Log, number uint64) error {
@@ -108,7 +111,8 @@ func (d *Detail) illustrate(ctx context.Context, replayer *replay.Replayer, numb
 	if err != nil {
 		return err
 	}
-	rec, err := replayer.Record(ctx, number, append(loads[:min(len(loads), maxLoads)], "qpos"))
+	loads = loads[:min(len(loads), maxLoads)]
+	rec, err := replayer.Record(ctx, number, append(loads, "qpos"))
 	if err != nil {
 		return err
 	}
@@ -116,17 +120,16 @@ func (d *Detail) illustrate(ctx context.Context, replayer *replay.Replayer, numb
 	figure := chart.New(rec, plotResolution)
 	err = rec.Measurements(ctx, func(step int64, row []float64) error {
 		figure.Add(step, row)
+		for _, load := range row[1 : 1+len(loads)] { // time comes first
+			d.HighestLoadN = max(d.HighestLoadN, load)
+		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	if rec.Run.Steps > 0 {
-		svg, err := figure.SVG()
-		if err != nil {
-			return err
-		}
-		d.Plots = template.HTML(svg)
+		d.Plots = figure.SVG()
 	}
 	trips := rec.Trips()
 	d.Trips, d.TripCount = slices.Clone(trips[:min(len(trips), maxTrips)]), len(trips)
@@ -159,7 +162,7 @@ func (d *Detail) addFrame(ctx context.Context, c *replay.Cursor, name string, st
 	}
 	var small bytes.Buffer
 	err = jpeg.Encode(&small, picture, &jpeg.Options{Quality: 85})
-	source := template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(small.Bytes()))
+	source := "data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(small.Bytes())
 	d.Frames = append(d.Frames, Frame{fmt.Sprintf("%s: step %d, %.6g s", name, step, c.Sim.Time()), source})
 	return err
 }
