@@ -80,9 +80,9 @@ mujoco:
 	@CONDA="$(CONDA)" engine/mujoco/fetch.sh .deps
 
 python:
-	@"$(MUJOCO_MCP_TEST_PYTHON)" -c 'import mcp, mujoco' 2>/dev/null || { rm -rf .deps/python && $(if $(CONDA), \
+	@[ "$(origin MUJOCO_MCP_TEST_PYTHON)" != file ] || [ -e .deps/python/ready ] || { rm -rf .deps/python && $(if $(CONDA), \
 		$(CONDA_CREATE) "$(CURDIR)/.deps/python" python=3.12 mujoco-python=3.12.0 mcp=1.28.1, \
-		python3 -m venv .deps/python && .deps/python/bin/pip install --quiet mujoco==3.12.0 mcp==1.28.1); }
+		python3 -m venv .deps/python && .deps/python/bin/pip install --quiet mujoco==3.12.0 mcp==1.28.1) && touch .deps/python/ready; }
 
 node:
 	@mkdir -p .deps/node
