@@ -94,14 +94,17 @@ func (r *record) number(events []*Event, size uint64) error {
 
 // write puts a record in the journal. The caller holds mu.
 func (s *Store) write(r *record) error {
-	encoded := r.appendTo(s.buffer[:0], s.durable)
+	encoded := r.encode(s.buffer, s.mark, s.durable)
 	if len(encoded) <= segmentBytes {
 		s.buffer = encoded
 	}
 	if _, err := s.segments[s.active].WriteAt(encoded, s.offset); err != nil {
+		// What was there before could complete the part that got through. If this fails too, nothing got through.
+		_, _ = s.segments[s.active].WriteAt([]byte{^s.mark[0]}, s.offset)
 		return fmt.Errorf("writing the journal: %w", err)
 	}
-	if s.mode == SyncInterval && s.unsynced == [2]bool{} {
+	if s.mode == SyncInterval && !s.syncSoon {
+		s.syncSoon = true
 		s.syncTimer.Reset(syncDelay)
 	}
 	s.offset, s.unsynced[s.active] = s.offset+int64(len(encoded)), true
@@ -133,9 +136,20 @@ func (s *Store) PutBlobs(blobs []Blob) error {
 		return nil
 	}
 	if err := s.log.db.commit(nil, compressBlobs(blobs)); err != nil {
-		return fmt.Errorf("writing %s: %w", databaseName, err)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.commitFailed(err)
 	}
 	return nil
+}
+
+// commitFailed stops the store, unless the cause may pass. The caller holds mu.
+func (s *Store) commitFailed(err error) error {
+	err = fmt.Errorf("writing %s: %w", databaseName, err)
+	if s.stopped == nil && (isDamage(err) || errors.Is(err, ErrUnknownOutcome)) {
+		s.stopped = err
+	}
+	return err
 }
 
 // Stopped returns the reason why nothing more can be appended, or nil.
@@ -149,6 +163,7 @@ func (s *Store) Stopped() error {
 func (s *Store) Sync() error {
 	s.mu.Lock()
 	size := s.size
+	s.syncSoon = false
 	s.mu.Unlock()
 	return s.waitDurable(size)
 }
@@ -161,7 +176,9 @@ func (s *Store) waitDurable(seq uint64) error {
 		switch {
 		case s.syncing:
 			s.synced.Wait()
-		case s.stopped != nil:
+		case errors.Is(s.stopped, ErrUnknownOutcome):
+			return s.stopped
+		case s.stopped == ErrClosed:
 			return errors.Join(ErrUnknownOutcome, s.stopped)
 		default:
 			s.syncJournal()
@@ -184,7 +201,7 @@ func (s *Store) syncJournal() {
 	s.mu.Lock()
 	if err == nil {
 		s.durable = max(s.durable, covered)
-	} else if s.stopped == nil {
+	} else if s.stopped != ErrClosed {
 		s.stopped = fmt.Errorf("%w (%w)", ErrUnknownOutcome, err)
 	}
 	s.syncing = false
@@ -198,7 +215,7 @@ func (s *Store) drain() error {
 	s.mu.Lock()
 	batch, batchBytes := s.pending, s.pendingBytes
 	if len(batch) > 0 && s.otherFree {
-		s.active, s.offset, s.otherFree = 1-s.active, 0, false
+		s.active, s.offset, s.otherFree = 1-s.active, segmentHeaderBytes, false
 	}
 	s.drainSoon = false
 	s.mu.Unlock()
@@ -213,8 +230,10 @@ func (s *Store) drain() error {
 		s.drainTimer.Reset(drainDelay)
 	}
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", databaseName, err)
+		return s.commitFailed(err)
 	}
+	last := batch[len(batch)-1].entries
+	s.durable = max(s.durable, last[len(last)-1].seq)
 	s.pending, s.pendingBytes, s.otherFree = slices.Clone(s.pending[len(batch):]), s.pendingBytes-batchBytes, true
 	for _, r := range batch {
 		for _, e := range r.entries {

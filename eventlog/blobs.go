@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-	bolt "go.etcd.io/bbolt"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -58,7 +58,7 @@ func compressBlobs(blobs []Blob) []*storedBlob {
 		for n := range stored[i].chunks {
 			chunk := blob.Data[n*chunkBytes : min(size, int64(n+1)*chunkBytes)]
 			compress := func() error {
-				stored[i].chunks[n] = withChecksum(compressor().EncodeAll(chunk, nil))
+				stored[i].chunks[n] = withChecksum(nil, compressor().EncodeAll(chunk, nil))
 				return nil
 			}
 			if len(chunk) < chunkBytes/8 {
@@ -77,7 +77,7 @@ func (b *storedBlob) expand(sink func([]byte)) error {
 	sum := sha256.New()
 	var plain []byte
 	for n, chunk := range b.chunks {
-		frame, intact := checked(chunk)
+		frame, intact := checked(nil, chunk)
 		var err error
 		if intact {
 			plain, err = expander().DecodeAll(frame, plain[:0])
@@ -99,31 +99,36 @@ func (b *storedBlob) bytes() (data []byte, err error) {
 	return data, err
 }
 
-func putBlob(tx *bolt.Tx, blob *storedBlob) error {
-	headers, chunks := tx.Bucket(blobsBucket), appendOnly(tx, chunksBucket)
-	if headers.Get(blob.hash[:]) != nil {
+// putBlobs skips the blobs that are already there.
+func putBlobs(tx *transaction, blobs []*storedBlob) error {
+	if len(blobs) == 0 {
 		return nil
 	}
-	header := blobHeader{Size: blob.size, First: chunks.Sequence() + 1}
-	for n, chunk := range blob.chunks {
-		if err := chunks.Put(numberKey(header.First+uint64(n)), chunk); err != nil {
-			return err
+	headers, chunks := tx.bucket(blobsBucket), tx.bucket(chunksBucket)
+	last, err := keySeeker(chunks.cursor)(math.MaxUint64, true)
+	for _, blob := range blobs {
+		if err != nil || headers.get(blob.hash[:]) != nil {
+			continue
+		}
+		err = headers.put(blob.hash[:], content.Pack(&blobHeader{Size: blob.size, First: last + 1}))
+		for _, chunk := range blob.chunks {
+			last++
+			err = errors.Join(err, chunks.put(numberKey(last), chunk))
 		}
 	}
-	return errors.Join(chunks.SetSequence(chunks.Sequence()+uint64(len(blob.chunks))),
-		headers.Put(blob.hash[:], withChecksum(content.Pack(&header))))
+	return err
 }
 
 func (db *database) storedBlob(hash content.Hash) (*storedBlob, error) {
 	blob := &storedBlob{hash: hash}
-	return blob, db.view(func(tx *bolt.Tx) error {
+	return blob, db.view(func(tx *transaction) error {
 		var header blobHeader
-		if !unpackChecked(tx.Bucket(blobsBucket).Get(hash[:]), &header) || header.Size < 0 || header.Size > maxBlobBytes {
+		if content.Unpack(tx.bucket(blobsBucket).get(hash[:]), &header) != nil || header.Size < 0 || header.Size > maxBlobBytes {
 			return damage(0, "blob %s is missing", hash.Short())
 		}
 		blob.size = header.Size
 		for n := range chunkCount(header.Size) {
-			chunk := tx.Bucket(chunksBucket).Get(numberKey(header.First + uint64(n)))
+			chunk := tx.bucket(chunksBucket).get(numberKey(header.First + uint64(n)))
 			if len(chunk) == 0 || len(chunk) > 2*chunkBytes {
 				return damage(0, "blob %s has lost its chunk %d", hash.Short(), n)
 			}
@@ -143,22 +148,22 @@ func (db *database) checkedBlob(hash content.Hash) (*storedBlob, error) {
 
 // blobNames lists every stored blob.
 func (db *database) blobNames() (names []content.Hash, err error) {
-	err = db.view(func(tx *bolt.Tx) error {
-		return tx.Bucket(blobsBucket).ForEach(func(key, _ []byte) error {
-			if len(key) != len(content.Hash{}) || len(names) > 0 && bytes.Compare(key, names[len(names)-1][:]) <= 0 {
-				return damage(0, "the list of blobs is out of order")
+	err = db.view(func(tx *transaction) error {
+		for key := range tx.cursor(blobsBucket).all() {
+			if len(key) != len(content.Hash{}) {
+				return damage(0, "a blob's name has %d bytes", len(key))
 			}
 			names = append(names, content.Hash(key))
-			return nil
-		})
+		}
+		return nil
 	})
 	return names, err
 }
 
 // HasBlob reports whether a blob is stored. It may miss one that has only just been appended.
 func (l *Log) HasBlob(hash content.Hash) (found bool) {
-	_ = l.db.view(func(tx *bolt.Tx) error { // an unreadable blob is not there
-		found = tx.Bucket(blobsBucket).Get(hash[:]) != nil
+	_ = l.db.view(func(tx *transaction) error { // an unreadable blob is not there
+		found = tx.bucket(blobsBucket).get(hash[:]) != nil
 		return nil
 	})
 	return found

@@ -10,8 +10,6 @@ import (
 	"os"
 	"strings"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -32,7 +30,7 @@ func openBundle(path string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &bundleReader{in: bufio.NewReader(file), room: expansionAllowance + expansionFactor*info.Size()}
+	r := &bundleReader{in: bufio.NewReader(file), room: expansionAllowance + expansionFactor*info.Size(), taken: map[content.Hash]bool{}}
 	line, _ := r.in.ReadSlice('\n')
 	if !strings.HasPrefix(string(line), bundlePrefix) {
 		return nil, fmt.Errorf("%s is not a bundle; give a bundle file or a store's folder", path)
@@ -43,10 +41,11 @@ func openBundle(path string) (*Log, error) {
 	if err := r.readSignatures(); err != nil {
 		return nil, err
 	}
-	r.db, err = inScratchFile(func(file *os.File) (*database, error) { return createDatabase(file.Name(), scratchOptions) })
+	r.db, err = createScratch()
 	if err != nil {
 		return nil, err
 	}
+	r.db.sparse = true
 	log := &Log{db: r.db, path: path, bundle: r.seal}
 	if err := r.readAll(log); err != nil {
 		return nil, errors.Join(err, log.Close())
@@ -60,6 +59,7 @@ type bundleReader struct {
 	seal     *Seal
 	manifest string
 	room     int64
+	taken    map[content.Hash]bool
 
 	size       uint64
 	entries    []entry
@@ -162,6 +162,10 @@ func (r *bundleReader) takeBlob(hash content.Hash, size uint64) error {
 	if r.room -= int64(min(size, maxBlobBytes)); size > maxBlobBytes || r.room < 0 {
 		return damage(0, "blob %s claims %d bytes, more than a bundle of this size can hold", hash.Short(), size)
 	}
+	if r.taken[hash] {
+		return damage(0, "blob %s is in the bundle twice", hash.Short())
+	}
+	r.taken[hash] = true
 	blob := &storedBlob{hash: hash, size: int64(size)}
 	for range chunkCount(blob.size) {
 		chunk, err := r.expect(frameChunk)
@@ -194,7 +198,7 @@ func (r *bundleReader) checkManifest(log *Log) error {
 		}
 		return damage(0, "the bundle's runs are not those of its signed manifest")
 	}
-	return r.db.update(func(tx *bolt.Tx) error {
+	return r.db.update(func(tx *transaction) error {
 		index := newIndexer(boltIndex{tx})
 		return errors.Join(index.end(log.ended...), index.flush())
 	})

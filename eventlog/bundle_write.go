@@ -34,7 +34,8 @@ func manifestText(head Head, runs []*Run) string {
 }
 
 // WriteBundle writes the chosen runs, with all that they need and nothing of other runs.
-// Damage to other runs' events does not stop it. The log must not grow meanwhile.
+// Damage to other runs does not stop it, unless that has lost a hash which the proof needs.
+// The log must not grow meanwhile.
 func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, key *Key) error {
 	runs := map[uint64]*Run{}
 	for _, number := range numbers {
@@ -55,14 +56,14 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 	if err != nil {
 		return err
 	}
-	b := &bundleWriter{log: l, out: bufio.NewWriter(w), chosen: map[uint64]bool{}}
+	b := &bundleWriter{log: l, out: bufio.NewWriter(w)}
 	if err := b.choose(ordered); err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintf(b.out, "%s%d\n", bundlePrefix, FormatVersion) // the writer keeps its error for Flush
 	b.frame(frameSeal, []byte(seal.Text))
 	b.frame(frameManifest, manifest)
-	if err := b.writeTree(ctx, seal.Head); err != nil {
+	if err := b.writeTree(ctx); err != nil {
 		return err
 	}
 	if err := b.writeBlobs(); err != nil {
@@ -75,15 +76,8 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 type bundleWriter struct {
 	log    *Log
 	out    *bufio.Writer
-	chosen map[uint64]bool
+	chosen []uint64 // ascending
 	blobs  []content.Hash
-	// hidden holds the complete subtrees since the last chosen event, merged as far as they can be.
-	hidden []subtree
-}
-
-type subtree struct {
-	root         content.Hash
-	last, leaves uint64
 }
 
 func (b *bundleWriter) frame(kind frameKind, payload []byte) {
@@ -102,70 +96,21 @@ func (b *bundleWriter) choose(runs []*Run) error {
 			if err != nil {
 				return err
 			}
-			b.chosen[e.Seq], b.blobs = true, append(b.blobs, blobs...)
+			b.chosen, b.blobs = append(b.chosen, e.Seq), append(b.blobs, blobs...)
 		}
 	}
+	slices.Sort(b.chosen)
 	return nil
 }
 
-// leafSource gives a hidden entry's hash: the stored one or, where that is the damaged part, one made anew.
-type leafSource func(*entry) content.Hash
-
-func storedLeaf(e *entry) content.Hash { return e.hash }
-
-func recomputedLeaf(e *entry) content.Hash {
-	if len(e.stored) == 0 {
-		return e.hash
-	}
-	return leafHash(e.stored)
-}
-
-func (b *bundleWriter) writeTree(ctx context.Context, head Head) error {
-	for _, leaf := range []leafSource{storedLeaf, recomputedLeaf} {
-		var t tree
-		if err := b.walk(ctx, &t, leaf, func(*entry, subtree) {}); err != nil {
-			return err
+func (b *bundleWriter) writeTree(ctx context.Context) error {
+	return b.log.db.prove(ctx, b.chosen, func(piece subtree) {
+		if piece.event != nil {
+			b.frame(frameEvent, piece.event)
+		} else {
+			b.frame(frameSubtree, binary.LittleEndian.AppendUint64(piece.root[:], piece.leaves))
 		}
-		if t.Size == head.Size && t.root() == head.Root {
-			defer b.writeHidden()
-			return b.walk(ctx, &tree{}, leaf, b.writeEntry)
-		}
-	}
-	return damage(0, "the other events' hashes no longer give the log's root, so no proof can be made; verify names the damage")
-}
-
-func (b *bundleWriter) walk(ctx context.Context, t *tree, leaf leafSource, visit func(*entry, subtree)) error {
-	return b.log.db.scanEntries(func(batch []entry) error {
-		for i := range batch {
-			e := &batch[i]
-			if e.seq <= t.Size || !t.fits(e.seq-t.Size) {
-				return damage(t.Size+1, "it is missing, so no proof can be made")
-			}
-			node := subtree{leaf(e), e.seq, e.seq - t.Size}
-			t.add(node.root, node.leaves)
-			visit(e, node)
-		}
-		return ctx.Err()
 	})
-}
-
-func (b *bundleWriter) writeEntry(e *entry, node subtree) {
-	if b.chosen[e.seq] {
-		b.writeHidden()
-		b.frame(frameEvent, e.stored)
-		return
-	}
-	for top := len(b.hidden) - 1; top >= 0 && b.hidden[top].leaves == node.leaves && node.last%(2*node.leaves) == 0; top-- {
-		node, b.hidden = subtree{nodeHash(b.hidden[top].root, node.root), node.last, 2 * node.leaves}, b.hidden[:top]
-	}
-	b.hidden = append(b.hidden, node)
-}
-
-func (b *bundleWriter) writeHidden() {
-	for _, node := range b.hidden {
-		b.frame(frameSubtree, binary.LittleEndian.AppendUint64(node.root[:], node.leaves))
-	}
-	b.hidden = b.hidden[:0]
 }
 
 func (b *bundleWriter) writeBlobs() error {

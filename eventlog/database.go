@@ -1,22 +1,22 @@
 package eventlog
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"io/fs"
-	"math/bits"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
-
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // FormatVersion is the version of the stores and bundles that this release writes.
@@ -24,46 +24,46 @@ const FormatVersion = 1
 
 const (
 	databaseName = "log.db"
+	// draftName is a database that is being made, to take the store's place.
+	draftName    = databaseName + ".new"
 	formatPrefix = "mujoco-mcp log "
 )
 
-var (
-	metaBucket   = []byte("meta")
-	eventsBucket = []byte("events")
-	blobsBucket  = []byte("blobs")
-	chunksBucket = []byte("chunks")
-	runsBucket   = []byte("runs")
-	indexBucket  = []byte("index")
-	allBuckets   = [][]byte{metaBucket, eventsBucket, blobsBucket, chunksBucket, runsBucket, indexBucket}
+// database is a bbolt file in our layout. bbolt has no checksums and trusts its pages, so both are checked by us.
+type database struct {
+	bolt *bolt.DB
+	// readable is the size of a file that cannot grow.
+	readable int64
+	// flaw is damage to the file as a whole, after which an answer may be incomplete or out of date.
+	flaw error
+	// sparse says that an entry may stand for several events, as in a bundle.
+	sparse bool
 
-	formatKey = []byte("format")
-	treeKey   = []byte("tree")
+	writing sync.Mutex
+	// unsynced is set once a commit has shown in the file without being known to be on the disk.
+	unsynced error
+}
 
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-)
-
-// database is a bbolt file in our layout. bbolt has no checksums and trusts its pages,
-// so every value is checked by us, and its panics and faults become Damage.
-type database struct{ bolt *bolt.DB }
-
-// createDatabase makes an empty database at path, which must not be in use.
+// createDatabase makes an empty database at path, which must be absent or empty.
 func createDatabase(path string, options bolt.Options) (*database, error) {
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
 	file, err := bolt.Open(path, 0o600, &options)
 	if err != nil {
 		return nil, err
 	}
-	db := &database{file}
-	err = db.update(func(tx *bolt.Tx) error {
-		for _, name := range allBuckets {
-			if _, err := tx.CreateBucket(name); err != nil {
+	err = file.Update(func(tx *bolt.Tx) error {
+		for _, bucket := range layout {
+			if _, err := tx.CreateBucket([]byte(bucket.name)); err != nil {
 				return err
 			}
 		}
-		return errors.Join(putTree(tx, &tree{}), tx.Bucket(metaBucket).Put(formatKey, []byte(formatPrefix+strconv.Itoa(FormatVersion))))
+		return nil
 	})
+	db := &database{bolt: file, readable: math.MaxInt64}
+	if err == nil {
+		err = db.update(func(tx *transaction) error {
+			return errors.Join(tx.putTree(&tree{}), tx.bucket(metaBucket).put(formatKey, []byte(formatPrefix+strconv.Itoa(FormatVersion))))
+		})
+	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -73,6 +73,7 @@ func createDatabase(path string, options bolt.Options) (*database, error) {
 // install puts a finished database in place of the store's, so that a crash leaves one or the other.
 func (db *database) install(dir string) error {
 	path := db.bolt.Path()
+	db.bolt.NoSync = false // the commit below then syncs the whole file
 	if err := errors.Join(db.settle(), db.bolt.Close()); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (db *database) install(dir string) error {
 
 // settle makes bbolt's two meta pages agree. It falls back to the older one in silence
 // if the newer is damaged, which would otherwise lose the last commit.
-func (db *database) settle() error { return db.update(func(*bolt.Tx) error { return nil }) }
+func (db *database) settle() error { return db.update(func(*transaction) error { return nil }) }
 
 func syncDir(dir string) error {
 	file, err := os.Open(dir)
@@ -94,8 +95,16 @@ func syncDir(dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// openDatabase opens an existing database. It returns bbolt's ErrTimeout if the lock is not had in time.
-func openDatabase(path string, options bolt.Options) (*database, error) {
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// readDatabase opens an existing database for reading, even one with a flaw. It returns bbolt's
+// ErrTimeout if a writer keeps it for longer than patience, which 0 makes endless.
+func readDatabase(path string, patience time.Duration) (*database, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -105,7 +114,7 @@ func openDatabase(path string, options bolt.Options) (*database, error) {
 	}
 	db := &database{}
 	err = contain(func() (err error) {
-		db.bolt, err = bolt.Open(path, 0o600, &options)
+		db.bolt, err = bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: patience, NoStatistics: true})
 		return err
 	})
 	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) || errors.Is(err, bolterrors.ErrVersionMismatch) ||
@@ -115,37 +124,66 @@ func openDatabase(path string, options bolt.Options) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.view(func(tx *bolt.Tx) error { return checkLayout(tx, path) }); err != nil {
+	if err := db.inspect(path); err != nil {
 		return nil, errors.Join(err, db.bolt.Close())
 	}
 	return db, nil
 }
 
-func checkLayout(tx *bolt.Tx, path string) error {
-	if info, err := os.Stat(path); err == nil && info.Size() < tx.Size() {
-		return damage(0, "%s is cut short: it has %d of its %d bytes", databaseName, info.Size(), tx.Size())
-	}
-	var format []byte
-	if meta := tx.Bucket(metaBucket); meta != nil {
-		format = meta.Get(formatKey)
-	}
-	if err := checkFormat(string(format), formatPrefix, "store"); err != nil {
+// inspect notes the database's flaw, and returns an error if nothing can be read from it.
+func (db *database) inspect(path string) error {
+	info, err := os.Stat(path) // again, now that no writer can extend it
+	if err != nil {
 		return err
 	}
-	for _, name := range allBuckets {
-		if tx.Bucket(name) == nil {
-			return damage(0, "the bucket %q is missing", name)
+	db.readable = info.Size()
+	err = db.view(func(tx *transaction) error {
+		if db.readable < tx.bolt.Size() {
+			db.flaw = damage(0, "%s is cut short: it has %d of its %d bytes", databaseName, db.readable, tx.bolt.Size())
 		}
+		if err := checkFormat(string(tx.bucket(metaBucket).get(formatKey)), formatPrefix, "store"); err != nil {
+			return err
+		}
+		_, err := tx.tree()
+		return err
+	})
+	if err != nil {
+		return cmp.Or(db.flaw, err)
 	}
-	_, err := getTree(tx)
-	return err
+	if db.flaw == nil {
+		db.flaw = db.view(func(tx *transaction) error {
+			for id := range bucketCount {
+				tx.bucket(id)
+			}
+			tx.survey()
+			return nil
+		})
+	}
+	return nil
+}
+
+// writeDatabase opens an existing database that has no flaw, and no other writer. It waits for readers.
+func writeDatabase(path string, options bolt.Options) (*database, error) {
+	// bbolt reads the list of free pages as it opens a file for writing, so that is checked first.
+	db, err := readDatabase(path, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(db.flaw, db.bolt.Close()); err != nil {
+		return nil, err
+	}
+	file, err := bolt.Open(path, 0o600, &options)
+	if err != nil {
+		return nil, err
+	}
+	return &database{bolt: file, readable: math.MaxInt64}, nil
 }
 
 func checkFormat(format, prefix, kind string) error {
 	number, named := strings.CutPrefix(format, prefix)
 	version, err := strconv.Atoi(number)
 	switch {
-	case !named || err != nil || version < 1:
+	case !named || err != nil || version < 1 || number != strconv.Itoa(version):
 		return damage(0, "the format mark of a mujoco-mcp %s is missing", kind)
 	case version > FormatVersion:
 		return fmt.Errorf("this %s has format version %d, and this release reads up to version %d; upgrade mujoco-mcp", kind, version, FormatVersion)
@@ -153,60 +191,57 @@ func checkFormat(format, prefix, kind string) error {
 	return nil
 }
 
+// contain returns as an error the Damage with which a page's check panics, or a fault in reading the mapped file.
 func contain(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case *Damage:
+			err = cause
+		default:
 			err = damage(0, "%s has an unreadable page (%v)", databaseName, cause)
 		}
 	}()
 	return work()
 }
 
+func isDamage(err error) bool {
+	_, is := errors.AsType[*Damage](err)
+	return is
+}
+
 // view runs read in one transaction. read must be short and must not start another: a long one stalls the writer.
-func (db *database) view(read func(*bolt.Tx) error) error {
-	return contain(func() error { return db.bolt.View(read) })
+func (db *database) view(read func(*transaction) error) error {
+	return contain(func() error { return db.bolt.View(func(tx *bolt.Tx) error { return read(db.begin(tx)) }) })
 }
 
-func (db *database) update(write func(*bolt.Tx) error) error {
-	return contain(func() error { return db.bolt.Update(write) })
-}
-
-// appendOnly is a bucket whose keys only grow, so that its pages can be full.
-func appendOnly(tx *bolt.Tx, name []byte) *bolt.Bucket {
-	bucket := tx.Bucket(name)
-	bucket.FillPercent = 1
-	return bucket
-}
-
-func numberKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-// withChecksum protects a value that no hash covers.
-func withChecksum(value []byte) []byte {
-	return binary.LittleEndian.AppendUint32(value, crc32.Checksum(value, castagnoli))
-}
-
-func checked(stored []byte) (value []byte, intact bool) {
-	if len(stored) < crc32.Size {
-		return nil, false
+// update commits what write does. After ErrUnknownOutcome it refuses: bbolt would reuse pages that the disk's last commit still needs.
+func (db *database) update(write func(*transaction) error) error {
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	if db.unsynced != nil {
+		return db.unsynced
 	}
-	value = stored[:len(stored)-crc32.Size]
-	return value, crc32.Checksum(value, castagnoli) == binary.LittleEndian.Uint32(stored[len(value):])
-}
-
-func unpackChecked(stored []byte, into any) bool {
-	value, intact := checked(stored)
-	return intact && content.Unpack(value, into) == nil
-}
-
-func putTree(tx *bolt.Tx, t *tree) error {
-	return tx.Bucket(metaBucket).Put(treeKey, withChecksum(content.Pack(t)))
-}
-
-func getTree(tx *bolt.Tx) (*tree, error) {
-	var t tree
-	if !unpackChecked(tx.Bucket(metaBucket).Get(treeKey), &t) || len(t.Peaks) != bits.OnesCount64(t.Size) {
-		return nil, damage(0, "the record of the log's size and root hash is unreadable")
+	id := -1
+	err := contain(func() error {
+		return db.bolt.Update(func(tx *bolt.Tx) error {
+			id = tx.ID()
+			return write(db.begin(tx))
+		})
+	})
+	if err != nil {
+		_ = db.bolt.View(func(tx *bolt.Tx) error { // a database that cannot be read cannot be written either
+			if tx.ID() == id {
+				db.unsynced = fmt.Errorf("%w (%w)", ErrUnknownOutcome, err)
+			}
+			return nil
+		})
 	}
-	return &t, nil
+	return cmp.Or(db.unsynced, err)
+}
+
+// copyTo writes the file as of one moment.
+func (db *database) copyTo(w io.Writer) error {
+	return db.view(func(tx *transaction) error { return tx.bolt.Copy(w) })
 }

@@ -1,11 +1,8 @@
 package eventlog
 
 import (
-	"bytes"
-	"encoding/binary"
+	"errors"
 	"slices"
-
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -21,10 +18,7 @@ type entry struct {
 
 // parseEntry splits a key and a value. The entry's bytes belong to the transaction.
 func parseEntry(key, value []byte) (entry, error) {
-	if len(key) != 8 {
-		return entry{}, damage(0, "an event's key has %d bytes", len(key))
-	}
-	e := entry{seq: binary.BigEndian.Uint64(key)}
+	e := entry{seq: keyNumber(key)}
 	if len(value) < len(e.hash) {
 		return e, damage(e.seq, "its record is cut short")
 	}
@@ -54,52 +48,52 @@ func (e *entry) open() error {
 // The entries before an unreadable one are still visited.
 func (db *database) scanEntries(visit func([]entry) error) error {
 	const batchEntries, batchBytes = 2048, 1 << 20
-	for from, more := []byte(nil), true; more; {
+	for last, more := uint64(0), true; more; {
 		batch, arena := make([]entry, 0, batchEntries), make([]byte, 0, batchBytes)
-		readErr := db.view(func(tx *bolt.Tx) error {
-			cursor := tx.Bucket(eventsBucket).Cursor()
-			key, value := cursor.Seek(from)
-			for ; key != nil && len(batch) < batchEntries && len(arena) < batchBytes-maxInlineBytes; key, value = cursor.Next() {
+		readErr := db.view(func(tx *transaction) error {
+			cursor := tx.cursor(eventsBucket)
+			key, value := cursor.seek(numberKey(last + min(last, 1)))
+			for ; key != nil && len(batch) < batchEntries && len(arena) < batchBytes-maxInlineBytes; key, value = cursor.next() {
 				e, err := parseEntry(key, value)
 				if err != nil {
 					return err
 				}
-				if len(e.stored) > maxFrameBytes {
-					return damage(e.seq, "its record has an impossible length")
-				}
 				arena = append(arena, e.stored...)
 				e.stored = arena[len(arena)-len(e.stored):]
-				batch = append(batch, e)
+				batch, last = append(batch, e), e.seq
 			}
-			if more = key != nil; more && bytes.Compare(key, from) <= 0 {
-				return damage(0, "the events are out of order")
-			}
-			from = slices.Clone(key)
+			more = key != nil
 			return nil
 		})
 		if err := visit(batch); err != nil {
 			return err
 		}
 		if readErr != nil {
-			return readErr
+			return atEvent(last+1, readErr)
 		}
 	}
 	return nil
 }
 
+// atEvent puts damage that names no event at the given one.
+func atEvent(seq uint64, err error) error {
+	if found, is := errors.AsType[*Damage](err); is && found.Seq == 0 {
+		return &Damage{seq, found.Problem}
+	}
+	return err
+}
+
 // commit adds entries and blobs, with their indexes, in one transaction. Entries that are already there are skipped.
 func (db *database) commit(entries []entry, blobs []*storedBlob) error {
-	return db.update(func(tx *bolt.Tx) error {
-		t, err := getTree(tx)
+	return db.update(func(tx *transaction) error {
+		t, err := tx.tree()
 		if err != nil {
 			return err
 		}
-		for _, blob := range blobs {
-			if err := putBlob(tx, blob); err != nil {
-				return err
-			}
+		if err := putBlobs(tx, blobs); err != nil {
+			return err
 		}
-		events, index := appendOnly(tx, eventsBucket), newIndexer(boltIndex{tx})
+		events, index := tx.bucket(eventsBucket), newIndexer(boltIndex{tx})
 		for _, e := range entries {
 			if e.seq <= t.Size {
 				continue
@@ -108,13 +102,13 @@ func (db *database) commit(entries []entry, blobs []*storedBlob) error {
 				return err
 			}
 			record := slices.Concat(numberKey(e.seq), e.hash[:], e.stored)
-			if err := events.Put(record[:8], record[8:]); err != nil {
+			if err := events.put(record[:8], record[8:]); err != nil {
 				return err
 			}
 		}
 		if err := index.flush(); err != nil {
 			return err
 		}
-		return putTree(tx, t)
+		return tx.putTree(t)
 	})
 }

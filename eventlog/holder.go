@@ -16,7 +16,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	bolt "go.etcd.io/bbolt"
 )
 
 // A store's writer holds a lock file that says who it is, and answers other processes on a Unix
@@ -157,7 +156,7 @@ func (h *holder) answer(connection patientConn, s *Store) {
 	if err != nil {
 		_, _ = fmt.Fprintln(connection, strings.ReplaceAll(err.Error(), "\n", " "))
 	} else if _, err = fmt.Fprintln(connection); err == nil && request == "" {
-		_ = s.log.db.view(func(tx *bolt.Tx) error { return tx.Copy(connection) }) // the reader sees a cut copy
+		_ = s.log.db.copyTo(connection) // the reader sees a cut copy
 	}
 }
 

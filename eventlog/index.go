@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -59,9 +57,8 @@ func (t term) prefix() []byte {
 func (t term) key(number uint64) []byte { return binary.BigEndian.AppendUint64(t.prefix(), number) }
 
 // parsePostings returns the numbers of one index entry, ascending.
-func parsePostings(key, value []byte) ([]uint64, error) {
-	gaps, intact := checked(value)
-	if !intact || len(key) < 10 {
+func parsePostings(key, gaps []byte) ([]uint64, error) {
+	if len(key) < 10 {
 		return nil, damage(0, "an index entry is changed")
 	}
 	numbers := []uint64{binary.BigEndian.Uint64(key[len(key)-8:])}
@@ -78,26 +75,26 @@ func parsePostings(key, value []byte) ([]uint64, error) {
 }
 
 // boltIndex is the indexStore of a transaction.
-type boltIndex struct{ tx *bolt.Tx }
+type boltIndex struct{ tx *transaction }
 
 func (b boltIndex) run(number uint64) (*Run, error) {
-	stored := b.tx.Bucket(runsBucket).Get(numberKey(number))
+	stored := b.tx.bucket(runsBucket).get(numberKey(number))
 	if stored == nil {
 		return nil, nil
 	}
 	var run Run
-	if !unpackChecked(stored, &run) || run.Number != number {
+	if content.Unpack(stored, &run) != nil || run.Number != number {
 		return nil, damage(0, "the summary of run %d is changed", number)
 	}
 	return &run, nil
 }
 
-func packRun(run *Run) []byte { return withChecksum(content.Pack(run)) }
-
 func (b boltIndex) putRun(_, after *Run) error {
-	runs := b.tx.Bucket(runsBucket)
-	runs.FillPercent = 0.9
-	return runs.Put(numberKey(after.Number), packRun(after))
+	return b.tx.bucket(runsBucket).put(numberKey(after.Number), content.Pack(after))
+}
+
+func (b boltIndex) putBlock(last uint64, root content.Hash) error {
+	return b.tx.bucket(blocksBucket).put(numberKey(last), root[:])
 }
 
 func (b boltIndex) post(t term, numbers []uint64) error {
@@ -105,45 +102,40 @@ func (b boltIndex) post(t term, numbers []uint64) error {
 	for i := len(numbers) - 1; i > 0; i-- {
 		gaps = binary.AppendUvarint(gaps, numbers[i]-numbers[i-1])
 	}
-	return b.tx.Bucket(indexBucket).Put(t.key(numbers[len(numbers)-1]), withChecksum(gaps))
+	return b.tx.bucket(indexBucket).put(t.key(numbers[len(numbers)-1]), gaps)
 }
 
 func (b boltIndex) unpost(t term, number uint64) error {
-	return b.tx.Bucket(indexBucket).Delete(t.key(number))
+	return b.tx.bucket(indexBucket).delete(t.key(number))
 }
 
 // seeker finds, among some numbers, the first at or after from, or going backward, at or before it. 0 means none.
 type seeker func(from uint64, backward bool) (uint64, error)
 
 // keySeeker seeks among a bucket's keys.
-func keySeeker(bucket *bolt.Bucket) seeker {
-	cursor := bucket.Cursor()
+func keySeeker(cursor *cursor) seeker {
 	return func(from uint64, backward bool) (uint64, error) {
-		target := numberKey(from)
-		key, _ := cursor.Seek(target)
-		if backward && !bytes.Equal(key, target) {
-			key, _ = stepBack(cursor, key)
+		key, _ := cursor.seek(numberKey(from))
+		if backward && keyNumber(key) != from {
+			key, _ = cursor.previous()
 		}
-		if key == nil {
-			return 0, nil
-		}
-		if len(key) != 8 {
-			return 0, damage(0, "a key has %d bytes", len(key))
-		}
-		return binary.BigEndian.Uint64(key), nil
+		return keyNumber(key), nil
 	}
 }
 
-func stepBack(cursor *bolt.Cursor, current []byte) (key, value []byte) {
-	if current == nil {
-		return cursor.Last()
+// countSeeker seeks among all the numbers from 1 to last.
+func countSeeker(last uint64) seeker {
+	return func(from uint64, backward bool) (uint64, error) {
+		if from > last && !backward {
+			return 0, nil
+		}
+		return min(from, last), nil
 	}
-	return cursor.Prev()
 }
 
 // termSeeker seeks among a term's numbers.
-func termSeeker(tx *bolt.Tx, t term) seeker {
-	cursor, prefix := tx.Bucket(indexBucket).Cursor(), t.prefix()
+func termSeeker(tx *transaction, t term) seeker {
+	cursor, prefix := tx.cursor(indexBucket), t.prefix()
 	var numbers []uint64 // of the entry that was read last
 	read := func(key, value []byte) (err error) {
 		if numbers = nil; bytes.HasPrefix(key, prefix) {
@@ -153,10 +145,9 @@ func termSeeker(tx *bolt.Tx, t term) seeker {
 	}
 	return func(from uint64, backward bool) (uint64, error) {
 		if len(numbers) == 0 || from < numbers[0] || from > numbers[len(numbers)-1] {
-			key, value := cursor.Seek(t.key(from))
-			err := read(key, value)
+			err := read(cursor.seek(t.key(from)))
 			if err == nil && backward && (len(numbers) == 0 || numbers[0] > from) {
-				err = read(stepBack(cursor, key))
+				err = read(cursor.previous())
 			}
 			if err != nil || len(numbers) == 0 {
 				return 0, err

@@ -3,6 +3,8 @@ package eventlog
 import (
 	"maps"
 	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // indexer derives the tree, the runs and the index from entries, and checks their links on the way.
@@ -23,6 +25,7 @@ type indexStore interface {
 	// post lists ascending numbers under a term. unpost takes back one that was posted alone.
 	post(t term, numbers []uint64) error
 	unpost(t term, number uint64) error
+	putBlock(last uint64, root content.Hash) error
 }
 
 func newIndexer(store indexStore) *indexer {
@@ -35,7 +38,11 @@ func (x *indexer) add(t *tree, next *entry) error {
 	if next.seq <= t.Size || !t.fits(leaves) || next.event != nil && leaves != 1 {
 		return damage(t.Size+1, "it is missing")
 	}
-	t.add(next.hash, leaves)
+	if block := t.add(next.hash, leaves); !block.IsZero() {
+		if err := x.store.putBlock(t.Size, block); err != nil {
+			return err
+		}
+	}
 	e := next.event
 	if e == nil {
 		return nil

@@ -17,16 +17,25 @@ import (
 
 // The journal is two files that take turns: records go to one while the other's reach bbolt.
 // They are written in full when made, so that a sync has no metadata to flush, and are new at
-// each start. Within one start, a stale record is known by its low seq.
+// each start. Within one start, a stale record is known by its low seq. Records begin with a
+// mark that is drawn at the start and kept in each file's header, so no user's data can pass for one.
 
 const (
 	segmentBytes = 512 << 10
+	markBytes    = 8
+	// A segment's header is the mark and its CRC-32C.
+	segmentHeaderBytes = markBytes + 4
 
 	// A record's header is the mark, the CRC-32C of all that follows it, the length of the frames,
 	// the first event's seq, and the last seq that was durable when the record was written.
-	recordMark        = "\xffjnl"
-	recordHeaderBytes = 4 + 4 + 4 + 8 + 8
+	checksumAt        = markBytes
+	lengthAt          = checksumAt + 4
+	seqAt             = lengthAt + 4
+	durableAt         = seqAt + 8
+	recordHeaderBytes = durableAt + 8
 )
+
+type recordMark [markBytes]byte
 
 var segmentNames = [2]string{"journal.0", "journal.1"}
 
@@ -48,8 +57,9 @@ type record struct {
 	durable uint64
 }
 
-func (r *record) appendTo(b []byte, durable uint64) []byte {
-	b = append(append(b, recordMark...), make([]byte, 8)...)
+// encode returns the record's bytes, in buffer if they fit.
+func (r *record) encode(buffer []byte, mark recordMark, durable uint64) []byte {
+	b := append(append(buffer[:0], mark[:]...), make([]byte, 8)...)
 	b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, r.entries[0].seq), durable)
 	for _, blob := range r.blobs {
 		b = appendFrame(b, frameBlob, blob.Data)
@@ -57,8 +67,8 @@ func (r *record) appendTo(b []byte, durable uint64) []byte {
 	for _, e := range r.entries {
 		b = appendFrame(b, frameEvent, e.stored)
 	}
-	binary.LittleEndian.PutUint32(b[8:], uint32(len(b)-recordHeaderBytes))
-	binary.LittleEndian.PutUint32(b[4:], crc32.Checksum(b[8:], castagnoli))
+	binary.LittleEndian.PutUint32(b[lengthAt:], uint32(len(b)-recordHeaderBytes))
+	binary.LittleEndian.PutUint32(b[checksumAt:], crc32.Checksum(b[lengthAt:], castagnoli))
 	return b
 }
 
@@ -67,12 +77,12 @@ func parseRecord(data []byte) (r *record, length int) {
 	if len(data) < recordHeaderBytes {
 		return nil, 0
 	}
-	length = recordHeaderBytes + int(binary.LittleEndian.Uint32(data[8:]))
-	if length > len(data) || crc32.Checksum(data[8:length], castagnoli) != binary.LittleEndian.Uint32(data[4:]) {
+	length = recordHeaderBytes + int(binary.LittleEndian.Uint32(data[lengthAt:]))
+	if length > len(data) || crc32.Checksum(data[lengthAt:length], castagnoli) != binary.LittleEndian.Uint32(data[checksumAt:]) {
 		return nil, 0
 	}
-	r = &record{durable: binary.LittleEndian.Uint64(data[20:])}
-	seq := binary.LittleEndian.Uint64(data[12:])
+	r = &record{durable: binary.LittleEndian.Uint64(data[durableAt:])}
+	seq := binary.LittleEndian.Uint64(data[seqAt:])
 	for frames := bytes.NewReader(data[recordHeaderBytes:length]); frames.Len() > 0; {
 		kind, payload, err := readFrame(frames)
 		switch {
@@ -90,12 +100,19 @@ func parseRecord(data []byte) (r *record, length int) {
 	return r, length
 }
 
-// scanSegment finds every whole record, also those beyond a torn one.
-func scanSegment(data []byte) (records []*record) {
-	for {
-		start := bytes.Index(data, []byte(recordMark))
+// scanSegment finds every whole record, also those beyond a torn one, and in a file that is cut short.
+func scanSegment(name string, data []byte) (records []*record, err error) {
+	if len(data) < segmentBytes {
+		err = damage(0, "%s is cut short", name)
+	}
+	mark, intact := checked(nil, data[:min(len(data), segmentHeaderBytes)])
+	if !intact || len(mark) != markBytes {
+		return nil, cmp.Or(err, damage(0, "the header of %s is changed", name))
+	}
+	for data = data[segmentHeaderBytes:]; ; {
+		start := bytes.Index(data, mark)
 		if start < 0 {
-			return records
+			return records, err
 		}
 		r, length := parseRecord(data[start:])
 		if r != nil {
@@ -107,32 +124,38 @@ func scanSegment(data []byte) (records []*record) {
 
 // readJournal returns the records that continue a log of the given size. A torn tail was never
 // acknowledged and is dropped. A gap that a later record knows to have been durable is Damage.
+// With Damage, the records before it are still returned.
 func readJournal(dir string, size uint64) ([]*record, error) {
 	var records []*record
+	var damaged error
 	for _, name := range segmentNames {
 		data, err := os.ReadFile(filepath.Join(dir, name))
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			return nil, err
-		case len(data) < segmentBytes:
-			return nil, damage(0, "%s is cut short", name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
 		}
-		records = append(records, scanSegment(data)...)
+		if err != nil {
+			return nil, err
+		}
+		found, err := scanSegment(name, data)
+		records, damaged = append(records, found...), cmp.Or(damaged, err)
 	}
+	tail, err := continuation(records, size)
+	return tail, cmp.Or(damaged, err)
+}
+
+func continuation(records []*record, size uint64) (tail []*record, err error) {
 	slices.SortFunc(records, func(a, b *record) int { return cmp.Compare(a.entries[0].seq, b.entries[0].seq) })
-	var tail []*record
 	for _, r := range records {
 		switch {
 		case r.entries[0].seq == size+1:
 			for i := range r.entries {
 				if err := r.entries[i].open(); err != nil {
-					return nil, err
+					return tail, err
 				}
 			}
 			tail, size = append(tail, r), size+uint64(len(r.entries))
 		case r.durable > size:
-			return nil, damage(size+1, "it is gone from the journal, though later events show that it was durable")
+			return tail, damage(size+1, "it is gone from the journal, though later events show that it was durable")
 		}
 	}
 	return tail, nil
@@ -149,12 +172,14 @@ func (db *database) commitRecords(records []*record) error {
 }
 
 // createSegment replaces a journal file by an empty one. The caller syncs the directory.
-func createSegment(path string) (journalFile, error) {
+func createSegment(path string, mark recordMark) (journalFile, error) {
 	file, err := os.OpenFile(path+".new", os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if _, err = file.Write(make([]byte, segmentBytes)); err == nil {
+	empty := make([]byte, segmentBytes)
+	copy(empty, withChecksum(nil, mark[:]))
+	if _, err = file.WriteAt(empty, 0); err == nil {
 		if err = file.Sync(); err == nil {
 			err = os.Rename(file.Name(), path)
 		}
@@ -165,11 +190,19 @@ func createSegment(path string) (journalFile, error) {
 	return osJournalFile{file}, nil
 }
 
+func hasJournal(dir string) bool {
+	return slices.ContainsFunc(segmentNames[:], func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
+// removeJournal is durable, since the records beyond a torn one must never meet a log that has grown up to them.
 func removeJournal(dir string) error {
 	for _, name := range segmentNames {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := removeIfThere(filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return syncDir(dir)
 }

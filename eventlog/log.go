@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ type Log struct {
 	bundle *Seal
 	// ended lists the runs that a bundle's manifest says were over.
 	ended []uint64
+	// damage is what Salvage went round.
+	damage error
 }
 
 // Head is a log's size and Merkle root.
@@ -40,6 +43,16 @@ var scratchOptions = bolt.Options{NoSync: true, NoGrowSync: true, NoStatistics: 
 // OpenLog opens a store (its directory, or its log.db) or a bundle for reading, and writes nothing
 // to it. While a writer holds the store, the log is a copy from that moment. A bundle is verified.
 func OpenLog(path string) (*Log, error) {
+	return openLog(path, func(l *Log, tail []*record) error {
+		if l.damage != nil {
+			return l.damage
+		}
+		return l.addTail(tail)
+	})
+}
+
+// openLog passes a store to finish with the records that a killed writer left in the journal, and with any damage noted.
+func openLog(path string, finish func(l *Log, tail []*record) error) (*Log, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -50,13 +63,18 @@ func OpenLog(path string) (*Log, error) {
 		path = filepath.Dir(path)
 	}
 	for deadline := time.Now().Add(holderPatience); ; time.Sleep(20 * time.Millisecond) {
-		db, err := openUnheld(path)
+		l := &Log{path: path}
+		tail, err := l.openUnheld()
 		if errors.Is(err, bolterrors.ErrTimeout) {
-			db, err = copyFromHolder(path)
+			l.db, err = copyFromHolder(path)
 		}
 		switch {
 		case err == nil:
-			return &Log{db: db, path: path}, nil
+			l.damage = cmp.Or(l.db.flaw, l.damage)
+			if err := finish(l, tail); err != nil {
+				return nil, errors.Join(err, l.Close())
+			}
+			return l, nil
 		case errors.Is(err, errNoHolder) && time.Now().Before(deadline):
 		case errors.Is(err, errNoHolder):
 			return nil, fmt.Errorf("%w; %w", &HeldError{path, readHolder(path)}, err)
@@ -84,60 +102,68 @@ func LastWritten(dir string) (last time.Time) {
 	return last
 }
 
-// openUnheld reads the file itself, or if a killed writer left events in the journal, a copy with those added.
-func openUnheld(dir string) (*database, error) {
-	db, err := openDatabase(filepath.Join(dir, databaseName), bolt.Options{ReadOnly: true, Timeout: time.Millisecond, NoStatistics: true})
-	if err != nil {
+func (l *Log) openUnheld() (tail []*record, err error) {
+	if l.db, err = readDatabase(filepath.Join(l.path, databaseName), time.Millisecond); err != nil {
 		return nil, err
 	}
-	head, err := db.head()
-	var tail []*record
+	head, err := l.Head()
 	if err == nil {
-		tail, err = readJournal(dir, head.Size)
+		tail, err = readJournal(l.path, head.Size)
 	}
-	if err == nil && len(tail) == 0 {
-		return db, nil
+	if err != nil && !isDamage(err) {
+		return nil, errors.Join(err, l.Close())
 	}
-	defer db.bolt.Close()
+	l.damage = err
+	return tail, nil
+}
+
+// addTail has the log read a private copy with the records added. After a failure it reads what it did before.
+func (l *Log) addTail(tail []*record) error {
+	if len(tail) == 0 {
+		return nil
+	}
+	copied, err := inScratchFile(l.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	copied, err := openCopy(func(w io.Writer) error { return db.view(func(tx *bolt.Tx) error { return tx.Copy(w) }) })
-	if err != nil {
-		return nil, err
+	return l.switchTo(copied, copied.commitRecords(tail))
+}
+
+// switchTo has the log read a private database, unless there was a failure in making it.
+func (l *Log) switchTo(db *database, failure error) error {
+	if failure == nil {
+		l.db, db = db, l.db
 	}
-	if err := copied.commitRecords(tail); err != nil {
-		return nil, errors.Join(err, copied.bolt.Close())
-	}
-	return copied, nil
+	return errors.Join(failure, db.bolt.Close())
 }
 
 func copyFromHolder(dir string) (*database, error) {
-	db, err := openCopy(func(w io.Writer) error { return ask(dir, "", w) })
-	if _, cut := errors.AsType[*Damage](err); cut && !IsHeld(dir) {
+	db, err := inScratchFile(func(w io.Writer) error { return ask(dir, "", w) },
+		func(path string) (*database, error) { return readDatabase(path, 0) })
+	if (isDamage(err) || err == nil && db.flaw != nil) && !IsHeld(dir) {
+		if err == nil {
+			_ = db.bolt.Close()
+		}
 		return nil, errNoHolder // it died while sending, so the file itself can now be read
 	}
 	return db, err
 }
 
-func openCopy(fill func(io.Writer) error) (*database, error) {
-	return inScratchFile(func(file *os.File) (*database, error) {
-		if err := fill(file); err != nil {
-			return nil, err
-		}
-		return openDatabase(file.Name(), scratchOptions)
-	})
+func createScratch() (*database, error) {
+	return inScratchFile(func(io.Writer) error { return nil }, func(path string) (*database, error) { return createDatabase(path, scratchOptions) })
 }
 
-// inScratchFile opens a database in a temporary file that vanishes with the process.
-func inScratchFile(open func(*os.File) (*database, error)) (*database, error) {
+// inScratchFile fills a temporary file that vanishes with the process, and opens it as a database.
+func inScratchFile(fill func(io.Writer) error, open func(path string) (*database, error)) (*database, error) {
 	file, err := os.CreateTemp("", "mujoco-mcp-view-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.Remove(file.Name())
-	defer file.Close()
-	return open(file)
+	if err := errors.Join(fill(file), file.Close()); err != nil {
+		return nil, err
+	}
+	return open(file.Name())
 }
 
 // Close releases a log that OpenLog returned.
@@ -152,13 +178,18 @@ func (l *Log) BundleSeal() *Seal { return l.bundle }
 // Head returns the log's size and root as recorded. Verify checks them.
 func (l *Log) Head() (Head, error) { return l.db.head() }
 
-func (db *database) head() (head Head, err error) {
-	err = db.view(func(tx *bolt.Tx) error {
-		t, err := getTree(tx)
-		if err == nil {
-			head = Head{t.Size, t.root()}
-		}
+func (db *database) head() (Head, error) {
+	t, err := db.tree()
+	if err != nil {
+		return Head{}, err
+	}
+	return Head{t.Size, t.root()}, nil
+}
+
+func (db *database) tree() (t *tree, err error) {
+	err = db.view(func(tx *transaction) error {
+		t, err = tx.tree()
 		return err
 	})
-	return head, err
+	return t, err
 }

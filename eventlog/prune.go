@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // PruneTool is the name under which a pruning is recorded.
@@ -85,7 +83,7 @@ func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, erro
 	defer holder.close()
 	defer db.bolt.Close()
 	p := &pruner{log: &Log{db: db, path: dir}, request: request, doomed: map[uint64]bool{}}
-	path := filepath.Join(dir, databaseName)
+	path, draft := filepath.Join(dir, databaseName), filepath.Join(dir, draftName)
 	result := &Pruned{BytesBefore: fileSize(path), BytesAfter: fileSize(path)}
 	if _, err := p.log.Verify(ctx, nil, nil); err != nil {
 		return nil, fmt.Errorf("nothing was pruned, since that would hide this: %w", err)
@@ -93,12 +91,13 @@ func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, erro
 	if err := p.chooseRuns(); err != nil {
 		return nil, err
 	}
-	if p.copy, err = createDatabase(path+".new", bolt.Options{NoSync: true}); err != nil {
+	defer os.Remove(draft)
+	if p.copy, err = createDatabase(draft, draftOptions); err != nil {
 		return nil, err
 	}
-	defer os.Remove(path + ".new")
 	defer p.copy.bolt.Close()
-	if err := p.copyKept(ctx); err != nil {
+	p.copy.bolt.AllocSize = 4096 // the file is no larger than it must be
+	if err := p.log.copyInto(ctx, p.copy, p.removes); err != nil {
 		return nil, err
 	}
 	if result.Runs, result.Events = p.pruning.Runs, p.removed; p.removed == 0 {
@@ -107,10 +106,9 @@ func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, erro
 	if err := p.finish(ctx); err != nil {
 		return nil, err
 	}
-	if result.BytesAfter = fileSize(path + ".new"); request.DryRun {
+	if result.BytesAfter = fileSize(draft); request.DryRun {
 		return result, nil
 	}
-	p.copy.bolt.NoSync = false // the commit in install then syncs the whole file
 	return result, p.copy.install(dir)
 }
 
@@ -151,51 +149,17 @@ func (p *pruner) chooseRuns() error {
 	return nil
 }
 
+// removes reports whether an event goes, and if so notes it.
 func (p *pruner) removes(e *Event) bool {
-	if e.Run != 0 {
-		return p.doomed[e.Run]
+	if !p.doomed[e.Run] && (e.Run != 0 || e.Pruning != nil || !e.Time().Before(p.request.Before)) {
+		return false
 	}
-	return e.Pruning == nil && e.Time().Before(p.request.Before)
-}
-
-func (p *pruner) copyKept(ctx context.Context) error {
-	p.copy.bolt.AllocSize = 4096
-	needed := newBlobSet(p.log)
-	return p.log.db.scanOpened(ctx, func(batch []entry) error {
-		for i, next := range batch {
-			if e := next.event; e != nil && p.removes(e) {
-				p.remove(e)
-				batch[i] = entry{seq: next.seq, hash: next.hash}
-			} else if e != nil {
-				if err := p.copyBlobs(needed, e); err != nil {
-					return err
-				}
-			}
-		}
-		return p.copy.commit(batch, nil)
-	})
-}
-
-func (p *pruner) remove(e *Event) {
 	p.removed++
 	(*spans)(&p.pruning.Events).add(Span{e.Seq, e.Seq})
 	if e.Ends != 0 && !p.doomed[e.Ends] {
 		p.pruning.Ended = append(p.pruning.Ended, e.Ends)
 	}
-}
-
-func (p *pruner) copyBlobs(needed *blobSet, e *Event) error {
-	hashes, err := needed.add(e)
-	if err != nil || len(hashes) == 0 {
-		return err
-	}
-	blobs := make([]*storedBlob, len(hashes))
-	for i, hash := range hashes {
-		if blobs[i], err = p.log.db.storedBlob(hash); err != nil {
-			return err
-		}
-	}
-	return p.copy.commit(nil, blobs)
+	return true
 }
 
 // finish records the pruning in the copy and verifies it.

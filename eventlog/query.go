@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // ErrNotFound is wrapped by the error for an event or a run that the log does not hold.
@@ -64,8 +62,8 @@ func (q *EventQuery) terms() (terms termList) {
 // Events yields the chosen events, each checked against its hash. An error ends the sequence.
 func (l *Log) Events(q EventQuery) iter.Seq2[*Event, error] {
 	terms := q.terms()
-	return search(l.db, eventsBucket, terms, q.Range, func(tx *bolt.Tx, seq uint64) (*Event, error) {
-		e, err := getEvent(tx, seq)
+	return search(l.db, l.db.everyEvent, terms, q.Range, func(tx *transaction, seq uint64) (*Event, error) {
+		e, err := l.db.event(tx, seq)
 		if err == nil && e == nil && len(terms) > 0 {
 			err = damage(seq, "it is indexed but missing")
 		}
@@ -103,7 +101,7 @@ func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
 
 // Seqs yields only the numbers of the chosen events, which is far cheaper. q must have a condition.
 func (l *Log) Seqs(q EventQuery) iter.Seq2[*uint64, error] {
-	return search(l.db, eventsBucket, q.terms(), q.Range, func(_ *bolt.Tx, seq uint64) (*uint64, error) { return &seq, nil })
+	return search(l.db, l.db.everyEvent, q.terms(), q.Range, func(_ *transaction, seq uint64) (*uint64, error) { return &seq, nil })
 }
 
 // Runs yields the chosen runs. An error ends the sequence.
@@ -113,7 +111,7 @@ func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
 	terms.addIf(q.Status != "", term{kind: runsWithStatus, text: q.Status})
 	terms.addIf(q.Batch != 0, term{kind: runsOfBatch, number: q.Batch})
 	terms.addIf(q.Open, term{kind: runsOpen})
-	return search(l.db, runsBucket, terms, q.Range, func(tx *bolt.Tx, number uint64) (*Run, error) {
+	return search(l.db, everyRun, terms, q.Range, func(tx *transaction, number uint64) (*Run, error) {
 		run, err := boltIndex{tx}.run(number)
 		if err == nil && run == nil {
 			err = damage(0, "run %d is indexed but missing", number)
@@ -141,8 +139,9 @@ func Collect[T any](results iter.Seq2[*T, error]) (all []*T, err error) {
 	return all, nil
 }
 
-// search reads in pages that grow, each in a short transaction, and yields outside them. get may return nil to skip.
-func search[T any](db *database, bucket []byte, terms []term, r Range, get func(*bolt.Tx, uint64) (*T, error)) iter.Seq2[*T, error] {
+// search reads in pages that grow, each in a short transaction, and yields outside them. every is for a search
+// with no terms. get may return nil to skip.
+func search[T any](db *database, every func(*transaction) (seeker, error), terms []term, r Range, get func(*transaction, uint64) (*T, error)) iter.Seq2[*T, error] {
 	const largestPage = 256
 	first, last := max(r.From, 1), r.To
 	if last == 0 {
@@ -156,8 +155,11 @@ func search[T any](db *database, bucket []byte, terms []term, r Range, get func(
 		inRange := func() bool { return first <= next && next <= last }
 		for size := 1; inRange(); size = min(4*size, largestPage) {
 			var page []*T
-			err := db.view(func(tx *bolt.Tx) (err error) {
-				seekers := seekersFor(tx, bucket, terms)
+			err := db.view(func(tx *transaction) error {
+				seekers, err := seekersFor(tx, every, terms)
+				if err != nil {
+					return err
+				}
 				for ; len(page) < size && inRange(); next += step {
 					if next, err = seekAll(seekers, next, r.NewestFirst); err != nil || !inRange() {
 						return err
@@ -185,23 +187,42 @@ func search[T any](db *database, bucket []byte, terms []term, r Range, get func(
 	}
 }
 
-func seekersFor(tx *bolt.Tx, bucket []byte, terms []term) []seeker {
+func seekersFor(tx *transaction, every func(*transaction) (seeker, error), terms []term) ([]seeker, error) {
 	if len(terms) == 0 {
-		return []seeker{keySeeker(tx.Bucket(bucket))}
+		only, err := every(tx)
+		return []seeker{only}, err
 	}
 	seekers := make([]seeker, len(terms))
 	for i, t := range terms {
 		seekers[i] = termSeeker(tx, t)
 	}
-	return seekers
+	return seekers, nil
 }
 
-// getEvent returns nil for an event that is absent, or there as a hash only.
-func getEvent(tx *bolt.Tx, seq uint64) (*Event, error) {
+func everyRun(tx *transaction) (seeker, error) { return keySeeker(tx.cursor(runsBucket)), nil }
+
+// everyEvent counts through a store, so that a dropped event is not passed over.
+func (db *database) everyEvent(tx *transaction) (seeker, error) {
+	if db.sparse {
+		return keySeeker(tx.cursor(eventsBucket)), nil
+	}
+	t, err := tx.tree()
+	if err != nil {
+		return nil, err
+	}
+	return countSeeker(t.Size), nil
+}
+
+// event returns nil for an event that is beyond the log's end, or there as a hash only.
+func (db *database) event(tx *transaction, seq uint64) (*Event, error) {
 	key := numberKey(seq)
-	value := tx.Bucket(eventsBucket).Get(key)
+	value := tx.bucket(eventsBucket).get(key)
 	if value == nil {
-		return nil, nil
+		t, err := tx.tree()
+		if err == nil && !db.sparse && 0 < seq && seq <= t.Size {
+			err = damage(seq, "it is missing")
+		}
+		return nil, err
 	}
 	e, err := parseEntry(key, value)
 	if err == nil {
@@ -212,8 +233,8 @@ func getEvent(tx *bolt.Tx, seq uint64) (*Event, error) {
 
 // Event returns one event, checked against its hash.
 func (l *Log) Event(seq uint64) (e *Event, err error) {
-	err = l.db.view(func(tx *bolt.Tx) error {
-		e, err = getEvent(tx, seq)
+	err = l.db.view(func(tx *transaction) error {
+		e, err = l.db.event(tx, seq)
 		return err
 	})
 	if err == nil && e == nil {
@@ -224,7 +245,7 @@ func (l *Log) Event(seq uint64) (e *Event, err error) {
 
 // Run returns one run.
 func (l *Log) Run(number uint64) (run *Run, err error) {
-	err = l.db.view(func(tx *bolt.Tx) error {
+	err = l.db.view(func(tx *transaction) error {
 		run, err = boltIndex{tx}.run(number)
 		return err
 	})

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	bolt "go.etcd.io/bbolt"
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -102,22 +101,14 @@ func (l *Log) Seal(key *Key) (*Seal, error) {
 	if l.bundle != nil {
 		return l.bundle, nil
 	}
-	seal := &Seal{Signer: key.Public}
-	err := l.db.view(func(tx *bolt.Tx) error {
-		t, err := getTree(tx)
-		if err != nil {
-			return err
-		}
-		if t.Size == 0 {
-			return errors.New("the log is empty, so there is nothing to seal")
-		}
-		first, err := parseEntry(tx.Bucket(eventsBucket).Cursor().First())
-		seal.Origin, seal.Head = keyName+"/"+first.hash.String()[:32], Head{t.Size, t.root()}
-		return err
-	})
+	t, err := l.db.tree()
 	if err != nil {
 		return nil, err
 	}
+	if t.Size == 0 {
+		return nil, errors.New("the log is empty, so there is nothing to seal")
+	}
+	seal := &Seal{Origin: keyName + "/" + t.First.String()[:32], Head: Head{t.Size, t.root()}, Signer: key.Public}
 	signed, err := key.sign(seal.body())
 	seal.Text = string(signed)
 	return seal, err
@@ -139,8 +130,10 @@ func openSigned(signed []byte, publicKey string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(opened.Sigs) != 1 || len(opened.UnverifiedSigs) > 0 {
-		return "", errors.New("it has other signatures too")
+	// The library lets a signature be repeated, or spelled in several ways.
+	signature, _ := base64.StdEncoding.DecodeString(opened.Sigs[0].Base64) // it has just been verified
+	if string(signed) != fmt.Sprintf("%s\n— %s %s\n", opened.Text, verifier.Name(), base64.StdEncoding.EncodeToString(signature)) {
+		return "", errors.New("it has more than its one signature")
 	}
 	return opened.Text, nil
 }

@@ -1,9 +1,9 @@
 package eventlog
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -25,6 +25,9 @@ const (
 // writerOptions keep remapping rare, since it waits for readers.
 var writerOptions = bolt.Options{InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true}
 
+// draftOptions are for a database that is synced once, when it is installed.
+var draftOptions = bolt.Options{NoSync: true, NoStatistics: true}
+
 // fileGrowthBytes is how far the file is extended ahead of its contents.
 const fileGrowthBytes = 512 << 10
 
@@ -43,6 +46,7 @@ type Store struct {
 	active    int
 	offset    int64
 	otherFree bool // all that the other segment holds is in bbolt
+	mark      recordMark
 	buffer    []byte
 
 	size, durable uint64
@@ -55,6 +59,7 @@ type Store struct {
 	pendingBytes int
 	pendingKeys  map[string]*Event
 	drainSoon    bool
+	syncSoon     bool
 	drainTimer   *time.Timer
 	syncTimer    *time.Timer
 }
@@ -66,7 +71,7 @@ func Open(dir string, mode SyncMode) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, mode: mode, holder: holder, log: &Log{db: db, path: dir}, otherFree: true, pendingKeys: map[string]*Event{}}
+	s := &Store{dir: dir, mode: mode, holder: holder, log: &Log{db: db, path: dir}, offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{}}
 	s.synced.L = &s.mu
 	s.drainTimer = time.AfterFunc(time.Hour, func() { _ = s.drain() }) // a failure is met again by a later Append
 	s.syncTimer = time.AfterFunc(time.Hour, func() { _ = s.Sync() })   // likewise
@@ -97,12 +102,15 @@ func takeStore(dir string) (*holder, *database, error) {
 }
 
 func openOrCreate(dir string) (*database, error) {
-	path := filepath.Join(dir, databaseName)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(filepath.Join(dir, segmentNames[0])); err == nil {
+	draft := filepath.Join(dir, draftName)
+	if err := removeIfThere(draft); err != nil {
+		return nil, err
+	}
+	if !IsStore(dir) {
+		if hasJournal(dir) {
 			return nil, damage(0, "%s is gone, though its journal is there", databaseName)
 		}
-		db, err := createDatabase(path+".new", bolt.Options{})
+		db, err := createDatabase(draft, draftOptions)
 		if err != nil {
 			return nil, err
 		}
@@ -110,10 +118,13 @@ func openOrCreate(dir string) (*database, error) {
 			return nil, err
 		}
 	}
-	return openDatabase(path, writerOptions)
+	return writeDatabase(filepath.Join(dir, databaseName), writerOptions)
 }
 
 func (db *database) absorbJournal(dir string) error {
+	if !hasJournal(dir) {
+		return nil
+	}
 	head, err := db.head()
 	if err != nil {
 		return err
@@ -137,8 +148,9 @@ func (s *Store) start() error {
 		return err
 	}
 	s.size, s.durable = head.Size, head.Size
+	_, _ = rand.Read(s.mark[:]) // documented never to fail
 	for i, name := range segmentNames {
-		if s.segments[i], err = createSegment(filepath.Join(s.dir, name)); err != nil {
+		if s.segments[i], err = createSegment(filepath.Join(s.dir, name), s.mark); err != nil {
 			return err
 		}
 	}

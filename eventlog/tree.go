@@ -8,25 +8,51 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
+const (
+	maxLeaves = 1 << 62
+	// The root of each block of this many leaves is stored, so that a proof needs none of the block's events.
+	blockLeaves = 32
+)
+
 // tree is a Merkle tree reduced to what extending it needs: the roots of its
 // largest complete subtrees, one for each set bit of Size, from the left.
 type tree struct {
 	Size  uint64         `msgpack:"size"`
 	Peaks []content.Hash `msgpack:"peaks"`
+	// First is the first leaf, which names the log.
+	First content.Hash `msgpack:"first"`
 }
 
 // fits reports whether a complete subtree of that many leaves can come next.
 func (t *tree) fits(leaves uint64) bool {
-	return bits.OnesCount64(leaves) == 1 && t.Size%leaves == 0 && leaves < 1<<62-t.Size
+	return bits.OnesCount64(leaves) == 1 && t.Size%leaves == 0 && leaves < maxLeaves-t.Size
 }
 
-// add appends a complete subtree that fits.
-func (t *tree) add(root content.Hash, leaves uint64) {
-	for carry := leaves; t.Size&carry != 0; carry <<= 1 {
+// add appends a complete subtree that fits. It returns the root of the block that this completes, or zero.
+func (t *tree) add(root content.Hash, leaves uint64) (block content.Hash) {
+	if t.Size == 0 {
+		t.First = root
+	}
+	for carry := leaves; ; carry <<= 1 {
+		if carry == blockLeaves {
+			block = root
+		}
+		if t.Size&carry == 0 {
+			t.Size, t.Peaks = t.Size+leaves, append(t.Peaks, root)
+			return block
+		}
 		last := len(t.Peaks) - 1
 		root, t.Peaks = nodeHash(t.Peaks[last], root), t.Peaks[:last]
 	}
-	t.Size, t.Peaks = t.Size+leaves, append(t.Peaks, root)
+}
+
+// peakAfter returns the peak that starts after the given number of leaves, which is below Size, if there is one.
+func (t *tree) peakAfter(before uint64) (root content.Hash, leaves uint64, found bool) {
+	leaves = 1 << (bits.Len64(t.Size-before) - 1)
+	if before != t.Size&^(2*leaves-1) {
+		return root, 0, false
+	}
+	return t.Peaks[bits.OnesCount64(before)], leaves, true
 }
 
 func (t *tree) root() content.Hash {

@@ -1,7 +1,7 @@
 package eventlog
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"sync"
 
-	bolt "go.etcd.io/bbolt"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -31,12 +30,13 @@ type Verification struct {
 // progress, if not nil, is told how many events are done. The error for bad data is a *Damage.
 // The log must not grow meanwhile.
 func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total uint64)) (*Verification, error) {
-	head, err := l.Head()
-	if err != nil {
+	recorded, err := l.db.tree()
+	if err = cmp.Or(l.damage, err); err != nil {
 		return nil, err
 	}
+	head := Head{recorded.Size, recorded.root()}
 	digest := &indexDigest{seed: maphash.MakeSeed(), open: map[uint64]*Run{}}
-	v := &verifier{log: l, seal: seal, index: newIndexer(digest), needed: newBlobSet(l), result: Verification{Head: head}}
+	v := &verifier{log: l, seal: seal, first: recorded.First, index: newIndexer(digest), needed: newBlobSet(l), result: Verification{Head: head}}
 	if err := v.checkBlobs(ctx); err != nil {
 		return nil, err
 	}
@@ -113,6 +113,7 @@ func (db *database) scanOpened(ctx context.Context, visit func([]entry) error) e
 type verifier struct {
 	log    *Log
 	seal   *Seal
+	first  content.Hash
 	result Verification
 
 	tree       tree
@@ -176,10 +177,7 @@ func (v *verifier) add(next *entry) error {
 			err = damage(0, "blob %s is missing", needed[i].Short())
 		}
 	}
-	if found, isDamage := errors.AsType[*Damage](err); isDamage && found.Seq == 0 {
-		return damage(e.Seq, "its %s", found.Problem)
-	}
-	return err
+	return atEvent(e.Seq, err)
 }
 
 func (v *verifier) checkTree() error {
@@ -190,6 +188,8 @@ func (v *verifier) checkTree() error {
 		return damage(head.Size+1, "it lies beyond the log's recorded end")
 	case v.tree.root() != head.Root:
 		return damage(0, "the events do not give the recorded root hash, so one was rewritten together with its own hash")
+	case v.tree.First != v.first:
+		return damage(1, "it is not the recorded first event")
 	}
 	return nil
 }
@@ -207,7 +207,7 @@ func (v *verifier) checkGaps() error {
 
 func (v *verifier) checkSeal() error {
 	switch seal := v.seal; {
-	case seal == nil || seal.Root == v.sealedRoot:
+	case seal == nil || seal.Root == v.sealedRoot && !seal.Root.IsZero():
 		return nil
 	case seal.Size > v.tree.Size:
 		return damage(v.tree.Size+1, "the log was cut short or replaced: the seal covers %d events, and there are %d", seal.Size, v.tree.Size)
@@ -235,9 +235,9 @@ func (v *verifier) checkLooseBlobs() error {
 // indexDigest is an indexStore that keeps only a sum of hashes, which does not depend on how
 // postings were grouped into commits. Taking the stored index away from it must leave nothing.
 type indexDigest struct {
-	seed        maphash.Seed
-	index, runs uint64
-	open        map[uint64]*Run
+	seed                maphash.Seed
+	index, runs, blocks uint64
+	open                map[uint64]*Run
 }
 
 func (d *indexDigest) sum(prefix []byte, numbers ...uint64) (sum uint64) {
@@ -252,9 +252,9 @@ func (d *indexDigest) run(number uint64) (*Run, error) { return d.open[number], 
 
 func (d *indexDigest) putRun(before, after *Run) error {
 	if before != nil {
-		d.runs -= d.sum(append(numberKey(before.Number), packRun(before)...), 0)
+		d.runs -= d.sum(content.Pack(before), before.Number)
 	}
-	d.runs += d.sum(append(numberKey(after.Number), packRun(after)...), 0)
+	d.runs += d.sum(content.Pack(after), after.Number)
 	if d.open[after.Number] = after; after.Ended {
 		delete(d.open, after.Number)
 	}
@@ -271,23 +271,29 @@ func (d *indexDigest) unpost(t term, number uint64) error {
 	return nil
 }
 
+func (d *indexDigest) putBlock(last uint64, root content.Hash) error {
+	d.blocks += d.sum(root[:], last)
+	return nil
+}
+
 func (d *indexDigest) compare(db *database) error {
-	return db.view(func(tx *bolt.Tx) error {
-		err := errors.Join(
-			tx.Bucket(runsBucket).ForEach(func(key, value []byte) error {
-				d.runs -= d.sum(append(bytes.Clone(key), value...), 0)
-				return nil
-			}),
-			tx.Bucket(indexBucket).ForEach(func(key, value []byte) error {
-				numbers, err := parsePostings(key, value)
-				if err == nil {
-					d.index -= d.sum(key[:len(key)-8], numbers...)
-				}
+	return db.view(func(tx *transaction) error {
+		for key, value := range tx.cursor(runsBucket).all() {
+			d.runs -= d.sum(value, keyNumber(key))
+		}
+		for key, value := range tx.cursor(blocksBucket).all() {
+			d.blocks -= d.sum(value, keyNumber(key))
+		}
+		for key, value := range tx.cursor(indexBucket).all() {
+			numbers, err := parsePostings(key, value)
+			if err != nil {
 				return err
-			}))
+			}
+			d.index -= d.sum(key[:len(key)-8], numbers...)
+		}
 		switch {
-		case err != nil:
-			return err
+		case d.blocks != 0:
+			return damage(0, "the roots of the blocks do not match the events")
 		case d.runs != 0:
 			return damage(0, "the summaries of the runs do not match the events")
 		case d.index != 0:

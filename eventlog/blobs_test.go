@@ -1,0 +1,53 @@
+package eventlog
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
+	t.Parallel()
+	dir, random := t.TempDir(), seeded(t, 4)
+	s := openStore(t, dir, SyncAlways)
+	var blobs [][]byte
+	for _, size := range []int{0, 1, chunkBytes - 1, chunkBytes, chunkBytes + 1} {
+		blobs = append(blobs, randomBytes(random, size))
+	}
+	blobs = append(blobs, make([]byte, 3*chunkBytes))
+	for range 2 {
+		for _, data := range blobs {
+			e := plainEvent("")
+			e.ReplyBlob = e.Attach(data)
+			require.NoError(t, s.Append(e))
+		}
+	}
+	require.NoError(t, s.Close())
+	l := openReader(t, dir)
+	for _, data := range blobs {
+		require.True(t, bytes.Equal(data, must(l.Blob(content.Sum(data)))), "%d bytes", len(data))
+	}
+	require.Equal(t, len(blobs), requireVerifies(t, dir).Blobs)
+	require.Less(t, fileSize(dir+"/"+databaseName), int64(6*chunkBytes))
+	absent := content.Sum([]byte("absent"))
+	require.False(t, l.HasBlob(absent))
+	_, err := l.Blob(absent)
+	requireDamage(t, err, 0, absent.Short()+" is missing")
+}
+
+func TestLongArgumentsAndRepliesCanBeReadAtOnceByKey(t *testing.T) {
+	t.Parallel()
+	s := withoutTimedDrains(openStore(t, t.TempDir(), SyncAlways))
+	arguments, reply := strings.Repeat("a", maxInlineBytes+1), strings.Repeat("r", maxInlineBytes+1)
+	require.NoError(t, s.Append(&Event{Tool: "long", Key: "k", Arguments: arguments, Reply: reply}))
+	e := must(s.FindKey("k"))
+	require.Empty(t, e.Arguments+e.Reply)
+	require.Equal(t, arguments, string(must(s.Committed().Arguments(e))))
+	require.Equal(t, reply, string(must(s.Committed().Reply(e))))
+	require.Equal(t, e, must(s.FindKey("k")), "from the index")
+	require.Nil(t, must(s.FindKey("other")))
+}

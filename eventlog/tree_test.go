@@ -1,0 +1,49 @@
+package eventlog
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+func TestTreeAgreesWithTlog(t *testing.T) {
+	t.Parallel()
+	var stored []tlog.Hash
+	reader := tlog.HashReaderFunc(func(indexes []int64) (hashes []tlog.Hash, _ error) {
+		for _, index := range indexes {
+			hashes = append(hashes, stored[index])
+		}
+		return hashes, nil
+	})
+	node := func(level int, n uint64) content.Hash {
+		return content.Hash(stored[tlog.StoredHashIndex(level, int64(n))])
+	}
+	var byLeaves tree
+	for n := range uint64(600) {
+		require.Equal(t, content.Hash(must(tlog.TreeHash(int64(n), reader))), byLeaves.root(), "size %d", n)
+		data := fmt.Append(nil, "event ", n)
+		stored = append(stored, must(tlog.StoredHashes(int64(n), data, reader))...)
+		if block := byLeaves.add(leafHash(data), 1); byLeaves.Size%32 == 0 {
+			require.Equal(t, node(5, n/32), block)
+		} else {
+			require.Zero(t, block)
+		}
+	}
+
+	var bySubtrees tree
+	for random := seeded(t, 1); bySubtrees.Size < byLeaves.Size; {
+		level := random.IntN(8)
+		leaves := uint64(1) << level
+		require.Equal(t, bySubtrees.Size%leaves == 0, bySubtrees.fits(leaves))
+		if bySubtrees.fits(leaves) && bySubtrees.Size+leaves <= byLeaves.Size {
+			bySubtrees.add(node(level, bySubtrees.Size>>level), leaves)
+		}
+	}
+	require.Equal(t, byLeaves.Peaks, bySubtrees.Peaks)
+	require.False(t, new(tree).fits(3))
+	require.False(t, new(tree).fits(0))
+}
