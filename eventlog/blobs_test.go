@@ -32,7 +32,11 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 		require.True(t, bytes.Equal(data, must(l.Blob(content.Sum(data)))), "%d bytes", len(data))
 	}
 	require.Equal(t, len(blobs), requireVerifies(t, dir).Blobs)
-	require.Less(t, fileSize(dir+"/"+databaseName), int64(6*chunkBytes))
+	require.NoError(t, l.db.view(func(tx *transaction) error {
+		require.EqualValues(t, 0+1+1+1+2+3, must(keySeeker(tx.cursor(chunksBucket))(100, true)), "chunks")
+		require.Less(t, len(tx.bucket(chunksBucket).get(numberKey(8))), 100, "zeros are compressed")
+		return nil
+	}))
 	absent := content.Sum([]byte("absent"))
 	require.False(t, l.HasBlob(absent))
 	_, err := l.Blob(absent)
