@@ -10,7 +10,8 @@ readonly share=$tree/share
 
 copy_licenses() {
   local name=$1 source=$2 file
-  (cd "$source" && find . -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS \) ! -name '*.go') |
+  (cd "$source" && find . -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS -o -ipath './licenses/*' \) \
+    ! -name '*.go' ! -path '*/testdata/*') |
     while read -r file; do
       mkdir -p "$(dirname "$share/licenses/$name/$file")"
       install -m 644 "$source/$file" "$share/licenses/$name/$file"
