@@ -1,6 +1,7 @@
 package project
 
 import (
+	"encoding/json"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -133,4 +134,17 @@ func TestManualNamesOnlyRealToolsAndEverySetting(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestProjectConfigurationNamesTheDefaultEndpoint(t *testing.T) {
+	t.Parallel()
+	var project struct {
+		MCPServers map[string]struct{ Type, URL string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, inCheckout(t, ".mcp.json"))), &project))
+	defaults := regexp.MustCompile(`(?s)--host .*?\(default "(.*?)"\).*--port .*?\(default (\d+)\)`).FindStringSubmatch(harness.NewHome(t).MustRun("--help"))
+	require.NotNil(t, defaults)
+	require.Equal(t, "http", project.MCPServers["mujoco"].Type)
+	require.Equal(t, "http://"+defaults[1]+":"+defaults[2]+"/mcp", project.MCPServers["mujoco"].URL)
+	require.Contains(t, read(t, inCheckout(t, "Makefile")), "PORT ?= "+defaults[2]+"\n")
 }
