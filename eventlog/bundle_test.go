@@ -1,0 +1,101 @@
+package eventlog
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	bolt "go.etcd.io/bbolt"
+)
+
+func TestABundleHoldsItsRunsAndNothingElse(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 40, 200)
+	l, key := openReader(t, dir), testKey(t)
+	seal := must(l.Seal(key))
+	for range scale(8, 200) {
+		chosen := append(h.runNumbers(func(*Run) bool { return h.random.IntN(8) == 0 }), pick(h.random, h.runs()...).Number)
+		bundle := must(bundleOf(t, l, key, chosen...))
+		opened := openReader(t, writeBundle(t, t.TempDir(), bundle))
+		must(opened.Verify(t.Context(), seal, nil))
+		var expected []*Event
+		for _, e := range h.events {
+			if require.Equal(t, slices.Contains(chosen, e.Run), bytes.Contains(bundle, []byte(e.Reply))); slices.Contains(chosen, e.Run) {
+				expected = append(expected, e)
+			}
+		}
+		require.Equal(t, expected, must(Collect(opened.Events(EventQuery{}))))
+		for _, number := range chosen {
+			require.Equal(t, must(l.Run(number)), must(opened.Run(number)))
+		}
+		require.Equal(t, must(bundleOf(t, l, key, chosen[0])), must(bundleOf(t, opened, key, chosen[0])), "cut down")
+		_, err := bundleOf(t, opened, testKey(t), chosen[0])
+		require.ErrorContains(t, err, "only be cut down by its signer")
+	}
+}
+
+func TestEveryChangeToABundleIsFound(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 41, 40)
+	bundle := must(bundleOf(t, openReader(t, dir), testKey(t), h.runs()[1].Number))
+	refused := func(changed []byte) bool {
+		_, err := verifyPath(t, writeBundle(t, dir, changed), nil)
+		return err != nil
+	}
+	require.False(t, refused(bundle))
+	require.True(t, refused(append(bytes.Clone(bundle), 0)))
+	for at := 0; at < len(bundle); at += scale(37, 1) {
+		changed := bytes.Clone(bundle)
+		changed[at] ^= 1 << h.random.IntN(8)
+		require.True(t, refused(changed), "byte %d", at)
+		require.True(t, refused(bundle[:at]), "cut at %d", at)
+	}
+}
+
+func TestABundleCannotHideARunsLastEvent(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 42, 40)
+	run := slices.MaxFunc(h.runs(), func(a, b *Run) int { return int(a.Events) - int(b.Events) })
+	bundle := must(bundleOf(t, openReader(t, dir), testKey(t), run.Number))
+	shown := appendFrame(nil, frameEvent, eventRecord(h.events[run.Last-1])[len(run.LastHash):])
+	hidden := appendFrame(nil, frameSubtree, append(run.LastHash[:], 1, 0, 0, 0, 0, 0, 0, 0))
+	_, err := OpenLog(writeBundle(t, dir, bytes.Replace(bundle, shown, hidden, 1)))
+	require.Regexp(t, "signed manifest|belongs to none of the bundle's runs", err)
+}
+
+func TestIntactRunsAreProvenPastDamage(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 43, 200)
+	key, victim := testKey(t), h.events[99]
+	others := h.runNumbers(func(r *Run) bool { return r.Number != victim.Run })
+	elsewhere := h.runNumbers(func(r *Run) bool { return r.Last <= 96 || r.Number > 128 })
+	flip := func(key []byte, at int) func(*bolt.Bucket) error {
+		return func(b *bolt.Bucket) error {
+			value := bytes.Clone(b.Get(key))
+			value[at]++
+			return b.Put(key, value)
+		}
+	}
+	for name, c := range map[string]struct {
+		id     bucketID
+		change func(*bolt.Bucket) error
+		runs   []uint64
+	}{
+		"an event's hash":  {eventsBucket, flip(numberKey(victim.Seq), 0), others},
+		"an event's bytes": {eventsBucket, flip(numberKey(victim.Seq), 40), others},
+		"a lost event":     {eventsBucket, func(b *bolt.Bucket) error { return b.Delete(numberKey(victim.Seq)) }, elsewhere},
+		"a block's root":   {blocksBucket, flip(numberKey(128), 0), elsewhere},
+		"a run's summary":  {runsBucket, flip(numberKey(others[0]), 0), others},
+	} {
+		l := must(Salvage(t.Context(), altered(t, dir, c.id, c.change)))
+		bundle, err := bundleOf(t, l, key, c.runs...)
+		require.NoError(t, err, name)
+		require.Equal(t, must(bundleOf(t, openReader(t, dir), key, c.runs...)), bundle, name)
+		if c.id == eventsBucket {
+			_, err = bundleOf(t, l, key, victim.Run)
+			requireDamage(t, err, victim.Seq, "")
+		}
+		require.NoError(t, l.Close())
+	}
+}

@@ -1,0 +1,241 @@
+package eventlog
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// specimen is a closed store whose events and index have branches, with the places of its pages.
+type specimen struct {
+	*history
+	pages
+	roots    [bucketCount]uint64
+	freelist uint64
+}
+
+func newSpecimen(t *testing.T, events int) *specimen {
+	dir, h := recorded(t, 30, events)
+	s := &specimen{history: h}
+	require.NoError(t, openReader(t, dir).db.view(func(tx *transaction) error {
+		s.pages = pages{bytes.Clone(tx.pages.data), tx.pages.pageSize}
+		s.freelist = (&survey{pages: tx.pages}).freelistID(uint64(tx.bolt.ID()))
+		for id := range bucketCount {
+			_, s.roots[id] = tx.pages.bucketRoot(tx.buckets().seek([]byte(layout[id].name)))
+		}
+		return nil
+	}))
+	return s
+}
+
+func (s *specimen) changed(change func(pages)) files {
+	changed := pages{bytes.Clone(s.data), s.pageSize}
+	change(changed)
+	return files{databaseName: changed.data}
+}
+
+func (f pages) at(id uint64) []byte { return f.data[id*f.pageSize:] }
+
+func (f pages) elementAt(id uint64, i int) []byte { return f.at(id)[pageHeaderBytes+i*elementBytes:] }
+
+func (f pages) childOf(id uint64, i int) uint64 { return native.Uint64(f.elementAt(id, i)[8:]) }
+
+func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
+	t.Parallel()
+	s, key := newSpecimen(t, 150), testKey(t)
+	events, index := s.roots[eventsBucket], s.roots[indexBucket]
+	firstFree := native.Uint64(s.at(s.freelist)[pageHeaderBytes:])
+	for name, c := range map[string]struct {
+		change func(pages)
+		phrase string
+		// whole says that every event can still be reached.
+		whole bool
+	}{
+		"a cycle":              {func(f pages) { native.PutUint64(f.elementAt(index, 0)[8:], index) }, "does not hold the keys", true},
+		"a cycle of one child": {func(f pages) {
+			clear(f.at(index)[10:s.pageSize])
+			f.at(index)[10], f.elementAt(index, 1)[0] = 1, 'k'
+			native.PutUint64(f.elementAt(index, 0), 1<<32|elementBytes)
+			native.PutUint64(f.elementAt(index, 0)[8:], index)
+		}, "is its own ancestor", true},
+		"a later cycle":        {func(f pages) { native.PutUint64(f.elementAt(index, 1)[8:], index) }, "has two uses", true},
+		"a child far away":     {func(f pages) { f.elementAt(events, 1)[12] = 1 }, "outside the file", false},
+		"a wild key length":    {func(f pages) { native.PutUint32(f.elementAt(index, 1)[4:], 1<<30) }, "position or length", true},
+		"a branch cut short":   {func(f pages) { f.at(events)[10]-- }, "position or length", false},
+		"a live page is free":  {func(f pages) { native.PutUint64(f.elementAt(s.freelist, 0), f.childOf(events, 2)) }, "has two uses", true},
+		"a meta page is free":  {func(f pages) { native.PutUint64(f.elementAt(s.freelist, 0), 1) }, "has two uses", true},
+		"endless free pages":   {func(f pages) { copy(f.at(s.freelist)[10:], "\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\xff") }, "should list the free pages", true},
+		"no list of free ones": {func(f pages) { clear(f.at(s.freelist)[:s.pageSize]) }, "changed header", true},
+		"an old copy of a leaf": {func(f pages) {
+			copy(f.at(firstFree)[8:s.pageSize], f.at(f.childOf(index, 1))[8:])
+			native.PutUint64(f.elementAt(index, 1)[8:], firstFree)
+		}, "has two uses", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := s.changed(c.change).write(t)
+			requireRefused(t, dir, c.phrase)
+			_, err := verifyPath(t, dir, nil)
+			require.ErrorContains(t, err, c.phrase)
+			l := must(Salvage(t.Context(), dir))
+			defer l.Close()
+			require.ErrorContains(t, l.Damage(), c.phrase)
+			if c.whole {
+				bundle := must(bundleOf(t, l, key, s.runNumbers(func(*Run) bool { return true })...))
+				require.EqualValues(t, len(s.runs()), requireVerifies(t, writeBundle(t, dir, bundle)).Runs)
+			}
+		})
+	}
+}
+
+func TestAFreePageInsideALongLeafIsFound(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	store := openStore(t, dir, SyncAlways)
+	for range 12 {
+		require.NoError(t, store.Append(plainEvent(strings.Repeat("x", maxInlineBytes))))
+	}
+	require.NoError(t, store.Close())
+	data := filesOf(dir)[databaseName]
+	require.NoError(t, openReader(t, dir).db.view(func(tx *transaction) error {
+		list := (&survey{pages: tx.pages}).freelistID(uint64(tx.bolt.ID()))
+		native.PutUint64(pages{data, tx.pages.pageSize}.elementAt(list, 0), tx.cursor(eventsBucket).top().childID(1)+1)
+		return nil
+	}))
+	requireRefused(t, files{databaseName: data}.write(t), "a leaf runs on into it")
+}
+
+func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
+	t.Parallel()
+	s := newSpecimen(t, 150)
+	events := s.roots[eventsBucket]
+	lastLeaf := s.childOf(events, int(native.Uint16(s.at(events)[10:]))-1)
+	damaged := s.changed(func(f pages) { native.PutUint32(f.elementAt(lastLeaf, 0)[12:], 1<<30) })
+	dir := damaged.write(t)
+	store := openStore(t, dir, SyncAlways)
+	require.NoError(t, store.Append(plainEvent("acknowledged")))
+	_, err := store.Read()
+	require.ErrorContains(t, err, fmt.Sprint("page ", lastLeaf))
+	require.ErrorContains(t, store.Append(plainEvent("refused")), fmt.Sprint("page ", lastLeaf))
+	require.ErrorContains(t, store.Close(), "the journal stays")
+	require.True(t, bytes.Equal(damaged[databaseName], filesOf(dir)[databaseName]))
+	requireHolds(t, files{databaseName: s.data}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].entries[0].hash}))
+}
+
+// answers asks a log many things. An answer that is an error must be Damage, and is left empty.
+func (s *specimen) answers(t *testing.T, l *Log) (all []string) {
+	note := func(answer any, err error) {
+		if err != nil {
+			require.True(t, isDamage(err), err)
+			require.NotContains(t, err.Error(), "runtime error")
+			all = append(all, "")
+		} else {
+			all = append(all, fmt.Sprint(answer))
+		}
+	}
+	queries := []EventQuery{{Range: Range{To: uint64(len(s.events))}}, {Failed: true, Range: Range{NewestFirst: true}}, {Tripped: true}, {External: true}}
+	for _, e := range s.events {
+		if e.Key != "" {
+			queries = append(queries, EventQuery{Key: e.Key, Range: Range{NewestFirst: true}})
+		}
+		if e.Start != nil {
+			queries = append(queries, EventQuery{Run: e.Run, WithCheckpoint: true})
+			note(l.Blob(e.Checkpoints[0].Blob))
+		}
+	}
+	for _, q := range queries {
+		events, err := Collect(l.Events(q))
+		note(hashesOf(events), err)
+	}
+	for _, q := range []RunQuery{{}, {Open: true}, {Status: StatusOK}} {
+		runs, err := Collect(l.Runs(q))
+		note(content.Pack(runs), err)
+	}
+	return all
+}
+
+// Most of a file is values, which hashes cover. These changes fall on what holds them together.
+func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
+	t.Parallel()
+	s, dir := newSpecimen(t, 60), t.TempDir()
+	l := must(OpenLog(s.changed(func(pages) {}).writeTo(t, dir)))
+	expected := s.answers(t, l)
+	require.NoError(t, l.Close())
+	var targets []uint64
+	for id := range s.count() {
+		length := pageHeaderBytes + uint64(native.Uint16(s.at(id)[10:]))*elementBytes
+		if id < firstDataPage {
+			length = 80
+		}
+		for offset := range min(length, s.pageSize) {
+			targets = append(targets, id*s.pageSize+offset)
+		}
+		_ = contain(func() error { // not every page is a node
+			for n, i := s.node(id, 0), 0; i < n.count; i++ {
+				start, middle, _ := n.bounds(i)
+				targets = append(targets, id*s.pageSize+uint64(start), id*s.pageSize+uint64(middle-1))
+			}
+			return nil
+		})
+	}
+	for range scale(120, 20000) {
+		at, mask := pick(s.random, targets...), pick(s.random, 1<<s.random.IntN(8), byte(1+s.random.IntN(255)))
+		s.changed(func(f pages) { f.data[at] ^= mask }).writeTo(t, dir)
+		l, err := OpenLog(dir)
+		if err != nil {
+			requireRefused(t, dir, "damaged")
+			continue
+		}
+		_, verdict := l.Verify(t.Context(), nil, nil)
+		answers := s.answers(t, l)
+		require.NoError(t, l.Close())
+		for i, answer := range answers {
+			require.True(t, answer == expected[i] || answer == "" && isDamage(verdict), "byte %d ^ %#x, answer %d: %v", at, mask, i, verdict)
+		}
+
+		// A writer either stops, or leaves readable all that was.
+		db := must(writeDatabase(filepath.Join(dir, databaseName), scratchOptions))
+		r := &record{entries: make([]entry, 1)}
+		require.NoError(t, r.number([]*Event{{Tool: "later", Key: "key3a"}}, uint64(len(s.events))))
+		if err := db.commit(r.entries, compressBlobs([]Blob{{content.Sum([]byte("later")), []byte("later")}})); err != nil {
+			require.True(t, isDamage(err) && isDamage(verdict), "byte %d ^ %#x: %v", at, mask, err)
+		}
+		for i, answer := range s.answers(t, &Log{db: db}) {
+			require.True(t, answers[i] == "" || answer == answers[i], "byte %d ^ %#x, answer %d after a write", at, mask, i)
+		}
+		require.NoError(t, db.bolt.Close())
+	}
+}
+
+// BenchmarkOpen times a server's start on a store of a million events, a third of them with keys.
+func BenchmarkOpen(b *testing.B) {
+	dir := b.TempDir()
+	s, random := openStore(b, dir, SyncInterval), seeded(b, 31)
+	for n := range 1_000_000 {
+		e := plainEvent(strings.Repeat("x", 300))
+		if n%3 == 0 {
+			e.Key = fmt.Sprint(random.Uint64())
+		}
+		require.NoError(b, s.Write(e))
+	}
+	require.NoError(b, s.Close())
+	b.Run("start", func(b *testing.B) {
+		for b.Loop() {
+			s := must(Open(dir, SyncAlways))
+			b.StopTimer()
+			require.NoError(b, s.Close())
+			b.StartTimer()
+		}
+	})
+	b.Run("survey", func(b *testing.B) {
+		for b.Loop() {
+			require.NoError(b, must(OpenLog(dir)).Close())
+		}
+	})
+}

@@ -1,0 +1,152 @@
+package eventlog
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+func eventRecord(e *Event) []byte {
+	stored := content.Pack(e)
+	hash := leafHash(stored)
+	return append(hash[:], stored...)
+}
+
+// altered returns a copy of a store with one bucket rewritten.
+func altered(t *testing.T, original string, id bucketID, change func(*bolt.Bucket) error) string {
+	dir := filesOf(original).write(t)
+	rewrite(t, dir, id, change)
+	return dir
+}
+
+func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 20, 40)
+	// The seq that verify must name for each blob's name and each chunk's key.
+	firstUser, original := map[string]uint64{}, openReader(t, dir)
+	needed := newBlobSet(original)
+	for _, e := range h.events {
+		for _, hash := range must(needed.add(e)) {
+			require.NoError(t, original.db.view(func(tx *transaction) error {
+				var header blobHeader
+				err := content.Unpack(tx.bucket(blobsBucket).get(hash[:]), &header)
+				firstUser[string(numberKey(header.First))] = e.Seq
+				return err
+			}))
+		}
+	}
+	l := &Log{db: must(inScratchFile(original.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) }))}
+	defer l.Close()
+	for id := range bucketCount {
+		put := func(key, value []byte) {
+			require.NoError(t, l.db.bolt.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(layout[id].name)).Put(key, value) }))
+		}
+		require.NoError(t, original.db.bolt.View(func(tx *bolt.Tx) error {
+			return tx.Bucket([]byte(layout[id].name)).ForEach(func(key, value []byte) error {
+				if bytes.Equal(key, formatKey) || id == indexBucket && h.random.IntN(scale(8, 1)) > 0 {
+					return nil
+				}
+				for _, at := range h.random.Perm(len(value))[:scale(1, len(value))] {
+					changed := bytes.Clone(value)
+					changed[at] ^= byte(1 + h.random.IntN(255))
+					put(key, changed)
+					switch _, err := l.Verify(t.Context(), nil, nil); id {
+					case eventsBucket:
+						requireDamage(t, err, keyNumber(key), "do not match its hash")
+					case chunksBucket:
+						requireDamage(t, err, firstUser[string(key)], "is changed in its chunk 0")
+					default:
+						require.True(t, isDamage(err), err)
+						require.ErrorContains(t, err, "the "+layout[id].name+" bucket is changed")
+					}
+				}
+				put(key, value)
+				return nil
+			})
+		}))
+	}
+	must(l.Verify(t.Context(), nil, nil))
+}
+
+func TestDroppedSwappedAndRewrittenEventsAreNamed(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 21, 60)
+	run := slices.MaxFunc(h.runs(), func(a, b *Run) int { return int(a.Events) - int(b.Events) })
+	victim := h.query(EventQuery{Run: run.Number})[1]
+	seq, key := victim.Seq, numberKey(victim.Seq)
+	forged := *victim
+	forged.Reply = "forged"
+	for _, c := range []struct {
+		change func(*bolt.Bucket) error
+		seq    uint64
+		phrase string
+	}{
+		{func(b *bolt.Bucket) error { return b.Delete(numberKey(1)) }, 1, "missing"},
+		{func(b *bolt.Bucket) error { return b.Delete(key) }, seq, "missing"},
+		{func(b *bolt.Bucket) error { return b.Delete(numberKey(60)) }, 60, "missing"},
+		{func(b *bolt.Bucket) error { return b.Put(numberKey(60), h.events[59].Hash[:]) }, 60, "no pruning lists it"},
+		{func(b *bolt.Bucket) error { return b.Put(key, eventRecord(&forged)) }, seq, "rewritten"},
+		{func(b *bolt.Bucket) error { return b.Put(numberKey(61), eventRecord(&Event{Seq: 61})) }, 61, "beyond"},
+		{func(b *bolt.Bucket) error {
+			return errors.Join(b.Put(key, eventRecord(h.events[seq])), b.Put(numberKey(seq+1), eventRecord(victim)))
+		}, seq, "stored in its place"},
+	} {
+		_, err := verifyPath(t, altered(t, dir, eventsBucket, c.change), nil)
+		requireDamage(t, err, c.seq, c.phrase)
+	}
+
+	dropped := openReader(t, altered(t, dir, eventsBucket, func(b *bolt.Bucket) error { return b.Delete(key) }))
+	for _, q := range []EventQuery{{}, {Run: run.Number}, {Range: Range{NewestFirst: true}}} {
+		_, err := Collect(dropped.Events(q))
+		requireDamage(t, err, seq, "missing")
+	}
+}
+
+func TestDerivedDataIsCheckedAgainstTheEvents(t *testing.T) {
+	t.Parallel()
+	dir, _ := recorded(t, 22, 40)
+	for id, phrase := range map[bucketID]string{
+		runsBucket: "summaries of the runs", indexBucket: "the index does not match", blocksBucket: "roots of the blocks",
+		blobsBucket: "is missing", chunksBucket: "has lost its chunk",
+	} {
+		_, err := verifyPath(t, altered(t, dir, id, func(b *bolt.Bucket) error {
+			first, _ := b.Cursor().First()
+			return b.Delete(first)
+		}), nil)
+		require.ErrorContains(t, err, phrase)
+	}
+}
+
+func TestASealCatchesACutOrReplacedLog(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 23, 20)
+	key, earlier := testKey(t), filesOf(dir).write(t)
+	s := openStore(t, dir, SyncAlways)
+	h.write(t, s, 5, 100)
+	seal := must(ParseSeal(must(must(s.Read()).Seal(key)).Text))
+	h.write(t, s, 5, 100)
+	must(verifyPath(t, dir, seal))
+	require.NoError(t, seal.CheckSigner(key.Public))
+	requireDamage(t, seal.CheckSigner(testKey(t).Public), 0, "not by the expected key")
+
+	_, err := verifyPath(t, earlier, seal)
+	requireDamage(t, err, 21, "cut short or replaced")
+	_, err = verifyPath(t, earlier, &Seal{Head: Head{Size: 21}})
+	requireDamage(t, err, 21, "cut short or replaced")
+	other, _ := recorded(t, 24, 30)
+	_, err = verifyPath(t, other, seal)
+	requireDamage(t, err, 0, "rewritten or is another log")
+
+	for at := range len(seal.Text) - 1 {
+		changed := []byte(seal.Text)
+		changed[at] ^= 1
+		_, err := ParseSeal(string(changed))
+		require.Error(t, err, "byte %d", at)
+	}
+}
