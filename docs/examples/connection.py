@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
-from mcp import ClientSession, StdioServerParameters
+from mcp import ClientSession, McpError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation, TextContent
@@ -82,7 +82,7 @@ def run(example: Coroutine[None, None, None]) -> None:
     """Runs an example, and ends with one line if the server cannot be reached or a tool fails."""
     try:
         asyncio.run(example)
-    except* (Failure, httpx.HTTPError, OSError) as group:
+    except* (Failure, McpError, httpx.HTTPError, OSError) as group:
         cause: BaseException = group
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]

@@ -45,7 +45,8 @@ from_conda() {
 }
 
 from_archive() {
-  local name=mujoco-$version-linux-$(uname -m).tar.gz sha256=(sha256sum) unpack=unpack_tar published actual
+  local name sha256=(sha256sum) unpack=unpack_tar published actual
+  name=mujoco-$version-linux-$(uname -m).tar.gz
   if [ "$(uname -s)" = Darwin ]; then
     name=mujoco-$version-macos-universal2.dmg sha256=(shasum -a 256) unpack=unpack_dmg
   fi
