@@ -65,6 +65,7 @@ func NewServer(options Options) *Server {
 	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer()}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: replay.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
+		//nolint:staticcheck // clients of the older protocol versions set a log level
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
 	})
 	for _, t := range s.declareTools() {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -140,13 +140,14 @@ func (c *stdioConnection) accept(line []byte, whole bool) jsonrpc.Message {
 		c.reject(line, jsonrpc.CodeInvalidRequest, tooLarge(c.maxBytes))
 		return nil
 	}
+	// The SDK would run a line's first value and drop the rest.
+	if !jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+		c.reject(line, jsonrpc.CodeParseError, "each line must be one JSON value, in strict JSON (no NaN or Infinity)")
+		return nil
+	}
 	message, err := jsonrpc.DecodeMessage(line)
 	if err != nil {
-		code := int64(jsonrpc.CodeInvalidRequest)
-		if !json.Valid(line) {
-			code = jsonrpc.CodeParseError
-		}
-		c.reject(line, code, "each line must be one JSON-RPC message, in strict JSON (no NaN or Infinity): "+args.ClipTo(err.Error(), 200))
+		c.reject(line, jsonrpc.CodeInvalidRequest, "each line must be one JSON-RPC message: "+args.ClipTo(err.Error(), 200))
 		return nil
 	}
 	c.await(func() bool { return !c.unqueued.IsValid() && len(c.inFlight)+c.unwritten < maxInFlight })
@@ -174,7 +175,7 @@ var outerID = regexp.MustCompile(`^\{[^{\[]*"id"\s*:\s*(-?\d{1,18}|"[\w.:-]*")\s
 
 func (c *stdioConnection) reject(line []byte, code int64, problem string) {
 	id := "null"
-	if found := outerID.FindSubmatch(line); found != nil && json.Valid(slices.Concat(found[1], found[2])) {
+	if found := outerID.FindSubmatch(line); found != nil && jsontext.Value(slices.Concat(found[1], found[2])).IsValid() {
 		id = string(found[1]) + string(found[2])
 	}
 	t := newText(0).raw("{").key("jsonrpc").string("2.0").key("id").raw(id).key("error").raw("{").key("code").int(code).key("message").string(problem)

@@ -13,7 +13,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -115,22 +114,6 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 	}
 	log.Printf("serving http://%s/mcp", listener.Addr())
 	return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), AllowedHosts: append(f.allowedHosts, f.host)})
-}
-
-// serveStdio keeps the real stdout for the protocol, and sends whatever else writes to it, C code included, to stderr.
-func serveStdio(ctx context.Context, server *mcp.Server) error {
-	protocol, err := unix.FcntlInt(uintptr(syscall.Stdout), unix.F_DUPFD_CLOEXEC, 0)
-	if err == nil {
-		err = unix.Dup2(syscall.Stderr, syscall.Stdout)
-	}
-	if err != nil {
-		return err
-	}
-	err = server.ServeStdio(ctx, os.Stdin, os.NewFile(uintptr(protocol), "stdout"))
-	if errors.Is(err, syscall.EPIPE) {
-		return nil
-	}
-	return err
 }
 
 // listen returns nil for stdio.

@@ -234,7 +234,7 @@ func (c *Call) UntimedContext() context.Context {
 // ForgetKey says that nothing ran, so that a repeat with the same idempotency key may try again.
 func (c *Call) ForgetKey() { c.event.Key = "" }
 
-// Progress tells the client, now and then, how far the call has come.
+// Progress tells the client, now and then, how far the call has come. total is 0 if it is not known.
 func (c *Call) Progress(done, total int64) {
 	const interval = 200 * time.Millisecond
 	if c.request.Progress != nil && (c.reported.IsZero() || done == total || time.Since(c.reported) >= interval) {
@@ -253,7 +253,10 @@ func (c *Call) Replayer() (*replay.Replayer, error) {
 func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcome, error) {
 	s := c.session
 	unsaved, runtimeError := s.unsaved, s.RuntimeError
-	outcome, err := s.apply(&c.event, command, probe, func(int) error { return context.Cause(c.Context()) })
+	outcome, err := s.apply(&c.event, command, probe, func(taken int) error {
+		c.Progress(int64(taken), 0)
+		return context.Cause(c.Context())
+	})
 	if err != nil {
 		if c.event.Failure {
 			err = fmt.Errorf("%w. The session is as it was before this call", err)

@@ -17,7 +17,9 @@ import (
 
 // This file begins and ends sessions.
 
-var validID = regexp.MustCompile(`^[\p{L}\p{N}_.-]{1,128}$`)
+var validID = regexp.MustCompile(`^[\p{L}\p{N}_.-]+$`)
+
+const maxIDBytes = 128
 
 // vacancy is an id, and room under the session limit, that the call holds for a new session.
 type vacancy struct {
@@ -29,8 +31,8 @@ type vacancy struct {
 // claim makes room for a session. An empty id asks for one that the store has never seen.
 func (c *Call) claim(id string) (vacancy, error) {
 	r := c.recorder
-	if id != "" && !validID.MatchString(id) {
-		return vacancy{}, fmt.Errorf("the session id %q must be 1 to 128 letters, digits, or any of _-.", args.Clip(id))
+	if id != "" && (len(id) > maxIDBytes || !validID.MatchString(id)) {
+		return vacancy{}, fmt.Errorf("the session id %q must be 1 to %d letters, digits, '_', '-' or '.'", args.Clip(id), maxIDBytes)
 	}
 	if live := r.live(id); live != nil {
 		c.session = live
@@ -99,7 +101,7 @@ func (c *Call) generateID(log *eventlog.Log) (string, error) {
 		if log, err = r.store.Read(); err == nil {
 			used, err = eventlog.First(log.Seqs(eventlog.EventQuery{Session: id}))
 		}
-		if err == nil && used == nil {
+		if err == nil && used == nil && len(r.siblingsWith(id)) == 0 {
 			return id, nil
 		}
 	}

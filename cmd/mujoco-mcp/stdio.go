@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+)
+
+// serveStdio keeps the real stdout for the protocol, and sends whatever else writes to it, C code included, to stderr.
+func serveStdio(ctx context.Context, server *mcp.Server) error {
+	// When a pipe is read through Go's poller, the thread that reads a call also runs it.
+	// A blocking read would cost each call the wake-up of another thread.
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 && unix.SetNonblock(syscall.Stdin, true) == nil {
+		defer func() { _ = unix.SetNonblock(syscall.Stdin, false) }()
+	}
+	in, err := duplicate(syscall.Stdin, "stdin")
+	if err != nil {
+		return err
+	}
+	out, err := duplicate(syscall.Stdout, "stdout")
+	if err == nil {
+		err = unix.Dup2(syscall.Stderr, syscall.Stdout)
+	}
+	if err == nil {
+		err = server.ServeStdio(ctx, in, out)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+func duplicate(descriptor int, name string) (*os.File, error) {
+	copied, err := unix.FcntlInt(uintptr(descriptor), unix.F_DUPFD_CLOEXEC, 0)
+	return os.NewFile(uintptr(copied), name), err
+}

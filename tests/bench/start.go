@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+func (b *bench) starting() {
+	header("Measure", "Ours", "Reference")
+	started := func(command func() []string, work func(*client)) func() time.Duration {
+		return func() time.Duration {
+			var c *client
+			defer func() { c.stop() }()
+			return timed(func() {
+				c = b.overStdio(command())
+				work(c)
+			})
+		}
+	}
+	fresh := func() []string { return b.ourCommand(b.newStore()) }
+	t := inTurns(7, started(fresh, func(*client) {}), started(b.referenceCommand, func(*client) {}),
+		started(fresh, func(c *client) { c.call("list_sessions", object{}) }))
+	row("Process start to the reply to initialize, new store", t[0], t[1])
+	row("Process start to the first recorded call", t[2], "")
+
+	store := b.newStore()
+	ours, reference := b.overStdio(b.ourCommand(store, "--isaac")), b.overStdio(b.referenceCommand())
+	ours.call("list_sessions", object{})
+	row("Resident when idle", ours.memory("VmRSS"), reference.memory("VmRSS"))
+	row("tools/list, with the Isaac tools", fmt.Sprintf("%.1f KB", float64(len(ours.send(ours.request("tools/list", "{}"))))/1000), "")
+
+	m := b.largest("Panda")
+	loadAndClose := func(c *client) time.Duration {
+		defer c.call("close_session", object{"session_id": "again"})
+		return timed(func() { c.load("again", m) })
+	}
+	row("Loading the "+m.name+" for the first time", b.withEmptyCache(loadAndClose), loadAndClose(reference))
+	loadAndClose(ours)
+	t = inTurns(7, func() time.Duration { return loadAndClose(ours) }, func() time.Duration { return loadAndClose(reference) })
+	row("Loading it again", t[0], t[1])
+	t = inTurns(7, func() time.Duration {
+		ours.stop()
+		ours = b.overStdio(b.ourCommand(store))
+		return loadAndClose(ours)
+	})
+	row("Loading it again, as the first call after a restart", t[0], "")
+
+	for _, c := range []*client{ours, reference} {
+		for i := range 16 {
+			c.load(fmt.Sprint("s", i), m)
+			c.call("step", object{"session_id": fmt.Sprint("s", i), "nsteps": 100})
+		}
+	}
+	row("Resident with 16 "+m.name+" sessions", ours.memory("VmRSS"), reference.memory("VmRSS"))
+}
+
+func (b *bench) withEmptyCache(measure func(*client) time.Duration) time.Duration {
+	store := b.newStore()
+	c := b.overStdio(append([]string{"env", "XDG_CACHE_HOME=" + store + "-cache"}, b.ourCommand(store)...))
+	defer c.stop()
+	return measure(c)
+}

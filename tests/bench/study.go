@@ -1,0 +1,148 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// The insertion study: 100 misaligned sockets, a 20 N stop, and up to two retries with a sideways bias.
+const (
+	sockets    = 100
+	forceLimit = 20
+)
+
+var retryBiases = []float64{0, 0.0015, -0.0015}
+
+type condition struct{ x, y, friction float64 }
+
+func (c condition) config(bias float64) object {
+	return object{
+		"mocap":     object{"socket": object{"pos": []float64{c.x, c.y, 0}}},
+		"friction":  object{"peg": []float64{c.friction, 0.005, 0.0001}},
+		"ctrl_bias": object{"ax": bias},
+	}
+}
+
+func insertion() (segments []object) {
+	for i := 1; i <= 46; i++ {
+		segments = append(segments, object{"nsteps": 20, "ctrl": object{"az": -0.0005 * float64(i)}})
+	}
+	return append(segments, object{"nsteps": 200})
+}
+
+type trialResult struct {
+	tripped bool
+	steps   int
+	peak    float64
+}
+
+// runStudy tries each socket with each bias in turn, until it goes in.
+func runStudy(attempt func(configs []object) []trialResult) (all []trialResult) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pending := make([]condition, sockets)
+	for i := range pending {
+		pending[i] = condition{0.0011 * random.NormFloat64(), 0.0007 * random.NormFloat64(), 0.1 + 0.8*random.Float64()}
+	}
+	for _, bias := range retryBiases {
+		var configs []object
+		for _, c := range pending {
+			configs = append(configs, c.config(bias))
+		}
+		results, tried := attempt(configs), pending
+		all, pending = append(all, results...), nil
+		for i, result := range results {
+			if result.tripped {
+				pending = append(pending, tried[i])
+			}
+		}
+	}
+	return all
+}
+
+// callByCall is how the study is done without mujoco_run_trials.
+func (c *client) callByCall(configs []object) []trialResult {
+	results := make([]trialResult, len(configs))
+	for i, config := range configs {
+		c.call("configure_experiment", object{"session_id": "peg", "config": config})
+		for _, arguments := range insertion() {
+			arguments["session_id"], arguments["body_name"], arguments["force_limit"] = "peg", "peg", forceLimit
+			var stepped struct {
+				Taken int `json:"steps_taken"`
+				Guard struct {
+					Tripped bool
+					Peak    float64 `json:"peak_force_N"`
+				}
+			}
+			c.call("step_guarded", arguments).into(&stepped)
+			if results[i] = (trialResult{stepped.Guard.Tripped, results[i].steps + stepped.Taken, max(results[i].peak, stepped.Guard.Peak)}); results[i].tripped {
+				break
+			}
+		}
+	}
+	return results
+}
+
+func (c *client) inOneCall(configs []object, replyBytes *int) (results []trialResult) {
+	calls := []object{{"tool": "mujoco_step_guarded", "arguments": object{"body_name": "peg", "force_limit": forceLimit, "segments": insertion()}}}
+	answer := c.call("run_trials", object{"session_id": "peg", "configs": configs, "calls": calls})
+	*replyBytes += len(answer.text())
+	var table struct{ Rows [][]any }
+	answer.into(&table)
+	for _, cells := range table.Rows {
+		results = append(results, trialResult{cells[1] == "tripped", int(cells[2].(float64)), cells[3].(float64)})
+	}
+	return results
+}
+
+func (b *bench) studies() {
+	reference, ours := b.overStdio(b.referenceCommand()), b.ours()
+	reference.load("peg", b.largest())
+	ours.load("peg", b.largest())
+	var results [3][]trialResult
+	var calls [3]int
+	var replyBytes int
+	way := func(i int, c *client, attempt func([]object) []trialResult) func() time.Duration {
+		return once(func() {
+			before := c.id
+			results[i] = runStudy(attempt)
+			calls[i] = c.id - before
+		})
+	}
+	const rounds = 3
+	t := inTurns(rounds, way(0, reference, reference.callByCall), way(1, ours, ours.callByCall),
+		way(2, ours, func(configs []object) []trialResult { return ours.inOneCall(configs, &replyBytes) }))
+	for _, other := range results[1:] {
+		if !slices.EqualFunc(results[0], other, func(a, b trialResult) bool {
+			return a.tripped == b.tripped && a.steps == b.steps && math.Abs(a.peak-b.peak) < 1e-9
+		}) {
+			check(fmt.Errorf("the study's results differ between the servers"))
+		}
+	}
+	header(fmt.Sprintf("Insertion study, %d trials", len(results[0])), "Calls", "Time")
+	row("Reference", calls[0], t[0])
+	row("Ours, call by call", calls[1], faster(t[1], t[0]))
+	row(fmt.Sprintf("Ours, mujoco_run_trials (%.1f KB of replies)", float64(replyBytes)/rounds/1000), calls[2], faster(t[2], t[0]))
+	b.manyTrials()
+}
+
+func (b *bench) manyTrials() {
+	const trials, steps, sampled = 1000, 500, 100
+	python, seeds := b.helper(), make([]int, trials)
+	for i := range seeds {
+		seeds[i] = i
+	}
+	header("1,000 trials of 500 steps", "Cores × bare", "mujoco_run_trials", "Peak resident")
+	for _, m := range b.pick("peg", "humanoid", "Panda") {
+		server := b.ours()
+		server.load("parent", m)
+		t := inTurns(3, python.bare(m, steps, sampled), once(func() {
+			server.call("run_trials", object{"session_id": "parent", "seeds": seeds, "calls": []object{{"tool": "mujoco_step", "arguments": object{"nsteps": steps}}}})
+		}))
+		bare := onAllCores(t[0] * trials / sampled)
+		row(m.name, bare, share(t[1], bare), server.memory("VmHWM"))
+		server.stop()
+	}
+}
