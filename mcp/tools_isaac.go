@@ -39,13 +39,14 @@ func isaacTools(bridge *isaac.Bridge) []*tool {
 		func(c *recorder.Call, a *executeArguments) error {
 			timeout := time.Duration(orDefault(a.Timeout, isaac.DefaultTimeout.Seconds()) * float64(time.Second))
 			var facts isaacFacts
-			result := bridge.Execute(c.UntimedContext(), a.Code, timeout, func(intent isaac.Intent) error {
+			var intentSeq uint64
+			result := bridge.Execute(c.UntimedContext(), a.Code, timeout, func(intent isaac.Intent) (err error) {
 				facts.Intent = &intent
 				facts.record(c)
-				_, err := c.RecordIntent()
+				intentSeq, err = c.RecordIntent()
 				return err
 			})
-			if facts.Intent == nil {
+			if intentSeq == 0 {
 				c.ForgetKey()
 			}
 			return facts.reply(c, result)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"image"
-	"image/color"
 	"math"
 	"os"
 	"os/exec"
@@ -69,7 +68,7 @@ func TestWindowShowsFramesAndMovesItsCamera(t *testing.T) {
 	window.Show(frame)
 	awaitOrange(display, "the peg lower", func(peg image.Rectangle) bool { return peg.Min.Y > start.Min.Y+10 })
 	display.Await("a red banner", func(screen image.Image) bool {
-		return viewertest.Find(screen, func(c color.RGBA) bool { return c.R > 100 && c.G < 40 }).Dx() == viewertest.Width
+		return viewertest.Find(screen, viewertest.Red).Dx() == viewertest.Width
 	})
 
 	for name, move := range map[string]func(){

@@ -61,7 +61,7 @@ func New(settings Settings) (*Bridge, error) {
 	}
 	bridge := &Bridge{
 		client:   client{address: address, token: token},
-		redactor: redactor{token: token},
+		redactor: newRedactor(token),
 		turn:     make(chan struct{}, 1),
 	}
 	if settings.LogPath != "" {

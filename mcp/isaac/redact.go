@@ -1,9 +1,10 @@
 package isaac
 
 import (
+	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+	"unicode"
 )
 
 const redactedMarker = "[redacted]"
@@ -12,13 +13,31 @@ const redactedMarker = "[redacted]"
 // a secret even when the operator gave us another one, or none.
 var announcedToken = regexp.MustCompile(`(server authentication token: )[\w.~+/=-]+`)
 
-type redactor struct{ token string }
+type redactor struct {
+	token string
+	// spellings matches the token however JSON or Python has escaped it, and however many times.
+	spellings *regexp.Regexp
+}
+
+// newRedactor takes a token of printable ASCII, or none.
+func newRedactor(token string) redactor {
+	if token == "" {
+		return redactor{}
+	}
+	var pattern strings.Builder
+	for _, character := range token {
+		plain := regexp.QuoteMeta(string(character))
+		if !unicode.IsLetter(character) && !unicode.IsDigit(character) {
+			plain = `\\*` + plain
+		}
+		fmt.Fprintf(&pattern, `(?:\\+(?:u00|x)(?i:%02x)|%s)`, character, plain)
+	}
+	return redactor{token, regexp.MustCompile(pattern.String())}
+}
 
 func (r redactor) redact(text string) string {
-	if r.token != "" {
-		quoted := strconv.Quote(r.token)
-		escaped := quoted[1 : len(quoted)-1] // as in JSON or a Python string
-		text = strings.NewReplacer(escaped, redactedMarker, r.token, redactedMarker).Replace(text)
+	if r.spellings != nil {
+		text = r.spellings.ReplaceAllLiteralString(text, redactedMarker)
 	}
 	return announcedToken.ReplaceAllString(text, "${1}"+redactedMarker)
 }

@@ -75,6 +75,14 @@ func (p *player) setRunning(running bool) {
 	}
 }
 
+// hold makes a push act on the steps to come, unless the log could not hold it.
+func (p *player) hold(push *engine.Push) {
+	if _, err := json.Marshal(push); err != nil {
+		push = nil
+	}
+	p.push = push
+}
+
 func (p *player) tick() {
 	if !p.running {
 		return
@@ -125,7 +133,7 @@ func (p *player) fail(frame *engine.Playback, cause error) {
 func (p *player) flush() { _ = p.recorder.flushPlayback(p.session) }
 
 func playbackEvent(playback *engine.Playback) *eventlog.Event {
-	arguments, _ := json.Marshal(playback) // steps with a push that is not finite fail before they are batched
+	arguments, _ := json.Marshal(playback) // hold has tried each push
 	return &eventlog.Event{Tool: engine.PlaybackName, Client: viewerClient, Arguments: string(arguments)}
 }
 

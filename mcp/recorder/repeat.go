@@ -2,9 +2,9 @@ package recorder
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -13,42 +13,62 @@ import (
 // repeat answers a call whose idempotency key is in the log, with the recorded reply and receipt.
 // Calls with one key share a lane, so the first has finished by now.
 func (c *Call) repeat() (reply Reply, repeated bool) {
-	store := c.recorder.store
-	first, err := store.FindKey(c.request.Key)
-	if first == nil && err == nil {
-		return Reply{}, false
-	}
-	c.event.Key = ""
-	var text []byte
-	if err == nil {
-		text, err = c.recordedReply(store.Committed(), first)
-	}
+	r, key := c.recorder, c.request.Key
+	first, err := r.store.FindKey(key)
 	if err != nil {
+		c.ForgetKey()
 		return c.finish(err), true
 	}
-	pointer := &eventlog.Event{Tool: first.Tool, Client: c.request.Client, Session: first.Session, Repeats: first.Seq, IsError: first.IsError}
-	if err := store.Append(pointer); err != nil {
-		return notLogged(err), true
+	if first != nil {
+		return c.answerAgain(r.store.Committed(), first, eventlog.Event{Repeats: first.Seq}), true
 	}
-	return Reply{Text: string(text), IsError: first.IsError, Receipt: receiptOf(first)}, true
+	if id := c.request.Lane; r.options.Siblings == nil || r.live(id) != nil && !r.hasMovedIn(id) {
+		return Reply{}, false
+	}
+	// The first call may have gone to a server that had another of the default stores.
+	for log := range r.siblingLogs(siblingClaim{Kind: keyUnused, Name: key}) {
+		if first, _ := eventlog.First(log.Events(eventlog.EventQuery{Key: key, Range: eventlog.Range{NewestFirst: true}})); first != nil {
+			facts, _ := json.Marshal(foreignRepeat{log.Path(), first.Seq}, jsontext.AllowInvalidUTF8(true)) // a string and a number
+			return c.answerAgain(log, first, eventlog.Event{Facts: string(facts)}), true
+		}
+	}
+	return Reply{}, false
 }
 
-func (c *Call) recordedReply(log *eventlog.Log, first *eventlog.Event) ([]byte, error) {
-	arguments, err := log.Arguments(first)
-	switch {
-	case err != nil:
-		return nil, err
-	case first.Tool != c.request.Tool || !sameJSON(arguments, []byte(c.request.Arguments)):
-		return nil, fmt.Errorf("this idempotency key was used for another call (%s, event %d), with other arguments; use a new key for each new call",
-			first.Tool, first.Seq)
-	case first.Intent:
-		c.event.Repeats, c.event.External = first.Seq, first.External
-		if c.request.Unfinished == nil {
-			return nil, errors.New("the first call with this key never finished")
-		}
-		return nil, c.request.Unfinished(first)
+// foreignRepeat points to a call in another store.
+type foreignRepeat struct {
+	Store string `json:"store"`
+	Seq   uint64 `json:"repeats"`
+}
+
+// answerAgain replies as first did, and logs pointer, which says where first is.
+func (c *Call) answerAgain(log *eventlog.Log, first *eventlog.Event, pointer eventlog.Event) Reply {
+	c.ForgetKey()
+	if err := c.checkSameCall(log, first); err != nil {
+		return c.finish(err)
 	}
-	return log.Reply(first)
+	if first.Intent {
+		c.event.Repeats, c.event.Facts, c.event.External = pointer.Repeats, pointer.Facts, first.External
+		return c.finish(c.request.Unfinished(first))
+	}
+	text, err := log.Reply(first)
+	if err != nil {
+		return c.finish(err)
+	}
+	pointer.Tool, pointer.Client, pointer.Session, pointer.IsError = first.Tool, c.request.Client, first.Session, first.IsError
+	if err := c.recorder.store.Append(&pointer); err != nil {
+		return notLogged(err)
+	}
+	return Reply{Text: string(text), IsError: first.IsError, Receipt: receiptOf(first)}
+}
+
+func (c *Call) checkSameCall(log *eventlog.Log, first *eventlog.Event) error {
+	arguments, err := log.Arguments(first)
+	if err == nil && (first.Tool != c.request.Tool || !sameJSON(arguments, []byte(c.request.Arguments))) {
+		return fmt.Errorf("this idempotency key was used for another call (%s, event %d), with other arguments; use a new key for each new call",
+			first.Tool, first.Seq)
+	}
+	return err
 }
 
 // sameJSON ignores spacing, key order and how numbers are spelled.

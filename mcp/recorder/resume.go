@@ -74,7 +74,7 @@ func (c *Call) recoverableRun(id string) (*eventlog.Run, error) {
 	run, err := openRun(log, id)
 	if run != nil && !c.request.OwnStoreOnly {
 		if others := c.recorder.siblingsWith(id); len(others) > 0 {
-			return nil, ambiguous(id, append(others, c.recorder.store.Dir()))
+			return nil, c.outOfReach(ambiguous(id, append(others, c.recorder.store.Dir())))
 		}
 	}
 	return run, err
@@ -121,6 +121,18 @@ type Recoverable struct {
 	Run       uint64    `json:"run"`
 	Steps     int64     `json:"steps"`
 	LastUsed  time.Time `json:"last_used"`
+	// Store is set for a session in another of the default stores.
+	Store string `json:"store,omitempty"`
+}
+
+func recoverableIn(log *eventlog.Log) (sessions []Recoverable, err error) {
+	for run, err := range log.Runs(eventlog.RunQuery{Open: true, Range: eventlog.Range{NewestFirst: true}}) {
+		if err != nil {
+			return sessions, err
+		}
+		sessions = append(sessions, Recoverable{SessionID: run.Session, Source: run.Source, Run: run.Number, Steps: run.Steps, LastUsed: run.Updated()})
+	}
+	return sessions, nil
 }
 
 // List describes the sessions, as of their last recorded events.
@@ -131,19 +143,17 @@ func (c *Call) List() (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, err := eventlog.Collect(log.Runs(eventlog.RunQuery{Open: true}))
+	open, err := recoverableIn(log)
+	open = append(open, r.recoverableInSiblings()...)
 	listing := &Listing{}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, id := range r.liveIDs() {
 		listing.Sessions = append(listing.Sessions, r.sessions[id].status)
 	}
-	runs = slices.DeleteFunc(runs, func(run *eventlog.Run) bool { return r.sessions[run.Session] != nil })
-	slices.SortFunc(runs, func(a, b *eventlog.Run) int { return int(b.Last) - int(a.Last) })
-	for _, run := range runs[:min(len(runs), mostRecoverable)] {
-		listing.Recoverable = append(listing.Recoverable, Recoverable{run.Session, run.Source, run.Number, run.Steps, run.Updated()})
-	}
-	listing.RecoverableCount = len(runs)
+	open = slices.DeleteFunc(open, func(s Recoverable) bool { return r.sessions[s.SessionID] != nil })
+	slices.SortStableFunc(open, func(a, b Recoverable) int { return b.LastUsed.Compare(a.LastUsed) })
+	listing.Recoverable, listing.RecoverableCount = open[:min(len(open), mostRecoverable)], len(open)
 	return listing, err
 }
 

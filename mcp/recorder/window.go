@@ -177,7 +177,7 @@ func (p *player) take(input viewer.Input) {
 		}
 	case viewer.Push:
 		if names := s.model.Bodies.Names; input.Body > 0 && input.Body < len(names) {
-			p.push = &engine.Push{Body: names[input.Body], Wrench: input.Wrench}
+			p.hold(&engine.Push{Body: names[input.Body], Wrench: input.Wrench})
 		}
 	case viewer.Release:
 		p.push = nil

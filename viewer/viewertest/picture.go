@@ -11,6 +11,9 @@ func Orange(c color.RGBA) bool {
 	return red > 60 && 10*green > 4*red && 10*green < 8*red && 10*blue < 4*red
 }
 
+// Red matches the banner that shows a runtime error.
+func Red(c color.RGBA) bool { return c.R > 100 && c.G < 40 }
+
 // Find returns the smallest rectangle that holds every matching pixel. It is empty if there is none.
 func Find(picture image.Image, matches func(color.RGBA) bool) (found image.Rectangle) {
 	bounds := picture.Bounds()
