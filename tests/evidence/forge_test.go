@@ -1,0 +1,75 @@
+package evidence_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// rewrite copies a store's events through edit into a new store, with every hash and link made
+// anew, as someone with the disk and the source code could. It returns the new store.
+func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
+	t.Helper()
+	original, err := eventlog.OpenLog(from)
+	require.NoError(t, err)
+	defer original.Close()
+	dir := filepath.Join(t.TempDir(), "rewritten")
+	forged, err := eventlog.Open(dir, eventlog.SyncInterval)
+	require.NoError(t, err)
+	renamed := map[content.Hash]content.Hash{}
+	for e, err := range original.Events(eventlog.EventQuery{}) {
+		require.NoError(t, err)
+		named := []content.Hash{e.ArgumentsBlob, e.ReplyBlob, e.Engine}
+		for _, checkpoint := range e.Checkpoints {
+			named = append(named, checkpoint.Blob)
+		}
+		if e.Start != nil {
+			blobs, err := original.SourceBlobs(e.Start.Sources)
+			require.NoError(t, err)
+			require.NoError(t, forged.PutBlobs(blobs))
+		}
+		for _, hash := range slices.DeleteFunc(named, content.Hash.IsZero) {
+			data, err := original.Blob(hash)
+			require.NoError(t, err)
+			e.Attach(data)
+		}
+		before := e.Hash
+		e.Prev = renamed[e.Prev]
+		edit(e)
+		require.NoError(t, forged.Append(e))
+		renamed[before] = e.Hash
+	}
+	require.NoError(t, forged.Close())
+	return dir
+}
+
+// withArguments rewrites a store so that one call seems to have had other arguments.
+func withArguments(t *testing.T, from string, seq uint64, arguments string) string {
+	return rewrite(t, from, func(e *eventlog.Event) {
+		if e.Seq == seq {
+			e.Arguments = arguments
+		}
+	})
+}
+
+func copyStore(t *testing.T, from string) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "copy")
+	require.NoError(t, os.CopyFS(dir, os.DirFS(from)))
+	return dir
+}
+
+// overwrite changes bytes in a file and mends no hash.
+func overwrite(t *testing.T, path, old, replacement string) {
+	t.Helper()
+	data := []byte(read(t, path))
+	require.True(t, bytes.Contains(data, []byte(old)), "%s has no %s", path, old)
+	require.NoError(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte(old), []byte(replacement)), 0o600))
+}
