@@ -58,7 +58,7 @@ func history(c *recorder.Call, a *historyArguments) error {
 		return showEvent(c, log, a)
 	case a.View == "runs":
 		columns := []string{"run", "session_id", "status", "steps", "peak_force_N", "metadata", "open"}
-		return page(c, a, columns, a.runs(log, a.span()), writeRun)
+		return page(c, a, columns, a.runs(log, a.span()), a.writeRun)
 	}
 	columns := []string{"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error"}
 	return page(c, a, columns, a.events(c, log), func(t *text, e *eventlog.Event) (uint64, error) { return e.Seq, writeEvent(t, log, e) })
@@ -181,8 +181,15 @@ func page[T any](c *recorder.Call, a *historyArguments, columns []string, items 
 	return nil
 }
 
-func writeRun(t *text, run *eventlog.Run) (uint64, error) {
-	t.int(int64(run.Number)).string(run.Session).string(run.Status()).int(run.Steps).peak(run.Guard).raw(cmp.Or(run.Metadata, "{}")).bool(!run.Ended)
+func (a *historyArguments) writeRun(t *text, run *eventlog.Run) (uint64, error) {
+	const besidesMetadata = 600
+	t.int(int64(run.Number)).string(run.Session).string(run.Status()).int(run.Steps).peak(run.Guard)
+	if size := len(run.Metadata) + besidesMetadata; size > a.bound(a.Limit) {
+		t.string(fmt.Sprintf("left out: needs max_bytes %d", size))
+	} else {
+		t.raw(cmp.Or(run.Metadata, "{}"))
+	}
+	t.bool(!run.Ended)
 	return run.Number, nil
 }
 

@@ -154,9 +154,6 @@ func pastState(c *recorder.Call, replayer *replay.Replayer, number uint64, step 
 
 func trace(c *recorder.Call, a *traceArguments) error {
 	const mostSignals, mostPlotted, plotResolution, bytesPerNumber = 64, 8, 700, 13
-	if len(a.Signals) > mostSignals {
-		return fmt.Errorf("signals: at most %d in one call, not %d", mostSignals, len(a.Signals))
-	}
 	replayer, err := readLog(c, a.SessionID)
 	if err != nil {
 		return err
@@ -177,15 +174,16 @@ func trace(c *recorder.Call, a *traceArguments) error {
 		return err
 	}
 	defer rec.Close()
+	count := len(rec.Probe.Signals) - 1
+	if count > mostSignals || a.Plot && count > mostPlotted {
+		return fmt.Errorf("signals: at most %d in one call, or %d with plot, not %d", mostSignals, mostPlotted, count)
+	}
 	rec.From, rec.To = a.FromStep, orDefault(a.ToStep, rec.To)
 	bound := a.bound(a.MaxPoints)
 	rows := min(orDefault(a.MaxPoints, 100), bound/(bytesPerNumber*(len(rec.Probe.Columns)+1))+1)
 	var figure *chart.Figure
 	var tap func(int64, []float64)
 	if a.Plot {
-		if count := len(rec.Probe.Signals) - 1; count > mostPlotted {
-			return fmt.Errorf("plot: at most %d signals in one picture, not %d; name fewer in signals", mostPlotted, count)
-		}
 		figure = chart.New(rec, plotResolution)
 		tap = figure.Add
 	}
@@ -200,7 +198,8 @@ func trace(c *recorder.Call, a *traceArguments) error {
 }
 
 func traceText(rec *replay.Recording, thinned *replay.Trace, bound int) string {
-	const besidesRows, mostTrips = 220, 20
+	const besidesRows, bytesForEachTrip = 220, 800
+	mostTrips := bound / bytesForEachTrip
 	t := newText(engine.TracePrecision).raw("{").key("run").int(int64(rec.Run.Number)).key("from_step").int(rec.From).key("to_step").int(rec.To)
 	t.key("peaks").value(thinned.Peaks).key("trips").raw("[")
 	trips := rec.Trips()

@@ -66,6 +66,9 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 	}
 	c := &Cursor{Run: run, First: first, log: r.Log}
 	config, err := RunConfig(first.Start)
+	if err == nil && (sources.ModelHash() != first.Start.Model || config.Hash() != first.Start.ConfigHash) {
+		err = &eventlog.Damage{Seq: first.Seq, Problem: "its model or its config does not have the hash that it claims"}
+	}
 	if err == nil {
 		c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
 	}

@@ -7,6 +7,10 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -14,8 +18,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// maxListed bounds each list of a Diff.
-const maxListed = 12
+// maxListed bounds each list of a Diff, and excerptBytes each text in it.
+const maxListed, excerptBytes = 12, 160
 
 // Diff is how two runs differ. If one was forked from the other, they are compared from the fork on.
 type Diff struct {
@@ -47,7 +51,7 @@ type CallChange struct {
 	B *Call `json:"b"`
 }
 
-// Call is a recorded call, with its arguments shortened.
+// Call is a recorded call. Long arguments are cut to where they first differ from the other run's.
 type Call struct {
 	Seq       uint64 `json:"seq"`
 	Tool      string `json:"tool"`
@@ -78,6 +82,9 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 	a, b := sides[0], sides[1]
 	d := &Diff{RunA: runA, RunB: runB, StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{}}
 	d.Config = listed(d, engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
+	for i, change := range d.Config {
+		d.Config[i] = engine.ConfigChange{Key: args.Clip(change.Key), A: shortValue(change.A), B: shortValue(change.B)}
+	}
 	callsA, callsB := r.callsFrom(a, b), r.callsFrom(b, a)
 	err := errors.Join(r.diffModels(d, a.First.Start, b.First.Start), d.diffCalls(callsA, callsB))
 	if err == nil {
@@ -132,7 +139,7 @@ func (r *Replayer) callsFrom(rec, other *Recording) iter.Seq2[*Call, error] {
 			}
 			command, err := Command(r.Log, e)
 			arguments, _ := r.Log.Arguments(e) // Command has just read them
-			if (command != nil || err != nil) && !yield(&Call{e.Seq, e.Tool, args.ClipTo(string(arguments), 240), command}, err) {
+			if (command != nil || err != nil) && !yield(&Call{e.Seq, e.Tool, string(arguments), command}, err) {
 				return
 			}
 		}
@@ -152,11 +159,49 @@ func (d *Diff) diffCalls(callsA, callsB iter.Seq2[*Call, error]) error {
 			return errors.Join(errA, errB)
 		case a != nil && b != nil && reflect.DeepEqual(a.command, b.command):
 		case len(d.Calls) < maxListed:
-			d.Calls = append(d.Calls, CallChange{a, b})
+			d.Calls = append(d.Calls, newCallChange(a, b))
 		default:
 			d.Unlisted++
 		}
 	}
+}
+
+// shortValue gives a long value as a string with its start.
+func shortValue(value jsontext.Value) jsontext.Value {
+	if len(value) <= excerptBytes {
+		return value
+	}
+	quoted, _ := jsontext.AppendQuote(nil, args.ClipTo(string(value), excerptBytes/2)) // invalid UTF-8 is replaced
+	return quoted
+}
+
+func newCallChange(a, b *Call) CallChange {
+	calls := slices.DeleteFunc([]*Call{a, b}, func(c *Call) bool { return c == nil })
+	for _, c := range calls {
+		c.Arguments = comparableArguments(c.Arguments)
+	}
+	same := 0
+	for len(calls) == 2 && same < min(len(a.Arguments), len(b.Arguments)) && a.Arguments[same] == b.Arguments[same] {
+		same++
+	}
+	for _, c := range calls {
+		if from := same - excerptBytes/2; from > 0 && len(c.Arguments) > excerptBytes {
+			c.Arguments = "…" + strings.ToValidUTF8(c.Arguments[from:], "")
+		}
+		c.Arguments = args.ClipTo(c.Arguments, excerptBytes)
+	}
+	return CallChange{a, b}
+}
+
+// comparableArguments drops the session, and the spacing and key order that a client chose.
+func comparableArguments(arguments string) string {
+	var members map[string]jsontext.Value
+	if json.Unmarshal([]byte(arguments), &members) != nil {
+		return arguments
+	}
+	delete(members, "session_id")
+	text, _ := json.Marshal(members, json.Deterministic(true), jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // it was just parsed
+	return string(text)
 }
 
 var errEnough = errors.New("no more rows are needed")

@@ -208,6 +208,9 @@ func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
 
 // unopenable turns a model that only another engine can compile into a divergence.
 func (j *job) unopenable(e *eventlog.Event, cause error) error {
+	if _, damaged := errors.AsType[*eventlog.Damage](cause); damaged {
+		return cause
+	}
 	if change, err := engineChange(j.Log, e.Run, e.Run); err == nil && change != "" {
 		return &Divergence{Seq: e.Run, Run: e.Run, Problem: cause.Error(), EngineChange: change}
 	}

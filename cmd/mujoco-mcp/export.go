@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 )
@@ -48,7 +51,7 @@ func exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return withLog([]string{input}, func(r *replay.Replayer) error {
+		return withSalvaged(cmd.Context(), input, func(r *replay.Replayer) error {
 			runs, err := e.find(r.Log)
 			if err == nil {
 				err = writeWhole(path, func(w io.Writer) error { return e.write(cmd.Context(), w, r, runs) })
@@ -60,6 +63,23 @@ func exportCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// withSalvaged is withLog for a store that may be damaged, since its sound runs should still come out.
+func withSalvaged(ctx context.Context, path string, use func(*replay.Replayer) error) error {
+	settings, err := readSettings()
+	if err != nil {
+		return err
+	}
+	salvaged, err := eventlog.Salvage(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer salvaged.Close()
+	if damage := salvaged.Damage(); damage != nil {
+		log.Print(printable(fmt.Sprintf("warning: %v; a run that was still open may lack its last events", damage)))
+	}
+	return use(&replay.Replayer{Log: salvaged, Models: compiler.NewLibrary(settings.compiler)})
 }
 
 func (e *exporter) settleFormat(output string) error {

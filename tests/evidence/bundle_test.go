@@ -3,7 +3,6 @@ package evidence_test
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -130,9 +129,9 @@ func TestBadBundlesAreRefusedWithinCaps(t *testing.T) {
 
 	for name, test := range map[string]struct{ bundle, says string }{
 		"last event replaced by its hash":   {f.replacing(lastAt, hidden(last)), "manifest"},
-		"middle event replaced by its hash": {f.replacing(middleAt, hidden(middle)), fmt.Sprint("event ", last.Seq)},
+		"middle event replaced by its hash": {f.replacing(middleAt, hidden(middle)), "does not link"},
 		"last event dropped":                {f.replacing(lastAt), "root"},
-		"event edited":                      {strings.Replace(good, `"nsteps":22`, `"nsteps":23`, 1), "root"},
+		"event edited":                      {strings.Replace(good, `"nsteps":22`, `"nsteps":23`, 1), "damaged"},
 		"event repeated":                    {f.replacing(lastAt, f[lastAt], f[lastAt]), "damaged"},
 		"manifest edited":                   {f.replacing(manifestAt, strings.Replace(f[manifestAt], " open", " done", 1)), "signature"},
 		"manifest by another key":           {f.replacing(manifestAt, other[manifestAt]), "signature"},

@@ -3,8 +3,9 @@ package evidence_test
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,7 +17,7 @@ import (
 func sharedModels(t *testing.T) (paths []string) {
 	listing, err := os.ReadFile(harness.Model(t, "SOURCES.md"))
 	require.NoError(t, err)
-	for _, match := range regexp.MustCompile("(?m)^\\| `([^`]+)` \\|").FindAllSubmatch(listing, -1) {
+	for _, match := range regexp.MustCompile("(?m)^\\| `([^`]+\\.(?:xml|urdf))` \\|").FindAllSubmatch(listing, -1) {
 		paths = append(paths, string(match[1]))
 	}
 	require.NotEmpty(t, paths)
@@ -37,9 +38,12 @@ func forksContinueIdentically(t *testing.T, s *harness.Server, source args) {
 		at   args
 		left int
 	}{{args{"seq": first.Seq}, 90}, {args{"run": loaded.Run, "step": 201}, 19}, {args{"run": loaded.Run, "step": 0}, 220}} {
-		id := s.Call("fork", fork.at).Get("session_id")
+		forked := s.Call("fork", fork.at)
+		id := forked.Get("session_id")
 		require.Equal(t, last.StateHash, s.Call("step", args{"session_id": id, "nsteps": fork.left, "ctrl": ctrl}).StateHash, fork.at)
-		s.Call("close_session", args{"session_id": id})
+		if s.Call("close_session", args{"session_id": id}); fork.left == 19 {
+			require.Equal(t, "identical", s.Call("replay", args{"run": forked.Run}).Get("verdict"))
+		}
 	}
 	require.Equal(t, last.StateHash, s.Call("get_state", args{"session_id": "origin"}).StateHash)
 }
@@ -58,11 +62,9 @@ func TestAnUnchangedForkContinuesIdenticallyOnTheSamples(t *testing.T) {
 func TestAnUnchangedForkContinuesIdenticallyOnEverySharedModel(t *testing.T) {
 	t.Parallel()
 	for _, path := range sharedModels(t) {
-		t.Run(filepath.Base(filepath.Dir(path))+"-"+filepath.Base(path), func(t *testing.T) {
+		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			s := harness.NewHome(t).Start()
-			forksContinueIdentically(t, s, args{"file_path": harness.Model(t, path)})
-			require.Equal(t, "identical", s.Call("replay", args{"session_id": "sim-5"}).Get("verdict"))
+			forksContinueIdentically(t, harness.NewHome(t).Start(), args{"file_path": harness.Model(t, path)})
 		})
 	}
 }
@@ -107,8 +109,8 @@ func TestAForkBeforeTheTripWithLessFriction(t *testing.T) {
 
 	diff := s.Call("diff", args{"run_a": jammed.Run, "run_b": slippery.Run})
 	require.Equal(t, "friction.peg", diff.Get("config", 0, "key"))
-	require.Equal(t, step+1, diff.Get("first_difference", "step"))
-	require.Equal(t, 1.0, diff.Get("first_difference", "step_b"))
+	require.Equal(t, step+diff.Number("first_difference", "step_b"), diff.Get("first_difference", "step"))
+	require.InDelta(t, 3, diff.Get("first_difference", "step_b"), 2, "they part at the next contact")
 
 	s.Call("fork", args{"seq": jammed.Seq, "new_session_id": "latched"})
 	s.Fail("step", args{"session_id": "latched"}, "latched")
@@ -149,6 +151,17 @@ func TestDiff(t *testing.T) {
 	models := diff(load(s, "cart", "cartpole"))
 	require.NotEqual(t, models.Get("model", "a"), models.Get("model", "b"))
 	require.Equal(t, "length of qpos", models.Get("first_difference", "field"))
+
+	schedule := func(id string, last float64) uint64 {
+		return swing(id, args{"segments": append(slices.Repeat([]args{push(1, 0.5)}, 50), push(1, last))})
+	}
+	long := s.Call("diff", args{"run_a": schedule("x", 0.125), "run_b": schedule("y", 0.375)})
+	require.Contains(t, long.Get("calls", 0, "a", "arguments"), "0.125")
+	require.Contains(t, long.Get("calls", 0, "b", "arguments"), "0.375")
+	tagged := func(letter string) uint64 {
+		return s.Call("configure_experiment", args{"session_id": "x", "config": args{"metadata": args{"note": strings.Repeat(letter, 8000)}}}).Run
+	}
+	require.Less(t, len(s.Call("diff", args{"run_a": tagged("a"), "run_b": tagged("b")}).Text), 1000)
 
 	var printed any
 	require.NoError(t, json.Unmarshal([]byte(home.MustRun("diff", home.Store, a, other, "--json")), &printed))

@@ -54,7 +54,7 @@ func TestPruneFreesTheDiskAndKeepsWhatOthersNeed(t *testing.T) {
 	require.Len(t, home.Events("--run", alone), 2)
 	refused(t, home.Run("prune", home.Store, "--run", alone, parent), 0, "removed 2 runs")
 	require.Less(t, sizeOf(t, home.Store), full-1<<20)
-	require.Less(t, sizeOf(t, home.Store), int64(2<<20), "one model's megabyte is left")
+	require.Greater(t, sizeOf(t, home.Store), int64(1<<20), "the fork still has its model")
 
 	refused(t, home.Run("verify", home.Store, "--seal", seal), 0, "pruned", "the seal matches")
 	require.Contains(t, home.MustRun("log", home.Store, "--json"), fmt.Sprintf(`"pruned":{"runs":[%d,%d]`, alone, parent))

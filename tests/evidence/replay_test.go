@@ -67,6 +67,19 @@ func TestADivergenceNamesTheEventTheFieldAndBothValues(t *testing.T) {
 	d = replayed(t, home, 1, understated).FirstDivergence
 	require.Equal(t, []any{jammed.Seq, "peak_force_N", 7.7, jammed.Number("guard", "peak_force_N")}, []any{d.Seq, d.Field, *d.Recorded, *d.Replayed})
 
+	for _, claim := range []func(*eventlog.RunStart){
+		func(start *eventlog.RunStart) { start.Model[0]++ },
+		func(start *eventlog.RunStart) { start.Config = `{"seed":1}` },
+	} {
+		misnamed := rewrite(t, home.Store, func(e *eventlog.Event) {
+			if e.Seq == jammed.Run {
+				claim(e.Start)
+			}
+		})
+		require.Equal(t, jammed.Run, replayed(t, home, 1, misnamed).FirstDivergence.Seq)
+		refused(t, home.Run("export", misnamed, "--all", "-o", "a.csv"), 1, "the hash that it claims")
+	}
+
 	overwrite(t, filepath.Join(understated, "log.db"), `[0.5]`, `[0.6]`)
 	require.Equal(t, edited.Seq, replayed(t, home, 1, understated).FirstDivergence.Seq)
 }

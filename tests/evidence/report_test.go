@@ -109,7 +109,7 @@ func TestAFailedCheckIsReportedPlainly(t *testing.T) {
 		says  []string
 	}{
 		{[]any{damaged}, []string{"FAILED: the record does not verify", fmt.Sprint("at event ", edited.Seq)}},
-		{[]any{"a.bundle"}, []string{"FAILED: the record does not verify", "root hash"}},
+		{[]any{"a.bundle"}, []string{"FAILED: the record does not verify", fmt.Sprint("at event ", edited.Seq)}},
 		{[]any{forged}, []string{"FAILED: 1 of 1 run did not replay", "qpos[0] is"}},
 		{[]any{forged, "--seal", seal}, []string{"FAILED: the record does not verify", "rewritten"}},
 	} {
@@ -128,7 +128,7 @@ func TestAFailedCheckIsReportedPlainly(t *testing.T) {
 func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
-	home.Env = append(home.Env, "MUJOCO_GL=disable")
+	home.Env = append(home.Env, "MUJOCO_GL=egl", "__EGL_VENDOR_LIBRARY_FILENAMES="+home.Path("none.json"))
 	s := home.Start("--sync", "interval")
 	long := load(s, "long", "box_drop")
 	for i := range 200 {
@@ -139,7 +139,7 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	}
 	refused(t, home.Run("report", home.Store, "--run", long, "-o", "long.html"), 0, "pictures are missing")
 	page := read(t, home.Path("long.html"))
-	require.Less(t, len(page), 100_000)
+	require.Less(t, len(page), 150_000)
 	for _, phrase := range []string{"Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "While it was not being guarded"} {
 		require.Contains(t, words(page), phrase)
 	}

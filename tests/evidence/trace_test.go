@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -138,6 +139,8 @@ func TestTraceRefusals(t *testing.T) {
 	s.Fail("get_trace", args{"run": run, "signals": []string{"qpoz"}}, `"qpos"`)
 	s.Fail("get_trace", args{"run": run, "from_step": 11, "plot": true}, "steps 0 to 10")
 	s.Fail("get_trace", args{"run": run, "from_step": 5, "to_step": 4, "plot": true}, "before from_step")
+	many := "<mujoco><sensor>" + strings.Repeat("<clock/>", 65) + "</sensor></mujoco>"
+	s.Fail("get_trace", args{"run": s.Call("load_model", args{"xml_string": many}).Run, "signals": []string{"sensors"}}, "at most 64")
 	s.Fail("get_trace", args{"run": run, "signals": []string{"time"}, "plot": true}, "nothing to plot")
 }
 

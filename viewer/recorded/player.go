@@ -3,7 +3,10 @@
 package recorded
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -31,7 +34,8 @@ func Play(ctx context.Context, cursor *replay.Cursor, title string, start Start)
 	p := &player{cursor: cursor, wanted: float64(start.Step), speed: start.Speed, running: !start.Paused, factor: start.Speed}
 	window, err := viewer.OpenWindow(ctx, cursor.Model.Model, title, p.frame())
 	if err != nil {
-		return err
+		// The error's own advice is for a client of the server.
+		return fmt.Errorf("cannot open the window, though -o FILE writes a GIF or a video without one: %w", cmp.Or(errors.Unwrap(err), err))
 	}
 	defer window.Close()
 	ticker := time.NewTicker(framePeriod)
