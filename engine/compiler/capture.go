@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -26,25 +25,28 @@ type capture struct {
 	maxBytes, bytes int64
 	files           map[string][]byte
 	misses          map[string]error
-	lastMiss        string
+	// missed is the keys of misses, in the order in which they were asked for.
+	missed []string
 }
 
 // listing is what one compilation read, and what it looked for in vain.
 type listing struct {
 	Sources content.Sources `msgpack:"sources"`
 	Missing []string        `msgpack:"missing"`
+	// Included is disk.included.
+	Included map[string][]string `msgpack:"included"`
 }
 
 func (c *capture) read(path string) (data []byte, found bool, err error) {
 	if data, found = c.files[path]; found {
 		return data, true, nil
 	}
-	if len(c.files)+len(c.misses) >= maxFiles {
+	if len(c.files) >= maxFiles {
 		return nil, false, fmt.Errorf("the model names more than %d files", maxFiles)
 	}
 	file, size, err := c.open(path)
 	if err != nil {
-		c.misses[path], c.lastMiss = err, path
+		c.misses[path], c.missed = err, append(c.missed, path)
 		return nil, false, nil
 	}
 	defer file.Close()
@@ -56,12 +58,13 @@ func (c *capture) read(path string) (data []byte, found bool, err error) {
 		return nil, false, fmt.Errorf("reading %s: %w", path, err)
 	}
 	c.files[path] = data
+	c.noteIncluded(path, data)
 	return data, true, nil
 }
 
 // result lists what was read, and returns the contents by hash.
 func (c *capture) result() (*listing, map[content.Hash][]byte) {
-	l, contents := &listing{Missing: slices.Sorted(maps.Keys(c.misses))}, map[content.Hash][]byte{}
+	l, contents := &listing{Missing: slices.Sorted(maps.Keys(c.misses)), Included: c.included}, map[content.Hash][]byte{}
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.files)), func(path string) bool { return path == c.top })
 	for _, path := range append([]string{c.top}, others...) {
 		file := content.SourceFile{Path: path, Hash: content.Sum(c.files[path]), Size: int64(len(c.files[path]))}
@@ -75,8 +78,9 @@ var errChanged = errors.New("a file has changed")
 // confirm checks by content that a compilation would read what l lists. It returns the
 // contents that are not yet stored; the others are hashed without being held in memory.
 func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[content.Hash][]byte, error) {
+	d := &disk{c.top, c.roots, l.Included}
 	for _, path := range l.Missing {
-		if file, _, err := c.open(path); err == nil {
+		if file, _, err := d.open(path); err == nil {
 			return nil, errors.Join(errChanged, file.Close())
 		}
 	}
@@ -89,7 +93,7 @@ func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[conte
 			if !stored(file.Hash) {
 				kept[i] = bytes.NewBuffer(make([]byte, 0, file.Size))
 			}
-			group.Go(func() error { return c.confirmFile(file, kept[i]) })
+			group.Go(func() error { return d.confirmFile(file, kept[i]) })
 		}
 	}
 	if err := group.Wait(); err != nil || total > c.maxBytes {
@@ -104,8 +108,8 @@ func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[conte
 	return contents, nil
 }
 
-func (c *capture) confirmFile(expected content.SourceFile, keep *bytes.Buffer) error {
-	file, size, err := c.open(expected.Path)
+func (d *disk) confirmFile(expected content.SourceFile, keep *bytes.Buffer) error {
+	file, size, err := d.open(expected.Path)
 	if err != nil {
 		return err
 	}
@@ -121,25 +125,32 @@ func (c *capture) confirmFile(expected content.SourceFile, keep *bytes.Buffer) e
 	return nil
 }
 
+var errMissingFile = errors.New("could not read")
+
 // explain adds the cause and the cure to a compile error that a missed file lies behind.
 func (c *capture) explain(err error) error {
-	for _, path := range slices.Sorted(maps.Keys(c.misses)) {
-		if errors.Is(c.misses[path], errOutsideRoots) {
-			return c.misses[path]
+	var path string
+	for _, missed := range c.missed {
+		if c.locate(missed) != "" && strings.Contains(err.Error(), filepath.Base(missed)) {
+			if path = missed; errors.Is(c.misses[path], errOutsideRoots) {
+				return c.misses[path]
+			}
 		}
 	}
-	path := c.lastMiss
-	if path == "" || !strings.Contains(err.Error(), filepath.Base(path)) {
+	if path == "" {
 		return err
 	}
-	cure := "Asset paths start from the top file's folder and its <compiler meshdir>, also in a file included from another folder, so set meshdir there"
-	switch link, _ := os.Readlink(c.top); {
+	cure := "Paths start from the top file's folder and its <compiler meshdir>, or else from the included file that names them"
+	switch {
 	case !errors.Is(c.misses[path], fs.ErrNotExist):
 		cure = c.misses[path].Error()
-	case strings.HasPrefix(path, packageScheme):
-		cure = "No folder of that package's name is beside or above the URDF; add its parent to ROS_PACKAGE_PATH, or use a relative path"
-	case link != "":
-		cure = "The top file is a symbolic link, and paths start from the link's folder; load " + link + " itself"
+	case c.otherCase(c.locate(path)) != "":
+		cure = "There is " + c.otherCase(c.locate(path)) + ", and upper and lower case differ here; correct the name"
+	case strings.HasPrefix(path, packageScheme) || strings.HasPrefix(path, gazeboScheme):
+		cure = "No folder of that package's name beside or above the URDF has it; add the package's parent to ROS_PACKAGE_PATH, or use a relative path"
+		if len(c.roots) > 0 {
+			cure += ". It must also be within " + RootsSetting
+		}
 	}
-	return fmt.Errorf("%w\nCould not read %s. %s", err, path, cure)
+	return fmt.Errorf("%w\n%w %s. %s", err, errMissingFile, path, cure)
 }

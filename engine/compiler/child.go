@@ -94,6 +94,10 @@ func peakResidentBytes() int64 {
 
 // build returns MJB bytes that have been loaded and stepped, as the parent will.
 func build(j *job, read func(string) ([]byte, bool)) ([]byte, error) {
+	// In "/", the mounts cover relative paths too.
+	if err := errors.Join(mujoco.LoadPlugins(), os.Chdir("/")); err != nil {
+		return nil, err
+	}
 	mjb, _ := read(j.Path)
 	size := int64(len(mjb))
 	if !mujoco.IsMJB(mjb) {

@@ -9,8 +9,6 @@ import (
 	"strings"
 )
 
-const packageScheme = "package:"
-
 // errOutsideRoots is wrapped by the refusal to read outside Settings.Roots.
 var errOutsideRoots = errors.New("is outside the folders that models may be read from")
 
@@ -18,13 +16,26 @@ var errOutsideRoots = errors.New("is outside the folders that models may be read
 type disk struct {
 	top   string
 	roots []string
+	// included gives, for each folder of included files, the asset folders that they declare.
+	included map[string][]string
 }
 
-// open opens the regular file that the compiler means by path.
-func (d *disk) open(path string) (*os.File, int64, error) {
-	if name, isPackage := strings.CutPrefix(path, packageScheme+"//"); isPackage {
-		path = d.findInPackage(name)
+// open opens the regular file that the compiler means by name.
+func (d *disk) open(name string) (*os.File, int64, error) {
+	path := d.locate(name)
+	if path == "" {
+		return nil, 0, fs.ErrNotExist
 	}
+	return d.openPath(path)
+}
+
+// has reports whether path is a file that may be read, and so tells nothing of what is outside the roots.
+func (d *disk) has(path string) bool {
+	file, _, err := d.openPath(path)
+	return err == nil && file.Close() == nil
+}
+
+func (d *disk) openPath(path string) (*os.File, int64, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		resolved = path // so that a refusal does not tell what exists outside the roots
@@ -64,34 +75,4 @@ func (d *disk) confine(path string) (root, inside string) {
 		}
 	}
 	return "", ""
-}
-
-// findInPackage resolves "PACKAGE/rest" as ROS does, and also without ROS: the package is a folder
-// of that name on ROS_PACKAGE_PATH or beside any folder above the top file, or else the
-// nearest of those folders that has a package.xml and the file.
-func (d *disk) findInPackage(name string) string {
-	_, rest, _ := strings.Cut(name, "/")
-	var above, candidates []string
-	for dir := filepath.Dir(d.top); len(above) == 0 || dir != above[len(above)-1]; dir = filepath.Dir(dir) {
-		above = append(above, dir)
-	}
-	for _, dir := range append(above, filepath.SplitList(os.Getenv("ROS_PACKAGE_PATH"))...) {
-		candidates = append(candidates, filepath.Join(dir, name))
-	}
-	for _, dir := range above {
-		if exists(filepath.Join(dir, "package.xml")) {
-			candidates = append(candidates, filepath.Join(dir, rest))
-		}
-	}
-	for _, candidate := range candidates {
-		if exists(candidate) {
-			return candidate
-		}
-	}
-	return candidates[0]
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,12 +42,14 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 	if loaded := l.loadUnchanged(c, key, stored); loaded != nil {
 		return loaded, nil
 	}
-	if err := checkMeshNames(c.files[c.top]); err != nil {
-		return nil, err
-	}
 	mjb, err := l.compile(ctx, []string{c.top}, c.read)
 	if err != nil {
-		return nil, c.explain(err)
+		err = c.explain(err)
+		// MuJoCo looks beside a link to the top file, and the model's other files are more often beside its target.
+		if target, _ := filepath.EvalSymlinks(c.top); errors.Is(err, errMissingFile) && input.Text == nil && target != "" && target != c.top {
+			return l.Load(ctx, Input{Path: target}, stored)
+		}
+		return nil, err
 	}
 	read, contents := c.result()
 	lease, err := l.adopt(read.Sources.ModelHash(), mjb)
@@ -68,7 +71,7 @@ func (l *Library) readTop(input Input) (*capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &capture{disk: disk{path, l.settings.Roots}, maxBytes: l.settings.MaxSourceBytes, files: map[string][]byte{}, misses: map[string]error{}}
+	c := &capture{disk: disk{path, l.settings.Roots, map[string][]string{}}, maxBytes: l.settings.MaxSourceBytes, files: map[string][]byte{}, misses: map[string]error{}}
 	if input.Text != nil {
 		c.files[path] = input.Text
 	}

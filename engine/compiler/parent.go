@@ -10,12 +10,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
 // fileSource supplies a file to the compiler. A miss is normal, since MuJoCo probes; an error ends the compilation.
@@ -80,40 +74,38 @@ func converse(toChild io.Writer, fromChild io.Reader, j job, source fileSource) 
 			break
 		}
 		if r.Error != "" {
-			return nil, true, errors.New(r.Error)
+			return nil, true, errors.New(unmarked(r.Error))
 		}
 		if r.Path == "" {
 			return r.MJB, true, nil
 		}
 		var answer fileAnswer
-		if answer.Data, answer.Found, err = source(r.Path); err != nil {
-			return nil, true, err
+		if answer.Data, answer.Found, err = source(unmarked(r.Path)); err == nil && answer.Found {
+			answer.Data, err = forMuJoCo(r.Path, r.Path == j.Path, answer.Data)
 		}
-		if r.Path == j.Path && !mujoco.IsMJB(answer.Data) || strings.HasSuffix(strings.ToLower(r.Path), ".xml") {
-			answer.Data = asUTF8(answer.Data)
+		if err != nil {
+			return nil, true, err
 		}
 		err = answers.Encode(answer)
 	}
 	return nil, false, err
 }
 
-// asUTF8 honours a byte order mark, since MuJoCo reads only UTF-8.
-func asUTF8(text []byte) []byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), text) // these replace what they cannot decode
-	return decoded
-}
-
-// mounts covers every absolute path that could name a file. MuJoCo matches a mount
-// against a path's folders but never reaches "/" that way, so each entry of "/" is one.
+// mounts covers every path that could name a file for a child that works in "/", since MuJoCo opens
+// any other itself. It matches a mount against a path's folders but never reaches "/" that way, so
+// each entry of "/" is one, both as an absolute and as a relative path.
 func mounts(paths []string) []string {
-	list := []string{"/", "/..", packageScheme}
+	list, firsts := []string{"/", packageScheme, gazeboScheme, fileScheme}, []string{".", ".."}
 	entries, _ := os.ReadDir("/") // if it cannot be listed, the paths' own mounts remain
 	for _, entry := range entries {
-		list = append(list, "/"+entry.Name())
+		firsts = append(firsts, entry.Name())
 	}
 	for _, path := range paths {
 		first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-		list = append(list, "/"+first)
+		firsts = append(firsts, first)
+	}
+	for _, first := range firsts {
+		list = append(list, "/"+first, first)
 	}
 	return list
 }

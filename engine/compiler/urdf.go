@@ -2,54 +2,50 @@ package compiler
 
 import (
 	"bytes"
-	"encoding/xml"
+	"errors"
 	"fmt"
-	"io"
 	"path"
+	"regexp"
 	"strings"
 )
 
-// urdfRobot is as much of a URDF file as decides which meshes MuJoCo loads.
-type urdfRobot struct {
-	XMLName  xml.Name `xml:"robot"`
-	Compiler struct {
-		DiscardVisual string `xml:"discardvisual,attr"`
-		StripPath     string `xml:"strippath,attr"`
-	} `xml:"mujoco>compiler"`
-	Collision []urdfMesh `xml:"link>collision>geometry>mesh"`
-	Visual    []urdfMesh `xml:"link>visual>geometry>mesh"`
+// MuJoCo tells a URDF's meshes apart by base name alone, so it would quietly use left/link.stl for
+// right/link.stl. It is shown a marked name for the second, and the mark comes off when it asks for the file.
+const meshMarkFormat = "~mesh%d~"
+
+var (
+	meshMark     = regexp.MustCompile(`~mesh\d+~`)
+	meshFilename = regexp.MustCompile(`(<mesh\s[^>]*?\bfilename\s*=\s*)("[^"]*|'[^']*)`)
+	xmlComment   = regexp.MustCompile(`(?s)<!--.*?-->`)
+)
+
+func markClashingMeshes(text []byte) []byte {
+	filesByStem := map[string]map[string]int{}
+	return meshFilename.ReplaceAllFunc(text, func(match []byte) []byte {
+		file := path.Clean(strings.ReplaceAll(string(meshFilename.FindSubmatch(match)[2][1:]), `\`, "/"))
+		extension := path.Ext(file)
+		stem := strings.TrimSuffix(path.Base(file), extension)
+		if filesByStem[stem] == nil {
+			filesByStem[stem] = map[string]int{}
+		}
+		files := filesByStem[stem]
+		if _, seen := files[file]; !seen {
+			files[file] = len(files)
+		}
+		if files[file] == 0 {
+			return match
+		}
+		return fmt.Appendf(nil, "%s"+meshMarkFormat+"%s", bytes.TrimSuffix(match, []byte(extension)), files[file], extension)
+	})
 }
 
-type urdfMesh struct {
-	Filename string `xml:"filename,attr"`
-	Scale    string `xml:"scale,attr"`
-}
+func unmarked(path string) string { return meshMark.ReplaceAllString(path, "") }
 
-// checkMeshNames refuses a URDF in which MuJoCo would quietly use one mesh in place of
-// another: it tells meshes apart by base name and scale alone. Other files pass.
-func checkMeshNames(text []byte) error {
-	var robot urdfRobot
-	decoder := xml.NewDecoder(bytes.NewReader(asUTF8(text)))
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	if isURDF := decoder.Decode(&robot) == nil; !isURDF {
-		return nil
-	}
-	meshes := robot.Collision
-	if robot.Compiler.DiscardVisual == "false" {
-		meshes = append(meshes, robot.Visual...)
-	}
-	files := map[[2]string]string{}
-	for _, mesh := range meshes {
-		file, scale := path.Clean(mesh.Filename), [3]float64{1, 1, 1}
-		_, _ = fmt.Sscan(mesh.Scale, &scale[0], &scale[1], &scale[2]) // an absent scale is 1
-		if robot.Compiler.StripPath == "true" {
-			file = path.Base(file)
-		}
-		key := [2]string{strings.TrimSuffix(path.Base(file), path.Ext(file)), fmt.Sprint(scale)}
-		if first, seen := files[key]; seen && first != file {
-			return fmt.Errorf("the URDF's meshes %s and %s share the base name %q, so MuJoCo would use the first for both; rename one of them", first, file, key[0])
-		}
-		files[key] = file
+// checkExpanded refuses xacro, of which MuJoCo would quietly load only what is outside the macros.
+func checkExpanded(text []byte) error {
+	const element = "<xacro:"
+	if bytes.Contains(text, []byte(element)) && bytes.Contains(xmlComment.ReplaceAll(text, nil), []byte(element)) {
+		return errors.New("this is a xacro template, whose macros MuJoCo would leave out; expand it first, as in: xacro robot.urdf.xacro > robot.urdf")
 	}
 	return nil
 }
