@@ -26,7 +26,7 @@ const (
 type Snapshot struct {
 	Format        int       `json:"format" required:"true" doc:"Pass the reply of mujoco_get_snapshot unchanged."`
 	SessionID     string    `json:"session_id"`
-	Time          float64   `json:"time"`
+	Time          *float64  `json:"time"`
 	Steps         int64     `json:"steps" required:"true" min:"0"`
 	State         []float64 `json:"state" required:"true"`
 	Ctrl          []float64 `json:"ctrl" required:"true"`
@@ -61,7 +61,7 @@ func (s *Sim) Snapshot() *Snapshot {
 	state, config := s.State(), *s.Config()
 	config.Metadata = nil
 	snapshot := &Snapshot{
-		Format: snapshotFormat, Time: s.Time(), Steps: state.Steps,
+		Format: snapshotFormat, Time: new(s.Time()), Steps: state.Steps,
 		State: slices.Clone(state.Physics.Integration), Ctrl: slices.Clone(state.Command),
 		Guard: Guard{state.Latch != nil, state.Latch}, MuJoCoVersion: mujoco.Version(),
 		ModelSHA256: s.Model.Hash.String(), ConfigSHA256: config.Hash().String(), StateHash: s.Hash().String(), Config: config.JSON(),
@@ -133,6 +133,9 @@ func (snapshot *Snapshot) state() (*State, error) {
 			return nil, errors.New("its sleep state does not match derived_sha256")
 		}
 		state.Physics.TreeAsleep, state.Physics.Derived = sleep.TreeAsleep, parseReals(derived)
+	}
+	if len(snapshot.State) == 0 || snapshot.Time != nil && *snapshot.Time != snapshot.State[0] {
+		return nil, errors.New("its time is not that of its state")
 	}
 	if state.Hash().String() != snapshot.StateHash || snapshot.Guard.Tripped != (state.Latch != nil) {
 		return nil, errors.New("its contents do not match its state_hash")

@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"fmt"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -33,15 +35,7 @@ func (s *Server) experimentTools() []*tool {
 			"The hashes and versions that identify a session's model, config, engine and server.", s.provenance),
 		declareInSession("mujoco_get_snapshot", reads,
 			"The exact state, which mujoco_restore_snapshot takes on any server. On this server, mujoco_fork needs none.",
-			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
-				if err := s.NeedPaused(); err != nil {
-					return err
-				}
-				snapshot := s.Sim.Snapshot()
-				snapshot.SessionID = s.ID
-				c.Checkpoint()
-				return replyWith(c, snapshot)
-			}),
+			s.snapshot),
 		declareInSession(engine.RestoreName, replaces,
 			"Start a new run from a snapshot. The session must have the same model and config.",
 			func(c *recorder.Call, s *recorder.Session, a *restoreArguments) error {
@@ -51,6 +45,25 @@ func (s *Server) experimentTools() []*tool {
 				return applyAndShow(c, s, &a.Restore, showing{})
 			}),
 	}
+}
+
+func (s *Server) snapshot(c *recorder.Call, session *recorder.Session, _ *inSession) error {
+	if err := session.NeedPaused(); err != nil {
+		return err
+	}
+	snapshot := session.Sim.Snapshot()
+	snapshot.SessionID = session.ID
+	if err := replyWith(c, snapshot); err != nil {
+		return err
+	}
+	// Python's JSON writes each "0," as "0.0, ", and the request has an envelope.
+	const growth, envelopeBytes = 3, 4 << 10
+	if need := int64(len(c.Text) + growth*len(snapshot.State) + envelopeBytes); need > s.MaxRequestBytes {
+		return fmt.Errorf("restoring this snapshot would need a request of %d bytes, and the limit is %d (%s); raise that, or use mujoco_fork",
+			need, s.MaxRequestBytes, RequestSizeSetting)
+	}
+	c.Checkpoint()
+	return nil
 }
 
 func configure(c *recorder.Call, s *recorder.Session, a *configureArguments) error {
@@ -72,7 +85,10 @@ func configure(c *recorder.Call, s *recorder.Session, a *configureArguments) err
 func (t *text) warnings(sim *engine.Sim) {
 	const most = 12
 	if notes := sim.FrictionNotes(); len(notes) > 0 {
-		t.key("warnings").value(notes[:min(len(notes), most)])
+		if len(notes) > most {
+			notes = append(notes[:most:most], fmt.Sprintf("and %d more", len(notes)-most))
+		}
+		t.key("warnings").value(notes)
 	}
 }
 

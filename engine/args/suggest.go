@@ -1,6 +1,7 @@
 package args
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +15,15 @@ func Suggest(unknown string, valid []string) string {
 		return "; there are none"
 	}
 	unknown = strings.ToLower(Clip(unknown))
-	distance := func(name string) int {
+	distance := func(name string) float64 {
 		name = strings.ToLower(name)
-		if len(unknown) > 2 && (strings.Contains(name, unknown) || strings.Contains(unknown, name)) {
-			return 1
+		edits := float64(levenshtein.ComputeDistance(unknown, name))
+		if min(len(unknown), len(name)) > 2 && (strings.Contains(name, unknown) || strings.Contains(unknown, name)) {
+			return min(edits, 1+edits/1000) // closer than any two edits
 		}
-		return levenshtein.ComputeDistance(unknown, name)
+		return edits
 	}
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
+	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 	return fmt.Sprintf("; did you mean %q? Valid: %s", nearest, List(valid))
 }
 

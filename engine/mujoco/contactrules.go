@@ -24,7 +24,7 @@ func (m *Model) CanTouch(subtree []uint8) bool {
 	}
 	inside := func(geom int) bool { return subtree[m.Geoms.Items[geom].Body] != 0 }
 	for _, pair := range m.Pairs.Items {
-		if inside(pair.Geom1) != inside(pair.Geom2) {
+		if inside(pair.Geom1) != inside(pair.Geom2) && (m.moves(m.Geoms.Items[pair.Geom1].Body) || m.moves(m.Geoms.Items[pair.Geom2].Body)) {
 			return true
 		}
 	}
@@ -43,6 +43,9 @@ func (m *Model) CanTouch(subtree []uint8) bool {
 	return false
 }
 
+// moves reports whether forces can move a body. A contact between two that they cannot carries none.
+func (m *Model) moves(body int) bool { return at(m.c.body_treeid, body) >= 0 }
+
 func (m *Model) flexCanTouch(flex int, subtree []uint8) bool {
 	hasInside, hasOutside := m.flexSides(flex, subtree)
 	filter := m.flexFilter(flex)
@@ -53,6 +56,9 @@ func (m *Model) flexCanTouch(flex int, subtree []uint8) bool {
 		}
 	}
 	for other := range m.Flexes.Items {
+		if other == flex && at(m.c.flex_selfcollide, flex) == C.mjFLEXSELF_NONE && !at(m.c.flex_internal, flex) {
+			continue
+		}
 		if _, otherOutside := m.flexSides(other, subtree); hasInside && otherOutside && filter.matches(m.flexFilter(other)) {
 			return true
 		}
@@ -96,7 +102,7 @@ func (m *Model) geomsCollide(geom1, geom2 int) bool {
 	body1, body2 := m.Geoms.Items[geom1].Body, m.Geoms.Items[geom2].Body
 	weld := func(body int) int { return int(at(c.body_weldid, body)) }
 	weld1, weld2 := weld(body1), weld(body2)
-	if weld1 == weld2 || at(c.body_dofnum, weld1) == 0 && at(c.body_dofnum, weld2) == 0 {
+	if weld1 == weld2 || !m.moves(body1) && !m.moves(body2) {
 		return false
 	}
 	related := weld1 == weld(m.Bodies.Items[weld2].Parent) || weld2 == weld(m.Bodies.Items[weld1].Parent)
@@ -105,6 +111,9 @@ func (m *Model) geomsCollide(geom1, geom2 int) bool {
 	}
 	return !slices.Contains(ints(c.exclude_signature, c.nexclude), int32(min(body1, body2)<<16+max(body1, body2)))
 }
+
+// OverridesContacts reports whether every contact takes its parameters from the model's options.
+func (m *Model) OverridesContacts() bool { return m.c.opt.enableflags&C.mjENBL_OVERRIDE != 0 }
 
 // Partner is something that a geom can touch and whose parameters mix with its own.
 type Partner struct {
@@ -115,16 +124,16 @@ type Partner struct {
 	Outranks int
 	// Dim is the contact's dimensionality: 1 has no friction, 3 sliding, 4 torsional too, 6 rolling too.
 	Dim int
-	// Sliding is the partner's sliding friction as compiled.
-	Sliding float64
+	// Friction is the partner's as compiled.
+	Friction [3]float64
 }
 
 // Partners lists what geom can touch with its own friction in play, which leaves out explicit pairs.
 func (m *Model) Partners(geom int) []Partner {
 	c := m.c
 	var partners []Partner
-	add := func(name string, id int, priority, dim C.int, sliding float64) {
-		partner := Partner{name, id, int(priority - at(c.geom_priority, geom)), int(dim), sliding}
+	add := func(name string, id int, priority, dim C.int, friction [3]float64) {
+		partner := Partner{name, id, int(priority - at(c.geom_priority, geom)), int(dim), friction}
 		if own := int(at(c.geom_condim, geom)); partner.Outranks < 0 || partner.Outranks == 0 && own > partner.Dim {
 			partner.Dim = own
 		}
@@ -133,12 +142,12 @@ func (m *Model) Partners(geom int) []Partner {
 	for other, item := range m.Geoms.Items {
 		paired := func(p Pair) bool { return p.Geom1 == geom && p.Geom2 == other || p.Geom1 == other && p.Geom2 == geom }
 		if m.geomsCollide(geom, other) && !slices.ContainsFunc(m.Pairs.Items, paired) {
-			add(m.Geoms.Names[other], other, at(c.geom_priority, other), at(c.geom_condim, other), item.Friction[0])
+			add(m.Geoms.Names[other], other, at(c.geom_priority, other), at(c.geom_condim, other), item.Friction)
 		}
 	}
 	for flex, name := range m.Flexes.Names {
 		if m.geomFilter(geom).matches(m.flexFilter(flex)) {
-			add(name, -1, at(c.flex_priority, flex), at(c.flex_condim, flex), row(c.flex_friction, 3, flex)[0])
+			add(name, -1, at(c.flex_priority, flex), at(c.flex_condim, flex), [3]float64(row(c.flex_friction, 3, flex)))
 		}
 	}
 	return partners

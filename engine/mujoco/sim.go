@@ -132,6 +132,9 @@ func (s *Sim) Load(state *State, command []float64) error {
 	if !s.sleepFits(state) {
 		return errors.New("the sleep state does not fit this model")
 	}
+	if !s.Model.historyFits(state.Integration) {
+		return errors.New("the state's delay buffers do not fit this model")
+	}
 	if err := s.Reset(-1); err != nil {
 		return err
 	}
@@ -170,6 +173,24 @@ func (s *Sim) sleepFits(state *State) bool {
 		}
 	}
 	return true
+}
+
+// historyFits checks each delay buffer's cursor, which MuJoCo uses as an index unchecked.
+func (m *Model) historyFits(integration []float64) bool {
+	c := m.c
+	if c.nhistory == 0 {
+		return true
+	}
+	history := integration[C.mj_stateSize(c, C.mjSTATE_HISTORY-1):]
+	fit := func(shapes, addresses *C.int, count C.mjtSize) bool {
+		for id, address := range ints(addresses, count) {
+			if samples := at(shapes, 2*id); samples > 0 && !(history[address+1] >= 0 && history[address+1] < float64(samples)) {
+				return false
+			}
+		}
+		return true
+	}
+	return fit(c.actuator_history, c.actuator_historyadr, c.nactuator) && fit(c.sensor_history, c.sensor_historyadr, c.nsensor)
 }
 
 func anyAsleep(treeAsleep []int32) bool {

@@ -35,6 +35,8 @@ static int check_state(ShimSim* sim, const mjModel* m, mjData* d) {
 
 static int forward_from(ShimSim* sim, const mjModel* m, mjData* d, int skipstage) {
   TRY(check_state(sim, m, d));
+  // MuJoCo reads the e_kinetic sensor before it clears this flag, which gives the last pass's energy.
+  if (skipstage == mjSTAGE_NONE) d->flg_energyvel = 0;
   mj_forwardSkip(m, d, skipstage, 0);
   mj_checkAcc(m, d);
   return take_warning(sim, d);

@@ -1,0 +1,84 @@
+package engine_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// compile goes through MJB, as every model that is served does.
+func compile(t testing.TB, xml string) *engine.Model {
+	t.Helper()
+	compiled, err := mujoco.Compile("/m.xml", []string{"/m.xml"}, func(string) ([]byte, bool) { return []byte(xml), true })
+	require.NoError(t, err)
+	defer compiled.Close()
+	model, err := mujoco.LoadModel(compiled.MJB())
+	require.NoError(t, err)
+	t.Cleanup(model.Close)
+	return &engine.Model{Model: model, Hash: content.Sum([]byte(xml))}
+}
+
+// fixture compiles a model of testdata. Each has a body named "subject".
+func fixture(t testing.TB, name string) *engine.Model {
+	t.Helper()
+	xml, err := os.ReadFile(filepath.Join("testdata", name+".xml"))
+	require.NoError(t, err)
+	return compile(t, string(xml))
+}
+
+var fixtures = []string{"sleep", "delays", "inputs", "flex", "ceiling"}
+
+func start(t testing.TB, model *engine.Model) *engine.Sim {
+	t.Helper()
+	sim, err := engine.NewSim(model, engine.Config{})
+	require.NoError(t, err)
+	t.Cleanup(sim.Close)
+	return sim
+}
+
+func apply(t testing.TB, sim *engine.Sim, command engine.Command) engine.Outcome {
+	t.Helper()
+	outcome, err := sim.Apply(command, nil)
+	require.NoError(t, err)
+	return outcome
+}
+
+func steps(count int) *engine.Step { return &engine.Step{NSteps: &count} }
+
+// command decodes a call's arguments.
+func command(t testing.TB, name, arguments string) engine.Command {
+	t.Helper()
+	decoded := engine.NewCommand(name)
+	require.NoError(t, args.Decode([]byte(arguments), decoded))
+	return decoded
+}
+
+// refuse requires that a command fails with the phrase and changes nothing, not even what comes next.
+func refuse(t *testing.T, sim *engine.Sim, command engine.Command, phrase string) error {
+	t.Helper()
+	before := sim.State().Clone()
+	_, err := sim.Apply(command, nil)
+	require.ErrorContains(t, err, phrase)
+	requireSame(t, sim.Model, before, sim.State())
+	require.Equal(t, before.Physics.Integration[1:1+sim.Model.NQ], sim.Qpos())
+	return err
+}
+
+func requireSame(t testing.TB, model *engine.Model, expected, actual *engine.State, context ...any) {
+	t.Helper()
+	require.Nil(t, model.FirstDifference(expected, actual), context...)
+	require.Equal(t, expected.Hash(), actual.Hash(), context...)
+}
+
+func world(bodies string) string {
+	return `<mujoco><worldbody><geom name="floor" type="plane" size="1 1 .1"/>` + bodies + `</worldbody></mujoco>`
+}
+
+const restingBox = `<body name="subject" pos="0 0 .1"><freejoint/><geom name="box" type="box" size=".1 .1 .1" mass="1"/></body>`

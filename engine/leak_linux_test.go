@@ -1,0 +1,48 @@
+package engine_test
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+)
+
+// memoryBytes gives the address space too, which shows a lost arena whose pages were never touched.
+func memoryBytes(t *testing.T) (mapped, resident int) {
+	debug.FreeOSMemory()
+	text, err := os.ReadFile("/proc/self/statm")
+	require.NoError(t, err)
+	_, err = fmt.Sscan(string(text), &mapped, &resident)
+	require.NoError(t, err)
+	return mapped * os.Getpagesize(), resident * os.Getpagesize()
+}
+
+// This test is not parallel, so it has the process to itself.
+func TestLoadingAndClosingLeavesNoCMemory(t *testing.T) {
+	models := [][]byte{fixture(t, "sleep").MJB(), fixture(t, "delays").MJB(), compile(t, crowd("200K")).MJB()}
+	cycle := func(times int) {
+		for i := range times {
+			model, err := mujoco.LoadModel(models[i%len(models)])
+			require.NoError(t, err)
+			sim, err := engine.NewSim(&engine.Model{Model: model}, engine.Config{})
+			require.NoError(t, err)
+			_, err = sim.Apply(steps(30), nil)
+			require.Equal(t, i%len(models) == 2, err != nil, "only the crowd runs out of memory")
+			sensors(t, sim) // makes the woken copy
+			sim.Close()
+			sim.Close()
+			model.Close()
+		}
+	}
+	cycle(150)
+	mappedBefore, residentBefore := memoryBytes(t)
+	cycle(600)
+	mapped, resident := memoryBytes(t)
+	require.Less(t, resident-residentBefore, 16<<20, "one mjData lost in each cycle would be more")
+	require.Less(t, mapped-mappedBefore, 1<<30)
+}

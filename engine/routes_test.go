@@ -1,0 +1,172 @@
+package engine_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+)
+
+// These tests reach one state by several routes and compare the bits.
+
+const noLimit = 1e9
+
+func randomSchedule(model *engine.Model, seed uint64) (schedule []engine.Segment) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	for _, length := range []int{64, 1, 90, 37, 64, 3, 130, 70} { // some end where the loop pauses
+		ctrl := make([]float64, model.NU)
+		for _, actuator := range model.Actuators.Items {
+			for input, limits := range actuator.Ranges {
+				if limits == nil {
+					limits = &[2]float64{-0.3, 0.3}
+				}
+				ctrl[actuator.CtrlAdr+input] = limits[0] + random.Float64()*(limits[1]-limits[0])
+			}
+		}
+		schedule = append(schedule, engine.Segment{NSteps: length, Ctrl: engine.Ctrl{Vector: ctrl}, Ramp: random.IntN(2) == 0})
+	}
+	return schedule
+}
+
+func eachSchedule(t *testing.T, test func(t *testing.T, model *engine.Model, schedule []engine.Segment)) {
+	t.Parallel()
+	for _, name := range fixtures {
+		for seed := range uint64(3) {
+			t.Run(fmt.Sprintf("%s/seed %d", name, seed), func(t *testing.T) {
+				model := fixture(t, name)
+				test(t, model, randomSchedule(model, seed))
+			})
+		}
+	}
+}
+
+// oneByOne spells a schedule out as the contract defines it, and returns the peak load.
+func oneByOne(t *testing.T, sim *engine.Sim, schedule []engine.Segment, between func()) (peak float64) {
+	measure := func(ctrl []float64) {
+		apply(t, sim, &engine.SetCtrl{Ctrl: engine.Ctrl{Vector: ctrl}})
+		wrench, err := sim.Wrench("subject")
+		require.NoError(t, err)
+		peak = max(peak, wrench.LoadN)
+	}
+	for _, segment := range schedule {
+		from := slices.Clone(sim.State().Command)
+		for i := 1; i <= segment.NSteps; i++ {
+			ctrl := slices.Clone(segment.Ctrl.Vector)
+			for k := 0; segment.Ramp && k < len(ctrl); k++ {
+				ctrl[k] = from[k] + (ctrl[k]-from[k])*float64(i)/float64(segment.NSteps)
+			}
+			measure(ctrl)
+			apply(t, sim, steps(1))
+			between()
+		}
+		measure(segment.Ctrl.Vector)
+	}
+	return peak
+}
+
+func TestAScheduleEqualsItsStepsWithReadsAndReloadsBetween(t *testing.T) {
+	eachSchedule(t, func(t *testing.T, model *engine.Model, schedule []engine.Segment) {
+		plain, guarded, read, reloaded := start(t, model), start(t, model), start(t, model), start(t, model)
+		apply(t, plain, &engine.Step{Segments: schedule})
+		outcome := apply(t, guarded, &engine.StepGuarded{BodyName: "subject", ForceLimit: noLimit, Segments: schedule})
+		require.Positive(t, outcome.Peak)
+		require.Equal(t, outcome.Peak, oneByOne(t, read, schedule, func() {}))
+		require.Equal(t, outcome.Peak, oneByOne(t, reloaded, schedule, func() {
+			apply(t, reloaded, &engine.Load{State: reloaded.State().Clone()})
+		}))
+		for route, sim := range map[string]*engine.Sim{"guarded": guarded, "read": read, "reloaded": reloaded} {
+			requireSame(t, model, plain.State(), sim.State(), route)
+			require.Equal(t, sensors(t, plain), sensors(t, sim), route)
+		}
+	})
+}
+
+func sensors(t *testing.T, sim *engine.Sim) []float64 {
+	view, err := sim.Observe()
+	require.NoError(t, err)
+	return slices.Clone(sim.NoisySensors(view))
+}
+
+func TestEveryCheckpointInsideACallLeadsToTheNext(t *testing.T) {
+	eachSchedule(t, func(t *testing.T, model *engine.Model, schedule []engine.Segment) {
+		call, whole := &engine.StepGuarded{BodyName: "subject", ForceLimit: noLimit, Segments: schedule}, start(t, model)
+		var saved []*engine.Checkpoint
+		expected, err := whole.Apply(call, &engine.Watch{Pause: func(_ int, checkpoint func() []byte) error {
+			unpacked, err := engine.UnpackCheckpoint(checkpoint())
+			saved = append(saved, unpacked)
+			return err
+		}})
+		require.NoError(t, err)
+		require.Greater(t, len(saved), 5)
+		for i, checkpoint := range saved {
+			sim, watch, goal := start(t, model), &engine.Watch{Resume: checkpoint.Midway}, whole.State()
+			if i+1 < len(saved) {
+				watch.StopAfter, goal = saved[i+1].Midway.Taken, &saved[i+1].State
+			}
+			apply(t, sim, &engine.Load{State: &checkpoint.State})
+			outcome, err := sim.Apply(call, watch)
+			require.NoError(t, err)
+			requireSame(t, model, goal, sim.State(), "from checkpoint %d", i)
+			if watch.StopAfter == 0 {
+				require.Equal(t, expected, outcome)
+			}
+		}
+	})
+}
+
+func TestCancellingAndUndoingLeaveNoMark(t *testing.T) {
+	eachSchedule(t, func(t *testing.T, model *engine.Model, schedule []engine.Segment) {
+		plain, disturbed, cancelled := start(t, model), start(t, model), errors.New("cancelled")
+		for _, segment := range schedule {
+			call := &engine.Step{Segments: []engine.Segment{segment}}
+			_, err := disturbed.Apply(steps(100), &engine.Watch{Pause: func(int, func() []byte) error { return cancelled }})
+			require.Equal(t, cancelled, err)
+			apply(t, disturbed, &engine.Reset{})
+			disturbed.Undo()
+			apply(t, plain, call)
+			apply(t, disturbed, call)
+			requireSame(t, model, plain.State(), disturbed.State())
+		}
+	})
+}
+
+func TestTheSleepFixtureSleepsAndWakes(t *testing.T) {
+	t.Parallel()
+	sim := start(t, fixture(t, "sleep"))
+	subjectAsleep := func() bool { return sim.State().Physics.TreeAsleep[0] >= 0 }
+	apply(t, sim, steps(60))
+	require.True(t, subjectAsleep())
+	apply(t, sim, command(t, engine.StepName, `{"nsteps":40,"ctrl":{"push":0.2}}`))
+	require.False(t, subjectAsleep())
+}
+
+func TestAnEditWakesASleeperOnlyWhenItSteps(t *testing.T) {
+	t.Parallel()
+	model := fixture(t, "sleep")
+	plain, read := start(t, model), start(t, model)
+	for _, sim := range []*engine.Sim{plain, read} {
+		apply(t, sim, steps(60))
+		for _, y := range []string{"-0.08", "-1"} { // the paddle touches the stack, and leaves before any step
+			apply(t, sim, command(t, engine.SetStateName, `{"mocap":{"paddle":{"pos":[0,`+y+`,0.05]}}}`))
+			if sim == read {
+				sensors(t, sim)
+			}
+		}
+		apply(t, sim, steps(1))
+		require.GreaterOrEqual(t, sim.State().Physics.TreeAsleep[0], int32(0))
+	}
+	requireSame(t, model, plain.State(), read.State())
+}
+
+func TestKineticEnergyIsThatOfThePresentState(t *testing.T) {
+	t.Parallel()
+	sim := start(t, compile(t, `<mujoco><option><flag energy="enable"/></option><worldbody><body>
+		<joint type="slide"/><geom size=".1" mass="2"/></body></worldbody><sensor><e_kinetic/></sensor></mujoco>`))
+	apply(t, sim, steps(10))
+	require.InEpsilon(t, sim.Qvel()[0]*sim.Qvel()[0], sensors(t, sim)[0], 1e-12)
+}
