@@ -99,11 +99,21 @@ func (s *Server) Close() { s.renderer.Close() }
 // recordUnknownTools keeps the SDK from refusing such a call unlogged.
 func (s *Server) recordUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		growStack(0)
 		if call, isCall := request.(*sdk.CallToolRequest); isCall && s.tools[call.Params.Name] == nil {
 			return s.handle(ctx, call)
 		}
 		return next(ctx, method, request)
 	}
+}
+
+// growStack takes a request's new goroutine to its working size at once. Growing by
+// doubling, deep in the call, would copy a long stack three times.
+//
+//go:noinline
+func growStack(index int) byte {
+	var frame [10 << 10]byte
+	return frame[index]
 }
 
 func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {

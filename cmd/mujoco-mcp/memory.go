@@ -1,0 +1,28 @@
+package main
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// manageMemory suits Go's collector to a server whose live heap is tiny and whose calls come in bursts.
+// Under load it would run every two hundred calls, and afterwards it would keep the freed pages.
+func manageMemory(ctx context.Context) {
+	const headroomBytes, quietBytes, period = 12 << 20, 64 << 10, 2 * time.Second
+	headroom := make([]byte, headroomBytes) // counts as live, and being untouched, is not resident
+	defer runtime.KeepAlive(headroom)
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var atLastTick, atLastRelease uint64
+	for tick := time.Tick(period); ctx.Err() == nil; <-tick {
+		metrics.Read(allocated)
+		now := allocated[0].Value.Uint64()
+		if now-atLastTick < quietBytes && now-atLastRelease > headroomBytes/8 {
+			debug.FreeOSMemory()
+			atLastRelease = now
+		}
+		atLastTick = now
+	}
+}
