@@ -1,0 +1,134 @@
+package durability
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+)
+
+var (
+	loadPendulum = args{"session_id": "s", "sample": "pendulum"}
+	stepOnce     = args{"session_id": "s", "ctrl": []float64{1}}
+	readState    = args{"session_id": "s"}
+)
+
+func requireNotLogged(t *testing.T, client *harness.Client, tool string, arguments, meta args, phrases ...string) {
+	t.Helper()
+	reply, err := client.Try(t.Context(), tool, arguments, meta)
+	require.NoError(t, err)
+	require.True(t, reply.IsError && reply.Seq == 0, reply.Text)
+	for _, phrase := range phrases {
+		require.Contains(t, reply.Text, phrase)
+	}
+}
+
+func TestAFullDiskFailsTheCallAndPasses(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	s := h.Start()
+	limitFiles := func(bytes uint64) {
+		require.NoError(t, unix.Prlimit(s.Cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil))
+	}
+	before := s.Call("load_model", loadPendulum)
+	s.Call("list_sessions", args{})
+
+	limitFiles(1)
+	requireNotLogged(t, s.Client, "step", stepOnce, harness.Key("k"), "changed nothing", "writing the journal", "file too large")
+	requireNotLogged(t, s.Client, "close_session", readState, nil, "changed nothing")
+
+	limitFiles(600 << 10) // room for the journal, and not for the model
+	require.Equal(t, before.StateHash, s.Call("get_state", readState).StateHash)
+	bulky := args{"session_id": "bulky", "xml_string": bulkyModel(1 << 20)}
+	requireNotLogged(t, s.Client, "load_model", bulky, nil, "changed nothing", "writing log.db", "file too large")
+
+	limitFiles(unix.RLIM_INFINITY)
+	s.Call("load_model", bulky)
+	require.Equal(t, 0.002, s.Send("step", stepOnce, harness.Key("k")).Number("time"))
+	s.Stop()
+	require.EqualValues(t, 1, h.Replays())
+}
+
+func TestAFailedSyncAsksForARestart(t *testing.T) {
+	t.Parallel()
+	// A commit's second sync is that of its meta page, which by then shows in the file.
+	for file, nth := range map[string]int64{"journal": 1, "log.db": 2} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			h := harness.NewHome(t)
+			var armed atomic.Bool
+			var syncs, laterWrites atomic.Int64
+			watched := watch(t, h.Store, func(point writePoint) syscall.Errno {
+				if matches, _ := filepath.Match(file+"*", filepath.Base(point.path)); !matches || !armed.Load() {
+					return 0
+				}
+				if syncs.Load() >= nth && point.call == "write" {
+					laterWrites.Add(1)
+				}
+				if point.call == "fdatasync" && syncs.Add(1) == nth {
+					return syscall.EIO
+				}
+				return 0
+			})
+			var s *harness.Server
+			watched(func() { s = h.Start() })
+			s.Call("load_model", loadPendulum)
+			s.Call("get_history", args{})
+			armed.Store(true)
+			must(s.Try(t.Context(), "step", stepOnce, harness.Key("k")))
+			must(s.Try(t.Context(), "get_history", args{}, nil))
+			must(s.Try(t.Context(), "get_history", args{}, nil))
+			requireNotLogged(t, s.Client, "step", stepOnce, nil, "must be restarted", "input/output error")
+			require.NoError(t, s.Stdin.Close())
+			s.Wait()
+			require.Zero(t, laterWrites.Load())
+
+			s = h.Start()
+			require.Equal(t, 0.002, s.Send("step", stepOnce, harness.Key("k")).Number("time"))
+			require.Equal(t, 0.002, s.Call("get_state", readState).Number("time"))
+		})
+	}
+}
+
+func TestAReadOnlyStoreIsReadAndNotServed(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	s := h.Start()
+	run := s.Call("load_model", loadPendulum).Run
+	last := s.Call("step", stepOnce)
+	s.Kill()
+	chmod := func(folder, file os.FileMode) {
+		for _, path := range must(filepath.Glob(filepath.Join(h.Store, "*"))) {
+			require.NoError(t, os.Chmod(path, file))
+		}
+		require.NoError(t, os.Chmod(h.Store, folder))
+	}
+	chmod(0o500, 0o400)
+	defer chmod(0o700, 0o600)
+	if os.Geteuid() == 0 {
+		runtime.LockOSThread() // for good, since this thread's children must now obey permissions
+		if err := unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_DAC_OVERRIDE, 0, 0, 0); err != nil {
+			t.Skip("root can write to any store:", err)
+		}
+	}
+	before := readFiles(h.Store)
+	for _, command := range [][]any{{"--store", h.Store}, {"prune", h.Store, "--older-than", "0s"}} {
+		out := h.Run(command...)
+		require.Equal(t, 2, out.Status)
+		require.Contains(t, out.Stderr, "permission denied")
+		require.Contains(t, out.Stderr, h.Store)
+	}
+	require.EqualValues(t, 1, h.Replays())
+	h.MustRun("export", h.Store, "--run", run, "-o", "run.bundle")
+	require.Equal(t, before, readFiles(h.Store))
+
+	chmod(0o700, 0o600)
+	require.Equal(t, last.StateHash, h.Start().Call("get_state", readState).StateHash)
+}
