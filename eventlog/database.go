@@ -113,8 +113,13 @@ func readDatabase(path string, patience time.Duration) (*database, error) {
 		return nil, damage(0, "%s is empty", databaseName)
 	}
 	db := &database{}
+	var file *os.File
+	share := func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+		file, err = os.OpenFile(name, flag, mode)
+		return file, err
+	}
 	err = contain(func() (err error) {
-		db.bolt, err = bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: patience, NoStatistics: true})
+		db.bolt, err = bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: patience, NoStatistics: true, OpenFile: share})
 		return err
 	})
 	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) || errors.Is(err, bolterrors.ErrVersionMismatch) ||
@@ -124,15 +129,15 @@ func readDatabase(path string, patience time.Duration) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.inspect(path); err != nil {
+	if err := db.inspect(file); err != nil {
 		return nil, errors.Join(err, db.bolt.Close())
 	}
 	return db, nil
 }
 
 // inspect notes the database's flaw, and returns an error if nothing can be read from it.
-func (db *database) inspect(path string) error {
-	info, err := os.Stat(path) // again, now that no writer can extend it
+func (db *database) inspect(file *os.File) error {
+	info, err := file.Stat() // again, now that no writer can extend it
 	if err != nil {
 		return err
 	}
@@ -155,7 +160,7 @@ func (db *database) inspect(path string) error {
 			for id := range bucketCount {
 				tx.bucket(id)
 			}
-			tx.survey()
+			tx.survey(file)
 			return nil
 		})
 	}
@@ -243,5 +248,8 @@ func (db *database) update(write func(*transaction) error) error {
 
 // copyTo writes the file as of one moment.
 func (db *database) copyTo(w io.Writer) error {
-	return db.view(func(tx *transaction) error { return tx.bolt.Copy(w) })
+	return db.view(func(tx *transaction) error {
+		_, err := tx.bolt.WriteTo(w)
+		return err
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"io"
+	"slices"
 )
 
 // bbolt trusts its pages: a damaged one can send it round a cycle, past the end of its map, or to the
@@ -36,6 +38,26 @@ var native = binary.NativeEndian
 type pages struct {
 	data     []byte
 	pageSize uint64
+	// file, if set, is read instead of the map, each time into the same buffer. For pages that
+	// are far apart and read once, that costs a third of what mapping and unmapping them does.
+	file   io.ReaderAt
+	buffer []byte
+}
+
+func (f pages) readFrom(file io.ReaderAt) pages {
+	f.file, f.buffer = file, make([]byte, f.pageSize)
+	return f
+}
+
+func (f pages) read(id, size uint64) []byte {
+	if f.file == nil {
+		return f.data[id*f.pageSize:][:size]
+	}
+	data := slices.Grow(f.buffer[:0], int(size))[:size]
+	if _, err := f.file.ReadAt(data, int64(id*f.pageSize)); err != nil {
+		panic(badPage(id, "cannot be read: "+err.Error()))
+	}
+	return data
 }
 
 func (f pages) count() uint64 { return uint64(len(f.data)) / f.pageSize }
@@ -44,18 +66,20 @@ func badPage(id uint64, problem string) error {
 	return &Damage{Problem: fmt.Sprintf("page %d of %s %s", id, databaseName, problem)}
 }
 
-// extent returns a page together with the further ones that it runs on into.
-func (f pages) extent(id uint64) []byte {
+// span is how many pages the one with this id takes, since it may run on into further ones.
+func (f pages) span(id uint64) uint64 {
 	if id < firstDataPage || id >= f.count() {
 		panic(badPage(id, "is referred to, but lies outside the file"))
 	}
-	data := f.data[id*f.pageSize:]
-	further := uint64(native.Uint32(data[12:]))
-	if native.Uint64(data) != id || further >= f.count()-id {
+	header := f.read(id, pageHeaderBytes)
+	further := uint64(native.Uint32(header[12:]))
+	if native.Uint64(header) != id || further >= f.count()-id {
 		panic(badPage(id, "has a changed header"))
 	}
-	return data[:(1+further)*f.pageSize]
+	return 1 + further
 }
+
+func (f pages) extent(id uint64) []byte { return f.read(id, f.span(id)*f.pageSize) }
 
 // node is a branch or a leaf whose elements lie end to end inside it, with ascending keys.
 type node struct {

@@ -25,7 +25,7 @@ func newSpecimen(t *testing.T, events int) *specimen {
 	dir, h := recorded(t, 30, events)
 	s := &specimen{history: h}
 	require.NoError(t, openReader(t, dir).db.view(func(tx *transaction) error {
-		s.pages = pages{bytes.Clone(tx.pages.data), tx.pages.pageSize}
+		s.pages = pages{data: bytes.Clone(tx.pages.data), pageSize: tx.pages.pageSize}
 		s.freelist = (&survey{pages: tx.pages}).freelistID(uint64(tx.bolt.ID()))
 		for id := range bucketCount {
 			_, s.roots[id] = tx.pages.bucketRoot(tx.buckets().seek([]byte(layout[id].name)))
@@ -36,7 +36,7 @@ func newSpecimen(t *testing.T, events int) *specimen {
 }
 
 func (s *specimen) changed(change func(pages)) files {
-	changed := pages{bytes.Clone(s.data), s.pageSize}
+	changed := pages{data: bytes.Clone(s.data), pageSize: s.pageSize}
 	change(changed)
 	return files{databaseName: changed.data}
 }
@@ -58,7 +58,7 @@ func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 		// whole says that every event can still be reached.
 		whole bool
 	}{
-		"a cycle":              {func(f pages) { native.PutUint64(f.elementAt(index, 0)[8:], index) }, "does not hold the keys", true},
+		"a cycle": {func(f pages) { native.PutUint64(f.elementAt(index, 0)[8:], index) }, "does not hold the keys", true},
 		"a cycle of one child": {func(f pages) {
 			clear(f.at(index)[10:s.pageSize])
 			f.at(index)[10], f.elementAt(index, 1)[0] = 1, 'k'
@@ -105,7 +105,7 @@ func TestAFreePageInsideALongLeafIsFound(t *testing.T) {
 	data := filesOf(dir)[databaseName]
 	require.NoError(t, openReader(t, dir).db.view(func(tx *transaction) error {
 		list := (&survey{pages: tx.pages}).freelistID(uint64(tx.bolt.ID()))
-		native.PutUint64(pages{data, tx.pages.pageSize}.elementAt(list, 0), tx.cursor(eventsBucket).top().childID(1)+1)
+		native.PutUint64(pages{data: data, pageSize: tx.pages.pageSize}.elementAt(list, 0), tx.cursor(eventsBucket).top().childID(1)+1)
 		return nil
 	}))
 	requireRefused(t, files{databaseName: data}.write(t), "a leaf runs on into it")

@@ -137,7 +137,7 @@ func TestCursorAgreesWithASortedMap(t *testing.T) {
 			return keys[i]
 		}
 		require.NoError(t, db.view(func(tx *transaction) error {
-			tx.survey()
+			tx.survey(bytes.NewReader(tx.pages.data))
 			c, count := tx.cursor(indexBucket), 0
 			for key, value := range c.all() {
 				require.True(t, keyAt(count) == string(key) && bytes.Equal(model[string(key)], value))

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"hash/fnv"
+	"io"
 	"slices"
 )
 
@@ -10,6 +11,7 @@ import (
 // some page two uses. It reads the branches and few of the leaves, so about one page in a hundred.
 type survey struct {
 	pages pages
+	file  io.ReaderAt
 	uses  []pageUse
 }
 
@@ -23,8 +25,8 @@ const (
 	free
 )
 
-func (tx *transaction) survey() {
-	s := &survey{tx.pages, make([]pageUse, tx.pages.count())}
+func (tx *transaction) survey(file io.ReaderAt) {
+	s := &survey{tx.pages, file, make([]pageUse, tx.pages.count())}
 	s.uses[0], s.uses[1] = inUse, inUse
 	s.claimTree(tx.rootID(), bucketFlag)
 	for name, value := range tx.buckets().all() {
@@ -61,12 +63,16 @@ func (s *survey) claimTree(id uint64, flags uint32) {
 }
 
 func (s *survey) claimChildren(n *node, height int, limit []byte, flags uint32) {
+	var children pages
+	if height != 1 {
+		children = s.pages.readFrom(s.file)
+	}
 	for i := 0; i < n.count && !n.leaf; i++ {
 		if height == 1 {
 			s.claim(n.childID(i), unreadLeaf)
 			continue
 		}
-		child, childLimit := s.pages.child(n, i, limit, flags)
+		child, childLimit := children.child(n, i, limit, flags)
 		s.claimExtent(n.childID(i), child.data)
 		s.claimChildren(&child, height-1, childLimit, flags)
 	}
@@ -100,9 +106,9 @@ func (s *survey) claimFreelist(listID uint64) {
 		s.claim(native.Uint64(id), free)
 	}
 	// Only a leaf's header says how far it runs on, so those before free pages are read.
-	var before uint64
+	before, leaves := uint64(0), s.pages.readFrom(s.file)
 	for id, use := range s.uses {
-		if use == free && s.uses[before] == unreadLeaf && before+uint64(len(s.pages.extent(before)))/s.pages.pageSize > uint64(id) {
+		if use == free && s.uses[before] == unreadLeaf && before+leaves.span(before) > uint64(id) {
 			panic(badPage(uint64(id), "is listed as free, though a leaf runs on into it"))
 		}
 		if use != unclaimed {

@@ -58,7 +58,7 @@ func (db *database) begin(tx *bolt.Tx) *transaction {
 	// The map stays where it is until the transaction ends or commits.
 	info := db.bolt.Info()
 	mapped := unsafe.Slice((*byte)(unsafe.Add(nil, info.Data)), min(tx.Size(), db.readable))
-	return &transaction{bolt: tx, pages: pages{mapped, uint64(info.PageSize)}}
+	return &transaction{bolt: tx, pages: pages{data: mapped, pageSize: uint64(info.PageSize)}}
 }
 
 func (tx *transaction) rootID() uint64 { return uint64(tx.bolt.Cursor().Bucket().Root()) }

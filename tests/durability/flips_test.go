@@ -35,11 +35,11 @@ func (s subject) lay() (path string) {
 	return "store"
 }
 
-// show runs every kind of reading command, verify first. What one writes to a file counts as its output.
+// show runs every kind of reading command, verify and replay first. What one writes to a file counts as its output.
 func (s subject) show(run uint64) (outputs []harness.Output) {
 	path := s.lay()
 	for _, command := range []string{
-		"verify --json", "log --json", "log --runs --json", "replay --json", fmt.Sprintf("export --run %d --format csv -o out", run), "export --all --format bundle -o out",
+		"verify --json", "replay --json", "log --json", "log --runs --json", fmt.Sprintf("export --run %d --format csv -o out", run), "export --all --format bundle -o out",
 	} {
 		words := strings.Fields(command)
 		var stdout, stderr strings.Builder
@@ -117,7 +117,8 @@ func judge(t *testing.T, change string, expected, shown []harness.Output) (repor
 		}
 		require.True(t, reported, "verify passes: %s", context)
 		require.Contains(t, []int{0, 1, 2}, out.Status, context)
-		if i == 0 {
+		if givesVerdict := i == 0 || i == 1; givesVerdict {
+			require.NotZero(t, out.Status, context)
 			require.Regexp(t, `damaged|is not a bundle|format version`, out.Stdout+out.Stderr, context)
 			continue
 		}

@@ -76,7 +76,9 @@ func (m *machine) call(t *rapid.T, tool, id string, arguments args) *harness.Rep
 	return subject
 }
 
-func (m *machine) note(id string, now moment) { m.sessions[id], m.moments = now, append(m.moments, now) }
+func (m *machine) note(id string, now moment) {
+	m.sessions[id], m.moments = now, append(m.moments, now)
+}
 
 func drawFrom[T any](t *rapid.T, label string, choices ...T) T {
 	if len(choices) == 0 {
@@ -238,7 +240,7 @@ func (r rapidTB) Failed() bool                        { return r.attempt.Failed(
 func (r rapidTB) Cleanup(clean func())                { r.attempt.Cleanup(clean) }
 
 func TestLiveRecoveredAndReplayedStatesAgree(t *testing.T) {
-	settings := map[string]string{"rapid.checks": harness.Scale("1", "100"), "rapid.steps": "60", "rapid.seed": "1", "rapid.nofailfile": "true"}
+	settings := map[string]string{"rapid.checks": harness.Scale("3", "100"), "rapid.steps": "60", "rapid.seed": "1", "rapid.nofailfile": "true"}
 	flag.Visit(func(given *flag.Flag) { delete(settings, given.Name) })
 	for name, value := range settings {
 		require.NoError(t, flag.Set(name, value))
