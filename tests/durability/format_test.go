@@ -25,9 +25,10 @@ func TestTheFormatPageIsEnoughToVerifyABundle(t *testing.T) {
 	top := h.Write("model/top.xml", `<mujoco><include file="parts/bulk.xml"/><option><flag sleep="enable"/></option></mujoco>`)
 	s.Call("load_model", args{"session_id": "sleeper", "file_path": top})
 	s.Call("configure_experiment", args{"session_id": "peg", "config": args{"joint_offsets": args{"x": math.Copysign(0, -1)}}})
-	peg := s.Call("configure_experiment", args{"session_id": "peg", "config": args{
+	s.Call("configure_experiment", args{"session_id": "peg", "config": args{
 		"seed": -3, "joint_noise_std": args{"y": 1e-4}, "sensor_noise_std": args{"torque": 0.5}, "force_noise_std": 0.25,
-	}, "precision": 17})
+	}})
+	peg := s.Call("get_state", args{"session_id": "peg", "precision": 17})
 	require.InDelta(t, 1e-4*noise(1, -3, 0, 1), peg.Number("qpos", 1), 1e-15)
 	peg = s.Call("step", args{"session_id": "peg", "nsteps": 4, "include": []string{"sensors", "sensors_raw"}, "precision": 17})
 	require.InDelta(t, 0.5*noise(2, -3, 4, 3+2), peg.Number("sensors", "torque", 2)-peg.Number("sensors_raw", "torque", 2), 1e-12)
@@ -45,7 +46,7 @@ func TestTheFormatPageIsEnoughToVerifyABundle(t *testing.T) {
 
 	h.MustRun("export", h.Store, "--run", peg.Run, "-o", bundleName)
 	bundle := must(os.ReadFile(h.Path(bundleName)))
-	require.Len(t, must(verifyBundle(bundle)).events, 3)
+	require.Len(t, must(verifyBundle(bundle)).events, 4)
 	for at := 0; at < len(bundle); at += harness.Scale(61, 1) {
 		changed := bytes.Clone(bundle)
 		changed[at] ^= 1
