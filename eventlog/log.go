@@ -119,8 +119,8 @@ func (l *Log) openUnheld() (tail []*record, err error) {
 
 // addTail has the log read a private copy with the records added. After a failure it reads what it did before.
 func (l *Log) addTail(tail []*record) error {
-	if len(tail) == 0 {
-		return nil
+	if len(tail) == 0 || l.db.flaw != nil {
+		return l.db.flaw
 	}
 	copied, err := inScratchFile(l.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) })
 	if err != nil {

@@ -2,7 +2,9 @@ package eventlog
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,6 +93,23 @@ func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 				require.EqualValues(t, len(s.runs()), requireVerifies(t, writeBundle(t, dir, bundle)).Runs)
 			}
 		})
+	}
+}
+
+func TestACutDatabaseIsNamed(t *testing.T) {
+	t.Parallel()
+	dir, h := recorded(t, 32, 100)
+	h.write(t, withoutTimedDrains(openStore(t, dir, SyncAlways)), 5, 1<<30)
+	left := filesOf(dir)
+	for length := len(bytes.TrimRight(left[databaseName], "\x00")) - 1; length > 2*os.Getpagesize(); length -= 10000 {
+		left[databaseName] = left[databaseName][:length]
+		dir := left.write(t)
+		requireRefused(t, dir, "log.db is cut short")
+		l, err := Salvage(t.Context(), dir)
+		if err == nil {
+			err = errors.Join(l.Damage(), l.Close())
+		}
+		requireDamage(t, err, 0, "log.db is cut short")
 	}
 }
 

@@ -58,21 +58,23 @@ func TestAFullDiskFailsTheCallAndPasses(t *testing.T) {
 
 func TestAFailedSyncAsksForARestart(t *testing.T) {
 	t.Parallel()
-	// A commit's second sync is that of its meta page, which by then shows in the file.
-	for file, nth := range map[string]int64{"journal": 1, "log.db": 2} {
+	for _, file := range []string{"journal", "log.db"} {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			h := harness.NewHome(t)
-			var armed atomic.Bool
-			var syncs, laterWrites atomic.Int64
+			var armed, due, failed atomic.Bool
+			var laterWrites atomic.Int64
 			watched := watch(t, h.Store, func(point writePoint) syscall.Errno {
 				if matches, _ := filepath.Match(file+"*", filepath.Base(point.path)); !matches || !armed.Load() {
 					return 0
 				}
-				if syncs.Load() >= nth && point.call == "write" {
+				switch {
+				case point.call == "write" && failed.Load():
 					laterWrites.Add(1)
-				}
-				if point.call == "fdatasync" && syncs.Add(1) == nth {
+				case point.call == "write":
+					// In log.db the sync that matters is a meta page's, since the commit then shows in the file.
+					due.Store(file == "journal" || point.offset < 2*uint64(os.Getpagesize()))
+				case point.isSync() && due.Load() && !failed.Swap(true):
 					return syscall.EIO
 				}
 				return 0

@@ -240,7 +240,7 @@ func (r rapidTB) Failed() bool                        { return r.attempt.Failed(
 func (r rapidTB) Cleanup(clean func())                { r.attempt.Cleanup(clean) }
 
 func TestLiveRecoveredAndReplayedStatesAgree(t *testing.T) {
-	settings := map[string]string{"rapid.checks": harness.Scale("3", "100"), "rapid.steps": "60", "rapid.seed": "1", "rapid.nofailfile": "true"}
+	settings := map[string]string{"rapid.checks": harness.Scale("4", "100"), "rapid.steps": "60", "rapid.seed": "1", "rapid.nofailfile": "true"}
 	flag.Visit(func(given *flag.Flag) { delete(settings, given.Name) })
 	for name, value := range settings {
 		require.NoError(t, flag.Set(name, value))

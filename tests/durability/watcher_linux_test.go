@@ -22,6 +22,8 @@ import (
 type writePoint struct {
 	call, path string
 	thread     int
+	// offset is a write's.
+	offset uint64
 }
 
 func (p writePoint) String() string { return p.call + " " + filepath.Base(p.path) }
@@ -125,7 +127,7 @@ func answer(listener int, store string, decide func(writePoint) syscall.Errno) {
 	}
 	r := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 	if path := n.path(); path == store || filepath.Dir(path) == store {
-		if errno := decide(writePoint{watchedCalls[n.call], path, int(n.thread)}); errno != 0 {
+		if errno := decide(writePoint{watchedCalls[n.call], path, int(n.thread), n.arguments[3]}); errno != 0 {
 			r = response{id: n.id, errno: -int32(errno)}
 		}
 	}
