@@ -92,7 +92,7 @@ func parseReport(answer reply, nonce string) (report, error) {
 	var parsed report
 	// Other threads may print after the report, so read no further than its end.
 	if err := json.NewDecoder(strings.NewReader(printed)).Decode(&parsed); err != nil {
-		return report{}, fmt.Errorf("%w: %v", errNoReport, err)
+		return report{}, fmt.Errorf("%w: %w", errNoReport, err)
 	}
 	if parsed.Refusal != "" {
 		return report{}, undeliveredError{errors.New(parsed.Refusal)}

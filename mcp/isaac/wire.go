@@ -96,7 +96,7 @@ func parseReply(stream io.Reader) (reply, error) {
 	case limited.N == maxReplyBytes:
 		return reply{}, errNoReply
 	case err != nil:
-		return reply{}, fmt.Errorf("%w: %v", errForeignReply, err)
+		return reply{}, fmt.Errorf("%w: %w", errForeignReply, err)
 	case answer.Status != "ok" && answer.Status != "error":
 		return reply{}, fmt.Errorf(`%w: its status is neither "ok" nor "error"`, errForeignReply)
 	}

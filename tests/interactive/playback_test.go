@@ -93,6 +93,29 @@ func TestPlaybackGivesTheStatesOfPlainStepping(t *testing.T) {
 	require.Equal(t, played.StateHash, server.Call("step", args{"session_id": "twin", "nsteps": math.Round(played.Number("time") / 0.002)}).StateHash)
 }
 
+func TestAPushThatWakesASleepingBodyReplaysExactly(t *testing.T) {
+	t.Parallel()
+	home, display := homeWithDisplay(t)
+	server := home.Start("--play", "--model", home.Write("sleeper.xml", `<mujoco><option><flag sleep="enable"/></option><worldbody>
+		<geom type="plane" size="1 1 1"/><body pos="0 0 .1"><freejoint/><geom type="box" size=".1 .1 .1" rgba=".9 .5 .1 1"/></body></worldbody></mujoco>`))
+	asleep := func() {
+		await(t, "the box to sleep", func() bool {
+			state := server.Call("get_state", args{"session_id": "main", "precision": 17})
+			return state.Number("time") > 0 && slices.Equal(state.Vector("qvel"), make([]float64, 6))
+		})
+	}
+	asleep()
+	box := viewertest.Centre(awaitOrange(display, image.Rectangle{}))
+	release := display.Drag(viewertest.Right, box, box.Sub(image.Pt(0, 200)), "ctrl")
+	awaitState(t, server, "the box to rise", func(s *harness.Reply) bool { return s.Number("qpos", 2) > 0.15 })
+	release()
+	asleep()
+	last := server.Call("close_viewer", on("main"))
+	server.Kill()
+	require.Equal(t, last.StateHash, home.Start().Call("get_state", on("main")).StateHash)
+	require.EqualValues(t, math.Round(last.Number("time")/0.002), home.Replays())
+}
+
 func TestInstabilityPausesPlayback(t *testing.T) {
 	t.Parallel()
 	home, display := homeWithDisplay(t)

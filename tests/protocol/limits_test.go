@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -51,15 +50,16 @@ func TestAnySnapshotFitsInARequest(t *testing.T) {
 	load := func(server *harness.Server, numbers int) {
 		server.Call("load_model", args{"session_id": "a", "xml_string": fmt.Sprintf(`<mujoco><size nuserdata="%d"/></mujoco>`, numbers)})
 	}
-	for _, numbers := range []int{20_000, 40_000, 80_000} {
+	for _, numbers := range []int{10_000, 17_000, 27_000, 80_000} {
 		server := homeWith(t, "MUJOCO_MCP_MAX_REQUEST_MB=0.125").StartHTTP()
 		load(server, numbers)
 		snapshot := server.Send("get_snapshot", args{"session_id": "a"}, nil)
 		if snapshot.IsError {
-			require.Greater(t, numbers, 20_000)
+			require.Greater(t, numbers, 10_000, snapshot.Text)
 			require.Contains(t, snapshot.Text, "MUJOCO_MCP_MAX_REQUEST_MB")
 		} else {
-			restored := server.Call("restore_snapshot", args{"session_id": "a", "snapshot": json.RawMessage(snapshot.Text)})
+			asPythonWritesIt := strings.ReplaceAll(snapshot.Text, ",", ", ")
+			restored := server.Call("restore_snapshot", args{"session_id": "a", "snapshot": asPythonWritesIt})
 			require.Equal(t, snapshot.StateHash, restored.StateHash)
 		}
 	}

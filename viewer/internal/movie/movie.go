@@ -3,7 +3,6 @@ package movie
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"image"
@@ -54,7 +53,7 @@ func Create(path string, fps int) (*Output, error) {
 		return nil, fmt.Errorf("a %s file takes 1 to %d frames a second, not %d", extension, maxRate, fps)
 	}
 	var err error
-	if output.draft, err = os.Create(filepath.Join(filepath.Dir(path), ".draft-"+rand.Text()+extension)); err != nil {
+	if output.draft, err = os.CreateTemp(filepath.Dir(path), ".draft-*"+extension); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return output, nil
