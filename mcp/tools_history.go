@@ -104,12 +104,13 @@ func (a *historyArguments) events(c *recorder.Call, log *eventlog.Log) iter.Seq2
 	return func(yield func(*eventlog.Event, error) bool) {
 		var best []*eventlog.Event
 		size, order := a.limit()+1, map[bool]int{false: 1, true: -1}[a.NewestFirst]
-		for run, err := range a.runs(log, eventlog.Range{NewestFirst: a.NewestFirst}) {
+		span := a.span()
+		for run, err := range a.runs(log, eventlog.Range{To: span.To, NewestFirst: a.NewestFirst}) {
 			full := err == nil && len(best) == size
 			if full && !a.NewestFirst && run.Number > best[size-1].Seq {
 				break
 			}
-			if full && a.NewestFirst && run.Last < best[size-1].Seq {
+			if err == nil && run.Last < span.From || full && a.NewestFirst && run.Last < best[size-1].Seq {
 				continue
 			}
 			if err == nil {
