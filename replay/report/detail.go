@@ -42,6 +42,9 @@ type Detail struct {
 	Settings     []engine.ConfigChange
 	SettingCount int
 	Timeline     []Call
+	// TimelineWhole is false if damage cut it short. Failure is the reply to the last call whose physics failed.
+	TimelineWhole bool
+	Failure       string
 
 	Trips     []replay.GuardSpan
 	TripCount int

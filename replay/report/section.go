@@ -27,14 +27,15 @@ func (r *Report) section(run *Run) g.Node {
 		g.Iff(d.Start != nil, func() g.Node { return g.Group{d.config(), provenance(run), d.files()} }),
 		g.If(len(d.Timeline) > 0, h.Details(g.If(len(r.Runs) <= mostUnfolded, g.Attr("open")), h.Summary(text("Timeline of "+counted(run.Events, "event"))),
 			table("timeline", g.Group{numberHead("Event"), head("Time (UTC)"), head("Call"), numberHead("To step"), numberHead("Peak (N)"), head("Status"), head("Arguments")},
-				g.Map(d.Timeline, timelineRow)))))
+				g.Map(d.Timeline, timelineRow)),
+			g.If(!d.TimelineWhole, h.P(h.Class("problem fail"), text("The events after these could not be read."))))))
 }
 
 func outcome(run *Run) g.Node {
 	d, force := run.Detail, text("No call was guarded.")
 	if run.Guard != nil {
 		force = g.Group{
-			text("The peak guarded force was "), h.B(textf("%v N", run.Guard.PeakN)), text(". "),
+			text("The recorded peak of the guarded force is "), h.B(textf("%v N", run.Guard.PeakN)), text(". "),
 			g.If(d.HighestLoadN > run.Guard.PeakN, g.Group{text("While it was not being guarded, a guarded body bore "), h.B(textf("%v N", d.HighestLoadN)), text(".")}),
 		}
 	}
@@ -42,6 +43,7 @@ func outcome(run *Run) g.Node {
 		h.P(textf("%s in %s, from %s to %s. ", counted(run.Steps, "step"), counted(run.Events, "event"), date(run.Started()), date(run.Updated())),
 			g.If(!run.Ended, text("The run had not ended, so later events may exist."))),
 		h.P(force),
+		g.If(run.Failed, h.P(text("It ended in a physics failure: "+d.Failure))),
 		g.Map(d.Trips, func(trip replay.GuardSpan) g.Node {
 			return h.P(text("The guard on "), code(trip.Body), textf(" tripped at step %d, above its limit of %v N.", trip.To, trip.LimitN))
 		}),

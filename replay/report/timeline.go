@@ -35,6 +35,9 @@ func (d *Detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 		if err != nil {
 			return err
 		}
+		if e.Failure {
+			d.Failure = args.ClipTo(e.Reply, excerptBytes)
+		}
 		if position++; position > callsAtEachEnd && position+callsAtEachEnd <= run.Events {
 			kind := [2]string{e.Status(), e.Tool}
 			if e.IsError {
@@ -57,6 +60,7 @@ func (d *Detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 		e.Arguments, e.Reply = "", ""
 		d.Timeline = append(d.Timeline, call)
 	}
+	d.TimelineWhole = true
 	return nil
 }
 

@@ -12,6 +12,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
+// unstable diverges under a large control.
+const unstable = `<mujoco><option timestep="0.1"/><worldbody><body><joint name="j" type="slide"/><geom size=".1" mass="1e-3"/></body></worldbody><actuator><motor joint="j"/></actuator></mujoco>`
+
 func TestHistoryFilters(t *testing.T) {
 	t.Parallel()
 	s := harness.NewHome(t).Start()
@@ -21,7 +24,6 @@ func TestHistoryFilters(t *testing.T) {
 	calm := s.Call("configure_experiment", args{"session_id": "calm", "config": args{"metadata": args{"trial_id": 38, "lot": "x"}}}).Run
 	step := s.Call("step", args{"session_id": "calm", "nsteps": 5})
 	s.Call("close_session", args{"session_id": "calm"})
-	unstable := `<mujoco><option timestep="0.1"/><worldbody><body><joint name="j" type="slide"/><geom size=".1" mass="1e-3"/></body></worldbody><actuator><motor joint="j"/></actuator></mujoco>`
 	blown := s.Call("load_model", args{"session_id": "blown", "xml_string": unstable}).Run
 	failure := s.Fail("step", args{"session_id": "blown", "nsteps": 1000, "ctrl": []float64{1e6}})
 

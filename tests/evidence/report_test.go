@@ -119,6 +119,7 @@ func TestAFailedCheckIsReportedPlainly(t *testing.T) {
 			require.Contains(t, words(page), phrase)
 		}
 		require.NotRegexp(t, `<svg|<img|bit for bit|headline pass`, page)
+		require.Equal(t, test.input[0] == damaged, strings.Contains(page, "events after these could not be read"))
 		require.NoError(t, os.Remove(home.Path("report.html")))
 	}
 	refused(t, home.Run("report", home.Store, "--run", 999, "-o", "report.html"), 2, "run 999")
@@ -137,10 +138,12 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 			s.Call("acknowledge_stop", args{"session_id": "long", "reason": "only its own weight"})
 		}
 	}
-	refused(t, home.Run("report", home.Store, "--run", long, "-o", "long.html"), 0, "pictures are missing")
+	blown := s.Call("load_model", args{"session_id": "blown", "xml_string": unstable}).Run
+	failure := s.Fail("step", args{"session_id": "blown", "nsteps": 1000, "ctrl": []float64{1e6}})
+	refused(t, home.Run("report", home.Store, "--run", long, blown, "-o", "long.html"), 0, "pictures are missing")
 	page := read(t, home.Path("long.html"))
 	require.Less(t, len(page), 150_000)
-	for _, phrase := range []string{"Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "While it was not being guarded"} {
+	for _, phrase := range []string{"physics failure: " + failure.Text[:40], "Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "While it was not being guarded"} {
 		require.Contains(t, words(page), phrase)
 	}
 
