@@ -25,13 +25,14 @@ func compile(t testing.TB, xml string) *engine.Model {
 	return &engine.Model{Model: model, Hash: content.Sum([]byte(xml))}
 }
 
-// fixture compiles a model of testdata. Each has a body named "subject".
-func fixture(t testing.TB, name string) *engine.Model {
-	t.Helper()
+// fixtureXML is a model of testdata. Each has a body named "subject".
+func fixtureXML(t testing.TB, name string) string {
 	xml, err := os.ReadFile(filepath.Join("testdata", name+".xml"))
 	require.NoError(t, err)
-	return compile(t, string(xml))
+	return string(xml)
 }
+
+func fixture(t testing.TB, name string) *engine.Model { return compile(t, fixtureXML(t, name)) }
 
 var fixtures = []string{"sleep", "delays", "inputs", "flex", "ceiling"}
 

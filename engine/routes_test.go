@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -36,10 +37,12 @@ func randomSchedule(model *engine.Model, seed uint64) (schedule []engine.Segment
 func eachSchedule(t *testing.T, test func(t *testing.T, model *engine.Model, schedule []engine.Segment)) {
 	t.Parallel()
 	for _, name := range fixtures {
-		for seed := range uint64(3) {
-			t.Run(fmt.Sprintf("%s/seed %d", name, seed), func(t *testing.T) {
-				model := fixture(t, name)
-				test(t, model, randomSchedule(model, seed))
+		for seed, integrator := range []string{"Euler", "RK4", "implicit", "implicitfast"} {
+			t.Run(fmt.Sprintf("%s/%s/seed %d", name, integrator, seed), func(t *testing.T) {
+				// A later option element overrides an earlier one.
+				model := compile(t, strings.Replace(fixtureXML(t, name), "</mujoco>", `<option integrator="`+integrator+`"/></mujoco>`, 1))
+				require.Equal(t, integrator, model.Integrator)
+				test(t, model, randomSchedule(model, uint64(seed)))
 			})
 		}
 	}
