@@ -45,6 +45,7 @@ func TestWrenchAgreesWithStatics(t *testing.T) {
 		"a mocap body bears a load":        {compile(t, world(table)), "table", g, -g, 0},
 		"more contacts than a state lists": {compile(t, world(feet+"</body>")), "subject", 4.9 * g, 4.9 * g, 0},
 		"adhesion pulls":                   {fixture(t, "ceiling"), "subject", g, g, 0},
+		"an interpolated flex":             {compile(t, strings.Replace(fixtureXML(t, "flex"), `dim="3"`, `dim="3" dof="trilinear"`, 1)), "soft", g / 2, g / 2, 0},
 		"under a flex":                     {fixture(t, "flex"), "subject", g / 2, -g / 2, 0},
 		"a flex's own bodies":              {fixture(t, "flex"), "soft", g / 2, g / 2, 0},
 	} {
@@ -69,6 +70,15 @@ func TestASleepingBodyHasItsRestingLoad(t *testing.T) {
 	require.InDelta(t, g, w.ForceN[2], 0.3)
 	outcome := apply(t, sim, &engine.StepGuarded{BodyName: "subject", ForceLimit: 5})
 	require.Equal(t, engine.Outcome{Guarded: true, Tripped: true, Peak: w.LoadN}, outcome)
+}
+
+func TestAPassiveContactIsRefusedRatherThanReadAsZero(t *testing.T) {
+	t.Parallel()
+	const cloth = `<body name="%s" pos="0 0 %g"><flexcomp name="%[1]s" type="grid" count="3 3 1" spacing=".05 .05 .05" dim="2" radius=".01" mass=".1">
+		<edge equality="true"/><contact passive="true" selfcollide="none"/></flexcomp></body>`
+	sim := start(t, compile(t, `<mujoco><option integrator="implicitfast" solver="CG"/><worldbody><geom type="plane" size="1 1 .1"/>`+
+		fmt.Sprintf(cloth, "lower", 0.01)+fmt.Sprintf(cloth, "upper", 0.04)+`</worldbody></mujoco>`))
+	_ = refuse(t, sim, &engine.StepGuarded{BodyName: "upper", ForceLimit: noLimit, NSteps: new(300)}, "passive contact")
 }
 
 func TestABodyThatCanTouchNothingIsRefused(t *testing.T) {

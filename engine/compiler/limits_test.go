@@ -3,7 +3,9 @@ package compiler_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -71,6 +73,25 @@ func TestAModelThatCrashesMuJoCoCostsOnlyTheCompiler(t *testing.T) {
 		require.Regexp(t, "MuJoCo crashed on this model|"+compiler.MemorySetting, err.Error())
 	}
 	require.NoError(t, loadText(t, settings, part))
+}
+
+// MuJoCo checks little of an MJB file, and some flipped bits crash it.
+func TestADamagedMJBLoadsOrIsRefused(t *testing.T) {
+	t.Parallel()
+	const seed, flips, headerBytes = 1, 12, 1000
+	t.Log("seed", seed)
+	random, settings, refused := rand.New(rand.NewPCG(seed, 0)), compiler.DefaultSettings(), 0
+	settings.MaxMemoryBytes = 200 << 20
+	whole := mustLoad(t, settings, "../testdata/delays.xml").MJB()
+	for i := range flips {
+		mjb := slices.Clone(whole)
+		mjb[random.IntN([]int{headerBytes, len(mjb)}[i%2])] ^= 1 << random.IntN(8)
+		if _, err := load(t, settings, compiler.Input{Path: "a.mjb", Text: mjb}); err != nil {
+			require.NotEmpty(t, err.Error())
+			refused++
+		}
+	}
+	require.Positive(t, refused)
 }
 
 func TestCompilingCanBeCancelled(t *testing.T) {

@@ -7,6 +7,9 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static _Thread_local jmp_buf* trap_target;
 static _Thread_local char* trap_message;
@@ -38,7 +41,13 @@ static void handle_log(const mjLogMessage* log) {
   _longjmp(*target, 1);
 }
 
-void shim_init(void) { mju_setLogHandler(handle_log); }
+void shim_init(void) {
+  mju_setLogHandler(handle_log);
+#ifdef __GLIBC__
+  // Otherwise glibc soon takes mjData arenas from its per-thread heaps, which keep the memory.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
 
 const char* shim_library_path(void) {
   // A string that lives in the library: a function's address could be our own stub for it.

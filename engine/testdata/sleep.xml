@@ -1,5 +1,6 @@
 <mujoco>
   <!-- A pusher wakes a stack that has fallen asleep. Other trees sleep from the start, on a tendon, or under an actuator. -->
+  <extension><plugin plugin="mujoco.sensor.touch_grid"/></extension>
   <option timestep="0.004" integrator="implicitfast" sleep_tolerance="0.02"><flag sleep="enable" energy="enable"/></option>
   <worldbody>
     <geom name="floor" type="plane" size="3 3 .1"/>
@@ -8,7 +9,7 @@
     <body name="top" pos="0 0 .13"><freejoint/><geom type="box" size=".03 .03 .03" mass=".5"/></body>
     <body name="sleeper" pos=".2 0 .0499" sleep="init"><freejoint/><geom type="box" size=".05 .05 .05" mass=".2"/></body>
     <body name="hanging" pos="1 1 .3"><joint type="slide" axis="0 0 1" damping="20"/><geom size=".03" mass=".3"/><site name="eye"/></body>
-    <body name="lazy" pos="-1 1 .5" sleep="allowed"><joint name="lazy" damping="5"/><geom size=".05"/></body>
+    <body name="lazy" pos="-1 1 .5" sleep="allowed"><joint name="lazy" damping="5" armature=".1"/><geom size=".05"/></body>
     <body name="pusher" pos="-.14 0 .05"><joint name="push" type="slide" axis="1 0 0" damping="60"/><geom size=".03" mass="1"/></body>
     <body name="paddle" mocap="true" pos="0 -1 .05"><geom size=".04"/></body>
   </worldbody>
@@ -20,5 +21,8 @@
   <sensor>
     <accelerometer site="imu"/><subtreelinvel body="top"/><framepos objtype="body" objname="top"/>
     <gyro site="imu" nsample="3" delay="0.008"/><e_kinetic/>
+    <plugin plugin="mujoco.sensor.touch_grid" objtype="site" objname="imu">
+      <config key="size" value="2 2"/><config key="fov" value="80 80"/><config key="gamma" value="0"/><config key="nchannel" value="1"/>
+    </plugin>
   </sensor>
 </mujoco>

@@ -166,22 +166,23 @@ func seeds(count int) []int {
 	return list
 }
 
-func TestTenThousandTrialsReportProgressAndCanBePaged(t *testing.T) {
+func TestALargeBatchReportsProgressAndCanBePaged(t *testing.T) {
 	t.Parallel()
+	count := harness.Scale(1200, 10_000)
 	server := harness.NewHome(t).Start()
 	s := open(server, "s", sample("pendulum"))
 	reply := server.Send("run_trials", s.with(object{
-		"config": object{"joint_noise_std": object{"hinge": 1}}, "seeds": seeds(10_000), "calls": calls("step", nil),
+		"config": object{"joint_noise_std": object{"hinge": 1}}, "seeds": seeds(count), "calls": calls("step", nil),
 	}), object{"progressToken": "p"})
 	require.LessOrEqual(t, len(reply.Text), 16_000)
-	require.Equal(t, object{"ok": 10_000.0, "tripped": 0.0, "error": 0.0}, reply.Get("counts"))
+	require.Equal(t, object{"ok": float64(count), "tripped": 0.0, "error": 0.0}, reply.Get("counts"))
 	require.Eventually(t, func() bool { return server.Progress.Load() >= 2 }, harness.Patience, time.Millisecond)
 	rows := reply.Rows()
-	require.EqualValues(t, 10_000-len(rows), reply.Number("omitted"))
+	require.EqualValues(t, count-len(rows), reply.Number("omitted"))
 	last := rows[len(rows)-1]["run"].(float64)
 	require.Contains(t, reply.Get("note"), fmt.Sprintf(`"after":%.0f`, last))
 	rest := server.Call("get_history", object{"view": "runs", "batch": reply.Get("batch"), "after": last, "limit": 10_000}).Rows()
-	require.Len(t, rest, 10_000-len(rows))
+	require.Len(t, rest, count-len(rows))
 	for i, row := range rest {
 		require.Equal(t, fmt.Sprintf("trial-%v.%d", reply.Get("batch"), len(rows)+i), row["session_id"])
 	}
