@@ -34,7 +34,7 @@ func fixtureXML(t testing.TB, name string) string {
 
 func fixture(t testing.TB, name string) *engine.Model { return compile(t, fixtureXML(t, name)) }
 
-var fixtures = []string{"sleep", "delays", "inputs", "flex", "ceiling"}
+var fixtures = []string{"sleep", "delays", "inputs", "flex", "ceiling", "touch"}
 
 func start(t testing.TB, model *engine.Model) *engine.Sim {
 	t.Helper()

@@ -1,6 +1,5 @@
 <mujoco>
   <!-- A pusher wakes a stack that has fallen asleep. Other trees sleep from the start, on a tendon, or under an actuator. -->
-  <extension><plugin plugin="mujoco.sensor.touch_grid"/></extension>
   <option timestep="0.004" integrator="implicitfast" sleep_tolerance="0.02"><flag sleep="enable" energy="enable"/></option>
   <worldbody>
     <geom name="floor" type="plane" size="3 3 .1"/>
@@ -21,8 +20,5 @@
   <sensor>
     <accelerometer site="imu"/><subtreelinvel body="top"/><framepos objtype="body" objname="top"/>
     <gyro site="imu" nsample="3" delay="0.008"/><e_kinetic/>
-    <plugin plugin="mujoco.sensor.touch_grid" objtype="site" objname="imu">
-      <config key="size" value="2 2"/><config key="fov" value="80 80"/><config key="gamma" value="0"/><config key="nchannel" value="1"/>
-    </plugin>
   </sensor>
 </mujoco>
