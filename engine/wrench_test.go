@@ -76,7 +76,7 @@ func TestAPassiveContactIsRefusedRatherThanReadAsZero(t *testing.T) {
 	t.Parallel()
 	const cloth = `<body name="%s" pos="0 0 %g"><flexcomp name="%[1]s" type="grid" count="3 3 1" spacing=".05 .05 .05" dim="2" radius=".01" mass=".1">
 		<edge equality="true"/><contact passive="true" selfcollide="none"/></flexcomp></body>`
-	sim := start(t, compile(t, `<mujoco><option integrator="implicitfast" solver="CG"/><worldbody><geom type="plane" size="1 1 .1"/>`+
+	sim := start(t, compile(t, `<mujoco><option integrator="implicitfast" solver="CG" jacobian="sparse"/><worldbody><geom type="plane" size="1 1 .1"/>`+
 		fmt.Sprintf(cloth, "lower", 0.01)+fmt.Sprintf(cloth, "upper", 0.04)+`</worldbody></mujoco>`))
 	_ = refuse(t, sim, &engine.StepGuarded{BodyName: "upper", ForceLimit: noLimit, NSteps: new(300)}, "passive contact")
 }

@@ -127,6 +127,9 @@ func try(model *mujoco.Model, maxStepTime time.Duration) error {
 	if model.MostIterations > maxIterations {
 		return fmt.Errorf("the model allows a solver %d iterations a step, and the limit is %d; lower it in <option>", model.MostIterations, maxIterations)
 	}
+	if model.CrashesOnPassiveContact() {
+		return errors.New(`the model has a flex with passive contact and a dense Jacobian, which crashes MuJoCo at the first touch; set <option jacobian="sparse">`)
+	}
 	deadline := time.AfterFunc(maxStepTime, func() { os.Exit(exitStep) })
 	defer deadline.Stop()
 	sim, err := engine.NewSim(&engine.Model{Model: model}, engine.Config{})

@@ -94,6 +94,15 @@ func TestADamagedMJBLoadsOrIsRefused(t *testing.T) {
 	require.Positive(t, refused)
 }
 
+func TestAModelThatWouldCrashAtItsFirstContactIsRefused(t *testing.T) {
+	t.Parallel()
+	const cloth = `<mujoco><option integrator="implicitfast" solver="CG" jacobian="auto"/><worldbody><geom type="plane" size="1 1 .1"/>
+<flexcomp name="f" type="grid" pos="0 0 1" count="3 3 1" spacing=".05 .05 .05" dim="2" radius=".01">
+<elasticity young="1e4" thickness=".01" elastic2d="both"/><contact passive="true" selfcollide="none"/></flexcomp></worldbody></mujoco>`
+	require.ErrorContains(t, loadText(t, compiler.DefaultSettings(), cloth), `jacobian="sparse"`)
+	require.NoError(t, loadText(t, compiler.DefaultSettings(), strings.Replace(cloth, "auto", "sparse", 1)))
+}
+
 func TestCompilingCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	reason := errors.New("the caller left")

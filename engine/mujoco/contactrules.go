@@ -115,6 +115,12 @@ func (m *Model) geomsCollide(geom1, geom2 int) bool {
 // OverridesContacts reports whether every contact takes its parameters from the model's options.
 func (m *Model) OverridesContacts() bool { return m.c.opt.enableflags&C.mjENBL_OVERRIDE != 0 }
 
+// CrashesOnPassiveContact reports whether a flex has passive contacts under a dense Jacobian.
+// MuJoCo then indexes memory by a list that only the sparse one fills.
+func (m *Model) CrashesOnPassiveContact() bool {
+	return C.mj_isSparse(m.c) == 0 && slices.ContainsFunc(ints(m.c.flex_passive, m.c.nflex), func(passive int32) bool { return passive != 0 })
+}
+
 // Partner is something that a geom can touch and whose parameters mix with its own.
 type Partner struct {
 	Name string
