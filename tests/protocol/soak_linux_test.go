@@ -104,8 +104,6 @@ func TestChurnLeaksNothing(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	home.Env = append(home.Env, "GODEBUG=scheddetail=1,schedtrace="+harness.Scale("200", "2000"))
-	// Until the allocator's arenas have settled, which takes minutes, only this makes it give freed simulations back.
-	home.Env = append(home.Env, harness.Scale([]string{"MALLOC_MMAP_THRESHOLD_=1000000"}, nil)...)
 	server := home.Start()
 	// The long warm-up fills the cache of idle models.
 	warmUp, rounds, period := harness.Scale(2, 120), harness.Scale(4, 1080), harness.Scale(0, 500*time.Millisecond)
@@ -124,7 +122,7 @@ func TestChurnLeaksNothing(t *testing.T) {
 	require.NotZero(t, before.Goroutines)
 	require.LessOrEqual(t, after.Goroutines, before.Goroutines+2) // a timer's may be running
 	require.Equal(t, before.Descriptors, after.Descriptors)
-	require.Less(t, after.AllocatedMB-before.AllocatedMB, 450.0, "one leaked simulation a session would be %d MB", 14*rounds*soakSessions)
+	require.Less(t, after.AllocatedMB-before.AllocatedMB, 300.0, "one leaked simulation a session would be %d MB", 14*rounds*soakSessions)
 	if harness.Scale(false, true) { // a few seconds do not settle the heap
 		require.Less(t, after.ResidentMB, 1.25*before.ResidentMB+8)
 	}
