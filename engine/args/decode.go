@@ -82,7 +82,10 @@ func readText(text []byte, into reflect.Value, f *field, lenient leniency) (set 
 	}()
 	r.source, r.lenient = *bytes.NewBuffer(text), lenient
 	r.tokens.Reset(&r.source)
-	return r.value(into, f)
+	if set, err = r.value(into, f); err == nil && len(bytes.TrimLeft(text[r.tokens.InputOffset():], " \t\r\n")) > 0 {
+		return false, errors.New("there is text after the closing brace")
+	}
+	return set, err
 }
 
 // value reads the next value. set is false for null.

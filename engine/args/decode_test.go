@@ -46,6 +46,7 @@ var accepted = map[string]string{
 }
 
 var refused = map[string]string{
+	`{} {}`:                        "text after",
 	`[1]`:                          "expected an object",
 	`{"cuont":1}`:                  `cuont: unknown argument; did you mean "count"?`,
 	`{"count":1,"count":2}`:        "duplicate",
