@@ -122,9 +122,8 @@ func TestChurnLeaksNothing(t *testing.T) {
 	require.NotZero(t, before.Goroutines)
 	require.LessOrEqual(t, after.Goroutines, before.Goroutines+2) // a timer's may be running
 	require.Equal(t, before.Descriptors, after.Descriptors)
-	require.Less(t, after.AllocatedMB-before.AllocatedMB, 300.0, "one leaked simulation a session would be %d MB", 14*rounds*soakSessions)
-	if harness.Scale(false, true) { // a few seconds do not settle the heap
-		require.Less(t, after.ResidentMB, 1.25*before.ResidentMB+8)
-	}
+	// Resident memory swings with Go's collector. A few seconds do not settle the heap, but a
+	// simulation leaked by each session would come to 900 MB in them.
+	require.Less(t, after.AllocatedMB-before.AllocatedMB, harness.Scale(300.0, 40.0))
 	server.Stop()
 }
