@@ -69,7 +69,7 @@ func (s *Sim) measurableBody(name string) (int, error) {
 		return 0, fmt.Errorf("%q holds every body, so no contact has just one side on it; name the body that you want to measure", name)
 	}
 	if !s.Model.CanTouch(s.Model.Subtree(body)) {
-		return 0, fmt.Errorf("body %q can touch nothing outside itself, so its force is always 0 and a guard on it could never trip. "+
+		return 0, fmt.Errorf("body %q and its descendants can touch nothing else, so its force is always 0 and a guard on it could never trip. "+
 			"Choose a body with a colliding geom, and check contype, conaffinity and that the model has something for it to hit", name)
 	}
 	if s.scratch.touchable == nil {

@@ -23,7 +23,7 @@ type Step struct {
 type StepGuarded struct {
 	BodyName   string    `json:"body_name" required:"true" doc:"The guarded body, with its descendants."`
 	ForceLimit float64   `json:"force_limit" required:"true" min:"0" doc:"Newtons."`
-	NSteps     *int      `json:"nsteps" min:"1" max:"10000" doc:"Default 1."`
+	NSteps     *int      `json:"nsteps" min:"1" max:"10000" doc:"Default 1. For more, use segments."`
 	Ctrl       Ctrl      `json:"ctrl" doc:"As in mujoco_step."`
 	Segments   []Segment `json:"segments" brief:"true" doc:"[{nsteps, ctrl, ramp}], as in mujoco_step."`
 }

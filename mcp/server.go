@@ -38,12 +38,14 @@ const instructions = `Real MuJoCo physics. Every call is recorded, so sessions s
 Work: mujoco_load_model, then mujoco_model_info for names and ranges, then mujoco_step. ctrl persists; give {actuator: value} to change some. Put a whole motion in one call with segments. mujoco_render shows the scene.
 Contact: mujoco_step_guarded stops at a force limit and latches. To back out, call mujoco_acknowledge_stop and step away; or reset.
 Studies: mujoco_configure_experiment sets friction, offsets and seeded noise; mujoco_run_trials runs the same calls under many configs in one call.
-The past: a run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history (view "runs") finds it, mujoco_get_trace gives any signal of it though nobody asked to record that, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it. To hand runs over, the operator runs: mujoco-mcp export --run N --format bundle -o FILE.
+The past: a run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history (view "runs") finds it, mujoco_get_trace gives any signal of it though nobody asked to record that, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it. To hand runs over, run on the server's machine: mujoco-mcp export STORE --run N -o FILE.bundle (or report, with -o FILE.html).
 After a restart, just name the session again. A failed call changes nothing. Units are SI, angles radians, quaternions wxyz.`
 
 // Options are the parts that a Server works with.
 type Options struct {
 	Recorder *recorder.Recorder
+	// StoreDir is told to clients, for the commands that take a store.
+	StoreDir string
 	// Isaac, if not nil, adds the Isaac Sim tools.
 	Isaac *isaac.Bridge
 	// SigningKey is asked for only when a seal is.
@@ -64,7 +66,7 @@ type Server struct {
 func NewServer(options Options) *Server {
 	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer()}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: replay.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
+		Instructions: instructions + "\nSTORE is " + options.StoreDir,
 		//nolint:staticcheck // clients of the older protocol versions set a log level
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
 	})

@@ -21,7 +21,7 @@ func (s *Server) sessionTools() []*tool {
 	return []*tool{
 		load,
 		declareInSession("mujoco_model_info", reads,
-			"The model's joints (with their places in qpos and qvel), actuators in ctrl order, sensors, bodies, geoms, keyframes and cameras.",
+			"The model's joints (with their places in qpos and qvel), actuators in ctrl order (what each controls; ctrl is clamped to ctrlrange), sensors, bodies, geoms, keyframes and cameras.",
 			func(c *recorder.Call, s *recorder.Session, _ *inSession) error { return replyWith(c, describeModel(s)) }),
 		declare("mujoco_list_sessions", reads,
 			"Live sessions with their current run, and recoverable ones from before a restart, which resume when any tool names them.",
@@ -128,7 +128,9 @@ type actuatorInfo struct {
 	Name      string      `json:"name"`
 	CtrlRange *[2]float64 `json:"ctrlrange"`
 	// Gear is one number, unless the actuator uses more of MuJoCo's six.
-	Gear engine.Inputs `json:"gear"`
+	Gear     engine.Inputs `json:"gear"`
+	Controls string        `json:"controls"`
+	Joint    string        `json:"joint,omitempty"`
 	// InputRanges is given for an actuator with several inputs.
 	InputRanges []*[2]float64 `json:"input_ranges,omitempty"`
 }
@@ -167,7 +169,10 @@ func describeModel(s *recorder.Session) *modelInfo {
 		info.Joints = append(info.Joints, jointInfo{m.Joints.Names[id], joint.Type, joint.Range, joint.QposAdr, joint.DofAdr})
 	}
 	for id, actuator := range m.Actuators.Items {
-		described := actuatorInfo{Name: m.Actuators.Names[id], Gear: actuator.Gear[:], InputRanges: actuator.Ranges}
+		described := actuatorInfo{Name: m.Actuators.Names[id], Gear: actuator.Gear[:], Controls: actuator.Controls, InputRanges: actuator.Ranges}
+		if actuator.Joint >= 0 {
+			described.Joint = m.Joints.Names[actuator.Joint]
+		}
 		if [5]float64(actuator.Gear[1:]) == [5]float64{} {
 			described.Gear = actuator.Gear[:1]
 		}

@@ -16,10 +16,6 @@ import (
 
 // This file has what the commands that write evidence share: which runs, and into what file.
 
-func evidenceCommands() []*cobra.Command {
-	return []*cobra.Command{sealCommand(), diffCommand(), exportCommand(), reportCommand(), viewCommand(), pruneCommand()}
-}
-
 // runChoiceUsage is how a runChoice is written in a command's usage line.
 const runChoiceUsage = "(--run N... | --session ID | --batch N | --all)"
 

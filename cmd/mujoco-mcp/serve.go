@@ -99,7 +99,7 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 		return err
 	}
 	sessions := recorder.New(store, compiler.NewLibrary(settings.compiler), settings.recorder)
-	server := mcp.NewServer(mcp.Options{Recorder: sessions, Isaac: bridge, SigningKey: signingKey, MaxRequestBytes: settings.maxRequestBytes})
+	server := mcp.NewServer(mcp.Options{Recorder: sessions, StoreDir: store.Dir(), Isaac: bridge, SigningKey: signingKey, MaxRequestBytes: settings.maxRequestBytes})
 	defer server.Close()
 	defer func() { err = errors.Join(err, sessions.Close()) }()
 	if f.startup != (mcp.Startup{}) {

@@ -112,7 +112,7 @@ func (r *reader) value(into reflect.Value, f *field) (set bool, err error) {
 		return true, r.object(into, f)
 	case kind == '[' && kindOf(into.Type()) == '[':
 		return true, r.list(into, f)
-	case into.Kind() == reflect.Slice && kindOf(into.Type()) == '[':
+	case into.Kind() == reflect.Slice && kindOf(into.Type()) == '[' && (kind != '{' || kindOf(into.Type().Elem()) == '{'):
 		return r.value(onlyElement(into), f)
 	}
 	raw, err := r.tokens.ReadValue()

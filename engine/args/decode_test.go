@@ -49,6 +49,8 @@ var refused = map[string]string{
 	`{} {}`:                        "text after",
 	`[1]`:                          "expected an object",
 	`{"cuont":1}`:                  `cuont: unknown argument; did you mean "count"?`,
+	`{"zzzzzzzz":1}`:               "unknown argument. Valid: ",
+	`{"values":{"a":1}}`:           "values: expected a list",
 	`{"count":1,"count":2}`:        "duplicate",
 	`{"count":1.5}`:                "count: expected an integer",
 	`{"count":11}`:                 "from 1 to 10",

@@ -9,7 +9,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Suggest ends a message about an unknown name: with the nearest valid one, and the list of them.
+const mostListed = 40
+
+// Suggest ends a message about an unknown name: with the valid ones, and the nearest if any is near.
 func Suggest(unknown string, valid []string) string {
 	if len(valid) == 0 {
 		return "; there are none"
@@ -24,14 +26,16 @@ func Suggest(unknown string, valid []string) string {
 		return edits
 	}
 	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	if unrelated := distance(nearest) > max(2, float64(len(unknown))/2); unrelated && len(valid) <= mostListed {
+		return ". Valid: " + List(valid)
+	}
 	return fmt.Sprintf("; did you mean %q? Valid: %s", nearest, List(valid))
 }
 
 // List joins names for a message, and counts those that do not fit.
 func List(names []string) string {
-	const most = 40
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	if len(names) > mostListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed], ", "), len(names)-mostListed)
 	}
 	return strings.Join(names, ", ")
 }

@@ -80,6 +80,10 @@ type Actuator struct {
 	CtrlAdr int
 	Ranges  []*[2]float64
 	Gear    [6]float64
+	// Joint is the one that it acts on directly, or -1.
+	Joint int
+	// Controls says what its input sets: "force", "position", "velocity", "adhesion", "muscle" or "other".
+	Controls string
 }
 
 // Sensor is a sensor: Dim numbers from Adr in the sensor data.
@@ -133,11 +137,7 @@ func describe(m *C.mjModel) Layout {
 			return Pair{int(at(m.pair_geom1, i)), int(at(m.pair_geom2, i)), int(at(m.pair_dim, i)), [5]float64(row(m.pair_friction, 5, i))}
 		}),
 		Actuators: newTable(m, "actuator", C.mjOBJ_ACTUATOR, m.nactuator, func(i int) Actuator {
-			actuator := Actuator{CtrlAdr: int(at(m.actuator_ctrladr, i)), Gear: [6]float64(row(m.actuator_gear, 6, int(at(m.actuator_outadr, i))))}
-			for input := range int(at(m.actuator_ctrlnum, i)) {
-				actuator.Ranges = append(actuator.Ranges, limit(m.actuator_ctrllimited, m.actuator_ctrlrange, actuator.CtrlAdr+input))
-			}
-			return actuator
+			return describeActuator(m, i)
 		}),
 		Sensors: newTable(m, "sensor", C.mjOBJ_SENSOR, m.nsensor, func(i int) Sensor {
 			return Sensor{enumName(sensorTypeNames, int32(at(m.sensor_type, i))), int(at(m.sensor_adr, i)), int(at(m.sensor_dim, i))}
@@ -146,6 +146,36 @@ func describe(m *C.mjModel) Layout {
 		Keyframes: newTable(m, "keyframe", C.mjOBJ_KEY, m.nkey, none),
 		Cameras:   newTable(m, "camera", C.mjOBJ_CAMERA, m.ncam, none),
 	}
+}
+
+func describeActuator(m *C.mjModel, i int) Actuator {
+	actuator := Actuator{
+		CtrlAdr: int(at(m.actuator_ctrladr, i)), Gear: [6]float64(row(m.actuator_gear, 6, int(at(m.actuator_outadr, i)))),
+		Joint: -1, Controls: "other",
+	}
+	for input := range int(at(m.actuator_ctrlnum, i)) {
+		actuator.Ranges = append(actuator.Ranges, limit(m.actuator_ctrllimited, m.actuator_ctrlrange, actuator.CtrlAdr+input))
+	}
+	transmission, dynamics, bias := at(m.actuator_trntype, i), at(m.actuator_dyntype, i), row(m.actuator_biasprm, C.mjNBIAS, i)
+	if transmission == C.mjTRN_JOINT || transmission == C.mjTRN_JOINTINPARENT {
+		actuator.Joint = int(at(m.actuator_trnid, 2*i))
+	}
+	plainGain := at(m.actuator_gaintype, i) == C.mjGAIN_FIXED && at(m.actuator_plugin, i) < 0
+	direct := plainGain && (dynamics == C.mjDYN_NONE || dynamics == C.mjDYN_FILTER || dynamics == C.mjDYN_FILTEREXACT)
+	affine := at(m.actuator_biastype, i) == C.mjBIAS_AFFINE
+	switch {
+	case transmission == C.mjTRN_BODY:
+		actuator.Controls = "adhesion"
+	case at(m.actuator_gaintype, i) == C.mjGAIN_MUSCLE:
+		actuator.Controls = "muscle"
+	case direct && affine && bias[1] < 0:
+		actuator.Controls = "position"
+	case direct && affine && bias[1] == 0 && bias[2] < 0, plainGain && dynamics == C.mjDYN_INTEGRATOR && affine && bias[1] < 0:
+		actuator.Controls = "velocity"
+	case direct && at(m.actuator_biastype, i) == C.mjBIAS_NONE:
+		actuator.Controls = "force"
+	}
+	return actuator
 }
 
 func newTable[T any](m *C.mjModel, kind string, objectType C.int, count C.mjtSize, item func(int) T) Table[T] {

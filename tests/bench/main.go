@@ -104,7 +104,7 @@ var knownModels = []model{
 	{"peg", "samples/peg.xml", "peg"},
 	{"humanoid", "mujoco/humanoid/humanoid.xml", "torso"},
 	{"Panda", "franka_emika_panda/scene.xml", "link7"},
-	{"flex", "mujoco/flex/trilinear.xml", "body1"},
+	{"flex", "mujoco/flex/trilinear.xml", "softbody_0_0_0"},
 	{"hand", "wonik_allegro/scene_right.xml", "object"},
 }
 

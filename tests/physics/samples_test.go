@@ -3,6 +3,7 @@ package physics
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -59,7 +60,7 @@ func TestTheSamplesAndTheirRepliesAreAsDocumented(t *testing.T) {
 	for path, expected := range map[string]string{
 		"sizes":         "map[na:0 nbody:3 ngeom:3 njnt:2 nkey:0 nq:2 nsensor:1 nu:2 nv:2]",
 		"options":       "map[gravity:[0 0 0] integrator:Euler timestep:0.002]",
-		"actuators":     "[map[ctrlrange:[-5 5] gear:1 name:shoulder_motor] map[ctrlrange:[-5 5] gear:1 name:elbow_motor]]",
+		"actuators":     "[map[controls:force ctrlrange:[-5 5] gear:1 joint:shoulder name:shoulder_motor] map[controls:force ctrlrange:[-5 5] gear:1 joint:elbow name:elbow_motor]]",
 		"sensors":       "[map[dim:3 name:tip_position type:framepos]]",
 		"bodies":        "[world upper_arm forearm]",
 		"contact_pairs": "[]",
@@ -86,4 +87,18 @@ func TestAStateListsTwentyContactsAndCountsThemAll(t *testing.T) {
 	require.Len(t, state.Get("contacts", "contacts"), 20)
 	require.Equal(t, "floor", state.Get("contacts", "contacts", 0, "geom1"))
 	require.InDelta(t, 9.81, state.Number("contacts", "contacts", 0, "normal_force"), 0.001)
+}
+
+func TestModelInfoSaysWhatEachActuatorControls(t *testing.T) {
+	t.Parallel()
+	info := open(harness.NewHome(t).Start(), "s", object{"xml_string": `<mujoco><worldbody><body name="b">
+		<joint name="j" range="-1 1"/><geom size=".1"/></body></worldbody>
+		<tendon><fixed name="t"><joint joint="j" coef="1"/></fixed></tendon>
+		<actuator><motor joint="j"/><position tendon="t" kv="1" timeconst=".1"/><velocity joint="j"/>
+		<intvelocity joint="j" actrange="-1 1"/><adhesion body="b" ctrlrange="0 1"/><muscle joint="j" lengthrange="-1 1"/>
+		<damper joint="j" ctrlrange="0 1"/></actuator></mujoco>`}).do("model_info", nil)
+	for i, expected := range strings.Fields("force position velocity velocity adhesion muscle other") {
+		require.Equal(t, expected, info.Get("actuators", i, "controls"), i)
+	}
+	require.NotContains(t, info.Get("actuators", 1), "joint")
 }
