@@ -74,7 +74,7 @@ func NewServer(options Options) *Server {
 		s.tools[t.Name], s.names = t, append(s.names, t.Name)
 		s.sdk.AddTool(&t.Tool, s.handle)
 	}
-	s.sdk.AddReceivingMiddleware(s.recordUnknownTools)
+	s.sdk.AddReceivingMiddleware(s.aroundCalls)
 	return s
 }
 
@@ -98,14 +98,19 @@ func (s *Server) Tools() []*sdk.Tool {
 // Close ends the renderer's process.
 func (s *Server) Close() { s.renderer.Close() }
 
-// recordUnknownTools keeps the SDK from refusing such a call unlogged.
-func (s *Server) recordUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
+// aroundCalls is the middleware for tools/call. The SDK would refuse an unknown tool unlogged.
+func (s *Server) aroundCalls(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		growStack(0)
-		if call, isCall := request.(*sdk.CallToolRequest); isCall && s.tools[call.Params.Name] == nil {
+		call, isCall := request.(*sdk.CallToolRequest)
+		if !isCall {
+			return next(ctx, method, request)
+		}
+		if s.tools[call.Params.Name] == nil {
 			return s.handle(ctx, call)
 		}
-		return next(ctx, method, request)
+		growStack(0)
+		result, err := next(ctx, method, request)
+		return lighten(call, result), err
 	}
 }
 
@@ -114,7 +119,7 @@ func (s *Server) recordUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
 //
 //go:noinline
 func growStack(index int) byte {
-	var frame [10 << 10]byte
+	var frame [20 << 10]byte
 	return frame[index]
 }
 

@@ -211,10 +211,25 @@ func (c *stdioConnection) Write(_ context.Context, message jsonrpc.Message) erro
 		if dropped {
 			return nil
 		}
+		if response.Error == nil {
+			return c.writeResult(response)
+		}
 	}
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
 	return c.writeLine(line)
+}
+
+// writeResult has the SDK encode only the envelope, since it would scan the encoded result once more.
+func (c *stdioConnection) writeResult(response *jsonrpc.Response) error {
+	envelope, err := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: response.ID})
+	if err != nil {
+		return err
+	}
+	const member = `,"result":`
+	line := make([]byte, 0, len(envelope)+len(member)+len(response.Result)+1)
+	line = append(append(append(line, envelope[:len(envelope)-1]...), member...), response.Result...)
+	return c.writeLine(append(line, '}'))
 }
