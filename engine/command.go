@@ -123,7 +123,10 @@ func (c *SetState) apply(s *Sim, _ *Watch) (Outcome, error) {
 	}
 	s.placeMocap(mocap)
 	s.mj.Invalidate()
-	return (&SetCtrl{c.Ctrl}).apply(s, nil)
+	if _, err = (&SetCtrl{c.Ctrl}).apply(s, nil); err == nil {
+		_, err = s.mj.Observe() // Apply's own check makes no forward pass while a tree sleeps
+	}
+	return Outcome{}, err
 }
 
 func checkLength(name string, values []float64, size string, length int) error {

@@ -227,6 +227,13 @@ func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.
 	}
 	outcome, err := c.Sim.Apply(command, watch)
 	_, failed := errors.AsType[*engine.Failure](err)
+	if failed && !e.Failure && watch.Probe != nil {
+		// The record is right if it is only the measuring that fails.
+		watch.Probe = nil
+		if _, unprobed := c.Sim.Apply(command, watch); unprobed == nil {
+			return outcome, fmt.Errorf("the signals cannot be measured between steps %d and %d (%w); ask for other signals, or other steps", before, e.Step, err)
+		}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return outcome, context.Cause(ctx)

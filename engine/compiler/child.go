@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"math"
@@ -24,22 +23,11 @@ const (
 	exitStep   = 72
 )
 
-// job is the parent's first message. It then answers each request that has a Path with a fileAnswer.
+// job is the parent's first message.
 type job struct {
 	Path     string
 	Mounts   []string
 	Settings Settings
-}
-
-type fileAnswer struct {
-	Data  []byte
-	Found bool
-}
-
-// request is the child's message: a file that it needs, or its result.
-type request struct {
-	Path, Error string
-	MJB         []byte
 }
 
 // RunIfChild compiles one model and exits, if this process was started for that.
@@ -47,9 +35,9 @@ func RunIfChild() {
 	if len(os.Args) != 2 || os.Args[1] != childMark {
 		return
 	}
-	fromParent, toParent := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.NewFile(3, "parent"))
+	parent := newWire(os.Stdin, os.NewFile(3, "parent"))
 	var j job
-	if fromParent.Decode(&j) != nil {
+	if parent.messages.Decode(&j) != nil {
 		os.Exit(1)
 	}
 	go watchSelf(j.Settings.MaxMemoryBytes)
@@ -57,17 +45,21 @@ func RunIfChild() {
 	mjb, err := build(&j, func(path string) ([]byte, bool) {
 		turn.Lock()
 		defer turn.Unlock()
-		var answer fileAnswer
-		if path != "" && (toParent.Encode(request{Path: path}) != nil || fromParent.Decode(&answer) != nil) {
+		if path == "" {
+			return nil, false
+		}
+		sendErr := parent.send(message{Path: path}, nil)
+		answer, data, err := parent.receive()
+		if sendErr != nil || err != nil {
 			os.Exit(1)
 		}
-		return answer.Data, answer.Found
+		return data, answer.Found
 	})
-	result := request{MJB: mjb}
+	var result message
 	if err != nil {
-		result = request{Error: err.Error()}
+		result.Error, mjb = err.Error(), nil
 	}
-	if toParent.Encode(result) != nil {
+	if parent.send(result, mjb) != nil {
 		os.Exit(1)
 	}
 	os.Exit(0)

@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -67,26 +66,26 @@ func compileInChild(ctx context.Context, settings Settings, paths []string, sour
 
 // converse serves the child until it has a result. answered is false if the child went away first.
 func converse(toChild io.Writer, fromChild io.Reader, j job, source fileSource) (mjb []byte, answered bool, err error) {
-	requests, answers := gob.NewDecoder(fromChild), gob.NewEncoder(toChild)
-	for err = answers.Encode(j); err == nil; {
-		var r request
-		if err = requests.Decode(&r); err != nil {
+	child := newWire(fromChild, toChild)
+	for err = child.encoder.Encode(j); err == nil; {
+		var request message
+		if request, mjb, err = child.receive(); err != nil {
 			break
 		}
-		if r.Error != "" {
-			return nil, true, errors.New(unmarked(r.Error))
+		if request.Error != "" {
+			return nil, true, errors.New(unmarked(request.Error))
 		}
-		if r.Path == "" {
-			return r.MJB, true, nil
+		if request.Path == "" {
+			return mjb, true, nil
 		}
-		var answer fileAnswer
-		if answer.Data, answer.Found, err = source(unmarked(r.Path)); err == nil && answer.Found {
-			answer.Data, err = forMuJoCo(r.Path, r.Path == j.Path, answer.Data)
+		data, found, sourceErr := source(unmarked(request.Path))
+		if sourceErr == nil && found {
+			data, sourceErr = forMuJoCo(request.Path, request.Path == j.Path, data)
 		}
-		if err != nil {
-			return nil, true, err
+		if sourceErr != nil {
+			return nil, true, sourceErr
 		}
-		err = answers.Encode(answer)
+		err = child.send(message{Found: found}, data)
 	}
 	return nil, false, err
 }

@@ -23,7 +23,7 @@ func forMuJoCo(path string, isTop bool, data []byte) ([]byte, error) {
 		text := asUTF8(data)
 		return markClashingMeshes(text), checkExpanded(text)
 	case strings.EqualFold(filepath.Ext(path), ".obj"):
-		return asUTF8(data), nil // after a byte order mark, the first vertex would be skipped
+		return bytes.TrimPrefix(data, []byte("\uFEFF")), nil // after a byte order mark, the first vertex would be skipped
 	}
 	return data, nil
 }

@@ -43,6 +43,7 @@ static void handle_log(const mjLogMessage* log) {
 
 void shim_init(void) {
   mju_setLogHandler(handle_log);
+  mju_user_malloc = shim_allocate;
 #ifdef __GLIBC__
   // Otherwise glibc soon takes mjData arenas from its per-thread heaps, which keep the memory.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);

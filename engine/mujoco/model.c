@@ -1,9 +1,26 @@
 // Making an mjModel: from MJB bytes, or from XML with every file supplied by Go.
 
+#define _GNU_SOURCE
 #define SHIM_INTERNAL
 #include "shim.h"
 
+#include <sys/mman.h>
+
 #include "_cgo_export.h"
+
+static _Thread_local int loading_model;
+
+// MuJoCo's own allocator, but a large model asks for huge pages: filling
+// small ones is most of the time that it takes to load.
+void* shim_allocate(size_t size) {
+  enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+  size_t unit = loading_model && size > 2 * HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+  void* memory = size ? aligned_alloc(unit, (size + unit - 1) / unit * unit) : NULL;
+#ifdef MADV_HUGEPAGE
+  if (memory && unit == HUGE_PAGE) madvise(memory, size / unit * unit, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
 
 static int any_nonzero(const mjtNum* values, mjtSize count) {
   for (mjtSize i = 0; i < count; i++) {
@@ -12,7 +29,7 @@ static int any_nonzero(const mjtNum* values, mjtSize count) {
   return 0;
 }
 
-mjModel* shim_load_model(const void* mjb, int size, char* message) {
+static mjModel* load_model(const void* mjb, int size, char* message) {
   SHIM_TRAP(message, NULL);
   mjModel* m = mj_loadModelBuffer(mjb, size);
   // MJB does not store this flag.
@@ -20,6 +37,13 @@ mjModel* shim_load_model(const void* mjb, int size, char* message) {
     m->flg_adhesion = any_nonzero(m->geom_adhesion, m->ngeom) || any_nonzero(m->pair_adhesion, m->npair);
   }
   shim_untrap(SHIM_OK);
+  return m;
+}
+
+mjModel* shim_load_model(const void* mjb, int size, char* message) {
+  loading_model = 1;
+  mjModel* m = load_model(mjb, size, message);
+  loading_model = 0;
   return m;
 }
 

@@ -83,7 +83,9 @@ func readModelFile(path *C.char, size *C.int) unsafe.Pointer {
 		return nil
 	}
 	*size = C.int(len(data))
-	return C.CBytes(append(data, 0)) // never empty, and terminated for parsers that expect text
+	copied := C.calloc(C.size_t(len(data)+1), 1) // never empty, and terminated for parsers that expect text
+	copy(unsafe.Slice((*byte)(copied), len(data)), data)
+	return copied
 }
 
 func newModel(c *C.mjModel, failure *message) (*Model, error) {

@@ -2,6 +2,7 @@ package evidence_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/color"
 	"image/png"
@@ -186,4 +187,16 @@ func TestPlotKeepsASpikeInALongRun(t *testing.T) {
 	// No steps, no values, and values that never change can all be drawn.
 	plotOf(t, s.Call("get_trace", args{"run": run, "plot": true, "signals": []string{"ctrl", "body:box"}, "from_step": 3990, "to_step": 3999}))
 	plotOf(t, s.Call("get_trace", args{"run": load(s, "still", "arm2"), "plot": true}))
+}
+
+func TestASignalThatCannotBeMeasuredIsNotTakenForAnAlteredLog(t *testing.T) {
+	t.Parallel()
+	const cloth = `<body name="%s" pos="0 0 %g"><flexcomp name="%[1]s" type="grid" count="3 3 1" spacing=".05 .05 .05" dim="2" radius=".01" mass=".1">
+		<edge equality="true"/><contact passive="true" selfcollide="none"/></flexcomp></body>`
+	s := harness.NewHome(t).Start()
+	run := s.Call("load_model", args{"session_id": "s", "xml_string": `<mujoco><option integrator="implicitfast" solver="CG" jacobian="sparse"/>
+		<worldbody><geom type="plane" size="1 1 .1"/>` + fmt.Sprintf(cloth, "lower", 0.01) + fmt.Sprintf(cloth, "upper", 0.04) + `</worldbody></mujoco>`}).Run
+	s.Call("step", args{"session_id": "s", "nsteps": 100})
+	refusal := s.Fail("get_trace", args{"run": run, "signals": []string{"load:upper"}}, "cannot be measured", "passive contact")
+	require.NotContains(t, refusal.Text, "altered")
 }

@@ -1,0 +1,46 @@
+package compiler
+
+import (
+	"bufio"
+	"encoding/gob"
+	"io"
+)
+
+// message is what the parent and the child exchange after the job. The child names a Path that
+// it needs, or ends with an Error or with the MJB. The parent answers a Path with the file, if Found.
+type message struct {
+	Path, Error string
+	Found       bool
+	// Size bytes follow as they are. Inside the message, gob would copy them several times.
+	Size int
+}
+
+// wire is one end of the conversation.
+type wire struct {
+	in       *bufio.Reader
+	out      io.Writer
+	messages *gob.Decoder
+	encoder  *gob.Encoder
+}
+
+func newWire(in io.Reader, out io.Writer) *wire {
+	buffered := bufio.NewReader(in) // given this, gob reads no further than a message
+	return &wire{buffered, out, gob.NewDecoder(buffered), gob.NewEncoder(out)}
+}
+
+func (w *wire) send(m message, data []byte) error {
+	m.Size = len(data)
+	if err := w.encoder.Encode(m); err != nil || len(data) == 0 {
+		return err
+	}
+	_, err := w.out.Write(data)
+	return err
+}
+
+func (w *wire) receive() (m message, data []byte, err error) {
+	if err = w.messages.Decode(&m); err == nil {
+		data = make([]byte, m.Size)
+		_, err = io.ReadFull(w.in, data)
+	}
+	return m, data, err
+}
