@@ -20,7 +20,7 @@ import (
 )
 
 // maxInFlight bounds the requests that a client can have waiting. Beyond it, input is not read.
-const maxInFlight = 4096
+const maxInFlight = 1024
 
 // ServeStdio answers one client until its input ends and every reply is written, or until ctx ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {

@@ -37,6 +37,7 @@ func main() {
 	log.SetPrefix("mujoco-mcp: ")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	go manageMemory(ctx)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		if _, printed := errors.AsType[reported](err); !printed {
 			log.Print(printable(err.Error()))

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// manageMemory suits Go's collector to a server whose live heap is tiny and whose calls come in bursts.
-// Under load it would run every two hundred calls, and afterwards it would keep the freed pages.
+// manageMemory suits Go's collector to a program whose live heap is tiny and whose work comes in bursts.
+// Under load it would run every two hundred calls or few thousand events, and afterwards it would keep the freed pages.
 func manageMemory(ctx context.Context) {
 	const headroomBytes, quietBytes, period = 12 << 20, 64 << 10, 2 * time.Second
 	headroom := make([]byte, headroomBytes) // counts as live, and being untouched, is not resident

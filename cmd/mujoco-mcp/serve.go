@@ -79,7 +79,6 @@ func printVersion(cmd *cobra.Command) error {
 func (f *serveFlags) serve(ctx context.Context) (err error) {
 	go func() { _, _ = replay.CurrentBuild() }()            // while the store opens
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a client that goes away is a write error, and the shutdown is clean
-	go manageMemory(ctx)
 	settings, err := readSettings()
 	if err != nil {
 		return err

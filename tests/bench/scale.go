@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -64,15 +63,16 @@ func pegCalls() []string { return stepCalls("peg", 3) }
 func (g *grown) growTo(events int) {
 	before, added, calls := g.diskBytes(), events-g.events, pegCalls()
 	server := g.open("--sync", "interval")
-	go func() {
-		requests := bufio.NewWriter(server.in)
-		for i := range added {
-			_, _ = requests.Write(append(server.request("tools/call", calls[i%len(calls)]), '\n')) // the reader meets any failure
+	const depth = 20
+	for i := 0; i < added; i += depth {
+		var requests []byte
+		for k := range depth {
+			requests = append(append(requests, server.request("tools/call", calls[(i+k)%len(calls)])...), '\n')
 		}
-		_ = requests.Flush()
-	}()
-	for range added {
-		succeeded(server.readLine())
+		must(server.in.Write(requests))
+		for range depth {
+			succeeded(server.readLine())
+		}
 	}
 	g.note("Memory after writing them, without mapped files", server.memory("RssAnon"))
 	server.stop()
