@@ -48,7 +48,7 @@ func eachSchedule(t *testing.T, test func(t *testing.T, model *engine.Model, sch
 	}
 }
 
-// oneByOne spells a schedule out as the contract defines it, and returns the peak load.
+// oneByOne spells a schedule out as the manual defines it, and returns the peak load.
 func oneByOne(t *testing.T, sim *engine.Sim, schedule []engine.Segment, between func()) (peak float64) {
 	measure := func(ctrl []float64) {
 		apply(t, sim, &engine.SetCtrl{Ctrl: engine.Ctrl{Vector: ctrl}})

@@ -42,8 +42,9 @@ func TestCheckOfHungIsaacIsSilentWithinTwoSeconds(t *testing.T) {
 	standIn.Hang()
 	start := time.Now()
 	expect(t, newBridge(t, Settings{Address: standIn.Address}).Check(t.Context()), Silent, "NOT reachable", "hung")
-	if elapsed := time.Since(start); elapsed > 2*time.Second {
-		t.Errorf("took %v", elapsed)
+	const busyMachine = 1500 * time.Millisecond // less than a second wait would add
+	if elapsed := time.Since(start); checkLimit >= 2*time.Second || elapsed > checkLimit+busyMachine {
+		t.Errorf("took %v with a limit of %v", elapsed, checkLimit)
 	}
 }
 

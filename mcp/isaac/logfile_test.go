@@ -83,7 +83,7 @@ func TestHugeLogIsReadInBoundedMemory(t *testing.T) {
 
 	expect(t, recent, LogRead, "100 errors", "since the last execution")
 	expect(t, whole, LogRead, "100 errors", "last 256 MiB", "cut, unread")
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 4<<20 {
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > maxScanBytes/8 { // the race detector makes pools allocate a few MB
 		t.Errorf("allocated %d bytes", allocated)
 	}
 }

@@ -65,7 +65,6 @@ type Call struct {
 
 	recorder *Recorder
 	request  *Request
-	build    content.Hash
 	event    eventlog.Event
 
 	parent   context.Context
@@ -106,11 +105,7 @@ func (r *Recorder) record(ctx context.Context, request *Request, handle func(*Ca
 			clean()
 		}
 	}()
-	var err error
-	if c.build, err = r.started(); err == nil {
-		err = r.store.Stopped()
-	}
-	if err != nil {
+	if err := r.store.Stopped(); err != nil {
 		return notLogged(err)
 	}
 	if request.Key != "" {
@@ -194,7 +189,7 @@ func (c *Call) finish(err error) Reply {
 	} else if s != nil {
 		s.stamp(e)
 	}
-	if err := r.store.Append(e); err != nil {
+	if err := r.append(e); err != nil {
 		c.rollBack()
 		return notLogged(err)
 	}
@@ -270,7 +265,7 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 	if engine.StartsRun(command) {
 		s.RuntimeError = ""
 		c.setRunning(false)
-		s.startRun(&c.event, c.build)
+		s.startRun(&c.event, c.recorder.build())
 	}
 	return outcome, nil
 }
@@ -288,7 +283,7 @@ func (c *Call) RecordIntent() (seq uint64, err error) {
 	if c.session != nil {
 		intent.Session, intent.State = c.session.ID, c.session.Sim.Hash()
 	}
-	if err = c.recorder.store.Append(&intent); err == nil {
+	if err = c.recorder.append(&intent); err == nil {
 		err = c.recorder.store.Sync()
 	}
 	if err != nil {

@@ -51,7 +51,7 @@ func (c *Call) moveFrom(dir, id string) (*Session, error) {
 		return nil, err
 	}
 	s, e := sessionAt(id, cursor), &eventlog.Event{Tool: movedInEvent}
-	s.startRun(e, c.build)
+	s.startRun(e, c.recorder.build())
 	e.Start.Origin = originOf(cursor)
 	e.Start.Origin.Store = dir
 	if err := r.recordInRun(s, e); err != nil {

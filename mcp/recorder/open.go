@@ -111,7 +111,7 @@ func (c *Call) generateID(log *eventlog.Log) (string, error) {
 // begin makes s the call's session, with the call's event as the start of its first run.
 func (c *Call) begin(s *Session, v vacancy, origin *eventlog.Origin) {
 	c.session = s
-	s.startRun(&c.event, c.build)
+	s.startRun(&c.event, c.recorder.build())
 	c.event.Ends, c.event.Start.Origin = v.replaces, origin
 	c.undo = append(c.undo, func() {
 		c.session = nil

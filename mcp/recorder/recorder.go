@@ -74,7 +74,7 @@ func New(store *eventlog.Store, models *compiler.Library, options Options) *Reco
 	r := &Recorder{store: store, models: models, options: options, sessions: map[string]*Session{}}
 	r.stopping, r.stop = context.WithCancelCause(context.Background())
 	r.started = sync.OnceValues(r.recordStart)
-	// Hashing the program takes a moment, for which only the first tool call need wait.
+	// Hashing the program takes a moment, for which only the first append need wait.
 	go func() { _, _ = r.started() }()
 	store.OnRequest(r.handOver)
 	return r
@@ -91,6 +91,20 @@ func (r *Recorder) recordStart() (content.Hash, error) {
 		return content.Hash{}, fmt.Errorf("recording the server's start, so it must be restarted: %w", err)
 	}
 	return e.Engine, nil
+}
+
+// build names this program's blob. If it is not known, append refuses the event that would name it.
+func (r *Recorder) build() content.Hash {
+	hash, _ := r.started()
+	return hash
+}
+
+// append logs an event, after the server's start.
+func (r *Recorder) append(e *eventlog.Event) error {
+	if _, err := r.started(); err != nil {
+		return err
+	}
+	return r.store.Append(e)
 }
 
 // Interrupt cancels the calls under way, and any later ones.
@@ -122,7 +136,7 @@ func (r *Recorder) recordCheckpoint(s *Session, e *eventlog.Event) error {
 // recordInRun appends an event of the server's own to the session's run.
 func (r *Recorder) recordInRun(s *Session, e *eventlog.Event) error {
 	s.stamp(e)
-	if err := r.store.Append(e); err != nil {
+	if err := r.append(e); err != nil {
 		return err
 	}
 	r.advance(s, e)

@@ -56,7 +56,7 @@ func (c *Call) answerAgain(log *eventlog.Log, first *eventlog.Event, pointer eve
 		return c.finish(err)
 	}
 	pointer.Tool, pointer.Client, pointer.Session, pointer.IsError = first.Tool, c.request.Client, first.Session, first.IsError
-	if err := c.recorder.store.Append(&pointer); err != nil {
+	if err := c.recorder.append(&pointer); err != nil {
 		return notLogged(err)
 	}
 	return Reply{Text: string(text), IsError: first.IsError, Receipt: receiptOf(first)}

@@ -97,8 +97,8 @@ func (c *Call) resume(run *eventlog.Run) (*Session, error) {
 	// The tail just replayed is counted at its average length.
 	s.startSteps, s.origin, s.unsaved = cursor.First.Start.Steps, cursor.First.Start.Origin, checkpointEvery/2
 	r.advance(s, cursor.Event())
-	if run.Engine != c.build {
-		if err := r.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Engine: c.build}); err != nil {
+	if run.Engine != r.build() {
+		if err := r.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Engine: r.build()}); err != nil {
 			r.drop(s)
 			return nil, err
 		}

@@ -183,7 +183,7 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int) *Tr
 		trial.events = append(trial.events, first)
 		return trial
 	}
-	s.startRun(first, b.call.build)
+	s.startRun(first, b.call.recorder.build())
 	first.Start.Batch = b.number
 	add := func(e *eventlog.Event) {
 		s.stamp(e)

@@ -17,6 +17,7 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+mujoco.set_mjcb_time(None)  # the bindings turn on MuJoCo's timers, which are no part of a bare step
 load_model = functools.cache(mujoco.MjModel.from_xml_path)
 
 
