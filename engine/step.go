@@ -179,10 +179,13 @@ type stepper struct {
 
 // stepsBetweenPauses makes the cgo crossing negligible and keeps cancellation prompt.
 func (m *Model) stepsBetweenPauses() int {
-	if m.NV > 200 {
+	switch {
+	case m.NV > 200:
 		return 8
+	case m.NV > 16:
+		return 64
 	}
-	return 64
+	return 256
 }
 
 func (s *Sim) run(plan []segment, guardBody int, forceLimit float64, watch *Watch) (Outcome, error) {

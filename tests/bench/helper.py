@@ -17,7 +17,6 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-mujoco.set_mjcb_time(None)  # the bindings turn on MuJoCo's timers, which are no part of a bare step
 load_model = functools.cache(mujoco.MjModel.from_xml_path)
 
 
@@ -25,6 +24,7 @@ def bare(path: str, steps: int, repeats: int) -> float:
     """mj_step with a step count loops in C, so no Python is timed."""
     model = load_model(path)
     data, seconds = mujoco.MjData(model), 0.0
+    mujoco.set_mjcb_time(None)  # each MjData turns on MuJoCo's timers, which are no part of a bare step
     for _ in range(repeats):
         mujoco.mj_resetData(model, data)
         began = time.perf_counter()
