@@ -34,6 +34,14 @@ type Signal struct {
 	offset  int // where its numbers start among the channels'
 }
 
+// LeadEnd ends the signal's first columns of one unit: a wrench's force, a pose's position, or else all.
+func (s *Signal) LeadEnd() int {
+	if s.channel.Kind == mujoco.Wrench || s.channel.Kind == mujoco.Pose {
+		return min(s.End, s.Start+3)
+	}
+	return s.End
+}
+
 // NewProbe prepares to record signals on any simulation of this one's model. Set Visit before use.
 func (s *Sim) NewProbe(signals []string) (*Probe, error) {
 	p, offset := &Probe{}, 0

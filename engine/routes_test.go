@@ -99,7 +99,7 @@ func TestEveryCheckpointInsideACallLeadsToTheNext(t *testing.T) {
 	eachSchedule(t, func(t *testing.T, model *engine.Model, schedule []engine.Segment) {
 		call, whole := &engine.StepGuarded{BodyName: "subject", ForceLimit: noLimit, Segments: schedule}, start(t, model)
 		var saved []*engine.Checkpoint
-		expected, err := whole.Apply(call, &engine.Watch{Pause: func(_ int, checkpoint func() []byte) error {
+		expected, err := whole.Apply(call, &engine.Watch{PauseEvery: 64, Pause: func(_ int, checkpoint func() []byte) error {
 			unpacked, err := engine.UnpackCheckpoint(checkpoint())
 			saved = append(saved, unpacked)
 			return err
@@ -127,7 +127,7 @@ func TestCancellingAndUndoingLeaveNoMark(t *testing.T) {
 		plain, disturbed, cancelled := start(t, model), start(t, model), errors.New("cancelled")
 		for _, segment := range schedule {
 			call := &engine.Step{Segments: []engine.Segment{segment}}
-			_, err := disturbed.Apply(steps(100), &engine.Watch{Pause: func(int, func() []byte) error { return cancelled }})
+			_, err := disturbed.Apply(steps(100), &engine.Watch{PauseEvery: 64, Pause: func(int, func() []byte) error { return cancelled }})
 			require.Equal(t, cancelled, err)
 			apply(t, disturbed, &engine.Reset{})
 			disturbed.Undo()

@@ -42,7 +42,6 @@ type saved struct {
 type scratch struct {
 	hashed    []byte
 	controls  []float64
-	plan      []segment
 	touchable map[int]bool
 }
 

@@ -139,6 +139,12 @@ func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 	return Outcome{Stopped: true}, s.setState(c.State)
 }
 
+// Amend keeps the state, and makes config hold from there on.
+func (s *Sim) Amend(config Config) error {
+	_, err := s.Apply(&Load{State: s.State().Clone(), Config: &config}, nil)
+	return err
+}
+
 // Clone returns a copy that later commands leave alone.
 func (s *State) Clone() *State {
 	physics := mujoco.State{

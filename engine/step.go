@@ -57,6 +57,8 @@ type Watch struct {
 	// Pause is called every few steps, with the steps taken and a way to save the state
 	// there. An error from it cancels the command.
 	Pause func(taken int, checkpoint func() []byte) error
+	// PauseEvery is the number of steps between pauses. If it is 0, the model's size decides.
+	PauseEvery int
 	// Resume goes on from inside the command. The simulation must be at that checkpoint's state.
 	Resume *Midway
 	// StopAfter, if positive, ends the command right after that many steps.
@@ -67,17 +69,17 @@ type Watch struct {
 	DryRun bool
 }
 
-// segment is a Segment or a Span with its names resolved.
+// segment is a Segment or a Span that has been checked.
 type segment struct {
 	steps    int
-	from, to []float64
+	ctrl     Ctrl
 	ramp     bool
 	pushBody int
 	push     *Push
 }
 
 func (c *Step) apply(s *Sim, watch *Watch) (Outcome, error) {
-	plan, err := s.schedule(c.NSteps, c.Ctrl, c.Segments, watch)
+	plan, err := s.schedule(c.NSteps, c.Ctrl, c.Segments)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -89,7 +91,7 @@ func (c *StepGuarded) apply(s *Sim, watch *Watch) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	plan, err := s.schedule(c.NSteps, c.Ctrl, c.Segments, watch)
+	plan, err := s.schedule(c.NSteps, c.Ctrl, c.Segments)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -97,9 +99,9 @@ func (c *StepGuarded) apply(s *Sim, watch *Watch) (Outcome, error) {
 }
 
 func (c *Playback) apply(s *Sim, watch *Watch) (Outcome, error) {
-	command, plan := slices.Clone(s.mj.Command()), make([]segment, len(c.Spans))
+	plan := make([]segment, len(c.Spans))
 	for i, span := range c.Spans {
-		plan[i] = segment{steps: span.NSteps, from: command, to: command, push: span.Push}
+		plan[i] = segment{steps: span.NSteps, push: span.Push}
 		if span.Push != nil {
 			var err error
 			if plan[i].pushBody, err = find(&s.Model.Bodies, span.Push.Body); err != nil {
@@ -110,8 +112,8 @@ func (c *Playback) apply(s *Sim, watch *Watch) (Outcome, error) {
 	return s.run(plan, mujoco.NoGuard, 0, watch)
 }
 
-// schedule resolves a call's controls into whole vectors.
-func (s *Sim) schedule(nsteps *int, ctrl Ctrl, segments []Segment, watch *Watch) ([]segment, error) {
+// schedule checks a call's controls. They become whole vectors only as they are reached, since a schedule may be long.
+func (s *Sim) schedule(nsteps *int, ctrl Ctrl, segments []Segment) ([]segment, error) {
 	scheduled := segments != nil
 	switch {
 	case !scheduled && nsteps == nil:
@@ -121,34 +123,21 @@ func (s *Sim) schedule(nsteps *int, ctrl Ctrl, segments []Segment, watch *Watch)
 	case nsteps != nil || !ctrl.IsZero():
 		return nil, errors.New("segments takes the place of nsteps and ctrl; give those inside each segment")
 	}
-	first := s.mj.Command()
-	if watch != nil && watch.Resume != nil {
-		first = watch.Resume.FirstCommand
-	}
-	nu := s.Model.NU
-	if len(first) != nu {
-		return nil, errors.New("the checkpoint's controls do not fit the model")
-	}
-	if len(segments) > MaxSteps {
-		return nil, tooManySteps(len(segments))
-	}
-	controls, plan := resize(&s.scratch.controls, (len(segments)+1)*nu), resize(&s.scratch.plan, len(segments))
-	copy(controls, first)
+	plan, trial := make([]segment, len(segments)), resize(&s.scratch.controls, s.Model.NU)
+	copy(trial, s.mj.Command())
 	for i := range segments {
-		from, to := controls[i*nu:(i+1)*nu], controls[(i+1)*nu:(i+2)*nu]
-		copy(to, from)
-		if err := segments[i].Ctrl.overlay(s.Model, to); err != nil {
+		if err := segments[i].Ctrl.overlay(s.Model, trial); err != nil {
 			if scheduled {
 				err = fmt.Errorf("segments[%d]: %w", i, err)
 			}
 			return nil, err
 		}
-		plan[i] = segment{steps: segments[i].NSteps, from: from, to: to, ramp: segments[i].Ramp}
+		plan[i] = segment{steps: segments[i].NSteps, ctrl: segments[i].Ctrl, ramp: segments[i].Ramp}
 	}
 	return plan, nil
 }
 
-func resize[T any](buffer *[]T, length int) []T {
+func resize(buffer *[]float64, length int) []float64 {
 	*buffer = slices.Grow((*buffer)[:0], length)[:length]
 	return *buffer
 }
@@ -171,15 +160,18 @@ type stepper struct {
 	sim        *Sim
 	watch      *Watch
 	instrument mujoco.Instrument
-	first      []float64
-	outcome    Outcome
-	tripForce  float64
-	untilPause int
+	// The command from before the call, and those before and after the present segment.
+	first, from, to []float64
+	outcome         Outcome
+	tripForce       float64
+	untilPause      int
 }
 
 // stepsBetweenPauses makes the cgo crossing negligible and keeps cancellation prompt.
-func (m *Model) stepsBetweenPauses() int {
+func (w *Watch) stepsBetweenPauses(m *Model) int {
 	switch {
+	case w.PauseEvery > 0:
+		return w.PauseEvery
 	case m.NV > 200:
 		return 8
 	case m.NV > 16:
@@ -205,16 +197,26 @@ func (s *Sim) run(plan []segment, guardBody int, forceLimit float64, watch *Watc
 		return Outcome{}, nil
 	}
 	r := stepper{
-		sim: s, watch: watch, first: plan[0].from, untilPause: s.Model.stepsBetweenPauses(),
+		sim: s, watch: watch, untilPause: watch.stepsBetweenPauses(s.Model),
 		instrument: s.Model.NewInstrument(guardBody, forceLimit, watch.Probe.channelList()),
 		outcome:    Outcome{Guarded: guardBody != mujoco.NoGuard},
 	}
-	if watch.Resume != nil {
-		if r.outcome.Taken, r.outcome.Peak = watch.Resume.Taken, watch.Resume.Peak; r.outcome.Taken < 0 || r.outcome.Taken > total {
-			return Outcome{}, errors.New("the checkpoint lies outside its call")
+	nu, first := s.Model.NU, s.mj.Command()
+	if resume := watch.Resume; resume != nil {
+		if resume.Taken < 0 || resume.Taken > total || len(resume.FirstCommand) != nu {
+			return Outcome{}, errors.New("the checkpoint does not fit its call")
 		}
+		r.outcome.Taken, r.outcome.Peak, first = resume.Taken, resume.Peak, resume.FirstCommand
 	}
+	controls := resize(&s.scratch.controls, 3*nu)
+	r.first, r.from, r.to = controls[:nu], controls[nu:2*nu], controls[2*nu:]
+	copy(r.first, first)
+	copy(r.to, first)
 	for i, end := 0, 0; i < len(plan) && !r.outcome.Tripped && !r.outcome.Stopped; i++ {
+		copy(r.from, r.to)
+		if err := plan[i].ctrl.overlay(s.Model, r.to); err != nil {
+			return Outcome{}, err
+		}
 		if end += plan[i].steps; end >= r.outcome.Taken {
 			if err := r.runSegment(&plan[i], end); err != nil {
 				return Outcome{}, err
@@ -232,7 +234,7 @@ func (s *Sim) run(plan []segment, guardBody int, forceLimit float64, watch *Watc
 func (r *stepper) runSegment(seg *segment, end int) error {
 	for {
 		left := end - r.outcome.Taken
-		stretch := mujoco.Stretch{Steps: min(left, r.untilPause), From: seg.from, To: seg.to}
+		stretch := mujoco.Stretch{Steps: min(left, r.untilPause), From: r.from, To: r.to}
 		if seg.ramp {
 			stretch.RampDone, stretch.RampSteps = seg.steps-left, seg.steps
 		}
@@ -280,7 +282,7 @@ func (s *Sim) applyWrench(body int, wrench [6]float64) {
 
 func (r *stepper) pause() error {
 	s, midway := r.sim, Midway{r.outcome.Taken, r.outcome.Peak, r.first}
-	r.untilPause = s.Model.stepsBetweenPauses()
+	r.untilPause = r.watch.stepsBetweenPauses(s.Model)
 	if r.watch.Pause == nil {
 		return nil
 	}

@@ -49,7 +49,7 @@ func must[T any](value T, err error) T {
 
 func openStore(t testing.TB, dir string, mode SyncMode) *Store {
 	t.Helper()
-	s, err := Open(dir, mode)
+	s, err := Open(t.Context(), dir, mode)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
@@ -116,7 +116,7 @@ func (f files) write(t testing.TB) string { return f.writeTo(t, t.TempDir()) }
 func requireRefused(t testing.TB, dir, phrase string) {
 	t.Helper()
 	before := filesOf(dir)
-	_, err := Open(dir, SyncAlways)
+	_, err := Open(t.Context(), dir, SyncAlways)
 	require.True(t, isDamage(err), "not damage: %v", err)
 	require.ErrorContains(t, err, phrase)
 	for name, data := range filesOf(dir) {

@@ -246,7 +246,7 @@ func BenchmarkOpen(b *testing.B) {
 	require.NoError(b, s.Close())
 	b.Run("start", func(b *testing.B) {
 		for b.Loop() {
-			s := must(Open(dir, SyncAlways))
+			s := must(Open(b.Context(), dir, SyncAlways))
 			b.StopTimer()
 			require.NoError(b, s.Close())
 			b.StartTimer()

@@ -76,7 +76,7 @@ func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, erro
 	if !IsStore(dir) {
 		return nil, fmt.Errorf("%s is not a store; only a store can be pruned", dir)
 	}
-	holder, db, err := takeStore(dir)
+	holder, db, err := takeStore(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

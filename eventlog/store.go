@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 // SyncMode says when appended events reach stable storage. A killed process loses nothing in either.
@@ -23,7 +25,7 @@ const (
 )
 
 // writerOptions keep remapping rare, since it waits for readers.
-var writerOptions = bolt.Options{InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true}
+var writerOptions = bolt.Options{Timeout: 200 * time.Millisecond, InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true}
 
 // draftOptions are for a database that is synced once, when it is installed.
 var draftOptions = bolt.Options{NoSync: true, NoStatistics: true}
@@ -65,9 +67,9 @@ type Store struct {
 }
 
 // Open takes a store, making it if need be, and finishes what its last writer left in the
-// journal. It waits for readers, and returns a *HeldError if another writer has the store.
-func Open(dir string, mode SyncMode) (*Store, error) {
-	holder, db, err := takeStore(dir)
+// journal. It waits for readers until ctx ends, and returns a *HeldError if another writer has the store.
+func Open(ctx context.Context, dir string, mode SyncMode) (*Store, error) {
+	holder, db, err := takeStore(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func Open(dir string, mode SyncMode) (*Store, error) {
 }
 
 // takeStore locks a store and opens its database, with the journal drained and removed.
-func takeStore(dir string) (*holder, *database, error) {
+func takeStore(ctx context.Context, dir string) (*holder, *database, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
@@ -91,6 +93,13 @@ func takeStore(dir string) (*holder, *database, error) {
 		return nil, nil, err
 	}
 	db, err := openOrCreate(dir)
+	for errors.Is(err, bolterrors.ErrTimeout) {
+		if err = context.Cause(ctx); err != nil {
+			err = fmt.Errorf("a command is still reading it: %w", err)
+		} else {
+			db, err = openOrCreate(dir)
+		}
+	}
 	if err != nil {
 		return nil, nil, errors.Join(err, holder.close())
 	}

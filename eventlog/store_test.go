@@ -29,7 +29,7 @@ func TestOneWriterAndAnyReaders(t *testing.T) {
 	dir, h := t.TempDir(), newHistory(t, 6)
 	s := openStore(t, dir, SyncAlways)
 	h.write(t, s, 40, 1000)
-	_, err := Open(dir, SyncAlways)
+	_, err := Open(t.Context(), dir, SyncAlways)
 	held, isHeld := errors.AsType[*HeldError](err)
 	require.True(t, isHeld, err)
 	require.Equal(t, os.Getpid(), held.PID)
@@ -60,7 +60,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 		return errors.Join(b.Put(formatKey, withChecksum(formatKey, []byte("mujoco-mcp log 2"))), b.Delete(treeKey))
 	})
 	before := filesOf(dir)
-	_, writeErr := Open(dir, SyncAlways)
+	_, writeErr := Open(t.Context(), dir, SyncAlways)
 	_, readErr := OpenLog(dir)
 	_, bundleErr := OpenLog(writeBundle(t, t.TempDir(), []byte("mujoco-mcp bundle 2\nanything")))
 	for _, err := range []error{writeErr, readErr, bundleErr} {

@@ -129,9 +129,9 @@ func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 		request.Queued = func() { connection.queued(call.ID) }
 	}
 	if token := call.Params.GetProgressToken(); token != nil {
-		request.Progress = func(done, total float64) {
-			_ = call.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: done, Total: total}) // only a courtesy
-		}
+		progress := &progressSender{ctx: ctx, session: call.Session, token: token}
+		request.Progress = progress.offer
+		defer progress.senders.Wait() // so that none comes after the reply
 	}
 	reply := s.call(ctx, request, call.Params.Name, call.Params.Arguments, call.Params.Meta[IdempotencyKey])
 	result := &sdk.CallToolResult{IsError: reply.IsError, Content: []sdk.Content{&sdk.TextContent{Text: reply.Text}}}

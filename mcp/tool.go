@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"reflect"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -27,6 +29,8 @@ type tool struct {
 	prepare func(request *recorder.Request, arguments []byte) func(*recorder.Call) error
 	// check reports whether arguments are valid, apart from a missing session.
 	check func(arguments []byte) error
+	// ofTheRun says that the arguments concern only the named session's own run.
+	ofTheRun bool
 	// unfinished answers the repeat of a call that recorded an intent and no outcome.
 	unfinished func(intent *eventlog.Event) error
 }
@@ -52,36 +56,47 @@ func declare[A any](name string, does effect, description string, handle func(*r
 	t.prepare = func(request *recorder.Request, arguments []byte) func(*recorder.Call) error {
 		decoded := new(A)
 		if err := args.Decode(arguments, decoded); err != nil {
-			return refuseInSession(request, arguments, err)
+			return t.refuseInSession(request, arguments, err)
 		}
 		if a, ok := any(decoded).(laned); ok {
 			request.Lane = a.lane()
+		}
+		request.SameAs = func(recorded []byte) bool {
+			other := new(A)
+			return args.Decode(recorded, other) == nil && reflect.DeepEqual(other, decoded)
 		}
 		return func(c *recorder.Call) error { return handle(c, decoded) }
 	}
 	return t
 }
 
-// refuseInSession makes a call with bad arguments an event of the session that it names, if there is one.
-func refuseInSession(request *recorder.Request, arguments []byte, cause error) func(*recorder.Call) error {
+// refuseInSession makes a call with bad arguments an event of the session that it names, if that is live.
+func (t *tool) refuseInSession(request *recorder.Request, arguments []byte, cause error) func(*recorder.Call) error {
 	var named inSession
 	if args.DecodeKnown(arguments, &named) != nil {
 		return refuse(cause)
 	}
 	request.Lane = named.SessionID
 	return func(c *recorder.Call) error {
-		_, _ = c.Session(named.SessionID) // the arguments are the first thing to put right
+		if c.IsLive(named.SessionID) { // a call that is refused must not resume one
+			_, _ = c.Session(named.SessionID) // the arguments are the first thing to put right
+		}
+		if !t.ofTheRun {
+			c.KeepOutOfRun()
+		}
 		return cause
 	}
 }
 
 // declareInSession makes a tool that works on the session that its arguments name.
 func declareInSession[A laned](name string, does effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error) *tool {
-	return declare(name, does, description, func(c *recorder.Call, a *A) error {
+	t := declare(name, does, description, func(c *recorder.Call, a *A) error {
 		s, err := c.Session((*a).lane())
 		if err != nil {
 			return err
 		}
 		return handle(c, s, a)
 	})
+	t.ofTheRun = true
+	return t
 }

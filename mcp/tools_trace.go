@@ -200,7 +200,8 @@ func trace(c *recorder.Call, a *traceArguments) error {
 func traceText(rec *replay.Recording, thinned *replay.Trace, bound int) string {
 	const besidesRows, bytesForEachTrip = 220, 800
 	mostTrips := bound / bytesForEachTrip
-	t := newText(engine.TracePrecision).raw("{").key("run").int(int64(rec.Run.Number)).key("from_step").int(rec.From).key("to_step").int(rec.To)
+	t := newText(engine.TracePrecision).raw("{").key("run").int(int64(rec.Run.Number)).key("session_id").string(rec.Run.Session)
+	t.key("from_step").int(rec.From).key("to_step").int(rec.To)
 	t.key("peaks").value(thinned.Peaks).key("trips").raw("[")
 	trips := rec.Trips()
 	for _, trip := range trips[:min(len(trips), mostTrips)] {

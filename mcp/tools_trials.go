@@ -40,6 +40,7 @@ func (s *Server) trialTools() []*tool {
 		"Run the same calls under many configs, on all cores. Each trial starts from the session's model and its own config, "+
 			"stops at its first trip or error, and is a run that can be traced, replayed and forked. The session is untouched. Rows are in input order.",
 		s.runTrials)
+	trials.ofTheRun = false
 	trials.unfinished = func(intent *eventlog.Event) error {
 		return fmt.Errorf("the server stopped during this batch, and it is not run again. %s Run the others with a new key", batchHint(intent.Seq, 0))
 	}
@@ -55,15 +56,16 @@ func batchHint(batch, after uint64) string {
 }
 
 func (s *Server) runTrials(c *recorder.Call, _ *recorder.Session, a *trialsArguments) error {
+	c.KeepOutOfRun()
 	study, err := a.study()
 	if err != nil {
 		return err
 	}
-	if study.Calls, err = s.studyCalls(a.Calls); err != nil {
+	if study.Calls, err = s.studyCalls(a.SessionID, a.Calls); err != nil {
 		return err
 	}
 	table := newTrialTable(a)
-	study.Report = table.add
+	study.Report, study.Warn = table.add, table.warn
 	if len(table.blocks) > 0 {
 		study.Describe = table.describe
 	}
@@ -93,7 +95,7 @@ func (a *trialsArguments) study() (*recorder.Study, error) {
 	return study, nil
 }
 
-func (s *Server) studyCalls(calls []trialCall) ([]recorder.StudyCall, error) {
+func (s *Server) studyCalls(sessionID string, calls []trialCall) ([]recorder.StudyCall, error) {
 	if len(calls) < 1 || len(calls) > maxTrialCalls {
 		return nil, fmt.Errorf("calls: must have 1 to %d calls, not %d; segments puts a whole schedule in one", maxTrialCalls, len(calls))
 	}
@@ -111,6 +113,10 @@ func (s *Server) studyCalls(calls []trialCall) ([]recorder.StudyCall, error) {
 		err := s.tools[name].check(arguments)
 		if err == nil {
 			err = args.DecodeKnown(arguments, decoded[i].Command)
+		}
+		var named inSession
+		if args.DecodeKnown(arguments, &named) == nil && named.SessionID != sessionID {
+			err = fmt.Errorf("session_id: every trial runs on the model of %q; leave it out here", sessionID)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("calls[%d].arguments: %w", i, err)
@@ -130,6 +136,7 @@ type trialTable struct {
 	lastListed       uint64
 	counts           map[string]int
 	errors           []trialError
+	warning          string
 }
 
 type trialError struct {
@@ -147,6 +154,11 @@ func newTrialTable(a *trialsArguments) *trialTable {
 		}
 	}
 	return table
+}
+
+func (table *trialTable) warn(trial int, note string) {
+	table.warning = fmt.Sprintf("trial %d, and perhaps others: %s", trial, args.ClipTo(note, 240))
+	table.room -= len(newText(0).string(table.warning).bytes) + 20
 }
 
 func (table *trialTable) describe(sim *engine.Sim) ([]byte, error) {
@@ -204,6 +216,9 @@ func (t *text) peak(guard *eventlog.Guard) *text {
 func (table *trialTable) reply(batch uint64) string {
 	t := newText(0).raw("{").key("batch").int(int64(batch)).key("trials").int(int64(table.finished)).key("counts").value(table.counts)
 	t.key("columns").value(append([]string{"run", "status", "steps", "peak_force_N"}, table.blocks...)).key("rows").raw(table.rows.String()).end(']')
+	if table.warning != "" {
+		t.key("warnings").raw("[").string(table.warning).end(']')
+	}
 	if len(table.errors) > 0 {
 		t.key("errors").value(table.errors)
 	}

@@ -73,10 +73,15 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 		c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
 	}
 	if err == nil {
-		c.Sim, err = engine.NewSim(c.Model.Model, config)
+		c.Sim, err = engine.NewSim(c.Model.Model, engine.Config{})
 	}
 	if err != nil {
 		c.Model.Release()
+		return nil, err
+	}
+	// A fork never visits its config's own start, which need not be a valid state.
+	if err := c.Sim.Amend(config); err != nil {
+		c.Close()
 		return nil, err
 	}
 	return c, nil

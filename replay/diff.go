@@ -21,12 +21,14 @@ import (
 // maxListed bounds each list of a Diff, and excerptBytes each text in it.
 const maxListed, excerptBytes = 12, 160
 
-// Diff is how two runs differ. If one was forked from the other, they are compared from the fork on.
+// Diff is how two runs differ. Runs that are related by forks are compared from the later one's start on.
 type Diff struct {
-	RunA   uint64 `json:"run_a"`
-	RunB   uint64 `json:"run_b"`
-	StepsA int64  `json:"steps_a"`
-	StepsB int64  `json:"steps_b"`
+	RunA     uint64 `json:"run_a"`
+	RunB     uint64 `json:"run_b"`
+	SessionA string `json:"session_a"`
+	SessionB string `json:"session_b"`
+	StepsA   int64  `json:"steps_a"`
+	StepsB   int64  `json:"steps_b"`
 	// Model is nil if the models are the same.
 	Model  *ModelChange          `json:"model"`
 	Config []engine.ConfigChange `json:"config"`
@@ -80,12 +82,14 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 		sides[i] = rec
 	}
 	a, b := sides[0], sides[1]
-	d := &Diff{RunA: runA, RunB: runB, StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{}}
+	d := &Diff{RunA: runA, RunB: runB, SessionA: a.Run.Session, SessionB: b.Run.Session, StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{}}
 	d.Config = listed(d, engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
 	for i, change := range d.Config {
 		d.Config[i] = engine.ConfigChange{Key: args.Clip(change.Key), A: shortValue(change.A), B: shortValue(change.B)}
 	}
-	callsA, callsB := r.callsFrom(a, b), r.callsFrom(b, a)
+	fromA, fromB := r.align(a, b)
+	a.From, b.From = fromA.Step, fromB.Step
+	callsA, callsB := r.callsFrom(a, fromA), r.callsFrom(b, fromB)
 	err := errors.Join(r.diffModels(d, a.First.Start, b.First.Start), d.diffCalls(callsA, callsB))
 	if err == nil {
 		d.FirstDifference, err = firstDifference(ctx, a, b)
@@ -120,14 +124,8 @@ func (r *Replayer) diffModels(d *Diff, a, b *eventlog.RunStart) error {
 	return nil
 }
 
-// callsFrom yields the calls that changed rec's state. If other was forked from it, they
-// start at the fork, and so does the recording.
-func (r *Replayer) callsFrom(rec, other *Recording) iter.Seq2[*Call, error] {
-	origin := other.First.Start.Origin
-	if origin == nil || origin.Store != "" || origin.Run != rec.Run.Number {
-		origin = &eventlog.Origin{}
-	}
-	rec.From = origin.Step
+// callsFrom yields the calls that changed rec's state after origin.
+func (r *Replayer) callsFrom(rec *Recording, origin eventlog.Origin) iter.Seq2[*Call, error] {
 	return func(yield func(*Call, error) bool) {
 		for e, err := range r.Log.RunEvents(rec.Run, nil) {
 			if err != nil {

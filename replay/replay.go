@@ -261,10 +261,11 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 	if err != nil {
 		return err
 	}
-	if command != nil {
-		if _, err := c.Sim.Apply(command, nil); err != nil {
-			return c.diverged(first, "it now fails: "+err.Error())
-		}
+	if command == nil { // a load
+		command = &engine.Reset{}
+	}
+	if _, err := c.Sim.Apply(command, nil); err != nil {
+		return c.diverged(first, "it now fails: "+err.Error())
 	}
 	if c.Sim.Config().Hash() != first.Start.ConfigHash {
 		return c.diverged(first, "its config is not the one that it records")

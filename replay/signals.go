@@ -21,6 +21,9 @@ type Recording struct {
 	From, To int64
 	// Guards is filled while measuring, with the guarded calls that were passed.
 	Guards []GuardSpan
+
+	// edited means that the state has been set since Steps last saw a measurement.
+	edited bool
 }
 
 // GuardSpan is consecutive guarded calls with one body and limit. If it Tripped, that was at To.
@@ -118,6 +121,7 @@ func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, r
 			measured = true
 		case *engine.SetState:
 			measured = false
+			rec.edited = rec.edited || command.Qpos != nil || command.Qvel != nil || command.Mocap != nil || command.Time != nil
 		}
 	}
 	err := rec.Forward(ctx, rec.To+1)
@@ -170,13 +174,16 @@ func (rec *Recording) Trips() []GuardSpan {
 
 // Steps is Measurements with one row for each step: its last measurement, which has the state and
 // the control from which the next step was taken. So that no peak is lost, a body's load and
-// wrench are from the step's measurement in which that body bore most.
+// wrench are from the step's measurement in which that body bore most. If the state was set in
+// between, that would join two states in one row, so the step then has two.
 func (rec *Recording) Steps(ctx context.Context, visit func(step int64, row []float64) error) error {
 	var kept, earlier []float64
 	var keptStep int64
 	gauges := rec.gauges()
 	err := rec.Measurements(ctx, func(step int64, row []float64) (err error) {
-		again := kept != nil && step == keptStep
+		eased := func(g gauge) bool { return force(g.by, kept) > force(g.by, row) }
+		again := kept != nil && step == keptStep && (!rec.edited || !slices.ContainsFunc(gauges, eased))
+		rec.edited = false
 		if kept != nil && !again {
 			err = visit(keptStep, kept)
 		}

@@ -21,10 +21,12 @@ type Row struct {
 	Values []float64
 }
 
-// Peak is a signal's largest absolute value, and where it first occurs. Column names it if the signal has several.
+// Peak is a signal's largest absolute value, and where it first occurs. Value has its sign, and Column names
+// it if the signal has several. A wrench's is that of its force, and a pose's that of its position.
 type Peak struct {
 	Max    float64 `json:"max"`
 	Step   int64   `json:"step"`
+	Value  float64 `json:"value"`
 	Column string  `json:"column,omitempty"`
 	row    []float64
 }
@@ -77,13 +79,13 @@ func (t *thinner) add(step int64, row []float64) {
 	rec, lead := t.rec, 0.0
 	for i, signal := range rec.Probe.Signals {
 		peak := &t.peaks[i]
-		for column := signal.Start; column < signal.End; column++ {
+		for column := signal.Start; column < signal.LeadEnd(); column++ {
 			size := math.Abs(row[column])
 			if i == 1 {
 				lead = max(lead, size)
 			}
 			if size > peak.Max || peak.row == nil {
-				*peak = Peak{Max: size, Step: step, row: append(peak.row[:0], row...)}
+				*peak = Peak{Max: size, Value: row[column], Step: step, row: append(peak.row[:0], row...)}
 				if signal.End-signal.Start > 1 {
 					peak.Column = rec.Probe.Columns[column]
 				}

@@ -134,3 +134,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		}
 	}
 }
+
+func rendererPIDs(t *testing.T) []int {
+	t.Helper()
+	return viewertest.Children(t, os.Getpid(), "--internal-renderer")
+}

@@ -211,14 +211,14 @@ func TestChildrenEndWithAKilledParent(t *testing.T) {
 		t.Fatal(err)
 	}
 	line, _ := output.ReadString('\n')
-	pids := childrenOf(t, parent.Process.Pid, "--internal-")
+	pids := viewertest.Children(t, parent.Process.Pid, "--internal-")
 	sendSignal(t, parent.Process.Pid, syscall.SIGKILL)
 	_ = parent.Wait()
 	if line != "ready\n" || len(pids) != 2 {
 		t.Fatalf("the parent wrote %q and had the children %v", line, pids)
 	}
 	for _, pid := range pids {
-		eventually(t, "process "+strconv.Itoa(pid)+" ended", func() bool { return commandLine(pid) == "" })
+		eventually(t, "process "+strconv.Itoa(pid)+" ended", func() bool { return viewertest.CommandLine(pid) == "" })
 	}
 }
 

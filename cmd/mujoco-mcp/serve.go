@@ -87,7 +87,7 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	store, err := f.openStore(listener, &settings.recorder)
+	store, err := f.openStore(ctx, listener, &settings.recorder)
 	if err != nil {
 		return err
 	}
@@ -127,11 +127,11 @@ func (f *serveFlags) listen() (net.Listener, error) {
 	return net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(int(f.port))))
 }
 
-func (f *serveFlags) openStore(listener net.Listener, options *recorder.Options) (store *eventlog.Store, err error) {
+func (f *serveFlags) openStore(ctx context.Context, listener net.Listener, options *recorder.Options) (store *eventlog.Store, err error) {
 	mode := eventlog.SyncMode(f.sync)
 	if dir := cmp.Or(f.store, os.Getenv(storeSetting)); dir != "" {
 		if dir, err = compiler.AbsolutePath(dir); err == nil {
-			store, err = eventlog.Open(dir, mode)
+			store, err = eventlog.Open(ctx, dir, mode)
 		}
 		if _, held := errors.AsType[*eventlog.HeldError](err); err != nil && !held {
 			err = fmt.Errorf("the store %s: %w", dir, err)
@@ -142,7 +142,7 @@ func (f *serveFlags) openStore(listener net.Listener, options *recorder.Options)
 	if listener != nil {
 		kind = "http-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
-	store, options.Siblings, err = takeDefaultStore(kind, mode)
+	store, options.Siblings, err = takeDefaultStore(ctx, kind, mode)
 	return store, err
 }
 

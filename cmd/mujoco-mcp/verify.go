@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,10 +152,12 @@ func (v *verifier) checkSigner(result *verdict, bundleSeal *eventlog.Seal) error
 			continue
 		}
 		// A kept seal says who the signer is, so a bundle must be from the same one.
-		if expected := cmp.Or(v.signer, result.Signer); expected != "" {
-			if err := seal.CheckSigner(expected); err != nil {
+		if v.signer != "" {
+			if err := seal.CheckSigner(v.signer); err != nil {
 				return err
 			}
+		} else if result.Signer != "" && result.Signer != seal.Signer {
+			return &eventlog.Damage{Problem: fmt.Sprintf("the bundle was signed by %s and the seal by %s, so the seal does not vouch for it", seal.Signer, result.Signer)}
 		}
 		result.Signer = seal.Signer
 	}

@@ -114,9 +114,6 @@ func (l *Library) lease(modelHash content.Hash, offered *mujoco.Model) *Lease {
 	return &Lease{entry.model, l}
 }
 
-// Share returns another claim on the same model.
-func (lease *Lease) Share() *Lease { return lease.library.lease(lease.Hash, nil) }
-
 // Release gives up the claim. It is safe on nil, and to call twice.
 func (lease *Lease) Release() {
 	if lease == nil || lease.library == nil {

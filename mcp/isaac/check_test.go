@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 )
 
@@ -23,7 +25,7 @@ func TestCheckFollowsIsaacThroughItsLife(t *testing.T) {
 				t.Errorf("mark %+v is not the end of the log", result.Mark)
 			}
 
-			must(t, os.Remove(standIn.LogPath))
+			require.NoError(t, os.Remove(standIn.LogPath))
 			expect(t, bridge.Check(t.Context()), Reachable, standIn.LogPath, "could not be read")
 
 			standIn.Kill()

@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 )
 
@@ -64,7 +66,7 @@ func TestLogOutlivesIsaacAndTheBridge(t *testing.T) {
 		expectAbsent(t, result, "stale")
 		expectAbsent(t, bridge.ConsoleErrors(t.Context(), false), "last words")
 
-		must(t, os.Remove(recorded.Mark.Path))
+		require.NoError(t, os.Remove(recorded.Mark.Path))
 		expect(t, bridge.ConsoleErrors(t.Context(), true), LogRead, "earlier log could not be read", "second launch")
 	})
 }
@@ -88,8 +90,8 @@ func TestOperatorsLogPathWins(t *testing.T) {
 func TestUnreadableLogIsNeverClean(t *testing.T) {
 	bridge, path := bridgeToLog(t, "some other file\n")
 	expect(t, bridge.ConsoleErrors(t.Context(), false), LogUnreadable, "format of Kit's log")
-	must(t, os.Remove(path))
+	require.NoError(t, os.Remove(path))
 	expect(t, bridge.ConsoleErrors(t.Context(), false), LogUnreadable, path, "no such file")
-	must(t, syscall.Mkfifo(path, 0o600))
+	require.NoError(t, syscall.Mkfifo(path, 0o600))
 	expect(t, bridge.ConsoleErrors(t.Context(), false), LogUnreadable, "not a regular file")
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 )
 
@@ -105,7 +107,7 @@ func TestIntentIsRecordedBeforeTheCodeIsSent(t *testing.T) {
 		expect(t, result, NotSent, "disk full")
 
 		log, err := os.Stat(standIn.LogPath)
-		must(t, err)
+		require.NoError(t, err)
 		var intent Intent
 		result = bridge.Execute(t.Context(), code, DefaultTimeout, func(recorded Intent) error {
 			if intent = recorded; timesSent() != 0 {

@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 )
 
@@ -75,17 +77,17 @@ func bridgeToLog(t testing.TB, content string) (*Bridge, string) {
 func appendFile(t testing.TB, path, text string) {
 	t.Helper()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	must(t, err)
+	require.NoError(t, err)
 	_, err = file.WriteString(text)
-	must(t, err)
-	must(t, file.Close())
+	require.NoError(t, err)
+	require.NoError(t, file.Close())
 }
 
 // markRun does to the log's mark what an execution would.
 func markRun(t testing.TB, bridge *Bridge) {
 	t.Helper()
 	mark, err := bridge.markLog()
-	must(t, err)
+	require.NoError(t, err)
 	bridge.Resume(mark)
 }
 
@@ -132,12 +134,5 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestReplacedLogIsReadFromItsStart(t *testing.T) {
@@ -14,7 +16,7 @@ func TestReplacedLogIsReadFromItsStart(t *testing.T) {
 			bridge, path := bridgeToLog(t, strings.Repeat(logLine("Info", "old"), 10))
 			markRun(t, bridge)
 			expect(t, bridge.ConsoleErrors(t.Context(), true), LogRead, "No warnings or errors")
-			must(t, os.WriteFile(path, []byte(logLine("Error", "early")+strings.Repeat(logLine("Info", "new"), padding)), 0o600))
+			require.NoError(t, os.WriteFile(path, []byte(logLine("Error", "early")+strings.Repeat(logLine("Info", "new"), padding)), 0o600))
 			expect(t, bridge.ConsoleErrors(t.Context(), true), LogRead, "early", "was replaced")
 		})
 	}
@@ -63,7 +65,7 @@ func TestErrorsGetRoomBeforeWarnings(t *testing.T) {
 // is sparse up to there and then has 1,000 lines.
 func bridgeToHugeLog(t testing.TB) *Bridge {
 	bridge, path := bridgeToLog(t, logLine("Error", "too far back"))
-	must(t, os.Truncate(path, 1<<30))
+	require.NoError(t, os.Truncate(path, 1<<30))
 	appendFile(t, path, "\n")
 	markRun(t, bridge)
 	var added strings.Builder
@@ -101,7 +103,7 @@ func BenchmarkNewEntriesOf1GBLog(b *testing.B) {
 // BenchmarkWholeOf1GBLog fills all that is scanned with lines, a tenth of them errors.
 func BenchmarkWholeOf1GBLog(b *testing.B) {
 	bridge, path := bridgeToLog(b, "")
-	must(b, os.Truncate(path, 1<<30-maxScanBytes))
+	require.NoError(b, os.Truncate(path, 1<<30-maxScanBytes))
 	block := strings.Repeat(strings.Repeat(logLine("Info", "chatter"), 9)+logLine("Error", "each frame"), 2000)
 	for range maxScanBytes/len(block) + 1 {
 		appendFile(b, path, block)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
 )
 
 const sampleLog = `2026-03-01T10:00:00Z [Warning] [carb] the first line has no elapsed time
@@ -53,7 +55,7 @@ func TestScanLogGroupsLinesIntoEntries(t *testing.T) {
 func TestScanLogTakesRoughLines(t *testing.T) {
 	long := logLine("Error", strings.Repeat("x", 3*scanBufferBytes)+" end")
 	got, err := scanEntries(logLine("Error", "bad \xff byte")+long+strings.TrimSuffix(logLine("Error", "unfinished"), "ed\n"), 0)
-	must(t, err)
+	require.NoError(t, err)
 	endings := []string{"bad \uFFFD byte", "x end", "unfinish"}
 	if !slices.EqualFunc(got, endings, strings.HasSuffix) {
 		t.Errorf("got %q", got)
@@ -70,14 +72,14 @@ func FuzzScanLog(f *testing.F) {
 		if errors.Is(err, errNotKitLog) && len(all) == 0 {
 			return
 		}
-		must(t, err)
+		require.NoError(t, err)
 		for _, text := range all {
 			if len(text) > maxEntryBytes || !utf8.ValidString(text) || !startsLikeHeader([]byte(text)) {
 				t.Errorf("bad entry %q", text)
 			}
 		}
 		recent, err := scanEntries(log, int64(oldBytes))
-		must(t, err)
+		require.NoError(t, err)
 		if len(recent) > len(all) || !slices.Equal(recent, all[len(all)-len(recent):]) {
 			t.Errorf("%q is not the end of %q", recent, all)
 		}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 )
 
@@ -31,19 +33,19 @@ func TestStandInPunishesANaiveClient(t *testing.T) {
 		{"bare NaN", current, "float('nan')", true, `{"status": "ok", "result": NaN, "output": ""}`},
 	} {
 		conn, err := net.Dial("tcp", c.standIn.Address)
-		must(t, err)
+		require.NoError(t, err)
 		_, err = io.WriteString(conn, c.code)
-		must(t, err)
+		require.NoError(t, err)
 		if c.halfClose {
-			must(t, conn.(*net.TCPConn).CloseWrite())
+			require.NoError(t, conn.(*net.TCPConn).CloseWrite())
 		}
 		wait := DefaultTimeout
 		if c.want == "" {
 			wait = shortTimeout
 		}
-		must(t, conn.SetDeadline(time.Now().Add(wait)))
+		require.NoError(t, conn.SetDeadline(time.Now().Add(wait)))
 		got, _ := io.ReadAll(conn) // silence and a reset both count as no reply
-		must(t, conn.Close())
+		require.NoError(t, conn.Close())
 		if string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", c.fault, got, c.want)
 		}

@@ -27,6 +27,8 @@ type Request struct {
 	// if the first call recorded an intent and never its outcome.
 	Key        string
 	Unfinished func(intent *eventlog.Event) error
+	// SameAs, if not nil, reports whether recorded arguments mean what these do.
+	SameAs func(recorded []byte) bool
 	// Redact, if not nil, takes a secret out of the arguments and any error before they are recorded.
 	Redact func(string) string
 	// OwnStoreOnly resumes a session of this store even if a sibling store has one of the same id.
@@ -191,6 +193,9 @@ func (c *Call) finish(err error) Reply {
 	}
 	if err := r.append(e); err != nil {
 		c.rollBack()
+		if c.irreversible {
+			return Reply{IsError: true, Text: fmt.Sprintf("the call began as event %d and must not be repeated, but its outcome could not be logged: %v\nThe outcome: %s", e.Completes, err, reply.Text)}
+		}
 		return notLogged(err)
 	}
 	if s != nil && !c.outsideRun {
@@ -248,7 +253,7 @@ func (c *Call) Replayer() (*replay.Replayer, error) {
 func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcome, error) {
 	s := c.session
 	unsaved, runtimeError := s.unsaved, s.RuntimeError
-	outcome, err := s.apply(&c.event, command, probe, func(taken int) error {
+	outcome, err := s.apply(c.recorder.store, &c.event, command, probe, func(taken int) error {
 		c.Progress(int64(taken), 0)
 		return context.Cause(c.Context())
 	})
@@ -269,6 +274,9 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 	}
 	return outcome, nil
 }
+
+// KeepOutOfRun keeps the call's event out of its session's run, and so out of that run's bundles.
+func (c *Call) KeepOutOfRun() { c.outsideRun = true }
 
 // Checkpoint saves the session's state with the call's event.
 func (c *Call) Checkpoint() { c.session.checkpoint(&c.event) }

@@ -1,8 +1,10 @@
 package recorder
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -59,9 +61,10 @@ func (c *Call) moveFrom(dir, id string) (*Session, error) {
 		return nil, err
 	}
 	if _, err = r.store.Read(); err == nil { // which makes the move durable, and visible to hasMovedIn
-		err = closeInSibling(dir, cursor.Run)
+		err = closeInSibling(c.Context(), dir, cursor.Run)
 	}
-	if err != nil {
+	// If the sibling may have closed it, it must stay open here.
+	if err != nil && !errors.Is(err, eventlog.ErrNoAnswer) && !errors.Is(err, eventlog.ErrUnknownOutcome) {
 		r.drop(s)
 		return nil, errors.Join(err, recordMovedOut(r.store, id, e.Seq))
 	}
@@ -100,8 +103,11 @@ func (c *Call) copyFrom(dir, id string) (*replay.Cursor, error) {
 	return cursor, nil
 }
 
-func closeInSibling(dir string, run *eventlog.Run) error {
-	store, err := eventlog.Open(dir, eventlog.SyncAlways)
+func closeInSibling(ctx context.Context, dir string, run *eventlog.Run) error {
+	const readerPatience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, readerPatience)
+	defer cancel()
+	store, err := eventlog.Open(ctx, dir, eventlog.SyncAlways)
 	if _, held := errors.AsType[*eventlog.HeldError](err); held {
 		return siblingClaim{sessionGivenUp, run.Session, run.Last}.putTo(dir)
 	}

@@ -34,8 +34,11 @@ func (c *Call) claim(id string) (vacancy, error) {
 	if id != "" && (len(id) > maxIDBytes || !validID.MatchString(id)) {
 		return vacancy{}, fmt.Errorf("the session id %q must be 1 to %d letters, digits, '_', '-' or '.'", args.Clip(id), maxIDBytes)
 	}
+	if trialID.MatchString(id) {
+		return vacancy{}, fmt.Errorf("ids such as %q are those of mujoco_run_trials; choose another", id)
+	}
 	if live := r.live(id); live != nil {
-		c.session = live
+		c.session, c.outsideRun = live, true // its arguments are about another model or run
 		return vacancy{}, errors.Join(r.flushPlayback(live),
 			fmt.Errorf("session %q already exists; close it with mujoco_close_session, or choose another id", id))
 	}
@@ -175,7 +178,7 @@ func (c *Call) Fork(id string, changes *engine.Amendment, seek func(*replay.Repl
 	if changes != nil {
 		var config engine.Config
 		if config, err = cursor.Sim.Config().Amend(changes); err == nil {
-			_, err = cursor.Sim.Apply(&engine.Load{State: cursor.Sim.State().Clone(), Config: &config}, nil)
+			err = cursor.Sim.Amend(config)
 		}
 	}
 	if err != nil {

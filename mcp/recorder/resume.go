@@ -21,6 +21,9 @@ func (r *Recorder) live(id string) *Session {
 	return r.sessions[id]
 }
 
+// IsLive reports whether a session is in memory.
+func (c *Call) IsLive(id string) bool { return c.recorder.live(id) != nil }
+
 // liveIDs is called with mu held.
 func (r *Recorder) liveIDs() []string {
 	ids := slices.AppendSeq([]string{}, maps.Keys(r.sessions))
@@ -57,10 +60,26 @@ func (c *Call) Session(id string) (*Session, error) {
 	return s, nil
 }
 
-// Settle has the log catch up with a live session's playback, without making the call one of its events.
+// Settle prepares for reading a session's history, without making the call one of its events:
+// the log catches up with its playback, and a session that is only in a sibling store is an error.
 func (c *Call) Settle(id string) error {
-	if s := c.recorder.live(id); s != nil {
-		return c.recorder.flushPlayback(s)
+	r := c.recorder
+	if s := r.live(id); s != nil {
+		return r.flushPlayback(s)
+	}
+	if id == "" || r.options.Siblings == nil {
+		return nil
+	}
+	log, err := r.store.Read()
+	if err != nil {
+		return err
+	}
+	if known, err := eventlog.First(log.Seqs(eventlog.EventQuery{Session: id})); known != nil || err != nil {
+		return err
+	}
+	if dirs := r.siblingsWith(id); len(dirs) > 0 {
+		return fmt.Errorf("the history of session %q is in the store %s, and run numbers here are not that store's; "+
+			"read it with the command line, or start the server with that --store", id, dirs[0])
 	}
 	return nil
 }

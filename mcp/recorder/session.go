@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -13,6 +14,8 @@ import (
 const (
 	// checkpointEvery bounds the re-simulation that a recovery or a seek needs.
 	checkpointEvery = 40 * time.Millisecond
+	// A long call stores its checkpoints as it goes once they come to this much.
+	maxHeldCheckpointBytes = 2 << 20
 	// eventCost is about what replay spends on reading and decoding an event.
 	eventCost = 8 * time.Microsecond
 )
@@ -63,14 +66,22 @@ func (s *Session) step() int64 { return s.Sim.State().Steps - s.startSteps }
 
 // apply runs a command and notes in e what replay needs: the outcome, and checkpoints inside a long call.
 // interrupted is asked every few steps whether to give up.
-func (s *Session) apply(e *eventlog.Event, command engine.Command, probe *engine.Probe, interrupted func(taken int) error) (engine.Outcome, error) {
+func (s *Session) apply(store *eventlog.Store, e *eventlog.Event, command engine.Command, probe *engine.Probe, interrupted func(taken int) error) (engine.Outcome, error) {
 	firstStep, unsaved, since := s.step(), s.unsaved, time.Now()
 	var checkpoints []eventlog.Checkpoint
-	var blobs [][]byte
+	var blobs []eventlog.Blob
 	outcome, err := s.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: func(taken int, checkpoint func() []byte) error {
 		if unsaved+time.Since(since) >= checkpointEvery {
-			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Midway: true})
-			blobs, unsaved, since = append(blobs, checkpoint()), 0, time.Now()
+			data := checkpoint()
+			blobs = append(blobs, eventlog.Blob{Hash: content.Sum(data), Data: data})
+			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: blobs[len(blobs)-1].Hash, Midway: true})
+			if len(blobs)*len(data) > maxHeldCheckpointBytes {
+				if err := store.PutBlobs(blobs); err != nil {
+					return fmt.Errorf("a checkpoint could not be stored, so the call changed nothing: %w", err)
+				}
+				blobs = nil
+			}
+			unsaved, since = 0, time.Now()
 		}
 		return interrupted(taken)
 	}})
@@ -78,8 +89,8 @@ func (s *Session) apply(e *eventlog.Event, command engine.Command, probe *engine
 		_, e.Failure = errors.AsType[*engine.Failure](err)
 		return outcome, err
 	}
-	for i := range checkpoints {
-		checkpoints[i].Blob = e.Attach(blobs[i])
+	for _, blob := range blobs {
+		e.Attach(blob.Data)
 	}
 	e.Checkpoints, s.unsaved = checkpoints, unsaved+time.Since(since)
 	if outcome.Guarded {

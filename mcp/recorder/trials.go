@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"sync"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
+// trialID matches the session ids that runTrial gives.
+var trialID = regexp.MustCompile(`^trial-\d+\.\d+$`)
+
 // Study is a batch of trials: the same calls, under many configs.
 type Study struct {
 	Count  int
@@ -22,6 +26,8 @@ type Study struct {
 	Calls []StudyCall
 	// Describe, if not nil, says something of a trial's final state. It is called on many goroutines.
 	Describe func(*engine.Sim) ([]byte, error)
+	// Warn is told of the first friction that cannot take effect, among the first trials'.
+	Warn func(trial int, note string)
 	// Report receives each finished trial once it is in the log, in input order, one at a time.
 	Report func(Trial)
 }
@@ -48,7 +54,7 @@ type Trial struct {
 // core. Each trial is a run of its own. It returns the batch's number, which is 0 if nothing ran.
 // After a cancellation the trials that had finished are in the log.
 func (c *Call) RunTrials(study *Study) (batch uint64, err error) {
-	c.outsideRun = true
+	c.KeepOutOfRun()
 	b := &batchRun{Study: study, call: c, waiting: map[int]*Trial{}}
 	if err := b.check(); err != nil {
 		return 0, err
@@ -108,6 +114,16 @@ func (b *batchRun) check() error {
 			return fmt.Errorf("calls[%d]: %w", i, err)
 		}
 	}
+	const sampled = 20
+	for i := range min(b.Count, sampled) {
+		if err := sim.Amend(b.Config(i)); err != nil {
+			return err
+		}
+		if notes := sim.FrictionNotes(); len(notes) > 0 {
+			b.Warn(i, notes[0])
+			break
+		}
+	}
 	return nil
 }
 
@@ -140,6 +156,9 @@ func (b *batchRun) work(ctx context.Context) (err error) {
 		trial := b.runTrial(ctx, sim, index)
 		if errors.Is(trial.Err, errTrialCancelled) {
 			return context.Cause(ctx)
+		}
+		if _, physical := errors.AsType[*engine.Failure](trial.Err); trial.Err != nil && !physical {
+			return trial.Err // the store's trouble, not this trial's
 		}
 		if err := b.deliver(trial); err != nil {
 			return err
@@ -194,7 +213,7 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int) *Tr
 	for stopped := false; next < len(b.Calls) && !stopped; next++ {
 		e := b.eventFor(next)
 		var outcome engine.Outcome
-		if outcome, trial.Err = s.apply(e, b.Calls[next].Command, nil, interrupted); trial.Err != nil {
+		if outcome, trial.Err = s.apply(b.call.recorder.store, e, b.Calls[next].Command, nil, interrupted); trial.Err != nil {
 			e.IsError, e.Reply = true, trial.Err.Error()
 		}
 		stopped = outcome.Tripped || trial.Err != nil

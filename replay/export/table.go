@@ -127,7 +127,8 @@ func (t *Table) eachOfRun(ctx context.Context, run plannedRun, visit func(*row) 
 		return err
 	}
 	return rec.Steps(ctx, func(step int64, values []float64) error {
-		r.step, r.values, r.tripped = step, values, rec.TrippedAt(step)
+		second := r.values != nil && r.step == step
+		r.step, r.values, r.tripped = step, values, rec.TrippedAt(step) && !second
 		return visit(r)
 	})
 }

@@ -61,7 +61,7 @@ func (b *bench) isaacLog() {
 	cmd := exec.Command("go", "test", "-run", "^$", "-bench", ".", "-benchmem", "-benchtime", "5x", "./mcp/isaac")
 	cmd.Stderr = os.Stderr
 	for _, found := range goBenchmarkLine.FindAllStringSubmatch(string(must(cmd.Output())), -1) {
-		row("Isaac's log of 1 GB: "+found[1], fmt.Sprintf("%s, %.1f MB allocated",
+		row("Isaac's log: "+strings.TrimPrefix(found[1], "Benchmark"), fmt.Sprintf("%s, %.1f MB allocated",
 			short(time.Duration(must(strconv.ParseFloat(found[2], 64)))), must(strconv.ParseFloat(found[3], 64))/1e6))
 	}
 }

@@ -33,11 +33,9 @@ type Button string
 
 // The buttons, as X11 numbers them.
 const (
-	Left      Button = "1"
-	Middle    Button = "2"
-	Right     Button = "3"
-	WheelUp   Button = "4"
-	WheelDown Button = "5"
+	Left    Button = "1"
+	Right   Button = "3"
+	WheelUp Button = "4"
 )
 
 // Display is an X server that lasts until its test ends. Its methods fail the test on any error.
