@@ -2,43 +2,29 @@ package mcp
 
 import (
 	"context"
-	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// progressSender notifies a client without making the call wait, since a client may stop reading.
-type progressSender struct {
-	ctx     context.Context
-	session *sdk.ServerSession
-	token   any
-
-	senders sync.WaitGroup
-	mu      sync.Mutex
-	latest  *sdk.ProgressNotificationParams
-	active  bool
-}
-
-// offer replaces any notification that has not been sent yet.
-func (p *progressSender) offer(done, total float64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.latest = &sdk.ProgressNotificationParams{ProgressToken: p.token, Progress: done, Total: total}
-	if !p.active {
-		p.active = true
-		p.senders.Go(p.send)
-	}
-}
-
-func (p *progressSender) send() {
-	for {
-		p.mu.Lock()
-		next := p.latest
-		p.latest, p.active = nil, next != nil
-		p.mu.Unlock()
-		if next == nil {
-			return
+// sendProgress notifies a client without making the call wait, since a client may stop reading.
+// finish returns once all that was offered has been sent, so that nothing comes after the reply.
+func sendProgress(ctx context.Context, session *sdk.ServerSession, token any) (offer func(done, total float64), finish func()) {
+	const mostWaiting = 16
+	waiting, sent := make(chan *sdk.ProgressNotificationParams, mostWaiting), make(chan struct{})
+	go func() {
+		defer close(sent)
+		for notification := range waiting {
+			_ = session.NotifyProgress(ctx, notification) // only a courtesy
 		}
-		_ = p.session.NotifyProgress(p.ctx, next) // only a courtesy
+	}()
+	offer = func(done, total float64) {
+		select {
+		case waiting <- &sdk.ProgressNotificationParams{ProgressToken: token, Progress: done, Total: total}:
+		default:
+		}
+	}
+	return offer, func() {
+		close(waiting)
+		<-sent
 	}
 }

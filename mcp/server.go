@@ -129,9 +129,9 @@ func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 		request.Queued = func() { connection.queued(call.ID) }
 	}
 	if token := call.Params.GetProgressToken(); token != nil {
-		progress := &progressSender{ctx: ctx, session: call.Session, token: token}
-		request.Progress = progress.offer
-		defer progress.senders.Wait() // so that none comes after the reply
+		var finish func()
+		request.Progress, finish = sendProgress(ctx, call.Session, token)
+		defer finish()
 	}
 	reply := s.call(ctx, request, call.Params.Name, call.Params.Arguments, call.Params.Meta[IdempotencyKey])
 	result := &sdk.CallToolResult{IsError: reply.IsError, Content: []sdk.Content{&sdk.TextContent{Text: reply.Text}}}
