@@ -34,7 +34,13 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 	require.Equal(t, len(blobs), requireVerifies(t, dir).Blobs)
 	require.NoError(t, l.db.view(func(tx *transaction) error {
 		require.EqualValues(t, 0+1+1+1+2+3, must(keySeeker(tx.cursor(chunksBucket))(100, true)), "chunks")
-		require.Less(t, len(tx.bucket(chunksBucket).get(numberKey(8))), 100, "zeros are compressed")
+		tiny := 0 // their order depends on when the journal was drained
+		for _, chunk := range tx.cursor(chunksBucket).all() {
+			if len(chunk) < 100 {
+				tiny++
+			}
+		}
+		require.Equal(t, 2+3, tiny, "the chunks of one byte, and the compressed zeros")
 		return nil
 	}))
 	absent := content.Sum([]byte("absent"))
