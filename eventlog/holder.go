@@ -166,13 +166,12 @@ func (s *Store) OnRequest(handle func(request string) error) { s.holder.onReques
 // Request sends a line of text to the process that holds the store, and returns its verdict.
 func Request(dir, request string) error { return ask(dir, request, io.Discard) }
 
-// ErrNoAnswer is wrapped when a request may or may not have been carried out.
-var ErrNoAnswer = errors.New("the store's writer does not answer")
+var errNoHolder = errors.New("the store's writer does not answer")
 
 func ask(dir, request string, reply io.Writer) error {
 	raw, err := net.Dial("unix", readHolder(dir).Socket)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNoAnswer, err)
+		return fmt.Errorf("%w: %w", errNoHolder, err)
 	}
 	connection := patientConn{raw}
 	defer connection.Close()
@@ -180,10 +179,7 @@ func ask(dir, request string, reply io.Writer) error {
 	reader := bufio.NewReaderSize(connection, 256<<10)
 	verdict, err := reader.ReadString('\n')
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNoAnswer, err)
-	}
-	if strings.Contains(verdict, ErrUnknownOutcome.Error()) {
-		return ErrUnknownOutcome
+		return fmt.Errorf("%w: %w", errNoHolder, err)
 	}
 	if verdict != "\n" {
 		return errors.New(strings.TrimSpace(verdict))

@@ -75,8 +75,8 @@ func openLog(path string, finish func(l *Log, tail []*record) error) (*Log, erro
 				return nil, errors.Join(err, l.Close())
 			}
 			return l, nil
-		case errors.Is(err, ErrNoAnswer) && time.Now().Before(deadline):
-		case errors.Is(err, ErrNoAnswer):
+		case errors.Is(err, errNoHolder) && time.Now().Before(deadline):
+		case errors.Is(err, errNoHolder):
 			return nil, fmt.Errorf("%w; %w", &HeldError{path, readHolder(path)}, err)
 		case !IsStore(path):
 			return nil, fmt.Errorf("%s is not a store: it has no %s", path, databaseName)
@@ -144,7 +144,7 @@ func copyFromHolder(dir string) (*database, error) {
 		if err == nil {
 			_ = db.bolt.Close()
 		}
-		return nil, ErrNoAnswer // it died while sending, so the file itself can now be read
+		return nil, errNoHolder // it died while sending, so the file itself can now be read
 	}
 	return db, err
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
@@ -61,12 +64,12 @@ func (c *Call) moveFrom(dir, id string) (*Session, error) {
 		return nil, err
 	}
 	if _, err = r.store.Read(); err == nil { // which makes the move durable, and visible to hasMovedIn
-		err = closeInSibling(c.Context(), dir, cursor.Run)
+		err = closeInSibling(c.Context(), dir, cursor.Run, r.store.Dir())
 	}
-	// If the sibling may have closed it, it must stay open here.
-	if err != nil && !errors.Is(err, eventlog.ErrNoAnswer) && !errors.Is(err, eventlog.ErrUnknownOutcome) {
+	// The sibling may have recorded the move and then failed to say so. Its log decides.
+	if err != nil && !wasGivenUp(dir, cursor.Run, r.store.Dir()) {
 		r.drop(s)
-		return nil, errors.Join(err, recordMovedOut(r.store, id, e.Seq))
+		return nil, errors.Join(err, recordMovedOut(r.store, id, e.Seq, dir))
 	}
 	return s, nil
 }
@@ -103,23 +106,39 @@ func (c *Call) copyFrom(dir, id string) (*replay.Cursor, error) {
 	return cursor, nil
 }
 
-func closeInSibling(ctx context.Context, dir string, run *eventlog.Run) error {
+func closeInSibling(ctx context.Context, dir string, run *eventlog.Run, to string) error {
 	const readerPatience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, readerPatience)
 	defer cancel()
 	store, err := eventlog.Open(ctx, dir, eventlog.SyncAlways)
 	if _, held := errors.AsType[*eventlog.HeldError](err); held {
-		return siblingClaim{sessionGivenUp, run.Session, run.Last}.putTo(dir)
+		return siblingClaim{sessionGivenUp, run.Session, run.Last, to}.putTo(dir)
 	}
 	if err != nil {
 		return err
 	}
 	defer store.Close() // if this fails, the event stays in the journal
-	return recordMovedOut(store, run.Session, run.Last)
+	return recordMovedOut(store, run.Session, run.Last, to)
+}
+
+// wasGivenUp reports whether the store in dir has closed run for the store to.
+func wasGivenUp(dir string, run *eventlog.Run, to string) bool {
+	log, err := eventlog.OpenLog(dir)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	e, _ := eventlog.First(log.Events(eventlog.EventQuery{Tool: movedOutEvent, Session: run.Session, Range: eventlog.Range{From: run.Last}}))
+	return e != nil && e.Ends == run.Number && e.Facts == movedTo(to)
+}
+
+func movedTo(dir string) string {
+	facts, _ := json.Marshal(map[string]string{"moved_to": dir}, jsontext.AllowInvalidUTF8(true)) // only strings
+	return string(facts)
 }
 
 // recordMovedOut closes a session, if last is still its last event.
-func recordMovedOut(store *eventlog.Store, id string, last uint64) error {
+func recordMovedOut(store *eventlog.Store, id string, last uint64, to string) error {
 	log, err := store.Read()
 	if err != nil {
 		return err
@@ -128,7 +147,7 @@ func recordMovedOut(store *eventlog.Store, id string, last uint64) error {
 	if run == nil || run.Last != last {
 		return errors.Join(err, errors.New("it has just been used there"))
 	}
-	if err := store.Append(&eventlog.Event{Tool: movedOutEvent, Session: id, Ends: run.Number, Prev: run.LastHash, State: run.State}); err != nil {
+	if err := store.Append(&eventlog.Event{Tool: movedOutEvent, Session: id, Ends: run.Number, Prev: run.LastHash, State: run.State, Facts: movedTo(to)}); err != nil {
 		return err
 	}
 	return store.Sync()

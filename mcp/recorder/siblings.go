@@ -20,6 +20,8 @@ type siblingClaim struct {
 	// Name is a session's id or an idempotency key.
 	Name string `json:"name,omitempty"`
 	Last uint64 `json:"last,omitzero"`
+	// To is the store that takes a session which is given up.
+	To string `json:"to,omitempty"`
 }
 
 // The kinds of claim.
@@ -65,7 +67,7 @@ func (r *Recorder) handOver(request string) error {
 	case sessionNotInUse:
 		return r.whileUnused(c.Name, func() error { return nil })
 	case sessionGivenUp:
-		return r.whileUnused(c.Name, func() error { return recordMovedOut(r.store, c.Name, c.Last) })
+		return r.whileUnused(c.Name, func() error { return recordMovedOut(r.store, c.Name, c.Last, c.To) })
 	case nothingRecoverable:
 		for run, err := range log.Runs(eventlog.RunQuery{Open: true}) {
 			if err != nil || r.live(run.Session) == nil {
