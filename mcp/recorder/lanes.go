@@ -55,8 +55,15 @@ func (t *turn) wait() *turn {
 	return t
 }
 
-// alone reports whether nobody was in the turn's lanes when it joined.
-func (t *turn) alone() bool { return t.ahead == [2]*turn{} }
+// takeIfEmpty returns a turn that need not wait, or nil if anybody is in the lane.
+func (l *lanes) takeIfEmpty(wanted lane) *turn {
+	t := l.join(wanted)
+	if t.ahead[0] == nil {
+		return t
+	}
+	go func() { l.leave(t.wait()) }() // those who have joined since are waiting for this place
+	return nil
+}
 
 // leave ends a turn that has waited.
 func (l *lanes) leave(t *turn) {

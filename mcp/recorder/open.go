@@ -94,9 +94,8 @@ func (c *Call) generateID(log *eventlog.Log) (string, error) {
 	head, err := log.Head()
 	for n := head.Size + 1; err == nil; n++ {
 		id := "sim-" + strconv.FormatUint(n, 10)
-		turn := r.lanes.join(sessionLane(id))
-		if !turn.alone() {
-			go func() { r.lanes.leave(turn.wait()) }()
+		turn := r.lanes.takeIfEmpty(sessionLane(id))
+		if turn == nil {
 			continue
 		}
 		c.cleanup = append(c.cleanup, func() { r.lanes.leave(turn) })

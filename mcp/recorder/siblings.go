@@ -88,9 +88,8 @@ func requireNone[T any](found *T, err error) error {
 
 // whileUnused acts in the lane of a session that is not live.
 func (r *Recorder) whileUnused(id string, act func() error) error {
-	turn := r.lanes.join(sessionLane(id))
-	if !turn.alone() { // waiting could deadlock with a call of ours that is asking the other server
-		go func() { r.lanes.leave(turn.wait()) }()
+	turn := r.lanes.takeIfEmpty(sessionLane(id))
+	if turn == nil { // waiting could deadlock with a call of ours that is asking the other server
 		return errInUse
 	}
 	defer r.lanes.leave(turn)
