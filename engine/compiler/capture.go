@@ -78,7 +78,7 @@ var errChanged = errors.New("a file has changed")
 // confirm checks by content that a compilation would read what l lists. It returns the
 // contents that are not yet stored; the others are hashed without being held in memory.
 func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[content.Hash][]byte, error) {
-	d := &disk{c.top, c.roots, l.Included}
+	d := &disk{c.top, c.Workspace, l.Included}
 	for _, path := range l.Missing {
 		if file, _, err := d.open(path); err == nil {
 			return nil, errors.Join(errChanged, file.Close())
@@ -148,7 +148,7 @@ func (c *capture) explain(err error) error {
 		cure = "There is " + c.otherCase(c.locate(path)) + ", and upper and lower case differ here; correct the name"
 	case strings.HasPrefix(path, packageScheme) || strings.HasPrefix(path, gazeboScheme):
 		cure = "No folder of that package's name beside or above the URDF has it; add the package's parent to ROS_PACKAGE_PATH, or use a relative path"
-		if len(c.roots) > 0 {
+		if len(c.Roots) > 0 {
 			cure += ". It must also be within " + RootsSetting
 		}
 	}

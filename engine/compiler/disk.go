@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// errOutsideRoots is wrapped by the refusal to read outside Settings.Roots.
+// errOutsideRoots is wrapped by the refusal to read outside Workspace.Roots.
 var errOutsideRoots = errors.New("is outside the folders that models may be read from")
 
 // disk opens a model's files, within the roots.
 type disk struct {
-	top   string
-	roots []string
+	top string
+	*Workspace
 	// included gives, for each folder of included files, the asset folders that they declare.
 	included map[string][]string
 }
@@ -41,9 +41,9 @@ func (d *disk) openPath(path string) (*os.File, int64, error) {
 		resolved = path // so that a refusal does not tell what exists outside the roots
 	}
 	root, inside := "/", resolved
-	if len(d.roots) > 0 {
+	if len(d.Roots) > 0 {
 		if root, inside = d.confine(resolved); root == "" {
-			return nil, 0, fmt.Errorf("%s %w (%s=%s)", path, errOutsideRoots, RootsSetting, strings.Join(d.roots, ":"))
+			return nil, 0, fmt.Errorf("%s %w (%s=%s)", path, errOutsideRoots, RootsSetting, strings.Join(d.Roots, ":"))
 		}
 	}
 	info, err := os.Stat(resolved)
@@ -53,7 +53,7 @@ func (d *disk) openPath(path string) (*os.File, int64, error) {
 	if !info.Mode().IsRegular() {
 		return nil, 0, fmt.Errorf("%s is a folder or a device, not a file", path)
 	}
-	if len(d.roots) == 0 {
+	if len(d.Roots) == 0 {
 		file, err := os.Open(resolved)
 		return file, info.Size(), err
 	}
@@ -63,7 +63,7 @@ func (d *disk) openPath(path string) (*os.File, int64, error) {
 
 // confine returns the root that holds path, and the path from there.
 func (d *disk) confine(path string) (root, inside string) {
-	for _, given := range d.roots {
+	for _, given := range d.Roots {
 		resolved, err := filepath.EvalSymlinks(given)
 		if err != nil {
 			continue

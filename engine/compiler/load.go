@@ -1,10 +1,10 @@
 package compiler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,6 +18,8 @@ type Input struct {
 	Path string
 	// Text, if not nil, is the top file's content, and Path need not exist.
 	Text []byte
+	// Workspace is the caller's. Nil means the one in the Settings.
+	Workspace *Workspace
 }
 
 // Loaded is a compiled model with all that is needed to compile it again.
@@ -47,7 +49,7 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 		err = c.explain(err)
 		// MuJoCo looks beside a link to the top file, and the model's other files are more often beside its target.
 		if target, _ := filepath.EvalSymlinks(c.top); errors.Is(err, errMissingFile) && input.Text == nil && target != "" && target != c.top {
-			return l.Load(ctx, Input{Path: target}, stored)
+			return l.Load(ctx, Input{Path: target, Workspace: input.Workspace}, stored)
 		}
 		return nil, err
 	}
@@ -57,21 +59,13 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 	return &Loaded{lease, read.Sources, contents}, err
 }
 
-// AbsolutePath resolves a path as a shell would, "~" included, since MCP clients start no shell.
-func AbsolutePath(path string) (string, error) {
-	if rest, isHome := strings.CutPrefix(path+"/", "~/"); isHome {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(path)
-}
-
 func (l *Library) readTop(input Input) (*capture, error) {
-	path, err := AbsolutePath(input.Path)
+	workspace := cmp.Or(input.Workspace, &l.settings.Workspace)
+	path, err := workspace.AbsolutePath(input.Path)
 	if err != nil {
 		return nil, err
 	}
-	c := &capture{disk: disk{path, l.settings.Roots, map[string][]string{}}, maxBytes: l.settings.MaxSourceBytes, files: map[string][]byte{}, misses: map[string]error{}}
+	c := &capture{disk: disk{path, workspace, map[string][]string{}}, maxBytes: l.settings.MaxSourceBytes, files: map[string][]byte{}, misses: map[string]error{}}
 	if input.Text != nil {
 		c.files[path] = input.Text
 	}

@@ -54,7 +54,7 @@ func (d *disk) findInPackage(name string) string {
 	for dir := filepath.Dir(d.top); len(above) == 0 || dir != above[len(above)-1]; dir = filepath.Dir(dir) {
 		above = append(above, dir)
 	}
-	for _, dir := range slices.Concat(above, filepath.SplitList(os.Getenv("ROS_PACKAGE_PATH"))) {
+	for _, dir := range slices.Concat(above, filepath.SplitList(d.PackagePath)) {
 		candidates = append(candidates, filepath.Join(dir, name))
 	}
 	for _, dir := range above {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 const part = `<mujoco><worldbody><body name="b"><geom size=".1"/></body></worldbody></mujoco>`
@@ -76,4 +77,21 @@ func TestARootMayBeALink(t *testing.T) {
 	settings := compiler.DefaultSettings()
 	settings.Roots = []string{filepath.Join(dir, "link")}
 	require.Equal(t, mustLoad(t, settings, filepath.Join(dir, "link/a.xml")).Hash, mustLoad(t, settings, filepath.Join(dir, "real/a.xml")).Hash)
+}
+
+func TestClientsOfOneLibraryKeepTheirOwnWorkspaces(t *testing.T) {
+	t.Parallel()
+	dir := files{"one/a.xml": including("b.xml"), "one/b.xml": part, "two/a.xml": including("../one/b.xml")}.write(t)
+	library := compiler.NewLibrary(cached(t))
+	loadIn := func(folder string, roots ...string) error {
+		input := compiler.Input{Path: "a.xml", Workspace: &compiler.Workspace{Dir: filepath.Join(dir, folder), Roots: roots}}
+		loaded, err := library.Load(t.Context(), input, func(content.Hash) bool { return true })
+		if err == nil {
+			loaded.Release()
+		}
+		return err
+	}
+	require.NoError(t, loadIn("two"))
+	require.NoError(t, loadIn("one", filepath.Join(dir, "one")))
+	require.ErrorContains(t, loadIn("two", filepath.Join(dir, "two")), compiler.RootsSetting)
 }

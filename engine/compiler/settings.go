@@ -6,12 +6,15 @@
 // RunIfChild first thing in main (or TestMain).
 package compiler
 
-import "time"
+import (
+	"os"
+	"time"
+)
 
 // Settings confine and limit compilation.
 type Settings struct {
-	// Roots, if any, are the only folders from which a model may read.
-	Roots []string
+	// Workspace is for an Input that has none.
+	Workspace
 	// CacheDir keeps compiled models between processes. Empty means no such cache.
 	CacheDir string
 
@@ -40,6 +43,7 @@ const (
 // DefaultSettings are well above what real robots need.
 func DefaultSettings() Settings {
 	return Settings{
+		Workspace:      Workspace{PackagePath: os.Getenv(PackagePathSetting)},
 		MaxSourceBytes: 1024 << 20, MaxCompiledBytes: 512 << 20, MaxMemoryBytes: 2048 << 20,
 		MaxCompileTime: 60 * time.Second, MaxStepTime: 3 * time.Second,
 	}
