@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
 // A guarded call's trace has at most this many frames and about this many numbers.
@@ -59,21 +60,21 @@ func newCallTrace(sim *engine.Sim, a *guardedArguments) *callTrace {
 }
 
 // write lists the frames. Their steps count from the call's start.
-func (trace *callTrace) write(t *text) {
+func (trace *callTrace) write(t *reply.Text) {
 	frames := slices.DeleteFunc(trace.frames, func(f frame) bool { return f.step == trace.last.step })
-	t.with(engine.TracePrecision, func() {
-		t.raw("[")
+	t.With(engine.TracePrecision, func() {
+		t.Raw("[")
 		for _, f := range append(frames, trace.last) {
-			t.raw("{").key("step").int(f.step)
+			t.Raw("{").Key("step").Int(f.step)
 			for i, signal := range trace.probe.Signals {
-				if t.key(traceKeys[i]); i == 0 || i == len(traceKeys)-1 {
-					t.rounded(f.values[signal.Start])
+				if t.Key(traceKeys[i]); i == 0 || i == len(traceKeys)-1 {
+					t.Rounded(f.values[signal.Start])
 				} else {
-					t.vector(f.values[signal.Start:signal.End])
+					t.Vector(f.values[signal.Start:signal.End])
 				}
 			}
-			t.end('}')
+			t.End('}')
 		}
-		t.end(']')
+		t.End(']')
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
@@ -22,7 +23,9 @@ type rounding struct {
 	Precision *int `json:"precision" min:"0" max:"17" doc:"Decimals. Default 5; 17 is exact."`
 }
 
-func (a rounding) text() *text { return newText(orDefault(a.Precision, engine.DefaultPrecision)) }
+func (a rounding) text() *reply.Text {
+	return reply.New(orDefault(a.Precision, engine.DefaultPrecision))
+}
 
 // showing is the arguments that choose what a state shows.
 type showing struct {
@@ -31,56 +34,56 @@ type showing struct {
 }
 
 // replyWithState answers with the session's state. more, if not nil, adds members after it.
-func replyWithState(c *recorder.Call, s *recorder.Session, show showing, more func(*text) error) error {
-	t := show.text().raw("{")
-	t.key("session_id").string(s.ID).key("time").rounded(s.Sim.Time())
+func replyWithState(c *recorder.Call, s *recorder.Session, show showing, more func(*reply.Text) error) error {
+	t := show.text().Raw("{")
+	t.Key("session_id").Quote(s.ID).Key("time").Rounded(s.Sim.Time())
 	blocks := show.Include
 	if blocks == nil {
 		blocks = defaultBlocks
 	}
 	for _, block := range allBlocks {
 		if slices.Contains(blocks, block) {
-			if err := t.key(block).block(s.Sim, block); err != nil {
+			if err := writeBlock(t.Key(block), s.Sim, block); err != nil {
 				return err
 			}
 		}
 	}
-	t.key("viewer_open").bool(s.ViewerOpen()).key("running").bool(s.Running())
-	if t.key("runtime_error"); s.RuntimeError == "" {
-		t.raw("null")
+	t.Key("viewer_open").Bool(s.ViewerOpen()).Key("running").Bool(s.Running())
+	if t.Key("runtime_error"); s.RuntimeError == "" {
+		t.Raw("null")
 	} else {
-		t.string(s.RuntimeError)
+		t.Quote(s.RuntimeError)
 	}
 	if latch := s.Sim.State().Latch; latch != nil {
-		t.key("latched").value(latch)
+		t.Key("latched").Value(latch)
 	}
 	if more != nil {
 		if err := more(t); err != nil {
 			return err
 		}
 	}
-	c.Text = t.end('}').String()
+	c.Text = t.End('}').String()
 	return nil
 }
 
-// block writes one of allBlocks.
-func (t *text) block(sim *engine.Sim, name string) error {
+// writeBlock writes one of allBlocks.
+func writeBlock(t *reply.Text, sim *engine.Sim, name string) error {
 	switch name {
 	case "qpos":
-		t.vector(sim.Qpos())
+		t.Vector(sim.Qpos())
 	case "qvel":
-		t.vector(sim.Qvel())
+		t.Vector(sim.Qvel())
 	case "ctrl":
-		t.vector(sim.State().Command)
+		t.Vector(sim.State().Command)
 	default:
-		return t.derivedBlock(sim, name)
+		return writeDerivedBlock(t, sim, name)
 	}
 	return nil
 }
 
-func (t *text) derivedBlock(sim *engine.Sim, name string) error {
+func writeDerivedBlock(t *reply.Text, sim *engine.Sim, name string) error {
 	if name != "bodies" && name != "contacts" && len(sim.Model.Sensors.Items) == 0 {
-		t.raw("{}") // observing a model with sleeping trees would cost a forward pass
+		t.Raw("{}") // observing a model with sleeping trees would cost a forward pass
 		return nil
 	}
 	view, err := sim.Observe()
@@ -89,55 +92,55 @@ func (t *text) derivedBlock(sim *engine.Sim, name string) error {
 	}
 	switch name {
 	case "sensors":
-		t.sensors(sim.Model, sim.NoisySensors(view))
+		writeSensors(t, sim.Model, sim.NoisySensors(view))
 	case "sensors_raw":
-		t.sensors(sim.Model, view.SensorData())
+		writeSensors(t, sim.Model, view.SensorData())
 	case "bodies":
-		t.raw("{")
+		t.Raw("{")
 		for id, body := range sim.Model.Bodies.Names {
 			pos, quat := view.Pose(id)
-			t.key(body).raw("{").key("pos").vector(pos).key("quat").vector(quat).end('}')
+			t.Key(body).Raw("{").Key("pos").Vector(pos).Key("quat").Vector(quat).End('}')
 		}
-		t.end('}')
+		t.End('}')
 	case "contacts":
-		t.contacts(view.Contacts())
+		writeContacts(t, view.Contacts())
 	}
 	return nil
 }
 
-func (t *text) sensors(model *engine.Model, data []float64) {
-	t.raw("{")
+func writeSensors(t *reply.Text, model *engine.Model, data []float64) {
+	t.Raw("{")
 	for id, sensor := range model.Sensors.Items {
-		if t.key(model.Sensors.Names[id]); sensor.Dim == 1 {
-			t.rounded(data[sensor.Adr])
+		if t.Key(model.Sensors.Names[id]); sensor.Dim == 1 {
+			t.Rounded(data[sensor.Adr])
 		} else {
-			t.vector(data[sensor.Adr : sensor.Adr+sensor.Dim])
+			t.Vector(data[sensor.Adr : sensor.Adr+sensor.Dim])
 		}
 	}
-	t.end('}')
+	t.End('}')
 }
 
-// contacts lists them all in MuJoCo's order, or if there are too many, the strongest.
-func (t *text) contacts(contacts []mujoco.Contact) {
+// writeContacts lists them all in MuJoCo's order, or if there are too many, the strongest.
+func writeContacts(t *reply.Text, contacts []mujoco.Contact) {
 	listed := contacts
 	if len(listed) > maxListedContacts {
 		slices.SortStableFunc(listed, func(a, b mujoco.Contact) int { return cmp.Compare(math.Abs(b.NormalForce), math.Abs(a.NormalForce)) })
 		listed = listed[:maxListedContacts]
 	}
-	t.raw("{").key("ncon").int(int64(len(contacts))).key("listed").int(int64(len(listed))).key("contacts").raw("[")
+	t.Raw("{").Key("ncon").Int(int64(len(contacts))).Key("listed").Int(int64(len(listed))).Key("contacts").Raw("[")
 	for _, contact := range listed {
-		t.raw("{").key("geom1").string(contact.Sides[0]).key("geom2").string(contact.Sides[1]).key("pos").vector(contact.Pos[:])
-		t.key("dist").rounded(contact.Dist).key("normal_force").rounded(contact.NormalForce).end('}')
+		t.Raw("{").Key("geom1").Quote(contact.Sides[0]).Key("geom2").Quote(contact.Sides[1]).Key("pos").Vector(contact.Pos[:])
+		t.Key("dist").Rounded(contact.Dist).Key("normal_force").Rounded(contact.NormalForce).End('}')
 	}
-	t.end(']').end('}')
+	t.End(']').End('}')
 }
 
-// wrench writes a body's wrench, unrounded, as members of the open object.
-func (t *text) wrench(sim *engine.Sim, body string) error {
+// writeWrench writes a body's wrench, unrounded, as members of the open object.
+func writeWrench(t *reply.Text, sim *engine.Sim, body string) error {
 	w, err := sim.Wrench(body)
-	t.with(engine.Unrounded, func() {
-		t.key("body_name").string(body).key("force_N").exact(w.LoadN).key("observed_force_xyz_N").vector(w.ObservedN[:])
-		t.key("force_xyz_N").vector(w.ForceN[:]).key("torque_xyz_Nm").vector(w.TorqueNm[:])
+	t.With(engine.Unrounded, func() {
+		t.Key("body_name").Quote(body).Key("force_N").Exact(w.LoadN).Key("observed_force_xyz_N").Vector(w.ObservedN[:])
+		t.Key("force_xyz_N").Vector(w.ForceN[:]).Key("torque_xyz_Nm").Vector(w.TorqueNm[:])
 	})
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
 // maxInFlight bounds the requests that a client can have waiting. Beyond it, input is not read.
@@ -178,8 +179,8 @@ func (c *stdioConnection) reject(line []byte, code int64, problem string) {
 	if found := outerID.FindSubmatch(line); found != nil && jsontext.Value(slices.Concat(found[1], found[2])).IsValid() {
 		id = string(found[1]) + string(found[2])
 	}
-	t := newText(0).raw("{").key("jsonrpc").string("2.0").key("id").raw(id).key("error").raw("{").key("code").int(code).key("message").string(problem)
-	_ = c.writeLine(t.end('}').end('}').bytes) // if output is broken, the next reply ends the connection
+	t := reply.New(0).Raw("{").Key("jsonrpc").Quote("2.0").Key("id").Raw(id).Key("error").Raw("{").Key("code").Int(code).Key("message").Quote(problem)
+	_ = c.writeLine(t.End('}').End('}').Bytes()) // if output is broken, the next reply ends the connection
 }
 
 func (c *stdioConnection) writeLine(line []byte) error {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
@@ -73,22 +74,22 @@ func configure(c *recorder.Call, s *recorder.Session, a *configureArguments) err
 	if _, err := c.Apply(&a.Configure, nil); err != nil {
 		return err
 	}
-	return replyWithState(c, s, showing{}, func(t *text) error {
+	return replyWithState(c, s, showing{}, func(t *reply.Text) error {
 		config := s.Sim.Config()
-		t.key("config").raw(string(config.JSON())).key("config_sha256").string(config.Hash().String())
-		t.key("realised").raw("{").key("seed").int(config.Seed).key("joint_offsets").value(s.Sim.JointShifts()).end('}')
-		t.warnings(s.Sim)
+		t.Key("config").Raw(string(config.JSON())).Key("config_sha256").Quote(config.Hash().String())
+		t.Key("realised").Raw("{").Key("seed").Int(config.Seed).Key("joint_offsets").Value(s.Sim.JointShifts()).End('}')
+		writeWarnings(t, s.Sim)
 		return nil
 	})
 }
 
-func (t *text) warnings(sim *engine.Sim) {
+func writeWarnings(t *reply.Text, sim *engine.Sim) {
 	const most = 12
 	if notes := sim.FrictionNotes(); len(notes) > 0 {
 		if len(notes) > most {
 			notes = append(notes[:most:most], fmt.Sprintf("and %d more", len(notes)-most))
 		}
-		t.key("warnings").value(notes)
+		t.Key("warnings").Value(notes)
 	}
 }
 
@@ -118,21 +119,21 @@ func (s *Server) provenance(c *recorder.Call, session *recorder.Session, a *prov
 		return err
 	}
 	config := session.Sim.Config()
-	reply := provenance{
+	answer := provenance{
 		SessionID: session.ID, Source: "sim", ModelSource: session.Source(), ModelSHA256: session.Sim.Model.Hash,
 		Config: config.JSON(), ConfigSHA256: config.Hash(), CodeSHA256: build.Code, ServerVersion: build.Version,
 		MuJoCoVersion: build.Engine.MuJoCoVersion, Engine: build.Engine, ForkedFrom: session.Origin(),
 	}
 	for _, file := range sources.Files {
 		file.Path = sources.RelativePath(file)
-		reply.Files = append(reply.Files, file)
+		answer.Files = append(answer.Files, file)
 	}
 	if a.Seal {
-		if reply.Seal, err = s.seal(c); err != nil {
+		if answer.Seal, err = s.seal(c); err != nil {
 			return err
 		}
 	}
-	return replyWith(c, reply)
+	return replyWith(c, answer)
 }
 
 func (s *Server) seal(c *recorder.Call) (string, error) {

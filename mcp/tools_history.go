@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
@@ -61,7 +62,7 @@ func history(c *recorder.Call, a *historyArguments) error {
 		return page(c, a, columns, a.runs(log, a.span()), a.writeRun)
 	}
 	columns := []string{"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error"}
-	return page(c, a, columns, a.events(c, log), func(t *text, e *eventlog.Event) (uint64, error) { return e.Seq, writeEvent(t, log, e) })
+	return page(c, a, columns, a.events(c, log), func(t *reply.Text, e *eventlog.Event) (uint64, error) { return e.Seq, writeEvent(t, log, e) })
 }
 
 // span is where the page starts.
@@ -155,69 +156,61 @@ func where[T any](items iter.Seq2[T, error], wanted func(T) bool) iter.Seq2[T, e
 
 // page replies with a table of as many items as the limit and the bound allow, and always the first.
 // writeRow returns the item's number.
-func page[T any](c *recorder.Call, a *historyArguments, columns []string, items iter.Seq2[T, error], writeRow func(*text, T) (uint64, error)) error {
+func page[T any](c *recorder.Call, a *historyArguments, columns []string, items iter.Seq2[T, error], writeRow func(*reply.Text, T) (uint64, error)) error {
 	const besidesRows = 200
-	t := newText(0).raw("{").key("columns").value(columns).key("rows").raw("[")
+	t := reply.New(0).Raw("{").Key("columns").Value(columns).Key("rows").Raw("[")
 	rows, last, more := 0, uint64(0), false
 	for item, err := range items {
-		before := len(t.bytes)
+		before := t.Len()
 		var number uint64
 		if err == nil {
-			number, err = writeRow(t.raw("["), item)
+			number, err = writeRow(t.Raw("["), item)
 		}
 		if err != nil {
 			return err
 		}
-		if more = rows == a.limit() || rows > 0 && len(t.bytes) > a.bound(a.Limit)-besidesRows; more {
-			t.bytes = t.bytes[:before]
+		if more = rows == a.limit() || rows > 0 && t.Len() > a.bound(a.Limit)-besidesRows; more {
+			t.Truncate(before)
 			break
 		}
-		t.end(']')
+		t.End(']')
 		rows, last = rows+1, number
 	}
-	if t.end(']'); more {
-		t.key("next_after").int(int64(last)).key("note").string(fmt.Sprintf("More rows follow: repeat the call with after %d.", last))
+	if t.End(']'); more {
+		t.Key("next_after").Int(int64(last)).Key("note").Quote(fmt.Sprintf("More rows follow: repeat the call with after %d.", last))
 	}
-	c.Text = t.end('}').String()
+	c.Text = t.End('}').String()
 	return nil
 }
 
-func (a *historyArguments) writeRun(t *text, run *eventlog.Run) (uint64, error) {
+func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run) (uint64, error) {
 	const besidesMetadata = 600
-	t.int(int64(run.Number)).string(run.Session).string(run.Status()).int(run.Steps).peak(run.Guard)
+	writePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.Steps), run.Guard)
 	if size := len(run.Metadata) + besidesMetadata; size > a.bound(a.Limit) {
-		t.string(fmt.Sprintf("left out: needs max_bytes %d", size))
+		t.Quote(fmt.Sprintf("left out: needs max_bytes %d", size))
 	} else {
-		t.raw(cmp.Or(run.Metadata, "{}"))
+		t.Raw(cmp.Or(run.Metadata, "{}"))
 	}
-	t.bool(!run.Ended)
+	t.Bool(!run.Ended)
 	return run.Number, nil
 }
 
-func writeEvent(t *text, log *eventlog.Log, e *eventlog.Event) error {
+func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {
 	const excerptBytes = 200
 	arguments, err := log.Arguments(e)
-	t.int(int64(e.Seq)).string(e.Time().Format(time.RFC3339)).string(e.Tool).optional(e.Session)
+	t.Int(int64(e.Seq)).Quote(e.Time().Format(time.RFC3339)).Quote(e.Tool).Optional(e.Session)
 	if e.Run == 0 {
-		t.raw("null").raw("null")
+		t.Raw("null").Raw("null")
 	} else {
-		t.int(int64(e.Run)).int(e.Step)
+		t.Int(int64(e.Run)).Int(e.Step)
 	}
-	t.string(e.Status()).peak(e.Guard).optional(args.ClipTo(string(arguments), excerptBytes))
+	writePeak(t.Quote(e.Status()), e.Guard).Optional(args.ClipTo(string(arguments), excerptBytes))
 	if e.IsError {
-		t.optional(args.ClipTo(e.Reply, excerptBytes))
+		t.Optional(args.ClipTo(e.Reply, excerptBytes))
 	} else {
-		t.raw("null")
+		t.Raw("null")
 	}
 	return err
-}
-
-// optional writes a string, or null for an empty one.
-func (t *text) optional(value string) *text {
-	if value == "" {
-		return t.raw("null")
-	}
-	return t.string(value)
 }
 
 func showEvent(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
@@ -233,8 +226,8 @@ func showEvent(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
 		return err
 	}
 	room := a.bound(nil) / 6 // each is quoted, which may double it
-	t := newText(0).raw("{").key("seq").int(a.Seq).key("tool").string(e.Tool).key("is_error").bool(e.IsError)
-	t.key("arguments").string(args.ClipTo(string(entry.Arguments), room)).key("reply").string(args.ClipTo(orDefault(entry.Reply, ""), room))
-	c.Text = t.key("note").string(fmt.Sprintf("Cut short: the whole event needs max_bytes %d.", len(c.Text))).end('}').String()
+	t := reply.New(0).Raw("{").Key("seq").Int(a.Seq).Key("tool").Quote(e.Tool).Key("is_error").Bool(e.IsError)
+	t.Key("arguments").Quote(args.ClipTo(string(entry.Arguments), room)).Key("reply").Quote(args.ClipTo(orDefault(entry.Reply, ""), room))
+	c.Text = t.Key("note").Quote(fmt.Sprintf("Cut short: the whole event needs max_bytes %d.", len(c.Text))).End('}').String()
 	return nil
 }

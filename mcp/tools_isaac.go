@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
@@ -70,7 +71,7 @@ func isaacTools(bridge *isaac.Bridge) []*tool {
 }
 
 func (facts isaacFacts) record(c *recorder.Call) {
-	encoded, _ := marshal(facts) // strings and integers
+	encoded, _ := reply.Marshal(facts) // strings and integers
 	c.External(encoded)
 }
 

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
@@ -65,9 +66,9 @@ func physicsTools() []*tool {
 		declareInSession("mujoco_get_wrench", reads,
 			"The contact force and torque on a body, in world axes. force_N sums the contacts' magnitudes, so a pinch does not cancel.",
 			func(c *recorder.Call, s *recorder.Session, a *wrenchArguments) error {
-				t := newText(engine.Unrounded).raw("{").key("session_id").string(s.ID).key("time").exact(s.Sim.Time())
-				err := t.wrench(s.Sim, a.BodyName)
-				c.Text = t.end('}').String()
+				t := reply.New(engine.Unrounded).Raw("{").Key("session_id").Quote(s.ID).Key("time").Exact(s.Sim.Time())
+				err := writeWrench(t, s.Sim, a.BodyName)
+				c.Text = t.End('}').String()
 				return err
 			}),
 		declareInSession(engine.StepGuardedName, adds,
@@ -97,8 +98,8 @@ func step(c *recorder.Call, s *recorder.Session, a *stepArguments) error {
 	if err != nil {
 		return err
 	}
-	return replyWithState(c, s, a.showing, func(t *text) error {
-		t.key("steps_taken").int(int64(outcome.Taken))
+	return replyWithState(c, s, a.showing, func(t *reply.Text) error {
+		t.Key("steps_taken").Int(int64(outcome.Taken))
 		return nil
 	})
 }
@@ -112,12 +113,12 @@ func stepGuarded(c *recorder.Call, s *recorder.Session, a *guardedArguments) err
 	if err != nil {
 		return err
 	}
-	return replyWithState(c, s, a.showing, func(t *text) error {
-		t.key("steps_taken").int(int64(outcome.Taken))
-		t.key("guard").raw("{").key("peak_force_N").exact(outcome.Peak).key("tripped").bool(outcome.Tripped).end('}')
-		err := t.key("wrench").raw("{").wrench(s.Sim, a.BodyName)
-		if t.end('}'); trace.probe != nil {
-			trace.write(t.key("trace"))
+	return replyWithState(c, s, a.showing, func(t *reply.Text) error {
+		t.Key("steps_taken").Int(int64(outcome.Taken))
+		t.Key("guard").Raw("{").Key("peak_force_N").Exact(outcome.Peak).Key("tripped").Bool(outcome.Tripped).End('}')
+		err := writeWrench(t.Key("wrench").Raw("{"), s.Sim, a.BodyName)
+		if t.End('}'); trace.probe != nil {
+			trace.write(t.Key("trace"))
 		}
 		return err
 	})

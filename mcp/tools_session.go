@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
@@ -36,7 +37,7 @@ func (s *Server) sessionTools() []*tool {
 			"End a session and free it. Its runs stay in the history.",
 			func(c *recorder.Call, a *inSession) error {
 				remaining, err := c.Close(a.SessionID)
-				c.Text = newText(0).raw("{").key("closed").string(a.SessionID).key("remaining").value(remaining).end('}').String()
+				c.Text = reply.New(0).Raw("{").Key("closed").Quote(a.SessionID).Key("remaining").Value(remaining).End('}').String()
 				return err
 			}),
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -132,9 +133,9 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	if err != nil {
 		return err
 	}
-	return replyWithState(c, s, showing{}, func(t *text) error {
+	return replyWithState(c, s, showing{}, func(t *reply.Text) error {
 		if a.Config != nil {
-			t.warnings(s.Sim)
+			writeWarnings(t, s.Sim)
 		}
 		return nil
 	})
@@ -200,44 +201,44 @@ func trace(c *recorder.Call, a *traceArguments) error {
 func traceText(rec *replay.Recording, thinned *replay.Trace, bound int) string {
 	const besidesRows, bytesForEachTrip = 220, 800
 	mostTrips := bound / bytesForEachTrip
-	t := newText(engine.TracePrecision).raw("{").key("run").int(int64(rec.Run.Number)).key("session_id").string(rec.Run.Session)
-	t.key("from_step").int(rec.From).key("to_step").int(rec.To)
-	t.key("peaks").value(thinned.Peaks).key("trips").raw("[")
+	t := reply.New(engine.TracePrecision).Raw("{").Key("run").Int(int64(rec.Run.Number)).Key("session_id").Quote(rec.Run.Session)
+	t.Key("from_step").Int(rec.From).Key("to_step").Int(rec.To)
+	t.Key("peaks").Value(thinned.Peaks).Key("trips").Raw("[")
 	trips := rec.Trips()
 	for _, trip := range trips[:min(len(trips), mostTrips)] {
-		t.raw("{").key("step").int(trip.To).key("body_name").string(trip.Body).key("force_limit").exact(trip.LimitN).end('}')
+		t.Raw("{").Key("step").Int(trip.To).Key("body_name").Quote(trip.Body).Key("force_limit").Exact(trip.LimitN).End('}')
 	}
-	columns := newText(0).value(append([]string{"step"}, rec.Probe.Columns...)).String()
-	if len(t.bytes)+len(columns) > bound-besidesRows {
+	columns := reply.New(0).Value(append([]string{"step"}, rec.Probe.Columns...)).String()
+	if t.Len()+len(columns) > bound-besidesRows {
 		columns, thinned.Rows = "[]", nil
 	}
-	if t.end(']'); len(trips) > mostTrips {
-		t.key("trips_omitted").int(int64(len(trips) - mostTrips))
+	if t.End(']'); len(trips) > mostTrips {
+		t.Key("trips_omitted").Int(int64(len(trips) - mostTrips))
 	}
-	t.key("columns").raw(columns)
+	t.Key("columns").Raw(columns)
 	type row struct {
 		step int64
 		text string
 	}
 	var rows []row
-	room := bound - besidesRows - len(t.bytes)
+	room := bound - besidesRows - t.Len()
 	for _, r := range thinned.Rows {
-		line := newText(engine.TracePrecision).raw("[").int(r.Step)
+		line := reply.New(engine.TracePrecision).Raw("[").Int(r.Step)
 		for _, value := range r.Values {
-			line.rounded(value)
+			line.Rounded(value)
 		}
-		if room -= len(line.end(']').bytes) + 1; room < 0 {
+		if room -= line.End(']').Len() + 1; room < 0 {
 			break
 		}
 		rows = append(rows, row{r.Step, line.String()})
 	}
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.step, b.step) })
-	t.key("rows").raw("[")
+	t.Key("rows").Raw("[")
 	for _, r := range rows {
-		t.raw(r.text)
+		t.Raw(r.text)
 	}
-	if t.end(']'); int64(len(rows)) <= rec.To-rec.From {
-		t.key("note").string(fmt.Sprintf("%d of %d steps are shown; peaks covers all. For more, narrow from_step and to_step, or raise max_points.", len(rows), rec.To-rec.From+1))
+	if t.End(']'); int64(len(rows)) <= rec.To-rec.From {
+		t.Key("note").Quote(fmt.Sprintf("%d of %d steps are shown; peaks covers all. For more, narrow from_step and to_step, or raise max_points.", len(rows), rec.To-rec.From+1))
 	}
-	return t.end('}').String()
+	return t.End('}').String()
 }

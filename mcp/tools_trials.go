@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
@@ -131,7 +132,7 @@ type trialTable struct {
 	rounding rounding
 	room     int
 
-	rows             *text
+	rows             *reply.Text
 	finished, listed int
 	lastListed       uint64
 	counts           map[string]int
@@ -146,7 +147,7 @@ type trialError struct {
 
 func newTrialTable(a *trialsArguments) *trialTable {
 	const besidesRows = 600
-	table := &trialTable{rounding: a.rounding, room: a.bound(nil) - besidesRows, rows: a.text().raw("[")}
+	table := &trialTable{rounding: a.rounding, room: a.bound(nil) - besidesRows, rows: a.text().Raw("[")}
 	table.counts = map[string]int{eventlog.StatusOK: 0, eventlog.StatusTripped: 0, eventlog.StatusError: 0}
 	for _, block := range a.Include {
 		if !slices.Contains(table.blocks, block) {
@@ -158,17 +159,17 @@ func newTrialTable(a *trialsArguments) *trialTable {
 
 func (table *trialTable) warn(trial int, note string) {
 	table.warning = fmt.Sprintf("trial %d, and perhaps others: %s", trial, args.ClipTo(note, 240))
-	table.room -= len(newText(0).string(table.warning).bytes) + 20
+	table.room -= reply.New(0).Quote(table.warning).Len() + 20
 }
 
 func (table *trialTable) describe(sim *engine.Sim) ([]byte, error) {
 	t := table.rounding.text()
 	for _, block := range table.blocks {
-		if err := t.block(sim, block); err != nil {
+		if err := writeBlock(t, sim, block); err != nil {
 			return nil, err
 		}
 	}
-	return t.bytes, nil
+	return t.Bytes(), nil
 }
 
 func (table *trialTable) add(trial recorder.Trial) {
@@ -178,26 +179,26 @@ func (table *trialTable) add(trial recorder.Trial) {
 		status = trial.Run.Status()
 	}
 	table.counts[status]++
-	if trial.Err != nil && len(table.errors) < mostErrors && table.room-len(table.rows.bytes) > errorBytes {
+	if trial.Err != nil && len(table.errors) < mostErrors && table.room-table.rows.Len() > errorBytes {
 		table.errors, table.room = append(table.errors, trialError{trial.Index, args.ClipTo(trial.Err.Error(), errorBytes)}), table.room-errorBytes-30
 	}
 	if table.finished++; table.listed+1 < table.finished {
 		return // an earlier row did not fit
 	}
-	t, before := table.rows, len(table.rows.bytes)
-	if t.raw("["); trial.Run == nil {
-		t.raw("null").string(status).int(0).raw("null")
+	t, before := table.rows, table.rows.Len()
+	if t.Raw("["); trial.Run == nil {
+		t.Raw("null").Quote(status).Int(0).Raw("null")
 	} else {
-		t.int(int64(trial.Run.Number)).string(status).int(trial.Run.Steps).peak(trial.Run.Guard)
+		writePeak(t.Int(int64(trial.Run.Number)).Quote(status).Int(trial.Run.Steps), trial.Run.Guard)
 	}
 	if trial.Description != nil {
-		t.raw(string(trial.Description))
+		t.Raw(string(trial.Description))
 	}
 	for i := 0; trial.Description == nil && i < len(table.blocks); i++ {
-		t.raw("null")
+		t.Raw("null")
 	}
-	if t.end(']'); len(t.bytes) > table.room {
-		t.bytes = t.bytes[:before]
+	if t.End(']'); t.Len() > table.room {
+		t.Truncate(before)
 		return
 	}
 	if table.listed++; trial.Run != nil {
@@ -205,26 +206,26 @@ func (table *trialTable) add(trial recorder.Trial) {
 	}
 }
 
-// peak writes the guard's peak unrounded, or null if nothing was guarded.
-func (t *text) peak(guard *eventlog.Guard) *text {
+// writePeak writes the guard's peak unrounded, or null if nothing was guarded.
+func writePeak(t *reply.Text, guard *eventlog.Guard) *reply.Text {
 	if guard == nil {
-		return t.raw("null")
+		return t.Raw("null")
 	}
-	return t.exact(guard.PeakN)
+	return t.Exact(guard.PeakN)
 }
 
 func (table *trialTable) reply(batch uint64) string {
-	t := newText(0).raw("{").key("batch").int(int64(batch)).key("trials").int(int64(table.finished)).key("counts").value(table.counts)
-	t.key("columns").value(append([]string{"run", "status", "steps", "peak_force_N"}, table.blocks...)).key("rows").raw(table.rows.String()).end(']')
+	t := reply.New(0).Raw("{").Key("batch").Int(int64(batch)).Key("trials").Int(int64(table.finished)).Key("counts").Value(table.counts)
+	t.Key("columns").Value(append([]string{"run", "status", "steps", "peak_force_N"}, table.blocks...)).Key("rows").Raw(table.rows.String()).End(']')
 	if table.warning != "" {
-		t.key("warnings").raw("[").string(table.warning).end(']')
+		t.Key("warnings").Raw("[").Quote(table.warning).End(']')
 	}
 	if len(table.errors) > 0 {
-		t.key("errors").value(table.errors)
+		t.Key("errors").Value(table.errors)
 	}
 	if omitted := table.finished - table.listed; omitted > 0 {
-		t.key("omitted").int(int64(omitted))
-		t.key("note").string(fmt.Sprintf("The last %d rows pass max_bytes. %s", omitted, batchHint(batch, table.lastListed)))
+		t.Key("omitted").Int(int64(omitted))
+		t.Key("note").Quote(fmt.Sprintf("The last %d rows pass max_bytes. %s", omitted, batchHint(batch, table.lastListed)))
 	}
-	return t.end('}').String()
+	return t.End('}').String()
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
@@ -65,7 +66,7 @@ func (s *Server) viewerTools() []*tool {
 
 func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 	c.Derived = true
-	t := newText(engine.DefaultPrecision).raw("{")
+	t := reply.New(engine.DefaultPrecision).Raw("{")
 	var sim *engine.Sim
 	if a.SessionID != "" && a.Run == 0 && a.Step == nil {
 		session, err := c.Session(a.SessionID)
@@ -73,7 +74,7 @@ func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 			return err
 		}
 		sim = session.Sim
-		t.key("session_id").string(session.ID)
+		t.Key("session_id").Quote(session.ID)
 	} else {
 		replayer, err := readLog(c, a.SessionID)
 		if err != nil {
@@ -89,10 +90,10 @@ func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 		}
 		defer cursor.Close()
 		sim = cursor.Sim
-		t.key("run").int(int64(run)).key("step").int(cursor.Step())
+		t.Key("run").Int(int64(run)).Key("step").Int(cursor.Step())
 	}
 	options := viewer.Options{Camera: a.Camera, Width: cmp.Or(a.Width, viewer.DefaultWidth), Height: cmp.Or(a.Height, viewer.DefaultHeight), Quality: a.Quality}
-	c.Text = t.key("time").rounded(sim.Time()).key("width").int(int64(options.Width)).key("height").int(int64(options.Height)).end('}').String()
+	c.Text = t.Key("time").Rounded(sim.Time()).Key("width").Int(int64(options.Width)).Key("height").Int(int64(options.Height)).End('}').String()
 	var err error
 	c.PNG, err = s.renderer.PNG(c.Context(), sim.Model, sim.State().Physics.Integration, options)
 	return err

@@ -1,0 +1,79 @@
+package reply
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+)
+
+// Numbers of a size outside this range are written with an exponent.
+const leastPlain, mostPlain = 1e-5, 1e16
+
+// AppendFloat writes the shortest digits that read back to the same bits, or null if value is not
+// finite. It always writes a point or an exponent, so that readers take it for a float and keep -0.
+func AppendFloat(b []byte, value float64) []byte {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return append(b, "null"...)
+	}
+	if size := math.Abs(value); size != 0 && (size < leastPlain || size >= mostPlain) {
+		return strconv.AppendFloat(b, value, 'e', -1, 64)
+	}
+	start := len(b)
+	b = strconv.AppendFloat(b, value, 'f', -1, 64)
+	if bytes.IndexByte(b[start:], '.') < 0 {
+		b = append(b, ".0"...)
+	}
+	return b
+}
+
+// Exact adds a number unrounded.
+func (t *Text) Exact(value float64) *Text {
+	t.bytes = AppendFloat(t.next().bytes, value)
+	return t
+}
+
+// Rounded adds a number at the text's precision.
+func (t *Text) Rounded(value float64) *Text {
+	// Up to 15 digits survive a double, so those of the scaled integer are already the shortest.
+	const mostShortUnits, mostPlainDecimals = 1e15, 5
+	if t.precision > 0 && t.precision <= mostPlainDecimals {
+		if units := math.RoundToEven(value * math.Pow10(t.precision)); math.Abs(units) < mostShortUnits {
+			t.bytes = appendDecimal(t.next().bytes, int64(units), t.precision)
+			return t
+		}
+	}
+	return t.Exact(engine.Round(value, t.precision))
+}
+
+// appendDecimal writes units / 10^decimals without trailing zeros, but with at least one decimal.
+func appendDecimal(b []byte, units int64, decimals int) []byte {
+	if units < 0 {
+		b, units = append(b, '-'), -units
+	}
+	for decimals > 1 && units%10 == 0 {
+		units, decimals = units/10, decimals-1
+	}
+	var digits [20]byte
+	start := len(digits)
+	for written := 0; units > 0 || written <= decimals; written++ {
+		if written == decimals {
+			start--
+			digits[start] = '.'
+		}
+		start--
+		digits[start] = '0' + byte(units%10)
+		units /= 10
+	}
+	return append(b, digits[start:]...)
+}
+
+// Vector adds a list of rounded numbers.
+func (t *Text) Vector(values []float64) *Text {
+	t.Raw("[")
+	for _, value := range values {
+		t.Rounded(value)
+	}
+	return t.End(']')
+}
