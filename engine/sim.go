@@ -23,6 +23,7 @@ type Sim struct {
 	Model *Model
 	mj    *mujoco.Sim
 
+	rules      Rules
 	conditions *conditions
 	steps      int64
 	latch      *Latch
@@ -51,7 +52,7 @@ func NewSim(model *Model, config Config) (*Sim, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sim{Model: model, mj: mj, conditions: &conditions{}}
+	s := &Sim{Model: model, mj: mj, rules: CurrentRules, conditions: &conditions{}}
 	if _, err = (&Configure{Config: config}).apply(s, nil); err == nil {
 		err = mj.Check()
 	}

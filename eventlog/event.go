@@ -51,6 +51,8 @@ type Event struct {
 	State content.Hash `msgpack:"state,omitempty"`
 	Step  int64        `msgpack:"step,omitempty"`
 	Guard *Guard       `msgpack:"guard,omitempty"`
+	// Program is what a program concluded.
+	Program *ProgramResult `msgpack:"program,omitempty"`
 	// Checkpoints are in order of step.
 	Checkpoints []Checkpoint `msgpack:"checkpoints,omitempty"`
 	// Engine names a blob that describes the engine and the server, from this event of the run on.
@@ -88,7 +90,23 @@ type RunStart struct {
 	Origin *Origin `msgpack:"origin,omitempty"`
 	// Batch is the intent event of the trials that the run is one of.
 	Batch uint64 `msgpack:"batch,omitempty"`
+	// Rules is the version of the engine's rules that the run follows. It is absent in format 1.
+	Rules int `msgpack:"rules,omitempty"`
 }
+
+// ProgramResult is the outcome that a program returned, and the metrics that it recorded, in order of first use.
+type ProgramResult struct {
+	Outcome string   `msgpack:"outcome,omitempty"`
+	Metrics []Metric `msgpack:"metrics,omitempty"`
+	// Marks has the program's phases, trips and acknowledgements, in order.
+	Marks []Mark `msgpack:"marks,omitempty"`
+}
+
+// Metric is a number that a program recorded.
+type Metric = content.Metric
+
+// Mark is something that happened inside a program.
+type Mark = content.Mark
 
 // Origin is the state from which a run was forked.
 type Origin struct {

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -30,6 +31,9 @@ type Run struct {
 	Engine content.Hash `msgpack:"engine"`
 	// Guard is the highest peak, and whether the guard ever tripped. It is nil if no call was guarded.
 	Guard *Guard `msgpack:"guard,omitempty"`
+	// Outcome is the last that a program returned. Metrics has the last value that programs gave each name.
+	Outcome string   `msgpack:"outcome,omitempty"`
+	Metrics []Metric `msgpack:"metrics,omitempty"`
 	// Failed means that the physics failed, and that the state has not changed since.
 	Failed bool `msgpack:"failed,omitempty"`
 	Ended  bool `msgpack:"ended,omitempty"`
@@ -78,6 +82,12 @@ func (r *Run) Add(e *Event) {
 	r.Last, r.LastHash, r.UpdatedMicros, r.State, r.Steps, r.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Final
 	if !e.Engine.IsZero() {
 		r.Engine = e.Engine
+	}
+	if e.Program != nil {
+		r.Outcome = cmp.Or(e.Program.Outcome, r.Outcome)
+		for _, metric := range e.Program.Metrics {
+			r.Metrics = content.WithMetric(r.Metrics, metric)
+		}
 	}
 	if e.Guard != nil {
 		guard := *e.Guard

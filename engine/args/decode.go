@@ -25,16 +25,29 @@ func DecodeKnown(data []byte, target any) error {
 	return decode(data, target, leniency{skipUnknown: true})
 }
 
+// DecodeRecorded is Decode for arguments from the log. They were accepted once, so today's limits do not apply.
+func DecodeRecorded(data []byte, target any) error {
+	return decode(data, target, leniency{unlimited: true})
+}
+
 // Check reports whether data would Decode into a T, if the named top-level argument were not required.
 func Check[T any](data []byte, optional string) error {
 	return decode(data, new(T), leniency{optional: optional})
 }
 
-// leniency applies to the top-level object only.
 type leniency struct {
+	// skipUnknown and optional apply to the top-level object only.
 	skipUnknown bool
 	optional    string
+	// unlimited lifts the bounds that tags put on numbers and on the lengths of lists.
+	unlimited bool
 }
+
+// inner is the leniency for the values inside the top-level object.
+func (l leniency) inner() leniency { return leniency{unlimited: l.unlimited} }
+
+// ErrUnknownArgument is in the error for an argument that the struct does not declare.
+var ErrUnknownArgument = errors.New("unknown argument")
 
 func decode(data []byte, target any, lenient leniency) error {
 	if len(data) == 0 || string(data) == "null" {
@@ -57,6 +70,8 @@ type locatedError struct {
 }
 
 func (e *locatedError) Error() string { return strings.TrimPrefix(e.path, ".") + ": " + e.err.Error() }
+
+func (e *locatedError) Unwrap() error { return e.err }
 
 func within(step string, err error) error {
 	if located, ok := errors.AsType[*locatedError](err); ok {
@@ -105,7 +120,7 @@ func (r *reader) value(into reflect.Value, f *field) (set bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		return fromString(token.String(), into, f)
+		return r.fromString(token.String(), into, f)
 	case isOneOf(into.Type()):
 		return r.value(alternative(into, kind), f)
 	case kind == '{' && kindOf(into.Type()) == '{':
@@ -122,27 +137,27 @@ func (r *reader) value(into reflect.Value, f *field) (set bool, err error) {
 	if kind == '{' || kind == '[' {
 		return false, mismatch(into.Type(), string(raw))
 	}
-	return true, setScalar(string(raw), into, f)
+	return true, r.setScalar(string(raw), into, f)
 }
 
 // fromString reads a string, or the value that is written inside it.
-func fromString(text string, into reflect.Value, f *field) (set bool, err error) {
+func (r *reader) fromString(text string, into reflect.Value, f *field) (set bool, err error) {
 	if isOneOf(into.Type()) {
 		if option := alternative(into, '"'); option.Kind() == reflect.String {
 			into = option
 		}
 	}
 	if into.Kind() == reflect.String {
-		return true, setScalar(text, into, f)
+		return true, r.setScalar(text, into, f)
 	}
 	inner := jsontext.Value(strings.TrimSpace(text))
 	switch {
 	case inner.IsValid() && inner.Kind() != '"':
-		return readText(inner, into, f, leniency{})
+		return readText(inner, into, f, r.lenient.inner())
 	case into.Kind() == reflect.Slice && kindOf(into.Type()) == '[' && inner.Kind() != '[':
-		return fromString(text, onlyElement(into), f)
+		return r.fromString(text, onlyElement(into), f)
 	case kindOf(into.Type()) == '0' || kindOf(into.Type()) == 't':
-		return true, setScalar(string(inner), into, f)
+		return true, r.setScalar(string(inner), into, f)
 	}
 	return false, mismatch(into.Type(), strconv.Quote(text))
 }
@@ -228,7 +243,7 @@ func (r *reader) members(read func(name string) error) error {
 
 func (r *reader) fields(into reflect.Value) error {
 	s, lenient := shapeOf(into.Type()), r.lenient
-	r.lenient = leniency{}
+	r.lenient = lenient.inner()
 	var seen uint64
 	err := r.members(func(name string) error {
 		i := slices.Index(s.names, name)
@@ -236,7 +251,7 @@ func (r *reader) fields(into reflect.Value) error {
 		case i < 0 && lenient.skipUnknown:
 			return r.tokens.SkipValue()
 		case i < 0:
-			return fmt.Errorf("unknown argument%s", Suggest(name, s.names))
+			return fmt.Errorf("%w%s", ErrUnknownArgument, Suggest(name, s.names))
 		}
 		set, err := r.value(into.FieldByIndex(s.fields[i].index), &s.fields[i])
 		if set {
@@ -271,7 +286,7 @@ func (r *reader) rawObject(into reflect.Value) error {
 	return err
 }
 
-func setScalar(text string, into reflect.Value, f *field) error {
+func (r *reader) setScalar(text string, into reflect.Value, f *field) error {
 	switch kindOf(into.Type()) {
 	case '"':
 		if f.enum != nil && !slices.Contains(f.enum, text) {
@@ -285,6 +300,9 @@ func setScalar(text string, into reflect.Value, f *field) error {
 		}
 		into.SetBool(value)
 	case '0':
+		if r.lenient.unlimited {
+			f = &field{}
+		}
 		return setNumber(text, into, f)
 	default:
 		return mismatch(into.Type(), text)

@@ -24,15 +24,18 @@ type Layout struct {
 	// Sleeps reports whether trees can fall asleep, which adds to the state.
 	Sleeps bool
 
-	Bodies    Table[Body]
-	Joints    Table[Joint]
-	Geoms     Table[Geom]
-	Pairs     Table[Pair]
-	Actuators Table[Actuator]
-	Sensors   Table[Sensor]
-	Flexes    Table[struct{}]
-	Keyframes Table[struct{}]
-	Cameras   Table[struct{}]
+	Bodies     Table[Body]
+	Joints     Table[Joint]
+	Geoms      Table[Geom]
+	Sites      Table[Site]
+	Tendons    Table[struct{}]
+	Equalities Table[Equality]
+	Pairs      Table[Pair]
+	Actuators  Table[Actuator]
+	Sensors    Table[Sensor]
+	Flexes     Table[struct{}]
+	Keyframes  Table[struct{}]
+	Cameras    Table[struct{}]
 }
 
 // Table holds a model's objects of one kind, by id. Unnamed ones are named by kind and id, as "joint3".
@@ -69,6 +72,20 @@ type Geom struct {
 	Friction [3]float64
 }
 
+// Site is a site.
+type Site struct{ Body int }
+
+// Equality is an equality constraint. Bodies are the two that a "weld" or a "connect" holds together.
+type Equality struct {
+	Type   string
+	Bodies [2]int
+	// ActiveAtStart is whether it is on after a reset.
+	ActiveAtStart bool
+}
+
+// HoldsBodies reports whether the constraint is a weld or a connect.
+func (e Equality) HoldsBodies() bool { return e.Type == "weld" || e.Type == "connect" }
+
 // Pair is an explicit contact pair, with the friction that it was compiled with.
 type Pair struct {
 	Geom1, Geom2, Dim int
@@ -94,10 +111,11 @@ type Sensor struct {
 
 // The names of MuJoCo's enums, in their order, as MJCF spells them.
 var (
-	integratorNames = strings.Fields("Euler RK4 implicit implicitfast")
-	jointTypeNames  = strings.Fields("free ball slide hinge")
-	geomTypeNames   = strings.Fields("plane hfield sphere capsule ellipsoid cylinder box mesh sdf")
-	sensorTypeNames = strings.Fields(`touch accelerometer velocimeter gyro force torque magnetometer
+	integratorNames   = strings.Fields("Euler RK4 implicit implicitfast")
+	jointTypeNames    = strings.Fields("free ball slide hinge")
+	geomTypeNames     = strings.Fields("plane hfield sphere capsule ellipsoid cylinder box mesh sdf")
+	equalityTypeNames = strings.Fields("connect weld joint tendon flex flexvert flexstrain")
+	sensorTypeNames   = strings.Fields(`touch accelerometer velocimeter gyro force torque magnetometer
 		rangefinder camprojection jointpos jointvel tendonpos tendonvel actuatorpos actuatorvel actuatorfrc
 		jointactuatorfrc tendonactuatorfrc ballquat ballangvel jointlimitpos jointlimitvel jointlimitfrc
 		tendonlimitpos tendonlimitvel tendonlimitfrc framepos framequat framexaxis frameyaxis framezaxis
@@ -133,6 +151,13 @@ func describe(m *C.mjModel) Layout {
 		Geoms: newTable(m, "geom", C.mjOBJ_GEOM, m.ngeom, func(i int) Geom {
 			return Geom{int(at(m.geom_bodyid, i)), enumName(geomTypeNames, int32(at(m.geom_type, i))), [3]float64(row(m.geom_friction, 3, i))}
 		}),
+		Sites: newTable(m, "site", C.mjOBJ_SITE, m.nsite, func(i int) Site {
+			return Site{int(at(m.site_bodyid, i))}
+		}),
+		Tendons: newTable(m, "tendon", C.mjOBJ_TENDON, m.ntendon, none),
+		Equalities: newTable(m, "equality", C.mjOBJ_EQUALITY, m.neq, func(i int) Equality {
+			return describeEquality(m, i)
+		}),
 		Pairs: newTable(m, "pair", C.mjOBJ_PAIR, m.npair, func(i int) Pair {
 			return Pair{int(at(m.pair_geom1, i)), int(at(m.pair_geom2, i)), int(at(m.pair_dim, i)), [5]float64(row(m.pair_friction, 5, i))}
 		}),
@@ -146,6 +171,20 @@ func describe(m *C.mjModel) Layout {
 		Keyframes: newTable(m, "keyframe", C.mjOBJ_KEY, m.nkey, none),
 		Cameras:   newTable(m, "camera", C.mjOBJ_CAMERA, m.ncam, none),
 	}
+}
+
+func describeEquality(m *C.mjModel, i int) Equality {
+	equality := Equality{Type: enumName(equalityTypeNames, int32(at(m.eq_type, i))), ActiveAtStart: bool(at(m.eq_active0, i))}
+	if !equality.HoldsBodies() {
+		return equality
+	}
+	for side, object := range [2]C.int{at(m.eq_obj1id, i), at(m.eq_obj2id, i)} {
+		if at(m.eq_objtype, i) == C.mjOBJ_SITE {
+			object = at(m.site_bodyid, int(object))
+		}
+		equality.Bodies[side] = int(object)
+	}
+	return equality
 }
 
 func describeActuator(m *C.mjModel, i int) Actuator {

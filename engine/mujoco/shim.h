@@ -21,7 +21,7 @@ typedef enum {
 typedef enum { SHIM_STALE, SHIM_FRESH_BUT_CTRL, SHIM_FRESH } ShimFreshness;
 
 typedef struct {
-  mjModel model;  // shares the compiled model's buffers, except the two friction arrays
+  mjModel model;  // shares the compiled model's buffers, except those that Go has replaced by copies
   mjData* data;
   ShimFreshness freshness;
   mjData* woken;  // a copy with every tree awake, made on demand

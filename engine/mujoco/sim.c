@@ -10,19 +10,11 @@
 // awake counts and index arrays from tree_asleep.
 MJAPI void mj_updateSleep(const mjModel* m, mjData* d);
 
-static mjtNum* copy_of(const mjtNum* values, size_t count) {
-  mjtNum* copy = calloc(count + 1, sizeof(mjtNum));
-  if (values && count) memcpy(copy, values, count * sizeof(mjtNum));
-  return copy;
-}
-
 int shim_open(ShimSim* sim, const mjModel* model) {
   sim->model = *model;
-  sim->model.geom_friction = copy_of(model->geom_friction, 3 * model->ngeom);
-  sim->model.pair_friction = copy_of(model->pair_friction, 5 * model->npair);
   sim->model.opt.disableflags |= mjDSBL_AUTORESET;
-  sim->command = copy_of(NULL, model->nu);
-  sim->bias = copy_of(NULL, model->nu);
+  sim->command = calloc(model->nu + 1, sizeof(mjtNum));
+  sim->bias = calloc(model->nu + 1, sizeof(mjtNum));
   SHIM_TRAP(sim->message, SHIM_FATAL);
   sim->data = mj_makeData(&sim->model);
   return shim_untrap(sim->data ? SHIM_OK : SHIM_FATAL);
@@ -35,8 +27,6 @@ void shim_close(ShimSim* sim) {
     owned[i]->pstack = owned[i]->pbase = 0;  // a trapped error can leave the stack in use
     mj_deleteData(owned[i]);
   }
-  free(sim->model.geom_friction);
-  free(sim->model.pair_friction);
   free(sim->command);
   free(sim->bias);
   free(sim);

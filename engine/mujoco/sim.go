@@ -28,6 +28,8 @@ const StateMask = C.mjSTATE_INTEGRATION
 type Sim struct {
 	Model *Model
 	c     *C.ShimSim
+	// owned is the model's arrays of which this simulation has its own copy.
+	owned []unsafe.Pointer
 }
 
 // NewSim returns a simulation at the model's default state.
@@ -46,6 +48,22 @@ func (s *Sim) Close() {
 		C.shim_close(s.c)
 		s.c = nil
 	}
+	for _, array := range s.owned {
+		C.free(array)
+	}
+	s.owned = nil
+}
+
+// own returns one of the model's arrays for writing. The first use replaces the shared array by a copy.
+// array points to a field of s.c.model, and count is its number of elements.
+func own[T any](s *Sim, array **T, count int) []T {
+	if count > 0 && !slices.Contains(s.owned, unsafe.Pointer(*array)) {
+		copied := (*T)(C.calloc(C.size_t(count), C.size_t(unsafe.Sizeof(**array))))
+		copy(unsafe.Slice(copied, count), unsafe.Slice(*array, count))
+		*array = copied
+		s.owned = append(s.owned, unsafe.Pointer(copied))
+	}
+	return unsafe.Slice(*array, count)
 }
 
 // Reset returns to a keyframe, or to the model's defaults for -1. The command becomes that state's ctrl.
@@ -94,10 +112,16 @@ func (s *Sim) MocapQuat(mocap int) []float64 { return row(s.c.data.mocap_quat, 4
 func (s *Sim) AppliedWrench(body int) []float64 { return row(s.c.data.xfrc_applied, 6, body) }
 
 // GeomFriction is this simulation's own copy of a geom's friction.
-func (s *Sim) GeomFriction(geom int) []float64 { return row(s.c.model.geom_friction, 3, geom) }
+func (s *Sim) GeomFriction(geom int) []float64 {
+	own(s, &s.c.model.geom_friction, 3*int(s.c.model.ngeom))
+	return row(s.c.model.geom_friction, 3, geom)
+}
 
 // PairFriction is this simulation's own copy of a pair's friction.
-func (s *Sim) PairFriction(pair int) []float64 { return row(s.c.model.pair_friction, 5, pair) }
+func (s *Sim) PairFriction(pair int) []float64 {
+	own(s, &s.c.model.pair_friction, 5*int(s.c.model.npair))
+	return row(s.c.model.pair_friction, 5, pair)
+}
 
 // State is all of an mjData that decides what happens next.
 type State struct {

@@ -1,0 +1,32 @@
+package engine
+
+import "fmt"
+
+// Rules holds every way in which the meaning of a call has changed between releases.
+// A run follows the rules that it started under, when it is replayed and when it is resumed.
+type Rules struct {
+	// Version is what a run's first event records.
+	Version int
+	// GuardSeesHeldParts counts a free body as one of the bodies to which a weld or a connect holds it.
+	GuardSeesHeldParts bool
+	// PeakCoversEveryStep keeps measuring a body for the rest of the run once it has been guarded.
+	PeakCoversEveryStep bool
+	// KeyframeKeepsShifts applies the config's joint offsets and noise on top of a keyframe.
+	KeyframeKeepsShifts bool
+	// PortableNoise draws noise with the same bits on every CPU.
+	PortableNoise bool
+}
+
+// CurrentRules are those of new runs.
+var CurrentRules = Rules{Version: 2, GuardSeesHeldParts: true, PeakCoversEveryStep: true, KeyframeKeepsShifts: true, PortableNoise: true}
+
+// RulesOf returns the rules of a recorded version. Format 1 recorded none, which reads as 0.
+func RulesOf(version int) (Rules, error) {
+	switch version {
+	case 0:
+		return Rules{}, nil
+	case CurrentRules.Version:
+		return CurrentRules, nil
+	}
+	return Rules{}, fmt.Errorf("it follows version %d of the engine's rules, which this release does not know", version)
+}

@@ -1,0 +1,41 @@
+package content
+
+import "slices"
+
+// Metric is a number that a program recorded.
+type Metric struct {
+	Name  string  `msgpack:"name"`
+	Value float64 `msgpack:"value"`
+}
+
+// WithMetric sets a metric in a list, where it keeps the place of its first use.
+func WithMetric(metrics []Metric, metric Metric) []Metric {
+	if i := slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == metric.Name }); i >= 0 {
+		metrics[i] = metric
+		return metrics
+	}
+	return append(metrics, metric)
+}
+
+// MarkKind tells a program's own marks from those that the guard adds.
+type MarkKind string
+
+// The kinds of mark.
+const (
+	// PhaseMark names the phase that starts at its step.
+	PhaseMark MarkKind = ""
+	// TripMark has the guarded body as its label.
+	TripMark MarkKind = "trip"
+	// AcknowledgeMark has the reason as its label.
+	AcknowledgeMark MarkKind = "acknowledge"
+)
+
+// Mark is something that happened inside a program. Step counts from the program's start.
+type Mark struct {
+	Step  int64    `msgpack:"step"`
+	Kind  MarkKind `msgpack:"kind,omitempty"`
+	Label string   `msgpack:"label"`
+	// ForceN and LimitN are those of a trip.
+	ForceN float64 `msgpack:"force,omitempty"`
+	LimitN float64 `msgpack:"limit,omitempty"`
+}
