@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 var (
@@ -84,9 +85,9 @@ func TestAFailedSyncAsksForARestart(t *testing.T) {
 			s.Call("load_model", loadPendulum)
 			s.Call("get_history", args{})
 			armed.Store(true)
-			must(s.Try(t.Context(), "step", stepOnce, harness.Key("k")))
-			must(s.Try(t.Context(), "get_history", args{}, nil))
-			must(s.Try(t.Context(), "get_history", args{}, nil))
+			testkit.Must(s.Try(t.Context(), "step", stepOnce, harness.Key("k")))
+			testkit.Must(s.Try(t.Context(), "get_history", args{}, nil))
+			testkit.Must(s.Try(t.Context(), "get_history", args{}, nil))
 			requireNotLogged(t, s.Client, "step", stepOnce, nil, "must be restarted", "input/output error")
 			require.NoError(t, s.Stdin.Close())
 			s.Wait()
@@ -107,7 +108,7 @@ func TestAReadOnlyStoreIsReadAndNotServed(t *testing.T) {
 	last := s.Call("step", stepOnce)
 	s.Kill()
 	chmod := func(folder, file os.FileMode) {
-		for _, path := range must(filepath.Glob(filepath.Join(h.Store, "*"))) {
+		for _, path := range testkit.Must(filepath.Glob(filepath.Join(h.Store, "*"))) {
 			require.NoError(t, os.Chmod(path, file))
 		}
 		require.NoError(t, os.Chmod(h.Store, folder))
@@ -117,7 +118,7 @@ func TestAReadOnlyStoreIsReadAndNotServed(t *testing.T) {
 	if os.Geteuid() == 0 {
 		runtime.LockOSThread() // for good, since this thread's children must now obey permissions
 		if err := unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_DAC_OVERRIDE, 0, 0, 0); err != nil {
-			t.Skip("root can write to any store:", err)
+			testkit.Missing(t, "a user who obeys file permissions", "do not test as root")
 		}
 	}
 	before := readFiles(h.Store)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const bundleName = "runs.bundle"
@@ -69,7 +70,7 @@ func (s subject) resume() harness.Output {
 		require.True(s.T, bytes.Equal(s.files["log.db"], readFiles(s.Store)["log.db"]), "a store that was refused was written")
 		return harness.Output{Status: status, Stderr: server.Stderr()}
 	}
-	reply := must(client.Try(s.T.Context(), "get_state", readArm, nil))
+	reply := testkit.Must(client.Try(s.T.Context(), "get_state", readArm, nil))
 	if reply.IsError {
 		return harness.Output{Status: 1, Stderr: reply.Text}
 	}
@@ -145,7 +146,7 @@ func TestFlipsAndCutsAreReportedOrChangeNothing(t *testing.T) {
 	}{
 		{"a store", readFiles(h.Store), harness.Scale(4, 700)},
 		{"a killed store", killed, harness.Scale(2, 300)},
-		{"a bundle", map[string][]byte{bundleName: must(os.ReadFile(h.Path(bundleName)))}, harness.Scale(2, 1000)},
+		{"a bundle", map[string][]byte{bundleName: testkit.Must(os.ReadFile(h.Path(bundleName)))}, harness.Scale(2, 1000)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -13,25 +13,23 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
 type args = harness.Args
 
+type call struct {
+	tool      string
+	arguments args
+}
+
 var syncModes = []string{"always", "interval"}
 
 func seeded(t *testing.T, seed int) *rand.Rand {
 	t.Logf("seed %d", seed)
 	return rand.New(rand.NewPCG(uint64(seed), 0))
-}
-
-// must is for steps that only a broken machine fails.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // connect returns nil if the server ends before it answers. Only Try may be used on the client.
@@ -47,7 +45,7 @@ func connect(p *harness.Process) *harness.Client {
 // bulkyModel has a comment of that many bytes, which compress badly.
 func bulkyModel(bytes int) string {
 	noise := make([]byte, bytes*3/4)
-	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	testkit.Must(rand.NewChaCha8([32]byte{}).Read(noise))
 	return `<mujoco><!-- ` + base64.StdEncoding.EncodeToString(noise) + ` --><worldbody><body><joint/><geom size=".1"/></body></worldbody></mujoco>`
 }
 
@@ -82,7 +80,7 @@ func requireKept(t testing.TB, store string, receipts []harness.Receipt) {
 	require.NoError(t, err)
 	pruned := map[uint64]bool{}
 	for e, err := range log.Events(eventlog.EventQuery{Tool: eventlog.PruneTool}) {
-		for _, run := range must(e, err).Pruning.Runs {
+		for _, run := range testkit.Must(e, err).Pruning.Runs {
 			pruned[run] = true
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // disk follows a store's folder from one write point to the next, and knows what has been synced.
@@ -38,7 +39,7 @@ func (d *disk) file(path string) *diskFile {
 		return nil
 	}
 	for _, known := range d.files {
-		if os.SameFile(must(known.Stat()), must(opened.Stat())) {
+		if os.SameFile(testkit.Must(known.Stat()), testkit.Must(opened.Stat())) {
 			_ = opened.Close()
 			return known
 		}
@@ -54,8 +55,8 @@ func (d *disk) observe() {
 		}
 		f := d.file(filepath.Join(d.dir, name))
 		if d.names[name] = slices.Compact(append(d.names[name], f)); f != nil {
-			now := make([]byte, must(f.Stat()).Size())
-			must(io.ReadFull(io.NewSectionReader(f, 0, int64(len(now))), now))
+			now := make([]byte, testkit.Must(f.Stat()).Size())
+			testkit.Must(io.ReadFull(io.NewSectionReader(f, 0, int64(len(now))), now))
 			f.versions = slices.CompactFunc(append(f.versions, now), bytes.Equal)
 		}
 	}

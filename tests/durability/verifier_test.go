@@ -17,6 +17,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // This file verifies a bundle as docs/log-format.md says to, with none of the project's code.
@@ -70,9 +72,9 @@ func openNote(note, keyLine string) []string {
 		keyLine = lines[3]
 	}
 	parts := strings.SplitN(keyLine, "+", 3)
-	key := must(base64.StdEncoding.DecodeString(parts[2]))
+	key := testkit.Must(base64.StdEncoding.DecodeString(parts[2]))
 	id := sha("mujoco-mcp\n", string(key))[:4]
-	signature := must(base64.StdEncoding.Strict().DecodeString(strings.TrimPrefix(signatureLine, "— mujoco-mcp ")))
+	signature := testkit.Must(base64.StdEncoding.Strict().DecodeString(strings.TrimPrefix(signatureLine, "— mujoco-mcp ")))
 	check(parts[0] == "mujoco-mcp" && key[0] == 1 && parts[1] == fmt.Sprintf("%x", id) && string(signature[:4]) == id, "key")
 	check(ed25519.Verify(key[1:], []byte(text+"\n"), signature[4:]), "signature")
 	return lines
@@ -149,7 +151,7 @@ func (b *checkedBundle) root(before, leaves int64) string {
 func (b *checkedBundle) hashOf(e object) string { return b.root(e.number("seq")-1, 1) }
 
 func (b *checkedBundle) readBlobs() {
-	expander := must(zstd.NewReader(nil))
+	expander := testkit.Must(zstd.NewReader(nil))
 	defer expander.Close()
 	for b.rest[0] == 'b' {
 		header := b.frame('b')
@@ -158,7 +160,7 @@ func (b *checkedBundle) readBlobs() {
 			chunk, expected := []byte(b.frame('c')), min(size, len(plain)+262144)
 			z := chunk[:len(chunk)-4]
 			check(crc32.Checksum(z, crc32.MakeTable(crc32.Castagnoli)) == le.Uint32(chunk[len(z):]), "chunk")
-			plain = must(expander.DecodeAll(z, plain))
+			plain = testkit.Must(expander.DecodeAll(z, plain))
 			check(len(plain) == expected, "chunk size")
 		}
 		_, twice := b.blobs[header[:32]]
@@ -218,7 +220,7 @@ func (b *checkedBundle) checkStart(start object) {
 		check(int64(len(b.need(file.text("hash")))) == file.number("size"), "file size")
 		name := ""
 		if i > 0 {
-			name = must(filepath.Rel(filepath.Dir(files[0].text("path")), file.text("path")))
+			name = testkit.Must(filepath.Rel(filepath.Dir(files[0].text("path")), file.text("path")))
 		}
 		lines = append(lines, fmt.Sprintf("%s\x00%x\n", name, file.text("hash")))
 	}

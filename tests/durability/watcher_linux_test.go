@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // A watcher starts the unchanged binary under a seccomp filter, which holds each call that
@@ -75,7 +77,7 @@ func watch(t *testing.T, store string, decide func(writePoint) syscall.Errno) (w
 	listener := <-listeners
 	t.Cleanup(func() { close(starts) })
 	if listener < 0 {
-		t.Skip("this kernel has no seccomp notifications")
+		testkit.Missing(t, "seccomp notifications", "Linux 5.19 has them")
 	}
 	var over atomic.Bool
 	stopped := make(chan struct{})

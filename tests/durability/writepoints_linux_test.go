@@ -13,12 +13,8 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
-
-type call struct {
-	tool      string
-	arguments args
-}
 
 // crash stands in the script for a kill of the server, so that the next one has a journal to recover.
 const crash = "crash"
@@ -74,7 +70,7 @@ func (p *play) run(decide func(writePoint) syscall.Errno) {
 }
 
 func (p *play) hasRun(number uint64) bool {
-	log := must(eventlog.OpenLog(p.home.Store))
+	log := testkit.Must(eventlog.OpenLog(p.home.Store))
 	defer log.Close()
 	_, err := log.Run(number)
 	return err == nil
