@@ -5,10 +5,11 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // faultyFile is a journal file with faults beneath it. A nil function leaves the operation as it is.
@@ -47,11 +48,6 @@ func (s *Store) progress() (size, durable uint64) {
 	return s.size, s.durable
 }
 
-func eventually(t *testing.T, condition func() bool) {
-	t.Helper()
-	require.Eventually(t, condition, time.Minute, time.Millisecond)
-}
-
 func TestCallersWaitForASyncThatBeganAfterTheirWriteAndShareIt(t *testing.T) {
 	t.Parallel()
 	began, finish := make(chan struct{}, 100), make(chan error)
@@ -70,11 +66,11 @@ func TestCallersWaitForASyncThatBeganAfterTheirWriteAndShareIt(t *testing.T) {
 	for range 20 {
 		group.Go(call)
 	}
-	eventually(t, func() bool { size, _ := s.progress(); return size == 21 })
+	testkit.Await(t, "every event to be written", func() bool { size, _ := s.progress(); return size == 21 })
 	require.Zero(t, returned.Load())
 	finish <- nil
 	<-began
-	eventually(t, func() bool { return returned.Load() > 0 })
+	testkit.Await(t, "an append to return", func() bool { return returned.Load() > 0 })
 	require.EqualValues(t, 1, returned.Load())
 	finish <- nil
 	require.NoError(t, group.Wait())
@@ -90,7 +86,7 @@ func TestIntervalModeAnswersAtOnceAndSyncsByItself(t *testing.T) {
 		_, durable := s.progress()
 		require.Equal(t, seq-1, durable)
 		finish <- nil
-		eventually(t, func() bool { _, durable := s.progress(); return durable == seq })
+		testkit.Await(t, "a sync", func() bool { _, durable := s.progress(); return durable == seq })
 	}
 }
 
@@ -112,7 +108,7 @@ func TestConcurrentAppendsCrossSegmentsAndReachTheDatabaseByThemselves(t *testin
 				})
 			}
 			require.NoError(t, group.Wait())
-			eventually(t, func() bool { return must(s.Committed().Head()).Size == 400 })
+			testkit.Await(t, "the commit", func() bool { return testkit.Must(s.Committed().Head()).Size == 400 })
 			requireHolds(t, filesOf(s.dir).write(t), events)
 		})
 	}
@@ -123,7 +119,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 	var lose atomic.Int64 // so many of the next record's last bytes
 	s := faultyStore(t, SyncAlways, faultyFile{write: func(file journalFile, data []byte, offset int64) (int, error) {
 		if lost := int(lose.Swap(-1)); lost >= 0 {
-			return must(file.WriteAt(data[:max(len(data)-lost, 0)], offset)), syscall.ENOSPC
+			return testkit.Must(file.WriteAt(data[:max(len(data)-lost, 0)], offset)), syscall.ENOSPC
 		}
 		return file.WriteAt(data, offset)
 	}})
@@ -133,7 +129,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 		lose.Store(lost)
 		require.ErrorIs(t, s.Append(&Event{Tool: "failed", Key: "key"}), syscall.ENOSPC)
 		require.NoError(t, s.Stopped())
-		require.Nil(t, must(s.FindKey("key")))
+		require.Nil(t, testkit.Must(s.FindKey("key")))
 		requireHolds(t, filesOf(s.dir).write(t), kept)
 		kept = append(kept, plainEvent("after"))
 		require.NoError(t, s.Append(kept[len(kept)-1]))
@@ -155,7 +151,7 @@ func TestAFailedSyncStopsTheStoreUntilARestart(t *testing.T) {
 		if err := s.Append(unknown); mode == SyncAlways {
 			require.ErrorIs(t, err, ErrUnknownOutcome)
 		}
-		eventually(t, func() bool { return s.Stopped() != nil })
+		testkit.Await(t, "the store to stop", func() bool { return s.Stopped() != nil })
 		for _, err := range []error{s.Append(plainEvent("refused")), s.Sync(), s.PutBlobs([]Blob{{}})} {
 			require.ErrorIs(t, err, syscall.EIO)
 			require.ErrorContains(t, err, "must be restarted")

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
@@ -29,11 +30,11 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 	require.NoError(t, s.Close())
 	l := openReader(t, dir)
 	for _, data := range blobs {
-		require.True(t, bytes.Equal(data, must(l.Blob(content.Sum(data)))), "%d bytes", len(data))
+		require.True(t, bytes.Equal(data, testkit.Must(l.Blob(content.Sum(data)))), "%d bytes", len(data))
 	}
 	require.Equal(t, len(blobs), requireVerifies(t, dir).Blobs)
 	require.NoError(t, l.db.view(func(tx *transaction) error {
-		require.EqualValues(t, 0+1+1+1+2+3, must(keySeeker(tx.cursor(chunksBucket))(100, true)), "chunks")
+		require.EqualValues(t, 0+1+1+1+2+3, testkit.Must(keySeeker(tx.cursor(chunksBucket))(100, true)), "chunks")
 		tiny := 0 // their order depends on when the journal was drained
 		for _, chunk := range tx.cursor(chunksBucket).all() {
 			if len(chunk) < 100 {
@@ -54,10 +55,10 @@ func TestLongArgumentsAndRepliesCanBeReadAtOnceByKey(t *testing.T) {
 	s := withoutTimedDrains(openStore(t, t.TempDir(), SyncAlways))
 	arguments, reply := strings.Repeat("a", maxInlineBytes+1), strings.Repeat("r", maxInlineBytes+1)
 	require.NoError(t, s.Append(&Event{Tool: "long", Key: "k", Arguments: arguments, Reply: reply}))
-	e := must(s.FindKey("k"))
+	e := testkit.Must(s.FindKey("k"))
 	require.Empty(t, e.Arguments+e.Reply)
-	require.Equal(t, arguments, string(must(s.Committed().Arguments(e))))
-	require.Equal(t, reply, string(must(s.Committed().Reply(e))))
-	require.Equal(t, e, must(s.FindKey("k")), "from the index")
-	require.Nil(t, must(s.FindKey("other")))
+	require.Equal(t, arguments, string(testkit.Must(s.Committed().Arguments(e))))
+	require.Equal(t, reply, string(testkit.Must(s.Committed().Reply(e))))
+	require.Equal(t, e, testkit.Must(s.FindKey("k")), "from the index")
+	require.Nil(t, testkit.Must(s.FindKey("other")))
 }

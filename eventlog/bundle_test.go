@@ -7,29 +7,31 @@ import (
 
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestABundleHoldsItsRunsAndNothingElse(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 40, 200)
 	l, key := openReader(t, dir), testKey(t)
-	seal := must(l.Seal(key))
+	seal := testkit.Must(l.Seal(key))
 	for range scale(8, 200) {
 		chosen := append(h.runNumbers(func(*Run) bool { return h.random.IntN(8) == 0 }), pick(h.random, h.runs()...).Number)
-		bundle := must(bundleOf(t, l, key, chosen...))
+		bundle := testkit.Must(bundleOf(t, l, key, chosen...))
 		opened := openReader(t, writeBundle(t, t.TempDir(), bundle))
-		must(opened.Verify(t.Context(), seal, nil))
+		testkit.Must(opened.Verify(t.Context(), seal, nil))
 		var expected []*Event
 		for _, e := range h.events {
 			if require.Equal(t, slices.Contains(chosen, e.Run), bytes.Contains(bundle, []byte(e.Reply))); slices.Contains(chosen, e.Run) {
 				expected = append(expected, e)
 			}
 		}
-		require.Equal(t, expected, must(Collect(opened.Events(EventQuery{}))))
+		require.Equal(t, expected, testkit.Must(Collect(opened.Events(EventQuery{}))))
 		for _, number := range chosen {
-			require.Equal(t, must(l.Run(number)), must(opened.Run(number)))
+			require.Equal(t, testkit.Must(l.Run(number)), testkit.Must(opened.Run(number)))
 		}
-		require.Equal(t, must(bundleOf(t, l, key, chosen[0])), must(bundleOf(t, opened, key, chosen[0])), "cut down")
+		require.Equal(t, testkit.Must(bundleOf(t, l, key, chosen[0])), testkit.Must(bundleOf(t, opened, key, chosen[0])), "cut down")
 		_, err := bundleOf(t, opened, testKey(t), chosen[0])
 		require.ErrorContains(t, err, "only be cut down by its signer")
 	}
@@ -38,7 +40,7 @@ func TestABundleHoldsItsRunsAndNothingElse(t *testing.T) {
 func TestEveryChangeToABundleIsFound(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 41, 40)
-	bundle := must(bundleOf(t, openReader(t, dir), testKey(t), h.runs()[1].Number))
+	bundle := testkit.Must(bundleOf(t, openReader(t, dir), testKey(t), h.runs()[1].Number))
 	refused := func(changed []byte) bool {
 		_, err := verifyPath(t, writeBundle(t, dir, changed), nil)
 		return err != nil
@@ -57,7 +59,7 @@ func TestABundleCannotHideARunsLastEvent(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 42, 40)
 	run := slices.MaxFunc(h.runs(), func(a, b *Run) int { return int(a.Events) - int(b.Events) })
-	bundle := must(bundleOf(t, openReader(t, dir), testKey(t), run.Number))
+	bundle := testkit.Must(bundleOf(t, openReader(t, dir), testKey(t), run.Number))
 	shown := appendFrame(nil, frameEvent, eventRecord(h.events[run.Last-1])[len(run.LastHash):])
 	hidden := appendFrame(nil, frameSubtree, append(run.LastHash[:], 1, 0, 0, 0, 0, 0, 0, 0))
 	_, err := OpenLog(writeBundle(t, dir, bytes.Replace(bundle, shown, hidden, 1)))
@@ -88,10 +90,10 @@ func TestIntactRunsAreProvenPastDamage(t *testing.T) {
 		"a block's root":   {blocksBucket, flip(numberKey(128), 0), elsewhere},
 		"a run's summary":  {runsBucket, flip(numberKey(others[0]), 0), others},
 	} {
-		l := must(Salvage(t.Context(), altered(t, dir, c.id, c.change)))
+		l := testkit.Must(Salvage(t.Context(), altered(t, dir, c.id, c.change)))
 		bundle, err := bundleOf(t, l, key, c.runs...)
 		require.NoError(t, err, name)
-		require.Equal(t, must(bundleOf(t, openReader(t, dir), key, c.runs...)), bundle, name)
+		require.Equal(t, testkit.Must(bundleOf(t, openReader(t, dir), key, c.runs...)), bundle, name)
 		if c.id == eventsBucket {
 			_, err = bundleOf(t, l, key, victim.Run)
 			requireDamage(t, err, victim.Seq, "")

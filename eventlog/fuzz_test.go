@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // FuzzEvent gives forged events their right hash, as a forger would.
@@ -66,13 +67,13 @@ func FuzzJournal(f *testing.F) {
 
 // fixedKey is the same in each of the fuzzer's processes.
 func fixedKey(f *testing.F) *Key {
-	return must(LoadKey(files{"key": append(bytes.Repeat([]byte("A"), 43), '=')}.write(f) + "/key"))
+	return testkit.Must(LoadKey(files{"key": append(bytes.Repeat([]byte("A"), 43), '=')}.write(f) + "/key"))
 }
 
 func FuzzBundle(f *testing.F) {
 	dir, h := recorded(f, 62, 12)
 	for _, run := range h.runs() {
-		f.Add(must(bundleOf(f, openReader(f, dir), fixedKey(f), run.Number)))
+		f.Add(testkit.Must(bundleOf(f, openReader(f, dir), fixedKey(f), run.Number)))
 	}
 	f.Fuzz(func(t *testing.T, bundle []byte) {
 		l, err := OpenLog(writeBundle(t, dir, bundle))
@@ -81,9 +82,9 @@ func FuzzBundle(f *testing.F) {
 			return
 		}
 		defer l.Close()
-		must(l.Verify(t.Context(), l.BundleSeal(), nil))
+		testkit.Must(l.Verify(t.Context(), l.BundleSeal(), nil))
 		for e, err := range l.Events(EventQuery{}) {
-			require.Equal(t, h.events[must(e, err).Seq-1].Reply, *must(l.Describe(e)).Reply)
+			require.Equal(t, h.events[testkit.Must(e, err).Seq-1].Reply, *testkit.Must(l.Describe(e)).Reply)
 		}
 	})
 }
@@ -91,7 +92,7 @@ func FuzzBundle(f *testing.F) {
 func FuzzSeal(f *testing.F) {
 	key := fixedKey(f)
 	genuine := &Seal{Origin: "mujoco-mcp/0123", Head: Head{12, content.Sum(nil)}, Signer: key.Public}
-	genuine.Text = string(must(key.sign(genuine.body())))
+	genuine.Text = string(testkit.Must(key.sign(genuine.body())))
 	f.Add(genuine.Text)
 	f.Add(" " + string(bytes.ReplaceAll([]byte(genuine.Text), []byte("\n"), []byte("\r\n"))))
 	f.Fuzz(func(t *testing.T, text string) {

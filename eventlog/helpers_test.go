@@ -14,6 +14,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // scale is quick in "make test", and long in "make torture".
@@ -38,14 +39,6 @@ func randomBytes(random *rand.Rand, size int) []byte {
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
-
-// must is for steps that only a broken machine fails.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func openStore(t testing.TB, dir string, mode SyncMode) *Store {
 	t.Helper()
@@ -87,7 +80,7 @@ func requireDamage(t testing.TB, err error, seq uint64, phrase string) {
 	require.Contains(t, found.Problem, phrase)
 }
 
-func testKey(t testing.TB) *Key { return must(LoadKey(filepath.Join(t.TempDir(), "key"))) }
+func testKey(t testing.TB) *Key { return testkit.Must(LoadKey(filepath.Join(t.TempDir(), "key"))) }
 
 // files is a store's log.db and journal, by name.
 type files map[string][]byte
@@ -126,7 +119,7 @@ func requireRefused(t testing.TB, dir, phrase string) {
 
 // rewrite changes a bucket through bbolt, as someone would who edits the store on purpose.
 func rewrite(t testing.TB, dir string, id bucketID, change func(*bolt.Bucket) error) {
-	db := must(bolt.Open(filepath.Join(dir, databaseName), 0o600, &bolt.Options{NoSync: true}))
+	db := testkit.Must(bolt.Open(filepath.Join(dir, databaseName), 0o600, &bolt.Options{NoSync: true}))
 	require.NoError(t, db.Update(func(tx *bolt.Tx) error { return change(tx.Bucket([]byte(layout[id].name))) }))
 	require.NoError(t, db.Close())
 }
@@ -274,7 +267,7 @@ func requireHolds(t testing.TB, dir string, events []*Event) {
 	defer l.Close()
 	_, err = l.Verify(t.Context(), nil, nil)
 	require.NoError(t, err)
-	require.Equal(t, hashesOf(events), hashesOf(must(Collect(l.Events(EventQuery{})))))
+	require.Equal(t, hashesOf(events), hashesOf(testkit.Must(Collect(l.Events(EventQuery{})))))
 }
 
 func bundleOf(t testing.TB, l *Log, key *Key, runs ...uint64) ([]byte, error) {

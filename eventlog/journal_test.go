@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // journaled is a killed store whose events are all in journal.0.
@@ -146,13 +148,13 @@ func TestADamagedJournalIsNamedKeptAndSalvaged(t *testing.T) {
 		_, err := OpenLog(dir)
 		require.ErrorContains(t, err, c.phrase)
 
-		l := must(Salvage(t.Context(), dir))
+		l := testkit.Must(Salvage(t.Context(), dir))
 		require.ErrorContains(t, l.Damage(), c.phrase)
 		_, err = l.Verify(t.Context(), nil, nil)
 		require.ErrorContains(t, err, c.phrase)
-		require.Equal(t, hashesOf(j.events[:c.intact]), hashesOf(must(Collect(l.Events(EventQuery{})))))
+		require.Equal(t, hashesOf(j.events[:c.intact]), hashesOf(testkit.Must(Collect(l.Events(EventQuery{})))))
 		if runs := j.runNumbers(func(r *Run) bool { return r.Number <= uint64(c.intact) }); runs != nil {
-			require.EqualValues(t, len(runs), requireVerifies(t, writeBundle(t, dir, must(bundleOf(t, l, key, runs...)))).Runs)
+			require.EqualValues(t, len(runs), requireVerifies(t, writeBundle(t, dir, testkit.Must(bundleOf(t, l, key, runs...)))).Runs)
 		}
 		require.NoError(t, l.Close())
 	}

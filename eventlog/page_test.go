@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // specimen is a closed store whose events and index have branches, with the places of its pages.
@@ -85,11 +86,11 @@ func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 			requireRefused(t, dir, c.phrase)
 			_, err := verifyPath(t, dir, nil)
 			require.ErrorContains(t, err, c.phrase)
-			l := must(Salvage(t.Context(), dir))
+			l := testkit.Must(Salvage(t.Context(), dir))
 			defer l.Close()
 			require.ErrorContains(t, l.Damage(), c.phrase)
 			if c.whole {
-				bundle := must(bundleOf(t, l, key, s.runNumbers(func(*Run) bool { return true })...))
+				bundle := testkit.Must(bundleOf(t, l, key, s.runNumbers(func(*Run) bool { return true })...))
 				require.EqualValues(t, len(s.runs()), requireVerifies(t, writeBundle(t, dir, bundle)).Runs)
 			}
 		})
@@ -183,7 +184,7 @@ func (s *specimen) answers(t *testing.T, l *Log) (all []string) {
 func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
 	t.Parallel()
 	s, dir := newSpecimen(t, 60), t.TempDir()
-	l := must(OpenLog(s.changed(func(pages) {}).writeTo(t, dir)))
+	l := testkit.Must(OpenLog(s.changed(func(pages) {}).writeTo(t, dir)))
 	expected := s.answers(t, l)
 	require.NoError(t, l.Close())
 	var targets []uint64
@@ -219,7 +220,7 @@ func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
 		}
 
 		// A writer either stops, or leaves readable all that was.
-		db := must(writeDatabase(filepath.Join(dir, databaseName), scratchOptions))
+		db := testkit.Must(writeDatabase(filepath.Join(dir, databaseName), scratchOptions))
 		r := &record{entries: make([]entry, 1)}
 		require.NoError(t, r.number([]*Event{{Tool: "later", Key: "key3a"}}, uint64(len(s.events))))
 		if err := db.commit(r.entries, compressBlobs([]Blob{{content.Sum([]byte("later")), []byte("later")}})); err != nil {
@@ -246,7 +247,7 @@ func BenchmarkOpen(b *testing.B) {
 	require.NoError(b, s.Close())
 	b.Run("start", func(b *testing.B) {
 		for b.Loop() {
-			s := must(Open(b.Context(), dir, SyncAlways))
+			s := testkit.Must(Open(b.Context(), dir, SyncAlways))
 			b.StopTimer()
 			require.NoError(b, s.Close())
 			b.StartTimer()
@@ -254,7 +255,7 @@ func BenchmarkOpen(b *testing.B) {
 	})
 	b.Run("survey", func(b *testing.B) {
 		for b.Loop() {
-			require.NoError(b, must(OpenLog(dir)).Close())
+			require.NoError(b, testkit.Must(OpenLog(dir)).Close())
 		}
 	})
 }

@@ -8,13 +8,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestPruningKeepsTheOtherRunsAndEarlierSeals(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 50, 200)
-	l := must(OpenLog(dir))
-	seal, runs := must(l.Seal(testKey(t))), h.runs()
+	l := testkit.Must(OpenLog(dir))
+	seal, runs := testkit.Must(l.Seal(testKey(t))), h.runs()
 	require.NoError(t, l.Close())
 	for range 3 {
 		var doomed []uint64
@@ -25,25 +27,25 @@ func TestPruningKeepsTheOtherRunsAndEarlierSeals(t *testing.T) {
 			return slices.Contains(doomed, r.Number)
 		})
 		before := filesOf(dir)
-		planned := must(Prune(t.Context(), dir, PruneRequest{Runs: doomed, DryRun: true}))
+		planned := testkit.Must(Prune(t.Context(), dir, PruneRequest{Runs: doomed, DryRun: true}))
 		require.Equal(t, before, filesOf(dir))
-		pruned := must(Prune(t.Context(), dir, PruneRequest{Runs: doomed}))
+		pruned := testkit.Must(Prune(t.Context(), dir, PruneRequest{Runs: doomed}))
 		require.Equal(t, []any{doomed, planned.Events}, []any{pruned.Runs, pruned.Events})
 
-		l := must(OpenLog(dir))
-		must(l.Verify(t.Context(), seal, nil))
-		require.Equal(t, runs, must(Collect(l.Runs(RunQuery{}))))
+		l := testkit.Must(OpenLog(dir))
+		testkit.Must(l.Verify(t.Context(), seal, nil))
+		require.Equal(t, runs, testkit.Must(Collect(l.Runs(RunQuery{}))))
 		require.NoError(t, l.Close())
 		stored := filesOf(dir)[databaseName]
 		for _, e := range h.query(EventQuery{Run: doomed[0]}) {
 			require.False(t, bytes.Contains(stored, []byte(e.Reply)))
 		}
 	}
-	must(Prune(t.Context(), dir, PruneRequest{Before: time.Now().Add(time.Hour)}))
+	testkit.Must(Prune(t.Context(), dir, PruneRequest{Before: time.Now().Add(time.Hour)}))
 	s := openStore(t, dir, SyncAlways)
-	require.Equal(t, slices.DeleteFunc(runs, func(r *Run) bool { return r.Ended }), must(Collect(s.Committed().Runs(RunQuery{}))))
+	require.Equal(t, slices.DeleteFunc(runs, func(r *Run) bool { return r.Ended }), testkit.Must(Collect(s.Committed().Runs(RunQuery{}))))
 	h.write(t, s, 50, 10)
-	must(verifyPath(t, dir, seal))
+	testkit.Must(verifyPath(t, dir, seal))
 }
 
 func TestPruningRefusesOpenRunsAndDamage(t *testing.T) {

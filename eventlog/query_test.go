@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func sometimes[T any](random *rand.Rand, value T) (chosen T) {
@@ -49,7 +51,7 @@ func paged(l *Log, q EventQuery, pageSize int) (all []*Event) {
 	for {
 		count := 0
 		for e, err := range l.Events(q) {
-			if all, count = append(all, must(e, err)), count+1; count == pageSize {
+			if all, count = append(all, testkit.Must(e, err)), count+1; count == pageSize {
 				break
 			}
 		}
@@ -69,7 +71,7 @@ func TestQueriesAgreeWithANaiveModel(t *testing.T) {
 	const size = 700
 	dir, h := recorded(t, 2, size)
 	l, random, runs := openReader(t, dir), h.random, h.runs()
-	require.Equal(t, h.events, must(Collect(l.Events(EventQuery{}))))
+	require.Equal(t, h.events, testkit.Must(Collect(l.Events(EventQuery{}))))
 	require.EqualValues(t, len(runs), requireVerifies(t, dir).Runs)
 	for range scale(150, 3000) {
 		like := pick(random, h.events...)
@@ -88,8 +90,8 @@ func TestQueriesAgreeWithANaiveModel(t *testing.T) {
 		}
 		require.Equal(t, naive(runs, rq.Range, func(r *Run) uint64 { return r.Number }, func(r *Run) bool {
 			return agrees(rq.Session, r.Session) && agrees(rq.Status, r.Status()) && agrees(rq.Metadata, r.Metadata) && agrees(rq.Batch, r.Batch) && agrees(rq.Open, !r.Ended)
-		}), must(Collect(l.Runs(rq))), "%+v", rq)
-		require.Equal(t, hashesOf(h.query(EventQuery{Run: run.Number})), hashesOf(must(Collect(l.RunEvents(run, nil)))))
+		}), testkit.Must(Collect(l.Runs(rq))), "%+v", rq)
+		require.Equal(t, hashesOf(h.query(EventQuery{Run: run.Number})), hashesOf(testkit.Must(Collect(l.RunEvents(run, nil)))))
 	}
 	for _, seq := range []uint64{0, size + 1} {
 		_, err := l.Event(seq)
@@ -110,7 +112,7 @@ func TestTagsMatchHoweverANumberIsSpelled(t *testing.T) {
 // The checks on pages must hold for every shape that bbolt gives a tree, as it grows tall and shrinks again.
 func TestCursorAgreesWithASortedMap(t *testing.T) {
 	t.Parallel()
-	random, db, model := seeded(t, 3), must(createScratch()), map[string][]byte{}
+	random, db, model := seeded(t, 3), testkit.Must(createScratch()), map[string][]byte{}
 	defer db.bolt.Close()
 	randomKey := func() []byte { return fmt.Appendf(nil, "%03d%0300d", random.IntN(600), 0) }
 	const rounds = 24

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestAClosedStoreIsItsDatabaseAlone(t *testing.T) {
@@ -39,7 +41,7 @@ func TestOneWriterAndAnyReaders(t *testing.T) {
 	earlier := openReader(t, dir)
 	h.write(t, s, 40, 1000)
 	requireHolds(t, dir, h.events)
-	require.EqualValues(t, 40, must(earlier.Head()).Size)
+	require.EqualValues(t, 40, testkit.Must(earlier.Head()).Size)
 }
 
 func TestReadingAKilledStoreWritesNothing(t *testing.T) {
@@ -50,7 +52,7 @@ func TestReadingAKilledStoreWritesNothing(t *testing.T) {
 	killed := left.write(t)
 	requireHolds(t, killed, h.events)
 	require.Equal(t, left, filesOf(killed))
-	require.Len(t, must(os.ReadDir(killed)), len(left))
+	require.Len(t, testkit.Must(os.ReadDir(killed)), len(left))
 }
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
@@ -85,10 +87,10 @@ func TestStoresSocketsAndKeysArePrivate(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	dir, keyPath := filepath.Join(home, "stores", "one"), filepath.Join(home, "keys", "key")
-	key, seen := must(LoadKey(keyPath)), 0
+	key, seen := testkit.Must(LoadKey(keyPath)), 0
 	requirePrivate := func(path string, entry fs.DirEntry, err error) error {
 		if seen++; path != home && entry.Type() != fs.ModeSocket {
-			require.Zero(t, must(entry.Info()).Mode().Perm()&0o077, path)
+			require.Zero(t, testkit.Must(entry.Info()).Mode().Perm()&0o077, path)
 		}
 		return err
 	}
@@ -98,10 +100,10 @@ func TestStoresSocketsAndKeysArePrivate(t *testing.T) {
 	require.Equal(t, 9, seen)
 	require.NoError(t, filepath.WalkDir(filepath.Dir(readHolder(dir).Socket), requirePrivate))
 	require.NoError(t, s.Close())
-	require.NotZero(t, must(Prune(t.Context(), dir, PruneRequest{Runs: h.runNumbers(func(r *Run) bool { return r.Ended })})).Events)
+	require.NotZero(t, testkit.Must(Prune(t.Context(), dir, PruneRequest{Runs: h.runNumbers(func(r *Run) bool { return r.Ended })})).Events)
 	require.NoError(t, filepath.WalkDir(home, requirePrivate))
 
-	require.Equal(t, key.Public, must(LoadKey(keyPath)).Public)
+	require.Equal(t, key.Public, testkit.Must(LoadKey(keyPath)).Public)
 	require.NoError(t, os.Chmod(keyPath, 0o644))
 	_, err := LoadKey(keyPath)
 	require.ErrorContains(t, err, "chmod 600")

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestTreeAgreesWithTlog(t *testing.T) {
@@ -24,9 +25,9 @@ func TestTreeAgreesWithTlog(t *testing.T) {
 	}
 	var byLeaves tree
 	for n := range uint64(600) {
-		require.Equal(t, content.Hash(must(tlog.TreeHash(int64(n), reader))), byLeaves.root(), "size %d", n)
+		require.Equal(t, content.Hash(testkit.Must(tlog.TreeHash(int64(n), reader))), byLeaves.root(), "size %d", n)
 		data := fmt.Append(nil, "event ", n)
-		stored = append(stored, must(tlog.StoredHashes(int64(n), data, reader))...)
+		stored = append(stored, testkit.Must(tlog.StoredHashes(int64(n), data, reader))...)
 		if block := byLeaves.add(leafHash(data), 1); byLeaves.Size%32 == 0 {
 			require.Equal(t, node(5, n/32), block)
 		} else {

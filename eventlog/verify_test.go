@@ -10,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func eventRecord(e *Event) []byte {
@@ -32,7 +33,7 @@ func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
 	firstUser, original := map[string]uint64{}, openReader(t, dir)
 	needed := newBlobSet(original)
 	for _, e := range h.events {
-		for _, hash := range must(needed.add(e)) {
+		for _, hash := range testkit.Must(needed.add(e)) {
 			require.NoError(t, original.db.view(func(tx *transaction) error {
 				var header blobHeader
 				err := content.Unpack(tx.bucket(blobsBucket).get(hash[:]), &header)
@@ -41,7 +42,7 @@ func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
 			}))
 		}
 	}
-	l := &Log{db: must(inScratchFile(original.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) }))}
+	l := &Log{db: testkit.Must(inScratchFile(original.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) }))}
 	defer l.Close()
 	for id := range bucketCount {
 		put := func(key, value []byte) {
@@ -71,7 +72,7 @@ func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
 			})
 		}))
 	}
-	must(l.Verify(t.Context(), nil, nil))
+	testkit.Must(l.Verify(t.Context(), nil, nil))
 }
 
 func TestDroppedSwappedAndRewrittenEventsAreNamed(t *testing.T) {
@@ -129,9 +130,9 @@ func TestASealCatchesACutOrReplacedLog(t *testing.T) {
 	key, earlier := testKey(t), filesOf(dir).write(t)
 	s := openStore(t, dir, SyncAlways)
 	h.write(t, s, 5, 100)
-	seal := must(ParseSeal(must(must(s.Read()).Seal(key)).Text))
+	seal := testkit.Must(ParseSeal(testkit.Must(testkit.Must(s.Read()).Seal(key)).Text))
 	h.write(t, s, 5, 100)
-	must(verifyPath(t, dir, seal))
+	testkit.Must(verifyPath(t, dir, seal))
 	require.NoError(t, seal.CheckSigner(key.Public))
 	requireDamage(t, seal.CheckSigner(testKey(t).Public), 0, "not by the expected key")
 

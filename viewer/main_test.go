@@ -7,7 +7,6 @@ import (
 	"image"
 	"image/png"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -40,34 +40,23 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func load(t testing.TB, input compiler.Input) *engine.Sim {
 	t.Helper()
-	loaded := must(library.Load(context.Background(), input, func(content.Hash) bool { return true }))
+	loaded := testkit.Must(library.Load(context.Background(), input, func(content.Hash) bool { return true }))
 	t.Cleanup(loaded.Release)
-	sim := must(engine.NewSim(loaded.Model, engine.Config{}))
+	sim := testkit.Must(engine.NewSim(loaded.Model, engine.Config{}))
 	t.Cleanup(sim.Close)
 	return sim
 }
 
 func sample(t testing.TB, name string) *engine.Sim {
 	t.Helper()
-	return load(t, compiler.Input{Path: name + ".xml", Text: must(samples.XML(name))})
+	return load(t, compiler.Input{Path: name + ".xml", Text: testkit.Must(samples.XML(name))})
 }
 
 func realModel(t testing.TB, path string) *engine.Sim {
 	t.Helper()
-	folder := os.Getenv("MUJOCO_MCP_TEST_MODELS")
-	if folder == "" {
-		t.Skip("MUJOCO_MCP_TEST_MODELS is not set")
-	}
-	return load(t, compiler.Input{Path: filepath.Join(folder, path)})
+	return load(t, compiler.Input{Path: testkit.Model(t, path)})
 }
 
 func stateOf(sim *engine.Sim) []float64 { return sim.State().Physics.Integration }
@@ -77,7 +66,7 @@ func frameOf(sim *engine.Sim) viewer.Frame {
 }
 
 func advance(sim *engine.Sim, steps int, push *engine.Push) {
-	must(sim.Apply(&engine.Playback{Spans: []engine.Span{{NSteps: steps, Push: push}}}, nil))
+	testkit.Must(sim.Apply(&engine.Playback{Spans: []engine.Span{{NSteps: steps, Push: push}}}, nil))
 }
 
 func newRenderer(t testing.TB) *viewer.Renderer {
@@ -94,7 +83,7 @@ func render(t testing.TB, renderer *viewer.Renderer, sim *engine.Sim, options vi
 	if err != nil {
 		t.Fatal(err)
 	}
-	return must(png.Decode(bytes.NewReader(encoded)))
+	return testkit.Must(png.Decode(bytes.NewReader(encoded)))
 }
 
 // newDisplay makes OpenWindow use a display of the test's own.
@@ -122,15 +111,6 @@ func wantError(t *testing.T, err error, parts ...string) {
 	for _, part := range parts {
 		if err == nil || !strings.Contains(err.Error(), part) {
 			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
 		}
 	}
 }

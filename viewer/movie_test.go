@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -28,11 +29,11 @@ func playing(sim *engine.Sim, frames int) iter.Seq2[[]float64, error] {
 
 func TestGIFHoldsTheWholeMotionAtItsPace(t *testing.T) {
 	sim, path := sample(t, "box_drop"), filepath.Join(t.TempDir(), "throw.GIF")
-	must(sim.Apply(&engine.SetState{Qvel: []float64{4, 0, 0, 0, 0, 0}}, nil))
+	testkit.Must(sim.Apply(&engine.SetState{Qvel: []float64{4, 0, 0, 0, 0, 0}}, nil))
 	if err := newRenderer(t).Movie(t.Context(), path, sim.Model, 30, playing(sim, 6), viewer.Options{Width: 320, Height: 240}); err != nil {
 		t.Fatal(err)
 	}
-	movie := must(gif.DecodeAll(bytes.NewReader(must(os.ReadFile(path)))))
+	movie := testkit.Must(gif.DecodeAll(bytes.NewReader(testkit.Must(os.ReadFile(path)))))
 	screen, lastX, centiseconds := image.NewRGBA(image.Rect(0, 0, 320, 240)), 0, 0
 	for i, frame := range movie.Image {
 		draw.Draw(screen, frame.Rect, frame, frame.Rect.Min, draw.Over)
@@ -53,7 +54,7 @@ func TestGIFKeepsTheColours(t *testing.T) {
 	if err := renderer.Movie(t.Context(), path, sim.Model, 10, playing(sim, 1), viewer.Options{}); err != nil {
 		t.Fatal(err)
 	}
-	got := must(gif.Decode(bytes.NewReader(must(os.ReadFile(path)))))
+	got := testkit.Must(gif.Decode(bytes.NewReader(testkit.Must(os.ReadFile(path)))))
 	for i := range 640 * 480 {
 		r1, g1, b1, _ := got.At(i%640, i/640).RGBA()
 		r2, g2, b2, _ := want.At(i%640, i/640).RGBA()
@@ -72,7 +73,7 @@ func TestVideoTakesAnyNameAsAPath(t *testing.T) {
 			t.Fatal(err)
 		}
 		probe := exec.Command("ffprobe", "-v", "error", "-count_frames", "-show_entries", "stream=width,height,nb_read_frames", "-of", "csv=p=0", "file:"+name)
-		if got := strings.TrimSpace(string(must(probe.Output()))); got != "66,50,4" {
+		if got := strings.TrimSpace(string(testkit.Must(probe.Output()))); got != "66,50,4" {
 			t.Errorf("%s has width, height and frames %s", name, got)
 		}
 	}
@@ -97,7 +98,7 @@ func TestFailedMovieLeavesTheFolderAsItWas(t *testing.T) {
 	wantError(t, failure("absent/new.gif", 30, playing(sim, 1)), "absent/new.gif", "no such file")
 	t.Setenv("PATH", "")
 	wantError(t, failure("new.mp4", 30, playing(sim, 1)), "needs ffmpeg")
-	if left := must(os.ReadDir(".")); len(left) != 1 || string(must(os.ReadFile("old.gif"))) != "old" {
+	if left := testkit.Must(os.ReadDir(".")); len(left) != 1 || string(testkit.Must(os.ReadFile("old.gif"))) != "old" {
 		t.Errorf("the folder holds %v", left)
 	}
 }

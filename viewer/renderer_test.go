@@ -14,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -34,7 +35,7 @@ func TestDefaultCameraFramesTheModel(t *testing.T) {
 	})
 	t.Run("moved away", func(t *testing.T) {
 		sim := sample(t, "box_drop")
-		must(sim.Apply(&engine.SetState{Qpos: []float64{300, 20, -40, 1, 0, 0, 0}}, nil))
+		testkit.Must(sim.Apply(&engine.SetState{Qpos: []float64{300, 20, -40, 1, 0, 0, 0}}, nil))
 		wantFramed(t, render(t, renderer, sim, viewer.Options{}))
 	})
 	t.Run("nothing moves", func(t *testing.T) {
@@ -118,7 +119,7 @@ func TestRendererOutlivesItsProcess(t *testing.T) {
 
 	renderer.SetLimits(50*time.Millisecond, time.Minute)
 	render(t, renderer, sim, viewer.Options{})
-	eventually(t, "the idle process ended", func() bool { return len(rendererPIDs(t)) == 0 })
+	testkit.Await(t, "the idle process ended", func() bool { return len(rendererPIDs(t)) == 0 })
 }
 
 func TestConcurrentCallersGetTheirOwnPictures(t *testing.T) {
@@ -126,7 +127,7 @@ func TestConcurrentCallersGetTheirOwnPictures(t *testing.T) {
 	var callers sync.WaitGroup
 	for _, name := range []string{"peg", "pendulum"} {
 		sim := sample(t, name)
-		want := must(renderer.PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{}))
+		want := testkit.Must(renderer.PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{}))
 		for range 3 {
 			callers.Go(func() {
 				if got, err := renderer.PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{}); !bytes.Equal(got, want) {
@@ -144,7 +145,7 @@ func BenchmarkWarmPNG(b *testing.B) {
 			renderer, sim := newRenderer(b), realModel(b, path)
 			render(b, renderer, sim, viewer.Options{})
 			for b.Loop() {
-				must(renderer.PNG(b.Context(), sim.Model, stateOf(sim), viewer.Options{}))
+				testkit.Must(renderer.PNG(b.Context(), sim.Model, stateOf(sim), viewer.Options{}))
 			}
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/scene"
 )
 
@@ -46,7 +47,7 @@ func TestHeldPushesComeToRest(t *testing.T) {
 				text = []byte(nearlyBalancedWheel)
 			}
 			sim := load(t, compiler.Input{Path: test.model + ".xml", Text: text})
-			spring := must(scene.Open(sim.Model.MJB())).NewSpring()
+			spring := testkit.Must(scene.Open(sim.Model.MJB())).NewSpring()
 			const weight = 9.81 // keeps a twisted box off the floor
 			push := &engine.Push{Body: sim.Model.Bodies.Names[test.grip.Body], Wrench: [6]float64{2: weight}}
 			for halfHold := int(holdSeconds / 2 / sim.Model.Timestep); stateOf(sim)[0] < 10; {

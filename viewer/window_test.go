@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -62,7 +63,7 @@ func TestWindowShowsFramesAndMovesItsCamera(t *testing.T) {
 	window := open(t, sim, frameOf(sim))
 	start := awaitModel(display)
 
-	must(sim.Apply(&engine.SetState{Qpos: []float64{0, 0, -0.004}}, nil))
+	testkit.Must(sim.Apply(&engine.SetState{Qpos: []float64{0, 0, -0.004}}, nil))
 	frame := frameOf(sim)
 	frame.RuntimeError = "diverged ± at once"
 	window.Show(frame)
@@ -206,7 +207,7 @@ func TestChildrenEndWithAKilledParent(t *testing.T) {
 	newDisplay(t)
 	parent := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	parent.Env = append(os.Environ(), role+"=1", "TMPDIR="+t.TempDir())
-	output := bufio.NewReader(must(parent.StdoutPipe()))
+	output := bufio.NewReader(testkit.Must(parent.StdoutPipe()))
 	if err := parent.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -218,7 +219,7 @@ func TestChildrenEndWithAKilledParent(t *testing.T) {
 		t.Fatalf("the parent wrote %q and had the children %v", line, pids)
 	}
 	for _, pid := range pids {
-		eventually(t, "process "+strconv.Itoa(pid)+" ended", func() bool { return viewertest.CommandLine(pid) == "" })
+		testkit.Await(t, "process "+strconv.Itoa(pid)+" ended", func() bool { return viewertest.CommandLine(pid) == "" })
 	}
 }
 

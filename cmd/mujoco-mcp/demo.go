@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
 const demoClient = programName + " demo"
@@ -97,8 +98,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 
 func (d *demo) killAndResume(ctx context.Context) error {
 	// Half way to the trip, at the end of a segment.
-	const stepsPerSegment = 20
-	segments, half := descent(), int(d.failed.steps/stepsPerSegment/2)
+	segments, half := samples.PegDescent(), int(d.failed.steps/samples.PegStageSteps/2)
 	var reply struct {
 		StepsTaken int64 `json:"steps_taken"`
 		Guard      struct {

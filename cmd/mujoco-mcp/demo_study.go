@@ -12,6 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
 const (
@@ -21,36 +22,25 @@ const (
 	millimetre      = 1e-3
 )
 
-// socket is one misaligned socket, and the sideways bias of the attempt on it.
+// socket is a numbered socket, and the sideways bias of the attempt on it.
 type socket struct {
-	id                    int
-	x, y, friction, biasX float64
+	samples.Socket
+	id    int
+	biasX float64
 }
 
 func (s socket) config() object {
-	return object{
-		"mocap":     object{"socket": object{"pos": []float64{s.x, s.y, 0}}},
-		"friction":  object{"peg": []float64{s.friction, 0.005, 0.0001}},
-		"ctrl_bias": object{"ax": s.biasX},
-		"metadata":  object{"socket": s.id},
-	}
+	config := s.Config()
+	config["ctrl_bias"] = object{"ax": s.biasX}
+	config["metadata"] = object{"socket": s.id}
+	return config
 }
 
-func drawSockets() []socket {
-	random := rand.New(rand.NewPCG(1, 1))
-	sockets := make([]socket, demoSockets)
-	for id := range sockets {
-		sockets[id] = socket{id: id, x: 1.1 * millimetre * random.NormFloat64(), y: 0.7 * millimetre * random.NormFloat64(), friction: 0.1 + 0.8*random.Float64()}
+func drawSockets() (sockets []socket) {
+	for id, drawn := range samples.DrawSockets(rand.New(rand.NewPCG(1, 1)), demoSockets) {
+		sockets = append(sockets, socket{Socket: drawn, id: id})
 	}
 	return sockets
-}
-
-// descent lowers the peg 0.5 mm every 20 steps to 23 mm, and holds it there.
-func descent() (segments []object) {
-	for i := 1; i <= 46; i++ {
-		segments = append(segments, object{"nsteps": 20, "ctrl": object{"az": -0.5 * millimetre * float64(i)}})
-	}
-	return append(segments, object{"nsteps": 200})
 }
 
 func guarded(segments []object) object {
@@ -114,7 +104,7 @@ func (d *demo) attempt(ctx context.Context, sockets []socket) (tripped []trial, 
 	var table struct {
 		Rows []trial `json:"rows"`
 	}
-	calls := []object{{"tool": engine.StepGuardedName, "arguments": guarded(descent())}}
+	calls := []object{{"tool": engine.StepGuardedName, "arguments": guarded(samples.PegDescent())}}
 	if _, err := d.server.call(ctx, "mujoco_run_trials", object{"session_id": demoSession, "configs": configs, "calls": calls}, &table); err != nil {
 		return nil, err
 	}
@@ -154,7 +144,7 @@ func (d *demo) trace(ctx context.Context) error {
 		return err
 	}
 	s := d.failed.socket
-	d.say("run %d: the socket was off by (%+.2f, %+.2f) mm, with friction %.2f", d.failed.run, s.x/millimetre, s.y/millimetre, s.friction)
+	d.say("run %d: the socket was off by (%+.2f, %+.2f) mm, with friction %.2f", d.failed.run, s.X/millimetre, s.Y/millimetre, s.Friction)
 	for _, row := range trace.Rows {
 		d.say("%s", strings.TrimSpace(fmt.Sprintf("step %4.0f %5.1f N %s", row[0], row[load], strings.Repeat("#", int(barWidth*row[load]/peak.Max)))))
 	}

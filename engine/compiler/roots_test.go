@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const part = `<mujoco><worldbody><body name="b"><geom size=".1"/></body></worldbody></mujoco>`
@@ -40,7 +41,7 @@ func TestNoFileOutsideTheRootsIsRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := os.Stat("/proc/self/root"); err != nil && name == "through proc" {
-				t.Skip("no /proc")
+				testkit.Missing(t, "/proc", "Linux has it")
 			}
 			files{"top.xml": xml}.writeIn(t, root)
 			top := filepath.Join(root, "top.xml")

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestExecutionAppendsWhatItLogged(t *testing.T) {
@@ -33,7 +34,7 @@ async def build():
     raise KeyError("no such prim")
 asyncio.ensure_future(build())`), Ran)
 		var result Result
-		eventually(t, "the task fails", func() bool {
+		testkit.Await(t, "the task fails", func() bool {
 			result = bridge.ConsoleErrors(t.Context(), true)
 			return strings.Contains(result.Text, "never retrieved")
 		})

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const shortTimeout = 200 * time.Millisecond
@@ -151,7 +152,7 @@ func TestCancelledCalls(t *testing.T) {
 		go func() {
 			running <- bridge.Execute(first, "import asyncio\nawait asyncio.sleep(60)", DefaultTimeout, acceptIntent)
 		}()
-		eventually(t, "a check sees the execution", func() bool {
+		testkit.Await(t, "a check sees the execution", func() bool {
 			return strings.Contains(bridge.Check(t.Context()).Text, "still running in Isaac: 1")
 		})
 		waiting, cancelWaiting := context.WithCancel(t.Context())

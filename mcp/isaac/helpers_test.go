@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -124,15 +123,6 @@ func expectAbsent(t testing.TB, result Result, parts ...string) {
 	for _, part := range parts {
 		if strings.Contains(result.Text, part) {
 			t.Errorf("the text has %q:\n%s", part, result.Text)
-		}
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
 // grown is a store that one-step calls on the peg fill, in one long run, beside a small study.
@@ -26,7 +28,7 @@ func (b *bench) scale() {
 	g.longRun = server.load("peg", b.largest()).run()
 	configs := make([]object, 100)
 	for i := range configs {
-		configs[i] = condition{x: 0.00003 * float64(i), friction: 0.5}.config(0)
+		configs[i] = samples.Socket{X: 0.00003 * float64(i), Friction: 0.5}.Config()
 		configs[i]["metadata"] = object{"trial_id": i}
 	}
 	server.inOneCall(configs, new(int))

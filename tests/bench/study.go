@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
 // The insertion study: 100 misaligned sockets, a 20 N stop, and up to two retries with a sideways bias.
@@ -16,23 +18,6 @@ const (
 
 var retryBiases = []float64{0, 0.0015, -0.0015}
 
-type condition struct{ x, y, friction float64 }
-
-func (c condition) config(bias float64) object {
-	return object{
-		"mocap":     object{"socket": object{"pos": []float64{c.x, c.y, 0}}},
-		"friction":  object{"peg": []float64{c.friction, 0.005, 0.0001}},
-		"ctrl_bias": object{"ax": bias},
-	}
-}
-
-func insertion() (segments []object) {
-	for i := 1; i <= 46; i++ {
-		segments = append(segments, object{"nsteps": 20, "ctrl": object{"az": -0.0005 * float64(i)}})
-	}
-	return append(segments, object{"nsteps": 200})
-}
-
 type trialResult struct {
 	tripped bool
 	steps   int
@@ -41,15 +26,13 @@ type trialResult struct {
 
 // runStudy tries each socket with each bias in turn, until it goes in.
 func runStudy(attempt func(configs []object) []trialResult) (all []trialResult) {
-	random := rand.New(rand.NewPCG(1, 2))
-	pending := make([]condition, sockets)
-	for i := range pending {
-		pending[i] = condition{0.0011 * random.NormFloat64(), 0.0007 * random.NormFloat64(), 0.1 + 0.8*random.Float64()}
-	}
+	pending := samples.DrawSockets(rand.New(rand.NewPCG(1, 2)), sockets)
 	for _, bias := range retryBiases {
 		var configs []object
-		for _, c := range pending {
-			configs = append(configs, c.config(bias))
+		for _, socket := range pending {
+			config := socket.Config()
+			config["ctrl_bias"] = object{"ax": bias}
+			configs = append(configs, config)
 		}
 		results, tried := attempt(configs), pending
 		all, pending = append(all, results...), nil
@@ -67,7 +50,7 @@ func (c *client) callByCall(configs []object) []trialResult {
 	results := make([]trialResult, len(configs))
 	for i, config := range configs {
 		c.call("configure_experiment", object{"session_id": "peg", "config": config})
-		for _, arguments := range insertion() {
+		for _, arguments := range samples.PegDescent() {
 			arguments["session_id"], arguments["body_name"], arguments["force_limit"] = "peg", "peg", forceLimit
 			var stepped struct {
 				Taken int `json:"steps_taken"`
@@ -86,7 +69,7 @@ func (c *client) callByCall(configs []object) []trialResult {
 }
 
 func (c *client) inOneCall(configs []object, replyBytes *int) (results []trialResult) {
-	calls := []object{{"tool": "mujoco_step_guarded", "arguments": object{"body_name": "peg", "force_limit": forceLimit, "segments": insertion()}}}
+	calls := []object{{"tool": "mujoco_step_guarded", "arguments": object{"body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent()}}}
 	answer := c.call("run_trials", object{"session_id": "peg", "configs": configs, "calls": calls})
 	*replyBytes += len(answer.text())
 	var table struct{ Rows [][]any }

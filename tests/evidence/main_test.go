@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
@@ -20,21 +21,15 @@ type args = harness.Args
 
 const forceLimit = 20.0
 
-// descent lowers the peg by 0.5 mm every 20 steps to -23 mm, and holds it there.
-func descent() (segments []args) {
-	for i := 1; i <= 46; i++ {
-		segments = append(segments, args{"nsteps": 20, "ctrl": args{"az": -0.0005 * float64(i)}})
-	}
-	return append(segments, args{"nsteps": 200})
-}
-
 func socketAt(x, y, friction float64, metadata args) args {
-	return args{"mocap": args{"socket": args{"pos": []float64{x, y, 0}}}, "friction": args{"peg": []float64{friction, 0.005, 0.0001}}, "metadata": metadata}
+	config := samples.Socket{X: x, Y: y, Friction: friction}.Config()
+	config["metadata"] = metadata
+	return config
 }
 
 // trials inserts the peg of the session "peg" under each config, and returns the reply.
 func trials(s *harness.Server, configs []args) *harness.Reply {
-	call := args{"tool": "mujoco_step_guarded", "arguments": args{"body_name": "peg", "force_limit": forceLimit, "segments": descent()}}
+	call := args{"tool": "mujoco_step_guarded", "arguments": args{"body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent()}}
 	return s.Call("run_trials", args{"session_id": "peg", "configs": configs, "calls": []args{call}})
 }
 
@@ -42,9 +37,8 @@ func trials(s *harness.Server, configs []args) *harness.Reply {
 func studyConfigs(t *testing.T, count int) (configs []args) {
 	const seed = 4
 	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
-	for i := range count {
-		configs = append(configs, socketAt(0.0011*random.NormFloat64(), 0.0007*random.NormFloat64(), 0.1+0.8*random.Float64(), args{"trial_id": i}))
+	for i, socket := range samples.DrawSockets(rand.New(rand.NewPCG(seed, 0)), count) {
+		configs = append(configs, socketAt(socket.X, socket.Y, socket.Friction, args{"trial_id": i}))
 	}
 	configs[9] = socketAt(0.003, 0, 0.8, args{"trial_id": 9})
 	return configs
@@ -59,7 +53,7 @@ func jam(t *testing.T, s *harness.Server, id string, metadata args) *harness.Rep
 	t.Helper()
 	load(s, id, "peg")
 	s.Call("configure_experiment", args{"session_id": id, "config": socketAt(0.0012, 0, 0.9, metadata)})
-	reply := s.Call("step_guarded", args{"session_id": id, "body_name": "peg", "force_limit": forceLimit, "segments": descent(), "precision": 17})
+	reply := s.Call("step_guarded", args{"session_id": id, "body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent(), "precision": 17})
 	require.Equal(t, true, reply.Get("guard", "tripped"))
 	return reply
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func replayed(t *testing.T, home *harness.Home, status int, arguments ...any) (result replay.Result) {
@@ -103,7 +104,7 @@ func TestADifferentEngineIsToldFromAnAlteredLog(t *testing.T) {
 	}
 	last := swing(home)
 	if last.StateHash == swing(elsewhere).StateHash {
-		t.Skip("this CPU and C library have only one way to do their maths")
+		testkit.Missing(t, "a C library with two kinds of maths", "glibc on an x86-64 CPU with FMA")
 	}
 	home.Replays()
 	elsewhere.MustRun("verify", home.Store)

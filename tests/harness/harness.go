@@ -13,17 +13,22 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // The environment variables that the tests read.
 const (
 	// BinarySetting names a built mujoco-mcp. Without it, Main builds one.
 	BinarySetting = "MUJOCO_MCP_TEST_BINARY"
-	// ModelsSetting names the folder of third-party models.
-	ModelsSetting = "MUJOCO_MCP_TEST_MODELS"
 	// PythonSetting names a Python that has the mujoco and mcp packages.
 	PythonSetting = "MUJOCO_MCP_TEST_PYTHON"
+	// NodeSetting names a folder in which tests/protocol/testdata/package.json is installed.
+	NodeSetting = "MUJOCO_MCP_TEST_NODE"
 )
+
+// remedies say how to get what each setting names.
+var remedies = map[string]string{PythonSetting: "make python", NodeSetting: "make node"}
 
 // Binary is the program under test, and cacheHome a model cache that a package's tests share.
 var Binary, cacheHome string
@@ -52,7 +57,7 @@ func Setting(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {
-		t.Skip(name + " is not set")
+		testkit.Missing(t, name, remedies[name])
 	}
 	return value
 }
@@ -60,7 +65,7 @@ func Setting(t testing.TB, name string) string {
 // Model is the path of a third-party model, such as "mujoco/humanoid/humanoid.xml".
 func Model(t testing.TB, path string) string {
 	t.Helper()
-	return filepath.Join(Setting(t, ModelsSetting), path)
+	return testkit.Model(t, path)
 }
 
 // Home is a user's home and working directory, with nothing in them.
@@ -185,7 +190,7 @@ func (h *Home) Replays() int64 {
 
 // Scale is quick in "make test", and long in "make torture".
 func Scale[T any](quick, long T) T {
-	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
+	if testkit.Torture() {
 		return long
 	}
 	return quick

@@ -11,10 +11,12 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
-// Patience is how long a test waits for what should be prompt, on a busy machine under the race detector.
-const Patience = time.Minute
+// Patience is how long a test waits for what should be prompt.
+const Patience = testkit.Patience
 
 // Process is a running server.
 type Process struct {
@@ -100,12 +102,17 @@ var servingAt = regexp.MustCompile(`serving (http://\S+)\n`)
 // URL waits for an HTTP server to say where it listens.
 func (p *Process) URL() string {
 	p.home.T.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(2 * time.Millisecond) {
-		if found := servingAt.FindStringSubmatch(p.Stderr()); found != nil {
-			return found[1]
+	var found []string
+	testkit.Await(p.home.T, "the server to listen", func() bool {
+		select {
+		case <-p.exited:
+			require.Fail(p.home.T, "the server ended", p.Stderr())
+		default:
 		}
-		require.True(p.home.T, time.Now().Before(deadline), "the server did not listen: %s", p.Stderr())
-	}
+		found = servingAt.FindStringSubmatch(p.Stderr())
+		return found != nil
+	})
+	return found[1]
 }
 
 // Server is a running server with the official Go client connected to it.

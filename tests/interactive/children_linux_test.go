@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -25,7 +26,7 @@ func TestNoChildOutlivesTheServer(t *testing.T) {
 			server.Call("render", args{"session_id": "main", "width": 16, "height": 16})
 			go func() { _, _ = server.Try(context.Background(), "load_model", args{"xml_string": slowToCompile}, nil) }()
 			var children []int
-			await(t, "a window, a renderer and a compiler", func() bool {
+			testkit.Await(t, "a window, a renderer and a compiler", func() bool {
 				children = viewertest.Children(t, server.Cmd.Process.Pid, "--internal-")
 				return len(children) == 3
 			})
@@ -34,7 +35,7 @@ func TestNoChildOutlivesTheServer(t *testing.T) {
 				require.Zero(t, status, server.Stderr())
 			}
 			for _, pid := range children {
-				await(t, "the end of "+viewertest.CommandLine(pid), func() bool { return viewertest.CommandLine(pid) == "" })
+				testkit.Await(t, "the end of "+viewertest.CommandLine(pid), func() bool { return viewertest.CommandLine(pid) == "" })
 			}
 		})
 	}

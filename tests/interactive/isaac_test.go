@@ -14,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const (
@@ -105,7 +106,7 @@ func TestAKillDuringAnExecutionLeavesItUnknown(t *testing.T) {
 		began := home.Path("began")
 		hang := code(fmt.Sprintf("import asyncio\nopen(%q, 'w').close()\nawait asyncio.sleep(3600)", began))
 		go func() { _, _ = server.Try(context.Background(), executeTool, hang, harness.Key("k")) }() // it is never answered
-		await(t, "the code to run", func() bool {
+		testkit.Await(t, "the code to run", func() bool {
 			_, err := os.Stat(began)
 			return err == nil
 		})

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -41,18 +41,10 @@ func on(id string) args { return args{"session_id": id} }
 
 func running(id string, is bool) args { return args{"session_id": id, "running": is} }
 
-// await polls in the test's own goroutine, so holds may fail the test.
-func await(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(harness.Patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "waited in vain for %s", what)
-	}
-}
-
 // awaitState returns the first state of the session "main" of which holds is true.
 func awaitState(t *testing.T, server *harness.Server, what string, holds func(*harness.Reply) bool) (state *harness.Reply) {
 	t.Helper()
-	await(t, what, func() bool {
+	testkit.Await(t, what, func() bool {
 		state = server.Call("get_state", on("main"))
 		return holds(state)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -69,7 +70,7 @@ func TestAnInteractiveRunReplaysExactly(t *testing.T) {
 
 	began := server.Call("set_running", running("main", true)).Number("time")
 	shown := awaitState(t, server, "playback", later(began))
-	await(t, "playback to be logged with no call", func() bool { return len(home.Events()) > int(shown.Seq) })
+	testkit.Await(t, "playback to be logged with no call", func() bool { return len(home.Events()) > int(shown.Seq) })
 	server.Kill()
 	events := home.Events()
 	resumed := home.Start().Call("get_state", on("main"))
@@ -99,7 +100,7 @@ func TestAPushThatWakesASleepingBodyReplaysExactly(t *testing.T) {
 	server := home.Start("--play", "--model", home.Write("sleeper.xml", `<mujoco><option><flag sleep="enable"/></option><worldbody>
 		<geom type="plane" size="1 1 1"/><body pos="0 0 .1"><freejoint/><geom type="box" size=".1 .1 .1" rgba=".9 .5 .1 1"/></body></worldbody></mujoco>`))
 	asleep := func() {
-		await(t, "the box to sleep", func() bool {
+		testkit.Await(t, "the box to sleep", func() bool {
 			state := server.Call("get_state", args{"session_id": "main", "precision": 17})
 			return state.Number("time") > 0 && slices.Equal(state.Vector("qvel"), make([]float64, 6))
 		})

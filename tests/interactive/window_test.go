@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestTheRulesOfTheWindow(t *testing.T) {
@@ -44,7 +45,7 @@ func TestTheRulesOfTheWindow(t *testing.T) {
 	require.Equal(t, true, tripped.Get("guard", "tripped"))
 	server.Fail("set_running", running("main", true), "mujoco_acknowledge_stop")
 	display.Keys("Right", "space")
-	await(t, "the space bar's refusal", func() bool {
+	testkit.Await(t, "the space bar's refusal", func() bool {
 		events := home.Events()
 		return events[len(events)-1].Client == "viewer" && events[len(events)-1].IsError
 	})

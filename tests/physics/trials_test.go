@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
@@ -17,17 +18,10 @@ import (
 func insertionStudy(t *testing.T, trials int) (configs, segments []object) {
 	const seed = 3
 	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
-	for range trials {
-		configs = append(configs, object{
-			"mocap":    object{"socket": object{"pos": []float64{0.0011 * random.NormFloat64(), 0.0007 * random.NormFloat64(), 0}}},
-			"friction": object{"peg": []float64{0.1 + 0.8*random.Float64(), 0.005, 0.0001}},
-		})
+	for _, socket := range samples.DrawSockets(rand.New(rand.NewPCG(seed, 0)), trials) {
+		configs = append(configs, socket.Config())
 	}
-	for stage := 1; stage <= 46; stage++ {
-		segments = append(segments, object{"nsteps": 20, "ctrl": object{"az": -0.0005 * float64(stage)}})
-	}
-	return configs, append(segments, object{"nsteps": 200})
+	return configs, samples.PegDescent()
 }
 
 func guarded(schedule object) object {

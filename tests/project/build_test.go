@@ -17,6 +17,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // fetch runs the script that gets MuJoCo, with no source but those in env.
@@ -70,9 +71,7 @@ func TestMuJoCoFromAnArchive(t *testing.T) {
 
 // It builds the last commit from nothing, so only "make torture" runs it.
 func TestInstallOutlivesItsCheckout(t *testing.T) {
-	if harness.Scale(true, false) {
-		t.Skip("make torture runs it")
-	}
+	testkit.NeedTorture(t)
 	t.Parallel()
 	checkout, fromClone, fromArchive := filepath.Join(t.TempDir(), "a checkout"), harness.NewHome(t), harness.NewHome(t)
 	run(t, ".", nil, "git", "clone", "--quiet", "file://"+inCheckout(t, "."), checkout)

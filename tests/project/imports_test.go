@@ -28,7 +28,7 @@ func objection(importer, path string) string {
 	switch {
 	case layer(importer) < 0:
 		return "it lies in no layer"
-	case within(importer, "tests"):
+	case within(importer, "tests"), imported == "tests/testkit" && strings.HasSuffix(importer, "test"):
 		return ""
 	case ours && layer(imported) < layer(importer):
 		return "imports run down the layers"

@@ -14,11 +14,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
-// nodeSetting names a folder in which testdata/package.json is installed.
-const nodeSetting = "MUJOCO_MCP_TEST_NODE"
-
 func nodeModules(t *testing.T) string {
-	return filepath.Join(harness.Setting(t, nodeSetting), "node_modules")
+	return filepath.Join(harness.Setting(t, harness.NodeSetting), "node_modules")
 }
 
 // The suite's other scenarios need its own fixture tools, resources or prompts, or a stateful HTTP session.

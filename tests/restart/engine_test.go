@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // otherMaths makes glibc compute as it does on an older CPU.
@@ -32,7 +33,7 @@ func swing(t *testing.T, home *harness.Home, end func(*harness.Process)) (*harne
 	home.Env = append(home.Env, otherMaths)
 	server = home.Start("--sample", "pendulum")
 	if reflect.DeepEqual(engine, server.Call("get_provenance", on("main")).Get("engine")) {
-		t.Skip("this CPU and C library have only one kind of maths")
+		testkit.Missing(t, "a C library with two kinds of maths", "glibc on an x86-64 CPU with FMA")
 	}
 	return server, last
 }

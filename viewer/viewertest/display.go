@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/child"
 )
 
@@ -21,11 +22,6 @@ import (
 const (
 	Width  = child.WindowWidth
 	Height = child.WindowHeight
-)
-
-const (
-	maxWait      = 20 * time.Second
-	pollInterval = 20 * time.Millisecond
 )
 
 // Button is a button of the mouse.
@@ -66,7 +62,7 @@ func StartDisplay(t testing.TB) *Display {
 		stop()
 		_ = server.Wait()
 	})
-	defer time.AfterFunc(maxWait, stop).Stop()
+	defer time.AfterFunc(testkit.Patience, stop).Stop()
 	var number int
 	if _, err := fmt.Fscanln(output, &number); err != nil {
 		t.Fatalf("Xvfb named no display: %v", err)
@@ -151,11 +147,10 @@ func (d *Display) Screenshot() image.Image {
 // Await takes screenshots until one shows what is described, and returns it.
 func (d *Display) Await(what string, shows func(image.Image) bool) image.Image {
 	d.t.Helper()
-	for deadline := time.Now().Add(maxWait); time.Now().Before(deadline); time.Sleep(pollInterval) {
-		if picture := d.Screenshot(); shows(picture) {
-			return picture
-		}
-	}
-	d.t.Fatalf("the screen did not show %s within %v", what, maxWait)
-	return nil
+	var picture image.Image
+	testkit.Await(d.t, "the screen to show "+what, func() bool {
+		picture = d.Screenshot()
+		return shows(picture)
+	})
+	return picture
 }

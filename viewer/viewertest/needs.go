@@ -8,24 +8,19 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
-// Missing ends a test that cannot run on this machine.
-func Missing(t testing.TB, format string, args ...any) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf(format, args...)
-	}
-	t.Skipf(format, args...)
-}
+// remedy says how to get what a test needs.
+const remedy = ".ci/run has the names of Debian's packages"
 
 // NeedPrograms ends the test unless each program is on PATH.
 func NeedPrograms(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
-			Missing(t, "%s is not installed", program)
+			testkit.Missing(t, program, remedy)
 		}
 	}
 }
@@ -37,7 +32,7 @@ func NeedLibraries(t testing.TB, patterns ...string) {
 		flat, _ := filepath.Glob("/usr/lib*/" + pattern)
 		multiarch, _ := filepath.Glob("/usr/lib/*/" + pattern)
 		if len(flat)+len(multiarch) == 0 {
-			Missing(t, "%s is not installed", pattern)
+			testkit.Missing(t, pattern, remedy)
 		}
 	}
 }

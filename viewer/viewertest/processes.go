@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // Children lists the live children of a process whose command lines hold flag.
@@ -14,7 +16,7 @@ func Children(t testing.TB, parent int, flag string) (pids []int) {
 	t.Helper()
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent)) // the pattern is valid
 	if len(lists) == 0 {
-		t.Skip("this system does not list a process's children")
+		testkit.Missing(t, "a list of a process's children", "Linux has it")
 	}
 	for _, list := range lists {
 		text, _ := os.ReadFile(list) // the thread may have ended
