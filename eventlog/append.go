@@ -9,15 +9,38 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
+// SyncMode says when appended events reach stable storage. A killed process loses nothing in either.
+type SyncMode string
+
 const (
-	// Blobs beyond this in one Append go straight to bbolt, ahead of their events.
-	maxJournalBlobBytes = 256 << 10
-	// With this much waiting in the journal, Append moves it to bbolt itself, or fails.
-	maxPendingBytes = 8 << 20
-	// The journal is drained when half a segment is full, or this long after its first event.
+	// SyncAlways makes Append wait for it.
+	SyncAlways SyncMode = "always"
+	// SyncInterval lets a power cut lose the last 50 ms.
+	SyncInterval SyncMode = "interval"
+)
+
+const (
+	// The journal is drained this long after its first event, if it has not filled up by then.
 	drainDelay = time.Second
 	// syncDelay leaves half of SyncInterval's 50 ms for the sync itself.
 	syncDelay = 25 * time.Millisecond
+)
+
+// journalLimits says how much a writer may leave in the journal.
+type journalLimits struct {
+	// Blobs beyond blobBytes in one record go straight to bbolt, ahead of their events.
+	blobBytes int
+	// Beyond drainBytes in the active segment, a drain starts in the background.
+	drainBytes int64
+	// With pendingBytes waiting, the writer drains the journal itself, or fails.
+	pendingBytes int
+}
+
+var (
+	// A call stays inside the part of a segment that was written in advance, where a sync is cheapest.
+	callLimits = journalLimits{blobBytes: 256 << 10, drainBytes: segmentBytes / 2, pendingBytes: 8 << 20}
+	// A batch is drained seldom, since each drain costs syncs, and has to wait before any call does.
+	batchLimits = journalLimits{blobBytes: 2 << 20, drainBytes: 3 << 20, pendingBytes: 5 << 20}
 )
 
 // ErrUnknownOutcome is wrapped once a sync has failed. What was being written may or may not be stored.
@@ -29,15 +52,27 @@ var ErrUnknownOutcome = errors.New("a sync of the log failed, so its last events
 //
 // After a nil error they survive a kill, and in SyncAlways mode a power cut too. After
 // ErrUnknownOutcome they may survive. After any other error they are not in the log.
-func (s *Store) Append(events ...*Event) error {
-	if err := s.Write(events...); err != nil || s.mode == SyncInterval {
+func (s *Store) Append(mode SyncMode, events ...*Event) error {
+	if err := s.journal(callLimits, events); err != nil {
 		return err
 	}
-	return s.waitDurable(events[len(events)-1].Seq)
+	if mode != SyncInterval {
+		return s.waitDurable(events[len(events)-1].Seq)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.syncSoon {
+		s.syncSoon = true
+		s.syncTimer.Reset(syncDelay)
+	}
+	return nil
 }
 
-// Write is Append without the wait for stable storage. A later Append or Sync covers these events too.
-func (s *Store) Write(events ...*Event) error {
+// Write is Append for events that no reply depends on yet, such as a batch's trials. It causes no sync
+// of its own. They are on stable storage after a later Append or Sync, or in about a second.
+func (s *Store) Write(events ...*Event) error { return s.journal(batchLimits, events) }
+
+func (s *Store) journal(limits journalLimits, events []*Event) error {
 	r := &record{entries: make([]entry, len(events))}
 	blobBytes := 0
 	for _, e := range events {
@@ -47,7 +82,7 @@ func (s *Store) Write(events ...*Event) error {
 		}
 		e.attached = nil
 	}
-	if blobBytes > maxJournalBlobBytes {
+	if blobBytes > limits.blobBytes {
 		if err := s.PutBlobs(r.blobs); err != nil {
 			return err
 		}
@@ -55,7 +90,7 @@ func (s *Store) Write(events ...*Event) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped == nil && s.pendingBytes > maxPendingBytes {
+	if s.stopped == nil && s.pendingBytes > limits.pendingBytes {
 		s.mu.Unlock()
 		err := s.drain()
 		s.mu.Lock()
@@ -69,7 +104,7 @@ func (s *Store) Write(events ...*Event) error {
 	if err := r.number(events, s.size); err != nil {
 		return err
 	}
-	return s.write(r)
+	return s.write(r, limits)
 }
 
 // number makes entries of events that follow a log of the given size.
@@ -93,7 +128,7 @@ func (r *record) number(events []*Event, size uint64) error {
 }
 
 // write puts a record in the journal. The caller holds mu.
-func (s *Store) write(r *record) error {
+func (s *Store) write(r *record, limits journalLimits) error {
 	encoded := r.encode(s.buffer, s.mark, s.durable)
 	if len(encoded) <= segmentBytes {
 		s.buffer = encoded
@@ -102,10 +137,6 @@ func (s *Store) write(r *record) error {
 		// What was there before could complete the part that got through. If this fails too, nothing got through.
 		_, _ = s.segments[s.active].WriteAt([]byte{^s.mark[0]}, s.offset)
 		return fmt.Errorf("writing the journal: %w", err)
-	}
-	if s.mode == SyncInterval && !s.syncSoon {
-		s.syncSoon = true
-		s.syncTimer.Reset(syncDelay)
 	}
 	s.offset, s.unsynced[s.active] = s.offset+int64(len(encoded)), true
 	s.size += uint64(len(r.entries))
@@ -117,7 +148,7 @@ func (s *Store) write(r *record) error {
 	s.pending, s.pendingBytes = append(s.pending, r), s.pendingBytes+len(encoded)
 	switch {
 	case s.drainSoon:
-	case s.offset > segmentBytes/2:
+	case s.offset > limits.drainBytes:
 		s.drainSoon = true
 		s.drainTimer.Reset(0)
 	case len(s.pending) == 1:
@@ -206,41 +237,4 @@ func (s *Store) syncJournal() {
 	}
 	s.syncing = false
 	s.synced.Broadcast()
-}
-
-// drain moves what is pending into bbolt. After a failure the journal still has it all.
-func (s *Store) drain() error {
-	s.draining.Lock()
-	defer s.draining.Unlock()
-	s.mu.Lock()
-	batch, batchBytes := s.pending, s.pendingBytes
-	if len(batch) > 0 && s.otherFree {
-		s.active, s.offset, s.otherFree = 1-s.active, segmentHeaderBytes, false
-	}
-	s.drainSoon = false
-	s.mu.Unlock()
-	if len(batch) == 0 {
-		return nil
-	}
-	err := s.log.db.commitRecords(batch)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stopped == nil && (err != nil || len(s.pending) > len(batch) && !s.drainSoon) {
-		s.drainSoon = err != nil // so that appends do not hurry the retry
-		s.drainTimer.Reset(drainDelay)
-	}
-	if err != nil {
-		return s.commitFailed(err)
-	}
-	last := batch[len(batch)-1].entries
-	s.durable = max(s.durable, last[len(last)-1].seq)
-	s.pending, s.pendingBytes, s.otherFree = slices.Clone(s.pending[len(batch):]), s.pendingBytes-batchBytes, true
-	for _, r := range batch {
-		for _, e := range r.entries {
-			if s.pendingKeys[e.event.Key] == e.event {
-				delete(s.pendingKeys, e.event.Key)
-			}
-		}
-	}
-	return nil
 }

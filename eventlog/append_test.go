@@ -33,8 +33,8 @@ func (f faultyFile) SyncData() error {
 	return f.sync()
 }
 
-func faultyStore(t *testing.T, mode SyncMode, faults faultyFile) *Store {
-	s := withoutTimedDrains(openStore(t, t.TempDir(), mode))
+func faultyStore(t *testing.T, faults faultyFile) *Store {
+	s := withoutTimedDrains(openStore(t, t.TempDir()))
 	for i := range s.segments {
 		faults.journalFile = s.segments[i]
 		s.segments[i] = faults
@@ -51,7 +51,7 @@ func (s *Store) progress() (size, durable uint64) {
 func TestCallersWaitForASyncThatBeganAfterTheirWriteAndShareIt(t *testing.T) {
 	t.Parallel()
 	began, finish := make(chan struct{}, 100), make(chan error)
-	s := faultyStore(t, SyncAlways, faultyFile{sync: func() error {
+	s := faultyStore(t, faultyFile{sync: func() error {
 		began <- struct{}{}
 		return <-finish
 	}})
@@ -59,7 +59,7 @@ func TestCallersWaitForASyncThatBeganAfterTheirWriteAndShareIt(t *testing.T) {
 	var group errgroup.Group
 	call := func() error {
 		defer returned.Add(1)
-		return s.Append(plainEvent("shared"))
+		return s.Append(SyncAlways, plainEvent("shared"))
 	}
 	group.Go(call)
 	<-began
@@ -80,9 +80,9 @@ func TestCallersWaitForASyncThatBeganAfterTheirWriteAndShareIt(t *testing.T) {
 func TestIntervalModeAnswersAtOnceAndSyncsByItself(t *testing.T) {
 	t.Parallel()
 	finish := make(chan error)
-	s := faultyStore(t, SyncInterval, faultyFile{sync: func() error { return <-finish }})
+	s := faultyStore(t, faultyFile{sync: func() error { return <-finish }})
 	for seq := uint64(1); seq <= 3; seq++ {
-		require.NoError(t, s.Append(plainEvent("soon")))
+		require.NoError(t, s.Append(SyncInterval, plainEvent("soon")))
 		_, durable := s.progress()
 		require.Equal(t, seq-1, durable)
 		finish <- nil
@@ -95,14 +95,14 @@ func TestConcurrentAppendsCrossSegmentsAndReachTheDatabaseByThemselves(t *testin
 	for _, mode := range []SyncMode{SyncAlways, SyncInterval} {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
-			s := openStore(t, t.TempDir(), mode)
+			s := openStore(t, t.TempDir())
 			events := make([]*Event, 400)
 			var group errgroup.Group
 			group.SetLimit(8)
 			for range events {
 				group.Go(func() error {
 					e := plainEvent(strings.Repeat("x", 4000))
-					err := s.Append(e)
+					err := s.Append(mode, e)
 					events[e.Seq-1] = e
 					return err
 				})
@@ -117,7 +117,7 @@ func TestConcurrentAppendsCrossSegmentsAndReachTheDatabaseByThemselves(t *testin
 func TestAFailedWriteChangesNothing(t *testing.T) {
 	t.Parallel()
 	var lose atomic.Int64 // so many of the next record's last bytes
-	s := faultyStore(t, SyncAlways, faultyFile{write: func(file journalFile, data []byte, offset int64) (int, error) {
+	s := faultyStore(t, faultyFile{write: func(file journalFile, data []byte, offset int64) (int, error) {
 		if lost := int(lose.Swap(-1)); lost >= 0 {
 			return testkit.Must(file.WriteAt(data[:max(len(data)-lost, 0)], offset)), syscall.ENOSPC
 		}
@@ -127,12 +127,12 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 	// With nothing lost, it is as if the file already held the bytes that did not get through.
 	for _, lost := range []int64{0, 1, 30, 1000} {
 		lose.Store(lost)
-		require.ErrorIs(t, s.Append(&Event{Tool: "failed", Key: "key"}), syscall.ENOSPC)
+		require.ErrorIs(t, s.Append(SyncAlways, &Event{Tool: "failed", Key: "key"}), syscall.ENOSPC)
 		require.NoError(t, s.Stopped())
 		require.Nil(t, testkit.Must(s.FindKey("key")))
 		requireHolds(t, filesOf(s.dir).write(t), kept)
 		kept = append(kept, plainEvent("after"))
-		require.NoError(t, s.Append(kept[len(kept)-1]))
+		require.NoError(t, s.Append(SyncAlways, kept[len(kept)-1]))
 	}
 	requireHolds(t, filesOf(s.dir).write(t), kept)
 }
@@ -141,39 +141,39 @@ func TestAFailedSyncStopsTheStoreUntilARestart(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []SyncMode{SyncAlways, SyncInterval} {
 		var syncs atomic.Int64
-		s := faultyStore(t, mode, faultyFile{sync: func() error {
+		s := faultyStore(t, faultyFile{sync: func() error {
 			if syncs.Add(1) == 1 {
 				return syscall.EIO
 			}
 			return nil // as Linux does, having dropped the data
 		}})
 		unknown := plainEvent("unknown")
-		if err := s.Append(unknown); mode == SyncAlways {
+		if err := s.Append(mode, unknown); mode == SyncAlways {
 			require.ErrorIs(t, err, ErrUnknownOutcome)
 		}
 		testkit.Await(t, "the store to stop", func() bool { return s.Stopped() != nil })
-		for _, err := range []error{s.Append(plainEvent("refused")), s.Sync(), s.PutBlobs([]Blob{{}})} {
+		for _, err := range []error{s.Append(SyncAlways, plainEvent("refused")), s.Sync(), s.PutBlobs([]Blob{{}})} {
 			require.ErrorIs(t, err, syscall.EIO)
 			require.ErrorContains(t, err, "must be restarted")
 		}
 		require.NoError(t, s.Close())
 		after := plainEvent("after")
-		require.NoError(t, openStore(t, s.dir, mode).Append(after))
+		require.NoError(t, openStore(t, s.dir).Append(SyncAlways, after))
 		requireHolds(t, s.dir, []*Event{unknown, after})
 	}
 }
 
 func TestADatabaseThatCannotGrowLosesNothingAndRecovers(t *testing.T) {
 	t.Parallel()
-	s := withoutTimedDrains(openStore(t, t.TempDir(), SyncInterval))
+	s := withoutTimedDrains(openStore(t, t.TempDir()))
 	s.log.db.bolt.MaxSize = 1
 	big := plainEvent("")
-	big.ReplyBlob = big.Attach(randomBytes(seeded(t, 10), maxJournalBlobBytes+1))
-	require.ErrorContains(t, s.Append(big), "writing log.db")
+	big.ReplyBlob = big.Attach(randomBytes(seeded(t, 10), callLimits.blobBytes+1))
+	require.ErrorContains(t, s.Append(SyncAlways, big), "writing log.db")
 	var kept []*Event
 	for {
 		e := &Event{Tool: "fill", Facts: strings.Repeat("x", 1<<20)}
-		if err := s.Append(e); err != nil {
+		if err := s.Append(SyncAlways, e); err != nil {
 			require.ErrorContains(t, err, "writing log.db")
 			break
 		}
@@ -185,7 +185,7 @@ func TestADatabaseThatCannotGrowLosesNothingAndRecovers(t *testing.T) {
 	s.log.db.bolt.MaxSize = 0
 	s.draining.Unlock()
 	kept = append(kept, plainEvent("after"))
-	require.NoError(t, s.Append(kept[len(kept)-1]))
+	require.NoError(t, s.Append(SyncAlways, kept[len(kept)-1]))
 	require.NoError(t, s.Close())
 	requireHolds(t, s.dir, kept)
 }

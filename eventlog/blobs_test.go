@@ -14,7 +14,7 @@ import (
 func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 	t.Parallel()
 	dir, random := t.TempDir(), seeded(t, 4)
-	s := openStore(t, dir, SyncAlways)
+	s := openStore(t, dir)
 	var blobs [][]byte
 	for _, size := range []int{0, 1, chunkBytes - 1, chunkBytes, chunkBytes + 1} {
 		blobs = append(blobs, randomBytes(random, size))
@@ -24,7 +24,7 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 		for _, data := range blobs {
 			e := plainEvent("")
 			e.ReplyBlob = e.Attach(data)
-			require.NoError(t, s.Append(e))
+			require.NoError(t, s.Append(SyncAlways, e))
 		}
 	}
 	require.NoError(t, s.Close())
@@ -52,9 +52,9 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 
 func TestLongArgumentsAndRepliesCanBeReadAtOnceByKey(t *testing.T) {
 	t.Parallel()
-	s := withoutTimedDrains(openStore(t, t.TempDir(), SyncAlways))
+	s := withoutTimedDrains(openStore(t, t.TempDir()))
 	arguments, reply := strings.Repeat("a", maxInlineBytes+1), strings.Repeat("r", maxInlineBytes+1)
-	require.NoError(t, s.Append(&Event{Tool: "long", Key: "k", Arguments: arguments, Reply: reply}))
+	require.NoError(t, s.Append(SyncAlways, &Event{Tool: "long", Key: "k", Arguments: arguments, Reply: reply}))
 	e := testkit.Must(s.FindKey("k"))
 	require.Empty(t, e.Arguments+e.Reply)
 	require.Equal(t, arguments, string(testkit.Must(s.Committed().Arguments(e))))

@@ -40,9 +40,9 @@ func randomBytes(random *rand.Rand, size int) []byte {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func openStore(t testing.TB, dir string, mode SyncMode) *Store {
+func openStore(t testing.TB, dir string) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), dir, mode)
+	s, err := Open(t.Context(), dir)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
@@ -109,7 +109,7 @@ func (f files) write(t testing.TB) string { return f.writeTo(t, t.TempDir()) }
 func requireRefused(t testing.TB, dir, phrase string) {
 	t.Helper()
 	before := filesOf(dir)
-	_, err := Open(t.Context(), dir, SyncAlways)
+	_, err := Open(t.Context(), dir)
 	require.True(t, isDamage(err), "not damage: %v", err)
 	require.ErrorContains(t, err, phrase)
 	for name, data := range filesOf(dir) {
@@ -207,7 +207,7 @@ func (h *history) write(t testing.TB, s *Store, count, perCommit int) {
 // recorded returns a closed store with that many events.
 func recorded(t testing.TB, seed uint64, count int) (dir string, h *history) {
 	dir, h = t.TempDir(), newHistory(t, seed)
-	s := openStore(t, dir, SyncInterval)
+	s := openStore(t, dir)
 	h.write(t, s, count, max(count/8, 1))
 	require.NoError(t, s.Close())
 	return dir, h

@@ -21,7 +21,7 @@ type journaled struct {
 
 // killedStore syncs after each of the first events, and not after the others.
 func killedStore(t testing.TB, seed uint64, synced, unsynced int) *journaled {
-	s := withoutTimedDrains(openStore(t, t.TempDir(), SyncAlways))
+	s := withoutTimedDrains(openStore(t, t.TempDir()))
 	j := &journaled{history: newHistory(t, seed)}
 	for i := range synced + unsynced {
 		j.history.write(t, s, 1, 1<<30)
@@ -56,8 +56,8 @@ func recoverSegment(t testing.TB, segment []byte) (events []*Event) {
 func requireGoesOn(t *testing.T, dir string, events []*Event) {
 	t.Helper()
 	requireHolds(t, dir, events)
-	s, after := withoutTimedDrains(openStore(t, dir, SyncAlways)), plainEvent("after")
-	require.NoError(t, s.Append(after))
+	s, after := withoutTimedDrains(openStore(t, dir)), plainEvent("after")
+	require.NoError(t, s.Append(SyncAlways, after))
 	requireHolds(t, filesOf(dir).write(t), append(slices.Clone(events), after))
 	require.NoError(t, s.Close())
 }
@@ -109,8 +109,8 @@ func TestAPowerCutDropsReordersAndTearsWhatWasNotSynced(t *testing.T) {
 
 func TestEventsAppendedTogetherSurviveTogether(t *testing.T) {
 	t.Parallel()
-	s := withoutTimedDrains(openStore(t, t.TempDir(), SyncAlways))
-	require.NoError(t, s.Append(plainEvent("one"), plainEvent("two")))
+	s := withoutTimedDrains(openStore(t, t.TempDir()))
+	require.NoError(t, s.Append(SyncAlways, plainEvent("one"), plainEvent("two")))
 	segment := filesOf(s.dir)[segmentNames[0]]
 	require.Len(t, recoverSegment(t, segment), 2)
 	segment[s.offset-1]++
@@ -120,9 +120,9 @@ func TestEventsAppendedTogetherSurviveTogether(t *testing.T) {
 func TestAJournalInsideABlobIsNotRecovered(t *testing.T) {
 	t.Parallel()
 	other := killedStore(t, 13, 3, 0)
-	s, e := withoutTimedDrains(openStore(t, t.TempDir(), SyncAlways)), plainEvent("")
+	s, e := withoutTimedDrains(openStore(t, t.TempDir())), plainEvent("")
 	e.ReplyBlob = e.Attach(other.files[segmentNames[0]][:other.ends[2]])
-	require.NoError(t, s.Append(e))
+	require.NoError(t, s.Append(SyncAlways, e))
 	segment := filesOf(s.dir)[segmentNames[0]]
 	segment[s.offset-1]++
 	require.Empty(t, recoverSegment(t, segment))
@@ -165,7 +165,7 @@ func TestAJournalThatIsAheadOfItsDatabaseIsDamage(t *testing.T) {
 	dir, h := recorded(t, 15, 10)
 	backup := filesOf(dir)[databaseName]
 	for range 2 {
-		s := withoutTimedDrains(openStore(t, dir, SyncAlways))
+		s := withoutTimedDrains(openStore(t, dir))
 		h.write(t, s, 5, 1<<30)
 		if restored := filesOf(dir); len(h.events) == 20 {
 			restored[databaseName] = backup

@@ -100,7 +100,7 @@ func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 func TestACutDatabaseIsNamed(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 32, 100)
-	h.write(t, withoutTimedDrains(openStore(t, dir, SyncAlways)), 5, 1<<30)
+	h.write(t, withoutTimedDrains(openStore(t, dir)), 5, 1<<30)
 	left := filesOf(dir)
 	for length := len(bytes.TrimRight(left[databaseName], "\x00")) - 1; length > 2*os.Getpagesize(); length -= 10000 {
 		left[databaseName] = left[databaseName][:length]
@@ -117,9 +117,9 @@ func TestACutDatabaseIsNamed(t *testing.T) {
 func TestAFreePageInsideALongLeafIsFound(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	store := openStore(t, dir, SyncAlways)
+	store := openStore(t, dir)
 	for range 12 {
-		require.NoError(t, store.Append(plainEvent(strings.Repeat("x", maxInlineBytes))))
+		require.NoError(t, store.Append(SyncAlways, plainEvent(strings.Repeat("x", maxInlineBytes))))
 	}
 	require.NoError(t, store.Close())
 	data := filesOf(dir)[databaseName]
@@ -138,11 +138,11 @@ func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
 	lastLeaf := s.childOf(events, int(native.Uint16(s.at(events)[10:]))-1)
 	damaged := s.changed(func(f pages) { native.PutUint32(f.elementAt(lastLeaf, 0)[12:], 1<<30) })
 	dir := damaged.write(t)
-	store := openStore(t, dir, SyncAlways)
-	require.NoError(t, store.Append(plainEvent("acknowledged")))
+	store := openStore(t, dir)
+	require.NoError(t, store.Append(SyncAlways, plainEvent("acknowledged")))
 	_, err := store.Read()
 	require.ErrorContains(t, err, fmt.Sprint("page ", lastLeaf))
-	require.ErrorContains(t, store.Append(plainEvent("refused")), fmt.Sprint("page ", lastLeaf))
+	require.ErrorContains(t, store.Append(SyncAlways, plainEvent("refused")), fmt.Sprint("page ", lastLeaf))
 	require.ErrorContains(t, store.Close(), "the journal stays")
 	require.True(t, bytes.Equal(damaged[databaseName], filesOf(dir)[databaseName]))
 	requireHolds(t, files{databaseName: s.data}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].entries[0].hash}))
@@ -236,7 +236,7 @@ func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
 // BenchmarkOpen times a server's start on a store of a million events, a third of them with keys.
 func BenchmarkOpen(b *testing.B) {
 	dir := b.TempDir()
-	s, random := openStore(b, dir, SyncInterval), seeded(b, 31)
+	s, random := openStore(b, dir), seeded(b, 31)
 	for n := range 1_000_000 {
 		e := plainEvent(strings.Repeat("x", 300))
 		if n%3 == 0 {
@@ -247,7 +247,7 @@ func BenchmarkOpen(b *testing.B) {
 	require.NoError(b, s.Close())
 	b.Run("start", func(b *testing.B) {
 		for b.Loop() {
-			s := testkit.Must(Open(b.Context(), dir, SyncAlways))
+			s := testkit.Must(Open(b.Context(), dir))
 			b.StopTimer()
 			require.NoError(b, s.Close())
 			b.StartTimer()

@@ -42,7 +42,7 @@ func TestPruningKeepsTheOtherRunsAndEarlierSeals(t *testing.T) {
 		}
 	}
 	testkit.Must(Prune(t.Context(), dir, PruneRequest{Before: time.Now().Add(time.Hour)}))
-	s := openStore(t, dir, SyncAlways)
+	s := openStore(t, dir)
 	require.Equal(t, slices.DeleteFunc(runs, func(r *Run) bool { return r.Ended }), testkit.Must(Collect(s.Committed().Runs(RunQuery{}))))
 	h.write(t, s, 50, 10)
 	testkit.Must(verifyPath(t, dir, seal))

@@ -14,16 +14,6 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// SyncMode says when appended events reach stable storage. A killed process loses nothing in either.
-type SyncMode string
-
-const (
-	// SyncAlways makes Append wait for it.
-	SyncAlways SyncMode = "always"
-	// SyncInterval lets a power cut lose the last 50 ms.
-	SyncInterval SyncMode = "interval"
-)
-
 // writerOptions keep remapping rare, since it waits for readers.
 var writerOptions = bolt.Options{Timeout: 200 * time.Millisecond, InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true}
 
@@ -36,7 +26,6 @@ const fileGrowthBytes = 512 << 10
 // Store is the one writer of a store directory. It is safe for concurrent use.
 type Store struct {
 	dir    string
-	mode   SyncMode
 	log    *Log
 	holder *holder
 
@@ -68,12 +57,12 @@ type Store struct {
 
 // Open takes a store, making it if need be, and finishes what its last writer left in the
 // journal. It waits for readers until ctx ends, and returns a *HeldError if another writer has the store.
-func Open(ctx context.Context, dir string, mode SyncMode) (*Store, error) {
+func Open(ctx context.Context, dir string) (*Store, error) {
 	holder, db, err := takeStore(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, mode: mode, holder: holder, log: &Log{db: db, path: dir}, offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{}}
+	s := &Store{dir: dir, holder: holder, log: &Log{db: db, path: dir}, offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{}}
 	s.synced.L = &s.mu
 	s.drainTimer = time.AfterFunc(time.Hour, func() { _ = s.drain() }) // a failure is met again by a later Append
 	s.syncTimer = time.AfterFunc(time.Hour, func() { _ = s.Sync() })   // likewise

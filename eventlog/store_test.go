@@ -18,20 +18,20 @@ func TestAClosedStoreIsItsDatabaseAlone(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 5, 50)
 	require.False(t, hasJournal(dir))
-	s := openStore(t, dir, SyncAlways)
+	s := openStore(t, dir)
 	h.write(t, s, 50, 1000)
 	require.NoError(t, s.Close())
 	require.NoError(t, s.Close())
-	require.ErrorIs(t, s.Append(plainEvent("late")), ErrClosed)
+	require.ErrorIs(t, s.Append(SyncAlways, plainEvent("late")), ErrClosed)
 	requireHolds(t, files{databaseName: filesOf(dir)[databaseName]}.write(t), h.events)
 }
 
 func TestOneWriterAndAnyReaders(t *testing.T) {
 	t.Parallel()
 	dir, h := t.TempDir(), newHistory(t, 6)
-	s := openStore(t, dir, SyncAlways)
+	s := openStore(t, dir)
 	h.write(t, s, 40, 1000)
-	_, err := Open(t.Context(), dir, SyncAlways)
+	_, err := Open(t.Context(), dir)
 	held, isHeld := errors.AsType[*HeldError](err)
 	require.True(t, isHeld, err)
 	require.Equal(t, os.Getpid(), held.PID)
@@ -47,7 +47,7 @@ func TestOneWriterAndAnyReaders(t *testing.T) {
 func TestReadingAKilledStoreWritesNothing(t *testing.T) {
 	t.Parallel()
 	dir, h := t.TempDir(), newHistory(t, 7)
-	h.write(t, withoutTimedDrains(openStore(t, dir, SyncInterval)), 30, 1<<30)
+	h.write(t, withoutTimedDrains(openStore(t, dir)), 30, 1<<30)
 	left := filesOf(dir)
 	killed := left.write(t)
 	requireHolds(t, killed, h.events)
@@ -62,7 +62,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 		return errors.Join(b.Put(formatKey, withChecksum(formatKey, []byte("mujoco-mcp log 2"))), b.Delete(treeKey))
 	})
 	before := filesOf(dir)
-	_, writeErr := Open(t.Context(), dir, SyncAlways)
+	_, writeErr := Open(t.Context(), dir)
 	_, readErr := OpenLog(dir)
 	_, bundleErr := OpenLog(writeBundle(t, t.TempDir(), []byte("mujoco-mcp bundle 2\nanything")))
 	for _, err := range []error{writeErr, readErr, bundleErr} {
@@ -75,7 +75,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 func TestALostDatabaseIsNotStartedAfresh(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	openStore(t, dir, SyncAlways)
+	openStore(t, dir)
 	journal := filesOf(dir)
 	delete(journal, databaseName)
 	requireRefused(t, journal.write(t), "log.db is gone")
@@ -94,7 +94,7 @@ func TestStoresSocketsAndKeysArePrivate(t *testing.T) {
 		}
 		return err
 	}
-	s, h := openStore(t, dir, SyncAlways), newHistory(t, 9)
+	s, h := openStore(t, dir), newHistory(t, 9)
 	h.write(t, s, 100, 1000)
 	require.NoError(t, filepath.WalkDir(home, requirePrivate))
 	require.Equal(t, 9, seen)

@@ -128,7 +128,7 @@ func TestASealCatchesACutOrReplacedLog(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 23, 20)
 	key, earlier := testKey(t), filesOf(dir).write(t)
-	s := openStore(t, dir, SyncAlways)
+	s := openStore(t, dir)
 	h.write(t, s, 5, 100)
 	seal := testkit.Must(ParseSeal(testkit.Must(testkit.Must(s.Read()).Seal(key)).Text))
 	h.write(t, s, 5, 100)

@@ -128,10 +128,10 @@ func (f *serveFlags) listen() (net.Listener, error) {
 }
 
 func (f *serveFlags) openStore(ctx context.Context, listener net.Listener, options *recorder.Options) (store *eventlog.Store, err error) {
-	mode := eventlog.SyncMode(f.sync)
+	options.Sync = eventlog.SyncMode(f.sync)
 	if dir := cmp.Or(f.store, os.Getenv(storeSetting)); dir != "" {
 		if dir, err = compiler.AbsolutePath(dir); err == nil {
-			store, err = eventlog.Open(ctx, dir, mode)
+			store, err = eventlog.Open(ctx, dir)
 		}
 		if _, held := errors.AsType[*eventlog.HeldError](err); err != nil && !held {
 			err = fmt.Errorf("the store %s: %w", dir, err)
@@ -142,7 +142,7 @@ func (f *serveFlags) openStore(ctx context.Context, listener net.Listener, optio
 	if listener != nil {
 		kind = "http-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
-	store, options.Siblings, err = takeDefaultStore(ctx, kind, mode)
+	store, options.Siblings, err = takeDefaultStore(ctx, kind)
 	return store, err
 }
 

@@ -46,7 +46,7 @@ func storesIn(group, prefix string) (dirs []string) {
 }
 
 // takeDefaultStore takes the first free numbered store of a kind. siblings lists the kind's others.
-func takeDefaultStore(ctx context.Context, kind string, mode eventlog.SyncMode) (store *eventlog.Store, siblings func() []string, err error) {
+func takeDefaultStore(ctx context.Context, kind string) (store *eventlog.Store, siblings func() []string, err error) {
 	group, workingDir, err := workingGroup()
 	if err == nil {
 		err = os.MkdirAll(group, 0o700)
@@ -56,7 +56,7 @@ func takeDefaultStore(ctx context.Context, kind string, mode eventlog.SyncMode) 
 	}
 	for n := 1; err == nil; n++ {
 		dir := filepath.Join(group, kind+"-"+strconv.Itoa(n))
-		store, err = eventlog.Open(ctx, dir, mode)
+		store, err = eventlog.Open(ctx, dir)
 		if held, isHeld := errors.AsType[*eventlog.HeldError](err); isHeld {
 			log.Printf("%s is held by process %d, so this server takes the next", dir, held.PID)
 			err = nil

@@ -110,7 +110,7 @@ func closeInSibling(ctx context.Context, dir string, run *eventlog.Run, to strin
 	const readerPatience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, readerPatience)
 	defer cancel()
-	store, err := eventlog.Open(ctx, dir, eventlog.SyncAlways)
+	store, err := eventlog.Open(ctx, dir)
 	if _, held := errors.AsType[*eventlog.HeldError](err); held {
 		return siblingClaim{sessionGivenUp, run.Session, run.Last, to}.putTo(dir)
 	}
@@ -147,7 +147,7 @@ func recordMovedOut(store *eventlog.Store, id string, last uint64, to string) er
 	if run == nil || run.Last != last {
 		return errors.Join(err, errors.New("it has just been used there"))
 	}
-	if err := store.Append(&eventlog.Event{Tool: movedOutEvent, Session: id, Ends: run.Number, Prev: run.LastHash, State: run.State, Facts: movedTo(to)}); err != nil {
+	if err := store.Append(eventlog.SyncAlways, &eventlog.Event{Tool: movedOutEvent, Session: id, Ends: run.Number, Prev: run.LastHash, State: run.State, Facts: movedTo(to)}); err != nil {
 		return err
 	}
 	return store.Sync()

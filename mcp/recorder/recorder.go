@@ -38,6 +38,7 @@ const (
 type Options struct {
 	MaxSessions int
 	MaxCallTime time.Duration
+	Sync        eventlog.SyncMode
 	// Siblings, if not nil, lists the other default stores in which a session may have been left.
 	Siblings func() []string
 }
@@ -104,7 +105,7 @@ func (r *Recorder) append(e *eventlog.Event) error {
 	if _, err := r.started(); err != nil {
 		return err
 	}
-	return r.store.Append(e)
+	return r.store.Append(r.options.Sync, e)
 }
 
 // Interrupt cancels the calls under way, and any later ones.

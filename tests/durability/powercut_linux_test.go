@@ -156,7 +156,7 @@ func (c powerCut) check(t *testing.T) {
 	for name, data := range c.left {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
-	store, err := eventlog.Open(t.Context(), dir, eventlog.SyncAlways)
+	store, err := eventlog.Open(t.Context(), dir)
 	require.NoError(t, err)
 	require.NoError(t, store.Close())
 	requireKept(t, dir, c.receipts)

@@ -21,7 +21,7 @@ func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
 	require.NoError(t, err)
 	defer original.Close()
 	dir := filepath.Join(t.TempDir(), "rewritten")
-	forged, err := eventlog.Open(t.Context(), dir, eventlog.SyncInterval)
+	forged, err := eventlog.Open(t.Context(), dir)
 	require.NoError(t, err)
 	renamed := map[content.Hash]content.Hash{}
 	for e, err := range original.Events(eventlog.EventQuery{}) {
@@ -43,7 +43,7 @@ func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
 		before := e.Hash
 		e.Prev = renamed[e.Prev]
 		edit(e)
-		require.NoError(t, forged.Append(e))
+		require.NoError(t, forged.Write(e))
 		renamed[before] = e.Hash
 	}
 	require.NoError(t, forged.Close())
