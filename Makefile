@@ -13,10 +13,13 @@ RELEASE = mujoco-mcp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 TREE = dist/$(RELEASE)
 ORIGIN = $(if $(filter Darwin,$(shell uname -s)),@executable_path,$$ORIGIN)
 CONDA_CREATE = "$(CONDA)" create --yes --quiet --override-channels --channel conda-forge --prefix
+# The number changes with the list of packages, so that an older environment is made again.
+PYTHON_READY = .deps/python/ready-2
 
 # The tests that need Python or Node are skipped until "make python" or "make node" has run.
 TEST_PYTHON = MUJOCO_MCP_TEST_PYTHON="$$(command -v "$(MUJOCO_MCP_TEST_PYTHON)")"
 TEST_NODE = $(if $(shell ls "$(MUJOCO_MCP_TEST_NODE)/node_modules" 2>/dev/null),MUJOCO_MCP_TEST_NODE="$(MUJOCO_MCP_TEST_NODE)" $(NODE_FIRST))
+SKIPS = $(CURDIR)/bin/race/skipped.txt
 NODE_FIRST = PATH="$(CURDIR)/.deps/node/runtime/bin:$$PATH"
 
 # Where conda-forge supplied MuJoCo, the X11 and OpenGL headers and libraries lie beside it.
@@ -46,7 +49,10 @@ server-headless: build
 
 test: mujoco
 	$(call programs,bin/race,,-race)
-	$(TEST_PYTHON) $(TEST_NODE) MUJOCO_MCP_TEST_BINARY="$(CURDIR)/bin/race/mujoco-mcp" go test -race -count=1 $(TEST_FLAGS) $(TESTS)
+	@rm -f "$(SKIPS)"
+	$(TEST_PYTHON) $(TEST_NODE) MUJOCO_MCP_TEST_SKIPS="$(SKIPS)" MUJOCO_MCP_TEST_BINARY="$(CURDIR)/bin/race/mujoco-mcp" \
+		go test -race -count=1 $(TEST_FLAGS) $(TESTS)
+	@[ ! -s "$(SKIPS)" ] || { echo "Skipped tests, by what they need:"; sort "$(SKIPS)" | uniq -c; }
 
 torture:
 	MUJOCO_MCP_TORTURE=1 $(MAKE) test TEST_FLAGS='-timeout 3h $(TEST_FLAGS)'
@@ -80,9 +86,9 @@ mujoco:
 	@CONDA="$(CONDA)" engine/mujoco/fetch.sh .deps
 
 python:
-	@[ "$(origin MUJOCO_MCP_TEST_PYTHON)" != file ] || [ -e .deps/python/ready ] || { rm -rf .deps/python && $(if $(CONDA), \
-		$(CONDA_CREATE) "$(CURDIR)/.deps/python" python=3.12 mujoco-python=3.12.0 mcp=1.28.1, \
-		python3 -m venv .deps/python && .deps/python/bin/pip install --quiet mujoco==3.12.0 mcp==1.28.1) && touch .deps/python/ready; }
+	@[ "$(origin MUJOCO_MCP_TEST_PYTHON)" != file ] || [ -e $(PYTHON_READY) ] || { rm -rf .deps/python && $(if $(CONDA), \
+		$(CONDA_CREATE) "$(CURDIR)/.deps/python" python=3.12 mujoco-python=3.12.0 mcp=1.28.1 python-duckdb=1.5.1 pandas=3.0.6, \
+		python3 -m venv .deps/python && .deps/python/bin/pip install --quiet mujoco==3.12.0 mcp==1.28.1 duckdb==1.5.1 pandas==3.0.6) && touch $(PYTHON_READY); }
 
 node:
 	@mkdir -p .deps/node

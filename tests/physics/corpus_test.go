@@ -1,7 +1,6 @@
 package physics
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -80,8 +79,8 @@ func TestPublicModelsMatchPlainStepping(t *testing.T) {
 
 // drive is one model's calls, and the state after each.
 type drive struct {
-	Path   string     `json:"path"`
-	Calls  [][]object `json:"calls"`
+	Path   string
+	Calls  [][]object
 	states [][]float64
 	body   string // one that can be guarded, if there is any
 	ranges [][2]float64
@@ -126,22 +125,14 @@ func driveAndCompare(t *testing.T, paths []string, stepsPerCall int) {
 	server.Kill()
 	require.EqualValues(t, len(paths)*calls*stepsPerCall, home.Replays())
 
-	t.Run("against Python", func(t *testing.T) {
-		python := harness.Setting(t, harness.PythonSetting)
-		jobs, err := json.Marshal(drives)
-		require.NoError(t, err)
-		script, err := filepath.Abs("testdata/plain_steps.py")
-		require.NoError(t, err)
-		var expected [][][]float64
-		require.NoError(t, json.Unmarshal([]byte(filter(t, string(jobs), python, script)), &expected))
-		for i, d := range drives {
-			for call, state := range d.states {
-				if state != nil {
-					requireSameBits(t, expected[i][call], state, fmt.Sprint(d.Path, " after call ", call))
-				}
+	expected := plainStates(t, drives)
+	for i, d := range drives {
+		for call, state := range d.states {
+			if state != nil {
+				requireSameBits(t, expected[i][call], state, fmt.Sprint(d.Path, " after call ", call))
 			}
 		}
-	})
+	}
 }
 
 func newDrive(server *harness.Server, s session, path string) *drive {

@@ -42,7 +42,7 @@ func Await(t testing.TB, what string, holds func() bool) {
 // Under CI it fails the test instead. Tests skip in no other way, apart from NeedTorture.
 func Missing(t testing.TB, what, remedy string) {
 	t.Helper()
-	reason := fmt.Sprintf("needs %s (%s)", what, remedy)
+	reason := fmt.Sprintf("needs %s: %s", what, remedy)
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason)
 	}
@@ -69,7 +69,7 @@ func Model(t testing.TB, path string) string {
 	case "":
 		Missing(t, what, remedy)
 	case "none":
-		skip(t, "needs "+what+" ("+remedy+")")
+		skip(t, "needs "+what+": "+remedy)
 	}
 	return filepath.Join(folder, path)
 }
