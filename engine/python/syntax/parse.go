@@ -1,6 +1,164 @@
 package syntax
 
+import (
+	"fmt"
+	"reflect"
+	"sort"
+	"strings"
+	"unicode/utf8"
+)
+
+// The limits on a source text. Each is at or below CPython's own, where CPython has one.
+const (
+	MaxSourceBytes = 256 << 10
+	// MaxStatementTokens bounds one logical line, and with it the time that the grammar spends on a faulty one.
+	MaxStatementTokens = 20_000
+	MaxBrackets        = 60
+	MaxIndents         = 60
+	// MaxNestedBlocks bounds the loops, with items and try statements around one statement. A try counts as three.
+	MaxNestedBlocks = 18
+	// MaxDepth bounds the tree. Each operator of a chain, and each elif, is one level.
+	MaxDepth = 400
+)
+
 // Parse returns the tree of a module. Its error is always an *Error.
-func Parse(source string) (*Module, error) {
-	return nil, &Error{Pos: Pos{1, 1}, Msg: "this build cannot parse programs", Unsupported: true}
+//
+// The tree-sitter grammar is made for editors, and is lenient about layout, literals and precedence. So the text is
+// first cut into logical lines, whose indentation and literals are read here (lines.go). The grammar parses each line
+// (concrete.go), and its tree is checked against Python's rules while it is converted.
+func Parse(text string) (module *Module, err error) {
+	defer func() {
+		switch caught := recover().(type) {
+		case nil:
+		case *Error:
+			module, err = nil, caught
+		default:
+			panic(caught)
+		}
+	}()
+	src := newSource(text)
+	p := &parser{source: src, layout: scan(src), grammar: newGrammar()}
+	defer p.grammar.close()
+	module = &Module{Body: p.statements(0), Lines: strings.Split(strings.TrimSuffix(src.text, "\n"), "\n")}
+	checkFutureImports(module)
+	inspect(reflect.ValueOf(module), 0, checkDepth)
+	return module, nil
+}
+
+// parser converts logical lines into statements. Its methods report a fault by panicking with an *Error.
+type parser struct {
+	*source
+	*layout
+	grammar *grammar
+	next    int // index of the first line not yet converted
+	place   place
+}
+
+// place says what surrounds the code being converted.
+type place struct {
+	inFunction      bool
+	inLoop          bool
+	inComprehension bool
+	inAnnotation    bool
+	blocks          int
+}
+
+// within runs convert in another place.
+func (p *parser) within(inner place, convert func()) {
+	outer := p.place
+	p.place = inner
+	convert()
+	p.place = outer
+}
+
+// source is a text without a BOM, in which every line ends with \n.
+type source struct {
+	text       string
+	lineStarts []int
+	characters []int32 // how many characters lie before each byte
+}
+
+func newSource(text string) *source {
+	if len(text) > MaxSourceBytes {
+		refuse(Pos{1, 1}, "the program has %d bytes, and the limit on its size is %d", len(text), MaxSourceBytes)
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	s := &source{text: text, lineStarts: []int{0}, characters: make([]int32, len(text)+1)}
+	for at := 0; at < len(text); {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		switch {
+		case r == 0:
+			reject(s.pos(at), "source code cannot contain null bytes")
+		case r == utf8.RuneError && size == 1:
+			reject(s.pos(at), "the program is not valid UTF-8: save it with that encoding")
+		case r == '\n':
+			s.lineStarts = append(s.lineStarts, at+1)
+		}
+		for i := range size {
+			s.characters[at+i+1] = s.characters[at] + 1
+		}
+		at += size
+	}
+	return s
+}
+
+func (s *source) pos(offset int) Pos {
+	line := sort.SearchInts(s.lineStarts, offset+1)
+	return Pos{line, int(s.characters[offset]-s.characters[s.lineStarts[line-1]]) + 1}
+}
+
+// reject ends the parse at text that is not Python.
+func reject(at Pos, format string, args ...any) {
+	panic(&Error{Pos: at, Msg: fmt.Sprintf(format, args...)})
+}
+
+// refuse ends the parse at text that is outside the subset or past a limit.
+func refuse(at Pos, format string, args ...any) {
+	panic(&Error{Pos: at, Msg: fmt.Sprintf(format, args...), Unsupported: true})
+}
+
+func checkDepth(node Node, depth int) bool {
+	if depth > MaxDepth {
+		refuse(node.Position(), "this is past the limit on nesting of %d levels: split it into shorter statements", MaxDepth)
+	}
+	return true
+}
+
+// checkFutureImports lets them stand only at the start of the module, after its docstring.
+func checkFutureImports(module *Module) {
+	leading := true
+	for i, statement := range module.Body {
+		if isFutureImport(statement) && leading || i == 0 && isDocstring(statement) {
+			continue
+		}
+		leading = false
+		Inspect(statement, func(node Node) bool {
+			if isFutureImport(node) {
+				reject(node.Position(), "from __future__ imports must occur at the beginning of the file")
+			}
+			_, isExpr := node.(Expr)
+			return !isExpr
+		})
+	}
+}
+
+func isFutureImport(node Node) bool {
+	from, ok := node.(*ImportFrom)
+	return ok && from.Module == "__future__"
+}
+
+func isDocstring(statement Stmt) bool {
+	expr, ok := statement.(*ExprStmt)
+	if !ok {
+		return false
+	}
+	constant, ok := expr.Value.(*Constant)
+	if !ok {
+		return false
+	}
+	_, ok = constant.Value.(string)
+	return ok
 }

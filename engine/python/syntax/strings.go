@@ -1,0 +1,239 @@
+package syntax
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// stringLiteral is one quoted string. The grammar sees only its quotes and the expressions of its fields.
+type stringLiteral struct {
+	start          int
+	quote          string
+	raw, formatted bool
+	parts          []stringPart
+}
+
+// stringPart is text with its escapes decoded, and then perhaps a field.
+type stringPart struct {
+	text  string
+	field *stringField
+}
+
+type stringField struct {
+	open       int // offset of its brace
+	conversion rune
+	spec       []stringPart // nil without a colon
+}
+
+var stringPrefixes = map[string]bool{
+	"": true, "u": true, "r": true, "f": true, "fr": true, "rf": true, "b": true, "br": true, "rb": true,
+}
+
+func (s *scanner) stringLiteral(quoteAt int) {
+	prefix := strings.ToLower(s.text[s.at:quoteAt])
+	if strings.Contains(prefix, "b") {
+		refuse(s.pos(s.at), "bytes are not supported: use a str, or a list of ints")
+	}
+	literal := &stringLiteral{
+		start:     s.at,
+		quote:     s.text[quoteAt : quoteAt+1],
+		raw:       strings.Contains(prefix, "r"),
+		formatted: strings.Contains(prefix, "f"),
+	}
+	if triple := strings.Repeat(literal.quote, 3); strings.HasPrefix(s.text[quoteAt:], triple) {
+		literal.quote = triple
+	}
+	s.strings[s.at] = literal
+
+	maskQuote := byte('"')
+	if s.at > 0 && s.masked[s.at-1] == '"' {
+		maskQuote = '\'' // or an empty string and this one would read as a triple quote
+	}
+	if literal.formatted {
+		s.maskTo(s.at+1, 'f')
+	}
+	s.maskTo(s.at+1, maskQuote)
+	s.maskTo(quoteAt+len(literal.quote), '_')
+	literal.parts = s.stringParts(literal, 0)
+	s.maskTo(s.at+len(literal.quote), '_')
+	s.masked[s.at-1] = maskQuote
+}
+
+// stringParts scans up to the closing quote or, inside specDepth format specs, up to the brace that ends the spec.
+func (s *scanner) stringParts(literal *stringLiteral, specDepth int) []stringPart {
+	var parts []stringPart
+	var text strings.Builder
+	for {
+		rest := s.text[s.at:]
+		if rest == "" || rest[0] == '\n' && len(literal.quote) == 1 {
+			reject(s.pos(literal.start), "unterminated string literal")
+		}
+		closing := strings.HasPrefix(rest, literal.quote)
+		brace := literal.formatted && (rest[0] == '{' || rest[0] == '}')
+		switch {
+		case closing && specDepth > 0:
+			reject(s.pos(s.at), "f-string: expecting '}'")
+		case closing || specDepth > 0 && rest[0] == '}':
+			return append(parts, stringPart{text: text.String()})
+		case rest[0] == '\\' && specDepth > 0 && literal.raw, rest[0] == '{' && specDepth > 0 && rest[1] == '{':
+			refuse(s.pos(s.at), "f-string: put this format spec in a variable, and write {value:{spec}}")
+		case rest[0] == '\\':
+			decoded, size := s.escape(literal)
+			text.WriteString(decoded)
+			s.maskTo(s.at+size, '_')
+		case brace && rest[1] == rest[0]:
+			text.WriteByte(rest[0])
+			s.maskTo(s.at+2, '_')
+		case brace && rest[0] == '}':
+			reject(s.pos(s.at), "f-string: single '}' is not allowed: write }} for a brace")
+		case brace:
+			field, echo := s.stringField(literal, specDepth)
+			parts = append(parts, stringPart{text.String() + echo, field})
+			text.Reset()
+		default:
+			text.WriteByte(rest[0])
+			s.maskTo(s.at+1, '_')
+		}
+	}
+}
+
+// stringField scans from a field's brace to its end. It also returns the text that {x=} echoes.
+func (s *scanner) stringField(literal *stringLiteral, specDepth int) (field *stringField, echo string) {
+	if specDepth > 1 {
+		refuse(s.pos(s.at), "f-string: fields are nested too deeply: put the format spec in a variable")
+	}
+	field = &stringField{open: s.at}
+	s.openBracket()
+	s.code(len(s.brackets))
+	end := s.at
+	if strings.TrimSpace(string(s.masked[field.open+1:end])) == "" {
+		reject(s.pos(end), "f-string: valid expression required before '%c'", s.text[end])
+	}
+	if s.text[s.at] == '=' {
+		s.maskTo(s.at+1, '_')
+		s.maskSpaces()
+		echo = s.text[field.open+1 : s.at]
+		if strings.ContainsAny(echo, "\n\\#!") {
+			refuse(s.pos(field.open), "f-string: write this expression's label as text, in place of {...=}")
+		}
+	}
+	if s.text[s.at] == '!' {
+		field.conversion = rune(s.text[s.at+1])
+		if !strings.ContainsRune("sra", field.conversion) {
+			reject(s.pos(s.at), "f-string: invalid conversion character: expected 's', 'r', or 'a'")
+		}
+		s.maskTo(s.at+2, '_')
+		s.maskSpaces()
+	}
+	if s.text[s.at] == ':' {
+		s.maskTo(s.at+1, '_')
+		field.spec = s.stringParts(literal, specDepth+1)
+	}
+	if s.text[s.at] != '}' {
+		reject(s.pos(s.at), "f-string: expecting '}'")
+	}
+	s.masked[s.at] = '_'
+	s.masked[end] = '}'
+	s.closeBracket()
+	if echo != "" && field.conversion == 0 && field.spec == nil {
+		field.conversion = 'r'
+	}
+	return field, echo
+}
+
+func (s *scanner) maskSpaces() {
+	for s.text[s.at] == ' ' || s.text[s.at] == '\t' {
+		s.maskTo(s.at+1, '_')
+	}
+}
+
+// escape decodes what starts at a backslash, and returns how many bytes that takes.
+func (s *scanner) escape(literal *stringLiteral) (decoded string, size int) {
+	rest := s.text[s.at:]
+	c := rest[1]
+	simple := strings.IndexByte(`abfnrtv\'"`, c)
+	switch {
+	case c == '{' || c == '}':
+		return `\`, 1
+	case literal.raw:
+		return rest[:2], 2
+	case c == '\n':
+		return "", 2
+	case simple >= 0:
+		return "\a\b\f\n\r\t\v\\'\""[simple : simple+1], 2
+	case '0' <= c && c <= '7':
+		octal := rest[1:min(4, len(rest))]
+		size = 1 + len(octal) - len(strings.TrimLeft(octal, "01234567"))
+		return s.codePoint(rest[1:size], 8), size
+	case c == 'x' || c == 'u' || c == 'U':
+		size = 2 + 2<<strings.IndexByte("xuU", c)
+		return s.codePoint(rest[2:min(size, len(rest))], 16), size
+	case c == 'N':
+		refuse(s.pos(s.at), `\N{...} is not supported: write the character itself, or its \u escape`)
+	}
+	return `\`, 1
+}
+
+func (s *scanner) codePoint(digits string, base int) string {
+	code, err := strconv.ParseUint(digits, base, 32)
+	if err != nil || code > utf8.MaxRune {
+		reject(s.pos(s.at), `invalid \%c escape: write \\ for a backslash`, s.text[s.at+1])
+	}
+	if !utf8.ValidRune(rune(code)) {
+		refuse(s.pos(s.at), `surrogates are not supported: write the whole character, as \U and eight digits`)
+	}
+	return string(rune(code))
+}
+
+// stringExpr converts one literal, or several in a row.
+func (p *parser) stringExpr(n *node) Expr {
+	pieces := []*node{n}
+	if n.kind == "concatenated_string" {
+		pieces = n.children
+	}
+	var parts []stringPart
+	formatted := false
+	fields := map[int]*node{}
+	for _, piece := range pieces {
+		literal := p.strings[piece.start]
+		if literal == nil {
+			p.unexpected(piece)
+		}
+		parts = append(parts, literal.parts...)
+		formatted = formatted || literal.formatted
+		for _, child := range piece.children {
+			fields[child.start] = child
+		}
+	}
+	joined := p.joinedStr(p.at(n), parts, fields)
+	switch {
+	case formatted:
+		return joined
+	case len(joined.Values) == 0:
+		return &Constant{p.at(n), ""}
+	}
+	return joined.Values[0]
+}
+
+func (p *parser) joinedStr(at Pos, parts []stringPart, fields map[int]*node) *JoinedStr {
+	joined := &JoinedStr{Pos: at}
+	var text strings.Builder
+	for i, part := range parts {
+		text.WriteString(part.text)
+		if text.Len() > 0 && (part.field != nil || i == len(parts)-1) {
+			joined.Values = append(joined.Values, &Constant{at, text.String()})
+			text.Reset()
+		}
+		if part.field == nil {
+			continue
+		}
+		value := &FormattedValue{Pos: p.pos(part.field.open), Conversion: part.field.conversion}
+		value.Value = p.value(fields[part.field.open].children[1])
+		if part.field.spec != nil {
+			value.Spec = p.joinedStr(value.Pos, part.field.spec, fields)
+		}
+		joined.Values = append(joined.Values, value)
+	}
+	return joined
+}
