@@ -43,7 +43,7 @@ After a restart, just name the session again. A failed call changes nothing. Uni
 
 // Options are the parts that a Server works with.
 type Options struct {
-	Recorder *recorder.Recorder
+	Recorder *recorder.Client
 	// StoreDir is told to clients, for the commands that take a store.
 	StoreDir string
 	// Isaac, if not nil, adds the Isaac Sim tools.
@@ -193,7 +193,7 @@ func (s *Server) StartMain(ctx context.Context, startup Startup) error {
 		if err != nil {
 			return err
 		}
-		if reply := s.call(ctx, &recorder.Request{Client: "command line", OwnStoreOnly: true}, name, text, nil); reply.IsError {
+		if reply := s.call(ctx, &recorder.Request{Client: "command line"}, name, text, nil); reply.IsError {
 			return errors.New(reply.Text)
 		}
 		return nil

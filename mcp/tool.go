@@ -38,6 +38,9 @@ type tool struct {
 // laned arguments name what the call must have to itself.
 type laned interface{ lane() string }
 
+// aboutRuns arguments name up to two runs, for whose sessions' queued calls the call waits. 0 names none.
+type aboutRuns interface{ namedRuns() []int64 }
+
 // inSession is the argument of every tool that works on a session.
 type inSession struct {
 	SessionID string `json:"session_id" required:"true"`
@@ -61,6 +64,11 @@ func declare[A any](name string, does effect, description string, handle func(*r
 		if a, ok := any(decoded).(laned); ok {
 			request.Lane = a.lane()
 		}
+		if a, ok := any(decoded).(aboutRuns); ok {
+			for _, run := range a.namedRuns() {
+				request.Runs = append(request.Runs, uint64(run))
+			}
+		}
 		request.SameAs = func(recorded []byte) bool {
 			other := new(A)
 			return args.Decode(recorded, other) == nil && reflect.DeepEqual(other, decoded)
@@ -78,8 +86,8 @@ func (t *tool) refuseInSession(request *recorder.Request, arguments []byte, caus
 	}
 	request.Lane = named.SessionID
 	return func(c *recorder.Call) error {
-		if c.IsLive(named.SessionID) { // a call that is refused must not resume one
-			_, _ = c.Session(named.SessionID) // the arguments are the first thing to put right
+		if c.Sessions().IsLive(named.SessionID) { // a call that is refused must not resume one
+			_, _ = c.Sessions().Use(named.SessionID) // the arguments are the first thing to put right
 		}
 		if !t.ofTheRun {
 			c.KeepOutOfRun()
@@ -91,7 +99,7 @@ func (t *tool) refuseInSession(request *recorder.Request, arguments []byte, caus
 // declareInSession makes a tool that works on the session that its arguments name.
 func declareInSession[A laned](name string, does effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error) *tool {
 	t := declare(name, does, description, func(c *recorder.Call, a *A) error {
-		s, err := c.Session((*a).lane())
+		s, err := c.Sessions().Use((*a).lane())
 		if err != nil {
 			return err
 		}

@@ -114,7 +114,7 @@ func (s *Server) provenance(c *recorder.Call, session *recorder.Session, a *prov
 	if err != nil {
 		return err
 	}
-	sources, err := c.Sources()
+	sources, err := c.Sessions().Sources(session)
 	if err != nil {
 		return err
 	}

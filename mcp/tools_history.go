@@ -33,6 +33,8 @@ type historyArguments struct {
 
 func (a historyArguments) lane() string { return a.SessionID }
 
+func (a historyArguments) namedRuns() []int64 { return []int64{a.Run} }
+
 func historyTools() []*tool {
 	return []*tool{declare("mujoco_get_history", reads,
 		"Search the log: a table of runs (status, steps, peak force, metadata) or of events (calls). Closed sessions are there too.", history)}

@@ -27,7 +27,7 @@ func (s *Server) sessionTools() []*tool {
 		declare("mujoco_list_sessions", reads,
 			"Live sessions with their current run, and recoverable ones from before a restart, which resume when any tool names them.",
 			func(c *recorder.Call, _ *struct{}) error {
-				listing, err := c.List()
+				listing, err := c.Sessions().List()
 				if err != nil {
 					return err
 				}
@@ -36,7 +36,7 @@ func (s *Server) sessionTools() []*tool {
 		declare("mujoco_close_session", replaces,
 			"End a session and free it. Its runs stay in the history.",
 			func(c *recorder.Call, a *inSession) error {
-				remaining, err := c.Close(a.SessionID)
+				remaining, err := c.Sessions().Close(a.SessionID)
 				c.Text = reply.New(0).Raw("{").Key("closed").Quote(a.SessionID).Key("remaining").Value(remaining).End('}').String()
 				return err
 			}),
@@ -48,6 +48,7 @@ type loadArguments struct {
 	FilePath  string `json:"file_path,omitempty" doc:"MJCF, URDF or MJB, on the server's machine."`
 	XMLString string `json:"xml_string,omitempty" doc:"MJCF or URDF text."`
 	SessionID string `json:"session_id" doc:"Letters, digits and _-. Generated if omitted."`
+	Replace   bool   `json:"replace,omitzero" doc:"Reload under a live session_id."`
 }
 
 func (a loadArguments) lane() string { return a.SessionID }
@@ -75,7 +76,7 @@ func loadModel(c *recorder.Call, a *loadArguments) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.Load(a.SessionID, source, input)
+	s, err := c.Sessions().Load(recorder.Naming{ID: a.SessionID, Replace: a.Replace}, source, input)
 	if err != nil {
 		return err
 	}

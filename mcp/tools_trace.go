@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
@@ -24,6 +22,8 @@ type pastRun struct {
 }
 
 func (a pastRun) lane() string { return a.SessionID }
+
+func (a pastRun) namedRuns() []int64 { return []int64{a.Run} }
 
 type (
 	replayArguments struct {
@@ -54,7 +54,13 @@ type (
 
 func (a replayArguments) lane() string { return a.SessionID }
 
+func (a replayArguments) namedRuns() []int64 { return []int64{a.Run} }
+
 func (a forkArguments) lane() string { return a.NewSessionID }
+
+func (a forkArguments) namedRuns() []int64 { return []int64{a.Run} }
+
+func (a diffArguments) namedRuns() []int64 { return []int64{a.RunA, a.RunB} }
 
 func traceTools() []*tool {
 	forkTool := declare("mujoco_fork", adds,
@@ -85,30 +91,26 @@ func traceTools() []*tool {
 // readLog begins a call whose reply comes from the log. The session, if one is named, has its playback logged first.
 func readLog(c *recorder.Call, sessionID string) (*replay.Replayer, error) {
 	c.Derived = true
-	if err := c.Settle(sessionID); err != nil {
+	if err := c.Sessions().Settle(sessionID); err != nil {
 		return nil, err
 	}
 	return c.Replayer()
 }
 
-func (a pastRun) find(log *eventlog.Log) (uint64, error) {
+func (a pastRun) find(c *recorder.Call) (uint64, error) {
 	if (a.Run == 0) == (a.SessionID == "") {
 		return 0, errors.New(`give either run or session_id; mujoco_get_history with view "runs" lists the runs`)
 	}
 	if a.Run != 0 {
 		return uint64(a.Run), nil
 	}
-	run, err := eventlog.First(log.Runs(eventlog.RunQuery{Session: a.SessionID, Range: eventlog.Range{NewestFirst: true}}))
-	if run == nil {
-		return 0, cmp.Or(err, fmt.Errorf(`session %q has no runs; mujoco_get_history with view "runs" lists them`, args.Clip(a.SessionID)))
-	}
-	return run.Number, nil
+	return c.Sessions().LatestRun(a.SessionID)
 }
 
 func replayRuns(c *recorder.Call, a *replayArguments) error {
 	replayer, err := readLog(c, a.SessionID)
 	if err == nil {
-		_, err = pastRun{a.Run, a.SessionID}.find(replayer.Log)
+		_, err = pastRun{a.Run, a.SessionID}.find(c)
 	}
 	if err != nil {
 		return err
@@ -124,7 +126,7 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	if (a.Seq == 0) == (a.Run == 0) || a.Seq != 0 && a.Step != nil {
 		return errors.New("give either seq, or run and step; mujoco_get_history lists both")
 	}
-	s, err := c.Fork(a.NewSessionID, a.Config, func(replayer *replay.Replayer) (*replay.Cursor, error) {
+	s, err := c.Sessions().Fork(recorder.Naming{ID: a.NewSessionID}, a.Config, func(replayer *replay.Replayer) (*replay.Cursor, error) {
 		if a.Seq != 0 {
 			return replayer.After(c.Context(), uint64(a.Seq))
 		}
@@ -159,7 +161,7 @@ func trace(c *recorder.Call, a *traceArguments) error {
 	if err != nil {
 		return err
 	}
-	run, err := a.find(replayer.Log)
+	run, err := a.find(c)
 	signals := a.Signals
 	if err == nil && len(signals) == 0 {
 		signals, err = replayer.GuardedSignals(run, "load")

@@ -70,7 +70,7 @@ func (s *Server) runTrials(c *recorder.Call, _ *recorder.Session, a *trialsArgum
 	if len(table.blocks) > 0 {
 		study.Describe = table.describe
 	}
-	batch, err := c.RunTrials(study)
+	batch, err := study.Run(c)
 	if err != nil && batch != 0 {
 		return fmt.Errorf("the batch stopped after %d of %d trials: %w. %s", table.finished, study.Count, err, batchHint(batch, 0))
 	}

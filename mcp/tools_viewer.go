@@ -36,12 +36,14 @@ type (
 
 func (a renderArguments) lane() string { return a.SessionID }
 
+func (a renderArguments) namedRuns() []int64 { return []int64{a.Run} }
+
 func (s *Server) viewerTools() []*tool {
 	return []*tool{
 		declareInSession(openViewerName, sets,
 			"Show a session to the user in a native window on the server's display, paused. To see it yourself, use mujoco_render.",
 			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
-				if err := c.OpenViewer(); err != nil {
+				if err := c.Window().Open(); err != nil {
 					return err
 				}
 				return replyWithState(c, s, showing{}, nil)
@@ -49,13 +51,13 @@ func (s *Server) viewerTools() []*tool {
 		declareInSession("mujoco_close_viewer", sets,
 			"Close the window. The session pauses and keeps its state.",
 			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
-				c.CloseViewer()
+				c.Window().Close()
 				return replyWithState(c, s, showing{}, nil)
 			}),
 		declareInSession(setRunningName, sets,
 			"Play in real time in the open window, or pause. Playback is recorded, and has no force guard.",
 			func(c *recorder.Call, s *recorder.Session, a *runningArguments) error {
-				if err := c.Play(a.Running, &a.SetCtrl); err != nil {
+				if err := c.Window().Play(a.Running, &a.SetCtrl); err != nil {
 					return err
 				}
 				return replyWithState(c, s, showing{}, nil)
@@ -69,7 +71,7 @@ func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 	t := reply.New(engine.DefaultPrecision).Raw("{")
 	var sim *engine.Sim
 	if a.SessionID != "" && a.Run == 0 && a.Step == nil {
-		session, err := c.Session(a.SessionID)
+		session, err := c.Sessions().Use(a.SessionID)
 		if err != nil {
 			return err
 		}
@@ -80,7 +82,7 @@ func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 		if err != nil {
 			return err
 		}
-		run, err := pastRun{a.Run, a.SessionID}.find(replayer.Log)
+		run, err := pastRun{a.Run, a.SessionID}.find(c)
 		if err != nil {
 			return err
 		}

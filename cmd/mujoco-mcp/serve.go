@@ -97,7 +97,7 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	sessions := recorder.New(store, compiler.NewLibrary(settings.compiler), settings.recorder)
+	sessions := recorder.New(store).Connect(compiler.NewLibrary(settings.compiler), settings.recorder)
 	server := mcp.NewServer(mcp.Options{Recorder: sessions, StoreDir: store.Dir(), Isaac: bridge, SigningKey: signingKey, MaxRequestBytes: settings.maxRequestBytes})
 	defer server.Close()
 	defer func() { err = errors.Join(err, sessions.Close()) }()
@@ -142,8 +142,7 @@ func (f *serveFlags) openStore(ctx context.Context, listener net.Listener, optio
 	if listener != nil {
 		kind = "http-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
-	store, options.Siblings, err = takeDefaultStore(ctx, kind)
-	return store, err
+	return takeDefaultStore(ctx, kind)
 }
 
 func (f *serveFlags) isaacBridge(store *eventlog.Store) (*isaac.Bridge, error) {

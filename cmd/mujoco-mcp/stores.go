@@ -45,8 +45,8 @@ func storesIn(group, prefix string) (dirs []string) {
 	return dirs
 }
 
-// takeDefaultStore takes the first free numbered store of a kind. siblings lists the kind's others.
-func takeDefaultStore(ctx context.Context, kind string) (store *eventlog.Store, siblings func() []string, err error) {
+// takeDefaultStore takes the first free numbered store of a kind.
+func takeDefaultStore(ctx context.Context, kind string) (store *eventlog.Store, err error) {
 	group, workingDir, err := workingGroup()
 	if err == nil {
 		err = os.MkdirAll(group, 0o700)
@@ -63,12 +63,10 @@ func takeDefaultStore(ctx context.Context, kind string) (store *eventlog.Store, 
 		} else if err != nil {
 			err = fmt.Errorf("the store %s: %w", dir, err)
 		} else {
-			return store, func() []string {
-				return slices.DeleteFunc(storesIn(group, kind+"-"), func(other string) bool { return other == dir })
-			}, nil
+			return store, nil
 		}
 	}
-	return nil, nil, err
+	return nil, err
 }
 
 // logPath is the store or bundle that a reading command is given, or else the default one, which it announces.

@@ -17,47 +17,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
-// Request is a tool call as it arrived.
-type Request struct {
-	Tool, Client string
-	Arguments    string
-	// Lane names the session that the call uses, or whatever else it must have to itself. Calls in one lane run in order.
-	Lane string
-	// Key is the idempotency key of a call that changes something. Unfinished answers its repeat
-	// if the first call recorded an intent and never its outcome.
-	Key        string
-	Unfinished func(intent *eventlog.Event) error
-	// SameAs, if not nil, reports whether recorded arguments mean what these do.
-	SameAs func(recorded []byte) bool
-	// Redact, if not nil, takes a secret out of the arguments and any error before they are recorded.
-	Redact func(string) string
-	// OwnStoreOnly resumes a session of this store even if a sibling store has one of the same id.
-	OwnStoreOnly bool
-	// Queued, if not nil, is called as soon as the call has its place in the order.
-	Queued func()
-	// Progress, if not nil, is told how far a long call has come.
-	Progress func(done, total float64)
-}
-
-// Reply is what a call answers.
-type Reply struct {
-	Text    string
-	PNG     []byte
-	IsError bool
-	// Receipt is nil only if the call could not be logged.
-	Receipt *Receipt
-}
-
-// Receipt identifies a call's event.
-type Receipt struct {
-	Seq   uint64       `json:"seq"`
-	Hash  content.Hash `json:"hash"`
-	Run   uint64       `json:"run,omitzero"`
-	State content.Hash `json:"state_hash,omitzero"`
-}
-
-func receiptOf(e *eventlog.Event) *Receipt { return &Receipt{e.Seq, e.Hash, e.Run, e.State} }
-
 // Call is a request whose turn has come. Its handler sets Text, or returns an error, after which nothing that it did remains.
 type Call struct {
 	Text string
@@ -66,6 +25,7 @@ type Call struct {
 	Derived bool
 
 	recorder *Recorder
+	client   *Client
 	request  *Request
 	event    eventlog.Event
 
@@ -77,27 +37,14 @@ type Call struct {
 	// session is the one that the call concerns. The event joins its run unless outsideRun is set.
 	session    *Session
 	outsideRun bool
-	reserved   bool // a place under the session limit
 	// irreversible says that the call has done something that a late cancellation cannot take back.
 	irreversible bool
 	// undo runs backward if the call fails, onCommit once it is in the log, and cleanup in either case.
 	undo, onCommit, cleanup []func()
 }
 
-// Do runs one call and records it. It returns when the event is as durable as the store's mode promises.
-func (r *Recorder) Do(ctx context.Context, request *Request, handle func(*Call) error) Reply {
-	turn := r.lanes.join(sessionLane(request.Lane), keyLane(request.Key))
-	if request.Queued != nil {
-		request.Queued()
-	}
-	defer r.lanes.leave(turn.wait())
-	r.calls.RLock()
-	defer r.calls.RUnlock()
-	return r.record(ctx, request, handle)
-}
-
-func (r *Recorder) record(ctx context.Context, request *Request, handle func(*Call) error) Reply {
-	c := &Call{recorder: r, request: request, parent: ctx, began: time.Now()}
+func (client *Client) record(ctx context.Context, request *Request, handle func(*Call) error) Reply {
+	c := &Call{recorder: client.recorder, client: client, request: request, parent: ctx, began: time.Now()}
 	if request.Redact != nil {
 		request.Arguments = request.Redact(request.Arguments)
 	}
@@ -107,7 +54,7 @@ func (r *Recorder) record(ctx context.Context, request *Request, handle func(*Ca
 			clean()
 		}
 	}()
-	if err := r.store.Stopped(); err != nil {
+	if err := c.recorder.store.Stopped(); err != nil {
 		return notLogged(err)
 	}
 	if request.Key != "" {
@@ -151,7 +98,7 @@ func internalError(tool string, cause any) error {
 
 func (c *Call) cancellation() error {
 	switch {
-	case c.recorder.stopping.Err() != nil:
+	case c.client.stopping.Err() != nil:
 		return fmt.Errorf("%w, so the call was cancelled and changed nothing; repeat it after the restart", errStopping)
 	case c.parent.Err() != nil:
 		return errors.New("the call was cancelled and changed nothing")
@@ -168,7 +115,7 @@ func (c *Call) rollBack() {
 
 // finish appends the call's event, and then makes its changes final or takes them back.
 func (c *Call) finish(err error) Reply {
-	r, e := c.recorder, &c.event
+	e := &c.event
 	reply := Reply{Text: c.Text, PNG: c.PNG}
 	if err != nil {
 		c.rollBack()
@@ -185,22 +132,12 @@ func (c *Call) finish(err error) Reply {
 	if e.Reply = reply.Text; c.Derived && err == nil {
 		e.Reply, e.ReplyHash = "", content.Sum(append([]byte(reply.Text), reply.PNG...))
 	}
-	s := c.session
-	if s != nil && c.outsideRun {
-		e.Session, e.State = s.ID, s.Sim.Hash()
-	} else if s != nil {
-		s.stamp(e)
-	}
-	if err := r.append(e); err != nil {
+	if err := c.append(); err != nil {
 		c.rollBack()
 		if c.irreversible {
 			return Reply{IsError: true, Text: fmt.Sprintf("the call began as event %d and must not be repeated, but its outcome could not be logged: %v\nThe outcome: %s", e.Completes, err, reply.Text)}
 		}
 		return notLogged(err)
-	}
-	if s != nil && !c.outsideRun {
-		r.advance(s, e)
-		s.show()
 	}
 	for _, commit := range c.onCommit {
 		commit()
@@ -209,10 +146,27 @@ func (c *Call) finish(err error) Reply {
 	return reply
 }
 
+// append logs the call's event, in its session's run if it belongs there.
+func (c *Call) append() error {
+	s, e := c.session, &c.event
+	if s == nil {
+		return c.client.append(e)
+	}
+	if c.outsideRun {
+		e.Session, e.State = s.ID, s.Sim.Hash()
+		return c.client.append(e)
+	}
+	if err := c.client.recordInRun(s, e); err != nil {
+		return err
+	}
+	s.show()
+	return nil
+}
+
 // Context ends when the client cancels, the server stops, or the call's time is up.
 func (c *Call) Context() context.Context {
 	if c.ctx == nil {
-		limit := c.recorder.options.MaxCallTime
+		limit := c.client.options.MaxCallTime
 		ctx, cancel := context.WithDeadlineCause(c.UntimedContext(), c.began.Add(limit),
 			fmt.Errorf("the call passed the time limit of %v (%s); ask for less in one call", limit, MaxCallTimeSetting))
 		c.ctx, c.cleanup = ctx, append(c.cleanup, cancel)
@@ -223,7 +177,7 @@ func (c *Call) Context() context.Context {
 // UntimedContext is Context for a call that brings its own timeout.
 func (c *Call) UntimedContext() context.Context {
 	ctx, cancel := context.WithCancelCause(c.parent)
-	detach := context.AfterFunc(c.recorder.stopping, func() { cancel(errStopping) })
+	detach := context.AfterFunc(c.client.stopping, func() { cancel(errStopping) })
 	c.cleanup = append(c.cleanup, func() {
 		detach()
 		cancel(nil)
@@ -246,7 +200,7 @@ func (c *Call) Progress(done, total int64) {
 // Replayer reads the log as it is now.
 func (c *Call) Replayer() (*replay.Replayer, error) {
 	reader, err := c.recorder.store.Read()
-	return &replay.Replayer{Log: reader, Models: c.recorder.models}, err
+	return &replay.Replayer{Log: reader, Models: c.client.models}, err
 }
 
 // Apply runs a command on the call's session. probe may be nil.
@@ -269,7 +223,7 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 	})
 	if engine.StartsRun(command) {
 		s.RuntimeError = ""
-		c.setRunning(false)
+		c.Window().setRunning(false)
 		s.startRun(&c.event, c.recorder.build())
 	}
 	return outcome, nil
@@ -291,7 +245,7 @@ func (c *Call) RecordIntent() (seq uint64, err error) {
 	if c.session != nil {
 		intent.Session, intent.State = c.session.ID, c.session.Sim.Hash()
 	}
-	if err = c.recorder.append(&intent); err == nil {
+	if err = c.client.append(&intent); err == nil {
 		err = c.recorder.store.Sync()
 	}
 	if err != nil {

@@ -12,21 +12,30 @@ type lanes struct {
 // lane is a session, an idempotency key, or something else that is used by one call at a time.
 type lane struct {
 	kind byte
-	name string
+	// client is nil for a lane that all clients share.
+	client *Client
+	name   string
 }
 
-func sessionLane(id string) lane { return lane{'s', id} }
+func (client *Client) lane(sessionID string) lane { return lane{'s', client, sessionID} }
 
-func keyLane(key string) lane { return lane{'k', key} }
+func keyLane(key string) lane { return lane{'k', nil, key} }
+
+func nameLane(sessionID string) lane { return lane{'n', nil, sessionID} }
+
+func generatedLane(sessionID string) lane { return lane{'g', nil, sessionID} }
+
+// mostLanes is a session's, a key's, and those of two runs.
+const mostLanes = 4
 
 // turn is one caller's place. It holds its own mutex until it leaves, which is what the next one waits for.
 type turn struct {
 	held  sync.Mutex
-	lanes [2]lane
-	ahead [2]*turn
+	lanes [mostLanes]lane
+	ahead [mostLanes]*turn
 }
 
-// join takes a place in up to two lanes, without waiting. Lanes with no name are skipped.
+// join takes a place in each lane, without waiting. Lanes with no name, and repeats, are skipped.
 func (l *lanes) join(wanted ...lane) *turn {
 	t := &turn{}
 	t.held.Lock()
@@ -36,7 +45,7 @@ func (l *lanes) join(wanted ...lane) *turn {
 		l.last = map[lane]*turn{}
 	}
 	for i, each := range wanted {
-		if each.name != "" {
+		if each.name != "" && l.last[each] != t {
 			t.lanes[i], t.ahead[i], l.last[each] = each, l.last[each], t
 		}
 	}
@@ -55,10 +64,10 @@ func (t *turn) wait() *turn {
 	return t
 }
 
-// takeIfEmpty returns a turn that need not wait, or nil if anybody is in the lane.
-func (l *lanes) takeIfEmpty(wanted lane) *turn {
-	t := l.join(wanted)
-	if t.ahead[0] == nil {
+// takeIfEmpty returns a turn that need not wait, or nil if anybody is in one of the lanes.
+func (l *lanes) takeIfEmpty(wanted ...lane) *turn {
+	t := l.join(wanted...)
+	if t.ahead == [mostLanes]*turn{} {
 		return t
 	}
 	go func() { l.leave(t.wait()) }() // those who have joined since are waiting for this place

@@ -3,8 +3,8 @@ package recorder
 import (
 	"errors"
 	"fmt"
+	"log"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -21,80 +21,95 @@ var validID = regexp.MustCompile(`^[\p{L}\p{N}_.-]+$`)
 
 const maxIDBytes = 128
 
+// Naming says which id a new session gets.
+type Naming struct {
+	// ID may be empty, for one that the store has never seen.
+	ID string
+	// Replace lets the new session take the place of a live one, which ends only once the new one is in the log.
+	Replace bool
+}
+
 // vacancy is an id, and room under the session limit, that the call holds for a new session.
 type vacancy struct {
-	id string
-	// replaces is the open run that a recoverable session of that id has, or 0.
-	replaces uint64
+	id   string
+	fill func(*Session)
+	// live and recoverable are the sessions of that id which the new one replaces.
+	live        *Session
+	recoverable []*eventlog.Run
 }
 
-// claim makes room for a session. An empty id asks for one that the store has never seen.
-func (c *Call) claim(id string) (vacancy, error) {
-	r := c.recorder
+func checkID(id string) error {
 	if id != "" && (len(id) > maxIDBytes || !validID.MatchString(id)) {
-		return vacancy{}, fmt.Errorf("the session id %q must be 1 to %d letters, digits, '_', '-' or '.'", args.Clip(id), maxIDBytes)
+		return fmt.Errorf("the session id %q must be 1 to %d letters, digits, '_', '-' or '.'", args.Clip(id), maxIDBytes)
 	}
 	if trialID.MatchString(id) {
-		return vacancy{}, fmt.Errorf("ids such as %q are those of mujoco_run_trials; choose another", id)
+		return fmt.Errorf("ids such as %q are those of mujoco_run_trials; choose another", id)
 	}
-	if live := r.live(id); live != nil {
-		c.session, c.outsideRun = live, true // its arguments are about another model or run
-		return vacancy{}, errors.Join(r.flushPlayback(live),
-			fmt.Errorf("session %q already exists; close it with mujoco_close_session, or choose another id", id))
-	}
-	if err := c.reserve(); err != nil {
-		return vacancy{}, err
-	}
-	log, err := r.store.Read()
-	if err != nil {
-		return vacancy{}, err
-	}
-	if id == "" {
-		id, err = c.generateID(log)
-		return vacancy{id: id}, err
-	}
-	run, err := openRun(log, id)
-	if run == nil {
-		return vacancy{id: id}, err
-	}
-	return vacancy{id, run.Number}, nil
-}
-
-// reserve holds a place under the session limit until the call ends.
-func (c *Call) reserve() error {
-	r := c.recorder
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.sessions)+r.reserved >= r.options.MaxSessions {
-		return fmt.Errorf("the limit of %d sessions is reached (%s); close one with mujoco_close_session. Open: %s",
-			r.options.MaxSessions, MaxSessionsSetting, args.List(r.liveIDs()))
-	}
-	r.reserved++
-	c.reserved = true
-	c.cleanup = append(c.cleanup, func() { c.occupy(nil) })
 	return nil
 }
 
-// occupy gives up the call's reserved place, to s if that is not nil.
-func (c *Call) occupy(s *Session) {
-	r := c.recorder
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if c.reserved {
-		r.reserved--
+// claim makes room for a session.
+func (ss Sessions) claim(naming Naming) (v *vacancy, err error) {
+	c := ss.call
+	if err := checkID(naming.ID); err != nil {
+		return nil, err
 	}
-	if c.reserved = false; s != nil {
-		r.sessions[s.ID] = s
+	v = &vacancy{id: naming.ID, live: c.client.sessions.get(naming.ID), fill: c.client.sessions.replace}
+	if v.live != nil {
+		c.session, c.outsideRun = v.live, true // its arguments are about another model or run
+		err = c.client.flushPlayback(v.live)
+		if !naming.Replace {
+			err = errors.Join(err, fmt.Errorf("session %q already exists; close it with mujoco_close_session, "+
+				"choose another id, or load with replace true", v.id))
+		}
+	} else {
+		v.fill, err = ss.reserve()
 	}
+	if err != nil {
+		return nil, err
+	}
+	if v.id == "" {
+		v.id, err = ss.generateID()
+		return v, err
+	}
+	return v, c.client.withCandidates(c.Context(), v.id, func(candidates []candidate) error {
+		for _, each := range candidates {
+			if each.holder == nil {
+				ss.holdForCall(each.Run)
+				v.recoverable = append(v.recoverable, each.Run)
+			}
+		}
+		return nil
+	})
 }
 
-// generateID counts on from the log's size, which only grows, and takes the id's lane for this call.
-func (c *Call) generateID(log *eventlog.Log) (string, error) {
-	r := c.recorder
+// reserve holds a place under the session limit until it is filled, or the call ends.
+func (ss Sessions) reserve() (fill func(*Session), err error) {
+	c := ss.call
+	if fill, err = c.client.sessions.reserve(); err == nil {
+		c.cleanup = append(c.cleanup, func() { fill(nil) })
+	}
+	return fill, err
+}
+
+// holdForCall keeps other clients from resuming a session that the call is about to end. Its name is locked.
+func (ss Sessions) holdForCall(run *eventlog.Run) {
+	c := ss.call
+	c.recorder.holds.set(run.Number, c.client)
+	c.cleanup = append(c.cleanup, func() { c.recorder.release(run.Session, run.Number) })
+}
+
+// generateID counts on from the log's size, which only grows, and takes the id's lanes for this call.
+func (ss Sessions) generateID() (string, error) {
+	c, r := ss.call, ss.call.recorder
+	log, err := r.store.Read()
+	if err != nil {
+		return "", err
+	}
 	head, err := log.Head()
 	for n := head.Size + 1; err == nil; n++ {
 		id := "sim-" + strconv.FormatUint(n, 10)
-		turn := r.lanes.takeIfEmpty(sessionLane(id))
+		turn := r.lanes.takeIfEmpty(c.client.lane(id), generatedLane(id))
 		if turn == nil {
 			continue
 		}
@@ -103,7 +118,7 @@ func (c *Call) generateID(log *eventlog.Log) (string, error) {
 		if log, err = r.store.Read(); err == nil {
 			used, err = eventlog.First(log.Seqs(eventlog.EventQuery{Session: id}))
 		}
-		if err == nil && used == nil && len(r.siblingsWith(id)) == 0 {
+		if err == nil && used == nil {
 			return id, nil
 		}
 	}
@@ -111,25 +126,51 @@ func (c *Call) generateID(log *eventlog.Log) (string, error) {
 }
 
 // begin makes s the call's session, with the call's event as the start of its first run.
-func (c *Call) begin(s *Session, v vacancy, origin *eventlog.Origin) {
-	c.session = s
+func (ss Sessions) begin(s *Session, v *vacancy, origin *eventlog.Origin) {
+	c := ss.call
+	c.session, c.outsideRun = s, false
 	s.startRun(&c.event, c.recorder.build())
-	c.event.Ends, c.event.Start.Origin = v.replaces, origin
+	c.event.Start.Origin = origin
+	// An event ends one run. Any others get events of their own, once the new session is certain.
+	others := v.recoverable
+	if v.live != nil {
+		c.event.Ends = v.live.run
+	} else if len(others) > 0 {
+		c.event.Ends, others = others[0].Number, others[1:]
+	}
 	c.undo = append(c.undo, func() {
-		c.session = nil
-		c.recorder.drop(s)
+		c.session, c.outsideRun = v.live, true
+		c.client.drop(s)
 	})
-	c.onCommit = append(c.onCommit, func() { c.occupy(s) })
+	c.onCommit = append(c.onCommit, func() {
+		v.fill(s)
+		if v.live != nil {
+			c.client.drop(v.live)
+		}
+		for _, run := range others {
+			e := &eventlog.Event{Tool: replacedEvent, Client: c.request.Client}
+			endRun(e, run)
+			if err := c.client.append(e); err != nil {
+				log.Printf("run %d of session %s stays open: %v", run.Number, run.Session, err)
+			}
+		}
+	})
+}
+
+// endRun makes e the end of a recoverable session.
+func endRun(e *eventlog.Event, run *eventlog.Run) {
+	e.Session, e.Ends, e.Prev, e.State = run.Session, run.Number, run.LastHash, run.State
 }
 
 // Load starts a session from a model's files, which go into the log. source names the model for people.
-func (c *Call) Load(id, source string, input compiler.Input) (*Session, error) {
-	v, err := c.claim(id)
+func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Session, error) {
+	c := ss.call
+	v, err := ss.claim(naming)
 	if err != nil {
 		return nil, err
 	}
 	r := c.recorder
-	loaded, err := r.models.Load(c.Context(), input, r.store.Committed().HasBlob)
+	loaded, err := c.client.models.Load(c.Context(), input, r.store.Committed().HasBlob)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +187,7 @@ func (c *Call) Load(id, source string, input compiler.Input) (*Session, error) {
 		loaded.Release()
 		return nil, err
 	}
-	c.begin(s, v, nil)
+	ss.begin(s, v, nil)
 	return s, nil
 }
 
@@ -161,9 +202,13 @@ func originOf(cursor *replay.Cursor) *eventlog.Origin {
 }
 
 // Fork starts a session from the past state that seek finds. changes, if not nil, hold from there on.
-func (c *Call) Fork(id string, changes *engine.Amendment, seek func(*replay.Replayer) (*replay.Cursor, error)) (*Session, error) {
-	v, err := c.claim(id)
+func (ss Sessions) Fork(naming Naming, changes *engine.Amendment, seek func(*replay.Replayer) (*replay.Cursor, error)) (*Session, error) {
+	c := ss.call
+	v, err := ss.claim(naming)
 	if err != nil {
+		return nil, err
+	}
+	if err := ss.Settle(v.id); err != nil {
 		return nil, err
 	}
 	replayer, err := c.Replayer()
@@ -185,58 +230,32 @@ func (c *Call) Fork(id string, changes *engine.Amendment, seek func(*replay.Repl
 		return nil, err
 	}
 	s := sessionAt(v.id, cursor)
-	c.begin(s, v, originOf(cursor))
+	ss.begin(s, v, originOf(cursor))
 	return s, nil
 }
 
 // Close ends a session, live or recoverable, and returns the ids of the live ones that remain.
-func (c *Call) Close(id string) (remaining []string, err error) {
-	r, e := c.recorder, &c.event
-	s := r.live(id)
-	if s == nil {
-		run, err := c.recoverableRun(id)
+func (ss Sessions) Close(id string) (remaining []string, err error) {
+	c := ss.call
+	if ss.IsLive(id) {
+		s, err := ss.Use(id)
 		if err != nil {
 			return nil, err
 		}
-		if run != nil {
-			e.Session, e.Ends, e.Prev, e.State = id, run.Number, run.LastHash, run.State
-		}
-	}
-	if e.Ends == 0 {
-		if s, err = c.Session(id); err != nil {
+		c.event.Ends, c.event.Prev, c.outsideRun = s.run, s.last, true
+		c.onCommit = append(c.onCommit, func() { c.client.drop(s) })
+	} else {
+		run, err := ss.recoverable(id, ss.holdForCall)
+		if err != nil {
 			return nil, err
 		}
-		e.Ends, e.Prev, c.outsideRun = s.run, s.last, true
-		c.onCommit = append(c.onCommit, func() { r.drop(s) })
+		endRun(&c.event, run)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.DeleteFunc(r.liveIDs(), func(other string) bool { return other == id }), nil
-}
-
-// Sources lists the files of the call's session.
-func (c *Call) Sources() (*content.Sources, error) {
-	return c.recorder.store.Committed().Sources(c.session.sources)
-}
-
-// HasModel reports whether the store has an open session of that id whose model is the one that input gives now.
-func (r *Recorder) HasModel(id string, input compiler.Input) (bool, error) {
-	log, err := r.store.Read()
-	if err != nil {
-		return false, err
+	remaining = []string{}
+	for _, status := range c.client.sessions.statuses() {
+		if status.SessionID != id {
+			remaining = append(remaining, status.SessionID)
+		}
 	}
-	run, err := openRun(log, id)
-	if run == nil {
-		return false, err
-	}
-	first, err := log.Event(run.Number)
-	if err != nil {
-		return false, err
-	}
-	loaded, err := r.models.Load(r.stopping, input, func(content.Hash) bool { return true })
-	if err != nil {
-		return false, err
-	}
-	defer loaded.Release()
-	return loaded.Hash == first.Start.Model, nil
+	return remaining, nil
 }

@@ -26,10 +26,10 @@ const (
 
 // player is a session's window and its real-time playback. It is used in the session's lane.
 type player struct {
-	recorder *Recorder
-	session  *Session
-	window   *viewer.Window
-	wake     chan struct{}
+	client  *Client
+	session *Session
+	window  *viewer.Window
+	wake    chan struct{}
 
 	running bool
 	clock   clock
@@ -125,12 +125,12 @@ func (p *player) fail(frame *engine.Playback, cause error) {
 	e := playbackEvent(frame)
 	e.IsError, e.Reply = true, cause.Error()
 	_, e.Failure = errors.AsType[*engine.Failure](cause)
-	_ = p.recorder.recordInRun(s, e) // it changed no state, so the log is right without it
+	_ = p.client.recordInRun(s, e) // it changed no state, so the log is right without it
 	s.show()
 }
 
 // flush logs the batch. A failure shows as the session's RuntimeError.
-func (p *player) flush() { _ = p.recorder.flushPlayback(p.session) }
+func (p *player) flush() { _ = p.client.flushPlayback(p.session) }
 
 func playbackEvent(playback *engine.Playback) *eventlog.Event {
 	arguments, _ := json.Marshal(playback) // hold has tried each push
@@ -138,14 +138,14 @@ func playbackEvent(playback *engine.Playback) *eventlog.Event {
 }
 
 // flushPlayback logs the steps that playback has taken. If it cannot, they are taken back and playback pauses.
-func (r *Recorder) flushPlayback(s *Session) error {
+func (client *Client) flushPlayback(s *Session) error {
 	p := s.player
 	if p == nil || p.batchSteps == 0 {
 		return nil
 	}
 	e := playbackEvent(&p.batch)
 	p.batch, p.batchSteps = engine.Playback{}, 0
-	err := r.recordInRun(s, e)
+	err := client.recordInRun(s, e)
 	if err != nil {
 		_, undoErr := s.Sim.Apply(&engine.Load{State: p.logged}, nil)
 		err = errors.Join(fmt.Errorf("playback could not be logged, and is paused at the last logged state: %w", err), undoErr)

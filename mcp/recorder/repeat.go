@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -13,50 +12,36 @@ import (
 // repeat answers a call whose idempotency key is in the log, with the recorded reply and receipt.
 // Calls with one key share a lane, so the first has finished by now.
 func (c *Call) repeat() (reply Reply, repeated bool) {
-	r, key := c.recorder, c.request.Key
-	first, err := r.store.FindKey(key)
+	first, err := c.recorder.store.FindKey(c.request.Key)
 	if err != nil {
 		c.ForgetKey()
 		return c.finish(err), true
 	}
-	if first != nil {
-		return c.answerAgain(r.store.Committed(), first, eventlog.Event{Repeats: first.Seq}), true
-	}
-	if id := c.request.Lane; r.options.Siblings == nil || r.live(id) != nil && !r.hasMovedIn(id) {
+	if first == nil {
 		return Reply{}, false
 	}
-	// The first call may have gone to a server that had another of the default stores.
-	for log := range r.siblingLogs(siblingClaim{Kind: keyUnused, Name: key}) {
-		if first, _ := eventlog.First(log.Events(eventlog.EventQuery{Key: key, Range: eventlog.Range{NewestFirst: true}})); first != nil {
-			facts, _ := json.Marshal(foreignRepeat{log.Path(), first.Seq}, jsontext.AllowInvalidUTF8(true)) // a string and a number
-			return c.answerAgain(log, first, eventlog.Event{Facts: string(facts)}), true
-		}
-	}
-	return Reply{}, false
+	return c.answerAgain(first), true
 }
 
-// foreignRepeat points to a call in another store.
-type foreignRepeat struct {
-	Store string `json:"store"`
-	Seq   uint64 `json:"repeats"`
-}
-
-// answerAgain replies as first did, and logs pointer, which says where first is.
-func (c *Call) answerAgain(log *eventlog.Log, first *eventlog.Event, pointer eventlog.Event) Reply {
+// answerAgain replies as first did, and logs a pointer to it.
+func (c *Call) answerAgain(first *eventlog.Event) Reply {
+	log := c.recorder.store.Committed()
 	c.ForgetKey()
 	if err := c.checkSameCall(log, first); err != nil {
 		return c.finish(err)
 	}
 	if first.Intent {
-		c.event.Repeats, c.event.Facts, c.event.External = pointer.Repeats, pointer.Facts, first.External
+		c.event.Repeats, c.event.External = first.Seq, first.External
 		return c.finish(c.request.Unfinished(first))
 	}
 	text, err := log.Reply(first)
 	if err != nil {
 		return c.finish(err)
 	}
-	pointer.Tool, pointer.Client, pointer.Session, pointer.IsError = first.Tool, c.request.Client, first.Session, first.IsError
-	if err := c.recorder.append(&pointer); err != nil {
+	pointer := &eventlog.Event{
+		Repeats: first.Seq, Tool: first.Tool, Client: c.request.Client, Session: first.Session, IsError: first.IsError,
+	}
+	if err := c.client.append(pointer); err != nil {
 		return notLogged(err)
 	}
 	return Reply{Text: string(text), IsError: first.IsError, Receipt: receiptOf(first)}

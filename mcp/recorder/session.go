@@ -40,7 +40,7 @@ type Session struct {
 	saved   content.Hash
 
 	player *player
-	// status is as of the last recorded event, and is guarded by the Recorder's mutex.
+	// status is as of the last recorded event, and is guarded by the registry's mutex.
 	status Status
 }
 

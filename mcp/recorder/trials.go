@@ -50,10 +50,10 @@ type Trial struct {
 	events []*eventlog.Event
 }
 
-// RunTrials runs a study on the model of the call's session, which it leaves untouched, using every
+// Run runs the study on the model of the call's session, which it leaves untouched, using every
 // core. Each trial is a run of its own. It returns the batch's number, which is 0 if nothing ran.
 // After a cancellation the trials that had finished are in the log.
-func (c *Call) RunTrials(study *Study) (batch uint64, err error) {
+func (study *Study) Run(c *Call) (batch uint64, err error) {
 	c.KeepOutOfRun()
 	b := &batchRun{Study: study, call: c, waiting: map[int]*Trial{}}
 	if err := b.check(); err != nil {

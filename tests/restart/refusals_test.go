@@ -44,17 +44,6 @@ func TestARepeatMaySpellItsArgumentsLeniently(t *testing.T) {
 	require.Equal(t, first.Receipt, server.Send("step", args{"session_id": "main", "nsteps": "5", "ctrl": nil}, harness.Key("k")).Receipt)
 }
 
-func TestHistoryNamesTheSiblingThatHasTheSession(t *testing.T) {
-	t.Parallel()
-	home := defaultHome(t)
-	first := home.Start()
-	storeOf(t, first)
-	second := home.Start()
-	begin(second, "b", 5)
-	second.Kill()
-	first.Fail("get_trace", on("b"), storeOf(t, second))
-}
-
 func TestASignalEndsAServerThatWaitsForAReader(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)

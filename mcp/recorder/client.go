@@ -1,0 +1,170 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// The environment variables that set the Options, which refusals name.
+const (
+	MaxSessionsSetting = "MUJOCO_MCP_MAX_SESSIONS"
+	MaxCallTimeSetting = "MUJOCO_MCP_MAX_CALL_SECONDS"
+)
+
+// Options are the choices of whoever started a client.
+type Options struct {
+	MaxSessions int
+	MaxCallTime time.Duration
+	Sync        eventlog.SyncMode
+}
+
+// DefaultOptions suit a single user's server.
+func DefaultOptions() Options { return Options{MaxSessions: 16, MaxCallTime: 10 * time.Minute} }
+
+// Client is one stdio client, or a whole HTTP server. Its session ids are its own. It is safe for concurrent use.
+type Client struct {
+	recorder *Recorder
+	models   *compiler.Library
+	options  Options
+	sessions registry
+	// windowOwner is the session that has the client's one window, or nil.
+	windowOwner atomic.Pointer[Session]
+
+	stopping context.Context
+	stop     context.CancelCauseFunc
+	// calls is held for reading by each call, and for writing by Close.
+	calls sync.RWMutex
+	// gone is closed once the client holds no session any more.
+	gone chan struct{}
+}
+
+var errStopping = errors.New("the server is shutting down")
+
+// Connect adds a client, which the caller must close.
+func (r *Recorder) Connect(models *compiler.Library, options Options) *Client {
+	client := &Client{recorder: r, models: models, options: options, gone: make(chan struct{})}
+	client.sessions = registry{limit: options.MaxSessions, live: map[string]*Session{}}
+	client.stopping, client.stop = context.WithCancelCause(context.Background())
+	return client
+}
+
+// Do runs one call and records it. It returns when the event is as durable as the sync mode promises.
+func (client *Client) Do(ctx context.Context, request *Request, handle func(*Call) error) Reply {
+	lanes := &client.recorder.lanes
+	turn := lanes.join(client.lanesOf(request)...)
+	if request.Queued != nil {
+		request.Queued()
+	}
+	defer lanes.leave(turn.wait())
+	client.calls.RLock()
+	defer client.calls.RUnlock()
+	return client.record(ctx, request, handle)
+}
+
+func (client *Client) lanesOf(request *Request) []lane {
+	for _, run := range request.Runs {
+		if id := client.sessionOf(run); id != "" {
+			request.sessionsOfRuns = append(request.sessionsOfRuns, id)
+		}
+	}
+	wanted := []lane{client.lane(request.Lane), keyLane(request.Key)}
+	for _, id := range request.sessionsOfRuns {
+		wanted = append(wanted, client.lane(id))
+	}
+	return wanted
+}
+
+// sessionOf names the session whose queued calls may still add to a run, or returns "".
+func (client *Client) sessionOf(number uint64) string {
+	if number == 0 {
+		return ""
+	}
+	for _, status := range client.sessions.statuses() {
+		if status.Run == number {
+			return status.SessionID
+		}
+	}
+	// A queued call may be about to resume it. If the run cannot be read, the handler says why.
+	run, err := client.recorder.store.Committed().Run(number)
+	if err != nil || run.Ended {
+		return ""
+	}
+	return run.Session
+}
+
+// append logs an event, after the server's start.
+func (client *Client) append(e *eventlog.Event) error {
+	if _, err := client.recorder.started(); err != nil {
+		return err
+	}
+	return client.recorder.store.Append(client.options.Sync, e)
+}
+
+// recordInRun appends e to the session's run, or as the start of its next.
+func (client *Client) recordInRun(s *Session, e *eventlog.Event) error {
+	r := client.recorder
+	if e.Start != nil {
+		defer r.lockName(s.ID)()
+	}
+	s.stamp(e)
+	if err := client.append(e); err != nil {
+		return err
+	}
+	if e.Start != nil {
+		r.holds.set(s.run, nil)
+		r.holds.set(e.Run, client)
+	}
+	client.advance(s, e)
+	return nil
+}
+
+func (client *Client) recordCheckpoint(s *Session, e *eventlog.Event) error {
+	s.checkpoint(e)
+	return client.recordInRun(s, e)
+}
+
+// advance notes that e, the session's latest event, is in the log.
+func (client *Client) advance(s *Session, e *eventlog.Event) {
+	s.advance(e)
+	client.sessions.setStatus(s, Status{
+		SessionID: s.ID, Source: s.source, Run: s.run, Steps: e.Step, Time: s.Sim.Time(),
+		Tripped: s.Sim.State().Latch != nil, ViewerOpen: s.ViewerOpen(), Running: s.Running(),
+	})
+}
+
+// drop frees a session. If its run is still open, any client may resume it from here on.
+func (client *Client) drop(s *Session) {
+	client.closeWindow(s)
+	client.sessions.remove(s)
+	client.recorder.release(s.ID, s.run)
+	s.Sim.Close()
+	s.model.Release()
+}
+
+// Interrupt cancels the client's calls under way, and any later ones.
+func (client *Client) Interrupt() { client.stop(errStopping) }
+
+// Close cancels the client's calls, checkpoints its sessions, and frees them.
+func (client *Client) Close() error {
+	client.Interrupt()
+	client.calls.Lock()
+	defer client.calls.Unlock()
+	defer close(client.gone)
+	_, err := client.recorder.started()
+	for _, s := range client.sessions.all() {
+		if err == nil {
+			err = client.flushPlayback(s)
+		}
+		if err == nil && s.saved != s.Sim.Hash() {
+			err = client.recordCheckpoint(s, &eventlog.Event{Tool: checkpointEvent})
+		}
+		client.drop(s)
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package recorder
+
+import (
+	"log"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+)
+
+// viewerClient is the client named in the events that the window causes.
+const viewerClient = "viewer"
+
+// serve plays the session and takes the window's inputs, until the window is gone.
+func (p *player) serve() {
+	const framePeriod = time.Second / 60
+	ticker := time.NewTicker(framePeriod)
+	defer ticker.Stop()
+	for inputs, ticks := p.window.Inputs(), (<-chan time.Time)(nil); inputs != nil; {
+		act := func() {}
+		select {
+		case <-p.wake:
+		case <-ticks:
+			act = p.tick
+		case input, open := <-inputs:
+			if act = func() { p.take(input) }; !open {
+				inputs, act = nil, p.windowGone
+			}
+		}
+		if ticks = nil; p.inTurn(act) {
+			ticks = ticker.C
+		}
+	}
+}
+
+// inTurn acts in the session's lane, unless the player has been dismissed. It reports whether the session is running.
+func (p *player) inTurn(act func()) (running bool) {
+	client, s := p.client, p.session
+	lanes := &client.recorder.lanes
+	defer lanes.leave(lanes.join(client.lane(s.ID)).wait())
+	client.calls.RLock()
+	defer client.calls.RUnlock()
+	if s.player == p {
+		act()
+	}
+	return s.player == p && p.running
+}
+
+// take turns an input into the events that the same request from a client would make.
+func (p *player) take(input viewer.Input) {
+	s := p.session
+	switch input := input.(type) {
+	case viewer.TogglePause:
+		running := !p.running
+		p.call(engine.SetRunningName, map[string]bool{"running": running}, func(c *Call) error { return c.Window().Play(running, &engine.SetCtrl{}) })
+	case viewer.SetControl:
+		ctrl := append([]float64(nil), s.Sim.State().Command...)
+		if input.Index >= 0 && input.Index < len(ctrl) {
+			ctrl[input.Index] = input.Value
+			p.apply(engine.SetStateName, map[string][]float64{"ctrl": ctrl}, &engine.SetState{Ctrl: engine.Ctrl{Vector: ctrl}})
+		}
+	case viewer.Reset:
+		p.apply(engine.ResetName, struct{}{}, &engine.Reset{})
+	case viewer.Step:
+		if !p.running && s.Sim.CheckLatch() == nil {
+			p.advance(1)
+			p.flush()
+		}
+	case viewer.Push:
+		if names := s.model.Bodies.Names; input.Body > 0 && input.Body < len(names) {
+			p.hold(&engine.Push{Body: names[input.Body], Wrench: input.Wrench})
+		}
+	case viewer.Release:
+		p.push = nil
+	}
+}
+
+func (p *player) apply(tool string, arguments any, command engine.Command) {
+	p.call(tool, arguments, func(c *Call) error {
+		_, err := c.Apply(command, nil)
+		return err
+	})
+}
+
+// call records something that the window asked for. It has no reply, unless it fails.
+func (p *player) call(tool string, arguments any, handle func(*Call) error) {
+	text, err := json.Marshal(arguments)
+	if err != nil {
+		return // a number that is not finite
+	}
+	p.client.record(p.client.stopping, &Request{Tool: tool, Client: viewerClient, Arguments: string(text)}, func(c *Call) error {
+		if _, err := c.Sessions().Use(p.session.ID); err != nil {
+			return err
+		}
+		return handle(c)
+	})
+}
+
+func (p *player) windowGone() {
+	if err := p.window.Err(); err != nil {
+		log.Printf("session %s is paused: %v", p.session.ID, err)
+	}
+	p.call(viewerClosedEvent, struct{}{}, func(c *Call) error {
+		c.Window().Close()
+		return nil
+	})
+	p.client.closeWindow(p.session) // even if that could not be logged
+}
