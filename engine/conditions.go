@@ -3,35 +3,56 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
 // Configure sets the experiment's conditions, then resets.
 type Configure struct {
-	Config Config `json:"config" required:"true" doc:"Omitted keys return to the model's defaults."`
+	Config Recipe `json:"config" required:"true" doc:"Omitted keys return to the model's defaults. Any number may be {uniform: [lo, hi]}, {log_uniform: [lo, hi]}, {normal: [mean, std]} or {choice: [...]}."`
 }
 
 func (c *Configure) apply(s *Sim, _ *Watch) (Outcome, error) {
-	conditions, err := s.Model.resolve(c.Config)
+	config, drawn, err := c.Config.Draw()
 	if err != nil {
 		return Outcome{}, err
 	}
+	conditions, err := s.Model.resolve(config)
+	if err != nil {
+		return Outcome{}, err
+	}
+	conditions.drawn = drawn
 	s.impose(conditions)
 	return Outcome{}, s.start(-1)
 }
 
+// Change merges a recipe over the config and keeps the state, as a fork does.
+func (s *Sim) Change(recipe Recipe) error {
+	if err := recipe.checkKeepsStart(); err != nil {
+		return err
+	}
+	config, drawn, err := recipe.Over(*s.Config())
+	if err == nil {
+		err = s.Amend(config)
+	}
+	if err == nil {
+		s.conditions.drawn = drawn // Amend has just made these conditions
+	}
+	return err
+}
+
 // conditions is a Config checked against a model, with ids for names. It is immutable.
 type conditions struct {
-	config       Config
+	config Config
+	drawn  []Drawn
+
+	keyframe     int // or -1
+	jointOffsets map[int]float64
+	jointNoise   map[int]float64
+	mocap        map[int]Pose // by index among the mocap bodies
+
 	friction     map[int][3]float64
 	pairFriction map[int][5]float64
-	jointShifts  map[int]float64 // the offset plus the seeded noise
-	mocap        map[int]Pose    // by index among the mocap bodies
-	bias         []float64
+	ctrlBias     []float64
+	sensorBias   map[int][]float64
 	sensorNoise  map[int]float64
 }
 
@@ -42,83 +63,27 @@ func (m *Model) CheckConfig(config Config) error {
 }
 
 func (m *Model) resolve(config Config) (*conditions, error) {
-	c := &conditions{config: config, bias: make([]float64, m.NU)}
+	c := &conditions{config: config, keyframe: -1, ctrlBias: make([]float64, m.NU)}
 	var errs []error
-	check := func(key string, err error) {
-		if err != nil {
-			errs = append(errs, fmt.Errorf("config.%s: %w", key, err))
+	for _, key := range configKeys {
+		value := key.in(&c.config)
+		if value.IsZero() {
+			continue
+		}
+		if binder, binds := value.Interface().(binder); binds {
+			if err := binder.bind(m, c); err != nil {
+				errs = append(errs, fmt.Errorf("config.%s: %w", key.name, err))
+			}
 		}
 	}
-	var err error
-	c.friction, err = byID(&m.Geoms, config.Friction)
-	check("friction", err)
-	c.pairFriction, err = byID(&m.Pairs, config.PairFriction)
-	check("pair_friction", err)
-	c.sensorNoise, err = byID(&m.Sensors, config.SensorNoiseStd)
-	check("sensor_noise_std", err)
-	c.mocap, err = m.resolveMocap(config.Mocap)
-	if err != nil {
-		errs = append(errs, fmt.Errorf("config.%w", err))
+	if size := len(config.Params); size > MaxParamsBytes {
+		errs = append(errs, fmt.Errorf("config.params: is %d bytes, and the limit is %d", size, MaxParamsBytes))
 	}
-	check("ctrl_bias", m.overlayNamed(config.CtrlBias, c.bias))
-	offsets, err := m.byScalarJoint(config.JointOffsets)
-	check("joint_offsets", err)
-	stds, err := m.byScalarJoint(config.JointNoiseStd)
-	check("joint_noise_std", err)
-	if len(config.Metadata) > MaxMetadataBytes {
-		check("metadata", fmt.Errorf("is %d bytes, and the limit is %d; keep tags here and data elsewhere", len(config.Metadata), MaxMetadataBytes))
-	}
-	c.jointShifts = merged(offsets, nil)
-	for joint, std := range stds {
-		c.jointShifts[joint] += float64(std * gaussian(config.Seed, 0, jointNoise, joint))
+	if size := len(config.Metadata); size > MaxMetadataBytes {
+		errs = append(errs, fmt.Errorf("config.metadata: is %d bytes, and the limit is %d; keep tags here and data elsewhere",
+			size, MaxMetadataBytes))
 	}
 	return c, errors.Join(errs...)
-}
-
-func byID[T, V any](table *mujoco.Table[T], named map[string]V) (map[int]V, error) {
-	resolved := make(map[int]V, len(named))
-	return resolved, inOrder(named, func(name string, value V) error {
-		id, err := find(table, name)
-		resolved[id] = value
-		return err
-	})
-}
-
-func (m *Model) byScalarJoint(named map[string]float64) (map[int]float64, error) {
-	resolved, err := byID(&m.Joints, named)
-	for _, id := range slices.Sorted(maps.Keys(resolved)) {
-		if err == nil && !m.Joints.Items[id].Scalar() {
-			err = fmt.Errorf("%q is a %s joint; only hinge and slide joints take a number. Use mujoco_set_state for others",
-				m.Joints.Names[id], m.Joints.Items[id].Type)
-		}
-	}
-	return resolved, err
-}
-
-// MocapBodies names the bodies that can be placed directly, in their order.
-func (m *Model) MocapBodies() []string {
-	names := []string{}
-	for id, body := range m.Bodies.Items {
-		if body.Mocap >= 0 {
-			names = append(names, m.Bodies.Names[id])
-		}
-	}
-	return names
-}
-
-func (m *Model) resolveMocap(poses map[string]Pose) (map[int]Pose, error) {
-	resolved := make(map[int]Pose, len(poses))
-	return resolved, inOrder(poses, func(name string, pose Pose) error {
-		id, found := m.Bodies.ID(name)
-		switch {
-		case !found || m.Bodies.Items[id].Mocap < 0:
-			return fmt.Errorf("mocap: %q is not a mocap body%s", args.Clip(name), args.Suggest(name, m.MocapBodies()))
-		case pose.Quat != nil && isZeroQuaternion(*pose.Quat):
-			return fmt.Errorf("mocap: the quat of %q cannot be zero; [1,0,0,0] is no rotation", name)
-		}
-		resolved[m.Bodies.Items[id].Mocap] = pose
-		return nil
-	})
 }
 
 // impose replaces the conditions that live in the model: friction and bias.
@@ -135,20 +100,24 @@ func (s *Sim) impose(next *conditions) {
 	for pair, friction := range next.pairFriction {
 		copy(s.mj.PairFriction(pair), friction[:])
 	}
-	copy(s.mj.Bias(), next.bias)
+	copy(s.mj.Bias(), next.ctrlBias)
 	s.mj.Invalidate()
 	s.conditions = next
 }
 
-// start goes to the configured start, or for a keyframe other than -1, to that without the joint shifts.
+// start goes to the configured start. A keyframe other than -1 takes the place of the config's.
 func (s *Sim) start(keyframe int) error {
+	shifted := keyframe < 0 || s.rules.KeyframeKeepsShifts
+	if keyframe < 0 {
+		keyframe = s.conditions.keyframe
+	}
 	if err := s.mj.Reset(keyframe); err != nil {
 		return err
 	}
 	s.steps, s.latch = 0, nil
 	s.placeMocap(s.conditions.mocap)
-	if keyframe < 0 {
-		for joint, shift := range s.conditions.jointShifts {
+	if shifted {
+		for joint, shift := range s.jointShifts() {
 			s.mj.Qpos()[s.Model.Joints.Items[joint].QposAdr] += shift
 		}
 	}
@@ -166,11 +135,11 @@ func (s *Sim) placeMocap(poses map[int]Pose) {
 	}
 }
 
-// JointShifts gives what the config adds to each joint's start position: its offset and its seeded noise.
-func (s *Sim) JointShifts() map[string]float64 {
-	shifts := make(map[string]float64, len(s.conditions.jointShifts))
-	for joint, shift := range s.conditions.jointShifts {
-		shifts[s.Model.Joints.Names[joint]] = shift
+// jointShifts gives what the config adds to each joint's start position: its offset and its seeded noise.
+func (s *Sim) jointShifts() map[int]float64 {
+	shifts := merged(s.conditions.jointOffsets, nil)
+	for joint, std := range s.conditions.jointNoise {
+		shifts[joint] += s.noise(std, 0, jointNoise, joint)
 	}
 	return shifts
 }

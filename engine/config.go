@@ -1,10 +1,12 @@
 package engine
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,21 +15,55 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// MaxMetadataBytes bounds a config's metadata, which the log indexes.
-const MaxMetadataBytes = 8 << 10
+const (
+	// MaxMetadataBytes bounds a config's metadata, which the log indexes.
+	MaxMetadataBytes = 8 << 10
+	// MaxParamsBytes bounds a config's params, which every run under that config stores.
+	MaxParamsBytes = 256 << 10
+)
 
-// Config is an experiment's conditions. What it omits is as the model has it.
+// Config is an experiment's conditions, with every distribution drawn. What it omits is as the model has it.
+//
+// Each field is the whole declaration of a key. Its tags give the schema and the ranges, and start:"true"
+// keeps it out of forks. Its type gives the rest: maps and objects are merged and compared name by name,
+// and a type that is a binder is checked against the model. The fields' order is part of the config's hash.
 type Config struct {
-	Seed           int64                 `json:"seed,omitzero" doc:"Seeds all noise. Default 0."`
-	Friction       map[string][3]float64 `json:"friction,omitempty" min:"0" brief:"true" doc:"{geom: [sliding, torsional, rolling]}"`
-	PairFriction   map[string][5]float64 `json:"pair_friction,omitempty" min:"0" brief:"true" doc:"{contact pair: [5 values]}"`
-	JointOffsets   map[string]float64    `json:"joint_offsets,omitempty" brief:"true" doc:"{hinge or slide joint: number}, added to the start position"`
-	JointNoiseStd  map[string]float64    `json:"joint_noise_std,omitempty" min:"0" brief:"true" doc:"{hinge or slide joint: std of the start position}"`
-	Mocap          map[string]Pose       `json:"mocap,omitempty" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}"`
-	CtrlBias       map[string]Inputs     `json:"ctrl_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{actuator: number}, added to the command"`
-	SensorNoiseStd map[string]float64    `json:"sensor_noise_std,omitempty" min:"0" max:"1e10" brief:"true" doc:"{sensor: std}. Observations only."`
-	ForceNoiseStd  *float64              `json:"force_noise_std,omitzero" min:"0" max:"1e10" doc:"Std of observed_force_xyz_N."`
-	Metadata       args.Object           `json:"metadata,omitempty" doc:"Your tags, such as trial_id. History can filter by them."`
+	Seed           int64         `json:"seed,omitzero" doc:"Seeds all noise and draws. Default 0."`
+	Keyframe       *Keyframe     `json:"keyframe,omitzero" start:"true" doc:"The start. Offsets, noise and mocap apply on top."`
+	Friction       geomFrictions `json:"friction,omitempty" min:"0" brief:"true" doc:"{geom: [sliding, torsional, rolling]}"`
+	PairFriction   pairFrictions `json:"pair_friction,omitempty" min:"0" brief:"true" doc:"{contact pair: [5 values]}"`
+	JointOffsets   jointOffsets  `json:"joint_offsets,omitempty" start:"true" brief:"true" doc:"{hinge or slide joint: number}, added to the start"`
+	JointNoiseStd  jointStds     `json:"joint_noise_std,omitempty" start:"true" min:"0" brief:"true" doc:"{hinge or slide joint: std of the start}"`
+	Mocap          mocapPoses    `json:"mocap,omitempty" start:"true" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}"`
+	CtrlBias       ctrlBiases    `json:"ctrl_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{actuator: number}, added to the command"`
+	SensorBias     sensorBiases  `json:"sensor_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{sensor: number or list}. Observations only."`
+	SensorNoiseStd sensorStds    `json:"sensor_noise_std,omitempty" min:"0" max:"1e10" brief:"true" doc:"{sensor: std}. Observations only."`
+	ForceNoiseStd  float64       `json:"force_noise_std,omitzero" min:"0" max:"1e10" doc:"Std of observed_force_xyz_N."`
+	Params         args.Object   `json:"params,omitempty" doc:"Any JSON, for a program."`
+	Metadata       args.Object   `json:"metadata,omitempty" doc:"Your tags, such as trial_id. History can filter by them."`
+}
+
+// configKey is a field of Config.
+type configKey struct {
+	name  string
+	index int
+	// start means that the key only says where a run starts.
+	start bool
+	// named means that its value is an object, whose members have names of the user's choice.
+	named bool
+}
+
+var configKeys = func() (keys []configKey) {
+	for field := range reflect.TypeFor[Config]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		named := field.Type.Kind() == reflect.Map || field.Type == reflect.TypeFor[args.Object]()
+		keys = append(keys, configKey{name, len(keys), field.Tag.Get("start") == "true", named})
+	}
+	return keys
+}()
+
+func (k configKey) in(config *Config) reflect.Value {
+	return reflect.ValueOf(config).Elem().Field(k.index)
 }
 
 // Pose places a mocap body. Either part may be left as it is.
@@ -36,10 +72,18 @@ type Pose struct {
 	Quat *[4]float64 `json:"quat,omitzero" min:"-1e10" max:"1e10"`
 }
 
-// JSON is the config with its keys sorted and its defaults left out.
+// MarshalJSON writes the name or the index, whichever was given.
+func (k Keyframe) MarshalJSON() ([]byte, error) {
+	if k.Index != nil {
+		return json.Marshal(*k.Index)
+	}
+	return json.Marshal(k.Name)
+}
+
+// JSON is the config with its names sorted and its defaults left out.
 func (c Config) JSON() []byte {
-	if c.ForceNoiseStd != nil && *c.ForceNoiseStd == 0 {
-		c.ForceNoiseStd = nil
+	if c.ForceNoiseStd == 0 {
+		c.ForceNoiseStd = 0 // -0 is the default too
 	}
 	text, err := json.Marshal(&c, json.Deterministic(true))
 	if err != nil {
@@ -50,13 +94,15 @@ func (c Config) JSON() []byte {
 
 // ParseConfig reads what JSON wrote.
 func ParseConfig(text []byte) (config Config, err error) {
-	err = args.Decode(text, &config)
+	err = args.DecodeRecorded(text, &config)
 	return config, err
 }
 
-// Hash identifies the physical conditions. Metadata does not count.
+// Hash identifies the conditions. Metadata does not count, nor does the spelling of params.
 func (c Config) Hash() content.Hash {
-	c.Metadata = nil
+	params := jsontext.Value(bytes.Clone(c.Params))
+	_ = params.Format(jsontext.ReorderRawObjects(true)) // it is valid, or empty
+	c.Params, c.Metadata = args.Object(params), nil
 	text := jsontext.Value(c.JSON())
 	_ = text.Format(jsontext.CanonicalizeRawFloats(true)) // -0 becomes 0; the text is valid
 	return content.Sum(text)
@@ -70,65 +116,48 @@ type ConfigChange struct {
 }
 
 // ConfigChanges lists how two configs differ, by keys such as "friction.peg".
-func ConfigChanges(a, b Config) []ConfigChange {
-	settingsA, settingsB := a.settings(), b.settings()
-	all := maps.Clone(settingsA)
-	maps.Copy(all, settingsB)
+func ConfigChanges(a, b Config) []ConfigChange { return changesBetween(a.settings(), b.settings()) }
+
+func changesBetween(a, b map[string]jsontext.Value) []ConfigChange {
 	changes := []ConfigChange{}
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if !slices.Equal(settingsA[key], settingsB[key]) {
-			changes = append(changes, ConfigChange{key, settingsA[key], settingsB[key]})
+	for _, key := range slices.Sorted(maps.Keys(merged(a, b))) {
+		if !slices.Equal(a[key], b[key]) {
+			changes = append(changes, ConfigChange{key, a[key], b[key]})
 		}
 	}
 	return changes
 }
 
 func (c Config) settings() map[string]jsontext.Value {
-	settings := members(c.JSON())
-	for key, value := range maps.Clone(settings) {
-		if value.Kind() == '{' {
-			delete(settings, key)
-			for name, item := range members(value) {
-				settings[key+"."+name] = item
-			}
+	settings := map[string]jsontext.Value{}
+	for _, key := range members(c.JSON()) {
+		if key.value.Kind() != '{' {
+			settings[key.name] = key.value
+		}
+		for _, item := range members(key.value) {
+			settings[key.name+"."+item.name] = item.value
 		}
 	}
 	return settings
 }
 
-// members splits a JSON object that is known to be valid, or empty.
-func members(object []byte) map[string]jsontext.Value {
-	split := map[string]jsontext.Value{}
-	_ = json.Unmarshal(object, &split)
-	return split
-}
-
-// Amendment changes a running experiment. Unlike in a Config, an omitted seed is not 0.
-type Amendment struct {
-	Config
-	Seed *int64 `json:"seed"`
-}
-
-// Amend merges changes over c, name by name. Start positions cannot be amended.
-func (c Config) Amend(changes *Amendment) (Config, error) {
-	if changes.JointOffsets != nil || changes.JointNoiseStd != nil || changes.Mocap != nil {
-		return c, errors.New("config: joint_offsets, joint_noise_std and mocap set a start position, and a fork keeps its origin's state; " +
-			"fork first, then use mujoco_set_state")
+// merge puts one key of changes over c: name by name if it has names, and otherwise whole.
+func (c *Config) merge(changes *Config, key configKey) {
+	base, over := key.in(c), key.in(changes)
+	switch {
+	case !key.named:
+		base.Set(over)
+	case base.Kind() == reflect.Map:
+		all := reflect.MakeMap(base.Type())
+		for _, source := range []reflect.Value{base, over} {
+			for name, item := range source.Seq2() {
+				all.SetMapIndex(name, item)
+			}
+		}
+		base.Set(all)
+	default:
+		base.SetBytes(MergeObjects(base.Bytes(), over.Bytes()))
 	}
-	if changes.Seed != nil {
-		c.Seed = *changes.Seed
-	}
-	if changes.ForceNoiseStd != nil {
-		c.ForceNoiseStd = changes.ForceNoiseStd
-	}
-	c.Friction, c.PairFriction = merged(c.Friction, changes.Friction), merged(c.PairFriction, changes.PairFriction)
-	c.CtrlBias, c.SensorNoiseStd = merged(c.CtrlBias, changes.CtrlBias), merged(c.SensorNoiseStd, changes.SensorNoiseStd)
-	if len(changes.Metadata) == 0 {
-		return c, nil
-	}
-	metadata, err := json.Marshal(merged(members(c.Metadata), members(changes.Metadata)), json.Deterministic(true))
-	c.Metadata = metadata
-	return c, err
 }
 
 func merged[K comparable, V any](base, over map[K]V) map[K]V {

@@ -24,12 +24,12 @@ func (s *Sim) Observe() (mujoco.View, error) { return s.mj.Observe() }
 // NoisySensors returns the sensor data with the configured noise.
 func (s *Sim) NoisySensors(view mujoco.View) []float64 {
 	data := view.SensorData()
-	if len(s.conditions.sensorNoise) > 0 {
-		data = slices.Clone(data)
+	if len(s.conditions.sensorNoise)+len(s.conditions.sensorBias) == 0 {
+		return data
 	}
-	for id := range s.conditions.sensorNoise {
-		sensor := s.Model.Sensors.Items[id]
-		s.addSensorNoise(id, s.steps, data[sensor.Adr:sensor.Adr+sensor.Dim])
+	data = slices.Clone(data)
+	for id, sensor := range s.Model.Sensors.Items {
+		s.observeSensor(id, s.steps, data[sensor.Adr:sensor.Adr+sensor.Dim])
 	}
 	return data
 }
@@ -51,11 +51,7 @@ func (s *Sim) Wrench(bodyName string) (Wrench, error) {
 	instrument := s.Model.NewInstrument(mujoco.NoGuard, 0, []mujoco.Channel{{Kind: mujoco.Wrench, ID: body}})
 	values, err := s.mj.Sample(&instrument)
 	wrench := Wrench{LoadN: values[0], ForceN: [3]float64(values[1:]), TorqueNm: [3]float64(values[4:]), ObservedN: [3]float64(values[1:])}
-	if config := &s.conditions.config; config.ForceNoiseStd != nil {
-		for axis := range wrench.ObservedN {
-			wrench.ObservedN[axis] += *config.ForceNoiseStd * gaussian(config.Seed, s.steps, forceNoise, 3*body+axis)
-		}
-	}
+	s.observeForce(body, s.steps, wrench.ObservedN[:])
 	return wrench, err
 }
 

@@ -119,7 +119,7 @@ func (p *Probe) record(s *Sim, steps int64, values []float64) {
 		columns := p.row[signal.Start:signal.End]
 		copy(columns, values[signal.offset:])
 		if signal.channel.Kind == mujoco.Reading {
-			s.addSensorNoise(signal.channel.ID, steps, columns)
+			s.observeSensor(signal.channel.ID, steps, columns)
 		}
 	}
 	p.Visit(steps, p.row)

@@ -53,7 +53,7 @@ func NewSim(model *Model, config Config) (*Sim, error) {
 		return nil, err
 	}
 	s := &Sim{Model: model, mj: mj, rules: CurrentRules, conditions: &conditions{}}
-	if _, err = (&Configure{Config: config}).apply(s, nil); err == nil {
+	if _, err = (&Configure{Config: config.Recipe()}).apply(s, nil); err == nil {
 		err = mj.Check()
 	}
 	if err != nil {

@@ -77,7 +77,7 @@ func configure(c *recorder.Call, s *recorder.Session, a *configureArguments) err
 	return replyWithState(c, s, showing{}, func(t *reply.Text) error {
 		config := s.Sim.Config()
 		t.Key("config").Raw(string(config.JSON())).Key("config_sha256").Quote(config.Hash().String())
-		t.Key("realised").Raw("{").Key("seed").Int(config.Seed).Key("joint_offsets").Value(s.Sim.JointShifts()).End('}')
+		t.Key("realised").Value(s.Sim.Realised())
 		writeWarnings(t, s.Sim)
 		return nil
 	})

@@ -40,11 +40,11 @@ type (
 		sized
 	}
 	forkArguments struct {
-		Seq          int64             `json:"seq" min:"1" doc:"The state after this event."`
-		Run          int64             `json:"run" min:"1" doc:"With step, in place of seq."`
-		Step         *int64            `json:"step" min:"0" doc:"From the run's start. Default: its end."`
-		NewSessionID string            `json:"new_session_id" doc:"Generated if omitted."`
-		Config       *engine.Amendment `json:"config" brief:"true" doc:"Friction, bias, noise, seed or metadata to change from there on."`
+		Seq          int64          `json:"seq" min:"1" doc:"The state after this event."`
+		Run          int64          `json:"run" min:"1" doc:"With step, in place of seq."`
+		Step         *int64         `json:"step" min:"0" doc:"From the run's start. Default: its end."`
+		NewSessionID string         `json:"new_session_id" doc:"Generated if omitted."`
+		Config       *engine.Recipe `json:"config" brief:"true" doc:"Keys to change from there on, but not start positions."`
 	}
 	diffArguments struct {
 		RunA int64 `json:"run_a" required:"true" min:"1"`
@@ -137,6 +137,7 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	}
 	return replyWithState(c, s, showing{}, func(t *reply.Text) error {
 		if a.Config != nil {
+			t.Key("realised").Value(s.Sim.Realised())
 			writeWarnings(t, s.Sim)
 		}
 		return nil

@@ -20,8 +20,8 @@ const (
 
 type trialsArguments struct {
 	inSession
-	Configs []engine.Config `json:"configs" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
-	Config  *engine.Config  `json:"config" brief:"true" doc:"With seeds, in place of configs."`
+	Configs []engine.Recipe `json:"configs" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
+	Config  *engine.Recipe  `json:"config" brief:"true" doc:"With seeds, in place of configs."`
 	Seeds   []int64         `json:"seeds" doc:"One trial for each."`
 	Calls   []trialCall     `json:"calls" required:"true" doc:"What every trial does."`
 	Include []string        `json:"include" enum:"qpos,qvel,ctrl,sensors,sensors_raw,bodies,contacts" doc:"Final state to add. Default: none."`
@@ -79,13 +79,10 @@ func (s *Server) runTrials(c *recorder.Call, _ *recorder.Session, a *trialsArgum
 }
 
 func (a *trialsArguments) study() (*recorder.Study, error) {
-	study := &recorder.Study{Count: len(a.Configs), Config: func(trial int) engine.Config { return a.Configs[trial] }}
+	study := &recorder.Study{Count: len(a.Configs), Recipe: func(trial int) engine.Recipe { return a.Configs[trial] }}
 	if a.Seeds != nil {
-		study.Count, study.Config = len(a.Seeds), func(trial int) engine.Config {
-			config := orDefault(a.Config, engine.Config{})
-			config.Seed = a.Seeds[trial]
-			return config
-		}
+		study.Count = len(a.Seeds)
+		study.Recipe = func(trial int) engine.Recipe { return orDefault(a.Config, engine.Recipe{}).WithSeed(a.Seeds[trial]) }
 	}
 	switch {
 	case (a.Configs == nil) == (a.Seeds == nil) || a.Configs != nil && a.Config != nil:

@@ -123,6 +123,8 @@ func (r *reader) value(into reflect.Value, f *field) (set bool, err error) {
 		return r.fromString(token.String(), into, f)
 	case isOneOf(into.Type()):
 		return r.value(alternative(into, kind), f)
+	case kind == '{' && readsItself(into.Type()):
+		return true, r.selfReader(into)
 	case kind == '{' && kindOf(into.Type()) == '{':
 		return true, r.object(into, f)
 	case kind == '[' && kindOf(into.Type()) == '[':

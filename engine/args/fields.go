@@ -46,6 +46,8 @@ type shape struct {
 	fields []field
 	names  []string
 	oneOf  bool
+	// readsItself means that a pointer to the struct is a SelfReader.
+	readsItself bool
 }
 
 var (
@@ -58,6 +60,7 @@ func shapeOf(typ reflect.Type) *shape {
 		return known.(*shape)
 	}
 	s := &shape{oneOf: typ.NumField() > 0 && typ.Field(0).Type == reflect.TypeFor[OneOf]()}
+	s.readsItself = reflect.PointerTo(typ).Implements(reflect.TypeFor[SelfReader]())
 	for _, f := range reflect.VisibleFields(typ) {
 		if f.Anonymous || !f.IsExported() {
 			continue

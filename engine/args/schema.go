@@ -10,6 +10,9 @@ import (
 func Schema[T any]() *jsonschema.Schema { return schemaOf(reflect.TypeFor[T](), &field{}) }
 
 func schemaOf(typ reflect.Type, f *field) *jsonschema.Schema {
+	if readsItself(typ) {
+		typ = reflect.New(typ).Interface().(SelfReader).WrittenAs()
+	}
 	switch typ.Kind() {
 	case reflect.Pointer:
 		return schemaOf(typ.Elem(), f)

@@ -202,7 +202,7 @@ func originOf(cursor *replay.Cursor) *eventlog.Origin {
 }
 
 // Fork starts a session from the past state that seek finds. changes, if not nil, hold from there on.
-func (ss Sessions) Fork(naming Naming, changes *engine.Amendment, seek func(*replay.Replayer) (*replay.Cursor, error)) (*Session, error) {
+func (ss Sessions) Fork(naming Naming, changes *engine.Recipe, seek func(*replay.Replayer) (*replay.Cursor, error)) (*Session, error) {
 	c := ss.call
 	v, err := ss.claim(naming)
 	if err != nil {
@@ -220,10 +220,7 @@ func (ss Sessions) Fork(naming Naming, changes *engine.Amendment, seek func(*rep
 		return nil, err
 	}
 	if changes != nil {
-		var config engine.Config
-		if config, err = cursor.Sim.Config().Amend(changes); err == nil {
-			err = cursor.Sim.Amend(config)
-		}
+		err = cursor.Sim.Change(*changes)
 	}
 	if err != nil {
 		cursor.Close()

@@ -21,7 +21,7 @@ var trialID = regexp.MustCompile(`^trial-\d+\.\d+$`)
 // Study is a batch of trials: the same calls, under many configs.
 type Study struct {
 	Count  int
-	Config func(trial int) engine.Config
+	Recipe func(trial int) engine.Recipe
 	// Calls may start with a reset, to a keyframe. The others must not start a run.
 	Calls []StudyCall
 	// Describe, if not nil, says something of a trial's final state. It is called on many goroutines.
@@ -99,7 +99,11 @@ type batchRun struct {
 func (b *batchRun) check() error {
 	model := b.call.session.model.Model
 	for i := range b.Count {
-		if err := model.CheckConfig(b.Config(i)); err != nil {
+		config, _, err := b.Recipe(i).Draw()
+		if err == nil {
+			err = model.CheckConfig(config)
+		}
+		if err != nil {
 			return fmt.Errorf("trial %d: %w", i, err)
 		}
 	}
@@ -116,7 +120,7 @@ func (b *batchRun) check() error {
 	}
 	const sampled = 20
 	for i := range min(b.Count, sampled) {
-		if err := sim.Amend(b.Config(i)); err != nil {
+		if err := sim.Amend(b.config(i)); err != nil {
 			return err
 		}
 		if notes := sim.FrictionNotes(); len(notes) > 0 {
@@ -125,6 +129,12 @@ func (b *batchRun) check() error {
 		}
 	}
 	return nil
+}
+
+// config is a trial's, once check has shown that it can be drawn.
+func (b *batchRun) config(trial int) engine.Config {
+	config, _, _ := b.Recipe(trial).Draw()
+	return config
 }
 
 // shareArguments stores each call's arguments once, for all the trials' events to name.
@@ -190,9 +200,9 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int) *Tr
 		}
 		return nil
 	}
-	trial, config := &Trial{Index: index}, b.Config(index)
+	trial, config := &Trial{Index: index}, b.config(index)
 	first, next := &eventlog.Event{Tool: engine.ConfigureName, Arguments: `{"config":` + string(config.JSON()) + `}`}, 0
-	_, trial.Err = sim.Apply(&engine.Configure{Config: config}, nil)
+	_, trial.Err = sim.Apply(&engine.Configure{Config: config.Recipe()}, nil)
 	if trial.Err == nil && len(b.Calls) > 0 && engine.StartsRun(b.Calls[0].Command) {
 		first, next = b.eventFor(0), 1
 		_, trial.Err = sim.Apply(b.Calls[0].Command, nil)
