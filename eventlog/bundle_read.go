@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -35,7 +36,7 @@ func openBundle(path string) (*Log, error) {
 	if !strings.HasPrefix(string(line), bundlePrefix) {
 		return nil, fmt.Errorf("%s is not a bundle; give a bundle file or a store's folder", path)
 	}
-	if err := checkFormat(strings.TrimSuffix(string(line), "\n"), bundlePrefix, "bundle"); err != nil {
+	if r.version, err = parseFormat(strings.TrimSuffix(string(line), "\n"), bundlePrefix, "bundle"); err != nil {
 		return nil, err
 	}
 	if err := r.readSignatures(); err != nil {
@@ -56,12 +57,17 @@ func openBundle(path string) (*Log, error) {
 type bundleReader struct {
 	in       *bufio.Reader
 	db       *database
+	version  int
 	seal     *Seal
 	manifest string
 	room     int64
 	taken    map[content.Hash]bool
 
-	size       uint64
+	// tree has the frames read so far.
+	tree tree
+	// newer is set at the first event from a later release. Only the signed root tells that from a changed byte.
+	newer error
+
 	entries    []entry
 	blobs      []*storedBlob
 	batchBytes int
@@ -70,7 +76,7 @@ type bundleReader struct {
 func (r *bundleReader) next() (frameKind, []byte, error) {
 	kind, payload, err := readFrame(r.in)
 	if err != nil {
-		return 0, nil, damage(0, "the bundle is cut short or changed after %d of its log's events (%v)", r.size, err)
+		return 0, nil, damage(0, "the bundle is cut short or changed after %d of its log's events (%v)", r.tree.Size, err)
 	}
 	r.batchBytes += len(payload)
 	return kind, payload, nil
@@ -110,7 +116,9 @@ func (r *bundleReader) readAll(log *Log) error {
 			err = r.take(kind, payload)
 		}
 		if err == nil && (ended || r.batchBytes > batchBytes) {
-			err = r.db.commit(r.entries, r.blobs)
+			if r.newer == nil {
+				err = r.db.commit(r.entries, r.blobs)
+			}
 			r.entries, r.blobs, r.batchBytes = nil, nil, 0
 		}
 		if err != nil {
@@ -120,8 +128,11 @@ func (r *bundleReader) readAll(log *Log) error {
 	if _, err := r.in.ReadByte(); err != io.EOF {
 		return damage(0, "the bundle has bytes after its end")
 	}
-	if head, err := log.Head(); err != nil || head != r.seal.Head {
-		return errors.Join(err, damage(0, "the bundle's events and proofs do not give its seal's root hash"))
+	if (Head{r.tree.Size, r.tree.root()}) != r.seal.Head {
+		return damage(0, "the bundle's events and proofs do not give its seal's root hash")
+	}
+	if r.newer != nil {
+		return r.newer
 	}
 	if _, err := log.Verify(context.Background(), nil, nil); err != nil {
 		return err
@@ -132,29 +143,38 @@ func (r *bundleReader) readAll(log *Log) error {
 func (r *bundleReader) take(kind frameKind, payload []byte) error {
 	const hashAndCount = len(content.Hash{}) + 8
 	if kind == frameEvent && len(payload) > 0 {
-		r.size++
-		e := entry{seq: r.size, hash: leafHash(payload), stored: payload}
-		if err := e.open(); err != nil {
-			return err
-		}
-		if e.event.Run == 0 {
-			return damage(e.seq, "it belongs to none of the bundle's runs")
-		}
-		r.entries = append(r.entries, e)
-		return nil
+		return r.takeEvent(payload)
 	}
 	if len(payload) != hashAndCount || kind != frameSubtree && kind != frameBlob {
-		return damage(0, "the bundle has an unknown frame after %d of its log's events", r.size)
+		return damage(0, "the bundle has an unknown frame after %d of its log's events", r.tree.Size)
 	}
 	hash, count := content.Hash(payload), binary.LittleEndian.Uint64(payload[len(content.Hash{}):])
 	if kind == frameBlob {
 		return r.takeBlob(hash, count)
 	}
-	if count == 0 || count > r.seal.Size || r.size+count > r.seal.Size {
+	if count == 0 || count > r.seal.Size || r.tree.Size+count > r.seal.Size {
 		return damage(0, "the bundle's proof reaches past its seal")
 	}
-	r.size += count
-	r.entries = append(r.entries, entry{seq: r.size, hash: hash})
+	if !r.tree.fits(count) {
+		return damage(r.tree.Size+1, "it is missing")
+	}
+	r.tree.add(hash, count)
+	r.entries = append(r.entries, entry{seq: r.tree.Size, hash: hash})
+	return nil
+}
+
+func (r *bundleReader) takeEvent(stored []byte) error {
+	e := entry{seq: r.tree.Size + 1, hash: leafHash(stored), stored: stored}
+	r.tree.add(e.hash, 1)
+	switch err := e.open(); {
+	case errors.Is(err, ErrUpgrade):
+		r.newer = cmp.Or(r.newer, err)
+	case err != nil:
+		return err
+	case e.event.Run == 0:
+		return damage(e.seq, "it belongs to none of the bundle's runs")
+	}
+	r.entries = append(r.entries, e)
 	return nil
 }
 
@@ -190,7 +210,7 @@ func (r *bundleReader) checkManifest(log *Log) error {
 			log.ended = append(log.ended, run.Number)
 		}
 	}
-	if found := strings.Split(manifestText(r.seal.Head, runs), "\n"); strings.Join(found, "\n") != r.manifest {
+	if found := strings.Split(manifestText(r.version, r.seal.Head, runs), "\n"); strings.Join(found, "\n") != r.manifest {
 		for i, run := range runs {
 			if len(found) == len(lines) && found[i+2] != lines[i+2] {
 				return damage(run.Last, "run %d stops here in the bundle, which is not where its signed manifest ends it", run.Number)

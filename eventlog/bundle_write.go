@@ -20,9 +20,14 @@ import (
 const bundlePrefix = "mujoco-mcp bundle "
 
 // manifestText states what links and proofs cannot: where each run ends.
-func manifestText(head Head, runs []*Run) string {
+// From format 2 on it states the format too.
+func manifestText(version int, head Head, runs []*Run) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%smanifest\n%d %s\n", bundlePrefix, head.Size, head.Root)
+	text.WriteString(bundlePrefix)
+	if version > 1 {
+		fmt.Fprintf(&text, "%d ", version)
+	}
+	fmt.Fprintf(&text, "manifest\n%d %s\n", head.Size, head.Root)
 	for _, run := range runs {
 		state := "open"
 		if run.Ended {
@@ -52,7 +57,7 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 	if seal.Signer != key.Public {
 		return errors.New("a bundle can only be cut down by its signer, since its manifest is signed; export from the store instead")
 	}
-	manifest, err := key.sign(manifestText(seal.Head, ordered))
+	manifest, err := key.sign(manifestText(FormatVersion, seal.Head, ordered))
 	if err != nil {
 		return err
 	}

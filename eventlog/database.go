@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -19,14 +18,10 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// FormatVersion is the version of the stores and bundles that this release writes.
-const FormatVersion = 1
-
 const (
 	databaseName = "log.db"
 	// draftName is a database that is being made, to take the store's place.
-	draftName    = databaseName + ".new"
-	formatPrefix = "mujoco-mcp log "
+	draftName = databaseName + ".new"
 )
 
 // database is a bbolt file in our layout. bbolt has no checksums and trusts its pages, so both are checked by us.
@@ -61,7 +56,7 @@ func createDatabase(path string, options bolt.Options) (*database, error) {
 	db := &database{bolt: file, readable: math.MaxInt64}
 	if err == nil {
 		err = db.update(func(tx *transaction) error {
-			return errors.Join(tx.putTree(&tree{}), tx.bucket(metaBucket).put(formatKey, []byte(formatPrefix+strconv.Itoa(FormatVersion))))
+			return errors.Join(tx.putTree(&tree{}), tx.putFormat())
 		})
 	}
 	if err != nil {
@@ -146,7 +141,7 @@ func (db *database) inspect(file *os.File) error {
 		if db.readable < tx.bolt.Size() {
 			db.flaw = damage(0, "%s is cut short: it has %d of its %d bytes", databaseName, db.readable, tx.bolt.Size())
 		}
-		if err := checkFormat(string(tx.bucket(metaBucket).get(formatKey)), formatPrefix, "store"); err != nil {
+		if err := tx.checkFormat(); err != nil {
 			return err
 		}
 		_, err := tx.tree()
@@ -182,18 +177,6 @@ func writeDatabase(path string, options bolt.Options) (*database, error) {
 		return nil, err
 	}
 	return &database{bolt: file, readable: math.MaxInt64}, nil
-}
-
-func checkFormat(format, prefix, kind string) error {
-	number, named := strings.CutPrefix(format, prefix)
-	version, err := strconv.Atoi(number)
-	switch {
-	case !named || err != nil || version < 1 || number != strconv.Itoa(version):
-		return damage(0, "the format mark of a mujoco-mcp %s is missing", kind)
-	case version > FormatVersion:
-		return fmt.Errorf("this %s has format version %d, and this release reads up to version %d; upgrade mujoco-mcp", kind, version, FormatVersion)
-	}
-	return nil
 }
 
 // contain returns as an error the Damage with which a page's check panics, or a fault in reading the mapped file.

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -26,6 +27,8 @@ type Description struct {
 	Step       *int64         `json:"step,omitzero"`
 	PeakForceN *float64       `json:"peak_force_N,omitzero"`
 	Tripped    bool           `json:"tripped,omitzero"`
+	Outcome    string         `json:"outcome,omitempty"`
+	Metrics    jsontext.Value `json:"metrics,omitzero"`
 	ReplyHash  content.Hash   `json:"reply_sha256,omitzero"`
 	Model      content.Hash   `json:"model_sha256,omitzero"`
 	Config     content.Hash   `json:"config_sha256,omitzero"`
@@ -34,6 +37,7 @@ type Description struct {
 	Repeats    uint64         `json:"repeats,omitzero"`
 	Intent     bool           `json:"intent,omitzero"`
 	Completes  uint64         `json:"completes,omitzero"`
+	About      uint64         `json:"about,omitzero"`
 	External   bool           `json:"external,omitzero"`
 	Facts      jsontext.Value `json:"facts,omitzero"`
 	Pruned     *Pruning       `json:"pruned,omitzero"`
@@ -50,7 +54,7 @@ func (l *Log) Describe(e *Event) (*Description, error) {
 		Seq: e.Seq, Hash: e.Hash, Time: e.Time(), Tool: e.Tool, SessionID: unlessZero(e.Session), Run: unlessZero(e.Run),
 		Arguments: asJSON(arguments), Reply: unlessZero(string(reply)), IsError: e.IsError, StateHash: unlessZero(e.State),
 		Client: e.Client, ReplyHash: e.ReplyHash, Key: e.Key, Repeats: e.Repeats, Intent: e.Intent, Completes: e.Completes,
-		External: e.External, Facts: asJSON([]byte(e.Facts)), Pruned: e.Pruning,
+		About: e.About, External: e.External, Facts: asJSON([]byte(e.Facts)), Pruned: e.Pruning,
 	}
 	if e.Run != 0 {
 		d.Step = &e.Step
@@ -58,10 +62,38 @@ func (l *Log) Describe(e *Event) (*Description, error) {
 	if e.Guard != nil {
 		d.PeakForceN, d.Tripped = &e.Guard.PeakN, e.Guard.Tripped
 	}
+	if e.Program != nil {
+		d.Outcome, d.Metrics = e.Program.Outcome, MetricsJSON(e.Program.Metrics)
+	}
 	if e.Start != nil {
 		d.Model, d.Config, d.ForkedFrom = e.Start.Model, e.Start.ConfigHash, e.Start.Origin
 	}
 	return d, err
+}
+
+// Outcome is what the event's program returned, or "".
+func (e *Event) Outcome() string {
+	if e.Program == nil {
+		return ""
+	}
+	return e.Program.Outcome
+}
+
+// MetricsJSON gives metrics as an object, in their order. A value that is not finite is null.
+func MetricsJSON(metrics []Metric) jsontext.Value {
+	object := []byte{'{'}
+	for i, metric := range metrics {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object, _ = jsontext.AppendQuote(object, metric.Name) // invalid UTF-8 is replaced
+		value, err := json.Marshal(metric.Value)
+		if err != nil {
+			value = []byte("null")
+		}
+		object = append(append(object, ':'), value...)
+	}
+	return append(object, '}')
 }
 
 // Status is StatusError for a failed call, StatusTripped for one in which the guard tripped, and otherwise StatusOK.

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -32,9 +33,12 @@ func (e *entry) open() error {
 		return nil
 	}
 	event, err := unpackEvent(e.stored)
+	unknown, newer := errors.AsType[*content.UnknownFieldError](err)
 	switch {
 	case event.Hash != e.hash:
 		return damage(e.seq, "its bytes do not match its hash")
+	case newer:
+		return fmt.Errorf("event %d has the field %.80s, which this release does not know; %w", e.seq, unknown.Quoted, ErrUpgrade)
 	case err != nil:
 		return damage(e.seq, "it cannot be decoded: %v", err)
 	case event.Seq != e.seq:

@@ -64,6 +64,8 @@ type Event struct {
 	// Intent marks the first of a call's two events, written before its work. The second Completes it.
 	Intent    bool   `msgpack:"intent,omitempty"`
 	Completes uint64 `msgpack:"completes,omitempty"`
+	// About is the run or the batch that an event outside every run concerns, as a remark does.
+	About uint64 `msgpack:"about,omitempty"`
 	// External marks work done outside the engine, which replay cannot check. Facts is JSON about the event.
 	External bool   `msgpack:"external,omitempty"`
 	Facts    string `msgpack:"facts,omitempty"`
@@ -176,7 +178,7 @@ func leafHash(stored []byte) content.Hash { return content.Hash(tlog.RecordHash(
 
 func unpackEvent(stored []byte) (*Event, error) {
 	e := &Event{Hash: leafHash(stored)}
-	return e, content.Unpack(stored, e)
+	return e, content.UnpackKnown(stored, e)
 }
 
 // Damage reports that stored data is not what was written.

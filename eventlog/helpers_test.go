@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -160,6 +161,7 @@ func (h *history) next() *Event {
 		e.Key = fmt.Sprint("key", seq)
 	}
 	if chance(10) {
+		e.About = h.random.Uint64N(3)
 		return e
 	}
 	e.Session, e.State = pick(h.random, sessionNames...), content.Sum([]byte(e.Reply))
@@ -176,6 +178,9 @@ func (h *history) next() *Event {
 	if e.Tool == "step_guarded" {
 		e.Guard = &Guard{float64(h.random.IntN(100)), chance(6)}
 	}
+	if chance(6) {
+		e.Program = &ProgramResult{Outcome: pick(h.random, "", "success", "jammed"), Metrics: []Metric{{Name: "depth", Value: float64(seq)}}}
+	}
 	e.Failure, e.Final = e.IsError && chance(2), chance(30)
 	return e
 }
@@ -185,8 +190,12 @@ func (h *history) start(e *Event) {
 	sources := &content.Sources{Files: []content.SourceFile{{Path: "/model.xml", Hash: e.Attach(model), Size: int64(len(model))}}}
 	e.Start = &RunStart{
 		Source: "test", Sources: e.Attach(content.Pack(sources)), Model: sources.ModelHash(),
-		Metadata: fmt.Sprintf(`{"group":%d}`, h.random.IntN(3)), Batch: h.random.Uint64N(3),
+		Metadata: fmt.Sprintf(`{"group":%d`, h.random.IntN(3)), Batch: h.random.Uint64N(3), Rules: pick(h.random, 0, 2),
 	}
+	for tag := range pick(h.random, 0, 0, 0, 0, maxIndexedTags-1, maxIndexedTags) {
+		e.Start.Metadata += fmt.Sprintf(`,"%d":1`, tag)
+	}
+	e.Start.Metadata += "}"
 	e.Ends, e.Step, e.Engine = e.Run, 0, e.Attach([]byte("engine"))
 }
 
@@ -223,7 +232,7 @@ func (h *history) runs() (runs []*Run) {
 		if e.Start != nil {
 			byNumber[e.Seq] = &Run{
 				Number: e.Seq, Session: e.Session, Tool: e.Tool, Source: e.Start.Source, Metadata: e.Start.Metadata,
-				Batch: e.Start.Batch, StartedMicros: e.Micros, Engine: e.Engine,
+				Batch: e.Start.Batch, Rules: e.Start.Rules, StartedMicros: e.Micros, Engine: e.Engine,
 			}
 			runs = append(runs, byNumber[e.Seq])
 		}
@@ -233,6 +242,9 @@ func (h *history) runs() (runs []*Run) {
 		}
 		run.Events++
 		run.Last, run.LastHash, run.UpdatedMicros, run.State, run.Steps, run.Failed, run.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Failure, e.Final
+		if e.Program != nil {
+			run.Outcome, run.Metrics = cmp.Or(e.Program.Outcome, run.Outcome), e.Program.Metrics
+		}
 		if e.Guard != nil && run.Guard == nil {
 			run.Guard = &Guard{}
 		}

@@ -23,9 +23,12 @@ const (
 	eventsTripped        termKind = 'g'
 	eventsExternal       termKind = 'x'
 	eventsWithKey        termKind = 'k'
+	eventsAbout          termKind = 'a'
 	runsOfSession        termKind = 'S'
 	runsWithStatus       termKind = 'U'
 	runsWithTag          termKind = 'M'
+	runsWithManyTags     termKind = 'N'
+	runsWithOutcome      termKind = 'V'
 	runsOfBatch          termKind = 'B'
 	runsOpen             termKind = 'O'
 )
@@ -161,6 +164,18 @@ func termSeeker(tx *transaction, t term) seeker {
 			return 0, damage(0, "the index is out of order")
 		}
 		return numbers[i], nil
+	}
+}
+
+// eitherSeeker seeks among the numbers that one seeker or the other has.
+func eitherSeeker(one, other seeker) seeker {
+	return func(from uint64, backward bool) (uint64, error) {
+		a, errA := one(from, backward)
+		b, errB := other(from, backward)
+		if backward || a == 0 || b == 0 {
+			return max(a, b), cmp.Or(errA, errB)
+		}
+		return min(a, b), cmp.Or(errA, errB)
 	}
 }
 

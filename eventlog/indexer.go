@@ -55,7 +55,11 @@ func (x *indexer) add(t *tree, next *entry) error {
 		if e.Run != e.Seq || len(e.Checkpoints) != 1 || e.Checkpoints[0].Midway || e.Engine.IsZero() {
 			return damage(e.Seq, "it starts a run without its number, start state or engine")
 		}
-		x.runs[e.Run] = &runChange{after: NewRun(e)}
+		run := NewRun(e)
+		x.runs[e.Run] = &runChange{after: run}
+		for _, t := range run.fixedTerms() {
+			x.postings[t] = append(x.postings[t], run.Number)
+		}
 		return nil
 	}
 	if e.Run == 0 {
@@ -95,6 +99,7 @@ func (x *indexer) postEvent(e *Event) {
 	post(e.IsError, term{kind: eventsFailed})
 	post(e.Guard != nil && e.Guard.Tripped, term{kind: eventsTripped})
 	post(e.External, term{kind: eventsExternal})
+	post(e.About != 0, term{kind: eventsAbout, number: e.About})
 	post(e.Key != "", term{kind: eventsWithKey, text: e.Key})
 }
 
@@ -167,9 +172,9 @@ func (x *indexer) flush() error {
 func (x *indexer) flushRun(change *runChange) error {
 	var old []term
 	if change.before != nil {
-		old = change.before.terms()
+		old = change.before.changingTerms()
 	}
-	current, number := change.after.terms(), change.after.Number
+	current, number := change.after.changingTerms(), change.after.Number
 	for _, t := range old {
 		if !slices.Contains(current, t) {
 			if err := x.store.unpost(t, number); err != nil {

@@ -139,12 +139,13 @@ func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
 	damaged := s.changed(func(f pages) { native.PutUint32(f.elementAt(lastLeaf, 0)[12:], 1<<30) })
 	dir := damaged.write(t)
 	store := openStore(t, dir)
+	opened := filesOf(dir)[databaseName]
 	require.NoError(t, store.Append(SyncAlways, plainEvent("acknowledged")))
 	_, err := store.Read()
 	require.ErrorContains(t, err, fmt.Sprint("page ", lastLeaf))
 	require.ErrorContains(t, store.Append(SyncAlways, plainEvent("refused")), fmt.Sprint("page ", lastLeaf))
 	require.ErrorContains(t, store.Close(), "the journal stays")
-	require.True(t, bytes.Equal(damaged[databaseName], filesOf(dir)[databaseName]))
+	require.True(t, bytes.Equal(opened, filesOf(dir)[databaseName]))
 	requireHolds(t, files{databaseName: s.data}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].entries[0].hash}))
 }
 
@@ -159,7 +160,7 @@ func (s *specimen) answers(t *testing.T, l *Log) (all []string) {
 			all = append(all, fmt.Sprint(answer))
 		}
 	}
-	queries := []EventQuery{{Range: Range{To: uint64(len(s.events))}}, {Failed: true, Range: Range{NewestFirst: true}}, {Tripped: true}, {External: true}}
+	queries := []EventQuery{{Range: Range{To: uint64(len(s.events))}}, {Status: StatusError, Range: Range{NewestFirst: true}}, {Status: StatusTripped}, {External: true}}
 	for _, e := range s.events {
 		if e.Key != "" {
 			queries = append(queries, EventQuery{Key: e.Key, Range: Range{NewestFirst: true}})

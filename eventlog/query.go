@@ -16,27 +16,32 @@ type Range struct {
 	NewestFirst bool
 }
 
+// After is the Range that goes on from the last number of a page. 0 gives the first page.
+func After(last uint64, newestFirst bool) Range {
+	switch {
+	case last == 0:
+		return Range{NewestFirst: newestFirst}
+	case !newestFirst:
+		return Range{From: last + 1}
+	case last == 1:
+		return Range{From: 2, To: 1} // nothing comes before the first
+	}
+	return Range{To: last - 1, NewestFirst: true}
+}
+
 // EventQuery chooses the events that meet all of its conditions.
 type EventQuery struct {
 	Range
 	Run           uint64
 	Session, Tool string
 	Key           string
-	Failed        bool
-	Tripped       bool
-	External      bool
+	// About is the run or the batch that the events concern, from outside every run.
+	About uint64
+	// Status is as Event.Status gives it. Seqs does not apply StatusOK.
+	Status   string
+	External bool
 	// WithCheckpoint needs Run.
 	WithCheckpoint bool
-}
-
-// RunQuery chooses the runs that meet all of its conditions.
-type RunQuery struct {
-	Range
-	Session, Status string
-	// Metadata is a JSON object, each member of which a run must have.
-	Metadata string
-	Batch    uint64
-	Open     bool
 }
 
 type termList []term
@@ -53,8 +58,9 @@ func (q *EventQuery) terms() (terms termList) {
 	terms.addIf(q.Session != "", term{kind: eventsOfSession, text: q.Session})
 	terms.addIf(q.Tool != "", term{kind: eventsOfTool, text: q.Tool})
 	terms.addIf(q.Key != "", term{kind: eventsWithKey, text: q.Key})
-	terms.addIf(q.Failed, term{kind: eventsFailed})
-	terms.addIf(q.Tripped, term{kind: eventsTripped})
+	terms.addIf(q.Status == StatusError, term{kind: eventsFailed})
+	terms.addIf(q.Status == StatusTripped, term{kind: eventsTripped})
+	terms.addIf(q.About != 0, term{kind: eventsAbout, number: q.About})
 	terms.addIf(q.External, term{kind: eventsExternal})
 	return terms
 }
@@ -67,7 +73,10 @@ func (l *Log) Events(q EventQuery) iter.Seq2[*Event, error] {
 		if err == nil && e == nil && len(terms) > 0 {
 			err = damage(seq, "it is indexed but missing")
 		}
-		return e, err
+		if err != nil || e == nil || q.Status != "" && e.Status() != q.Status {
+			return nil, err
+		}
+		return e, nil
 	})
 }
 
@@ -104,22 +113,6 @@ func (l *Log) Seqs(q EventQuery) iter.Seq2[*uint64, error] {
 	return search(l.db, l.db.everyEvent, q.terms(), q.Range, func(_ *transaction, seq uint64) (*uint64, error) { return &seq, nil })
 }
 
-// Runs yields the chosen runs. An error ends the sequence.
-func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
-	terms := termList(tagTerms(q.Metadata))
-	terms.addIf(q.Session != "", term{kind: runsOfSession, text: q.Session})
-	terms.addIf(q.Status != "", term{kind: runsWithStatus, text: q.Status})
-	terms.addIf(q.Batch != 0, term{kind: runsOfBatch, number: q.Batch})
-	terms.addIf(q.Open, term{kind: runsOpen})
-	return search(l.db, everyRun, terms, q.Range, func(tx *transaction, number uint64) (*Run, error) {
-		run, err := boltIndex{tx}.run(number)
-		if err == nil && run == nil {
-			err = damage(0, "run %d is indexed but missing", number)
-		}
-		return run, err
-	})
-}
-
 // First returns a query's first result, or nil if it has none.
 func First[T any](results iter.Seq2[*T, error]) (*T, error) {
 	for result, err := range results {
@@ -137,6 +130,29 @@ func Collect[T any](results iter.Seq2[*T, error]) (all []*T, err error) {
 		all = append(all, result)
 	}
 	return all, nil
+}
+
+// Limit yields a query's first results, up to a positive number of them.
+func Limit[T any](results iter.Seq2[*T, error], most int) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		left := most
+		for result, err := range results {
+			left--
+			if !yield(result, err) || left == 0 {
+				return
+			}
+		}
+	}
+}
+
+func where[T any](results iter.Seq2[*T, error], wanted func(*T) bool) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		for result, err := range results {
+			if (err != nil || wanted(result)) && !yield(result, err) {
+				return
+			}
+		}
+	}
 }
 
 // search reads in pages that grow, each in a short transaction, and yields outside them. every is for a search
@@ -195,11 +211,12 @@ func seekersFor(tx *transaction, every func(*transaction) (seeker, error), terms
 	seekers := make([]seeker, len(terms))
 	for i, t := range terms {
 		seekers[i] = termSeeker(tx, t)
+		if t.kind == runsWithTag {
+			seekers[i] = eitherSeeker(seekers[i], termSeeker(tx, term{kind: runsWithManyTags}))
+		}
 	}
 	return seekers, nil
 }
-
-func everyRun(tx *transaction) (seeker, error) { return keySeeker(tx.cursor(runsBucket)), nil }
 
 // everyEvent counts through a store, so that a dropped event is not passed over.
 func (db *database) everyEvent(tx *transaction) (seeker, error) {
@@ -241,22 +258,6 @@ func (l *Log) Event(seq uint64) (e *Event, err error) {
 		err = fmt.Errorf("event %d is %w", seq, ErrNotFound)
 	}
 	return e, err
-}
-
-// Run returns one run.
-func (l *Log) Run(number uint64) (run *Run, err error) {
-	err = l.db.view(func(tx *transaction) error {
-		run, err = boltIndex{tx}.run(number)
-		return err
-	})
-	if err != nil || run != nil {
-		return run, err
-	}
-	hint := ""
-	if e, err := l.Event(number); err == nil && e.Run != 0 {
-		hint = fmt.Sprintf(" (event %d belongs to run %d)", number, e.Run)
-	}
-	return nil, fmt.Errorf("run %d is %w%s; a run's number is the seq of its first event, and the history lists them", number, ErrNotFound, hint)
 }
 
 // Arguments returns an event's arguments as they were sent. An event that completes an intent shares that one's.

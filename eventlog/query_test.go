@@ -41,8 +41,8 @@ func naive[T any](all []*T, r Range, number func(*T) uint64, matches func(*T) bo
 
 func (h *history) query(q EventQuery) []*Event {
 	return naive(h.events, q.Range, func(e *Event) uint64 { return e.Seq }, func(e *Event) bool {
-		return agrees(q.Run, e.Run) && agrees(q.Session, e.Session) && agrees(q.Tool, e.Tool) && agrees(q.Key, e.Key) && agrees(q.Failed, e.IsError) &&
-			agrees(q.Tripped, e.Guard != nil && e.Guard.Tripped) && agrees(q.External, e.External) && agrees(q.WithCheckpoint, len(e.Checkpoints) > 0)
+		return agrees(q.Run, e.Run) && agrees(q.Session, e.Session) && agrees(q.Tool, e.Tool) && agrees(q.Key, e.Key) && agrees(q.Status, e.Status()) &&
+			agrees(q.About, e.About) && agrees(q.External, e.External) && agrees(q.WithCheckpoint, len(e.Checkpoints) > 0)
 	})
 }
 
@@ -66,6 +66,8 @@ func paged(l *Log, q EventQuery, pageSize int) (all []*Event) {
 	}
 }
 
+func groupOf(r *Run) string { return r.Metadata[:len(`{"group":0`)] + "}" }
+
 func TestQueriesAgreeWithANaiveModel(t *testing.T) {
 	t.Parallel()
 	const size = 700
@@ -77,8 +79,8 @@ func TestQueriesAgreeWithANaiveModel(t *testing.T) {
 		like := pick(random, h.events...)
 		q := EventQuery{
 			Range: randomRange(random, size), Run: sometimes(random, like.Run), Session: sometimes(random, like.Session), Tool: sometimes(random, like.Tool),
-			Key: sometimes(random, like.Key), Failed: sometimes(random, like.IsError), External: sometimes(random, like.External),
-			Tripped: sometimes(random, like.Guard != nil),
+			Key: sometimes(random, like.Key), Status: sometimes(random, like.Status()), External: sometimes(random, like.External),
+			About: sometimes(random, like.About),
 		}
 		q.WithCheckpoint = q.Run != 0 && random.IntN(2) == 0
 		require.Equal(t, hashesOf(h.query(q)), hashesOf(paged(l, q, pick(random, 3, 40, size))), "%+v", q)
@@ -86,10 +88,12 @@ func TestQueriesAgreeWithANaiveModel(t *testing.T) {
 		run := pick(random, runs...)
 		rq := RunQuery{
 			Range: randomRange(random, size), Session: sometimes(random, run.Session), Status: sometimes(random, run.Status()),
-			Metadata: sometimes(random, run.Metadata), Batch: sometimes(random, run.Batch), Open: sometimes(random, true),
+			Outcome: sometimes(random, run.Outcome), Metadata: sometimes(random, groupOf(run)),
+			Batch: sometimes(random, run.Batch), Open: sometimes(random, true),
 		}
 		require.Equal(t, naive(runs, rq.Range, func(r *Run) uint64 { return r.Number }, func(r *Run) bool {
-			return agrees(rq.Session, r.Session) && agrees(rq.Status, r.Status()) && agrees(rq.Metadata, r.Metadata) && agrees(rq.Batch, r.Batch) && agrees(rq.Open, !r.Ended)
+			return agrees(rq.Session, r.Session) && agrees(rq.Status, r.Status()) && agrees(rq.Outcome, r.Outcome) &&
+				agrees(rq.Metadata, groupOf(r)) && agrees(rq.Batch, r.Batch) && agrees(rq.Open, !r.Ended)
 		}), testkit.Must(Collect(l.Runs(rq))), "%+v", rq)
 		require.Equal(t, hashesOf(h.query(EventQuery{Run: run.Number})), hashesOf(testkit.Must(Collect(l.RunEvents(run, nil)))))
 	}

@@ -2,23 +2,22 @@ package eventlog
 
 import (
 	"cmp"
+	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// Run sums up a run's events. It is derived, and Verify checks it.
+// Run sums up a run's events. It is derived, and Verify checks it. Once Ended is set, it never changes.
 type Run struct {
 	Number  uint64 `msgpack:"run"`
 	Session string `msgpack:"session"`
-	// Tool, Source, Metadata and Batch are from the first event.
+	// Tool, Source, Metadata, Batch and Rules are from the first event.
 	Tool     string `msgpack:"tool"`
 	Source   string `msgpack:"source"`
 	Metadata string `msgpack:"metadata,omitempty"`
 	Batch    uint64 `msgpack:"batch,omitempty"`
+	Rules    int    `msgpack:"rules,omitempty"`
 
 	StartedMicros int64        `msgpack:"started"`
 	UpdatedMicros int64        `msgpack:"updated"`
@@ -69,7 +68,7 @@ func (r *Run) Updated() time.Time { return time.UnixMicro(r.UpdatedMicros).UTC()
 func NewRun(first *Event) *Run {
 	r := &Run{
 		Number: first.Seq, Session: first.Session, Tool: first.Tool, StartedMicros: first.Micros,
-		Source: first.Start.Source, Metadata: first.Start.Metadata, Batch: first.Start.Batch,
+		Source: first.Start.Source, Metadata: first.Start.Metadata, Batch: first.Start.Batch, Rules: first.Start.Rules,
 	}
 	r.Add(first)
 	return r
@@ -85,6 +84,7 @@ func (r *Run) Add(e *Event) {
 	}
 	if e.Program != nil {
 		r.Outcome = cmp.Or(e.Program.Outcome, r.Outcome)
+		r.Metrics = slices.Clone(r.Metrics) // a copy of the summary may share them
 		for _, metric := range e.Program.Metrics {
 			r.Metrics = content.WithMetric(r.Metrics, metric)
 		}
@@ -98,32 +98,26 @@ func (r *Run) Add(e *Event) {
 	}
 }
 
-// terms lists the index terms under which the run is found.
-func (r *Run) terms() []term {
-	terms := append(tagTerms(r.Metadata), term{kind: runsOfSession, text: r.Session}, term{kind: runsWithStatus, text: r.Status()})
-	if r.Batch != 0 {
-		terms = append(terms, term{kind: runsOfBatch, number: r.Batch})
-	}
-	if !r.Ended {
-		terms = append(terms, term{kind: runsOpen})
-	}
-	return terms
+// IsEmpty reports whether the run ended without a step or anything else to tell, as one does
+// that a configure starts and a reset replaces. A trial is never empty.
+func (r *Run) IsEmpty() bool {
+	return r.Ended && r.Steps == 0 && r.Batch == 0 && r.Status() == StatusOK && r.Outcome == "" && len(r.Metrics) == 0
 }
 
-// tagTerms gives a term for each member of a JSON object. 37, 37.0 and "37" are the same tag.
-func tagTerms(object string) []term {
-	var members map[string]jsontext.Value
-	if object == "" || json.Unmarshal([]byte(object), &members) != nil {
-		return nil
+// fixedTerms lists the index terms that the run has from its first event on.
+func (r *Run) fixedTerms() termList {
+	terms := termList{{kind: runsWithManyTags}}
+	if r.tagsAreIndexed() {
+		terms = tagTerms(r.Metadata)
 	}
-	terms := make([]term, 0, len(members)+4)
-	for name, value := range members {
-		_ = value.Format(jsontext.CanonicalizeRawFloats(true), jsontext.ReorderRawObjects(true)) // it was just parsed
-		text, notString := jsontext.AppendUnquote(nil, value)
-		if notString != nil {
-			text = value
-		}
-		terms = append(terms, term{kind: runsWithTag, text: name + "\x00" + string(text)})
-	}
+	terms.addIf(r.Batch != 0, term{kind: runsOfBatch, number: r.Batch})
+	return append(terms, term{kind: runsOfSession, text: r.Session})
+}
+
+// changingTerms lists those that it may lose while it is open.
+func (r *Run) changingTerms() termList {
+	terms := termList{{kind: runsWithStatus, text: r.Status()}}
+	terms.addIf(r.Outcome != "", term{kind: runsWithOutcome, text: r.Outcome})
+	terms.addIf(!r.Ended, term{kind: runsOpen})
 	return terms
 }

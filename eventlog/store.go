@@ -155,6 +155,10 @@ func (s *Store) start() error {
 	if err := syncDir(s.dir); err != nil {
 		return err
 	}
+	// An earlier release must be shut out before the journal has an event that it cannot read.
+	if err := s.log.db.update((*transaction).putFormat); err != nil {
+		return err
+	}
 	return s.holder.listen(s)
 }
 

@@ -41,10 +41,7 @@ var layout = [bucketCount]struct {
 	blocksBucket: {"blocks", true, 1},
 }
 
-var (
-	formatKey = []byte("format")
-	treeKey   = []byte("tree")
-)
+var treeKey = []byte("tree")
 
 // transaction is one of bbolt's, with every page checked before it is read or rewritten.
 type transaction struct {

@@ -2,10 +2,7 @@ package mcp
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +18,10 @@ type historyArguments struct {
 	Run       int64       `json:"run" min:"1"`
 	Tool      string      `json:"tool" doc:"For runs, the tool that started them."`
 	Status    string      `json:"status" enum:"ok,tripped,error"`
+	Outcome   string      `json:"outcome" doc:"What the run's program returned."`
 	Metadata  args.Object `json:"metadata" doc:"Tags that the run's config must have."`
 	Batch     int64       `json:"batch" min:"1" doc:"The trials of one mujoco_run_trials."`
+	Empty     bool        `json:"empty" doc:"Also list runs that ended without a step."`
 	Seq       int64       `json:"seq" min:"1" doc:"One event, with its whole arguments and reply."`
 
 	After       int64 `json:"after" min:"0" doc:"Paging: the last reply's next_after."`
@@ -37,7 +36,7 @@ func (a historyArguments) namedRuns() []int64 { return []int64{a.Run} }
 
 func historyTools() []*tool {
 	return []*tool{declare("mujoco_get_history", reads,
-		"Search the log: a table of runs (status, steps, peak force, metadata) or of events (calls). Closed sessions are there too.", history)}
+		"Search the log: a table of runs (status, outcome, metrics, steps, peak force, metadata) or of events (calls). Closed sessions are there too.", history)}
 }
 
 func history(c *recorder.Call, a *historyArguments) error {
@@ -46,10 +45,8 @@ func history(c *recorder.Call, a *historyArguments) error {
 		return err
 	}
 	log := replayer.Log
-	if a.Run != 0 {
-		if _, err := log.Run(uint64(a.Run)); err != nil {
-			return err
-		}
+	if err := log.CheckNumbers(a.runQuery()); err != nil {
+		return err
 	}
 	if a.Tool != "" && !strings.HasPrefix(a.Tool, "mujoco_") {
 		if used, _ := eventlog.First(log.Seqs(eventlog.EventQuery{Tool: a.Tool})); used == nil {
@@ -60,114 +57,61 @@ func history(c *recorder.Call, a *historyArguments) error {
 	case a.Seq != 0:
 		return showEvent(c, log, a)
 	case a.View == "runs":
-		columns := []string{"run", "session_id", "status", "steps", "peak_force_N", "metadata", "open"}
-		return page(c, a, columns, a.runs(log, a.span()), a.writeRun)
+		return listRuns(c, log, a)
 	}
-	columns := []string{"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error"}
-	return page(c, a, columns, a.events(c, log), func(t *reply.Text, e *eventlog.Event) (uint64, error) { return e.Seq, writeEvent(t, log, e) })
-}
-
-// span is where the page starts.
-func (a *historyArguments) span() eventlog.Range {
-	switch {
-	case a.After == 0:
-		return eventlog.Range{NewestFirst: a.NewestFirst}
-	case !a.NewestFirst:
-		return eventlog.Range{From: uint64(a.After) + 1}
-	case a.After == 1:
-		return eventlog.Range{From: 2, To: 1} // nothing comes before the first
-	}
-	return eventlog.Range{To: uint64(a.After) - 1, NewestFirst: true}
-}
-
-func (a *historyArguments) runs(log *eventlog.Log, span eventlog.Range) iter.Seq2[*eventlog.Run, error] {
-	if run := uint64(a.Run); run != 0 {
-		span.From, span.To = max(span.From, run), min(cmp.Or(span.To, run), run)
-	}
-	query := eventlog.RunQuery{Range: span, Session: a.SessionID, Metadata: string(a.Metadata), Batch: uint64(a.Batch)}
-	if a.View != "runs" {
-		return log.Runs(query)
-	}
-	query.Status = a.Status
-	return where(log.Runs(query), func(run *eventlog.Run) bool { return a.Tool == "" || run.Tool == a.Tool })
-}
-
-func (a *historyArguments) events(c *recorder.Call, log *eventlog.Log) iter.Seq2[*eventlog.Event, error] {
-	inRun := func(run uint64) iter.Seq2[*eventlog.Event, error] {
-		query := eventlog.EventQuery{
-			Range: a.span(), Run: run, Session: a.SessionID, Tool: a.Tool,
-			Failed: a.Status == eventlog.StatusError, Tripped: a.Status == eventlog.StatusTripped,
-		}
-		return where(log.Events(query), func(e *eventlog.Event) bool { return a.Status == "" || e.Status() == a.Status })
-	}
-	if len(a.Metadata) == 0 && a.Batch == 0 {
-		return inRun(uint64(a.Run))
-	}
-	// Runs interleave, so the page is the best of each run's first events.
-	return func(yield func(*eventlog.Event, error) bool) {
-		var best []*eventlog.Event
-		size, order := a.limit()+1, map[bool]int{false: 1, true: -1}[a.NewestFirst]
-		span := a.span()
-		for run, err := range a.runs(log, eventlog.Range{To: span.To, NewestFirst: a.NewestFirst}) {
-			full := err == nil && len(best) == size
-			if full && !a.NewestFirst && run.Number > best[size-1].Seq {
-				break
-			}
-			if err == nil && run.Last < span.From || full && a.NewestFirst && run.Last < best[size-1].Seq {
-				continue
-			}
-			if err == nil {
-				best, err = appendSome(best, inRun(run.Number), size)
-			}
-			if err = errors.Join(err, c.Context().Err()); err != nil {
-				yield(nil, err)
-				return
-			}
-			slices.SortFunc(best, func(x, y *eventlog.Event) int { return order * cmp.Compare(x.Seq, y.Seq) })
-			best = best[:min(len(best), size)]
-		}
-		for _, e := range best {
-			if !yield(e, nil) {
-				return
-			}
-		}
-	}
+	return listEvents(c, log, a)
 }
 
 func (a *historyArguments) limit() int { return orDefault(a.Limit, 100) }
 
-func appendSome[T any](list []T, items iter.Seq2[T, error], most int) ([]T, error) {
-	for item, err := range items {
-		if most--; err != nil || most < 0 {
-			return list, err
-		}
-		list = append(list, item)
+// runQuery has the filters that concern runs in either view.
+func (a *historyArguments) runQuery() eventlog.RunQuery {
+	return eventlog.RunQuery{
+		Run: uint64(a.Run), Session: a.SessionID, Outcome: a.Outcome, Metadata: string(a.Metadata), Batch: uint64(a.Batch),
 	}
-	return list, nil
 }
 
-func where[T any](items iter.Seq2[T, error], wanted func(T) bool) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for item, err := range items {
-			if (err != nil || wanted(item)) && !yield(item, err) {
-				return
-			}
-		}
+func listRuns(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
+	query := a.runQuery()
+	query.Range = eventlog.After(uint64(a.After), a.NewestFirst)
+	query.Tool, query.Status, query.SkipEmpty = a.Tool, a.Status, !a.Empty
+	runs, err := eventlog.Collect(eventlog.Limit(log.Runs(query), a.limit()+1))
+	if err != nil {
+		return err
 	}
+	columns := []string{"run", "session_id", "status", "steps", "peak_force_N", "metadata", "open", "outcome", "metrics"}
+	return page(c, a, columns, runs, a.writeRun)
+}
+
+func listEvents(c *recorder.Call, log *eventlog.Log, a *historyArguments) (err error) {
+	query := eventlog.EventQuery{
+		Range: eventlog.After(uint64(a.After), a.NewestFirst),
+		Run:   uint64(a.Run), Session: a.SessionID, Tool: a.Tool, Status: a.Status,
+	}
+	var events []*eventlog.Event
+	if len(a.Metadata) == 0 && a.Batch == 0 && a.Outcome == "" {
+		events, err = eventlog.Collect(eventlog.Limit(log.Events(query), a.limit()+1))
+	} else {
+		events, err = log.EventsOfRuns(c.Context(), a.runQuery(), query, a.limit()+1)
+	}
+	if err != nil {
+		return err
+	}
+	columns := []string{"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error", "outcome"}
+	return page(c, a, columns, events, func(t *reply.Text, e *eventlog.Event) (uint64, error) {
+		return e.Seq, writeEvent(t, log, e)
+	})
 }
 
 // page replies with a table of as many items as the limit and the bound allow, and always the first.
 // writeRow returns the item's number.
-func page[T any](c *recorder.Call, a *historyArguments, columns []string, items iter.Seq2[T, error], writeRow func(*reply.Text, T) (uint64, error)) error {
+func page[T any](c *recorder.Call, a *historyArguments, columns []string, items []T, writeRow func(*reply.Text, T) (uint64, error)) error {
 	const besidesRows = 200
 	t := reply.New(0).Raw("{").Key("columns").Value(columns).Key("rows").Raw("[")
 	rows, last, more := 0, uint64(0), false
-	for item, err := range items {
+	for _, item := range items {
 		before := t.Len()
-		var number uint64
-		if err == nil {
-			number, err = writeRow(t.Raw("["), item)
-		}
+		number, err := writeRow(t.Raw("["), item)
 		if err != nil {
 			return err
 		}
@@ -186,14 +130,20 @@ func page[T any](c *recorder.Call, a *historyArguments, columns []string, items 
 }
 
 func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run) (uint64, error) {
-	const besidesMetadata = 600
-	writePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.Steps), run.Guard)
-	if size := len(run.Metadata) + besidesMetadata; size > a.bound(a.Limit) {
-		t.Quote(fmt.Sprintf("left out: needs max_bytes %d", size))
-	} else {
-		t.Raw(cmp.Or(run.Metadata, "{}"))
+	const besidesObjects = 600
+	metadata, metrics := cmp.Or(run.Metadata, "{}"), string(eventlog.MetricsJSON(run.Metrics))
+	size := len(metadata) + len(metrics) + len(run.Outcome) + besidesObjects
+	writeObject := func(object string) {
+		if size > a.bound(a.Limit) && object != "{}" {
+			t.Quote(fmt.Sprintf("left out: needs max_bytes %d", size))
+		} else {
+			t.Raw(object)
+		}
 	}
-	t.Bool(!run.Ended)
+	writePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.Steps), run.Guard)
+	writeObject(metadata)
+	t.Bool(!run.Ended).Optional(run.Outcome)
+	writeObject(metrics)
 	return run.Number, nil
 }
 
@@ -212,6 +162,7 @@ func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {
 	} else {
 		t.Raw("null")
 	}
+	t.Optional(e.Outcome())
 	return err
 }
 

@@ -24,6 +24,8 @@ type runChoice struct {
 	session string
 	batch   runFlag
 	all     bool
+	// empty keeps the runs that ended without a step.
+	empty bool
 }
 
 func (c *runChoice) addFlags(cmd *cobra.Command) {
@@ -31,6 +33,7 @@ func (c *runChoice) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&c.session, "session", "", "the runs of the session with this `ID`")
 	cmd.Flags().Var(&c.batch, "batch", "the trials of this batch")
 	cmd.Flags().BoolVar(&c.all, "all", false, "every run")
+	cmd.Flags().BoolVar(&c.empty, "empty", false, "also the runs that ended without a step, which a bundle always has")
 	cmd.MarkFlagsOneRequired("run", "session", "batch", "all")
 	cmd.MarkFlagsMutuallyExclusive("run", "session", "batch", "all")
 }
@@ -56,7 +59,11 @@ func (c *runChoice) find(log *eventlog.Log) (numbers []uint64, err error) {
 		}
 		return c.runs, err
 	}
-	for run, err := range log.Runs(eventlog.RunQuery{Session: c.session, Batch: uint64(c.batch)}) {
+	query := eventlog.RunQuery{Session: c.session, Batch: uint64(c.batch), SkipEmpty: !c.empty}
+	if err := log.CheckNumbers(query); err != nil {
+		return nil, err
+	}
+	for run, err := range log.Runs(query) {
 		if err != nil {
 			return numbers, err
 		}

@@ -92,6 +92,7 @@ func (e *exporter) settleFormat(output string) error {
 	if e.format == bundleFormat && len(e.signals) > 0 {
 		return errors.New("--signal is for csv and parquet; any signal can be exported from a bundle later")
 	}
+	e.empty = e.empty || e.format == bundleFormat // a fork may start from one
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -26,8 +27,13 @@ func logCommand() *cobra.Command {
 	var runs, stores bool
 	cmd := &cobra.Command{Use: "log [PATH]", Short: "List events, runs or the default stores", Args: cobra.MaximumNArgs(1)}
 	asJSON := jsonFlag(cmd)
-	cmd.Flags().StringVar(&l.session, "session", "", "only the session with this `ID`")
-	cmd.Flags().Var(&l.run, "run", "only this run")
+	cmd.Flags().StringVar(&l.query.Session, "session", "", "only the session with this `ID`")
+	cmd.Flags().Var((*runFlag)(&l.query.Run), "run", "only this run")
+	cmd.Flags().Var((*runFlag)(&l.query.Batch), "batch", "list the runs that are trials of this batch")
+	cmd.Flags().StringVar(&l.query.Outcome, "outcome", "", "list the runs whose program returned this `OUTCOME`")
+	choiceFlag(cmd, &l.query.Status, "status", "", "only runs or events with this status",
+		eventlog.StatusOK, eventlog.StatusTripped, eventlog.StatusError)
+	empty := cmd.Flags().Bool("empty", false, "list runs, also those that ended without a step")
 	cmd.Flags().BoolVar(&runs, "runs", false, "list runs, not events")
 	cmd.Flags().BoolVar(&stores, "stores", false, "list the default stores")
 	cmd.MarkFlagsMutuallyExclusive("runs", "stores")
@@ -42,7 +48,8 @@ func logCommand() *cobra.Command {
 			if err := l.checkFilters(r.Log); err != nil {
 				return err
 			}
-			if runs {
+			l.query.SkipEmpty = !*empty
+			if runs || *empty || l.query.Batch != 0 || l.query.Outcome != "" {
 				return l.runs(r.Log)
 			}
 			return l.events(r.Log)
@@ -52,8 +59,7 @@ func logCommand() *cobra.Command {
 }
 
 type lister struct {
-	session string
-	run     runFlag
+	query eventlog.RunQuery
 
 	ctx    context.Context
 	asJSON bool
@@ -63,16 +69,12 @@ type lister struct {
 }
 
 func (l *lister) checkFilters(log *eventlog.Log) error {
-	if l.run != 0 {
-		_, err := log.Run(uint64(l.run))
+	if err := log.CheckNumbers(l.query); err != nil || l.query.Session == "" {
 		return err
 	}
-	if l.session == "" {
-		return nil
-	}
-	seq, err := eventlog.First(log.Seqs(eventlog.EventQuery{Session: l.session}))
+	seq, err := eventlog.First(log.Seqs(eventlog.EventQuery{Session: l.query.Session}))
 	if seq == nil {
-		return cmp.Or(err, fmt.Errorf("session %q is %w; %s log --runs lists the sessions' runs", l.session, eventlog.ErrNotFound, programName))
+		return cmp.Or(err, fmt.Errorf("session %q is %w; %s log --runs lists the sessions' runs", l.query.Session, eventlog.ErrNotFound, programName))
 	}
 	return nil
 }
@@ -87,8 +89,9 @@ func (l *lister) row(value any, header string, cells ...string) error {
 		printf(l.table, "%s\n", header)
 	}
 	for i, cell := range cells {
-		printf(l.table, "%s%c", cmp.Or(oneLine(cell), "-"), map[bool]rune{false: '\t', true: '\n'}[i == len(cells)-1])
+		cells[i] = cmp.Or(oneLine(cell), "-")
 	}
+	printf(l.table, "%s\n", strings.Join(cells, "\t"))
 	if l.rows++; l.rows%pageRows == 0 {
 		return errors.Join(l.table.Flush(), l.ctx.Err())
 	}
@@ -105,7 +108,7 @@ func peak(guard *eventlog.Guard) string {
 }
 
 func (l *lister) events(log *eventlog.Log) error {
-	for e, err := range log.Events(eventlog.EventQuery{Session: l.session, Run: uint64(l.run)}) {
+	for e, err := range log.Events(eventlog.EventQuery{Session: l.query.Session, Run: l.query.Run, Status: l.query.Status}) {
 		var d *eventlog.Description
 		if err == nil {
 			d, err = log.Describe(e)
@@ -126,7 +129,7 @@ func (l *lister) events(log *eventlog.Log) error {
 			detail = e.Reply
 		}
 		if err := l.row(d, "SEQ\tTIME (UTC)\tSESSION\tRUN\tSTEP\tTOOL\tSTATUS\tPEAK N\tDETAIL", number(e.Seq), e.Time().Format(time.DateTime),
-			e.Session, run, step, e.Tool, e.Status(), peak(e.Guard), args.Clip(detail)); err != nil {
+			e.Session, run, step, e.Tool, withOutcome(e.Status(), e.Outcome()), peak(e.Guard), args.Clip(detail)); err != nil {
 			return err
 		}
 	}
@@ -137,6 +140,8 @@ type runDescription struct {
 	Run        uint64         `json:"run"`
 	SessionID  string         `json:"session_id"`
 	Status     string         `json:"status"`
+	Outcome    *string        `json:"outcome"`
+	Metrics    jsontext.Value `json:"metrics"`
 	Steps      int64          `json:"steps"`
 	PeakForceN *float64       `json:"peak_force_N"`
 	Metadata   jsontext.Value `json:"metadata"`
@@ -148,26 +153,59 @@ type runDescription struct {
 	Batch      uint64         `json:"batch,omitzero"`
 }
 
+func describeRun(run *eventlog.Run) runDescription {
+	d := runDescription{
+		Run: run.Number, SessionID: run.Session, Status: run.Status(), Metrics: eventlog.MetricsJSON(run.Metrics),
+		Steps: run.Steps, Metadata: jsontext.Value(cmp.Or(run.Metadata, "{}")), Open: !run.Ended, Events: run.Events,
+		Started: run.Started(), Tool: run.Tool, Source: run.Source, Batch: run.Batch,
+	}
+	if run.Outcome != "" {
+		d.Outcome = &run.Outcome
+	}
+	if run.Guard != nil {
+		d.PeakForceN = &run.Guard.PeakN
+	}
+	return d
+}
+
 func (l *lister) runs(log *eventlog.Log) error {
-	for run, err := range log.Runs(eventlog.RunQuery{Session: l.session, Range: eventlog.Range{From: uint64(l.run), To: uint64(l.run)}}) {
+	const header = "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA"
+	for run, err := range log.Runs(l.query) {
 		if err != nil {
 			return err
 		}
-		d := runDescription{run.Number, run.Session, run.Status(), run.Steps, nil, jsontext.Value(cmp.Or(run.Metadata, "{}")),
-			!run.Ended, run.Events, run.Started(), run.Tool, run.Source, run.Batch}
-		if run.Guard != nil {
-			d.PeakForceN = &run.Guard.PeakN
-		}
-		if err := l.row(d, "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETADATA", number(run.Number),
-			run.Started().Format(time.DateTime), run.Session, d.Status, number(run.Steps), peak(run.Guard), number(run.Events),
-			yesOrNo(d.Open), filepath.Base(run.Source), args.Clip(run.Metadata)); err != nil {
+		err = l.row(describeRun(run), header, number(run.Number), run.Started().Format(time.DateTime), run.Session,
+			withOutcome(run.Status(), run.Outcome), number(run.Steps), peak(run.Guard), number(run.Events),
+			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata))
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func yesOrNo(yes bool) string { return map[bool]string{false: "no", true: "yes"}[yes] }
+// withOutcome keeps a status of "ok" from being read as the experiment's verdict.
+func withOutcome(status, outcome string) string {
+	if outcome == "" {
+		return status
+	}
+	return status + ": " + args.Clip(outcome)
+}
+
+func metricsCell(metrics []eventlog.Metric) string {
+	pairs := make([]string, len(metrics))
+	for i, metric := range metrics {
+		pairs[i] = fmt.Sprintf("%s=%.6g", metric.Name, metric.Value)
+	}
+	return args.Clip(strings.Join(pairs, " "))
+}
+
+func yesOrNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
+}
 
 func (l *lister) stores() error {
 	groups, _ := os.ReadDir(storesRoot()) // before any server has run there are none

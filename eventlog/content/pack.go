@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -36,6 +37,37 @@ func Pack(value any) []byte {
 // Unpack decodes exactly one msgpack value. It is safe on forged input: the
 // library trusts declared lengths and nesting, so both are checked first.
 func Unpack(data []byte, value any) error {
+	if err := checkShape(data); err != nil {
+		return err
+	}
+	return msgpack.Unmarshal(data, value)
+}
+
+// UnknownFieldError names a key for which UnpackKnown found no field.
+type UnknownFieldError struct{ Quoted string }
+
+func (e *UnknownFieldError) Error() string { return "unknown field " + e.Quoted }
+
+// UnpackKnown is Unpack for a value of which nothing may be passed over.
+func UnpackKnown(data []byte, value any) error {
+	if err := checkShape(data); err != nil {
+		return err
+	}
+	dec := msgpack.GetDecoder()
+	defer msgpack.PutDecoder(dec)
+	dec.Reset(bytes.NewReader(data))
+	dec.DisallowUnknownFields(true)
+	err := dec.Decode(value)
+	if err != nil {
+		// The library has no type for this error.
+		if name, unknown := strings.CutPrefix(err.Error(), "msgpack: unknown field "); unknown {
+			return &UnknownFieldError{Quoted: name}
+		}
+	}
+	return err
+}
+
+func checkShape(data []byte) error {
 	budget := maxValues
 	rest, err := skipValue(data, maxDepth, &budget)
 	if err != nil {
@@ -44,7 +76,7 @@ func Unpack(data []byte, value any) error {
 	if len(rest) > 0 {
 		return fmt.Errorf("%d bytes follow the msgpack value", len(rest))
 	}
-	return msgpack.Unmarshal(data, value)
+	return nil
 }
 
 func skipValue(data []byte, depth int, budget *int) ([]byte, error) {

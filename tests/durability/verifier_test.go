@@ -98,13 +98,19 @@ func (b *checkedBundle) frame(kind byte) string {
 	return string(payload)
 }
 
+var manifestTitles = map[string]string{
+	"mujoco-mcp bundle 1": "mujoco-mcp bundle manifest",
+	"mujoco-mcp bundle 2": "mujoco-mcp bundle 2 manifest",
+}
+
 func verifyBundle(data []byte) (b *checkedBundle, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("bad %v", cause)
 		}
 	}()
-	rest, named := bytes.CutPrefix(data, []byte("mujoco-mcp bundle 1\n"))
+	firstLine, rest, _ := bytes.Cut(data, []byte("\n"))
+	title, named := manifestTitles[string(firstLine)]
 	check(named, "first line")
 	b = &checkedBundle{rest: rest, subtrees: map[[2]int64]string{}, blobs: map[string]string{}, needed: map[string]bool{}}
 	seal := openNote(b.frame('s'), "")
@@ -112,7 +118,7 @@ func verifyBundle(data []byte) (b *checkedBundle, err error) {
 	b.readTree()
 	root := b.root(0, b.size)
 	check(seal[1] == fmt.Sprint(b.size) && seal[2] == base64.StdEncoding.EncodeToString([]byte(root)), "root")
-	check(manifest[0] == "mujoco-mcp bundle manifest" && manifest[1] == fmt.Sprintf("%d %x", b.size, root), "manifest")
+	check(manifest[0] == title && manifest[1] == fmt.Sprintf("%d %x", b.size, root), "manifest")
 	b.readBlobs()
 	check(b.frame('.') == "" && len(b.rest) == 0, "end")
 	b.checkRuns(manifest[2:])

@@ -1,0 +1,42 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// FormatVersion is the version of the stores and bundles that this release writes.
+// Every store of an earlier version is also one of this version, so an upgrade changes only its mark.
+const FormatVersion = 2
+
+const storePrefix = "mujoco-mcp log "
+
+var formatKey = []byte("format")
+
+// ErrUpgrade is wrapped by the error for a record that is intact, but was written by a later release.
+var ErrUpgrade = errors.New("upgrade mujoco-mcp")
+
+// parseFormat returns the version in the mark of a store or a bundle.
+func parseFormat(mark, prefix, kind string) (int, error) {
+	number, named := strings.CutPrefix(mark, prefix)
+	version, err := strconv.Atoi(number)
+	switch {
+	case !named || err != nil || version < 1 || number != strconv.Itoa(version):
+		return 0, damage(0, "the format mark of a mujoco-mcp %s is missing", kind)
+	case version > FormatVersion:
+		return 0, fmt.Errorf("this %s has format version %d, and this release reads up to version %d; %w",
+			kind, version, FormatVersion, ErrUpgrade)
+	}
+	return version, nil
+}
+
+func (tx *transaction) checkFormat() error {
+	_, err := parseFormat(string(tx.bucket(metaBucket).get(formatKey)), storePrefix, "store")
+	return err
+}
+
+func (tx *transaction) putFormat() error {
+	return tx.bucket(metaBucket).put(formatKey, []byte(storePrefix+strconv.Itoa(FormatVersion)))
+}
