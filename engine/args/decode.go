@@ -17,6 +17,12 @@ import (
 // MaxDepth is how deeply an Object may nest.
 const MaxDepth = 16
 
+// These bound a list or map whose field has no most tag. An item as short as "{}," can take hundreds of bytes once decoded.
+const (
+	MostItems   = 100_000
+	MostNumbers = 1_000_000
+)
+
 // Decode reads the JSON object data into the struct that target points to. Empty data is an empty object.
 func Decode(data []byte, target any) error { return decode(data, target, leniency{}) }
 
@@ -178,15 +184,35 @@ func onlyElement(slice reflect.Value) reflect.Value {
 	return slice.Index(0)
 }
 
+// most is how many items a list or map of that type may have.
+func (r *reader) most(container reflect.Type, f *field) int {
+	switch {
+	case r.lenient.unlimited:
+		return math.MaxInt
+	case f.most > 0:
+		return f.most
+	case container.Kind() == reflect.Slice && kindOf(container.Elem()) == '0':
+		return MostNumbers
+	}
+	return MostItems
+}
+
+func tooMany(most int) error { return fmt.Errorf("has more than the limit of %d items", most) }
+
 func (r *reader) list(into reflect.Value, f *field) error {
 	if _, err := r.tokens.ReadToken(); err != nil {
 		return err
 	}
 	isSlice, count := into.Kind() == reflect.Slice, 0
+	most := math.MaxInt
 	if isSlice {
+		most = r.most(into.Type(), f)
 		into.Set(reflect.MakeSlice(into.Type(), 0, 8))
 	}
 	for ; r.tokens.PeekKind() != ']'; count++ {
+		if count == most {
+			return tooMany(most)
+		}
 		if isSlice {
 			into.Grow(1)
 			into.SetLen(count + 1)
@@ -214,7 +240,8 @@ func (r *reader) object(into reflect.Value, f *field) error {
 		return r.fields(into)
 	case reflect.Map:
 		into.Set(reflect.MakeMap(into.Type()))
-		return r.members(func(name string) error {
+		most := r.most(into.Type(), f)
+		return r.members(most, func(name string) error {
 			item := reflect.New(into.Type().Elem()).Elem()
 			set, err := r.value(item, f)
 			if set {
@@ -227,14 +254,17 @@ func (r *reader) object(into reflect.Value, f *field) error {
 	}
 }
 
-func (r *reader) members(read func(name string) error) error {
+func (r *reader) members(most int, read func(name string) error) error {
 	if _, err := r.tokens.ReadToken(); err != nil {
 		return err
 	}
-	for {
+	for count := 0; ; count++ {
 		token, err := r.tokens.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return err
+		}
+		if count == most {
+			return tooMany(most)
 		}
 		name := token.String()
 		if err := read(name); err != nil {
@@ -247,7 +277,7 @@ func (r *reader) fields(into reflect.Value) error {
 	s, lenient := shapeOf(into.Type()), r.lenient
 	r.lenient = lenient.inner()
 	var seen uint64
-	err := r.members(func(name string) error {
+	err := r.members(math.MaxInt, func(name string) error {
 		i := slices.Index(s.names, name)
 		switch {
 		case i < 0 && lenient.skipUnknown:
@@ -286,64 +316,4 @@ func (r *reader) rawObject(into reflect.Value) error {
 	err = raw.Compact()
 	into.SetBytes(raw)
 	return err
-}
-
-func (r *reader) setScalar(text string, into reflect.Value, f *field) error {
-	switch kindOf(into.Type()) {
-	case '"':
-		if f.enum != nil && !slices.Contains(f.enum, text) {
-			return fmt.Errorf("unknown value %q%s", Clip(text), Suggest(text, f.enum))
-		}
-		into.SetString(text)
-	case 't':
-		value, err := strconv.ParseBool(text)
-		if err != nil {
-			return mismatch(into.Type(), text)
-		}
-		into.SetBool(value)
-	case '0':
-		if r.lenient.unlimited {
-			f = &field{}
-		}
-		return setNumber(text, into, f)
-	default:
-		return mismatch(into.Type(), text)
-	}
-	return nil
-}
-
-func setNumber(text string, into reflect.Value, f *field) error {
-	value, err := strconv.ParseFloat(text, 64)
-	switch {
-	case math.IsInf(value, 0) || math.IsNaN(value):
-		return fmt.Errorf("%s is not a finite number", Clip(text))
-	case err != nil:
-		return mismatch(into.Type(), text)
-	case f.min != nil && f.max != nil && (value < *f.min || value > *f.max):
-		return fmt.Errorf("must be from %v to %v, not %s", *f.min, *f.max, Clip(text))
-	case f.min != nil && value < *f.min:
-		return fmt.Errorf("must be at least %v, not %s", *f.min, Clip(text))
-	case into.CanFloat():
-		into.SetFloat(value)
-		return nil
-	}
-	whole, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		if whole = int64(value); value != math.Trunc(value) || math.Abs(value) > 1<<53 {
-			return fmt.Errorf("expected an integer of at most 63 bits, got %s", Clip(text))
-		}
-	}
-	if into.OverflowInt(whole) {
-		return fmt.Errorf("%d is out of range", whole)
-	}
-	into.SetInt(whole)
-	return nil
-}
-
-func mismatch(typ reflect.Type, got string) error {
-	expected := map[jsontext.Kind]string{'"': "a string", 't': "true or false", '0': "a number", '[': "a list", '{': "an object"}[kindOf(typ)]
-	if isOneOf(typ) {
-		expected = "a list or an object"
-	}
-	return fmt.Errorf("expected %s, got %s", expected, Clip(got))
 }

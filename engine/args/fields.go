@@ -6,7 +6,8 @@
 // arguments with this package, so it must go on accepting whatever it accepted once.
 //
 // Field tags: json (the name), doc, required:"true", min and max (on numbers, or each number
-// inside), enum (comma-separated) and brief:"true" (the schema leaves out the inner structure).
+// inside), most (the items of a list or map), enum (comma-separated) and brief:"true" (the schema
+// leaves out the inner structure).
 package args
 
 import (
@@ -39,6 +40,7 @@ type field struct {
 	typ             reflect.Type
 	required, brief bool
 	min, max        *float64
+	most            int
 	enum            []string
 }
 
@@ -70,6 +72,9 @@ func shapeOf(typ reflect.Type) *shape {
 			name: name, doc: f.Tag.Get("doc"), index: f.Index, typ: f.Type,
 			required: f.Tag.Get("required") == "true", brief: f.Tag.Get("brief") == "true",
 			min: bound(f.Tag.Get("min")), max: bound(f.Tag.Get("max")),
+		}
+		if most := bound(f.Tag.Get("most")); most != nil {
+			parsed.most = int(*most)
 		}
 		if enum := f.Tag.Get("enum"); enum != "" {
 			parsed.enum = strings.Split(enum, ",")
