@@ -1,7 +1,9 @@
 """Serves one request inside Isaac Sim. runner.go sends this file with each one."""
 
 import ast
+import asyncio
 import base64
+import contextlib
 import hashlib
 import inspect
 import io
@@ -11,7 +13,7 @@ import os
 import sys
 import traceback
 import types
-from collections.abc import Coroutine, Generator
+from collections.abc import Awaitable, Coroutine, Generator
 from typing import Any, NoReturn, cast
 
 Fields = dict[str, Any]
@@ -20,8 +22,10 @@ KEPT_CHARACTERS = 16384  # of each end of a text
 KEPT_UPLOADS = 8  # an upload stays behind when its sender gives up
 
 # This module is loaded anew for each request, so what must last lives on sys.
+# captures holds the stdout of each unfinished execution, oldest first.
 shared = vars(sys).setdefault(
-    "_mujoco_mcp", types.SimpleNamespace(uploads={}, running=0, kit_exit=None)
+    "_mujoco_mcp_state",
+    types.SimpleNamespace(uploads={}, captures=[], tasks=set(), kit_exit=None, kit_stdout=None),
 )
 
 
@@ -94,7 +98,7 @@ def captured(
             return cast(Fields, done.value)
         finally:
             inner = sys.stdout, sys.stderr, sys.exit
-            # stdout stays, for the tasks being awaited. Isaac restores it.
+            # stdout stays, for the tasks being awaited. See restore_stdout.
             sys.stderr, sys.exit = outer
         try:
             resume, value = code.send, (yield awaited)
@@ -114,18 +118,62 @@ def compile_code(source: str, name: str) -> list[types.CodeType]:
     return [compile(tree, name, "exec", flags), *final]
 
 
-async def evaluate(source: str, name: str, namespace: Fields) -> Fields:
+def failure(error: BaseException) -> Fields:
+    trace = traceback.TracebackException.from_exception(error)
+    runner = failure.__code__.co_filename
+    trace.stack[:] = [frame for frame in trace.stack if frame.filename != runner]
+    return {"raised": True, "traceback": excerpt("".join(trace.format()))}
+
+
+def awaits(code: types.CodeType) -> bool:
+    return bool(code.co_flags & inspect.CO_COROUTINE)
+
+
+async def evaluate(parts: list[types.CodeType], namespace: Fields) -> Fields:
     try:
-        for code in compile_code(source, name):
+        for code in parts:
             value = eval(code, namespace)
-            if code.co_flags & inspect.CO_COROUTINE:
+            if awaits(code):
                 value = await value
         return {} if value is None else {"value": excerpt(repr(value))}
     except BaseException as error:
-        trace = traceback.TracebackException.from_exception(error)
-        runner = evaluate.__code__.co_filename
-        trace.stack[:] = [frame for frame in trace.stack if frame.filename != runner]
-        return {"raised": True, "traceback": excerpt("".join(trace.format()))}
+        return failure(error)
+
+
+async def in_task(work: Awaitable[Fields]) -> Fields:
+    """Isaac 6 runs requests in no task, and wait_for and TaskGroup need one."""
+    report: Fields = {}
+
+    async def fill_report() -> None:
+        report.update(await work)
+
+    task = asyncio.ensure_future(fill_report())
+    shared.tasks.add(task)  # the loop holds it only weakly
+    await asyncio.wait([task])  # the code may cancel its own task
+    shared.tasks.discard(task)
+    return report
+
+
+async def execute(source: bytes, name: str, namespace: Fields, out: Capture, err: Capture) -> Fields:
+    try:
+        with contextlib.redirect_stderr(err):  # for a SyntaxWarning
+            parts = compile_code(source.decode("utf-8-sig"), name)
+    except Exception as error:
+        return failure(error)
+    work = captured(evaluate(parts, namespace), out, err)
+    # Other code stays out of a task, where app.update() would break Isaac's own tasks.
+    return await (in_task(work) if any(map(awaits, parts)) else work)
+
+
+def note_kit_stdout() -> None:
+    """Runs between requests, since during one sys.stdout is Isaac's buffer for the reply."""
+    if not shared.captures:
+        shared.kit_stdout = sys.stdout
+
+
+def restore_stdout() -> None:
+    """Isaac puts back the stream that a request found, which is wrong if requests overlapped."""
+    sys.stdout = shared.captures[-1] if shared.captures else shared.kit_stdout or sys.stdout
 
 
 async def run(namespace: Fields, request: Fields) -> Fields:
@@ -134,17 +182,17 @@ async def run(namespace: Fields, request: Fields) -> Fields:
         return {"refusal": "a part of the code did not reach Isaac"}
     name = f"<code {request['sha256'][:8]}>"
     stdout, stderr = Capture("stdout"), Capture("stderr")
-    if not shared.running:
+    if not shared.captures:
         shared.kit_exit, sys.exit = sys.exit, refuse_exit
-    shared.running += 1
+    shared.captures.append(stdout)
     try:
-        code = evaluate(source.decode("utf-8-sig"), name, namespace)
-        report = await captured(code, stdout, stderr)
+        report = await execute(source, name, namespace, stdout, stderr)
     finally:
         stdout.finished = stderr.finished = True
-        shared.running -= 1
-        if not shared.running:
+        shared.captures.remove(stdout)
+        if not shared.captures:
             sys.exit = shared.kit_exit
+        asyncio.get_event_loop().call_soon(restore_stdout)
     return {**report, "stdout": stdout.excerpt(), "stderr": stderr.excerpt()}
 
 
@@ -170,9 +218,10 @@ async def serve(namespace: Fields, request: Fields) -> None:
     reply = sys.stdout
     if request["action"] == "describe":
         report = describe()
+        asyncio.get_event_loop().call_soon(note_kit_stdout)
     elif request["pid"] != os.getpid():
         report = {"refusal": "another Isaac answered: it restarted, or two share the port"}
     else:
         stage(request)
         report = await run(namespace, request) if request["action"] == "run" else {}
-    reply.write(request["nonce"] + json.dumps({**report, "unfinished": shared.running}))
+    reply.write(request["nonce"] + json.dumps({**report, "unfinished": len(shared.captures)}))

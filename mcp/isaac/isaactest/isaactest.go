@@ -1,6 +1,6 @@
 // Package isaactest starts a stand-in for Isaac Sim's Python executor.
 //
-// The stand-in is a Python process (python3 from PATH, 3.10 or later) that really
+// The stand-in is a Python process (MUJOCO_MCP_TEST_PYTHON or python3, 3.10 or later) that really
 // runs the code it is sent. It listens on a loopback port of its own, has the
 // faults of the chosen dialect, and writes a log in Kit's format. As in Kit, its
 // sys.exit quits, stderr goes to the log, and a task that fails is logged with
@@ -102,7 +102,7 @@ func (s *StandIn) Restart() {
 	s.check(err)
 	s.check(os.WriteFile(s.wirePath(), nil, 0o600))
 
-	process := exec.Command("python3", "-I", "-S", "-c", script, string(argument))
+	process := exec.Command(cmp.Or(os.Getenv("MUJOCO_MCP_TEST_PYTHON"), "python3"), "-I", "-S", "-c", script, string(argument))
 	process.Stderr = os.Stderr
 	_, err = process.StdinPipe() // closes if the test's process dies
 	s.check(err)

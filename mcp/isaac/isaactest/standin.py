@@ -8,6 +8,7 @@ import ast
 import asyncio
 import contextlib
 import dataclasses
+import functools
 import inspect
 import io
 import json
@@ -19,6 +20,7 @@ import threading
 import time
 import traceback
 import types
+from collections.abc import Coroutine
 from typing import Any
 
 Reply = dict[str, Any]
@@ -90,22 +92,26 @@ def failure(name: str, value: str, trace: str = "") -> Reply:
     return {"status": "error", "output": "", "ename": name, "evalue": value, "traceback": [trace]}
 
 
+def compile_request(source: str) -> tuple[types.CodeType, bool]:
+    """Returns the code, and whether it is an expression."""
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    try:
+        return compile(source, "<string>", "eval", flags), True
+    except SyntaxError:
+        return compile(source, "<string>", "exec", flags), False
+
+
 async def execute(source: str) -> Reply | None:
-    """Runs source. Returns None where Isaac never replies."""
+    """Runs source, with sys.stdout redirected across its awaits. Returns None where Isaac never replies."""
     output = io.StringIO()
     awaits = False
     try:
         with contextlib.redirect_stdout(output):
-            mode, flags = "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-            try:
-                code = compile(source, "<string>", mode, flags)
-            except SyntaxError:
-                mode = "exec"
-                code = compile(source, "<string>", mode, flags)
+            code, is_expression = compile_request(source)
             awaits = bool(code.co_flags & inspect.CO_COROUTINE)
             value = await eval(code, user_globals) if awaits else eval(code, user_globals)
         reply: Reply = {"status": "ok"}
-        if mode == "eval" and options.dialect == "python_server":
+        if is_expression and options.dialect == "python_server":
             reply["result"] = value
     except SystemExit as error:
         if options.dialect == "vscode":
@@ -136,6 +142,19 @@ async def serve_python_server(source: str) -> Reply | None:
     return await execute(envelope.get("code", ""))
 
 
+def advance_without_task(work: Coroutine[Any, Any, None]) -> None:
+    """Runs work from the loop's plain callbacks, as version 6 does: asyncio.current_task() is None in it."""
+    try:
+        awaited = work.send(None)
+    except BaseException:  # its end, or a failure that Isaac never reports
+        return
+    again = functools.partial(asyncio.get_running_loop().call_soon, advance_without_task, work)
+    if asyncio.isfuture(awaited):
+        awaited.add_done_callback(lambda _: again())
+    else:
+        again()
+
+
 class Connection(asyncio.Protocol):
     def connection_made(self, transport: Any) -> None:
         self.transport = transport
@@ -150,15 +169,16 @@ class Connection(asyncio.Protocol):
         for start in range(0, len(data), options.chunk_bytes):
             # Starting late lets a half-close win the race, as it does in Isaac.
             chunk = data[start : start + options.chunk_bytes]
-            asyncio.get_running_loop().call_later(0.002, self.start, chunk)
+            asyncio.get_running_loop().call_later(0.002, self.start_task, chunk)
 
     def eof_received(self) -> bool:
         if options.dialect == "vscode":
             return False  # closes the connection, and so loses the reply
-        self.start(self.received)
+        answer = self.answer(self.received.decode(errors="replace"))
+        asyncio.get_running_loop().call_soon(advance_without_task, answer)
         return True
 
-    def start(self, request: bytes) -> None:
+    def start_task(self, request: bytes) -> None:
         task = asyncio.ensure_future(self.answer(request.decode(errors="replace")))
         running_tasks.add(task)
         task.add_done_callback(running_tasks.discard)
