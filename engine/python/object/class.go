@@ -1,0 +1,342 @@
+package object
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	classBytes    = 512
+	instanceBytes = 112
+	// maxAncestors bounds the time that looking up an attribute takes.
+	maxAncestors = 32
+	// maxAttrsHint keeps one large instance from making all the later ones large.
+	maxAttrsHint = 32
+)
+
+// Instance is a value of a class that the program defined, or an exception.
+type Instance struct {
+	Class *Type
+	Attrs Dict
+	// Base is the native value, if the class derives from a native type other than object.
+	Base     Value
+	identity int64
+}
+
+// NewInstance returns an instance with no attributes and no Base.
+func (t *Thread) NewInstance(class *Type) *Instance {
+	t.Alloc(instanceBytes + class.attrsHint*entryBytes)
+	instance := &Instance{Class: class}
+	if class.attrsHint > 0 {
+		instance.Attrs.entries = make([]entry, 0, class.attrsHint)
+	}
+	return instance
+}
+
+// Type implements Object.
+func (o *Instance) Type() *Type { return o.Class }
+
+// Measure implements Measurable.
+func (o *Instance) Measure(m *Meter) {
+	m.Visit(Of(&o.Attrs), o.Base, Of(o.Class))
+}
+
+// ClassSpec is what a class statement gives.
+type ClassSpec struct {
+	Name      string
+	Bases     []Value
+	Namespace *Dict
+	// Keywords go to __init_subclass__, but for metaclass.
+	Keywords      []string
+	KeywordValues []Value
+	// Cell, if set, receives the class before any hook runs, for super().
+	Cell *Cell
+}
+
+// NewClass returns type(name, bases, namespace).
+func (t *Thread) NewClass(name string, bases []Value, namespace *Dict) *Type {
+	return t.BuildClass(ClassSpec{Name: name, Bases: bases, Namespace: namespace})
+}
+
+// BuildClass makes a class and runs its hooks.
+func (t *Thread) BuildClass(spec ClassSpec) *Type {
+	t.Alloc(classBytes)
+	c := &Type{Name: spec.Name, QualName: spec.Name, Module: MainModule, user: true, Subclassable: true}
+	t.inherit(c, spec.Bases)
+	if i := slices.Index(spec.Keywords, "metaclass"); i >= 0 {
+		t.adoptMeta(c, spec.KeywordValues[i])
+		spec.Keywords = slices.Concat(spec.Keywords[:i], spec.Keywords[i+1:])
+		spec.KeywordValues = slices.Concat(spec.KeywordValues[:i], spec.KeywordValues[i+1:])
+	}
+	t.fillClass(c, spec.Namespace)
+	if spec.Cell != nil {
+		spec.Cell.Value = Of(c)
+	}
+	for _, e := range slices.Clone(c.attrs.entries) {
+		if hook := special(e.value, nameSetName); !hook.IsAbsent() {
+			t.callSpecial(hook, e.value, Of(c), e.key)
+		}
+	}
+	hook := t.bind(lookupIn(c.ancestors, nameInitSubclass), Value{}, c)
+	t.CallKw(hook, spec.KeywordValues, spec.Keywords)
+	return c
+}
+
+func (t *Thread) inherit(c *Type, bases []Value) {
+	if len(bases) > maxAncestors {
+		panic(t.Limitf("nesting", "a class has more than %d ancestors", maxAncestors))
+	}
+	for _, v := range bases {
+		base := t.toBase(v)
+		if slices.Contains(c.bases, base) {
+			panic(t.TypeErrorf("duplicate base class %s", base.Name))
+		}
+		c.bases = append(c.bases, base)
+		c.hasAttrs = c.hasAttrs || base.hasAttrs
+		c.isException = c.isException || base.isException
+		c.slots = append(c.slots, base.slots...)
+		t.adoptMeta(c, Of(base.Type()))
+		if native := base.nativeBase(); native != nil {
+			if c.native != nil && c.native != native {
+				panic(t.TypeErrorf("multiple bases have instance lay-out conflict"))
+			}
+			c.native = native
+		}
+	}
+	if len(c.bases) == 0 {
+		c.bases = []*Type{ObjectType}
+	}
+	t.Work(len(c.bases) * len(c.bases) * maxAncestors * maxAncestors)
+	var consistent bool
+	if c.ancestors, consistent = linearize(c.bases); !consistent {
+		panic(t.TypeErrorf("Cannot create a consistent method resolution order (MRO) for the bases of %s", c.Name))
+	}
+	if len(c.ancestors) > maxAncestors {
+		panic(t.Limitf("nesting", "a class has more than %d ancestors", maxAncestors))
+	}
+	c.hasInstances = c.native != TypeType
+}
+
+func (t *Thread) toBase(v Value) *Type {
+	if hint, ok := v.Object().(*Hint); ok && hint.origin != nil {
+		v = Of(hint.origin)
+	}
+	base, ok := v.Object().(*Type)
+	if !ok || !base.Subclassable {
+		panic(t.Refusef("a class cannot derive from %s here; keep the value in an attribute instead", t.describe(v)))
+	}
+	return base
+}
+
+// nativeBase returns the native type whose value c's instances hold, or nil.
+func (c *Type) nativeBase() *Type {
+	switch {
+	case c.isException:
+		return BaseException
+	case c.user:
+		return c.native
+	case c == ObjectType:
+		return nil
+	}
+	return c
+}
+
+func (t *Thread) adoptMeta(c *Type, v Value) {
+	meta, ok := v.Object().(*Type)
+	switch {
+	case !ok || !meta.IsSubtype(TypeType):
+		panic(t.Refusef("a metaclass must derive from type; use a class decorator instead"))
+	case c.Type().IsSubtype(meta):
+	case meta.IsSubtype(c.Type()):
+		c.meta = meta
+	default:
+		panic(t.TypeErrorf("metaclass conflict: the metaclass of a derived class must be a (non-strict) " +
+			"subclass of the metaclasses of all its bases"))
+	}
+}
+
+func (t *Thread) fillClass(c *Type, namespace *Dict) {
+	for key, v := range namespace.All() {
+		switch name := t.ToString(key); name {
+		case "__qualname__":
+			c.QualName = t.ToString(v)
+		case "__module__":
+			c.Module = t.ToString(v)
+			c.attrs.Set(t, key, v)
+		default:
+			t.checkHook(c, name)
+			c.attrs.Set(t, key.Plain(), implicitWrapper(name, v))
+		}
+	}
+	if c.attrs.GetText("__doc__").IsAbsent() {
+		c.attrs.SetText(t, "__doc__", None)
+	}
+	if !c.attrs.Named(forwardNames[Eq]).IsAbsent() && c.attrs.Named(nameHash).IsAbsent() {
+		c.attrs.setNamed(t, nameHash, None)
+	}
+	t.declareSlots(c)
+}
+
+// checkHook refuses the special methods that the runtime would never call.
+func (t *Thread) checkHook(c *Type, name string) {
+	if instead, ok := UnsupportedHooks[name]; ok {
+		panic(t.Refusef("%s is not supported; %s", name, instead))
+	}
+	if c.native == TypeType && slices.Contains([]string{"__new__", "__init__", "__prepare__", "mro"}, name) {
+		panic(t.Refusef("%s in a metaclass is not supported; use __init_subclass__ or a class decorator", name))
+	}
+}
+
+// UnsupportedHooks are the special methods that a class may not define, with what to write instead.
+var UnsupportedHooks = map[string]string{
+	"__del__":            "call a method of your own, or use a with statement",
+	"__getattribute__":   "use __getattr__ or a property",
+	"__subclasshook__":   "derive from the class",
+	"__mro_entries__":    "name the base class itself",
+	"__array_ufunc__":    "pass the array inside the object",
+	"__array_function__": "pass the array inside the object",
+	"__array_priority__": "pass the array inside the object",
+}
+
+func implicitWrapper(name string, v Value) Value {
+	if _, ok := v.Object().(*Function); !ok {
+		return v
+	}
+	switch name {
+	case "__new__":
+		return Of(&StaticMethod{v})
+	case "__init_subclass__", "__class_getitem__":
+		return Of(&ClassMethod{v})
+	}
+	return v
+}
+
+func (t *Thread) declareSlots(c *Type) {
+	declared := c.attrs.GetText("__slots__")
+	if declared.IsAbsent() {
+		c.hasAttrs = true
+		return
+	}
+	names := []Value{declared}
+	if declared.Type() != StrType {
+		names = t.Collect(declared)
+	}
+	for _, v := range names {
+		name := Mangle(c.Name, t.ToString(v))
+		if name == "__dict__" {
+			c.hasAttrs = true
+		} else if !c.attrs.GetText(name).IsAbsent() {
+			panic(t.ValueErrorf("'%s' in __slots__ conflicts with class variable", name))
+		}
+		c.slots = append(c.slots, name)
+	}
+	if len(c.slots) > maxSlots {
+		panic(t.Limitf("nesting", "a class has more than %d slots", maxSlots))
+	}
+}
+
+const maxSlots = 1000
+
+// Mangle returns the name that a private name has inside a class.
+func Mangle(class, name string) string {
+	class = strings.TrimLeft(class, "_")
+	if class == "" || !strings.HasPrefix(name, "__") || strings.HasSuffix(name, "__") {
+		return name
+	}
+	return "_" + class + name
+}
+
+// constructionCache spares a class the lookups of __new__ and __init__.
+type constructionCache struct {
+	epoch        uint64
+	create, init Value
+}
+
+// Call implements Callable.
+func (c *Type) Call(t *Thread, args []Value, names []string) Value {
+	if c.meta != nil {
+		return t.callMethod(c.meta.Lookup(nameCall), Of(c), args, names)
+	}
+	return c.Construct(t, args, names)
+}
+
+// Construct is type.__call__: it makes a value of c.
+func (c *Type) Construct(t *Thread, args []Value, names []string) Value {
+	switch {
+	case c.constructor != nil:
+		return c.constructor.Call(t, args, names)
+	case !c.hasInstances:
+		panic(t.Refusef("calling the type %s is not supported", c.FullName()))
+	}
+	cache := c.construction
+	if cache.epoch != t.classEpoch {
+		cache = constructionCache{t.classEpoch, c.Lookup(nameNew), c.Lookup(nameInit)}
+		if c.user {
+			c.construction = cache
+		}
+	}
+	var self Value
+	if cache.create == objectNew {
+		self = Of(t.NewInstance(c))
+		if cache.init == objectInit && len(args) > 0 {
+			panic(t.TypeErrorf("%s() takes no arguments", c.Name))
+		}
+	} else {
+		self = t.CallWithSelf(t.bind(cache.create, Value{}, c), Of(c), args, names)
+		if !self.Type().IsSubtype(c) {
+			return self
+		}
+		cache.init = self.Type().Lookup(nameInit)
+	}
+	if cache.init == objectInit {
+		return self
+	}
+	if result := t.callMethod(cache.init, self, args, names); result != None {
+		panic(t.TypeErrorf("__init__() should return None, not '%s'", result.TypeName()))
+	}
+	return self
+}
+
+// IsInstance returns isinstance(v, classes), where classes is a class, a union or a tuple of them.
+func (t *Thread) IsInstance(v, classes Value) bool {
+	return t.anyClass(classes, "isinstance() arg 2 must be a type, a tuple of types, or a union", func(c *Type) bool {
+		if hook := special(Of(c), nameInstanceCheck); !hook.IsAbsent() && v.Type() != c {
+			return t.Truth(t.callSpecial(hook, Of(c), v))
+		}
+		return v.Type().IsSubtype(c)
+	})
+}
+
+// IsSubclass returns issubclass(class, classes).
+func (t *Thread) IsSubclass(class *Type, classes Value) bool {
+	return t.anyClass(classes, "issubclass() arg 2 must be a class, a tuple of classes, or a union", func(c *Type) bool {
+		if hook := special(Of(c), nameSubclassCheck); !hook.IsAbsent() {
+			return t.Truth(t.callSpecial(hook, Of(c), Of(class)))
+		}
+		return class.IsSubtype(c)
+	})
+}
+
+var nameInstanceCheck, nameSubclassCheck = NewName("__instancecheck__"), NewName("__subclasscheck__")
+
+func (t *Thread) anyClass(classes Value, complaint string, test func(*Type) bool) bool {
+	t.Work(4)
+	var members []Value
+	switch o := classes.Plain().Object().(type) {
+	case *Type:
+		return test(o)
+	case *Tuple:
+		members = o.Items
+	case *Hint:
+		if o.union == nil {
+			panic(t.Refusef("checking against %s is not supported; name the classes in a tuple", o.text))
+		}
+		members = o.union
+	default:
+		panic(t.TypeErrorf("%s", complaint))
+	}
+	t.Enter()
+	found := slices.ContainsFunc(members, func(member Value) bool { return t.anyClass(member, complaint, test) })
+	t.Leave()
+	return found
+}

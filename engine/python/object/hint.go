@@ -1,0 +1,87 @@
+package object
+
+import "slices"
+
+var hintType = NewType("typing._Hint")
+
+// Hint stands for a type expression such as list[float] or int | None. It can be subscripted and joined with |,
+// but not looked into.
+type Hint struct {
+	text   string
+	origin *Type   // the class that was subscripted, if any
+	union  []Value // the classes that were joined, if it is no more than that
+}
+
+// NewHint returns a hint that prints as text.
+func NewHint(text string) Value { return Of(&Hint{text: text}) }
+
+// Type implements Object.
+func (h *Hint) Type() *Type { return hintType }
+
+// Text returns the expression as it was written, or its outermost part.
+func (h *Hint) Text() string { return h.text }
+
+// Repr implements HasRepr.
+func (h *Hint) Repr(t *Thread) string {
+	if t.frame == nil || !t.frame.Function.Code.Hidden {
+		panic(t.Refusef("a type expression cannot be printed; print its name as a string"))
+	}
+	return h.text
+}
+
+// Compare implements HasCompare.
+func (h *Hint) Compare(t *Thread, _ Op, _ Value) Value {
+	panic(t.Refusef("type expressions cannot be compared; use isinstance with a class"))
+}
+
+// GetItem implements HasGetItem.
+func (h *Hint) GetItem(*Thread, Value) Value { return Of(h) }
+
+// Binary implements HasBinary.
+func (h *Hint) Binary(t *Thread, op Op, other Value, _ bool) Value {
+	return t.unite(op, Of(h), other)
+}
+
+// Call implements Callable: list[int]() is list().
+func (h *Hint) Call(t *Thread, args []Value, names []string) Value {
+	if h.origin == nil {
+		panic(t.Refusef("%s cannot be called; call the class itself", h.text))
+	}
+	return h.origin.Call(t, args, names)
+}
+
+// Measure implements Measurable.
+func (h *Hint) Measure(m *Meter) {
+	m.Values(h.union)
+	if h.origin != nil {
+		m.Visit(Of(h.origin))
+	}
+}
+
+// Binary implements HasBinary.
+func (c *Type) Binary(t *Thread, op Op, other Value, _ bool) Value { return t.unite(op, Of(c), other) }
+
+// Subscripted returns the hint c[...].
+func (c *Type) Subscripted(t *Thread) Value {
+	t.Alloc(2 * ObjectBytes)
+	return Of(&Hint{text: c.Name, origin: c})
+}
+
+func (t *Thread) unite(op Op, a, b Value) Value {
+	if op != Or {
+		return NotImplemented
+	}
+	members := []Value{a, b}
+	for i, member := range members {
+		switch member.Object().(type) {
+		case *Type, *Hint:
+		default:
+			if member != None {
+				return NotImplemented
+			}
+			members[i] = Of(NoneType)
+		}
+	}
+	t.Alloc(2 * ObjectBytes)
+	return Of(&Hint{text: "a union", union: slices.Clip(members)})
+}

@@ -1,0 +1,131 @@
+package object
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// MainModule is the __name__ of a program. It is not "__main__", since the host imports the program and calls it.
+const MainModule = "program"
+
+var moduleType = NewType("module")
+
+// Library is a module that programs can import. It is shared by all runs.
+type Library struct {
+	// Name is dotted for a submodule.
+	Name string
+	// Members is called once a process. Its values must never change.
+	Members func() map[string]Value
+	// Source, if any, is Python in the subset, with Members as further globals. It runs once in each run that
+	// uses one of its names. Names that start with an underscore are private.
+	Source string
+	// Instead says what to write in place of names that the library lacks.
+	Instead map[string]string
+
+	once    sync.Once
+	members map[string]Value
+}
+
+// Native returns the members that are written in Go.
+func (l *Library) Native() map[string]Value {
+	l.once.Do(func() {
+		if l.Members != nil {
+			l.members = l.Members()
+		}
+	})
+	return l.members
+}
+
+func (l *Library) member(name string) (Value, bool) {
+	v, ok := l.Native()[name]
+	return v, ok && IsPublic(name)
+}
+
+// IsPublic reports whether programs may use a library's name.
+func IsPublic(name string) bool {
+	return !strings.HasPrefix(name, "_") || strings.HasSuffix(name, "__")
+}
+
+// Refusal says that the library lacks a name, and what to write instead. Public has the names that it has.
+func (l *Library) Refusal(name string, public []string) string {
+	message := l.Name + "." + name + " is not supported"
+	if instead, ok := l.Instead[name]; ok {
+		return message + "; " + instead
+	}
+	const mostToList = 60
+	if len(public) > mostToList {
+		return message + "; write it with the functions that docs/programs.md lists"
+	}
+	return message + "; " + l.Name + " has " + strings.Join(public, ", ")
+}
+
+// Module is the globals of a program or a library in one run.
+type Module struct {
+	Name string
+	// Library is nil for the program.
+	Library *Library
+	// Globals and Caches are indexed as the compiler decided. Index gives the slot of each global.
+	Globals []Value
+	Caches  []AttrCache
+	Index   map[string]int
+}
+
+// NewModule returns a module with no globals yet, which lives as long as the run.
+func (t *Thread) NewModule(name string, library *Library) *Module {
+	module := &Module{Name: name, Library: library}
+	t.modules = append(t.modules, module)
+	return module
+}
+
+// Import returns this run's module of a library.
+func (t *Thread) Import(name string) Value {
+	library := t.Libraries[name]
+	if library == nil {
+		panic(t.Refusef("the module %s is not supported", name))
+	}
+	t.Work(workPerBuiltin + len(t.modules))
+	for _, module := range t.modules {
+		if module.Library == library {
+			return Of(module)
+		}
+	}
+	return Of(t.NewModule(name, library))
+}
+
+// Type implements Object.
+func (*Module) Type() *Type { return moduleType }
+
+// Measure implements Measurable.
+func (m *Module) Measure(meter *Meter) { meter.Values(m.Globals) }
+
+// Global returns a global variable, or an absent value.
+func (m *Module) Global(name string) Value {
+	if slot, ok := m.Index[name]; ok {
+		return m.Globals[slot]
+	}
+	return Value{}
+}
+
+func (m *Module) attr(t *Thread, name *Str) Value {
+	if member, ok := m.Library.member(name.text); ok {
+		return member
+	}
+	if name.text == "__name__" {
+		return t.Str(m.Name)
+	}
+	if m.Index == nil && m.Library.Source != "" && t.Libraries[m.Name+"."+name.text] == nil {
+		t.Importer(t, m)
+	}
+	if v := m.Global(name.text); !v.IsAbsent() && IsPublic(name.text) {
+		return v
+	}
+	if submodule := m.Name + "." + name.text; t.Libraries[submodule] != nil {
+		return t.Import(submodule)
+	}
+	public := slices.AppendSeq(slices.Collect(maps.Keys(m.Library.Native())), maps.Keys(m.Index))
+	public = slices.DeleteFunc(public, func(name string) bool { return strings.HasPrefix(name, "_") })
+	slices.Sort(public)
+	panic(t.Refusef("%s", m.Library.Refusal(name.text, public)))
+}
