@@ -3,36 +3,22 @@ package mcp
 import (
 	"bytes"
 	"context"
-	"crypto/subtle"
 	"errors"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 )
 
 // shutdownPatience is how long the replies to cancelled calls may take to be written.
 const shutdownPatience = 5 * time.Second
 
-// HTTPOptions say who may call.
-type HTTPOptions struct {
-	// Token, if set, must come as a bearer token.
-	Token string
-	// AllowedHosts are accepted in the Host header, besides the loopback names and the address that was dialled.
-	AllowedHosts []string
-}
-
-// IsLoopback reports whether host names only this machine.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
+// sendPatience is how long a client may take over its headers, or pause in its body.
+const sendPatience = 30 * time.Second
 
 // ServeHTTP serves stateless Streamable HTTP at /mcp until ctx ends. With no protocol session
 // to lose, a connected client keeps working across a restart.
@@ -41,7 +27,7 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 	endpoint := options.guard(http.NewCrossOriginProtection().Handler(s.streamable()))
 	routes.Handle("/mcp", endpoint)
 	routes.Handle("/mcp/{$}", endpoint)
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 10 * time.Minute}
+	server := &http.Server{Handler: routes, ConnContext: noteCaller, ReadHeaderTimeout: sendPatience, IdleTimeout: 10 * time.Minute}
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(listener) }()
 	select {
@@ -67,52 +53,73 @@ func (s *Server) streamable() http.Handler {
 		})
 	}
 	plain, streaming := handler(true), handler(false)
+	calls := &httpCalls{running: map[callName][]*runningCall{}, early: map[callName]bool{}}
+	s.sdk.AddReceivingMiddleware(calls.track)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var body []byte
-		var err error
-		if r.ContentLength <= s.MaxRequestBytes {
-			body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, s.MaxRequestBytes))
+		response := newHTTPResponse(w)
+		defer response.end()
+		body, release, refusal := s.readBody(r, response)
+		if refusal != nil {
+			http.Error(w, refusal.problem, refusal.status)
+			return
 		}
+		defer release()
+		calls.notice(w, r, body)
+		ctx := context.WithValue(r.Context(), accountKey{}, response.account)
+		next := streaming
+		if !bytes.Contains(body, []byte(`"progressToken"`)) {
+			next, ctx = plain, context.WithValue(ctx, plainResponseKey{}, response)
+		}
+		r = r.WithContext(ctx)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		_, overLimit := errors.AsType[*http.MaxBytesError](err)
-		switch {
-		case overLimit || r.ContentLength > s.MaxRequestBytes:
-			http.Error(w, tooLarge(s.MaxRequestBytes), http.StatusRequestEntityTooLarge)
-		case err != nil:
-			http.Error(w, err.Error(), http.StatusBadRequest)
-		case bytes.Contains(body, []byte(`"progressToken"`)):
-			streaming.ServeHTTP(w, r)
-		default:
-			plain.ServeHTTP(w, r)
-		}
+		next.ServeHTTP(response, r)
 	})
 }
 
-func (o HTTPOptions) guard(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !o.admitsHost(r):
-			http.Error(w, "this Host is not allowed; start the server with --allowed-host to admit a proxy's", http.StatusForbidden)
-		case !o.admitsToken(r):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send the server's MUJOCO_MCP_TOKEN as a bearer token", http.StatusUnauthorized)
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
+type httpRefusal struct {
+	status  int
+	problem string
 }
 
-// admitsHost stops DNS rebinding, in which a web page reaches this server under its own name.
-func (o HTTPOptions) admitsHost(r *http.Request) bool {
-	host := hostname(r.Host)
-	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-	return IsLoopback(host) || local != nil && host == hostname(local.String()) ||
-		slices.ContainsFunc(o.AllowedHosts, func(allowed string) bool { return strings.EqualFold(hostname(allowed), host) })
+// readBody returns a request's body once there is memory for it. The caller calls release after the reply.
+func (s *Server) readBody(r *http.Request, response *httpResponse) (body []byte, release func(), refusal *httpRefusal) {
+	if r.ContentLength > s.MaxRequestBytes {
+		return nil, nil, &httpRefusal{http.StatusRequestEntityTooLarge, s.uploadProblem(budget.ErrTooLarge)}
+	}
+	upload := s.newUpload()
+	defer upload.Close()
+	chunk := make([]byte, 1+min(uint64(r.ContentLength), 32<<10)) // an unknown length is -1
+	_, readErr := io.CopyBuffer(upload, impatientReader{r.Body, response.controller}, chunk)
+	if readErr != nil && upload.Err() == nil {
+		return nil, nil, &httpRefusal{http.StatusBadRequest, readErr.Error()}
+	}
+	body, release, err := response.account.Receive(r.Context(), upload)
+	if errors.Is(err, budget.ErrTooLarge) {
+		return nil, nil, &httpRefusal{http.StatusRequestEntityTooLarge, s.uploadProblem(err)}
+	}
+	if err != nil {
+		return nil, nil, &httpRefusal{http.StatusServiceUnavailable, err.Error()}
+	}
+	if err := checkEnvelope(body); err != nil {
+		release()
+		return nil, nil, &httpRefusal{http.StatusBadRequest, err.Error()}
+	}
+	return body, release, nil
 }
 
-func hostname(hostAndPort string) string { return (&url.URL{Host: hostAndPort}).Hostname() }
+// impatientReader fails if a client pauses in its body for sendPatience.
+type impatientReader struct {
+	body       io.Reader
+	controller *http.ResponseController
+}
 
-func (o HTTPOptions) admitsToken(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return o.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(o.Token)) == 1
+func (r impatientReader) Read(into []byte) (int, error) {
+	if err := r.controller.SetReadDeadline(time.Now().Add(sendPatience)); err != nil {
+		return 0, err
+	}
+	n, err := r.body.Read(into)
+	if errors.Is(err, io.EOF) {
+		_ = r.controller.SetReadDeadline(time.Time{}) // it would cancel a long call, and it worked just now
+	}
+	return n, err
 }

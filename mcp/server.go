@@ -154,7 +154,7 @@ func (s *Server) call(ctx context.Context, request *recorder.Request, name strin
 	if t == nil {
 		return s.Recorder.Do(ctx, request, refuse(fmt.Errorf("unknown tool %q%s", request.Tool, args.Suggest(name, s.names))))
 	}
-	handle := t.prepare(request, arguments)
+	handle := withinBudget(ctx, t, arguments, t.prepare(request, arguments))
 	request.Unfinished = t.unfinished
 	if key != nil && !t.Annotations.ReadOnlyHint {
 		var isText bool

@@ -2,32 +2,34 @@ package mcp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 )
 
-// maxInFlight bounds the requests that a client can have waiting. Beyond it, input is not read.
-const maxInFlight = 1024
+// errStoppedReading ends the connection of a client that others were waiting for.
+var errStoppedReading = errors.New("the client stopped reading its replies while other clients waited for memory, so it was cut off")
 
 // ServeStdio answers one client until its input ends and every reply is written, or until ctx ends.
+// If it returns an error, a write may still be blocked, so the caller closes out.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	connection := &stdioConnection{in: bufio.NewReaderSize(in, 64<<10), out: out, maxBytes: s.MaxRequestBytes, inFlight: map[jsonrpc.ID]flight{}}
+	connection := &stdioConnection{server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{}}
 	connection.changed.L = &connection.mu
-	session, err := s.sdk.Connect(context.WithValue(context.WithoutCancel(ctx), stdioKey{}, connection), connection, nil)
+	connection.open, connection.end = context.WithCancel(context.Background())
+	cutOff := make(chan struct{})
+	connection.account = budget.Open(sync.OnceFunc(func() { close(cutOff) }))
+	defer connection.Close()
+
+	calls := context.WithValue(context.WithoutCancel(ctx), stdioKey{}, connection)
+	session, err := s.sdk.Connect(context.WithValue(calls, accountKey{}, connection.account), connection, nil)
 	if err != nil {
 		return err
 	}
@@ -36,6 +38,9 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	select {
 	case err := <-ended:
 		return err
+	case <-cutOff:
+		s.Recorder.Interrupt()
+		return errStoppedReading
 	case <-ctx.Done():
 		s.Recorder.Interrupt()
 		connection.awaitReplies(shutdownPatience)
@@ -48,8 +53,12 @@ type stdioKey struct{}
 // stdioConnection is the SDK's transport interface over lines of JSON. Unlike the SDK's own, it
 // survives a bad line, writes the replies in flight at the end of input, and keeps calls in order.
 type stdioConnection struct {
-	in       *bufio.Reader
-	maxBytes int64
+	server  *Server
+	in      *bufio.Reader
+	account *budget.Account
+	// open lasts until Close.
+	open context.Context
+	end  context.CancelFunc
 
 	writing sync.Mutex
 	out     io.Writer
@@ -59,14 +68,17 @@ type stdioConnection struct {
 	inFlight  map[jsonrpc.ID]flight
 	unwritten int
 	// unqueued is the last tool call, until it has its place in its session's order. The SDK runs
-	// calls concurrently, so the next message is held back till then.
+	// calls concurrently, so the next message is held back till then. So is one that follows a handshake.
 	unqueued jsonrpc.ID
-	closed   bool
+	// negotiated is the protocol version, if there has been a handshake.
+	negotiated string
 }
 
 type flight struct {
-	// droppable is set for the protocol versions that want no reply to a cancelled request.
-	droppable, dropped bool
+	// release gives back the request's memory.
+	release func()
+	// A cancelled request gets no reply.
+	handshake, cancelled bool
 }
 
 func (c *stdioConnection) Connect(context.Context) (sdk.Connection, error) { return c, nil }
@@ -74,7 +86,8 @@ func (c *stdioConnection) Connect(context.Context) (sdk.Connection, error) { ret
 func (c *stdioConnection) SessionID() string { return "" }
 
 func (c *stdioConnection) Close() error {
-	c.update(func() { c.closed = true })
+	c.update(c.end)
+	c.account.Close()
 	return nil
 }
 
@@ -87,7 +100,7 @@ func (c *stdioConnection) update(change func()) {
 
 // await returns with mu held.
 func (c *stdioConnection) await(ready func() bool) {
-	for c.mu.Lock(); !ready() && !c.closed; {
+	for c.mu.Lock(); !ready() && c.open.Err() == nil; {
 		c.changed.Wait()
 	}
 }
@@ -108,108 +121,30 @@ func (c *stdioConnection) queued(id jsonrpc.ID) {
 	})
 }
 
-func (c *stdioConnection) Read(context.Context) (jsonrpc.Message, error) {
-	for {
-		line, whole, err := c.readLine()
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
-			if message := c.accept(line, whole); message != nil {
-				return message, nil
-			}
-		} else if err != nil {
-			c.awaitReplies(0)
-			return nil, err
-		}
-	}
-}
-
-// readLine returns a new slice. Of a line that passes the limit, it keeps only the two ends.
-func (c *stdioConnection) readLine() (line []byte, whole bool, err error) {
-	const endBytes = 256
-	for whole, err = true, bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var part []byte
-		part, err = c.in.ReadSlice('\n')
-		if line = append(line, part...); (!whole || int64(len(line)) > c.maxBytes+2) && len(line) > 2*endBytes {
-			line, whole = append(line[:endBytes:endBytes], line[len(line)-endBytes:]...), false
-		}
-	}
-	return line, whole, err
-}
-
-// accept returns the line's message, or answers the line with an error and returns nil.
-func (c *stdioConnection) accept(line []byte, whole bool) jsonrpc.Message {
-	if !whole {
-		c.reject(line, jsonrpc.CodeInvalidRequest, tooLarge(c.maxBytes))
-		return nil
-	}
-	// The SDK would run a line's first value and drop the rest.
-	if !jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-		c.reject(line, jsonrpc.CodeParseError, "each line must be one JSON value, in strict JSON (no NaN or Infinity)")
-		return nil
-	}
-	message, err := jsonrpc.DecodeMessage(line)
-	if err != nil {
-		c.reject(line, jsonrpc.CodeInvalidRequest, "each line must be one JSON-RPC message: "+args.ClipTo(err.Error(), 200))
-		return nil
-	}
-	c.await(func() bool { return !c.unqueued.IsValid() && len(c.inFlight)+c.unwritten < maxInFlight })
-	defer c.mu.Unlock()
-	// A subscription lasts until the connection ends, so nothing waits for its reply.
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
-		if _, inUse := c.inFlight[request.ID]; inUse {
-			c.reject(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the request id %v is in use", request.ID.Raw()))
-			return nil
-		}
-		c.inFlight[request.ID] = flight{droppable: bytes.Contains(request.Params, []byte(sdk.MetaKeyProtocolVersion))}
-		if request.Method == "tools/call" {
-			c.unqueued = request.ID
-		}
-	}
-	return message
-}
-
-func tooLarge(maxBytes int64) string {
-	return fmt.Sprintf("the request is larger than the limit of %d MB (%s); give a large model as file_path", maxBytes>>20, RequestSizeSetting)
-}
-
-// outerID finds the id of a message that cannot be parsed, if it stands at either end, where clients put it.
-var outerID = regexp.MustCompile(`^\{[^{\[]*"id"\s*:\s*(-?\d{1,18}|"[\w.:-]*")\s*,|"id"\s*:\s*(-?\d{1,18}|"[\w.:-]*")[^{}\]]*\}$`)
-
-func (c *stdioConnection) reject(line []byte, code int64, problem string) {
-	id := "null"
-	if found := outerID.FindSubmatch(line); found != nil && jsontext.Value(slices.Concat(found[1], found[2])).IsValid() {
-		id = string(found[1]) + string(found[2])
-	}
-	t := reply.New(0).Raw("{").Key("jsonrpc").Quote("2.0").Key("id").Raw(id).Key("error").Raw("{").Key("code").Int(code).Key("message").Quote(problem)
-	_ = c.writeLine(t.End('}').End('}').Bytes()) // if output is broken, the next reply ends the connection
-}
-
 func (c *stdioConnection) writeLine(line []byte) error {
+	c.account.Owe(len(line))
+	defer c.account.Owe(-len(line))
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, err := c.out.Write(append(line, '\n'))
+	_, err := c.account.Write(c.out, append(line, '\n'))
 	return err
 }
 
 // DropResponse is how the SDK says that the client cancelled a request.
 func (c *stdioConnection) DropResponse(id jsonrpc.ID) {
 	c.update(func() {
-		if c.inFlight[id].droppable {
-			c.inFlight[id] = flight{dropped: true}
+		if request, known := c.inFlight[id]; known {
+			request.cancelled = true
+			c.inFlight[id] = request
 		}
 	})
 }
 
 func (c *stdioConnection) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
-		// The id is freed first, since the client may use it again as soon as it has the reply.
-		c.queued(response.ID) // the SDK may refuse a call before any handler sees it
-		c.mu.Lock()
-		dropped := c.inFlight[response.ID].dropped
-		delete(c.inFlight, response.ID)
-		c.unwritten++
-		c.mu.Unlock()
+		request := c.land(response)
 		defer c.update(func() { c.unwritten-- })
-		if dropped {
+		if request.cancelled {
 			return nil
 		}
 		if response.Error == nil {
@@ -221,6 +156,24 @@ func (c *stdioConnection) Write(_ context.Context, message jsonrpc.Message) erro
 		return err
 	}
 	return c.writeLine(line)
+}
+
+// land ends a request's flight, before its reply is written: the client may use the id again as soon as it has that.
+func (c *stdioConnection) land(response *jsonrpc.Response) (request flight) {
+	c.update(func() {
+		request = c.inFlight[response.ID]
+		delete(c.inFlight, response.ID)
+		c.unwritten++
+		var agreed sdk.InitializeResult
+		if request.handshake && json.Unmarshal(response.Result, &agreed) == nil {
+			c.negotiated = agreed.ProtocolVersion
+		}
+	})
+	c.queued(response.ID) // the SDK may refuse a call before any handler sees it
+	if request.release != nil {
+		request.release()
+	}
+	return request
 }
 
 // writeResult has the SDK encode only the envelope, since it would scan the encoded result once more.

@@ -20,10 +20,10 @@ const (
 
 type trialsArguments struct {
 	inSession
-	Configs []engine.Recipe `json:"configs" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
+	Configs []engine.Recipe `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
 	Config  *engine.Recipe  `json:"config" brief:"true" doc:"With seeds, in place of configs."`
-	Seeds   []int64         `json:"seeds" doc:"One trial for each."`
-	Calls   []trialCall     `json:"calls" required:"true" doc:"What every trial does."`
+	Seeds   []int64         `json:"seeds" most:"10000" doc:"One trial for each."`
+	Calls   []trialCall     `json:"calls" most:"1000" required:"true" doc:"What every trial does."`
 	Include []string        `json:"include" enum:"qpos,qvel,ctrl,sensors,sensors_raw,bodies,contacts" doc:"Final state to add. Default: none."`
 	rounding
 	sized

@@ -113,7 +113,7 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 		return serveStdio(ctx, server)
 	}
 	log.Printf("serving http://%s/mcp", listener.Addr())
-	return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), AllowedHosts: append(f.allowedHosts, f.host)})
+	return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), Host: f.host, AllowedHosts: f.allowedHosts})
 }
 
 // listen returns nil for stdio.

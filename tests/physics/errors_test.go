@@ -66,7 +66,7 @@ func TestBadCallsAreExplainedAndLoggedAndChangeNothing(t *testing.T) {
 		{"run_trials", `"configs":[{},{"friction":{"pig":[1,1,1]}}],"calls":[{"tool":"mujoco_step"}]`, "trial 1: config.friction"},
 		{"run_trials", `"seeds":[1],"calls":[{"tool":"mujoco_step","arguments":{"ctrl":[1]}}]`, "calls[0]"},
 		{"run_trials", `"seeds":[1],"calls":[{"tool":"mujoco_close_session"}]`, "a trial cannot call"},
-		{"run_trials", `"seeds":[` + strings.Repeat("1,", 10000) + `1],"calls":[{"tool":"mujoco_step"}]`, "1 to 10000 trials"},
+		{"run_trials", `"seeds":[` + strings.Repeat("1,", 10000) + `1],"calls":[{"tool":"mujoco_step"}]`, "seeds: has more than the limit of 10000"},
 		{"load_model", `"sample":"peg"`, "already exists"},
 	} {
 		before := s.do("step", onward).StateHash

@@ -22,7 +22,8 @@ func spawnHTTP(home *harness.Home, flags ...string) *harness.Process {
 	return home.Spawn(append([]string{"--transport", "streamable-http", "--port", "0"}, flags...)...)
 }
 
-func post(t *testing.T, endpoint string, body io.Reader, extra headers) (status int, text string) {
+// beginPost returns as soon as the response has its headers.
+func beginPost(t *testing.T, endpoint string, body io.Reader, extra headers) *http.Response {
 	t.Helper()
 	r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, endpoint, body)
 	require.NoError(t, err)
@@ -34,6 +35,12 @@ func post(t *testing.T, endpoint string, body io.Reader, extra headers) (status 
 	r.Host = extra["Host"]
 	response, err := http.DefaultClient.Do(r)
 	require.NoError(t, err)
+	return response
+}
+
+func post(t *testing.T, endpoint string, body io.Reader, extra headers) (status int, text string) {
+	t.Helper()
+	response := beginPost(t, endpoint, body, extra)
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	require.NoError(t, err)

@@ -175,12 +175,34 @@ func TestACancelledCallChangesNothing(t *testing.T) {
 	w.call("step", args{"session_id": "other", "nsteps": 1000})
 	w.send(request(nil, "notifications/cancelled", args{"requestId": "running"}))
 	w.send(toolCall("after", "get_state", args{"session_id": "a"}))
-	for range 3 {
-		if m := w.receive(); m.ID == "after" {
-			require.Equal(t, before.StateHash, m.Result.Meta.Receipt.StateHash)
-		} else {
-			require.Contains(t, m.text(), "cancelled and changed nothing")
-		}
-	}
+	after := w.receive()
+	require.Equal(t, "after", after.ID)
+	require.Equal(t, before.StateHash, after.Result.Meta.Receipt.StateHash)
+	require.NoError(t, w.Stdin.Close())
+	w.requireEnd() // with no reply to the cancelled calls
 	require.EqualValues(t, 2001, home.Replays())
+}
+
+// No version allows a null id, and the older ones allow no error without an id.
+func TestALineWithNoIDIsRefusedWithinTheVersionsSchema(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	for _, version := range handshakeVersions {
+		w := spawn(t, home)
+		require.NotContains(t, w.ask("before any handshake").line, `"id"`)
+		w.send(initialize(version) + "\nhello")
+		first, second := w.receive(), w.receive()
+		if first.ID == nil {
+			second = first
+		}
+		require.NotContains(t, second.line, `"id"`)
+		if version == handshakeVersion {
+			require.Equal(t, parseError, second.Error.Code)
+		} else {
+			require.Nil(t, second.Error)
+			require.Equal(t, []any{"notifications/message", "error", parseError}, []any{second.Method, second.Params.Level, second.Params.Data.Code})
+		}
+		require.Equal(t, 7.0, w.ask(rawCall(7, "step", "NaN")).ID)
+		w.Stop()
+	}
 }

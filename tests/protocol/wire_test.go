@@ -14,19 +14,27 @@ import (
 )
 
 const (
-	handshakeVersion = "2025-06-18"
+	handshakeVersion = "2025-11-25"
 	// From this version on there is no handshake, and each request says who asks.
 	statelessVersion = "2026-07-28"
 )
 
-var handshakeVersions = []string{"2024-11-05", "2025-03-26", handshakeVersion, "2025-11-25"}
+var handshakeVersions = []string{"2024-11-05", "2025-03-26", "2025-06-18", handshakeVersion}
 
 // message is a JSON-RPC message from the server.
 type message struct {
+	line    string
 	JSONRPC string
 	ID      any
 	Method  string
-	Error   *struct {
+	Params  struct {
+		Level string
+		Data  struct {
+			Code    int
+			Message string
+		}
+	}
+	Error *struct {
 		Code    int
 		Message string
 	}
@@ -112,6 +120,7 @@ func (w *wire) receive() (m message) {
 	require.NoError(w.t, err, w.Stderr())
 	require.NoError(w.t, json.Unmarshal(line, &m), "stdout has %q", line)
 	require.Equal(w.t, "2.0", m.JSONRPC)
+	m.line = string(line)
 	return m
 }
 

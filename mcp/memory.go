@@ -1,0 +1,100 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+)
+
+// accountKey finds a client's *budget.Account in a call's context.
+type accountKey struct{}
+
+// withinBudget makes a call wait, once its turn has come, until there is memory for its work and its reply.
+func withinBudget(ctx context.Context, t *tool, arguments []byte, handle func(*recorder.Call) error) func(*recorder.Call) error {
+	account, fromClient := ctx.Value(accountKey{}).(*budget.Account)
+	if !fromClient {
+		return handle
+	}
+	return func(c *recorder.Call) error {
+		if bytes := t.workBytes(arguments); bytes > 0 || !account.HasRoom() {
+			release, err := account.Reserve(c.Context(), bytes)
+			if err != nil {
+				c.ForgetKey() // nothing ran, so a repeat must
+				return err
+			}
+			defer release()
+		}
+		return handle(c)
+	}
+}
+
+// toolsThatSimulateNothing need no memory of their own, unless they are asked for a long reply.
+var toolsThatSimulateNothing = []string{loadModelName, "mujoco_list_sessions", "mujoco_close_session", "mujoco_get_history"}
+
+// workBytes is what a call needs beyond its session. Calls within sessions are bounded by the number of sessions.
+func (t *tool) workBytes(arguments []byte) int64 {
+	if t.ofTheRun || *t.Annotations.OpenWorldHint {
+		return 0
+	}
+	var asked struct {
+		sized
+		MaxPoints int `json:"max_points"`
+		Limit     int `json:"limit"`
+	}
+	_ = args.DecodeKnown(arguments, &asked) // the handler reports bad arguments
+	const manyRows, longReplyBytes = 1000, 1 << 20
+	replyBytes := asked.bound(nil)
+	if rows := max(asked.MaxPoints, asked.Limit); rows > manyRows {
+		replyBytes = asked.bound(&rows)
+	}
+	if replyBytes < longReplyBytes && slices.Contains(toolsThatSimulateNothing, t.Name) {
+		return 0
+	}
+	return budget.WorkBytes(replyBytes)
+}
+
+func (s *Server) newUpload() *budget.Upload {
+	return &budget.Upload{Dir: s.StoreDir, MostBytes: s.MaxRequestBytes}
+}
+
+// uploadProblem words the error of an upload for its sender.
+func (s *Server) uploadProblem(err error) string {
+	if errors.Is(err, budget.ErrTooLarge) {
+		return fmt.Sprintf("the request is larger than the limit of %d MB (%s); give a large model as file_path", s.MaxRequestBytes>>20, RequestSizeSetting)
+	}
+	return err.Error()
+}
+
+// checkEnvelope bounds what a message holds besides a tool's arguments, such as its _meta. The SDK decodes
+// all of that before we see it, into twenty times the size of its text. Bad JSON is left for the SDK to report.
+func checkEnvelope(message []byte) error {
+	const mostTokens = 10_000
+	if len(message) <= mostTokens {
+		return nil
+	}
+	paramsDepth := 2
+	if jsontext.Value(message).Kind() == '[' {
+		paramsDepth++ // a batch
+	}
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(message), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for range mostTokens {
+		token, err := tokens.ReadToken()
+		if err == nil && token.Kind() == '"' && tokens.StackDepth() == paramsDepth && token.String() == "arguments" {
+			if inside, read := tokens.StackIndex(paramsDepth); inside == '{' && read%2 == 1 {
+				err = tokens.SkipValue()
+			}
+		}
+		if err != nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("apart from a tool's arguments, a message may have at most %d names and values", mostTokens)
+}
