@@ -245,7 +245,7 @@ func (s *scanner) operator() {
 	}
 }
 
-func startsLiteral(rest string) bool { return strings.IndexByte(`([{"'`, rest[0]) >= 0 }
+func startsLiteral(rest string) bool { return strings.IndexByte(`([{"'+-~0123456789`, rest[0]) >= 0 }
 
 // word passes a name or a keyword, and says whether it is an operand.
 func (s *scanner) word(end int) bool {

@@ -18,7 +18,9 @@ func (s *scanner) number() {
 	start := s.at
 	literal := numberPattern().FindString(s.text[start:])
 	s.maskTo(start+len(literal), '1')
-	if !isInteger(literal) {
+	if literal[0] == '.' {
+		s.masked[start] = '.'
+	} else if !isInteger(literal) {
 		s.masked[s.at-1] = '.'
 	}
 	switch suffix := s.text[s.at:s.wordEnd()]; {
@@ -26,7 +28,7 @@ func (s *scanner) number() {
 		refuse(s.pos(start), "complex numbers are not supported: keep the real and imaginary parts in two floats")
 	case keywords[suffix]:
 		refuse(s.pos(s.at), "put a space between the number and %s", suffix)
-	case suffix != "" || isDigit(s.text[s.at]):
+	case suffix != "" || isDigit(s.text[s.at]) || isInteger(literal) && s.text[s.at] == '.':
 		reject(s.pos(start), "invalid number literal: a product needs its *, as in 2 * x")
 	}
 }

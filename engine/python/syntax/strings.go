@@ -114,7 +114,7 @@ func (s *scanner) stringField(literal *stringLiteral, specDepth int) (field *str
 		s.maskTo(s.at+1, '_')
 		s.maskSpaces()
 		echo = s.text[field.open+1 : s.at]
-		if strings.ContainsAny(echo, "\n\\#!") {
+		if specDepth > 0 || strings.ContainsAny(echo, "\n\\#!") {
 			refuse(s.pos(field.open), "f-string: write this expression's label as text, in place of {...=}")
 		}
 	}
