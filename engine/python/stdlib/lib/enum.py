@@ -1,0 +1,228 @@
+"""Enumerations. A member is an ordinary instance, so reading and comparing it cost what they do for any other."""
+
+_UNSET = object()
+
+
+class auto:
+    def __init__(self) -> None:
+        self.value = _UNSET
+
+    def __add__(self, other: object) -> None:
+        _refuse("arithmetic on auto() is not supported; write the values out")
+
+    __radd__ = __sub__ = __mul__ = __or__ = __lshift__ = __add__
+
+
+class EnumType(type):
+    def __call__(cls, value: object, names: object = _UNSET, *values: object, start: int = 1) -> object:
+        if not cls._member_map_:
+            if names is _UNSET:
+                raise TypeError(f"{cls} has no members; specify `names=()` if you meant to create a new, empty, enum")
+            return _from_names(cls, value, names, start)
+        if names is not _UNSET:
+            value = (value, names, *values)
+        if type(value) is cls:
+            return value
+        for member in cls._members_:
+            if member._value_ is value or member._value_ == value:
+                return member
+        found = cls._missing_(value)
+        if found is None:
+            raise ValueError(f"{value!r} is not a valid {cls.__qualname__}")
+        if not isinstance(found, cls):
+            raise TypeError(f"error in {cls.__name__}._missing_: returned {found!r} instead of None or a valid member")
+        return found
+
+    def __getitem__(cls, name: str) -> object:
+        return cls._member_map_[name]
+
+    def __iter__(cls) -> object:
+        return iter(cls._members_)
+
+    def __reversed__(cls) -> object:
+        return reversed(cls._members_)
+
+    def __len__(cls) -> int:
+        return len(cls._members_)
+
+    def __bool__(cls) -> bool:
+        return True
+
+    def __contains__(cls, value: object) -> bool:
+        return isinstance(value, cls) or any(member._value_ == value for member in cls._members_)
+
+    def __repr__(cls) -> str:
+        return f"<enum {cls.__name__!r}>"
+
+    def __setattr__(cls, name: str, value: object) -> None:
+        if name in cls.__dict__.get("_member_map_", ()):
+            raise AttributeError(f"cannot reassign member {name!r}")
+        super().__setattr__(name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        if name in cls._member_map_:
+            raise AttributeError(f"{cls.__name__!r} cannot delete member {name!r}.")
+        super().__delattr__(name)
+
+    @property
+    def __members__(cls) -> dict:
+        return dict(cls._member_map_)
+
+
+EnumMeta = EnumType
+
+
+def _from_names(base: type, name: str, names: object, start: int) -> type:
+    if isinstance(names, str):
+        names = names.replace(",", " ").split()
+    if isinstance(names, (list, tuple)) and names and isinstance(names[0], str):
+        values = []
+        for count, member in enumerate(names):
+            values.append(base._generate_next_value_(member, start, count, values[:]))
+        names = zip(names, values)
+    return type(name, (base,), dict(names))
+
+
+def _is_member(cls: type, name: str, attribute: object) -> bool:
+    if name.startswith("__") and name.endswith("__") or name.startswith(f"_{cls.__name__}__"):
+        return False
+    if len(name) > 2 and name[0] == name[-1] == "_":
+        if name not in ("_missing_", "_generate_next_value_"):
+            _refuse(f"{name} in an Enum is not supported; remove it")
+        return False
+    return not _is_descriptor(attribute)
+
+
+def _resolve(cls: type, name: str, value: object, earlier: list) -> object:
+    if type(value) is tuple and any(isinstance(part, auto) for part in value):
+        _refuse("auto() inside a tuple is not supported; write the number")
+    if not isinstance(value, auto):
+        return value
+    if value.value is _UNSET:
+        value.value = cls._generate_next_value_(name, 1, len(cls._member_map_), earlier[:])
+    return value.value
+
+
+def _data_type(cls: type) -> type:
+    for base in cls.__mro__:
+        if base in (int, float, str):
+            return base
+        if base in (tuple, list, dict, set) or "__dataclass_fields__" in base.__dict__:
+            _refuse(f"an Enum cannot derive from {base.__name__} here; keep that in the member's value")
+    return object
+
+
+def _make_member(cls: type, name: str, value: object) -> object:
+    args = value if isinstance(value, tuple) else (value,)
+    data_type = _data_type(cls)
+    if any("__new__" in base.__dict__ for base in cls.__mro__ if isinstance(base, EnumType)):
+        member = cls.__new__(cls, *args)
+    else:
+        member = object.__new__(cls) if data_type is object else data_type.__new__(cls, *args)
+    if not hasattr(member, "_value_"):
+        member._value_ = value if data_type is object else data_type(*args)
+    member._name_ = name
+    for attribute, held in (("name", name), ("value", member._value_)):
+        object.__setattr__(member, attribute, held)
+    member.__init__(*args)
+    return member
+
+
+def _check_bases(cls: type) -> None:
+    for base in cls.__mro__[1:]:
+        if isinstance(base, EnumType) and base._members_:
+            raise TypeError(f"{cls!r} cannot extend {base!r}")
+    if not isinstance(cls.__bases__[-1], EnumType):
+        raise TypeError("new enumerations should be created as `EnumName([mixin_type, ...] [data_type,] enum_type)`")
+
+
+def _choose_text_methods(cls: type) -> None:
+    """Keeps the methods of a data type, which comes first among the bases, from hiding those of the enumeration."""
+    for name in ("__repr__", "__str__", "__format__"):
+        owner = next(base for base in cls.__mro__ if base not in (int, float, str) and name in base.__dict__)
+        setattr(cls, name, owner.__dict__[name])
+
+
+class Enum(metaclass=EnumType):
+    _members_ = []
+    _member_map_ = {}
+
+    def __init_subclass__(cls, **kwargs: object) -> None:
+        super().__init_subclass__(**kwargs)
+        declared = [(name, value) for name, value in cls.__dict__.items() if _is_member(cls, name, value)]
+        _check_bases(cls)
+        _choose_text_methods(cls)
+        cls._members_, cls._member_map_ = [], {}
+        earlier = []
+        for name, value in declared:
+            earlier.append(_resolve(cls, name, value, earlier))
+            member = _make_member(cls, name, earlier[-1])
+            if same := [other for other in cls._members_ if other._value_ == member._value_]:
+                member = same[0]
+            else:
+                cls._members_.append(member)
+            setattr(cls, name, member)
+            cls._member_map_[name] = member
+
+    def __init__(self, *args: object) -> None:
+        pass
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> object:
+        if not all(isinstance(value, (int, float)) for value in last_values):
+            _refuse("auto() after a value that is not a number is not supported; write the value")
+        return max(last_values) + 1 if last_values else start
+
+    @classmethod
+    def _missing_(cls, value: object) -> None:
+        return None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("name", "value"):
+            raise AttributeError(f"<enum 'Enum'> cannot set attribute {name!r}")
+        object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}.{self._name_}: {self._value_!r}>"
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}.{self._name_}"
+
+    def __format__(self, format_spec: str) -> str:
+        return format(str(self), format_spec)
+
+    def __copy__(self) -> object:
+        return self
+
+    def __deepcopy__(self, memo: dict) -> object:
+        return self
+
+
+class _ShownAsValue(Enum):
+    def __str__(self) -> str:
+        return str(self._value_)
+
+    def __format__(self, format_spec: str) -> str:
+        return format(self._value_, format_spec) if format_spec else str(self)
+
+
+class IntEnum(int, _ShownAsValue):
+    pass
+
+
+class StrEnum(str, _ShownAsValue):
+    def __new__(cls, value: str) -> str:
+        if not isinstance(value, str):
+            raise TypeError(f"{value!r} is not a string")
+        return str.__new__(cls, value)
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> str:
+        return name.lower()
+
+
+def unique(enumeration: type) -> type:
+    aliases = [f"{name} -> {member.name}" for name, member in enumeration.__members__.items() if name != member.name]
+    if aliases:
+        raise ValueError(f"duplicate values found in {enumeration!r}: {', '.join(aliases)}")
+    return enumeration
