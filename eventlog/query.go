@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -42,6 +43,8 @@ type EventQuery struct {
 	External bool
 	// WithCheckpoint needs Run.
 	WithCheckpoint bool
+	// Except leaves out the events of some runs, and those that end them. Seqs does not apply it.
+	Except map[uint64]bool
 }
 
 type termList []term
@@ -75,6 +78,9 @@ func (l *Log) Events(q EventQuery) iter.Seq2[*Event, error] {
 		}
 		if err != nil || e == nil || q.Status != "" && e.Status() != q.Status {
 			return nil, err
+		}
+		if q.Except[cmp.Or(e.Run, e.Ends)] {
+			return nil, nil
 		}
 		return e, nil
 	})

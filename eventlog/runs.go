@@ -23,6 +23,8 @@ type RunQuery struct {
 	Open     bool
 	// SkipEmpty leaves out the runs for which IsEmpty holds, unless Run names one. Listings and counts set it.
 	SkipEmpty bool
+	// Except leaves out some runs.
+	Except map[uint64]bool
 }
 
 // Runs yields the chosen runs. An error ends the sequence.
@@ -45,7 +47,7 @@ func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
 		return run, err
 	})
 	return where(indexed, func(run *Run) bool {
-		if q.SkipEmpty && run.IsEmpty() || q.Tool != "" && run.Tool != q.Tool {
+		if q.Except[run.Number] || q.SkipEmpty && run.IsEmpty() || q.Tool != "" && run.Tool != q.Tool {
 			return false
 		}
 		return len(tags) == 0 || run.tagsAreIndexed() || hasTags(run.Metadata, tags)

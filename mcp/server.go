@@ -4,11 +4,9 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -48,6 +46,8 @@ type Options struct {
 	StoreDir string
 	// Isaac, if not nil, adds the Isaac Sim tools.
 	Isaac *isaac.Bridge
+	// Environment is the client's, for the processes that work for it.
+	Environment viewer.Environment
 	// SigningKey is asked for only when a seal is.
 	SigningKey      func() (*eventlog.Key, error)
 	MaxRequestBytes int64
@@ -64,7 +64,7 @@ type Server struct {
 
 // NewServer returns a server with every tool that the options allow.
 func NewServer(options Options) *Server {
-	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer()}
+	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer(options.Environment)}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: replay.Version}, &sdk.ServerOptions{
 		Instructions: instructions + "\nSTORE is " + options.StoreDir,
 		//nolint:staticcheck // clients of the older protocol versions set a log level
@@ -177,45 +177,4 @@ func clientName(call *sdk.CallToolRequest) string {
 		return args.Clip(call.Extra.Header.Get("User-Agent"))
 	}
 	return ""
-}
-
-// Startup is what the command line asks of the session "main".
-type Startup struct {
-	Sample, Path string
-	Viewer, Play bool
-}
-
-// StartMain resumes "main" if it is open with the same model, and otherwise loads it. Each step is a recorded call.
-func (s *Server) StartMain(ctx context.Context, startup Startup) error {
-	const id = "main"
-	run := func(name string, arguments any) error {
-		text, err := json.Marshal(arguments, json.Deterministic(true))
-		if err != nil {
-			return err
-		}
-		if reply := s.call(ctx, &recorder.Request{Client: "command line"}, name, text, nil); reply.IsError {
-			return errors.New(reply.Text)
-		}
-		return nil
-	}
-	load := loadArguments{SessionID: id, Sample: startup.Sample, FilePath: startup.Path}
-	_, input, err := load.input()
-	var resumable bool
-	if err == nil {
-		resumable, err = s.Recorder.HasModel(id, input)
-	}
-	if err == nil && resumable {
-		if err = run(getStateName, inSession{id}); err != nil {
-			err = fmt.Errorf("%w. Start without --sample and --model to do so, or to replace it", err)
-		}
-	} else if err == nil {
-		err = run(loadModelName, load)
-	}
-	if err == nil && (startup.Viewer || startup.Play) {
-		err = run(openViewerName, inSession{id})
-	}
-	if err == nil && startup.Play {
-		err = run(setRunningName, map[string]any{"session_id": id, "running": true})
-	}
-	return err
 }

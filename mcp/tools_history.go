@@ -28,6 +28,9 @@ type historyArguments struct {
 	Limit       *int  `json:"limit" min:"1" max:"10000" doc:"Rows. Default 100."`
 	NewestFirst bool  `json:"newest_first"`
 	sized
+
+	// othersRuns have the session's id, and are another client's.
+	othersRuns map[uint64]bool
 }
 
 func (a historyArguments) lane() string { return a.SessionID }
@@ -46,6 +49,9 @@ func history(c *recorder.Call, a *historyArguments) error {
 	}
 	log := replayer.Log
 	if err := log.CheckNumbers(a.runQuery()); err != nil {
+		return err
+	}
+	if a.othersRuns, err = c.Sessions().OthersRuns(a.SessionID); err != nil {
 		return err
 	}
 	if a.Tool != "" && !strings.HasPrefix(a.Tool, "mujoco_") {
@@ -68,6 +74,7 @@ func (a *historyArguments) limit() int { return orDefault(a.Limit, 100) }
 func (a *historyArguments) runQuery() eventlog.RunQuery {
 	return eventlog.RunQuery{
 		Run: uint64(a.Run), Session: a.SessionID, Outcome: a.Outcome, Metadata: string(a.Metadata), Batch: uint64(a.Batch),
+		Except: a.othersRuns,
 	}
 }
 
@@ -86,7 +93,7 @@ func listRuns(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
 func listEvents(c *recorder.Call, log *eventlog.Log, a *historyArguments) (err error) {
 	query := eventlog.EventQuery{
 		Range: eventlog.After(uint64(a.After), a.NewestFirst),
-		Run:   uint64(a.Run), Session: a.SessionID, Tool: a.Tool, Status: a.Status,
+		Run:   uint64(a.Run), Session: a.SessionID, Tool: a.Tool, Status: a.Status, Except: a.othersRuns,
 	}
 	var events []*eventlog.Event
 	if len(a.Metadata) == 0 && a.Batch == 0 && a.Outcome == "" {

@@ -29,6 +29,8 @@ func (executeArguments) lane() string { return "(isaac)" }
 
 // isaacFacts is what an Isaac event records besides the call.
 type isaacFacts struct {
+	// Address tells apart the Isaacs of a store's clients. Format 1 has none.
+	Address string        `json:"address,omitzero"`
 	Intent  *isaac.Intent `json:"intent,omitzero"`
 	Outcome isaac.Outcome `json:"outcome,omitzero"`
 	LogMark isaac.LogMark `json:"log_mark,omitzero"`
@@ -42,7 +44,7 @@ func isaacTools(bridge *isaac.Bridge) []*tool {
 			var facts isaacFacts
 			var intentSeq uint64
 			result := bridge.Execute(c.UntimedContext(), a.Code, timeout, func(intent isaac.Intent) (err error) {
-				facts.Intent = &intent
+				facts.Address, facts.Intent = bridge.Address(), &intent
 				facts.record(c)
 				intentSeq, err = c.RecordIntent()
 				return err
@@ -84,14 +86,17 @@ func (facts isaacFacts) reply(c *recorder.Call, result isaac.Result) error {
 	return nil
 }
 
-// ResumeIsaac tells the bridge where Isaac's log stood at the last recorded execution.
+// ResumeIsaac tells the bridge where its Isaac's log stood at the last recorded execution.
 func ResumeIsaac(bridge *isaac.Bridge, log *eventlog.Log) error {
 	for e, err := range log.Events(eventlog.EventQuery{Tool: executeName, External: true, Range: eventlog.Range{NewestFirst: true}}) {
 		if err != nil {
 			return err
 		}
 		var facts isaacFacts
-		if json.Unmarshal([]byte(e.Facts), &facts) == nil && facts.Intent != nil {
+		if json.Unmarshal([]byte(e.Facts), &facts) != nil || facts.Intent == nil {
+			continue
+		}
+		if facts.Address == "" || facts.Address == bridge.Address() {
 			bridge.Resume(facts.Intent.Mark)
 			break
 		}

@@ -33,7 +33,7 @@ func (s *Server) sessionTools() []*tool {
 				}
 				return replyWith(c, listing)
 			}),
-		declare("mujoco_close_session", replaces,
+		declare(recorder.CloseName, replaces,
 			"End a session and free it. Its runs stay in the history.",
 			func(c *recorder.Call, a *inSession) error {
 				remaining, err := c.Sessions().Close(a.SessionID)

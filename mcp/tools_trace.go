@@ -115,7 +115,11 @@ func replayRuns(c *recorder.Call, a *replayArguments) error {
 	if err != nil {
 		return err
 	}
-	result, err := replayer.Replay(c.Context(), replay.Scope{Session: a.SessionID, Run: uint64(a.Run)}, c.Progress)
+	others, err := c.Sessions().OthersRuns(a.SessionID)
+	if err != nil {
+		return err
+	}
+	result, err := replayer.Replay(c.Context(), replay.Scope{Session: a.SessionID, Run: uint64(a.Run), Except: others}, c.Progress)
 	if err != nil {
 		return err
 	}

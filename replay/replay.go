@@ -25,6 +25,8 @@ const (
 type Scope struct {
 	Session string
 	Run     uint64
+	// Except leaves out some of the session's runs.
+	Except map[uint64]bool
 }
 
 // Result is the outcome of a replay. Events and Steps count what was reproduced.
@@ -44,7 +46,7 @@ type Result struct {
 func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, total int64)) (*Result, error) {
 	j := &job{Replayer: r, progress: progress, result: Result{Verdict: Identical}, checkedSources: map[content.Hash]bool{}}
 	runs, err := r.runsIn(scope)
-	if err == nil && scope == (Scope{}) {
+	if err == nil && scope.Session == "" && scope.Run == 0 {
 		var external []*uint64
 		external, err = eventlog.Collect(r.Log.Seqs(eventlog.EventQuery{External: true}))
 		j.result.External = len(external)
@@ -81,7 +83,7 @@ func (r *Replayer) runsIn(scope Scope) ([]*eventlog.Run, error) {
 		}
 		return []*eventlog.Run{run}, nil
 	}
-	runs, err := eventlog.Collect(r.Log.Runs(eventlog.RunQuery{Session: scope.Session}))
+	runs, err := eventlog.Collect(r.Log.Runs(eventlog.RunQuery{Session: scope.Session, Except: scope.Except}))
 	if err == nil && len(runs) == 0 && scope.Session != "" {
 		err = fmt.Errorf("session %q is %w; the history lists its runs", scope.Session, eventlog.ErrNotFound)
 	}

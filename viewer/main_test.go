@@ -72,7 +72,7 @@ func advance(sim *engine.Sim, steps int, push *engine.Push) {
 func newRenderer(t testing.TB) *viewer.Renderer {
 	t.Helper()
 	viewertest.NeedRendering(t)
-	renderer := viewer.NewRenderer()
+	renderer := viewer.NewRenderer(nil)
 	t.Cleanup(renderer.Close)
 	return renderer
 }
@@ -98,7 +98,7 @@ func newDisplay(t *testing.T) *viewertest.Display {
 
 func open(t *testing.T, sim *engine.Sim, first viewer.Frame) *viewer.Window {
 	t.Helper()
-	window, err := viewer.OpenWindow(t.Context(), sim.Model, t.Name(), first)
+	window, err := viewer.OpenWindow(t.Context(), nil, sim.Model, t.Name(), first)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,6 +20,7 @@ var errClosed = errors.New("the renderer is closed")
 // Renderer draws pictures with no display, one at a time, in a child process that it keeps
 // for the last model drawn. It is safe for concurrent use.
 type Renderer struct {
+	env                      Environment
 	maxIdleTime, maxDrawTime time.Duration
 
 	closed context.Context
@@ -33,8 +34,8 @@ type Renderer struct {
 }
 
 // NewRenderer returns a renderer. It starts no process until it is used.
-func NewRenderer() *Renderer {
-	r := &Renderer{maxIdleTime: time.Minute, maxDrawTime: time.Minute, turn: make(chan struct{}, 1)}
+func NewRenderer(env Environment) *Renderer {
+	r := &Renderer{env: env, maxIdleTime: time.Minute, maxDrawTime: time.Minute, turn: make(chan struct{}, 1)}
 	r.closed, r.close = context.WithCancel(context.Background())
 	r.idle = time.AfterFunc(r.maxIdleTime, r.rest)
 	r.idle.Stop()
@@ -119,7 +120,7 @@ func (r *Renderer) exchange(ctx context.Context, model *engine.Model, question r
 		if err != nil {
 			return reply{}, err
 		}
-		if r.process, err = child.Start(program, rendererFlag); err != nil {
+		if r.process, err = child.Start(r.env, program, rendererFlag); err != nil {
 			return reply{}, err
 		}
 		r.model = model.Hash

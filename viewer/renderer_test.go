@@ -64,7 +64,7 @@ func TestOptionsChangeOnlyTheirOwnPicture(t *testing.T) {
 }
 
 func TestRendererRefusesBadInput(t *testing.T) {
-	renderer, sim := viewer.NewRenderer(), sample(t, "peg")
+	renderer, sim := viewer.NewRenderer(nil), sample(t, "peg")
 	defer renderer.Close()
 	failure := func(state []float64, options viewer.Options) error {
 		_, err := renderer.PNG(t.Context(), sim.Model, state, options)

@@ -38,11 +38,11 @@ type Window struct {
 
 // OpenWindow starts the window's process and returns once it shows first.
 // ctx bounds only that wait, and the model is not needed afterwards.
-func OpenWindow(ctx context.Context, model *engine.Model, title string, first Frame) (*Window, error) {
+func OpenWindow(ctx context.Context, env Environment, model *engine.Model, title string, first Frame) (*Window, error) {
 	if err := checkState(model, first.State); err != nil {
 		return nil, err
 	}
-	process, err := startWindow(ctx, model, title, first)
+	process, err := startWindow(ctx, env, model, title, first)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the viewer: %w. mujoco_render gives pictures without a window", err)
 	}
@@ -53,8 +53,8 @@ func OpenWindow(ctx context.Context, model *engine.Model, title string, first Fr
 	return w, nil
 }
 
-func startWindow(ctx context.Context, model *engine.Model, title string, first Frame) (*child.Process, error) {
-	if runtime.GOOS != "darwin" && os.Getenv("DISPLAY") == "" {
+func startWindow(ctx context.Context, env Environment, model *engine.Model, title string, first Frame) (*child.Process, error) {
+	if runtime.GOOS != "darwin" && !env.hasDisplay() {
 		return nil, errors.New("there is no display (DISPLAY is not set). Start the server from a desktop or pass DISPLAY " +
 			"in the MCP client's settings; for a virtual display, install xvfb")
 	}
@@ -62,7 +62,7 @@ func startWindow(ctx context.Context, model *engine.Model, title string, first F
 	if err != nil {
 		return nil, err
 	}
-	process, err := child.Start(program, child.WindowFlag)
+	process, err := child.Start(env, program, child.WindowFlag)
 	if err != nil {
 		return nil, err
 	}

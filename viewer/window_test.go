@@ -226,10 +226,10 @@ func TestChildrenEndWithAKilledParent(t *testing.T) {
 func TestOpenWindowSaysWhatIsMissing(t *testing.T) {
 	sim := sample(t, "peg")
 	failure := func() error {
-		_, err := viewer.OpenWindow(t.Context(), sim.Model, "", frameOf(sim))
+		_, err := viewer.OpenWindow(t.Context(), nil, sim.Model, "", frameOf(sim))
 		return err
 	}
-	_, err := viewer.OpenWindow(t.Context(), sim.Model, "", viewer.Frame{})
+	_, err := viewer.OpenWindow(t.Context(), nil, sim.Model, "", viewer.Frame{})
 	wantError(t, err, "the state has 0 numbers")
 
 	t.Run("no such screen", func(t *testing.T) {

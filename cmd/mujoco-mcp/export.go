@@ -79,7 +79,7 @@ func withSalvaged(ctx context.Context, path string, use func(*replay.Replayer) e
 	if damage := salvaged.Damage(); damage != nil {
 		log.Print(printable(fmt.Sprintf("warning: %v; a run that was still open may lack its last events", damage)))
 	}
-	return use(&replay.Replayer{Log: salvaged, Models: compiler.NewLibrary(settings.compiler)})
+	return use(&replay.Replayer{Log: salvaged, Models: compiler.NewLibrary(settings.Compiler)})
 }
 
 func (e *exporter) settleFormat(output string) error {

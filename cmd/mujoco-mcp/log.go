@@ -208,20 +208,16 @@ func yesOrNo(yes bool) string {
 }
 
 func (l *lister) stores() error {
-	groups, _ := os.ReadDir(storesRoot()) // before any server has run there are none
-	for _, entry := range groups {
-		group := filepath.Join(storesRoot(), entry.Name())
-		workingDir, _ := os.ReadFile(filepath.Join(group, directoryNote)) // it only labels the row
-		for _, dir := range storesIn(group, "") {
-			d := struct {
-				Store       string    `json:"store"`
-				WorkingDir  string    `json:"working_directory"`
-				LastWritten time.Time `json:"last_written"`
-				Held        bool      `json:"held"`
-			}{dir, string(workingDir), eventlog.LastWritten(dir).UTC(), eventlog.IsHeld(dir)}
-			if err := l.row(d, "STORE\tWORKING DIRECTORY\tLAST WRITTEN (UTC)\tHELD", dir, d.WorkingDir, d.LastWritten.Format(time.DateTime), yesOrNo(d.Held)); err != nil {
-				return err
-			}
+	for _, store := range defaultStores() {
+		d := struct {
+			Store       string    `json:"store"`
+			WorkingDir  string    `json:"working_directory"`
+			LastWritten time.Time `json:"last_written"`
+			Held        bool      `json:"held"`
+		}{store.dir, store.workingDir, store.written.UTC(), eventlog.IsHeld(store.dir)}
+		const header = "STORE\tWORKING DIRECTORY\tLAST WRITTEN (UTC)\tHELD"
+		if err := l.row(d, header, d.Store, d.WorkingDir, d.LastWritten.Format(time.DateTime), yesOrNo(d.Held)); err != nil {
+			return err
 		}
 	}
 	if l.rows == 0 && !l.asJSON {

@@ -33,7 +33,7 @@ func withLog(arguments []string, use func(*replay.Replayer) error) error {
 		return err
 	}
 	defer log.Close()
-	return use(&replay.Replayer{Log: log, Models: compiler.NewLibrary(settings.compiler)})
+	return use(&replay.Replayer{Log: log, Models: compiler.NewLibrary(settings.Compiler)})
 }
 
 // printJSON writes one value on one line.

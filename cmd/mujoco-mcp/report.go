@@ -59,7 +59,7 @@ func reportCommand() *cobra.Command {
 }
 
 func examine(ctx context.Context, page *report.Report, r *replay.Replayer, runs []uint64) error {
-	renderer := viewer.NewRenderer()
+	renderer := viewer.NewRenderer(nil)
 	defer renderer.Close()
 	meter := newMeter("runs")
 	defer meter.clear()

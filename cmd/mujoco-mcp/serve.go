@@ -18,7 +18,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
@@ -30,6 +29,7 @@ type serveFlags struct {
 	port            uint16
 	allowedHosts    []string
 	store, sync     string
+	hostedStore     string
 	startup         mcp.Startup
 	isaac           isaac.Settings
 	version         bool
@@ -63,6 +63,8 @@ func serveCommand() *cobra.Command {
 	flags.Lookup("isaac").NoOptDefVal = isaac.DefaultAddress
 	flags.StringVar(&f.isaac.LogPath, "isaac-log", "", "Isaac's log `PATH`, or its folder (default: ask Isaac)")
 	flags.BoolVar(&f.version, "version", false, "print the versions and the code hash")
+	flags.StringVar(&f.hostedStore, hostFlag, "", "")
+	flags.Lookup(hostFlag).Hidden = true
 	cmd.MarkFlagsMutuallyExclusive("sample", "model")
 	return cmd
 }
@@ -76,44 +78,67 @@ func printVersion(cmd *cobra.Command) error {
 	return err
 }
 
-func (f *serveFlags) serve(ctx context.Context) (err error) {
-	go func() { _, _ = replay.CurrentBuild() }()            // while the store opens
+func (f *serveFlags) serve(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a client that goes away is a write error, and the shutdown is clean
-	settings, err := readSettings()
+	if f.hostedStore != "" {
+		return runHost(ctx, f.hostedStore)
+	}
+	own, err := f.settings()
 	if err != nil {
 		return err
 	}
+	named := cmp.Or(f.store, os.Getenv(storeSetting))
+	if named == "" && f.transport != httpTransport {
+		return joinHost(ctx, own)
+	}
+	return f.serveAlone(ctx, own, named)
+}
+
+func (f *serveFlags) settings() (*settings, error) {
+	own, err := readSettings()
+	if err != nil {
+		return nil, err
+	}
+	if f.isaac.Address == "" && f.isaac.LogPath != "" {
+		return nil, errors.New("--isaac-log needs --isaac")
+	}
+	own.Recorder.Sync = eventlog.SyncMode(f.sync)
+	own.Startup, own.Isaac = f.startup, f.isaac
+	own.Isaac.Token = os.Getenv(isaacTokenSetting)
+	if f.startup != (mcp.Startup{}) && f.startup.Path == "" {
+		own.Startup.Sample = cmp.Or(f.startup.Sample, "pendulum")
+	}
+	own.Compiler.Dir, err = os.Getwd()
+	return &own, err
+}
+
+// serveAlone serves in this process: a store that was named, or HTTP.
+func (f *serveFlags) serveAlone(ctx context.Context, own *settings, named string) (err error) {
 	listener, err := f.listen()
 	if err != nil {
 		return err
 	}
-	store, err := f.openStore(ctx, listener, &settings.recorder)
+	var dir string
+	if named == "" {
+		dir, err = httpStore(listener.Addr().(*net.TCPAddr).Port)
+	} else {
+		dir, err = compiler.AbsolutePath(named)
+	}
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	log.Printf("recording to %s", store.Dir())
-	bridge, err := f.isaacBridge(store)
+	s, err := openService(ctx, dir, named == "")
 	if err != nil {
 		return err
 	}
-	sessions := recorder.New(store).Connect(compiler.NewLibrary(settings.compiler), settings.recorder)
-	server := mcp.NewServer(mcp.Options{Recorder: sessions, StoreDir: store.Dir(), Isaac: bridge, SigningKey: signingKey, MaxRequestBytes: settings.maxRequestBytes})
-	defer server.Close()
-	defer func() { err = errors.Join(err, sessions.Close()) }()
-	if f.startup != (mcp.Startup{}) {
-		if f.startup.Path == "" {
-			f.startup.Sample = cmp.Or(f.startup.Sample, "pendulum")
+	defer func() { err = errors.Join(err, s.store.Close()) }()
+	return s.serve(ctx, own, log.Default(), func(server *mcp.Server) error {
+		if listener == nil {
+			return serveStdio(ctx, server)
 		}
-		if err := server.StartMain(ctx, f.startup); err != nil {
-			return err
-		}
-	}
-	if listener == nil {
-		return serveStdio(ctx, server)
-	}
-	log.Printf("serving http://%s/mcp", listener.Addr())
-	return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), Host: f.host, AllowedHosts: f.allowedHosts})
+		log.Printf("serving http://%s/mcp", listener.Addr())
+		return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), Host: f.host, AllowedHosts: f.allowedHosts})
+	})
 }
 
 // listen returns nil for stdio.
@@ -125,37 +150,4 @@ func (f *serveFlags) listen() (net.Listener, error) {
 		return nil, fmt.Errorf("--host %q can be reached from other machines, so set %s to a secret that clients must send", f.host, tokenSetting)
 	}
 	return net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(int(f.port))))
-}
-
-func (f *serveFlags) openStore(ctx context.Context, listener net.Listener, options *recorder.Options) (store *eventlog.Store, err error) {
-	options.Sync = eventlog.SyncMode(f.sync)
-	if dir := cmp.Or(f.store, os.Getenv(storeSetting)); dir != "" {
-		if dir, err = compiler.AbsolutePath(dir); err == nil {
-			store, err = eventlog.Open(ctx, dir)
-		}
-		if _, held := errors.AsType[*eventlog.HeldError](err); err != nil && !held {
-			err = fmt.Errorf("the store %s: %w", dir, err)
-		}
-		return store, err
-	}
-	kind := "stdio"
-	if listener != nil {
-		kind = "http-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	}
-	return takeDefaultStore(ctx, kind)
-}
-
-func (f *serveFlags) isaacBridge(store *eventlog.Store) (*isaac.Bridge, error) {
-	if f.isaac.Address == "" && f.isaac.LogPath != "" {
-		return nil, errors.New("--isaac-log needs --isaac")
-	}
-	if f.isaac.Address == "" {
-		return nil, nil
-	}
-	f.isaac.Token = os.Getenv(isaacTokenSetting)
-	bridge, err := isaac.New(f.isaac)
-	if err != nil {
-		return nil, err
-	}
-	return bridge, mcp.ResumeIsaac(bridge, store.Committed())
 }

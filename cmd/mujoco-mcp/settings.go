@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
@@ -26,35 +27,45 @@ const (
 	isaacTokenSetting = "MUJOCO_MCP_ISAAC_TOKEN"
 )
 
-// settings are the limits and places that the environment sets.
+// settings are all that one client chooses, by flags and environment. They are read in the process that the
+// client started and may be sent, as gob, to the shared one, so whatever serves a call takes them from here.
 type settings struct {
-	compiler        compiler.Settings
-	recorder        recorder.Options
-	maxRequestBytes int64
+	Compiler        compiler.Settings
+	Recorder        recorder.Options
+	MaxRequestBytes int64
+	KeyPath         string
+	Environment     []string
+
+	Startup mcp.Startup
+	Isaac   isaac.Settings
 }
 
+// readSettings reads the part that the environment sets.
 func readSettings() (settings, error) {
-	s := settings{compiler.DefaultSettings(), recorder.DefaultOptions(), mcp.DefaultMaxRequestBytes}
-	s.compiler.CacheDir = filepath.Join(xdg.CacheHome, programName, "models")
+	s := settings{
+		Compiler: compiler.DefaultSettings(), Recorder: recorder.DefaultOptions(),
+		MaxRequestBytes: mcp.DefaultMaxRequestBytes, KeyPath: keyPath(), Environment: os.Environ(),
+	}
+	s.Compiler.CacheDir = filepath.Join(xdg.CacheHome, programName, "models")
 	const megabyte = 1 << 20
 	errs := []error{
-		readLimit(recorder.MaxSessionsSetting, 1, &s.recorder.MaxSessions),
-		readLimit(recorder.MaxCallTimeSetting, time.Second, &s.recorder.MaxCallTime),
-		readLimit(mcp.RequestSizeSetting, megabyte, &s.maxRequestBytes),
-		readLimit(compiler.SourceSizeSetting, megabyte, &s.compiler.MaxSourceBytes),
-		readLimit(compiler.ModelSizeSetting, megabyte, &s.compiler.MaxCompiledBytes),
-		readLimit(compiler.MemorySetting, megabyte, &s.compiler.MaxMemoryBytes),
-		readLimit(compiler.CompileTimeSetting, time.Second, &s.compiler.MaxCompileTime),
-		readLimit(compiler.StepTimeSetting, time.Second, &s.compiler.MaxStepTime),
+		readLimit(recorder.MaxSessionsSetting, 1, &s.Recorder.MaxSessions),
+		readLimit(recorder.MaxCallTimeSetting, time.Second, &s.Recorder.MaxCallTime),
+		readLimit(mcp.RequestSizeSetting, megabyte, &s.MaxRequestBytes),
+		readLimit(compiler.SourceSizeSetting, megabyte, &s.Compiler.MaxSourceBytes),
+		readLimit(compiler.ModelSizeSetting, megabyte, &s.Compiler.MaxCompiledBytes),
+		readLimit(compiler.MemorySetting, megabyte, &s.Compiler.MaxMemoryBytes),
+		readLimit(compiler.CompileTimeSetting, time.Second, &s.Compiler.MaxCompileTime),
+		readLimit(compiler.StepTimeSetting, time.Second, &s.Compiler.MaxStepTime),
 	}
 	roots := os.Getenv(compiler.RootsSetting)
 	for _, root := range filepath.SplitList(roots) {
 		if root != "" {
 			absolute, err := compiler.AbsolutePath(root)
-			s.compiler.Roots, errs = append(s.compiler.Roots, absolute), append(errs, err)
+			s.Compiler.Roots, errs = append(s.Compiler.Roots, absolute), append(errs, err)
 		}
 	}
-	if roots != "" && len(s.compiler.Roots) == 0 {
+	if roots != "" && len(s.Compiler.Roots) == 0 {
 		errs = append(errs, fmt.Errorf("%s is set but names no folder", compiler.RootsSetting))
 	}
 	return s, errors.Join(errs...)

@@ -3,20 +3,20 @@ package main
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/shared"
 )
 
 // serveStdio keeps the real stdout for the protocol, and sends whatever else writes to it, C code included, to stderr.
 func serveStdio(ctx context.Context, server *mcp.Server) error {
 	// When a pipe is read through Go's poller, the thread that reads a call also runs it.
 	// A blocking read would cost each call the wake-up of another thread.
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 && unix.SetNonblock(syscall.Stdin, true) == nil {
+	if shared.IsPipe(os.Stdin) && unix.SetNonblock(syscall.Stdin, true) == nil {
 		defer func() { _ = unix.SetNonblock(syscall.Stdin, false) }()
 	}
 	in, err := duplicate(syscall.Stdin, "stdin")
@@ -30,6 +30,11 @@ func serveStdio(ctx context.Context, server *mcp.Server) error {
 	if err == nil {
 		err = server.ServeStdio(ctx, in, out)
 	}
+	return ignoreBrokenPipe(err)
+}
+
+// ignoreBrokenPipe counts a client that has stopped reading as one that has left.
+func ignoreBrokenPipe(err error) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -11,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/adrg/xdg"
 
@@ -19,7 +18,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// Default stores lie in one group for each working directory, as stdio-1, stdio-2, http-8000-1 and so on.
+// Default stores lie in one group for each working directory, as stdio-1, http-8000-1 and so on.
+// Release 0.1.0 also made stdio-2 and further ones, which are listed and read like any other.
+
+const stdioStore = "stdio-1"
 
 // directoryNote is the file that says whose group it is.
 const directoryNote = "working-directory"
@@ -34,19 +36,18 @@ func workingGroup() (group, workingDir string, err error) {
 	return filepath.Join(storesRoot(), cmp.Or(name, "root")+"-"+content.Sum([]byte(workingDir)).Short()), workingDir, err
 }
 
-// storesIn lists a group's stores whose names have a prefix.
-func storesIn(group, prefix string) (dirs []string) {
+// storesIn lists a group's stores.
+func storesIn(group string) (dirs []string) {
 	entries, _ := os.ReadDir(group) // a group that is not there has none
 	for _, entry := range entries {
-		if dir := filepath.Join(group, entry.Name()); entry.IsDir() && strings.HasPrefix(entry.Name(), prefix) && eventlog.IsStore(dir) {
+		if dir := filepath.Join(group, entry.Name()); entry.IsDir() && eventlog.IsStore(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
 }
 
-// takeDefaultStore takes the first free numbered store of a kind.
-func takeDefaultStore(ctx context.Context, kind string) (store *eventlog.Store, err error) {
+func makeWorkingGroup() (string, error) {
 	group, workingDir, err := workingGroup()
 	if err == nil {
 		err = os.MkdirAll(group, 0o700)
@@ -54,19 +55,68 @@ func takeDefaultStore(ctx context.Context, kind string) (store *eventlog.Store, 
 	if err == nil {
 		err = os.WriteFile(filepath.Join(group, directoryNote), []byte(workingDir), 0o600)
 	}
-	for n := 1; err == nil; n++ {
-		dir := filepath.Join(group, kind+"-"+strconv.Itoa(n))
-		store, err = eventlog.Open(ctx, dir)
-		if held, isHeld := errors.AsType[*eventlog.HeldError](err); isHeld {
-			log.Printf("%s is held by process %d, so this server takes the next", dir, held.PID)
-			err = nil
-		} else if err != nil {
-			err = fmt.Errorf("the store %s: %w", dir, err)
-		} else {
-			return store, nil
+	return group, err
+}
+
+func httpStore(port int) (string, error) {
+	group, err := makeWorkingGroup()
+	return filepath.Join(group, "http-"+strconv.Itoa(port)+"-1"), err
+}
+
+// defaultStore is one of any working directory's.
+type defaultStore struct {
+	dir, workingDir string
+	written         time.Time
+}
+
+func defaultStores() (stores []defaultStore) {
+	groups, _ := os.ReadDir(storesRoot()) // before any server has run there are none
+	for _, entry := range groups {
+		group := filepath.Join(storesRoot(), entry.Name())
+		workingDir, _ := os.ReadFile(filepath.Join(group, directoryNote)) // it is only a label
+		for _, dir := range storesIn(group) {
+			stores = append(stores, defaultStore{dir, string(workingDir), eventlog.LastWritten(dir)})
 		}
 	}
-	return nil, err
+	return stores
+}
+
+// findSession describes the most recently written default store, other than own, in which id is open, or returns "".
+// It is only a hint, so it looks for a short while, and passes over a store that it cannot read.
+func findSession(id, own string) string {
+	const patience = 250 * time.Millisecond
+	deadline := time.Now().Add(patience)
+	stores := defaultStores()
+	slices.SortFunc(stores, func(a, b defaultStore) int { return b.written.Compare(a.written) })
+	found := make(chan defaultStore, 1)
+	go func() {
+		defer close(found)
+		for _, store := range stores {
+			if store.dir != own && time.Now().Before(deadline) && hasOpenSession(store.dir, id) {
+				found <- store
+				return
+			}
+		}
+	}()
+	select {
+	case store, ok := <-found:
+		if ok {
+			return fmt.Sprintf("another log, which was recorded from %s. To reach it, start the server with --store %s",
+				store.workingDir, shellWord(store.dir))
+		}
+	case <-time.After(time.Until(deadline)):
+	}
+	return ""
+}
+
+func hasOpenSession(dir, id string) bool {
+	log, err := eventlog.OpenLog(dir)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	run, _ := eventlog.First(log.Runs(eventlog.RunQuery{Session: id, Open: true}))
+	return run != nil && id != ""
 }
 
 // logPath is the store or bundle that a reading command is given, or else the default one, which it announces.
@@ -77,7 +127,7 @@ func logPath(arguments []string) (string, error) {
 	path := os.Getenv(storeSetting)
 	if path == "" {
 		group, workingDir, err := workingGroup()
-		stores := storesIn(group, "")
+		stores := storesIn(group)
 		if err != nil || len(stores) == 0 {
 			return "", cmp.Or(err, fmt.Errorf("no server has recorded anything from %s; give a store or a bundle (%s log --stores lists the default stores)", workingDir, programName))
 		}

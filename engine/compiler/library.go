@@ -49,6 +49,17 @@ func NewLibrary(settings Settings) *Library {
 	}
 }
 
+// Close frees the models that nobody holds.
+func (l *Library) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, idle := range l.idle {
+		delete(l.models, idle.model.Hash)
+		idle.model.Close()
+	}
+	l.idle = nil
+}
+
 func (l *Library) compile(ctx context.Context, paths []string, source fileSource) ([]byte, error) {
 	if l.compilers.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)

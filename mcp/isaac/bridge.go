@@ -84,6 +84,9 @@ func isHostPort(address string) bool {
 	return err == nil && number != 0
 }
 
+// Address is the HOST:PORT of the bridge's Isaac.
+func (b *Bridge) Address() string { return b.client.address }
+
 // Resume restores the mark of the last recorded [Intent], so that the log can be
 // found and read from there after a restart, even with Isaac dead.
 func (b *Bridge) Resume(lastRun LogMark) {

@@ -120,7 +120,7 @@ func (c *Call) finish(err error) Reply {
 	if err != nil {
 		c.rollBack()
 		const mostBytes = 16 << 10
-		reply = Reply{Text: args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes), IsError: true}
+		reply = Reply{Text: args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes), IsError: true, Cause: err}
 		if c.request.Redact != nil {
 			reply.Text = c.request.Redact(reply.Text)
 		}

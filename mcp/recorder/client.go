@@ -3,12 +3,14 @@ package recorder
 import (
 	"context"
 	"errors"
+	"log"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
 // The environment variables that set the Options, which refusals name.
@@ -22,10 +24,20 @@ type Options struct {
 	MaxSessions int
 	MaxCallTime time.Duration
 	Sync        eventlog.SyncMode
+	// Shared says that other clients may use the store at the same time.
+	Shared bool
+	// Environment is the window's.
+	Environment viewer.Environment
+	// Note writes a line to the client's stderr.
+	Note func(format string, values ...any)
+	// Elsewhere, if not nil, describes another store that has a session, or returns "".
+	Elsewhere func(id string) string
 }
 
 // DefaultOptions suit a single user's server.
-func DefaultOptions() Options { return Options{MaxSessions: 16, MaxCallTime: 10 * time.Minute} }
+func DefaultOptions() Options {
+	return Options{MaxSessions: 16, MaxCallTime: 10 * time.Minute, Note: log.Printf}
+}
 
 // Client is one stdio client, or a whole HTTP server. Its session ids are its own. It is safe for concurrent use.
 type Client struct {
@@ -33,6 +45,7 @@ type Client struct {
 	models   *compiler.Library
 	options  Options
 	sessions registry
+	syncs    syncWatch
 	// windowOwner is the session that has the client's one window, or nil.
 	windowOwner atomic.Pointer[Session]
 
@@ -50,6 +63,9 @@ var errStopping = errors.New("the server is shutting down")
 func (r *Recorder) Connect(models *compiler.Library, options Options) *Client {
 	client := &Client{recorder: r, models: models, options: options, gone: make(chan struct{})}
 	client.sessions = registry{limit: options.MaxSessions, live: map[string]*Session{}}
+	if options.Shared {
+		client.sessions.closed = map[string]uint64{}
+	}
 	client.stopping, client.stop = context.WithCancelCause(context.Background())
 	return client
 }
@@ -103,7 +119,14 @@ func (client *Client) append(e *eventlog.Event) error {
 	if _, err := client.recorder.started(); err != nil {
 		return err
 	}
-	return client.recorder.store.Append(client.options.Sync, e)
+	began := time.Now()
+	if err := client.recorder.store.Append(client.options.Sync, e); err != nil || client.options.Sync == eventlog.SyncInterval {
+		return err
+	}
+	if slow := client.syncs.add(time.Since(began)); slow != 0 {
+		client.options.Note("%s", SlowSyncAdvice(slow))
+	}
+	return nil
 }
 
 // recordInRun appends e to the session's run, or as the start of its next.
@@ -166,5 +189,7 @@ func (client *Client) Close() error {
 		}
 		client.drop(s)
 	}
+	// Another client's sessionOf may look for these runs at once. Whoever uses the store next meets a failure again.
+	_, _ = client.recorder.store.Read()
 	return err
 }

@@ -82,9 +82,11 @@ func (client *Client) withCandidates(ctx context.Context, id string, decide func
 	}
 }
 
+func (client *Client) isLeaving() bool { return client.stopping.Err() != nil }
+
 func (client *Client) leavingHolder(candidates []candidate) *Client {
 	for _, each := range candidates {
-		if each.holder != nil && each.holder != client && each.holder.stopping.Err() != nil {
+		if each.holder != nil && each.holder != client && each.holder.isLeaving() {
 			return each.holder
 		}
 	}
@@ -117,19 +119,24 @@ type UncertainError struct {
 }
 
 func (e *UncertainError) Error() string {
+	return fmt.Sprintf("session %q is not resumed, since it may be another client's. It is open as %s. "+
+		"To go on from one, call mujoco_fork with its run and new_session_id %[1]q. "+
+		"To start afresh, call mujoco_load_model with that session_id", e.id, describe(e.candidates))
+}
+
+func describe(candidates []candidate) string {
 	const mostListed = 8
 	var listed []string
-	for _, each := range e.candidates[:min(len(e.candidates), mostListed)] {
-		text := fmt.Sprintf("run %d (%s, %d steps, last used %s", each.Number, args.Clip(each.Source), each.Steps, each.Updated().Format(time.RFC3339))
+	for _, each := range candidates[:min(len(candidates), mostListed)] {
+		text := fmt.Sprintf("run %d (%s, at step %d, last used %s",
+			each.Number, args.Clip(each.Source), each.Steps, each.Updated().Format(time.RFC3339))
 		if each.holder != nil {
 			text += ", in use by another client"
 		}
 		listed = append(listed, text+")")
 	}
-	if more := len(e.candidates) - mostListed; more > 0 {
+	if more := len(candidates) - mostListed; more > 0 {
 		listed = append(listed, fmt.Sprintf("%d more", more))
 	}
-	return fmt.Sprintf("session %q is not resumed, since it may be another client's. It is open as %s. "+
-		"To go on from one, call mujoco_fork with its run and new_session_id %[1]q. "+
-		"To start afresh, call mujoco_load_model with that session_id", e.id, strings.Join(listed, "; "))
+	return strings.Join(listed, "; ")
 }

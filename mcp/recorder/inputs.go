@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"log"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -100,7 +99,7 @@ func (p *player) call(tool string, arguments any, handle func(*Call) error) {
 
 func (p *player) windowGone() {
 	if err := p.window.Err(); err != nil {
-		log.Printf("session %s is paused: %v", p.session.ID, err)
+		p.client.options.Note("session %s is paused: %v", p.session.ID, err)
 	}
 	p.call(viewerClosedEvent, struct{}{}, func(c *Call) error {
 		c.Window().Close()

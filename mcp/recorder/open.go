@@ -3,7 +3,6 @@ package recorder
 import (
 	"errors"
 	"fmt"
-	"log"
 	"regexp"
 	"strconv"
 
@@ -151,7 +150,7 @@ func (ss Sessions) begin(s *Session, v *vacancy, origin *eventlog.Origin) {
 			e := &eventlog.Event{Tool: replacedEvent, Client: c.request.Client}
 			endRun(e, run)
 			if err := c.client.append(e); err != nil {
-				log.Printf("run %d of session %s stays open: %v", run.Number, run.Session, err)
+				c.client.options.Note("run %d of session %s stays open: %v", run.Number, run.Session, err)
 			}
 		}
 	})
@@ -248,6 +247,7 @@ func (ss Sessions) Close(id string) (remaining []string, err error) {
 		}
 		endRun(&c.event, run)
 	}
+	c.onCommit = append(c.onCommit, func() { c.client.sessions.noteClosed(id, c.event.Ends) })
 	remaining = []string{}
 	for _, status := range c.client.sessions.statuses() {
 		if status.SessionID != id {

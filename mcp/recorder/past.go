@@ -2,7 +2,9 @@ package recorder
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"iter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
@@ -10,7 +12,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// This file finds a session's past in the log.
+// This file finds a session's past in the log, where sessions of other clients may have the same id.
+
+// CloseName is the tool whose handler calls Sessions.Close.
+const CloseName = "mujoco_close_session"
 
 // Settle prepares for reading history, without making the call an event of any session: the log
 // catches up with the playback of the session id, and of those whose runs the request names.
@@ -28,19 +33,110 @@ func (ss Sessions) Settle(id string) error {
 
 // LatestRun returns the last run of the session that id means to this client. It resumes nothing.
 func (ss Sessions) LatestRun(id string) (uint64, error) {
+	run, open, err := ss.meaning(id)
+	switch {
+	case run != 0 || err != nil:
+		return run, err
+	case len(open) > 0:
+		return 0, fmt.Errorf("session %q may be another client's, so give run in place of session_id. It is open as %s", id, describe(open))
+	}
+	return ss.latestClosedRun(id)
+}
+
+// meaning returns the last run of the session that the client has or has closed under an id, or else
+// would resume, or else 0. It also returns all the open sessions of that id, unless the client's is live.
+func (ss Sessions) meaning(id string) (run uint64, open []candidate, err error) {
 	c := ss.call
-	if s := c.client.sessions.get(id); s != nil {
-		return s.run, nil
+	if run = c.client.sessions.lastRun(id); run != 0 {
+		return run, nil, nil
+	}
+	err = c.client.withCandidates(c.Context(), id, func(candidates []candidate) error {
+		if open = candidates; isCertain(open) {
+			run = open[0].Number
+		}
+		return nil
+	})
+	return run, open, err
+}
+
+// latestClosedRun returns the newest run of an id, unless another session of that id was open beside its own.
+func (ss Sessions) latestClosedRun(id string) (uint64, error) {
+	log := ss.call.recorder.store.Committed()
+	newestFirst := eventlog.Range{NewestFirst: true}
+	latest, err := eventlog.First(log.Runs(eventlog.RunQuery{Session: id, Range: newestFirst}))
+	if latest == nil {
+		return 0, cmp.Or(err, fmt.Errorf(`session %q has no runs; mujoco_get_history with view "runs" lists them%s`, args.Clip(id), ss.elsewhere(id)))
+	}
+	var closings []*eventlog.Event
+	for e, err := range log.Events(eventlog.EventQuery{Session: id, Tool: CloseName, Range: newestFirst}) {
+		if err != nil {
+			return 0, err
+		}
+		if e.Ends != 0 {
+			closings = append(closings, e)
+		}
+		if len(closings) == 2 {
+			break
+		}
+	}
+	if len(closings) < 2 {
+		return latest.Number, nil
+	}
+	for run := range lineage(log, latest.Number) {
+		if run < closings[1].Seq {
+			return 0, fmt.Errorf("several clients had a session %q at the same time, so give run in place of session_id. "+
+				"The last two ended with runs %d and %d", id, closings[1].Ends, closings[0].Ends)
+		}
+	}
+	return latest.Number, nil
+}
+
+// lineage yields a run, and then the earlier runs of the same session, as far back as the log has them.
+func lineage(log *eventlog.Log, run uint64) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for yield(run) {
+			// A session's first event has no link. A run that cannot be read was pruned, or fails whatever reads it next.
+			first, err := log.Event(run)
+			if err != nil || first.Prev.IsZero() || first.Ends == 0 {
+				return
+			}
+			run = first.Ends
+		}
+	}
+}
+
+// OthersRuns returns the runs that have the id, but belong to sessions that other clients had beside this
+// client's or after it. The history of the id leaves them out. If id means no one session here, there are none.
+func (ss Sessions) OthersRuns(id string) (map[uint64]bool, error) {
+	c := ss.call
+	if id == "" || !c.client.options.Shared {
+		return nil, nil
+	}
+	last, _, err := ss.meaning(id)
+	if last == 0 {
+		return nil, err
 	}
 	log, err := c.recorder.store.Read()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	run, err := eventlog.First(log.Runs(eventlog.RunQuery{Session: id, Range: eventlog.Range{NewestFirst: true}}))
-	if run == nil {
-		return 0, cmp.Or(err, fmt.Errorf(`session %q has no runs; mujoco_get_history with view "runs" lists them`, args.Clip(id)))
+	own, began := map[uint64]bool{}, last
+	for run := range lineage(log, last) {
+		own[run], began = true, run
 	}
-	return run.Number, nil
+	others := map[uint64]bool{}
+	for run, err := range log.Runs(eventlog.RunQuery{Session: id, Range: eventlog.Range{NewestFirst: true}}) {
+		if err != nil {
+			return nil, err
+		}
+		if wasOver := run.Ended && run.Last < began; wasOver || own[run.Number] || others[run.Number] {
+			continue
+		}
+		for earlier := range lineage(log, run.Number) {
+			others[earlier] = true
+		}
+	}
+	return others, nil
 }
 
 // Sources lists the files of a session's model.
@@ -48,20 +144,36 @@ func (ss Sessions) Sources(s *Session) (*content.Sources, error) {
 	return ss.call.recorder.store.Committed().Sources(s.sources)
 }
 
-// HasModel reports whether the store has an open session of that id whose model is the one that input gives now.
-func (client *Client) HasModel(id string, input compiler.Input) (bool, error) {
-	candidates, err := client.recorder.candidates(id)
-	if len(candidates) == 0 {
+// ShouldResume decides for a client that starts with a model under an id. It resumes the open session
+// that has this model, and loads afresh if that can lose nothing. Otherwise the error is an *UncertainError.
+func (client *Client) ShouldResume(ctx context.Context, id string, input compiler.Input) (bool, error) {
+	var open []candidate
+	err := client.withCandidates(ctx, id, func(candidates []candidate) error {
+		open = candidates
+		return nil
+	})
+	if len(open) == 0 {
 		return false, err
 	}
-	first, err := client.recorder.store.Committed().Event(candidates[0].Number)
-	if err != nil {
-		return false, err
-	}
-	loaded, err := client.models.Load(client.stopping, input, func(content.Hash) bool { return true })
+	loaded, err := client.models.Load(ctx, input, func(content.Hash) bool { return true })
 	if err != nil {
 		return false, err
 	}
 	defer loaded.Release()
-	return loaded.Hash == first.Start.Model, nil
+	for _, each := range open {
+		first, err := client.recorder.store.Committed().Event(each.Number)
+		if err != nil {
+			return false, err
+		}
+		if first.Start.Model != loaded.Hash {
+			continue
+		}
+		if isCertain(open) {
+			return true, nil
+		}
+		if asLoaded := first.Prev.IsZero() && first.Start.Origin == nil && first.State == each.State; !asLoaded {
+			return false, &UncertainError{id, open}
+		}
+	}
+	return false, nil
 }

@@ -15,6 +15,8 @@ type registry struct {
 
 	mu   sync.Mutex
 	live map[string]*Session
+	// closed has the last run of each id that the client has closed. It is nil if no other client can use those ids.
+	closed map[string]uint64
 	// reserved counts sessions that are being made.
 	reserved int
 }
@@ -24,6 +26,24 @@ func (g *registry) get(id string) *Session {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.live[id]
+}
+
+// lastRun returns the last run of the session that the client has, or last closed, under an id, or 0.
+func (g *registry) lastRun(id string) uint64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if s := g.live[id]; s != nil {
+		return s.status.Run
+	}
+	return g.closed[id]
+}
+
+func (g *registry) noteClosed(id string, run uint64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed != nil {
+		g.closed[id] = run
+	}
 }
 
 func (g *registry) all() []*Session {

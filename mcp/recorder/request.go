@@ -34,6 +34,8 @@ type Reply struct {
 	Text    string
 	PNG     []byte
 	IsError bool
+	// Cause is the error that failed the call, if the handler ran and the failure was logged.
+	Cause error
 	// Receipt is nil only if the call could not be logged.
 	Receipt *Receipt
 }

@@ -122,7 +122,8 @@ func (ss Sessions) List() (*Listing, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.holds.holder(run.Number) == nil && !ss.IsLive(run.Session) {
+		holder := r.holds.holder(run.Number)
+		if isFree := holder == nil || holder.isLeaving(); isFree && !ss.IsLive(run.Session) {
 			open = append(open, Recoverable{run.Session, run.Source, run.Number, run.Steps, run.Updated()})
 		}
 	}
@@ -143,7 +144,17 @@ func (ss Sessions) unknown(id string) error {
 		ids = append(ids, session.SessionID)
 	}
 	if len(ids) == 0 {
-		return fmt.Errorf("unknown session %q; there are none, so start one with mujoco_load_model", args.Clip(id))
+		return fmt.Errorf("unknown session %q; there are none, so start one with mujoco_load_model%s", args.Clip(id), ss.elsewhere(id))
 	}
-	return fmt.Errorf("unknown session %q%s", args.Clip(id), args.Suggest(id, ids))
+	return fmt.Errorf("unknown session %q%s%s", args.Clip(id), args.Suggest(id, ids), ss.elsewhere(id))
+}
+
+// elsewhere ends an error about a session that this store does not have.
+func (ss Sessions) elsewhere(id string) string {
+	if find := ss.call.client.options.Elsewhere; find != nil {
+		if place := find(id); place != "" {
+			return ". A session of that id is open in " + place
+		}
+	}
+	return ""
 }

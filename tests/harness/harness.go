@@ -77,6 +77,8 @@ type Home struct {
 	Env []string
 	// Damaged says that the test spoils Store on purpose. Otherwise it must verify when the test ends.
 	Damaged bool
+	// isDefault says that Store is where servers record without being told to.
+	isDefault bool
 }
 
 // NewHome makes a Home that is checked and removed when the test ends.
@@ -95,6 +97,7 @@ func NewHome(t testing.TB) *Home {
 	h.Env = append(h.Env, "HOME="+dir, "XDG_CACHE_HOME="+cacheHome, "TMPDIR="+temp, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	t.Cleanup(func() {
 		defer os.RemoveAll(temp)
+		awaitHosts(t, dir)
 		if _, err := os.Stat(filepath.Join(h.Store, "log.db")); err == nil && !h.Damaged && !t.Failed() {
 			h.MustRun("verify", h.Store)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
-	"regexp"
 	"sync"
 	"syscall"
 	"time"
@@ -43,7 +42,7 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 // Spawn starts a server on the home's store, with no client. It is killed when the test ends.
 func (h *Home) Spawn(flags ...string) *Process {
 	h.T.Helper()
-	if h.Store != "" {
+	if h.Store != "" && !h.isDefault {
 		flags = append([]string{"--store", h.Store}, flags...)
 	}
 	p := &Process{Cmd: h.Command(flags...), home: h, exited: make(chan struct{})}
@@ -97,23 +96,8 @@ func (p *Process) Stop() {
 	require.Zero(p.home.T, p.Wait(), p.Stderr())
 }
 
-var servingAt = regexp.MustCompile(`serving (http://\S+)\n`)
-
 // URL waits for an HTTP server to say where it listens.
-func (p *Process) URL() string {
-	p.home.T.Helper()
-	var found []string
-	testkit.Await(p.home.T, "the server to listen", func() bool {
-		select {
-		case <-p.exited:
-			require.Fail(p.home.T, "the server ended", p.Stderr())
-		default:
-		}
-		found = servingAt.FindStringSubmatch(p.Stderr())
-		return found != nil
-	})
-	return found[1]
-}
+func (p *Process) URL() string { return p.Said(`serving (http://\S+)\n`) }
 
 // Server is a running server with the official Go client connected to it.
 type Server struct {
@@ -124,8 +108,13 @@ type Server struct {
 // Start runs a server over stdio.
 func (h *Home) Start(flags ...string) *Server {
 	h.T.Helper()
-	p := h.Spawn(flags...)
-	return &Server{p, Connect(h.T, &sdk.IOTransport{Reader: p.Stdout, Writer: p.Stdin, MaxLineLength: -1})}
+	return h.Spawn(flags...).Connect()
+}
+
+// Connect starts a client on the server's stdin and stdout.
+func (p *Process) Connect() *Server {
+	p.home.T.Helper()
+	return &Server{p, Connect(p.home.T, &sdk.IOTransport{Reader: p.Stdout, Writer: p.Stdin, MaxLineLength: -1})}
 }
 
 // StartHTTP runs a server over HTTP, on a free loopback port unless flags give one.

@@ -2,11 +2,11 @@
 package restart
 
 import (
-	"regexp"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
@@ -46,17 +46,16 @@ func defaultHome(t *testing.T) *harness.Home {
 	return home
 }
 
-// storeOf is the store that a server says it took.
-func storeOf(t *testing.T, server *harness.Server) string {
-	t.Helper()
-	recording := regexp.MustCompile(`recording to (.+)\n`)
-	require.Eventually(t, func() bool { return recording.MatchString(server.Stderr()) }, harness.Patience, pollInterval)
-	return recording.FindStringSubmatch(server.Stderr())[1]
-}
-
-// at is home with another store, for reading it.
-func at(home *harness.Home, store string) *harness.Home {
-	other := *home
-	other.Store = store
-	return &other
+// later starts a call, and returns a function that waits for its reply.
+func later(t *testing.T, server *harness.Server, tool string, arguments args) func() *harness.Reply {
+	var reply *harness.Reply
+	var call errgroup.Group
+	call.Go(func() (err error) {
+		reply, err = server.Try(t.Context(), tool, arguments, nil)
+		return err
+	})
+	return func() *harness.Reply {
+		require.NoError(t, call.Wait())
+		return reply
+	}
 }

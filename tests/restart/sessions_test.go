@@ -180,7 +180,7 @@ func TestAnHTTPClientKeepsWorkingAcrossRestarts(t *testing.T) {
 	server := home.StartHTTP()
 	address, err := url.Parse(server.URL())
 	require.NoError(t, err)
-	require.Contains(t, storeOf(t, server), "http-"+address.Port())
+	require.Contains(t, server.Store(), "http-"+address.Port())
 	last := begin(server, "a", 10)
 	for _, end := range endings {
 		end(server.Process)

@@ -21,7 +21,7 @@ func TestWhichStoreAServerTakes(t *testing.T) {
 	taken := func(flags ...string) string {
 		server := home.Start(flags...)
 		defer server.Stop()
-		return storeOf(t, server)
+		return server.Store()
 	}
 	require.Equal(t, 2, home.Run("log").Status)
 	first := taken()
@@ -45,33 +45,19 @@ func TestWhichStoreAServerTakes(t *testing.T) {
 	require.Contains(t, home.Run("verify").Stderr, home.Path("by-variable"))
 }
 
-func TestServersThatStartTogetherTakeNumberedStores(t *testing.T) {
-	t.Parallel()
-	home := defaultHome(t)
-	var servers []*harness.Server
-	for range 4 {
-		servers = append(servers, &harness.Server{Process: home.Spawn()})
-	}
-	var names []string
-	for _, server := range servers {
-		names = append(names, filepath.Base(storeOf(t, server)))
-	}
-	require.ElementsMatch(t, []string{"stdio-1", "stdio-2", "stdio-3", "stdio-4"}, names)
-}
-
 func TestAReadingCommandDefaultsToTheLastWrittenStore(t *testing.T) {
 	t.Parallel()
 	home := defaultHome(t)
-	servers := []*harness.Server{home.Start(), home.Start()}
+	servers := []*harness.Server{home.Start(), home.StartHTTP()}
 	for _, server := range servers {
 		server.Call("list_sessions", nil)
-		home.MustRun("log", storeOf(t, server)) // after which the server has nothing left to write
+		home.MustRun("log", server.Store()) // after which the server has nothing left to write
 	}
 	for i, server := range []*harness.Server{servers[0], servers[1], servers[0]} {
 		time.Sleep(20 * time.Millisecond) // files' times are coarse
 		begin(server, fmt.Sprint("s", i), 1)
 		out := home.Run("log")
-		require.Contains(t, out.Stderr, storeOf(t, server))
+		require.Contains(t, out.Stderr, server.Store())
 		require.Contains(t, out.Stdout, fmt.Sprint("s", i))
 	}
 }
@@ -91,13 +77,13 @@ func TestAServerWaitsForAReader(t *testing.T) {
 	t.Parallel()
 	home := defaultHome(t)
 	server := home.Start("--sample", "pendulum")
-	store := storeOf(t, server)
+	store := server.Store()
 	server.Stop()
 	reader, err := eventlog.OpenLog(store)
 	require.NoError(t, err)
 	time.AfterFunc(1500*time.Millisecond, func() { _ = reader.Close() }) // longer than it waits for a server
 	server = home.Start()
-	require.Equal(t, store, storeOf(t, server))
+	require.Equal(t, store, server.Store())
 	server.Call("step", on("main"))
 }
 

@@ -29,7 +29,7 @@ func WriteMovie(ctx context.Context, cursor *replay.Cursor, path string, start S
 			}
 		}
 	}
-	renderer := viewer.NewRenderer()
+	renderer := viewer.NewRenderer(nil)
 	defer renderer.Close()
 	err = renderer.Movie(ctx, path, cursor.Model.Model, fps, states, options)
 	return frames, err

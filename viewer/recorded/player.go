@@ -32,7 +32,7 @@ func Play(ctx context.Context, cursor *replay.Cursor, title string, start Start)
 		return err
 	}
 	p := &player{cursor: cursor, wanted: float64(start.Step), speed: start.Speed, running: !start.Paused, factor: start.Speed}
-	window, err := viewer.OpenWindow(ctx, cursor.Model.Model, title, p.frame())
+	window, err := viewer.OpenWindow(ctx, nil, cursor.Model.Model, title, p.frame())
 	if err != nil {
 		// The error's own advice is for a client of the server.
 		return fmt.Errorf("cannot open the window, though -o FILE writes a GIF or a video without one: %w", cmp.Or(errors.Unwrap(err), err))

@@ -37,14 +37,15 @@ type Process struct {
 	failure   error
 }
 
-// Start runs a child. Send it its model first, and always Wait for it.
-func Start(program string, args ...string) (*Process, error) {
+// Start runs a child in env, or for nil in this process's environment. Send it its model first, and always Wait for it.
+func Start(env []string, program string, args ...string) (*Process, error) {
 	fromChild, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = childEnd.Close() }()
 	p := &Process{command: exec.Command(program, args...), fromChild: fromChild}
+	p.command.Env = env
 	p.command.ExtraFiles, p.command.Stderr, p.command.WaitDelay = []*os.File{childEnd}, &p.stderr, exitGrace
 	if p.toChild, err = p.command.StdinPipe(); err == nil {
 		err = p.command.Start()

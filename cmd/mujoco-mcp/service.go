@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+)
+
+// service is an open store, on which any number of clients are served.
+type service struct {
+	store    *eventlog.Store
+	recorder *recorder.Recorder
+	// isDefault says that nobody named the store, so that a user may look in the wrong one.
+	isDefault bool
+}
+
+func openService(ctx context.Context, dir string, isDefault bool) (*service, error) {
+	go func() { _, _ = replay.CurrentBuild() }() // while the store opens
+	store, err := eventlog.Open(ctx, dir)
+	if errors.As(err, new(*eventlog.HeldError)) {
+		return nil, err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the store %s: %w", dir, err)
+	}
+	return &service{store, recorder.New(store), isDefault}, nil
+}
+
+// serve gives one client, or one HTTP listener, a server of its own until transport returns.
+func (s *service) serve(ctx context.Context, own *settings, stderr *log.Logger, transport func(*mcp.Server) error) (err error) {
+	stderr.Printf("recording to %s", s.store.Dir())
+	bridge, err := s.isaacBridge(own.Isaac)
+	if err != nil {
+		return err
+	}
+	options := own.Recorder
+	options.Environment = own.Environment
+	options.Note = stderr.Printf
+	if s.isDefault {
+		options.Elsewhere = func(id string) string { return findSession(id, s.store.Dir()) }
+	}
+	models := compiler.NewLibrary(own.Compiler)
+	defer models.Close()
+	client := s.recorder.Connect(models, options)
+	server := mcp.NewServer(mcp.Options{
+		Recorder: client, StoreDir: s.store.Dir(), Isaac: bridge, Environment: own.Environment,
+		SigningKey:      func() (*eventlog.Key, error) { return eventlog.LoadKey(own.KeyPath) },
+		MaxRequestBytes: own.MaxRequestBytes,
+	})
+	defer server.Close()
+	defer func() { err = errors.Join(err, client.Close()) }()
+	if own.Startup != (mcp.Startup{}) {
+		err := server.StartMain(ctx, own.Startup)
+		if errors.As(err, new(*recorder.UncertainError)) {
+			stderr.Print(printable("serving without \"main\" and its window: " + err.Error()))
+		} else if err != nil {
+			return err
+		}
+	}
+	return transport(server)
+}
+
+// isaacBridge returns nil for a client without Isaac.
+func (s *service) isaacBridge(own isaac.Settings) (*isaac.Bridge, error) {
+	if own.Address == "" {
+		return nil, nil
+	}
+	bridge, err := isaac.New(own)
+	if err != nil {
+		return nil, err
+	}
+	return bridge, mcp.ResumeIsaac(bridge, s.store.Committed())
+}

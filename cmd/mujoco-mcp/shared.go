@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/shared"
+)
+
+// This file has both ends of the process that a working directory's stdio clients share.
+
+// hostFlag makes the program that process, for the store that the flag names.
+const hostFlag = "host-default-store"
+
+// joinHost has the shared process serve this one's client.
+func joinHost(ctx context.Context, own *settings) error {
+	group, err := makeWorkingGroup()
+	if err != nil {
+		return err
+	}
+	own.Recorder.Shared = true
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(own); err != nil {
+		return err
+	}
+	meeting := shared.Meeting{
+		Dir: group, WorkingDir: own.Compiler.Dir,
+		HostArguments: []string{"--" + hostFlag, filepath.Join(group, stdioStore)},
+	}
+	exit, err := meeting.Join(ctx, encoded.Bytes())
+	if err != nil || exit.Status == 0 {
+		return err
+	}
+	log.Print(printable(exit.Problem))
+	return reported{exit.Status}
+}
+
+func runHost(ctx context.Context, dir string) error {
+	host, err := shared.NewHost()
+	if err != nil {
+		return err
+	}
+	log.SetOutput(host)
+	host.Run(ctx, &hostedStore{dir: dir})
+	return nil
+}
+
+// hostedStore is the shared.Service. It opens its store for the first client that can be told why not.
+type hostedStore struct {
+	dir string
+
+	mu     sync.Mutex
+	opened *service
+}
+
+func (h *hostedStore) open(ctx context.Context) (_ *service, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.opened == nil {
+		h.opened, err = openService(ctx, h.dir, true)
+	}
+	if held, isHeld := errors.AsType[*eventlog.HeldError](err); isHeld {
+		err = fmt.Errorf("this folder's log, %s, is held by process %d (%s), which does not share it: an earlier release, "+
+			"or a command that was given this store. Close that and start again, or give this client a log of its own with --store DIR",
+			h.dir, held.PID, held.Command)
+	}
+	return h.opened, err
+}
+
+func (h *hostedStore) Serve(ctx context.Context, client shared.Client) error {
+	var own settings
+	if err := gob.NewDecoder(bytes.NewReader(client.Settings)).Decode(&own); err != nil {
+		return err
+	}
+	// All clients have the same working directory, but it may have been made anew since the last one came.
+	if err := os.Chdir(own.Compiler.Dir); err != nil {
+		return err
+	}
+	stderr := log.New(client.Stderr, log.Prefix(), log.Flags())
+	stderr.Printf("served by process %d, which this folder's clients share", os.Getpid())
+	s, err := h.open(ctx)
+	if err != nil {
+		return err
+	}
+	return s.serve(ctx, &own, stderr, func(server *mcp.Server) error {
+		return ignoreBrokenPipe(server.ServeStdio(ctx, client.Stdin, client.Stdout))
+	})
+}
+
+func (h *hostedStore) Close() error {
+	if h.opened == nil {
+		return nil
+	}
+	return h.opened.store.Close()
+}
+
+func (*hostedStore) Explain(err error) shared.Exit {
+	if err == nil {
+		return shared.Exit{}
+	}
+	return shared.Exit{Status: exitStatus(err), Problem: err.Error()}
+}

@@ -1,0 +1,86 @@
+package shared
+
+import (
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+// startHost starts a host and returns the first connection to it. It returns nil if another is starting or leaving.
+func (m Meeting) startHost() (*net.UnixConn, error) {
+	lock, err := os.OpenFile(LockName, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	socket, err := listen()
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	// With a connection waiting, the host has a client from its first moment, and exits even if this process dies now.
+	connection, err := dial()
+	if err != nil {
+		return nil, err
+	}
+	if err := m.detach(socket, lock); err != nil {
+		return nil, errors.Join(err, connection.Close())
+	}
+	return connection, nil
+}
+
+// listen replaces the last host's socket with one that only this user may connect to.
+func listen() (*os.File, error) {
+	if err := os.Remove(socketName); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	defer syscall.Umask(syscall.Umask(0o177))
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socketName})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	defer listener.Close()
+	return listener.File()
+}
+
+// detach runs the host in a session of its own, and through a shell that exits at once: editors
+// end a server by killing its process group or its descendants, and the host must be in neither.
+func (m Meeting) detach(socket, lock *os.File) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	stderr, err := os.OpenFile(stderrName, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	keepInheritedFiles()
+	shell := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh", program}, m.HostArguments...)...)
+	shell.Dir = m.WorkingDir
+	shell.Stdout, shell.Stderr = stderr, stderr
+	shell.ExtraFiles = []*os.File{socket, lock}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return shell.Run()
+}
+
+// keepInheritedFiles keeps what the client left open in this process from the host, which may outlive it.
+func keepInheritedFiles() {
+	entries, _ := os.ReadDir("/dev/fd") // without it, they stay open for longer
+	for _, entry := range entries {
+		if descriptor, err := strconv.Atoi(entry.Name()); err == nil && descriptor > syscall.Stderr {
+			syscall.CloseOnExec(descriptor)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+)
+
+const mainSession = "main"
+
+// Startup is what the command line asks of the session "main".
+type Startup struct {
+	Sample, Path string
+	Viewer, Play bool
+}
+
+// StartMain resumes "main" if it is open with the same model, and otherwise loads it. Each step is a recorded call.
+//
+// If "main" may be another client's, it does neither and returns a *recorder.UncertainError. The server can
+// still serve: calls that name the session are refused in the same words, until it is certain.
+func (s *Server) StartMain(ctx context.Context, startup Startup) error {
+	load := loadArguments{SessionID: mainSession, Sample: startup.Sample, FilePath: startup.Path}
+	_, input, err := load.input()
+	if err != nil {
+		return err
+	}
+	resume, err := s.Recorder.ShouldResume(ctx, mainSession, input)
+	if err != nil {
+		return err
+	}
+	if resume {
+		err = s.resumeMain(ctx)
+	} else {
+		err = s.callAtStart(ctx, loadModelName, load)
+	}
+	if err == nil && (startup.Viewer || startup.Play) {
+		err = s.callAtStart(ctx, openViewerName, inSession{mainSession})
+	}
+	if err == nil && startup.Play {
+		err = s.callAtStart(ctx, setRunningName, map[string]any{"session_id": mainSession, "running": true})
+	}
+	return err
+}
+
+func (s *Server) resumeMain(ctx context.Context) error {
+	err := s.callAtStart(ctx, getStateName, inSession{mainSession})
+	if err == nil || errors.As(err, new(*recorder.UncertainError)) {
+		return err
+	}
+	return fmt.Errorf("%w. Start without --sample and --model to do so, or to replace it", err)
+}
+
+func (s *Server) callAtStart(ctx context.Context, name string, arguments any) error {
+	text, err := json.Marshal(arguments, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	reply := s.call(ctx, &recorder.Request{Client: "command line"}, name, text, nil)
+	if reply.IsError && reply.Cause == nil {
+		return errors.New(reply.Text)
+	}
+	return reply.Cause
+}
