@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,48 +16,19 @@ type Command interface {
 	apply(s *Sim, watch *Watch) (Outcome, error)
 }
 
-// The names under which commands are recorded.
-const (
-	ResetName       = "mujoco_reset"
-	StepName        = "mujoco_step"
-	StepGuardedName = "mujoco_step_guarded"
-	SetStateName    = "mujoco_set_state"
-	ConfigureName   = "mujoco_configure_experiment"
-	RestoreName     = "mujoco_restore_snapshot"
-	AcknowledgeName = "mujoco_acknowledge_stop"
-	SetRunningName  = "mujoco_set_running"
-	PlaybackName    = "playback"
-)
-
-// NewCommand returns an empty command for a recorded name, or nil for a call that changes no state.
-func NewCommand(name string) Command {
-	switch name {
-	case ResetName:
-		return new(Reset)
-	case StepName:
-		return new(Step)
-	case StepGuardedName:
-		return new(StepGuarded)
-	case SetStateName:
-		return new(SetState)
-	case ConfigureName:
-		return new(Configure)
-	case RestoreName:
-		return new(Restore)
-	case AcknowledgeName:
-		return new(Acknowledge)
-	case SetRunningName:
-		return new(SetCtrl)
-	case PlaybackName:
-		return new(Playback)
-	}
-	return nil
-}
-
-// StartsRun reports whether the state after command owes nothing to the state before it.
+// StartsRun reports whether a new run begins with command.
 func StartsRun(command Command) bool {
 	switch command.(type) {
-	case *Reset, *Configure, *Restore:
+	case *Reset, *Configure, *Restore, *Branch:
+		return true
+	}
+	return false
+}
+
+// keepsGivenState reports whether command takes over a state from elsewhere, as it is.
+func keepsGivenState(command Command) bool {
+	switch command.(type) {
+	case *Load, *Branch:
 		return true
 	}
 	return false
@@ -101,59 +73,34 @@ func (k *Keyframe) find(model *Model) (int, error) {
 	return *index, nil
 }
 
-// SetState overwrites parts of the state.
-type SetState struct {
-	Qpos  []float64       `json:"qpos" doc:"All nq positions."`
-	Qvel  []float64       `json:"qvel" doc:"All nv velocities."`
-	Ctrl  Ctrl            `json:"ctrl" doc:"Full vector, or {actuator: value}."`
-	Time  *float64        `json:"time" min:"0" max:"1e10" doc:"Seconds."`
-	Mocap map[string]Pose `json:"mocap" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}."`
+// Load jumps to a state, as recovery and replay do.
+type Load struct {
+	State *State
+	// Config, if set, holds from that state on. Its start positions are not applied.
+	Config *Config
 }
 
-func (c *SetState) apply(s *Sim, _ *Watch) (Outcome, error) {
-	model := s.Model
-	mocap, err := model.resolveMocap(c.Mocap)
-	if err = errors.Join(err, model.checkQpos(c.Qpos), checkLength("qvel", c.Qvel, "nv", model.NV)); err != nil {
-		return Outcome{}, err
-	}
-	copy(s.mj.Qpos(), c.Qpos)
-	copy(s.mj.Qvel(), c.Qvel)
-	if c.Time != nil {
-		*s.mj.Time() = *c.Time
-	}
-	s.placeMocap(mocap)
-	s.mj.Invalidate()
-	if _, err = (&SetCtrl{c.Ctrl}).apply(s, nil); err == nil {
-		_, err = s.mj.Observe() // Apply's own check makes no forward pass while a tree sleeps
-	}
-	return Outcome{}, err
-}
-
-func checkLength(name string, values []float64, size string, length int) error {
-	if values != nil && len(values) != length {
-		return fmt.Errorf("%s has %d numbers, and this model needs %s = %d; mujoco_model_info gives each joint's address", name, len(values), size, length)
-	}
-	return nil
-}
-
-func (m *Model) checkQpos(qpos []float64) error {
-	if err := checkLength("qpos", qpos, "nq", m.NQ); err != nil || qpos == nil {
-		return err
-	}
-	for id, joint := range m.Joints.Items {
-		start := joint.QposAdr
-		if joint.Type == "free" {
-			start += 3
+func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
+	if c.Config != nil {
+		conditions, err := s.Model.resolve(*c.Config)
+		if err != nil {
+			return Outcome{}, err
 		}
-		if !joint.Scalar() && isZeroQuaternion([4]float64(qpos[start:])) {
-			return fmt.Errorf("qpos[%d:%d] is the quaternion of joint %q and cannot be zero; [1,0,0,0] is no rotation", start, start+4, m.Joints.Names[id])
-		}
+		s.impose(conditions)
 	}
-	return nil
+	return Outcome{}, s.setState(c.State)
 }
 
-// isZeroQuaternion reports whether MuJoCo would quietly replace q by the identity.
-func isZeroQuaternion(q [4]float64) bool { return q[0]*q[0]+q[1]*q[1]+q[2]*q[2]+q[3]*q[3] < 1e-28 }
+// Amend keeps the state, and makes config hold from there on.
+func (s *Sim) Amend(config Config) error {
+	_, err := s.Apply(&Load{State: s.State(), Config: &config}, nil)
+	return err
+}
+
+// Branch starts a new run from the present state, as a fork does.
+type Branch struct{}
+
+func (*Branch) apply(*Sim, *Watch) (Outcome, error) { return Outcome{}, nil }
 
 // SetCtrl changes the command and nothing else.
 type SetCtrl struct {
@@ -161,14 +108,20 @@ type SetCtrl struct {
 }
 
 func (c *SetCtrl) apply(s *Sim, _ *Watch) (Outcome, error) {
-	command := append(s.scratch.controls[:0], s.mj.Command()...)
-	s.scratch.controls = command
-	if err := c.Ctrl.overlay(s.Model, command); err != nil {
+	changes, err := c.Ctrl.appendChanges(s.Model, nil)
+	if err != nil {
 		return Outcome{}, err
+	}
+	command := slices.Clone(s.mj.Command())
+	for _, change := range changes {
+		command[change.index] = change.value
 	}
 	s.mj.SetCommand(command)
 	return Outcome{}, nil
 }
+
+// ErrNotTripped refuses an acknowledgement.
+var ErrNotTripped = errors.New("the guard has not tripped, so there is no stop to acknowledge; step as usual")
 
 // Acknowledge clears the latch and leaves the physics as it is.
 type Acknowledge struct {
@@ -180,7 +133,7 @@ func (c *Acknowledge) apply(s *Sim, _ *Watch) (Outcome, error) {
 		return Outcome{}, errors.New("reason: is empty; say why it is safe to go on")
 	}
 	if s.latch == nil {
-		return Outcome{}, errors.New("the guard has not tripped, so there is no stop to acknowledge; step as usual")
+		return Outcome{}, ErrNotTripped
 	}
 	s.latch = nil
 	return Outcome{}, nil

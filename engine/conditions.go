@@ -88,6 +88,7 @@ func (m *Model) resolve(config Config) (*conditions, error) {
 
 // impose replaces the conditions that live in the model: friction and bias.
 func (s *Sim) impose(next *conditions) {
+	s.mj.ClearAnchors()
 	for geom := range s.conditions.friction {
 		copy(s.mj.GeomFriction(geom), s.Model.Geoms.Items[geom].Friction[:])
 	}

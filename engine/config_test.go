@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 )
 
 const bench = `<mujoco><worldbody><geom name="floor" type="plane" size="9 9 .1" friction=".2"/>
@@ -21,14 +22,14 @@ const bench = `<mujoco><worldbody><geom name="floor" type="plane" size="9 9 .1" 
 <keyframe><key name="aside" qpos="2 0 0 1 .1 1 0 0 0" ctrl=".25"/></keyframe></mujoco>`
 
 func configure(t *testing.T, config string) engine.Command {
-	return command(t, engine.ConfigureName, `{"config":`+config+`}`)
+	return command(t, calls.Configure.Name, `{"config":`+config+`}`)
 }
 
 func TestFrictionAndBiasActAndThenReturnToTheModels(t *testing.T) {
 	t.Parallel()
 	model := compile(t, bench)
 	sim, untouched := start(t, model), start(t, model)
-	push := command(t, engine.StepName, `{"nsteps":500,"ctrl":[2]}`)
+	push := command(t, calls.Step.Name, `{"nsteps":500,"ctrl":[2]}`)
 	apply(t, sim, configure(t, `{"friction":{"box":[0.2,0.005,0.0001]},"ctrl_bias":{"push":3}}`))
 	apply(t, sim, push)
 	require.InDelta(t, 5-0.2*g, sim.Qvel()[0], 0.15, "a second of sliding")
@@ -65,7 +66,7 @@ func TestResetsReturnToTheSeededStart(t *testing.T) {
 	require.NotEqual(t, other, sim.Qpos()[0])
 	require.Equal(t, map[string]float64{"x": sim.Qpos()[0]}, sim.Realised().JointOffsets)
 
-	apply(t, sim, command(t, engine.ResetName, `{"keyframe":"aside"}`))
+	apply(t, sim, command(t, calls.Reset.Name, `{"keyframe":"aside"}`))
 	view, err := sim.Observe()
 	require.NoError(t, err)
 	pos, _ := view.Pose(3)
@@ -115,7 +116,7 @@ func TestAConfigIsAppliedWholeOrNotAtAll(t *testing.T) {
 		`"metadata":{"a":"` + strings.Repeat("a", 9000) + `"}`: "the limit is 8192",
 	} {
 		_ = refuse(t, sim, configure(t, `{"friction":{"box":[0,0,0]},"ctrl_bias":{"push":9},`+rest+`}`), phrase)
-		push := command(t, engine.StepName, `{"nsteps":20,"ctrl":[4]}`)
+		push := command(t, calls.Step.Name, `{"nsteps":20,"ctrl":[4]}`)
 		apply(t, sim, push)
 		apply(t, twin, push)
 		require.Equal(t, twin.Hash(), sim.Hash(), rest)

@@ -35,23 +35,33 @@ func (i Inputs) MarshalJSON() ([]byte, error) {
 // IsZero reports whether c changes nothing.
 func (c Ctrl) IsZero() bool { return c.Vector == nil && c.Named == nil }
 
-// overlay writes c's values into command.
-func (c *Ctrl) overlay(model *Model, command []float64) error {
+// appendChanges adds what c sets in the command.
+func (c *Ctrl) appendChanges(model *Model, changes []inputChange) ([]inputChange, error) {
 	if c.Vector != nil && len(c.Vector) != model.NU {
-		return fmt.Errorf("ctrl has %d numbers, and this model needs nu = %d, in this order: %s. Or give {actuator: value} for some",
+		return nil, fmt.Errorf("ctrl has %d numbers, and this model needs nu = %d, in this order: %s. Or give {actuator: value} for some",
 			len(c.Vector), model.NU, args.List(model.InputNames()))
 	}
-	copy(command, c.Vector)
-	if err := model.overlayNamed(c.Named, command); err != nil {
-		return fmt.Errorf("ctrl: %w", err)
+	first := len(changes)
+	for i, value := range c.Vector {
+		changes = append(changes, inputChange{i, value})
 	}
-	if i := slices.IndexFunc(command, func(value float64) bool { return math.Abs(value) > maxValue }); i >= 0 {
-		return fmt.Errorf("ctrl for %s is %g; MuJoCo takes nothing beyond ±%g", model.InputNames()[i], command[i], maxValue)
+	err := model.eachNamedInput(c.Named, func(index int, value float64) { changes = append(changes, inputChange{index, value}) })
+	if err != nil {
+		return nil, fmt.Errorf("ctrl: %w", err)
 	}
-	return nil
+	for _, change := range changes[first:] {
+		if !(math.Abs(change.value) <= maxValue) {
+			return nil, fmt.Errorf("ctrl for %s is %g; MuJoCo takes nothing beyond ±%g", model.InputNames()[change.index], change.value, maxValue)
+		}
+	}
+	return changes, nil
 }
 
 func (m *Model) overlayNamed(named map[string]Inputs, vector []float64) error {
+	return m.eachNamedInput(named, func(index int, value float64) { vector[index] = value })
+}
+
+func (m *Model) eachNamedInput(named map[string]Inputs, visit func(index int, value float64)) error {
 	return inOrder(named, func(name string, inputs Inputs) error {
 		id, err := find(&m.Actuators, name)
 		if err != nil {
@@ -61,7 +71,9 @@ func (m *Model) overlayNamed(named map[string]Inputs, vector []float64) error {
 		if len(inputs) != len(actuator.Ranges) {
 			return fmt.Errorf("actuator %q takes %d value(s), not %d", name, len(actuator.Ranges), len(inputs))
 		}
-		copy(vector[actuator.CtrlAdr:], inputs)
+		for i, value := range inputs {
+			visit(actuator.CtrlAdr+i, value)
+		}
 		return nil
 	})
 }

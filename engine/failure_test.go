@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 )
 
 func TestDivergenceIsAFailureAndNotAQuietReset(t *testing.T) {
@@ -61,17 +62,17 @@ func TestWhatMuJoCoWouldQuietlyReplaceIsRefused(t *testing.T) {
 	sim := start(t, compile(t, bench))
 	apply(t, sim, configure(t, `{"ctrl_bias":{"push":9e9}}`))
 	for _, c := range [][3]string{
-		{engine.StepName, `{"ctrl":[1e11]}`, "ctrl for push"},
-		{engine.StepName, `{"ctrl":[9e9]}`, "would have zeroed every control"},
-		{engine.ResetName, `{"keyframe":1}`, "keyframe 1 does not exist"},
-		{engine.ResetName, `{"keyframe":-1}`, "aside"},
-		{engine.SetStateName, `{"qpos":[0,0,0,0,0,0,0,0,0]}`, "cannot be zero"},
-		{engine.SetStateName, `{"qvel":[1e11,0,0,0,0,0,0,0]}`, "qvel[0]"},
-		{engine.SetStateName, `{"qvel":[1,0,0,0,0,0,0,0],"ctrl":[1,2]}`, "in this order: push"},
-		{engine.StepName, `{"segments":[]}`, "between 1 and 100000"},
-		{engine.StepName, `{"segments":[{"nsteps":100000},{"nsteps":1}]}`, "not 100001"},
-		{engine.StepName, `{"segments":[{"nsteps":1},{"nsteps":1,"ctrl":{"pish":1}}]}`, "segments[1]"},
-		{engine.StepName, `{"nsteps":2,"segments":[{"nsteps":1}]}`, "takes the place"},
+		{calls.Step.Name, `{"ctrl":[1e11]}`, "ctrl for push"},
+		{calls.Step.Name, `{"ctrl":[9e9]}`, "would have zeroed every control"},
+		{calls.Reset.Name, `{"keyframe":1}`, "keyframe 1 does not exist"},
+		{calls.Reset.Name, `{"keyframe":-1}`, "aside"},
+		{calls.SetState.Name, `{"qpos":[0,0,0,0,0,0,0,0,0]}`, "cannot be zero"},
+		{calls.SetState.Name, `{"qvel":[1e11,0,0,0,0,0,0,0]}`, "qvel[0]"},
+		{calls.SetState.Name, `{"qvel":[1,0,0,0,0,0,0,0],"ctrl":[1,2]}`, "in this order: push"},
+		{calls.Step.Name, `{"segments":[]}`, "between 1 and 100000"},
+		{calls.Step.Name, `{"segments":[{"nsteps":100000},{"nsteps":1}]}`, "not 100001"},
+		{calls.Step.Name, `{"segments":[{"nsteps":1},{"nsteps":1,"ctrl":{"pish":1}}]}`, "segments[1]"},
+		{calls.Step.Name, `{"nsteps":2,"segments":[{"nsteps":1}]}`, "takes the place"},
 	} {
 		_ = refuse(t, sim, command(t, c[0], c[1]), c[2])
 	}
@@ -82,9 +83,9 @@ func TestAnActuatorMayHaveSeveralInputs(t *testing.T) {
 	sim := start(t, fixture(t, "inputs"))
 	require.Equal(t, strings.Fields("aim[0] aim[1] aim[2] aim[3] lift[0] lift[1] spin grip"), sim.Model.InputNames())
 	require.Equal(t, []float64{1, 0, 0, 0, 0, 0, 0, 0}, sim.State().Command, "neutral is the identity quaternion")
-	apply(t, sim, command(t, engine.StepName, `{"ctrl":{"lift":[0.1,0.2],"spin":0.3}}`))
+	apply(t, sim, command(t, calls.Step.Name, `{"ctrl":{"lift":[0.1,0.2],"spin":0.3}}`))
 	require.Equal(t, []float64{1, 0, 0, 0, 0.1, 0.2, 0.3, 0}, sim.State().Command)
-	_ = refuse(t, sim, command(t, engine.StepName, `{"ctrl":{"lift":1}}`), "takes 2 value(s)")
+	_ = refuse(t, sim, command(t, calls.Step.Name, `{"ctrl":{"lift":1}}`), "takes 2 value(s)")
 }
 
 func TestUnnamedThingsGetNamesThatDoNotClash(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -56,9 +57,9 @@ func steps(count int) *engine.Step { return &engine.Step{NSteps: &count} }
 // command decodes a call's arguments.
 func command(t testing.TB, name, arguments string) engine.Command {
 	t.Helper()
-	decoded := engine.NewCommand(name)
-	require.NoError(t, args.Decode([]byte(arguments), decoded))
-	return decoded
+	decoded := calls.Find(name).New()
+	require.NoError(t, args.DecodeWithout("session_id", []byte(arguments), decoded))
+	return decoded.Command()
 }
 
 // refuse requires that a command fails with the phrase and changes nothing, not even what comes next.

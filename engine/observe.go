@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
@@ -34,6 +33,34 @@ func (s *Sim) NoisySensors(view mujoco.View) []float64 {
 	return data
 }
 
+// Read measures a signal at the present state. The numbers are valid until the next read.
+func (s *Sim) Read(signal *Signal) ([]float64, error) {
+	values, err := s.sample(signal.channel)
+	return s.pick(signal, s.steps, values), err
+}
+
+// pick takes a signal's numbers, as they are observed, from those of its channel, which it may change.
+func (s *Sim) pick(signal *Signal, steps int64, channel []float64) []float64 {
+	if signal.observed {
+		s.observeSensor(signal.sensor, steps, channel[:signal.channel.Width])
+	}
+	return channel[signal.skip : signal.skip+signal.Width]
+}
+
+func (s *Sim) sample(channel mujoco.Channel) ([]float64, error) {
+	s.scratch.reading.Clear()
+	s.addChannel(&s.scratch.reading, channel)
+	return s.mj.Sample(&s.scratch.reading)
+}
+
+// addChannel returns where the channel's numbers start in the instrument's row.
+func (s *Sim) addChannel(instrument *mujoco.Instrument, channel mujoco.Channel) int {
+	if channel.Kind == mujoco.Wrench {
+		return instrument.Add(channel, s.bodyGroup(channel.ID))
+	}
+	return instrument.Add(channel, nil)
+}
+
 // Wrench is the contact load on a body and its descendants, in world axes.
 type Wrench struct {
 	// LoadN is the sum of the contacts' force magnitudes, so a pinch does not cancel.
@@ -48,29 +75,8 @@ func (s *Sim) Wrench(bodyName string) (Wrench, error) {
 	if err != nil {
 		return Wrench{}, err
 	}
-	instrument := s.Model.NewInstrument(mujoco.NoGuard, 0, []mujoco.Channel{{Kind: mujoco.Wrench, ID: body}})
-	values, err := s.mj.Sample(&instrument)
+	values, err := s.sample(wrenchChannel(body))
 	wrench := Wrench{LoadN: values[0], ForceN: [3]float64(values[1:]), TorqueNm: [3]float64(values[4:]), ObservedN: [3]float64(values[1:])}
 	s.observeForce(body, s.steps, wrench.ObservedN[:])
 	return wrench, err
-}
-
-// measurableBody finds a body on which a guard could trip.
-func (s *Sim) measurableBody(name string) (int, error) {
-	body, err := find(&s.Model.Bodies, name)
-	if err != nil || s.scratch.touchable[body] {
-		return body, err
-	}
-	if body == 0 {
-		return 0, fmt.Errorf("%q holds every body, so no contact has just one side on it; name the body that you want to measure", name)
-	}
-	if !s.Model.CanTouch(s.Model.Subtree(body)) {
-		return 0, fmt.Errorf("body %q and its descendants can touch nothing else, so its force is always 0 and a guard on it could never trip. "+
-			"Choose a body with a colliding geom, and check contype, conaffinity and that the model has something for it to hit", name)
-	}
-	if s.scratch.touchable == nil {
-		s.scratch.touchable = map[int]bool{}
-	}
-	s.scratch.touchable[body] = true
-	return body, nil
 }

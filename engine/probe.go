@@ -2,135 +2,121 @@ package engine
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
-
-// SignalForms lists the signals that a Probe records.
-var SignalForms = []string{"time", "qpos", "qvel", "ctrl", "sensor:NAME", "body:NAME", "load:BODY", "wrench:BODY"}
 
 // Probe records signals at each measurement of a stepping command. A state at the border of two
 // segments or calls is measured twice: under the old control, then under the new.
 type Probe struct {
-	Signals []Signal
-	// Columns names each number of a row.
-	Columns []string
-	// Visit receives each measurement with the step count. The row is valid during the call only.
-	Visit func(steps int64, row []float64)
+	Signals []ProbedSignal
+	// Width is how many numbers a row has.
+	Width int
+	// Visit receives each measurement, which is valid during the call only.
+	Visit func(*Measurement)
 
-	channels []mujoco.Channel
-	row      []float64
+	latest Measurement
+	// measured says that nothing has changed since the latest measurement, and edited that the state was set.
+	measured, edited bool
 }
 
-// Signal is one requested quantity: the columns from Start up to End.
-type Signal struct {
-	Name       string
+// ProbedSignal is a signal with its place in a row: the numbers from Start up to End.
+type ProbedSignal struct {
+	*Signal
 	Start, End int
-
-	channel mujoco.Channel
-	offset  int // where its numbers start among the channels'
 }
 
-// LeadEnd ends the signal's first columns of one unit: a wrench's force, a pose's position, or else all.
-func (s *Signal) LeadEnd() int {
-	if s.channel.Kind == mujoco.Wrench || s.channel.Kind == mujoco.Pose {
-		return min(s.End, s.Start+3)
-	}
-	return s.End
+// Measurement is one row, with the circumstances in which it was taken.
+type Measurement struct {
+	// Steps is the simulation's step count.
+	Steps int64
+	Row   []float64
+	// GuardedBody and LimitN are the guard's, if there is one. Tripped marks the measurement that tripped it.
+	GuardedBody string
+	LimitN      float64
+	Tripped     bool
+	// Edited says that the state was set, and not only stepped, since the measurement before.
+	Edited bool
 }
 
-// NewProbe prepares to record signals on any simulation of this one's model. Set Visit before use.
-func (s *Sim) NewProbe(signals []string) (*Probe, error) {
-	p, offset := &Probe{}, 0
-	for _, name := range signals {
-		channel, parts, skip, err := s.parseSignal(name)
-		if err != nil {
-			return nil, fmt.Errorf("signal %q: %w", args.Clip(name), err)
+// NewProbe prepares to record signals, each once, on any simulation of this one's model.
+// A name such as "sensors" stands for many. Set Visit before use.
+func (s *Sim) NewProbe(names []string) (*Probe, error) {
+	p, added, measured := &Probe{}, map[string]bool{}, 0
+	for _, family := range names {
+		for _, name := range s.Model.expandFamily(family) {
+			if added[name] {
+				continue
+			}
+			signal, err := s.Signal(name)
+			if err != nil {
+				return nil, err
+			}
+			if measured += signal.channel.Width; measured > maxSignalNumbers {
+				return nil, fmt.Errorf("these signals have more than %d numbers at each step; ask for fewer", maxSignalNumbers)
+			}
+			p.Signals = append(p.Signals, ProbedSignal{signal, p.Width, p.Width + signal.Width})
+			p.Width += signal.Width
+			added[name] = true
 		}
-		signal := Signal{Name: name, Start: len(p.Columns), End: len(p.Columns) + len(parts), channel: channel, offset: offset + skip}
-		for _, part := range parts {
-			p.Columns = append(p.Columns, name+part)
-		}
-		p.Signals, p.channels = append(p.Signals, signal), append(p.channels, channel)
-		offset += s.Model.Width(channel)
 	}
-	p.row = make([]float64, len(p.Columns))
 	return p, nil
 }
 
-// parseSignal gives a signal's channel, the endings of its column names, and how many of the channel's numbers precede them.
-func (s *Sim) parseSignal(name string) (channel mujoco.Channel, parts []string, skip int, err error) {
-	model := s.Model
-	kind, object, named := strings.Cut(name, ":")
-	if named {
-		kind += ":"
+// Columns names each number of a row, as Signal.Columns does.
+func (p *Probe) Columns() []string { return p.names((*Signal).Columns) }
+
+// Labels names each number of a row, as Signal.Labels does.
+func (p *Probe) Labels() []string { return p.names((*Signal).Labels) }
+
+func (p *Probe) names(of func(*Signal) []string) (names []string) {
+	for _, signal := range p.Signals {
+		names = append(names, of(signal.Signal)...)
 	}
-	switch kind {
-	case "time":
-		return mujoco.Channel{Kind: mujoco.Time}, []string{""}, 0, nil
-	case "qpos":
-		return mujoco.Channel{Kind: mujoco.Qpos}, indexes(model.NQ), 0, nil
-	case "qvel":
-		return mujoco.Channel{Kind: mujoco.Qvel}, indexes(model.NV), 0, nil
-	case "ctrl":
-		return mujoco.Channel{Kind: mujoco.Ctrl}, indexes(model.NU), 0, nil
-	case "sensor:":
-		channel.Kind, parts = mujoco.Reading, []string{""}
-		if channel.ID, err = find(&model.Sensors, object); err == nil && model.Width(channel) != 1 {
-			parts = indexes(model.Width(channel))
-		}
-	case "body:":
-		channel.Kind, parts = mujoco.Pose, []string{".x", ".y", ".z", ".qw", ".qx", ".qy", ".qz"}
-		channel.ID, err = find(&model.Bodies, object)
-	case "load:":
-		channel.Kind, parts = mujoco.Wrench, []string{""}
-		channel.ID, err = s.measurableBody(object)
-	case "wrench:":
-		channel.Kind, parts, skip = mujoco.Wrench, []string{".fx", ".fy", ".fz", ".tx", ".ty", ".tz"}, 1
-		channel.ID, err = s.measurableBody(object)
-	default:
-		err = fmt.Errorf("unknown signal%s", args.Suggest(name, SignalForms))
-	}
-	return channel, parts, skip, err
+	return names
 }
 
-func indexes(count int) []string {
-	parts := make([]string, count)
-	for i := range parts {
-		parts[i] = "[" + strconv.Itoa(i) + "]"
-	}
-	return parts
-}
-
-func (p *Probe) channelList() []mujoco.Channel {
+// addChannels must give the instrument its first channels. It does nothing on nil.
+func (p *Probe) addChannels(s *Sim, instrument *mujoco.Instrument) {
 	if p == nil {
+		return
+	}
+	for _, signal := range p.Signals {
+		s.addChannel(instrument, signal.channel)
+	}
+}
+
+// record passes on one measurement, from the numbers of the probe's channels.
+func (p *Probe) record(s *Sim, measurement Measurement, channels []float64) {
+	measurement.Row, measurement.Edited = p.latest.Row[:0], p.edited
+	for _, signal := range p.Signals {
+		measurement.Row = append(measurement.Row, s.pick(signal.Signal, measurement.Steps, channels)...)
+		channels = channels[signal.channel.Width:]
+	}
+	p.latest, p.measured, p.edited = measurement, true, false
+	p.Visit(&p.latest)
+}
+
+// noteChange says that the latest measurement is out of date. It does nothing on nil.
+func (p *Probe) noteChange(edited bool) {
+	if p != nil {
+		p.measured, p.edited = false, p.edited || edited
+	}
+}
+
+// Rewind prepares the probe for another pass.
+func (p *Probe) Rewind() { p.measured, p.edited = false, false }
+
+// Measure records the present state, unless the probe's latest measurement is of it.
+func (s *Sim) Measure(p *Probe) error {
+	if p.measured {
 		return nil
 	}
-	return p.channels
-}
-
-// record passes on one measurement. Sensors are as observed, noise included.
-func (p *Probe) record(s *Sim, steps int64, values []float64) {
-	for i := range p.Signals {
-		signal := &p.Signals[i]
-		columns := p.row[signal.Start:signal.End]
-		copy(columns, values[signal.offset:])
-		if signal.channel.Kind == mujoco.Reading {
-			s.observeSensor(signal.channel.ID, steps, columns)
-		}
-	}
-	p.Visit(steps, p.row)
-}
-
-// Measure records the current state.
-func (s *Sim) Measure(p *Probe) error {
-	instrument := s.Model.NewInstrument(mujoco.NoGuard, 0, p.channels)
-	values, err := s.mj.Sample(&instrument)
+	s.scratch.reading.Clear()
+	p.addChannels(s, &s.scratch.reading)
+	values, err := s.mj.Sample(&s.scratch.reading)
 	if err == nil {
-		p.record(s, s.steps, values)
+		p.record(s, Measurement{Steps: s.steps}, values)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 )
 
 // These tests reach one state by several routes and compare the bits.
@@ -129,8 +130,10 @@ func TestCancellingAndUndoingLeaveNoMark(t *testing.T) {
 			call := &engine.Step{Segments: []engine.Segment{segment}}
 			_, err := disturbed.Apply(steps(100), &engine.Watch{PauseEvery: 64, Pause: func(int, func() []byte) error { return cancelled }})
 			require.Equal(t, cancelled, err)
+			before := disturbed.Savepoint()
 			apply(t, disturbed, &engine.Reset{})
-			disturbed.Undo()
+			apply(t, disturbed, steps(3))
+			disturbed.RollBack(before)
 			apply(t, plain, call)
 			apply(t, disturbed, call)
 			requireSame(t, model, plain.State(), disturbed.State())
@@ -144,7 +147,7 @@ func TestTheSleepFixtureSleepsAndWakes(t *testing.T) {
 	subjectAsleep := func() bool { return sim.State().Physics.TreeAsleep[0] >= 0 }
 	apply(t, sim, steps(60))
 	require.True(t, subjectAsleep())
-	apply(t, sim, command(t, engine.StepName, `{"nsteps":40,"ctrl":{"push":0.2}}`))
+	apply(t, sim, command(t, calls.Step.Name, `{"nsteps":40,"ctrl":{"push":0.2}}`))
 	require.False(t, subjectAsleep())
 }
 
@@ -155,7 +158,7 @@ func TestAnEditWakesASleeperOnlyWhenItSteps(t *testing.T) {
 	for _, sim := range []*engine.Sim{plain, read} {
 		apply(t, sim, steps(60))
 		for _, y := range []string{"-0.08", "-1"} { // the paddle touches the stack, and leaves before any step
-			apply(t, sim, command(t, engine.SetStateName, `{"mocap":{"paddle":{"pos":[0,`+y+`,0.05]}}}`))
+			apply(t, sim, command(t, calls.SetState.Name, `{"mocap":{"paddle":{"pos":[0,`+y+`,0.05]}}}`))
 			if sim == read {
 				sensors(t, sim)
 			}

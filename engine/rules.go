@@ -1,6 +1,12 @@
 package engine
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrNewer is in the error for something recorded that only a later release can have written.
+var ErrNewer = errors.New("which this release does not know; upgrade mujoco-mcp")
 
 // Rules holds every way in which the meaning of a call has changed between releases.
 // A run follows the rules that it started under, when it is replayed and when it is resumed.
@@ -28,5 +34,5 @@ func RulesOf(version int) (Rules, error) {
 	case CurrentRules.Version:
 		return CurrentRules, nil
 	}
-	return Rules{}, fmt.Errorf("it follows version %d of the engine's rules, which this release does not know", version)
+	return Rules{}, fmt.Errorf("it follows version %d of the engine's rules, %w", version, ErrNewer)
 }

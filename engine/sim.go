@@ -4,6 +4,8 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -27,23 +29,31 @@ type Sim struct {
 	conditions *conditions
 	steps      int64
 	latch      *Latch
+	// watched is the bodies that have been guarded in this run.
+	watched []int
 
-	// current mirrors the fields above between commands; previous is what Undo returns to.
-	current, previous saved
-	scratch           scratch
+	// current mirrors the fields above between commands.
+	current *Savepoint
+	groups  bodyGroups
+	signals map[string]*Signal
+	scratch scratch
 }
 
-type saved struct {
+// Savepoint is all of a simulation between two commands.
+type Savepoint struct {
 	state      State
+	rules      Rules
 	conditions *conditions
 	hash       content.Hash
+	// kept says that a caller has it, so that its memory cannot be used for the next state.
+	kept bool
 }
 
 // scratch is memory that commands reuse.
 type scratch struct {
-	hashed    []byte
-	controls  []float64
-	touchable map[int]bool
+	hashed  []byte
+	stepper stepper
+	reading mujoco.Instrument
 }
 
 // NewSim returns a simulation at the start that config gives it. The model must outlive it.
@@ -52,7 +62,7 @@ func NewSim(model *Model, config Config) (*Sim, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sim{Model: model, mj: mj, rules: CurrentRules, conditions: &conditions{}}
+	s := &Sim{Model: model, mj: mj, rules: CurrentRules, conditions: &conditions{}, current: &Savepoint{}}
 	if _, err = (&Configure{Config: config.Recipe()}).apply(s, nil); err == nil {
 		err = mj.Check()
 	}
@@ -69,68 +79,99 @@ func (s *Sim) Close() { s.mj.Close() }
 
 // Outcome is what a stepping command did. It is zero for other commands.
 type Outcome struct {
-	Taken   int
-	Guarded bool
-	Tripped bool
-	Peak    float64
-	// Stopped means that Watch.StopAfter ended the command early.
-	Stopped bool
+	Taken int
+	// Peak is the highest load that the command's own guard saw.
+	Guarded, Tripped bool
+	Peak             float64
+	// WatchedPeak is the highest load on the other bodies that the run has guarded, if it is Watching any.
+	Watching    bool
+	WatchedPeak float64
+	// StoppedBy names the condition that ended the command.
+	StoppedBy string
+	// Result is what a Script concluded.
+	Result *Result
+	// Midway is set if Watch.StopAfter ended the command early.
+	Midway *Midway
 }
 
 // Failure is the error for physics that cannot go on, as opposed to a refused command.
 type Failure = mujoco.Failure
 
-// Apply runs a command, whole or not at all: after an error the state is as before. watch may be nil.
-func (s *Sim) Apply(command Command, watch *Watch) (outcome Outcome, err error) {
+// IsFailure reports whether a command was accepted and then failed, as it will each time that it is replayed.
+func IsFailure(err error) bool {
+	_, physical := errors.AsType[*Failure](err)
+	_, scripted := errors.AsType[*ScriptFailure](err)
+	return physical || scripted
+}
+
+// Apply runs a command, whole or not at all: after an error the state is as before, and the
+// outcome has only the steps that were taken back. watch may be nil.
+func (s *Sim) Apply(command Command, watch *Watch) (Outcome, error) {
 	applied := false
 	defer func() {
 		if !applied {
-			s.load(&s.current)
+			s.load(s.current)
 		}
 	}()
-	if outcome, err = command.apply(s, watch); err == nil && !outcome.Stopped {
-		err = s.mj.Check()
+	if watch == nil {
+		watch = &Watch{}
+	}
+	outcome, err := s.attempt(command, watch)
+	if _, physical := errors.AsType[*Failure](err); physical && outcome.Taken > 0 {
+		err = fmt.Errorf("at step %d of the call, %w", outcome.Taken, err)
 	}
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{Taken: outcome.Taken}, err
 	}
 	s.commit()
 	applied = true
 	return outcome, nil
 }
 
-// Undo takes back the last successful Apply.
-func (s *Sim) Undo() {
-	s.current, s.previous = s.previous, s.current
-	s.load(&s.current)
+func (s *Sim) attempt(command Command, watch *Watch) (Outcome, error) {
+	if StartsRun(command) {
+		s.rules, s.watched = *cmp.Or(watch.Rules, &CurrentRules), s.watched[:0]
+	}
+	outcome, err := command.apply(s, watch)
+	// A state from inside a call may be one that the call never measured under its control.
+	if err == nil && outcome.Midway == nil && !keepsGivenState(command) {
+		err = s.mj.Check()
+	}
+	return outcome, err
+}
+
+// Savepoint returns the present point, for RollBack.
+func (s *Sim) Savepoint() *Savepoint {
+	s.current.kept = true
+	return s.current
+}
+
+// RollBack takes back every command since the savepoint.
+func (s *Sim) RollBack(to *Savepoint) {
+	s.current = to
+	s.load(to)
 }
 
 func (s *Sim) commit() {
-	s.current, s.previous = s.previous, s.current
+	if s.current.kept {
+		s.current = &Savepoint{}
+	}
 	s.save(&s.current.state)
-	s.current.conditions = s.conditions
-	s.scratch.hashed = s.current.state.appendHashed(s.scratch.hashed[:0])
-	s.current.hash = content.Sum(s.scratch.hashed)
-}
-
-func (s *Sim) save(state *State) {
-	s.mj.Save(&state.Physics)
-	state.Command = append(state.Command[:0], s.mj.Command()...)
-	state.Steps, state.Latch = s.steps, s.latch
+	s.current.rules, s.current.conditions = s.rules, s.conditions
+	s.current.hash = s.current.state.hash(&s.scratch.hashed)
 }
 
 // load returns to a state that this simulation has had, which MuJoCo has no cause to refuse.
-func (s *Sim) load(known *saved) {
+func (s *Sim) load(known *Savepoint) {
+	s.rules = known.rules
 	s.impose(known.conditions)
 	if err := s.setState(&known.state); err != nil {
 		panic(fmt.Sprintf("engine: returning to a known state: %v", err))
 	}
 }
 
-func (s *Sim) setState(state *State) error {
-	s.steps, s.latch = state.Steps, state.Latch
-	return s.mj.Load(&state.Physics, state.Command)
-}
+// Rules are those that the present run follows.
+func (s *Sim) Rules() Rules { return s.rules }
 
 // State is the current state. It is valid until the next Apply and must not be changed.
 func (s *Sim) State() *State { return &s.current.state }

@@ -24,18 +24,20 @@ const (
 
 // Snapshot is a State as JSON that stays exact through other languages' JSON libraries.
 type Snapshot struct {
-	Format        int       `json:"format" required:"true" doc:"Pass the reply of mujoco_get_snapshot unchanged."`
-	SessionID     string    `json:"session_id"`
-	Time          *float64  `json:"time"`
-	Steps         int64     `json:"steps" required:"true" min:"0"`
-	State         []float64 `json:"state" required:"true"`
-	Ctrl          []float64 `json:"ctrl" required:"true"`
-	Guard         Guard     `json:"guard" required:"true"`
-	Sleep         *Sleep    `json:"sleep,omitzero"`
-	MuJoCoVersion string    `json:"mujoco_version" required:"true"`
-	ModelSHA256   string    `json:"model_sha256" required:"true"`
-	ConfigSHA256  string    `json:"config_sha256" required:"true"`
-	StateHash     string    `json:"state_hash" required:"true"`
+	Format    int       `json:"format" required:"true" doc:"Pass the reply of mujoco_get_snapshot unchanged."`
+	SessionID string    `json:"session_id"`
+	Time      *float64  `json:"time"`
+	Steps     int64     `json:"steps" required:"true" min:"0"`
+	State     []float64 `json:"state" required:"true"`
+	Ctrl      []float64 `json:"ctrl" required:"true"`
+	Guard     Guard     `json:"guard" required:"true"`
+	Sleep     *Sleep    `json:"sleep,omitzero"`
+	// Parts has the further parts of the state by name, as little-endian doubles in base64.
+	Parts         map[string]string `json:"parts,omitempty"`
+	MuJoCoVersion string            `json:"mujoco_version" required:"true"`
+	ModelSHA256   string            `json:"model_sha256" required:"true"`
+	ConfigSHA256  string            `json:"config_sha256" required:"true"`
+	StateHash     string            `json:"state_hash" required:"true"`
 	// Config only serves to explain a mismatch of ConfigSHA256.
 	Config args.Object `json:"config"`
 	// NegativeZeros indexes State followed by Ctrl, since JavaScript writes -0 as 0.
@@ -71,6 +73,9 @@ func (s *Sim) Snapshot() *Snapshot {
 			snapshot.NegativeZeros = append(snapshot.NegativeZeros, i)
 		}
 	}
+	for _, part := range state.packParts(true) {
+		snapshot.Parts = merged(snapshot.Parts, map[string]string{part.Name: base64.StdEncoding.EncodeToString(part.Values)})
+	}
 	if s.Model.Sleeps {
 		derived := appendReals(nil, state.Physics.Derived)
 		snapshot.Sleep = &Sleep{slices.Clone(state.Physics.TreeAsleep), deflate(derived), content.Sum(derived).String()}
@@ -91,7 +96,7 @@ func (c *Restore) apply(s *Sim, _ *Watch) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, fmt.Errorf("the snapshot was changed or damaged after it was taken (%w); pass it unchanged, and edit with mujoco_set_state afterwards", err)
 	}
-	return Outcome{}, s.setState(state)
+	return Outcome{}, s.setState(state.forNewRun())
 }
 
 func (snapshot *Snapshot) checkFits(s *Sim) error {
@@ -133,6 +138,15 @@ func (snapshot *Snapshot) state() (*State, error) {
 			return nil, errors.New("its sleep state does not match derived_sha256")
 		}
 		state.Physics.TreeAsleep, state.Physics.Derived = sleep.TreeAsleep, parseReals(derived)
+	}
+	for name, text := range snapshot.Parts {
+		values, err := base64.StdEncoding.DecodeString(text)
+		if err == nil {
+			err = state.unpackParts([]packedPart{{name, values}})
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	if len(snapshot.State) == 0 || snapshot.Time != nil && *snapshot.Time != snapshot.State[0] {
 		return nil, errors.New("its time is not that of its state")

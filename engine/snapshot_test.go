@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 )
 
 func TestASnapshotThatDoesNotFitIsRefusedByName(t *testing.T) {
@@ -116,12 +117,12 @@ func FuzzCheckpoint(f *testing.F) {
 
 func FuzzCommand(f *testing.F) {
 	model := compile(f, bench)
-	f.Add(engine.StepName, `{"segments":[{"nsteps":3,"ctrl":{"push":"2"},"ramp":true}]}`)
-	f.Add(engine.StepGuardedName, `{"body_name":"subject","force_limit":1,"nsteps":5.0,"ctrl":"[1]"}`)
-	f.Add(engine.SetStateName, `{"qpos":[0,0,0,1,1,1,0,0,0],"time":1,"mocap":{"target":{"quat":[1,0,0,0]}}}`)
-	f.Add(engine.ResetName, `{"keyframe":"0"}`)
-	f.Add(engine.PlaybackName, `{"spans":[{"nsteps":2,"push":{"body":"subject","wrench":[1,0,0,0,0,0]}}]}`)
-	f.Add(engine.ConfigureName, `{"config":{"seed":1,"friction":{"box":[1,0,0]},"joint_noise_std":{"x":1},"ctrl_bias":{"push":1},"metadata":{"a":[1]}}}`)
+	f.Add(calls.Step.Name, `{"segments":[{"nsteps":3,"ctrl":{"push":"2"},"ramp":true}]}`)
+	f.Add(calls.StepGuarded.Name, `{"body_name":"subject","force_limit":1,"nsteps":5.0,"ctrl":"[1]"}`)
+	f.Add(calls.SetState.Name, `{"qpos":[0,0,0,1,1,1,0,0,0],"time":1,"mocap":{"target":{"quat":[1,0,0,0]}}}`)
+	f.Add(calls.Reset.Name, `{"keyframe":"0"}`)
+	f.Add(calls.Playback.Name, `{"spans":[{"nsteps":2,"push":{"body":"subject","wrench":[1,0,0,0,0,0]}}]}`)
+	f.Add(calls.Configure.Name, `{"config":{"seed":1,"friction":{"box":[1,0,0]},"joint_noise_std":{"x":1},"ctrl_bias":{"push":1},"metadata":{"a":[1]}}}`)
 	f.Fuzz(func(t *testing.T, name, arguments string) {
 		if command := engine.NewCommand(name); command != nil && args.Decode([]byte(arguments), command) == nil {
 			sim := start(t, model)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,6 +18,8 @@ type State struct {
 	// Steps counts from the last reset. Restores and forks carry it over.
 	Steps int64
 	Latch *Latch
+	// parts has the numbers of each of stateParts.
+	parts [statePartCount][]float64
 }
 
 // Latch records a trip of the guard. While it is set, stepping is refused.
@@ -37,10 +38,10 @@ func (l *Latch) String() string {
 }
 
 // Hash is the state hash. docs/log-format.md gives the hashed bytes.
-func (s *State) Hash() content.Hash { return content.Sum(s.appendHashed(nil)) }
+func (s *State) Hash() content.Hash { return s.hash(new([]byte)) }
 
-func (s *State) appendHashed(b []byte) []byte {
-	b = appendReals(appendReals(b, s.Physics.Integration), s.Command)
+func (s *State) hash(buffer *[]byte) content.Hash {
+	b := appendReals(appendReals((*buffer)[:0], s.Physics.Integration), s.Command)
 	b = binary.LittleEndian.AppendUint64(b, uint64(s.Steps))
 	for _, next := range s.Physics.TreeAsleep {
 		b = binary.LittleEndian.AppendUint32(b, uint32(next))
@@ -48,7 +49,16 @@ func (s *State) appendHashed(b []byte) []byte {
 	if s.Latch != nil {
 		b = append(appendReals(b, []float64{s.Latch.LimitN, s.Latch.ForceN}), s.Latch.Body...)
 	}
-	return b
+	hash := content.Sum(b)
+	for i, part := range stateParts {
+		if len(s.parts[i]) > 0 && !part.ofTheRun {
+			b = append(append(b[:0], hash[:]...), part.name...)
+			b = appendReals(append(b, 0), s.parts[i])
+			hash = content.Sum(b)
+		}
+	}
+	*buffer = b
+	return hash
 }
 
 func appendReals(b []byte, values []float64) []byte {
@@ -66,130 +76,39 @@ func parseReals(b []byte) []float64 {
 	return values
 }
 
-// Checkpoint is a state from which a simulation can go on.
-type Checkpoint struct {
-	State
-	// Midway is set if the state lies inside a stepping command.
-	Midway *Midway
-}
-
-// Midway is how far a stepping command had come: just past a step, and before measuring the state after it.
-type Midway struct {
-	Taken int     `msgpack:"taken"`
-	Peak  float64 `msgpack:"peak"`
-	// FirstCommand is the command from before the call, which partial controls and ramps build on.
-	FirstCommand []float64 `msgpack:"first_ctrl"`
-}
-
-// packedCheckpoint is the stored form.
-type packedCheckpoint struct {
-	MuJoCo      string  `msgpack:"mujoco"`
-	Mask        int     `msgpack:"mask"`
-	Integration []byte  `msgpack:"state"`
-	Command     []byte  `msgpack:"ctrl"`
-	Steps       int64   `msgpack:"steps"`
-	Latch       *Latch  `msgpack:"latch,omitempty"`
-	TreeAsleep  []int32 `msgpack:"tree_asleep,omitempty"`
-	Derived     []byte  `msgpack:"derived,omitempty"`
-	Midway      *Midway `msgpack:"midway,omitempty"`
-}
-
-// Pack returns the checkpoint's stored form.
-func (c *Checkpoint) Pack() []byte {
-	return content.Pack(&packedCheckpoint{
-		MuJoCo: mujoco.Version(), Mask: mujoco.StateMask,
-		Integration: appendReals(nil, c.Physics.Integration), Command: appendReals(nil, c.Command),
-		Steps: c.Steps, Latch: c.Latch, Midway: c.Midway,
-		TreeAsleep: c.Physics.TreeAsleep, Derived: appendReals(nil, c.Physics.Derived),
-	})
-}
-
-// UnpackCheckpoint reads what Pack wrote.
-func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
-	var packed packedCheckpoint
-	if err := content.Unpack(data, &packed); err != nil {
-		return nil, fmt.Errorf("unreadable checkpoint: %w", err)
+func (s *Sim) save(state *State) {
+	s.mj.Save(&state.Physics)
+	state.Command = append(state.Command[:0], s.mj.Command()...)
+	state.Steps, state.Latch = s.steps, s.latch
+	for i, part := range stateParts {
+		state.parts[i] = part.save(s, state.parts[i][:0])
 	}
-	if packed.Mask != mujoco.StateMask {
-		return nil, errors.New("the checkpoint holds MuJoCo " + packed.MuJoCo + "'s state components, which differ from MuJoCo " + mujoco.Version() + "'s")
+}
+
+func (s *Sim) setState(state *State) error {
+	s.steps, s.latch = state.Steps, state.Latch
+	if err := s.mj.Load(&state.Physics, state.Command); err != nil {
+		return err
 	}
-	physics := mujoco.State{Integration: parseReals(packed.Integration), TreeAsleep: packed.TreeAsleep, Derived: parseReals(packed.Derived)}
-	return &Checkpoint{State{physics, parseReals(packed.Command), packed.Steps, packed.Latch}, packed.Midway}, nil
-}
-
-// Checkpoint returns the stored form of the current state.
-func (s *Sim) Checkpoint() []byte { return (&Checkpoint{State: s.current.state}).Pack() }
-
-// Load is the command that jumps to a state, as recovery, replay and forks do.
-type Load struct {
-	State *State
-	// Config, if set, holds from that state on. Its start positions are not applied.
-	Config *Config
-}
-
-func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
-	if c.Config != nil {
-		conditions, err := s.Model.resolve(*c.Config)
-		if err != nil {
-			return Outcome{}, err
+	for i, part := range stateParts {
+		if !part.restore(s, state.parts[i]) {
+			return fmt.Errorf("the state's %s do not fit this model", part.name)
 		}
-		s.impose(conditions)
 	}
-	// A state from inside a call may be one that the call never measured under its control.
-	return Outcome{Stopped: true}, s.setState(c.State)
-}
-
-// Amend keeps the state, and makes config hold from there on.
-func (s *Sim) Amend(config Config) error {
-	_, err := s.Apply(&Load{State: s.State().Clone(), Config: &config}, nil)
-	return err
+	return nil
 }
 
 // Clone returns a copy that later commands leave alone.
 func (s *State) Clone() *State {
-	physics := mujoco.State{
-		Integration: slices.Clone(s.Physics.Integration), TreeAsleep: slices.Clone(s.Physics.TreeAsleep), Derived: slices.Clone(s.Physics.Derived),
+	clone := *s
+	clone.Physics = mujoco.State{
+		Integration: slices.Clone(s.Physics.Integration),
+		TreeAsleep:  slices.Clone(s.Physics.TreeAsleep),
+		Derived:     slices.Clone(s.Physics.Derived),
 	}
-	return &State{physics, slices.Clone(s.Command), s.Steps, s.Latch}
-}
-
-// Difference is the first number in which two states differ.
-type Difference struct {
-	Field string
-	A, B  float64
-}
-
-// FirstDifference compares two states of this model bit for bit. It returns nil if they are equal.
-func (m *Model) FirstDifference(a, b *State) *Difference {
-	if len(a.Physics.Integration) != m.StateSize || len(b.Physics.Integration) != m.StateSize {
-		return &Difference{"state size", float64(len(a.Physics.Integration)), float64(len(b.Physics.Integration))}
+	clone.Command = slices.Clone(s.Command)
+	for i := range clone.parts {
+		clone.parts[i] = slices.Clone(s.parts[i])
 	}
-	for _, part := range m.StateParts() {
-		if d := CompareVectors(part.Name, a.Physics.Integration[part.Start:part.End], b.Physics.Integration[part.Start:part.End]); d != nil {
-			return d
-		}
-	}
-	if d := CompareVectors("ctrl", a.Command, b.Command); d != nil {
-		return d
-	}
-	if a.Steps != b.Steps {
-		return &Difference{"steps", float64(a.Steps), float64(b.Steps)}
-	}
-	return CompareVectors("sleep state", a.Physics.Derived, b.Physics.Derived)
-}
-
-// CompareVectors returns the first element whose bits differ, or nil.
-func CompareVectors(name string, a, b []float64) *Difference {
-	if len(a) != len(b) {
-		return &Difference{"length of " + name, float64(len(a)), float64(len(b))}
-	}
-	for i := range a {
-		if math.Float64bits(a[i]) != math.Float64bits(b[i]) {
-			if name != "time" {
-				name = fmt.Sprintf("%s[%d]", name, i)
-			}
-			return &Difference{name, a[i], b[i]}
-		}
-	}
-	return nil
+	return &clone
 }

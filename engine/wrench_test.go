@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 )
 
 const g = 9.81
@@ -144,7 +145,7 @@ func TestABoundaryIsMeasuredUnderTheNewControlBeforeItSteps(t *testing.T) {
 	t.Parallel()
 	sim := start(t, compile(t, `<mujoco><worldbody><geom type="plane" size="1 1 .1"/><body name="subject" pos="0 0 .1">
 		<joint name="z" type="slide" axis="0 0 -1"/><geom size=".1" mass="1"/></body></worldbody><actuator><motor joint="z"/></actuator></mujoco>`))
-	outcome := apply(t, sim, command(t, engine.StepGuardedName,
+	outcome := apply(t, sim, command(t, calls.StepGuarded.Name,
 		`{"body_name":"subject","force_limit":100,"segments":[{"nsteps":64},{"nsteps":5,"ctrl":[500]}]}`))
 	require.True(t, outcome.Tripped)
 	require.Equal(t, 64, outcome.Taken)

@@ -102,6 +102,8 @@ type ProgramResult struct {
 	Metrics []Metric `msgpack:"metrics,omitempty"`
 	// Marks has the program's phases, trips and acknowledgements, in order.
 	Marks []Mark `msgpack:"marks,omitempty"`
+	// Guarded names the bodies that it guarded.
+	Guarded []string `msgpack:"guarded,omitempty"`
 }
 
 // Metric is a number that a program recorded.

@@ -79,7 +79,7 @@ func NewServer(options Options) *Server {
 }
 
 func (s *Server) declareTools() []*tool {
-	tools := slices.Concat(s.sessionTools(), physicsTools(), s.experimentTools(), s.trialTools(), historyTools(), traceTools(), s.viewerTools())
+	tools := slices.Concat(s.sessionTools(), s.physicsTools(), s.provenanceTools(), s.trialTools(), historyTools(), traceTools(), s.viewerTools())
 	if s.Isaac != nil {
 		tools = append(tools, isaacTools(s.Isaac)...)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
@@ -38,16 +39,16 @@ func (s *Server) StartMain(ctx context.Context, startup Startup) error {
 		err = s.callAtStart(ctx, loadModelName, load)
 	}
 	if err == nil && (startup.Viewer || startup.Play) {
-		err = s.callAtStart(ctx, openViewerName, inSession{mainSession})
+		err = s.callAtStart(ctx, calls.OpenViewer.Name, inSession{mainSession})
 	}
 	if err == nil && startup.Play {
-		err = s.callAtStart(ctx, setRunningName, map[string]any{"session_id": mainSession, "running": true})
+		err = s.callAtStart(ctx, calls.SetRunning.Name, map[string]any{"session_id": mainSession, "running": true})
 	}
 	return err
 }
 
 func (s *Server) resumeMain(ctx context.Context) error {
-	err := s.callAtStart(ctx, getStateName, inSession{mainSession})
+	err := s.callAtStart(ctx, calls.GetState.Name, inSession{mainSession})
 	if err == nil || errors.As(err, new(*recorder.UncertainError)) {
 		return err
 	}

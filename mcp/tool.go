@@ -6,29 +6,18 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
-// effect is what a tool does to the world, from which its annotations follow. Appending to the log does not count.
-type effect int
-
-const (
-	reads effect = iota
-	// adds makes something new or moves time on, and discards nothing.
-	adds
-	// sets brings about a state, whatever the one before, and discards nothing.
-	sets
-	// replaces discards a session's present state, though its history keeps it.
-	replaces
-)
+// What a tool does to the world gives its annotations.
+const reads, adds, sets, replaces = calls.Reads, calls.Adds, calls.Sets, calls.Replaces
 
 type tool struct {
 	sdk.Tool
 	// prepare reads the arguments, fills in the request's lane, and returns the call's handler.
 	prepare func(request *recorder.Request, arguments []byte) func(*recorder.Call) error
-	// check reports whether arguments are valid, apart from a missing session.
-	check func(arguments []byte) error
 	// ofTheRun says that the arguments concern only the named session's own run.
 	ofTheRun bool
 	// unfinished answers the repeat of a call that recorded an intent and no outcome.
@@ -49,20 +38,27 @@ type inSession struct {
 func (a inSession) lane() string { return a.SessionID }
 
 // declare makes a tool whose arguments are the struct A.
-func declare[A any](name string, does effect, description string, handle func(*recorder.Call, *A) error) *tool {
+func declare[A any](name string, does calls.Effect, description string, handle func(*recorder.Call, *A) error) *tool {
+	return newTool(name, does, description, func() *A { return new(A) }, handle)
+}
+
+// newTool makes a tool whose arguments are the struct that empty returns a pointer to.
+func newTool[A any](name string, does calls.Effect, description string, empty func() A, handle func(*recorder.Call, A) error) *tool {
 	annotations := &sdk.ToolAnnotations{ReadOnlyHint: does == reads, IdempotentHint: does != adds, OpenWorldHint: new(false)}
 	if does != reads {
 		annotations.DestructiveHint = new(does == replaces)
 	}
-	t := &tool{Tool: sdk.Tool{Name: name, Description: description, InputSchema: args.Schema[A](), Annotations: annotations}}
-	t.check = func(arguments []byte) error { return args.Check[A](arguments, "session_id") }
+	t := &tool{Tool: sdk.Tool{Name: name, Description: description, InputSchema: args.SchemaFor(empty()), Annotations: annotations}}
 	t.prepare = func(request *recorder.Request, arguments []byte) func(*recorder.Call) error {
-		decoded := new(A)
+		decoded := empty()
 		if err := args.Decode(arguments, decoded); err != nil {
 			return t.refuseInSession(request, arguments, err)
 		}
-		if a, ok := any(decoded).(laned); ok {
+		switch a := any(decoded).(type) {
+		case laned:
 			request.Lane = a.lane()
+		case calls.Arguments:
+			request.Lane = a.Session()
 		}
 		if a, ok := any(decoded).(aboutRuns); ok {
 			for _, run := range a.namedRuns() {
@@ -70,7 +66,7 @@ func declare[A any](name string, does effect, description string, handle func(*r
 			}
 		}
 		request.SameAs = func(recorded []byte) bool {
-			other := new(A)
+			other := empty()
 			return args.Decode(recorded, other) == nil && reflect.DeepEqual(other, decoded)
 		}
 		return func(c *recorder.Call) error { return handle(c, decoded) }
@@ -97,7 +93,7 @@ func (t *tool) refuseInSession(request *recorder.Request, arguments []byte, caus
 }
 
 // declareInSession makes a tool that works on the session that its arguments name.
-func declareInSession[A laned](name string, does effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error) *tool {
+func declareInSession[A laned](name string, does calls.Effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error) *tool {
 	t := declare(name, does, description, func(c *recorder.Call, a *A) error {
 		s, err := c.Sessions().Use((*a).lane())
 		if err != nil {

@@ -1,125 +1,85 @@
 package mcp
 
 import (
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"errors"
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
-const getStateName = "mujoco_get_state"
-
-type (
-	resetArguments struct {
-		inSession
-		engine.Reset
-		rounding
-	}
-	stepArguments struct {
-		inSession
-		engine.Step
-		showing
-	}
-	getStateArguments struct {
-		inSession
-		showing
-	}
-	setStateArguments struct {
-		inSession
-		engine.SetState
-		rounding
-	}
-	wrenchArguments struct {
-		inSession
-		BodyName string `json:"body_name" required:"true" doc:"The body, with its descendants."`
-	}
-	guardedArguments struct {
-		inSession
-		engine.StepGuarded
-		RecordEvery int `json:"record_every" min:"0" doc:"Return a trace of every nth step. Default 0: none."`
-		showing
-	}
-	acknowledgeArguments struct {
-		inSession
-		engine.Acknowledge
-	}
-)
-
-func physicsTools() []*tool {
-	return []*tool{
-		declareInSession(engine.ResetName, replaces,
-			"Start a new run from the configured start or a keyframe. Clears a tripped guard.",
-			func(c *recorder.Call, s *recorder.Session, a *resetArguments) error {
-				return applyAndShow(c, s, &a.Reset, showing{rounding: a.rounding})
-			}),
-		declareInSession(engine.StepName, adds,
-			"Advance the physics and return the state. Use segments to make a whole motion in one call.", step),
-		declareInSession(getStateName, reads,
-			"Read the state. include can add body poses and contacts.",
-			func(c *recorder.Call, s *recorder.Session, a *getStateArguments) error {
-				return replyWithState(c, s, a.showing, nil)
-			}),
-		declareInSession(engine.SetStateName, replaces,
-			"Overwrite parts of the state, without stepping.",
-			func(c *recorder.Call, s *recorder.Session, a *setStateArguments) error {
-				return applyAndShow(c, s, &a.SetState, showing{rounding: a.rounding})
-			}),
-		declareInSession("mujoco_get_wrench", reads,
-			"The contact force and torque on a body, in world axes. force_N sums the contacts' magnitudes, so a pinch does not cancel.",
-			func(c *recorder.Call, s *recorder.Session, a *wrenchArguments) error {
-				t := reply.New(engine.Unrounded).Raw("{").Key("session_id").Quote(s.ID).Key("time").Exact(s.Sim.Time())
-				err := writeWrench(t, s.Sim, a.BodyName)
-				c.Text = t.End('}').String()
-				return err
-			}),
-		declareInSession(engine.StepGuardedName, adds,
-			"Step until force_N on a body passes force_limit, checked at the start and after every step. "+
-				"A trip is a normal reply with guard.tripped, and latches: stepping is refused until mujoco_acknowledge_stop or a reset.",
-			stepGuarded),
-		declareInSession(engine.AcknowledgeName, sets,
-			"Clear a tripped guard and keep the physics, so that the robot can back out. The load is still there: retract with mujoco_step or a higher limit.",
-			func(c *recorder.Call, s *recorder.Session, a *acknowledgeArguments) error {
-				return applyAndShow(c, s, &a.Acknowledge, showing{})
-			}),
-	}
-}
-
-func applyAndShow(c *recorder.Call, s *recorder.Session, command engine.Command, show showing) error {
-	if _, err := c.Apply(command, nil); err != nil {
-		return err
-	}
-	return replyWithState(c, s, show, nil)
-}
-
-func step(c *recorder.Call, s *recorder.Session, a *stepArguments) error {
-	if err := s.NeedPaused(); err != nil {
-		return err
-	}
-	outcome, err := c.Apply(&a.Step, nil)
-	if err != nil {
-		return err
-	}
-	return replyWithState(c, s, a.showing, func(t *reply.Text) error {
-		t.Key("steps_taken").Int(int64(outcome.Taken))
-		return nil
-	})
-}
-
-func stepGuarded(c *recorder.Call, s *recorder.Session, a *guardedArguments) error {
-	if err := s.NeedPaused(); err != nil {
-		return err
-	}
-	trace := newCallTrace(s.Sim, a)
-	outcome, err := c.Apply(&a.StepGuarded, trace.probe)
-	if err != nil {
-		return err
-	}
-	return replyWithState(c, s, a.showing, func(t *reply.Text) error {
-		t.Key("steps_taken").Int(int64(outcome.Taken))
-		t.Key("guard").Raw("{").Key("peak_force_N").Exact(outcome.Peak).Key("tripped").Bool(outcome.Tripped).End('}')
-		err := writeWrench(t.Key("wrench").Raw("{"), s.Sim, a.BodyName)
-		if t.End('}'); trace.probe != nil {
-			trace.write(t.Key("trace"))
+// physicsTools offers each tool that package calls declares.
+func (s *Server) physicsTools() (tools []*tool) {
+	for _, declared := range calls.Tools {
+		if declared.Description == "" {
+			continue
 		}
+		t := newTool(declared.Name, declared.Effect, declared.Description, declared.New, func(c *recorder.Call, a calls.Arguments) error {
+			return s.perform(c, declared, a)
+		})
+		t.ofTheRun = true
+		tools = append(tools, t)
+	}
+	return tools
+}
+
+func (s *Server) perform(c *recorder.Call, declared *calls.Tool, a calls.Arguments) error {
+	session, err := c.Sessions().Use(a.Session())
+	if err != nil {
 		return err
-	})
+	}
+	if declared.NeedsNoWindow && session.ViewerOpen() {
+		return errors.New("the viewer is open; close it first with mujoco_close_viewer")
+	}
+	if declared.NeedsPause {
+		if err := session.NeedPaused(); err != nil {
+			return err
+		}
+	}
+	context := &calls.Context{Sim: session.Sim}
+	if err := context.Prepare(a); err != nil {
+		return err
+	}
+	if err := act(c, declared, a, context); err != nil {
+		return err
+	}
+	session.Describe(context)
+	t := reply.New(0)
+	err = a.Answer(t, context)
+	c.Text = t.String()
+	if err == nil && declared == calls.GetSnapshot {
+		return s.keepSnapshot(c, session)
+	}
+	return err
+}
+
+// act applies the call's command, and does the window's part of those tools that have one.
+func act(c *recorder.Call, declared *calls.Tool, a calls.Arguments, context *calls.Context) (err error) {
+	switch declared {
+	case calls.OpenViewer:
+		err = c.Window().Open()
+	case calls.CloseViewer:
+		c.Window().Close()
+	case calls.SetRunning:
+		running := a.(*calls.RunningArguments)
+		err = c.Window().Play(running.Running, &running.SetCtrl)
+	default:
+		if command := a.Command(); command != nil {
+			context.Outcome, err = c.Apply(command, context.Probe)
+		}
+	}
+	return err
+}
+
+// keepSnapshot makes a snapshot a checkpoint too, unless this server could not take it back.
+func (s *Server) keepSnapshot(c *recorder.Call, session *recorder.Session) error {
+	// Python's JSON writes each "0," as "0.0, ", and the request has an envelope.
+	const growth, envelopeBytes = 3, 4 << 10
+	if need := int64(len(c.Text) + growth*session.Sim.Model.StateSize + envelopeBytes); need > s.MaxRequestBytes {
+		return fmt.Errorf("restoring this snapshot would need a request of %d bytes, and the limit is %d (%s); raise that, or use mujoco_fork",
+			need, s.MaxRequestBytes, RequestSizeSetting)
+	}
+	c.Checkpoint()
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
@@ -24,8 +25,8 @@ type trialsArguments struct {
 	Config  *engine.Recipe  `json:"config" brief:"true" doc:"With seeds, in place of configs."`
 	Seeds   []int64         `json:"seeds" most:"10000" doc:"One trial for each."`
 	Calls   []trialCall     `json:"calls" most:"1000" required:"true" doc:"What every trial does."`
-	Include []string        `json:"include" enum:"qpos,qvel,ctrl,sensors,sensors_raw,bodies,contacts" doc:"Final state to add. Default: none."`
-	rounding
+	Include []string        `json:"include" doc:"Blocks and signals of the final state to add. Default: none."`
+	calls.Rounding
 	sized
 }
 
@@ -34,7 +35,14 @@ type trialCall struct {
 	Arguments args.Object `json:"arguments" doc:"Without session_id."`
 }
 
-var trialToolNames = []string{engine.StepName, engine.StepGuardedName, engine.SetStateName, engine.ResetName}
+func trialToolNames() (names []string) {
+	for _, declared := range calls.Tools {
+		if declared.InTrials {
+			names = append(names, declared.Name)
+		}
+	}
+	return names
+}
 
 func (s *Server) trialTools() []*tool {
 	trials := declareInSession("mujoco_run_trials", adds,
@@ -56,13 +64,16 @@ func batchHint(batch, after uint64) string {
 	return fmt.Sprintf(`mujoco_get_history with {"view":"runs","batch":%d%s} lists the trials that finished; trial i is the session trial-%[1]d.i.`, batch, page)
 }
 
-func (s *Server) runTrials(c *recorder.Call, _ *recorder.Session, a *trialsArguments) error {
+func (s *Server) runTrials(c *recorder.Call, session *recorder.Session, a *trialsArguments) error {
 	c.KeepOutOfRun()
+	if err := calls.CheckInclude(session.Sim, a.Include); err != nil {
+		return err
+	}
 	study, err := a.study()
 	if err != nil {
 		return err
 	}
-	if study.Calls, err = s.studyCalls(a.SessionID, a.Calls); err != nil {
+	if study.Calls, err = studyCalls(a.SessionID, a.Calls); err != nil {
 		return err
 	}
 	table := newTrialTable(a)
@@ -93,31 +104,29 @@ func (a *trialsArguments) study() (*recorder.Study, error) {
 	return study, nil
 }
 
-func (s *Server) studyCalls(sessionID string, calls []trialCall) ([]recorder.StudyCall, error) {
-	if len(calls) < 1 || len(calls) > maxTrialCalls {
-		return nil, fmt.Errorf("calls: must have 1 to %d calls, not %d; segments puts a whole schedule in one", maxTrialCalls, len(calls))
+func studyCalls(sessionID string, given []trialCall) ([]recorder.StudyCall, error) {
+	if len(given) < 1 || len(given) > maxTrialCalls {
+		return nil, fmt.Errorf("calls: must have 1 to %d calls, not %d; segments puts a whole schedule in one", maxTrialCalls, len(given))
 	}
-	decoded := make([]recorder.StudyCall, len(calls))
-	for i, call := range calls {
+	decoded := make([]recorder.StudyCall, len(given))
+	for i, call := range given {
 		name := "mujoco_" + strings.TrimPrefix(call.Tool, "mujoco_")
-		if !slices.Contains(trialToolNames, name) {
-			return nil, fmt.Errorf("calls[%d]: a trial cannot call %q%s. For its final state, use include", i, args.Clip(call.Tool), args.Suggest(name, trialToolNames))
+		declared := calls.Find(name)
+		if declared == nil || !declared.InTrials {
+			return nil, fmt.Errorf("calls[%d]: a trial cannot call %q%s. For its final state, use include", i, args.Clip(call.Tool), args.Suggest(name, trialToolNames()))
 		}
-		if name == engine.ResetName && i > 0 {
-			return nil, fmt.Errorf("calls[%d]: a trial is one run, so a reset can only be its first call", i)
-		}
-		arguments, _ := call.Arguments.MarshalJSON() // it cannot fail
-		decoded[i] = recorder.StudyCall{Tool: name, Arguments: arguments, Command: engine.NewCommand(name)}
-		err := s.tools[name].check(arguments)
-		if err == nil {
-			err = args.DecodeKnown(arguments, decoded[i].Command)
-		}
-		var named inSession
-		if args.DecodeKnown(arguments, &named) == nil && named.SessionID != sessionID {
+		text, _ := call.Arguments.MarshalJSON() // it cannot fail
+		arguments := declared.New()
+		err := args.DecodeWithout("session_id", text, arguments)
+		if named := arguments.Session(); named != "" && named != sessionID {
 			err = fmt.Errorf("session_id: every trial runs on the model of %q; leave it out here", sessionID)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("calls[%d].arguments: %w", i, err)
+		}
+		decoded[i] = recorder.StudyCall{Tool: name, Arguments: text, Command: arguments.Command()}
+		if i > 0 && engine.StartsRun(decoded[i].Command) {
+			return nil, fmt.Errorf("calls[%d]: a trial is one run, so a reset can only be its first call", i)
 		}
 	}
 	return decoded, nil
@@ -126,7 +135,7 @@ func (s *Server) studyCalls(sessionID string, calls []trialCall) ([]recorder.Stu
 // trialTable keeps as many rows as the reply can hold, and counts them all.
 type trialTable struct {
 	blocks   []string
-	rounding rounding
+	decimals int
 	room     int
 
 	rows             *reply.Text
@@ -144,7 +153,7 @@ type trialError struct {
 
 func newTrialTable(a *trialsArguments) *trialTable {
 	const besidesRows = 600
-	table := &trialTable{rounding: a.rounding, room: a.bound(nil) - besidesRows, rows: a.text().Raw("[")}
+	table := &trialTable{decimals: a.Decimals(), room: a.bound(nil) - besidesRows, rows: reply.New(a.Decimals()).Raw("[")}
 	table.counts = map[string]int{eventlog.StatusOK: 0, eventlog.StatusTripped: 0, eventlog.StatusError: 0}
 	for _, block := range a.Include {
 		if !slices.Contains(table.blocks, block) {
@@ -160,9 +169,9 @@ func (table *trialTable) warn(trial int, note string) {
 }
 
 func (table *trialTable) describe(sim *engine.Sim) ([]byte, error) {
-	t := table.rounding.text()
+	t := reply.New(table.decimals)
 	for _, block := range table.blocks {
-		if err := writeBlock(t, sim, block); err != nil {
+		if err := calls.WriteSignal(t, sim, block); err != nil {
 			return nil, err
 		}
 	}

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -10,19 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
-const (
-	openViewerName = "mujoco_open_viewer"
-	setRunningName = engine.SetRunningName
-)
-
-var errViewerOpen = errors.New("the viewer is open; close it first with mujoco_close_viewer")
-
 type (
-	runningArguments struct {
-		inSession
-		Running bool `json:"running" required:"true"`
-		engine.SetCtrl
-	}
 	renderArguments struct {
 		SessionID string `json:"session_id"`
 		Run       int64  `json:"run" min:"1" doc:"With step, in place of session_id."`
@@ -40,28 +27,6 @@ func (a renderArguments) namedRuns() []int64 { return []int64{a.Run} }
 
 func (s *Server) viewerTools() []*tool {
 	return []*tool{
-		declareInSession(openViewerName, sets,
-			"Show a session to the user in a native window on the server's display, paused. To see it yourself, use mujoco_render.",
-			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
-				if err := c.Window().Open(); err != nil {
-					return err
-				}
-				return replyWithState(c, s, showing{}, nil)
-			}),
-		declareInSession("mujoco_close_viewer", sets,
-			"Close the window. The session pauses and keeps its state.",
-			func(c *recorder.Call, s *recorder.Session, _ *inSession) error {
-				c.Window().Close()
-				return replyWithState(c, s, showing{}, nil)
-			}),
-		declareInSession(setRunningName, sets,
-			"Play in real time in the open window, or pause. Playback is recorded, and has no force guard.",
-			func(c *recorder.Call, s *recorder.Session, a *runningArguments) error {
-				if err := c.Window().Play(a.Running, &a.SetCtrl); err != nil {
-					return err
-				}
-				return replyWithState(c, s, showing{}, nil)
-			}),
 		declare("mujoco_render", reads, "A PNG of a live session, or of any past step. Needs no display.", s.render),
 	}
 }

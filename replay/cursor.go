@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
@@ -29,11 +27,17 @@ type Cursor struct {
 	First *eventlog.Event
 	Model *compiler.Lease
 	Sim   *engine.Sim
+	// Rules are those that the run was recorded under.
+	Rules engine.Rules
 
 	log *eventlog.Log
 	// event was applied last: wholly, or up to midway.
 	event  *eventlog.Event
 	midway *engine.Midway
+	// attempt, if set, is a failed call that follows the run's last event, and in which the run ends.
+	attempt    *eventlog.Event
+	decoded    engine.Command
+	decodedSeq uint64
 
 	probe *engine.Probe
 	// onCommand, if set, is told of each command that is about to be applied.
@@ -41,13 +45,6 @@ type Cursor struct {
 	// meetFailures also runs the calls whose physics failed, which changed nothing.
 	meetFailures  bool
 	events, steps int64
-}
-
-// RunConfig is the config that a run started with, metadata included.
-func RunConfig(start *eventlog.RunStart) (engine.Config, error) {
-	config, err := engine.ParseConfig([]byte(start.Config))
-	config.Metadata = args.Object(start.Metadata)
-	return config, err
 }
 
 // Open returns a cursor with the run's model and config, not yet at any of its states.
@@ -65,6 +62,9 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 		return nil, err
 	}
 	c := &Cursor{Run: run, First: first, log: r.Log}
+	if c.Rules, err = engine.RulesOf(first.Start.Rules); err != nil {
+		return nil, fmt.Errorf("run %d: %w", number, err)
+	}
 	config, err := RunConfig(first.Start)
 	if err == nil && (sources.ModelHash() != first.Start.Model || config.Hash() != first.Start.ConfigHash) {
 		err = &eventlog.Damage{Seq: first.Seq, Problem: "its model or its config does not have the hash that it claims"}
@@ -80,7 +80,8 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 		return nil, err
 	}
 	// A fork never visits its config's own start, which need not be a valid state.
-	if err := c.Sim.Amend(config); err != nil {
+	_, err = c.Sim.Apply(&engine.Branch{}, &engine.Watch{Rules: &c.Rules})
+	if err = errors.Join(err, c.Sim.Amend(config)); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -128,6 +129,9 @@ func (c *Cursor) readCheckpoint(p point) (*engine.Checkpoint, error) {
 		return nil, &eventlog.Damage{Seq: p.event.Seq, Problem: fmt.Sprintf("its checkpoint cannot be read (%v)", err)}
 	}
 	checkpoint, err := engine.UnpackCheckpoint(data)
+	if errors.Is(err, engine.ErrNewer) {
+		return nil, fmt.Errorf("event %d: %w", p.event.Seq, err)
+	}
 	if err != nil {
 		return nil, c.diverged(p.event, err.Error())
 	}
@@ -175,20 +179,16 @@ func (c *Cursor) playTo(ctx context.Context, g goal) error {
 	return nil
 }
 
-// Command decodes what an event asked the engine to do. It is nil for a read.
-func Command(log *eventlog.Log, e *eventlog.Event) (engine.Command, error) {
-	command := engine.NewCommand(e.Tool)
-	if command == nil {
-		return nil, nil
+// command decodes an event's command. The last is remembered, since a long call is entered once for each of its checkpoints.
+func (c *Cursor) command(e *eventlog.Event) (engine.Command, error) {
+	if c.decodedSeq != e.Seq {
+		command, err := Command(c.log, e)
+		if err != nil {
+			return nil, err
+		}
+		c.decoded, c.decodedSeq = command, e.Seq
 	}
-	arguments, err := log.Arguments(e)
-	if err == nil {
-		err = args.DecodeKnown(arguments, command)
-	}
-	if err != nil {
-		return nil, &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf("its arguments cannot be read (%v)", err)}
-	}
-	return command, nil
+	return c.decoded, nil
 }
 
 // apply runs one event, from where the cursor is in it, and no further than the goal.
@@ -196,14 +196,14 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) error {
 	var command engine.Command
 	if !e.IsError || e.Failure && c.meetFailures {
 		var err error
-		if command, err = Command(c.log, e); err != nil {
+		if command, err = c.command(e); err != nil {
 			return err
 		}
 	}
 	var outcome engine.Outcome
 	if command != nil {
 		var err error
-		if outcome, err = c.execute(ctx, e, command, g); err != nil || outcome.Stopped {
+		if outcome, err = c.execute(ctx, e, command, g); err != nil || outcome.Midway != nil {
 			return err
 		}
 	}
@@ -215,23 +215,25 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) error {
 	return nil
 }
 
+// cancellable is a watch that ends a command when ctx ends.
+func cancellable(ctx context.Context) *engine.Watch {
+	return &engine.Watch{Pause: func(int, func() []byte) error { return context.Cause(ctx) }}
+}
+
 func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.Command, g goal) (engine.Outcome, error) {
-	before, from := c.Step(), c.midway
-	watch := &engine.Watch{Resume: from, Probe: c.probe, Pause: func(int, func() []byte) error { return context.Cause(ctx) }}
-	if from == nil {
-		from = &engine.Midway{}
-	}
+	before, watch := c.Step(), cancellable(ctx)
+	watch.Resume, watch.Probe, watch.Rules = c.midway, c.probe, &c.Rules
 	if !e.IsError && (g.step < e.Step || g.inside && g.step == e.Step) {
-		watch.StopAfter = int(g.step-before) + from.Taken
-		if c.midway == nil {
-			from.FirstCommand = slices.Clone(c.Sim.State().Command)
+		watch.StopAfter = int(g.step - before)
+		if c.midway != nil {
+			watch.StopAfter += c.midway.Taken
 		}
 	}
 	if c.onCommand != nil {
 		c.onCommand(e, command)
 	}
 	outcome, err := c.Sim.Apply(command, watch)
-	_, failed := errors.AsType[*engine.Failure](err)
+	failed := engine.IsFailure(err)
 	if failed && !e.Failure && watch.Probe != nil {
 		// The record is right if it is only the measuring that fails.
 		watch.Probe = nil
@@ -245,11 +247,11 @@ func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.
 	case err != nil && (!failed || !e.Failure):
 		return outcome, c.diverged(e, "it now fails: "+err.Error())
 	case err == nil && e.Failure:
-		return outcome, c.diverged(e, "its physics failed when it was recorded, and now it succeeds")
+		return outcome, c.diverged(e, "it failed when it was recorded, and now it succeeds")
 	}
 	c.steps += c.Step() - before
-	if outcome.Stopped {
-		c.event, c.midway = e, &engine.Midway{Taken: outcome.Taken, Peak: outcome.Peak, FirstCommand: from.FirstCommand}
+	if outcome.Midway != nil {
+		c.event, c.midway = e, outcome.Midway
 	}
 	return outcome, nil
 }

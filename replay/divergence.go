@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -80,23 +81,54 @@ func (c *Cursor) lastGood(bad *eventlog.Event) uint64 {
 
 // compare judges the physics of a whole event, not its wording.
 func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
-	var guard eventlog.Guard
-	if e.Guard != nil {
-		guard = *e.Guard
+	recorded, replayed := cmp.Or(e.Guard, &eventlog.Guard{}), cmp.Or(GuardOf(outcome), &eventlog.Guard{})
+	if problem := programDifference(e.Program, ProgramOf(outcome, c.Step())); problem != "" && c.Sim.Hash() == e.State {
+		return c.diverged(e, problem)
 	}
-	count := func(happened bool) float64 { return map[bool]float64{true: 1}[happened] }
 	switch {
 	case c.Step() != e.Step:
 		return c.differs(e, &engine.Difference{Field: "step", A: float64(e.Step), B: float64(c.Step())})
-	case guard.Tripped != outcome.Tripped:
-		return c.differs(e, &engine.Difference{Field: "tripped", A: count(guard.Tripped), B: count(outcome.Tripped)})
-	case guard.PeakN != outcome.Peak:
-		return c.differs(e, &engine.Difference{Field: "peak_force_N", A: guard.PeakN, B: outcome.Peak})
+	case recorded.Tripped != replayed.Tripped:
+		return c.differs(e, &engine.Difference{Field: "tripped", A: asNumber(recorded.Tripped), B: asNumber(replayed.Tripped)})
+	case recorded.PeakN != replayed.PeakN:
+		return c.differs(e, &engine.Difference{Field: "peak_force_N", A: recorded.PeakN, B: replayed.PeakN})
 	case c.Sim.Hash() != e.State:
 		return c.differs(e, c.stateDifference(e))
 	}
 	return nil
 }
+
+func asNumber(flag bool) float64 {
+	if flag {
+		return 1
+	}
+	return 0
+}
+
+// programDifference says how a program's results differ from the record, or is empty.
+func programDifference(recorded, replayed *eventlog.ProgramResult) string {
+	switch {
+	case recorded == nil && replayed == nil:
+		return ""
+	case recorded == nil || replayed == nil:
+		return "the record and the call disagree on whether a program ran"
+	case recorded.Outcome != replayed.Outcome:
+		return fmt.Sprintf("the outcome is %q where the record has %q", replayed.Outcome, args.Clip(recorded.Outcome))
+	case !slices.EqualFunc(recorded.Metrics, replayed.Metrics, sameMetric):
+		return fmt.Sprintf("the metrics are %s where the record has %s", excerpt(replayed.Metrics), excerpt(recorded.Metrics))
+	case !slices.Equal(recorded.Marks, replayed.Marks):
+		return fmt.Sprintf("the marks are %s where the record has %s", excerpt(replayed.Marks), excerpt(recorded.Marks))
+	case !slices.Equal(recorded.Guarded, replayed.Guarded):
+		return fmt.Sprintf("the guarded bodies are %s where the record has %s", excerpt(replayed.Guarded), excerpt(recorded.Guarded))
+	}
+	return ""
+}
+
+func sameMetric(a, b eventlog.Metric) bool {
+	return a.Name == b.Name && (a.Value == b.Value || math.IsNaN(a.Value) && math.IsNaN(b.Value))
+}
+
+func excerpt(value any) string { return args.ClipTo(fmt.Sprint(value), excerptBytes) }
 
 // stateDifference looks for numbers behind unequal hashes: in the event's checkpoint, else in its reply.
 func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
@@ -142,9 +174,7 @@ func (c *Cursor) compareCheckpoint(p point) error {
 	}
 	difference := c.Model.FirstDifference(&saved.State, c.Sim.State())
 	if difference == nil && p.Midway && c.midway != nil {
-		difference = engine.CompareVectors("progress of the call",
-			append([]float64{float64(saved.Midway.Taken), saved.Midway.Peak}, saved.Midway.FirstCommand...),
-			append([]float64{float64(c.midway.Taken), c.midway.Peak}, c.midway.FirstCommand...))
+		difference = engine.CompareVectors("progress of the call", saved.Midway.Numbers(), c.midway.Numbers())
 	}
 	if difference != nil || saved.Hash() != c.Sim.Hash() || p.Midway != (c.midway != nil) {
 		return c.differs(p.event, difference)

@@ -210,7 +210,7 @@ func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
 
 // unopenable turns a model that only another engine can compile into a divergence.
 func (j *job) unopenable(e *eventlog.Event, cause error) error {
-	if _, damaged := errors.AsType[*eventlog.Damage](cause); damaged {
+	if _, damaged := errors.AsType[*eventlog.Damage](cause); damaged || errors.Is(cause, engine.ErrNewer) {
 		return cause
 	}
 	if change, err := engineChange(j.Log, e.Run, e.Run); err == nil && change != "" {
@@ -258,7 +258,7 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 		if _, err := j.Log.Run(origin.Run); origin.Store != "" || errors.Is(err, eventlog.ErrNotFound) {
 			return nil
 		}
-		command, err = j.originState(ctx, first)
+		command, err = &engine.Branch{}, j.loadOrigin(ctx, c)
 	}
 	if err != nil {
 		return err
@@ -266,7 +266,7 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 	if command == nil { // a load
 		command = &engine.Reset{}
 	}
-	if _, err := c.Sim.Apply(command, nil); err != nil {
+	if _, err := c.Sim.Apply(command, &engine.Watch{Rules: &c.Rules}); err != nil {
 		return c.diverged(first, "it now fails: "+err.Error())
 	}
 	if c.Sim.Config().Hash() != first.Start.ConfigHash {
@@ -275,11 +275,12 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 	return c.compareCheckpoint(point{first, first.Checkpoints[0]})
 }
 
-func (j *job) originState(ctx context.Context, first *eventlog.Event) (engine.Command, error) {
-	origin := first.Start.Origin
+// loadOrigin puts a fork's cursor in the state that it was forked from.
+func (j *job) loadOrigin(ctx context.Context, fork *Cursor) error {
+	origin := fork.First.Start.Origin
 	e, err := j.Log.Event(origin.Seq)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	source, err := j.openAt(ctx, origin.Run, func(c *Cursor) error {
 		if origin.Step < e.Step {
@@ -288,8 +289,11 @@ func (j *job) originState(ctx context.Context, first *eventlog.Event) (engine.Co
 		return c.seekEvent(ctx, origin.Seq)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer source.Close()
-	return &engine.Load{State: source.Sim.State().Clone()}, nil
+	if _, err := fork.Sim.Apply(&engine.Load{State: source.Sim.State()}, nil); err != nil {
+		return fork.diverged(fork.First, "its origin's state does not fit it: "+err.Error())
+	}
+	return nil
 }

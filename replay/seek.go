@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sort"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
@@ -72,17 +71,20 @@ func (c *Cursor) Seek(ctx context.Context, step int64) error {
 	if err := c.Forward(ctx, step); err != nil || c.midway == nil {
 		return err
 	}
-	state, event, midway := c.Sim.State().Clone(), c.event, c.midway
+	sought, event, midway := c.Sim.Savepoint(), c.event, c.midway
 	if err := c.prove(ctx); err != nil {
 		return err
 	}
 	c.event, c.midway = event, midway
-	_, err := c.Sim.Apply(&engine.Load{State: state}, nil)
-	return err
+	c.Sim.RollBack(sought)
+	return nil
 }
 
 // Forward plays on to a later step, or the run's end. Each event that it completes is checked; a state inside one is not yet.
 func (c *Cursor) Forward(ctx context.Context, step int64) error {
+	if c.attempt != nil {
+		return c.forwardIntoAttempt(ctx, step)
+	}
 	return c.playTo(ctx, goal{seq: c.Run.Last, step: step})
 }
 
@@ -105,7 +107,8 @@ func (c *Cursor) Linger(ctx context.Context) error {
 
 // prove plays on from inside an event to the next state that the record has.
 func (c *Cursor) prove(ctx context.Context) error {
-	if c.midway == nil {
+	// No hash was recorded inside a failed call. It was seen to fail again when the cursor was opened.
+	if c.midway == nil || c.event == c.attempt {
 		return nil
 	}
 	for _, checkpoint := range c.event.Checkpoints {

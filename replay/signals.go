@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // Recording re-simulates signals of a past run at the full physics rate.
@@ -21,9 +21,8 @@ type Recording struct {
 	From, To int64
 	// Guards is filled while measuring, with the guarded calls that were passed.
 	Guards []GuardSpan
-
-	// edited means that the state has been set since Steps last saw a measurement.
-	edited bool
+	// Marks is filled likewise, with the programs' marks and the acknowledgements.
+	Marks []eventlog.Mark
 }
 
 // GuardSpan is consecutive guarded calls with one body and limit. If it Tripped, that was at To.
@@ -34,67 +33,66 @@ type GuardSpan struct {
 	Tripped  bool
 }
 
-// Record prepares to measure signals. "sensors" stands for each of the model's. Close the recording after use.
+// Record prepares to measure signals of a run. Close the recording after use.
 func (r *Replayer) Record(ctx context.Context, run uint64, signals []string) (*Recording, error) {
-	rec := &Recording{}
-	var err error
-	rec.Cursor, err = r.openAt(ctx, run, func(c *Cursor) (err error) {
-		var names []string
-		seen := map[string]bool{}
-		add := func(name string) {
-			if !seen[name] {
-				names, seen[name] = append(names, name), true
-			}
-		}
-		add("time")
-		for _, signal := range signals {
-			if signal != "sensors" {
-				add(signal)
-				continue
-			}
-			for _, sensor := range c.Model.Sensors.Names {
-				add("sensor:" + sensor)
-			}
-		}
-		rec.To = c.Run.Steps
-		rec.Probe, err = c.Sim.NewProbe(names)
-		return err
-	})
-	return rec, err
+	c, err := r.Open(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return c.Record(signals)
+}
+
+// Record prepares to measure signals of the cursor's run. The recording takes the cursor over, and an error closes it.
+func (c *Cursor) Record(signals []string) (*Recording, error) {
+	probe, err := c.Sim.NewProbe(append([]string{"time"}, signals...))
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return &Recording{Cursor: c, Probe: probe, To: c.Run.Steps}, nil
 }
 
 // GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
 func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
-	for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: engine.StepGuardedName}) {
-		if err == nil && e.Guard == nil {
-			continue
-		}
-		var arguments []byte
-		if err == nil {
-			arguments, err = r.Log.Arguments(e)
-		}
-		var guarded struct {
-			Body string `json:"body_name"`
-		}
-		if err == nil {
-			err = args.DecodeKnown(arguments, &guarded)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, kind := range kinds {
-			if signal := kind + ":" + guarded.Body; !slices.Contains(signals, signal) {
-				signals = append(signals, signal)
+	for _, tool := range []*calls.Tool{calls.StepGuarded} {
+		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
+			var bodies []string
+			if err == nil {
+				bodies, err = r.guardedBodies(e)
+			}
+			if err != nil {
+				return nil, err
+			}
+			for _, body := range bodies {
+				for _, kind := range kinds {
+					if signal := kind + ":" + body; !slices.Contains(signals, signal) {
+						signals = append(signals, signal)
+					}
+				}
 			}
 		}
 	}
 	return signals, nil
 }
 
+func (r *Replayer) guardedBodies(e *eventlog.Event) ([]string, error) {
+	if e.Program != nil {
+		return e.Program.Guarded, nil
+	}
+	if e.Guard == nil {
+		return nil, nil
+	}
+	command, err := Command(r.Log, e)
+	if guarded, ok := command.(*engine.StepGuarded); ok {
+		return []string{guarded.BodyName}, nil
+	}
+	return nil, err
+}
+
 // Measurements passes on every measurement from From to To, as the guard makes them: a state at the
-// border of two calls comes twice, under each one's control. A row is valid during the call only.
-// Rows are proven by the recorded hashes only once this returns nil. An error from visit ends it.
-func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, row []float64) error) error {
+// border of two calls comes twice, under each one's control. A measurement is valid during the call
+// only, and is proven by the recorded hashes only once this returns nil. An error from visit ends it.
+func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, m *engine.Measurement) error) error {
 	if err := rec.checkRange(); err != nil {
 		return err
 	}
@@ -103,32 +101,23 @@ func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, r
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	rec.Probe.Visit = func(steps int64, row []float64) {
-		if step := steps - rec.First.Start.Steps; step >= rec.From && step <= rec.To && ctx.Err() == nil {
-			if err := visit(step, row); err != nil {
+	rec.Probe.Rewind()
+	rec.Probe.Visit = func(m *engine.Measurement) {
+		if step := m.Steps - rec.First.Start.Steps; step >= rec.From && step <= rec.To && ctx.Err() == nil {
+			rec.noteGuard(step, m)
+			if err := visit(step, m); err != nil {
 				stop(err)
 			}
 		}
 	}
-	measured := false // whether a stepping call has seen the present state
-	rec.Guards, rec.probe = nil, rec.Probe
-	rec.onCommand = func(e *eventlog.Event, command engine.Command) {
-		switch command := command.(type) {
-		case *engine.StepGuarded:
-			measured = true
-			rec.noteGuard(e, command)
-		case *engine.Step, *engine.Playback:
-			measured = true
-		case *engine.SetState:
-			measured = false
-			rec.edited = rec.edited || command.Qpos != nil || command.Qvel != nil || command.Mocap != nil || command.Time != nil
-		}
-	}
+	rec.Guards, rec.Marks = nil, nil
+	rec.probe, rec.onCommand = rec.Probe, rec.noteMarks
 	err := rec.Forward(ctx, rec.To+1)
-	if err == nil && !measured {
+	if err == nil {
 		err = rec.Sim.Measure(rec.Probe)
 	}
-	if rec.probe, rec.onCommand = nil, nil; err == nil {
+	rec.probe, rec.onCommand = nil, nil
+	if err == nil {
 		err = rec.prove(ctx)
 	}
 	if ctx.Err() != nil {
@@ -147,14 +136,33 @@ func (rec *Recording) checkRange() error {
 	return nil
 }
 
-func (rec *Recording) noteGuard(e *eventlog.Event, command *engine.StepGuarded) {
-	span := GuardSpan{command.BodyName, command.ForceLimit, rec.Step(), e.Step, e.Guard != nil && e.Guard.Tripped}
+func (rec *Recording) noteGuard(step int64, m *engine.Measurement) {
+	if m.GuardedBody == "" {
+		return
+	}
+	span := GuardSpan{m.GuardedBody, m.LimitN, step, step, m.Tripped}
 	if last := len(rec.Guards) - 1; last >= 0 {
-		if before := rec.Guards[last]; before == (GuardSpan{span.Body, span.LimitN, before.From, span.From, false}) {
+		before := rec.Guards[last]
+		if before.Body == span.Body && before.LimitN == span.LimitN && !before.Tripped && before.To >= step-1 {
 			span.From, rec.Guards = before.From, rec.Guards[:last]
 		}
 	}
 	rec.Guards = append(rec.Guards, span)
+}
+
+// noteMarks leaves out a program's trips, which Guards has.
+func (rec *Recording) noteMarks(e *eventlog.Event, command engine.Command) {
+	var marks []eventlog.Mark
+	if acknowledge, ok := command.(*engine.Acknowledge); ok {
+		marks = []eventlog.Mark{{Step: e.Step, Kind: content.AcknowledgeMark, Label: acknowledge.Reason}}
+	} else if e.Program != nil {
+		marks = e.Program.Marks
+	}
+	for _, mark := range marks {
+		if mark.Kind != content.TripMark && mark.Step >= rec.From && mark.Step <= rec.To {
+			rec.Marks = append(rec.Marks, mark)
+		}
+	}
 }
 
 // TrippedAt reports whether the guard tripped at a step that is being measured, or has just been.
@@ -169,7 +177,7 @@ func (rec *Recording) TrippedAt(step int64) bool {
 
 // Trips lists the guarded spans that ended in a trip between From and To.
 func (rec *Recording) Trips() []GuardSpan {
-	return slices.DeleteFunc(slices.Clone(rec.Guards), func(g GuardSpan) bool { return !g.Tripped || g.To < rec.From || g.To > rec.To })
+	return slices.DeleteFunc(slices.Clone(rec.Guards), func(g GuardSpan) bool { return !g.Tripped })
 }
 
 // Steps is Measurements with one row for each step: its last measurement, which has the state and
@@ -180,10 +188,10 @@ func (rec *Recording) Steps(ctx context.Context, visit func(step int64, row []fl
 	var kept, earlier []float64
 	var keptStep int64
 	gauges := rec.gauges()
-	err := rec.Measurements(ctx, func(step int64, row []float64) (err error) {
+	err := rec.Measurements(ctx, func(step int64, m *engine.Measurement) (err error) {
+		row := m.Row
 		eased := func(g gauge) bool { return force(g.by, kept) > force(g.by, row) }
-		again := kept != nil && step == keptStep && (!rec.edited || !slices.ContainsFunc(gauges, eased))
-		rec.edited = false
+		again := kept != nil && step == keptStep && (!m.Edited || !slices.ContainsFunc(gauges, eased))
 		if kept != nil && !again {
 			err = visit(keptStep, kept)
 		}
@@ -203,29 +211,33 @@ func (rec *Recording) Steps(ctx context.Context, visit func(step int64, row []fl
 
 // gauge is a load or a wrench, with the signal that says how much its body bears.
 type gauge struct {
-	engine.Signal
-	by engine.Signal
+	engine.ProbedSignal
+	by engine.ProbedSignal
 }
 
 func (rec *Recording) gauges() (gauges []gauge) {
 	for _, signal := range rec.Probe.Signals {
-		if kind, body, _ := strings.Cut(signal.Name, ":"); kind == "load" || kind == "wrench" {
-			g := gauge{signal, signal}
-			if i := slices.IndexFunc(rec.Probe.Signals, func(s engine.Signal) bool { return s.Name == "load:"+body }); i >= 0 {
-				g.by = rec.Probe.Signals[i]
-			}
-			gauges = append(gauges, g)
+		if signal.Gauge == engine.NoGauge {
+			continue
 		}
+		g := gauge{signal, signal}
+		for _, other := range rec.Probe.Signals {
+			if other.Gauge == engine.LoadGauge && other.Body == signal.Body {
+				g.by = other
+			}
+		}
+		gauges = append(gauges, g)
 	}
 	return gauges
 }
 
 // force is a load, the size of a wrench's force, or 0 for any other signal.
-func force(signal engine.Signal, row []float64) float64 {
-	switch values := row[signal.Start:signal.End]; {
-	case strings.HasPrefix(signal.Name, "load:"):
+func force(signal engine.ProbedSignal, row []float64) float64 {
+	values := row[signal.Start:signal.End]
+	switch signal.Gauge {
+	case engine.LoadGauge:
 		return values[0]
-	case strings.HasPrefix(signal.Name, "wrench:"):
+	case engine.WrenchGauge:
 		return math.Sqrt(values[0]*values[0] + values[1]*values[1] + values[2]*values[2])
 	}
 	return 0

@@ -5,21 +5,21 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 )
 
 // Trace is a recording thinned to a number of rows.
 type Trace struct {
 	// Rows has those that matter most first.
-	Rows []Row
-	// Peaks is by signal, over every measurement.
-	Peaks map[string]*Peak
+	Rows []engine.Row
+	// Peaks is by signal, and Ranges by column. Both are over every measurement.
+	Peaks  map[string]*Peak
+	Ranges []Range
 }
 
-// Row is one measurement.
-type Row struct {
-	Step   int64
-	Values []float64
-}
+// Range is the values that one column took.
+type Range struct{ Least, Greatest, Last float64 }
 
 // Peak is a signal's largest absolute value, and where it first occurs. Value has its sign, and Column names
 // it if the signal has several. A wrench's is that of its force, and a pose's that of its position.
@@ -38,18 +38,24 @@ func (rec *Recording) Trace(ctx context.Context, maxRows int, tap func(step int6
 	if err := rec.checkRange(); err != nil {
 		return nil, err
 	}
-	t := &thinner{rec: rec, shares: make([]share, min(int64(maxRows), rec.To-rec.From+1)), peaks: make([]Peak, len(rec.Probe.Signals))}
-	err := rec.Measurements(ctx, func(step int64, row []float64) error {
+	steps := rec.To - rec.From + 1
+	t := &tracer{
+		rec: rec, shares: min(int64(maxRows), steps), labels: rec.Probe.Labels(),
+		peaks:  make([]Peak, len(rec.Probe.Signals)),
+		ranges: slices.Repeat([]Range{{Least: math.Inf(1), Greatest: math.Inf(-1)}}, rec.Probe.Width),
+	}
+	t.thinner = engine.NewThinner(rec.From, t.shares, steps, math.MaxInt)
+	err := rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
 		if tap != nil {
-			tap(step, row)
+			tap(step, m.Row)
 		}
-		t.add(step, row)
+		t.add(step, m)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	trace := &Trace{Rows: t.rows(maxRows), Peaks: map[string]*Peak{}}
+	trace := &Trace{Rows: t.rows(maxRows), Peaks: map[string]*Peak{}, Ranges: t.ranges}
 	for i, signal := range rec.Probe.Signals {
 		if i > 0 && t.peaks[i].row != nil {
 			trace.Peaks[signal.Name] = &t.peaks[i]
@@ -58,87 +64,76 @@ func (rec *Recording) Trace(ctx context.Context, maxRows int, tap func(step int6
 	return trace, nil
 }
 
-type thinner struct {
-	rec         *Recording
-	shares      []share
-	peaks       []Peak
-	first, last Row
-	trips       []Row
+// tracer gathers a Trace.
+type tracer struct {
+	rec     *Recording
+	labels  []string
+	shares  int64
+	thinner *engine.Thinner
+	peaks   []Peak
+	ranges  []Range
+	first   engine.Row
+	trips   []engine.Row
 }
 
-type share struct {
-	Row
-	height float64
-}
-
-func (r *Row) set(step int64, values []float64) {
-	r.Step, r.Values = step, append(r.Values[:0], values...)
-}
-
-func (t *thinner) add(step int64, row []float64) {
-	rec, lead := t.rec, 0.0
-	for i, signal := range rec.Probe.Signals {
-		peak := &t.peaks[i]
-		for column := signal.Start; column < signal.LeadEnd(); column++ {
-			size := math.Abs(row[column])
-			if i == 1 {
-				lead = max(lead, size)
-			}
-			if size > peak.Max || peak.row == nil {
-				*peak = Peak{Max: size, Value: row[column], Step: step, row: append(peak.row[:0], row...)}
-				if signal.End-signal.Start > 1 {
-					peak.Column = rec.Probe.Columns[column]
-				}
-			}
+func (t *tracer) add(step int64, m *engine.Measurement) {
+	for column, value := range m.Row {
+		r := &t.ranges[column]
+		*r = Range{min(r.Least, value), max(r.Greatest, value), value}
+	}
+	height := t.rec.load(m.Row)
+	for i, signal := range t.rec.Probe.Signals {
+		size := t.notePeak(&t.peaks[i], signal, step, m.Row)
+		if i == 1 && height == 0 {
+			height = -1 / (1 + size) // the first signal after time decides, below any load
 		}
 	}
-	height := rec.load(row)
-	if height == 0 {
-		height = -1 / (1 + lead) // the first signal decides, below any load
-	}
-	if s := &t.shares[(step-rec.From)*int64(len(t.shares))/(rec.To-rec.From+1)]; s.Values == nil || height > s.height {
-		s.set(step, row)
-		s.height = height
-	}
+	t.thinner.Add(step, m.Row, height)
 	if t.first.Values == nil {
-		t.first.set(step, row)
+		t.first.Set(step, m.Row)
 	}
-	t.last.set(step, row)
-	if n := len(rec.Guards); n > 0 && rec.Guards[n-1].Tripped && rec.Guards[n-1].To == step {
-		if last := len(t.trips) - 1; last >= 0 && t.trips[last].Step == step {
-			t.trips = t.trips[:last]
-		}
-		if len(t.trips) < len(t.shares) {
-			t.trips = append(t.trips, Row{step, slices.Clone(row)})
-		}
+	if m.Tripped && int64(len(t.trips)) < t.shares {
+		t.trips = append(t.trips, engine.Row{Step: step, Values: slices.Clone(m.Row)})
 	}
 }
 
-func (t *thinner) rows(maxRows int) []Row {
-	var wanted []Row
+// notePeak returns the signal's size in this row.
+func (t *tracer) notePeak(peak *Peak, signal engine.ProbedSignal, step int64, row []float64) (largest float64) {
+	for column := signal.Start; column < signal.Start+signal.Groups[0].Width; column++ {
+		size := math.Abs(row[column])
+		largest = max(largest, size)
+		if size > peak.Max || peak.row == nil {
+			*peak = Peak{Max: size, Value: row[column], Step: step, row: append(peak.row[:0], row...)}
+			if signal.Width > 1 {
+				peak.Column = t.labels[column]
+			}
+		}
+	}
+	return largest
+}
+
+func (t *tracer) rows(maxRows int) []engine.Row {
+	var wanted []engine.Row
 	for _, peak := range t.peaks[1:] {
-		wanted = append(wanted, Row{peak.Step, peak.row})
+		wanted = append(wanted, engine.Row{Step: peak.Step, Values: peak.row})
 	}
 	wanted = append(wanted, t.trips...)
-	if whole := int64(len(t.shares)) == t.rec.To-t.rec.From+1; !whole {
-		wanted = append(wanted, t.first, t.last)
+	if whole := t.shares == t.rec.To-t.rec.From+1; !whole {
+		wanted = append(wanted, t.first, t.thinner.Last)
 	}
 	// A share that already has one of those rows gives way first, then the lowest.
-	covered := func(s share) bool {
-		width := (t.rec.To-t.rec.From)/int64(len(t.shares)) + 1
-		return slices.ContainsFunc(wanted, func(r Row) bool { return max(r.Step-s.Step, s.Step-r.Step) < width })
-	}
-	var spare []Row
-	slices.SortStableFunc(t.shares, func(a, b share) int { return cmp.Compare(b.height, a.height) })
-	rest := make([]Row, 0, len(t.shares))
-	for _, s := range t.shares {
-		if covered(s) {
-			spare = append(spare, s.Row)
+	width := (t.rec.To-t.rec.From)/t.shares + 1
+	shares := t.thinner.Shares
+	slices.SortStableFunc(shares, func(a, b engine.Share) int { return cmp.Compare(b.Height, a.Height) })
+	var rest, spare []engine.Row
+	for _, share := range shares {
+		if slices.ContainsFunc(wanted, func(r engine.Row) bool { return max(r.Step-share.Step, share.Step-r.Step) < width }) {
+			spare = append(spare, share.Row)
 		} else {
-			rest = append(rest, s.Row)
+			rest = append(rest, share.Row)
 		}
 	}
-	var rows []Row
+	var rows []engine.Row
 	taken := map[int64]bool{}
 	for _, row := range slices.Concat(wanted, rest, spare) {
 		if row.Values != nil && !taken[row.Step] && len(rows) < maxRows {

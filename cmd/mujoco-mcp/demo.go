@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
@@ -109,9 +109,9 @@ func (d *demo) killAndResume(ctx context.Context) error {
 	descend := func(segments []object) (receipt, error) {
 		arguments := guarded(segments)
 		arguments["session_id"] = demoSession
-		return d.server.call(ctx, engine.StepGuardedName, arguments, &reply)
+		return d.server.call(ctx, calls.StepGuarded.Name, arguments, &reply)
 	}
-	if _, err := d.server.call(ctx, engine.ConfigureName, object{"session_id": demoSession, "config": d.failed.socket.config()}, nil); err != nil {
+	if _, err := d.server.call(ctx, calls.Configure.Name, object{"session_id": demoSession, "config": d.failed.socket.config()}, nil); err != nil {
 		return err
 	}
 	before, err := descend(segments[:half])

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
@@ -104,7 +104,7 @@ func (d *demo) attempt(ctx context.Context, sockets []socket) (tripped []trial, 
 	var table struct {
 		Rows []trial `json:"rows"`
 	}
-	calls := []object{{"tool": engine.StepGuardedName, "arguments": guarded(samples.PegDescent())}}
+	calls := []object{{"tool": calls.StepGuarded.Name, "arguments": guarded(samples.PegDescent())}}
 	if _, err := d.server.call(ctx, "mujoco_run_trials", object{"session_id": demoSession, "configs": configs, "calls": calls}, &table); err != nil {
 		return nil, err
 	}

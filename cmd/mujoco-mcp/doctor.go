@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
@@ -130,7 +130,7 @@ func (d *doctor) onSession(ctx context.Context, tools ...string) error {
 func (d *doctor) engine(ctx context.Context) (string, error) {
 	_, err := d.server.call(ctx, "mujoco_load_model", object{"sample": "pendulum", "session_id": doctorSession}, nil)
 	if err == nil {
-		err = d.onSession(ctx, engine.StepName)
+		err = d.onSession(ctx, calls.Step.Name)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%w. If no setting is the cause, install %s %s again", err, programName, replay.Version)

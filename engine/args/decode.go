@@ -32,13 +32,14 @@ func DecodeKnown(data []byte, target any) error {
 }
 
 // DecodeRecorded is Decode for arguments from the log. They were accepted once, so today's limits do not apply.
+// Those of a trial or of the window name no session.
 func DecodeRecorded(data []byte, target any) error {
-	return decode(data, target, leniency{unlimited: true})
+	return decode(data, target, leniency{unlimited: true, optional: "session_id"})
 }
 
-// Check reports whether data would Decode into a T, if the named top-level argument were not required.
-func Check[T any](data []byte, optional string) error {
-	return decode(data, new(T), leniency{optional: optional})
+// DecodeWithout is Decode, but does not require the named top-level argument.
+func DecodeWithout(optional string, data []byte, target any) error {
+	return decode(data, target, leniency{optional: optional})
 }
 
 type leniency struct {

@@ -9,6 +9,9 @@ import (
 // Schema describes the struct T as its callers should send it.
 func Schema[T any]() *jsonschema.Schema { return schemaOf(reflect.TypeFor[T](), &field{}) }
 
+// SchemaFor is Schema for the struct that target points to.
+func SchemaFor(target any) *jsonschema.Schema { return schemaOf(reflect.TypeOf(target), &field{}) }
+
 func schemaOf(typ reflect.Type, f *field) *jsonschema.Schema {
 	if readsItself(typ) {
 		typ = reflect.New(typ).Interface().(SelfReader).WrittenAs()

@@ -8,8 +8,8 @@ import "slices"
 // This file answers, from the model alone, what MuJoCo's collision filters allow.
 
 // Subtree marks a body and its descendants, one byte for each body.
-func (m *Model) Subtree(body int) []uint8 {
-	mask := make([]uint8, len(m.Bodies.Items))
+func (m *Model) Subtree(body int) BodyMask {
+	mask := make(BodyMask, len(m.Bodies.Items))
 	mask[body] = 1
 	for id := body + 1; id < len(mask); id++ {
 		mask[id] = mask[m.Bodies.Items[id].Parent]
@@ -18,7 +18,7 @@ func (m *Model) Subtree(body int) []uint8 {
 }
 
 // CanTouch reports whether any contact can have exactly one side in the subtree.
-func (m *Model) CanTouch(subtree []uint8) bool {
+func (m *Model) CanTouch(subtree BodyMask) bool {
 	if m.c.opt.disableflags&(C.mjDSBL_CONTACT|C.mjDSBL_CONSTRAINT) != 0 {
 		return false
 	}
@@ -46,7 +46,7 @@ func (m *Model) CanTouch(subtree []uint8) bool {
 // moves reports whether forces can move a body. A contact between two that they cannot carries none.
 func (m *Model) moves(body int) bool { return at(m.c.body_treeid, body) >= 0 }
 
-func (m *Model) flexCanTouch(flex int, subtree []uint8) bool {
+func (m *Model) flexCanTouch(flex int, subtree BodyMask) bool {
 	hasInside, hasOutside := m.flexSides(flex, subtree)
 	filter := m.flexFilter(flex)
 	for geom, item := range m.Geoms.Items {
@@ -67,7 +67,7 @@ func (m *Model) flexCanTouch(flex int, subtree []uint8) bool {
 }
 
 // flexSides reports whether the flex has bodies inside the subtree, and outside it.
-func (m *Model) flexSides(flex int, subtree []uint8) (inside, outside bool) {
+func (m *Model) flexSides(flex int, subtree BodyMask) (inside, outside bool) {
 	c := m.c
 	bodies := ints(c.flex_vertbodyid, c.nflexvert)[at(c.flex_vertadr, flex):][:at(c.flex_vertnum, flex)]
 	if at(c.flex_interp, flex) != 0 {

@@ -3,7 +3,10 @@ package mujoco
 // #include "shim.h"
 import "C"
 
-import "fmt"
+import (
+	"fmt"
+	"sort"
+)
 
 // Failure means that MuJoCo could not go on, or would have gone on with wrong numbers.
 type Failure struct {
@@ -13,10 +16,7 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Cause + ". " + f.Cure }
 
-const (
-	cureInstability = "Use smaller controls or forces, a smaller timestep or an implicit integrator, or reset"
-	cureMemory      = `Give the model more with <size memory="100M"/>, or fewer contacts`
-)
+const cureMemory = `Give the model more with <size memory="100M"/>, or fewer contacts`
 
 func (s *Sim) failure(status C.int) error {
 	switch status {
@@ -36,10 +36,24 @@ func (s *Sim) failure(status C.int) error {
 	case C.mjWARN_BADCTRL:
 		return &Failure{fmt.Sprintf("ctrl[%d] is too large, and MuJoCo would have zeroed every control", index), "Keep controls below 1e10"}
 	case C.mjWARN_BADQPOS:
-		return &Failure{fmt.Sprintf("the simulation diverged%s: qpos[%d] is huge or not a number", when, index), cureInstability}
+		return s.divergence("position", s.Model.jointAt(index, func(j Joint) int { return j.QposAdr }))
 	case C.mjWARN_BADQVEL:
-		return &Failure{fmt.Sprintf("the simulation diverged%s: qvel[%d] is huge or not a number", when, index), cureInstability}
+		return s.divergence("velocity", s.Model.jointAt(index, func(j Joint) int { return j.DofAdr }))
 	default:
-		return &Failure{fmt.Sprintf("the simulation diverged%s: qacc[%d] is huge or not a number", when, index), cureInstability}
+		return s.divergence("acceleration", s.Model.jointAt(index, func(j Joint) int { return j.DofAdr }))
 	}
+}
+
+// jointAt names the joint that has an index of qpos or of qvel.
+func (m *Model) jointAt(index int, address func(Joint) int) string {
+	after := sort.Search(len(m.Joints.Items), func(id int) bool { return address(m.Joints.Items[id]) > index })
+	return m.Joints.Names[after-1]
+}
+
+func (s *Sim) divergence(quantity, joint string) *Failure {
+	cause := fmt.Sprintf("the simulation diverged at time %.6g: the %s of joint %q is huge or not a number", *s.Time(), quantity, joint)
+	if instability := s.Instability(); instability != nil {
+		return &Failure{cause + ", since " + instability.Cause, instability.Cure}
+	}
+	return &Failure{cause, "Use smaller controls, forces or velocities, or a smaller timestep"}
 }

@@ -14,6 +14,7 @@ import (
 // Layout describes a model in plain Go values.
 type Layout struct {
 	NQ, NV, NU, NA int
+	NMocap         int
 	Timestep       float64
 	Gravity        [3]float64
 	Integrator     string
@@ -60,6 +61,18 @@ type Joint struct {
 	Type            string
 	Range           *[2]float64
 	QposAdr, DofAdr int
+	Body            int
+}
+
+// Sizes is how many numbers the joint has in qpos and in qvel.
+func (j Joint) Sizes() (positions, velocities int) {
+	switch j.Type {
+	case "free":
+		return 7, 6
+	case "ball":
+		return 4, 3
+	}
+	return 1, 1
 }
 
 // Scalar reports whether the joint's position is one number.
@@ -95,8 +108,10 @@ type Pair struct {
 // Actuator is an actuator. It has one or more inputs in ctrl, each with a range or nil.
 type Actuator struct {
 	CtrlAdr int
-	Ranges  []*[2]float64
-	Gear    [6]float64
+	// ForceAdr and Forces place its outputs among those of all actuators.
+	ForceAdr, Forces int
+	Ranges           []*[2]float64
+	Gear             [6]float64
 	// Joint is the one that it acts on directly, or -1.
 	Joint int
 	// Controls says what its input sets: "force", "position", "velocity", "adhesion", "muscle" or "other".
@@ -107,6 +122,8 @@ type Actuator struct {
 type Sensor struct {
 	Type     string
 	Adr, Dim int
+	// NeedsForces is set if its reading depends on more than positions and velocities.
+	NeedsForces bool
 }
 
 // The names of MuJoCo's enums, in their order, as MJCF spells them.
@@ -133,7 +150,7 @@ func enumName(names []string, value int32) string {
 func describe(m *C.mjModel) Layout {
 	none := func(int) struct{} { return struct{}{} }
 	return Layout{
-		NQ: int(m.nq), NV: int(m.nv), NU: int(m.nu), NA: int(m.na),
+		NQ: int(m.nq), NV: int(m.nv), NU: int(m.nu), NA: int(m.na), NMocap: int(m.nmocap),
 		Timestep:   float64(m.opt.timestep),
 		Gravity:    [3]float64(reals(&m.opt.gravity[0], 3)),
 		Integrator: enumName(integratorNames, int32(m.opt.integrator)),
@@ -146,7 +163,7 @@ func describe(m *C.mjModel) Layout {
 		}),
 		Joints: newTable(m, "joint", C.mjOBJ_JOINT, m.njnt, func(i int) Joint {
 			return Joint{enumName(jointTypeNames, int32(at(m.jnt_type, i))), limit(m.jnt_limited, m.jnt_range, i),
-				int(at(m.jnt_qposadr, i)), int(at(m.jnt_dofadr, i))}
+				int(at(m.jnt_qposadr, i)), int(at(m.jnt_dofadr, i)), int(at(m.jnt_bodyid, i))}
 		}),
 		Geoms: newTable(m, "geom", C.mjOBJ_GEOM, m.ngeom, func(i int) Geom {
 			return Geom{int(at(m.geom_bodyid, i)), enumName(geomTypeNames, int32(at(m.geom_type, i))), [3]float64(row(m.geom_friction, 3, i))}
@@ -165,7 +182,10 @@ func describe(m *C.mjModel) Layout {
 			return describeActuator(m, i)
 		}),
 		Sensors: newTable(m, "sensor", C.mjOBJ_SENSOR, m.nsensor, func(i int) Sensor {
-			return Sensor{enumName(sensorTypeNames, int32(at(m.sensor_type, i))), int(at(m.sensor_adr, i)), int(at(m.sensor_dim, i))}
+			return Sensor{
+				Type: enumName(sensorTypeNames, int32(at(m.sensor_type, i))), Adr: int(at(m.sensor_adr, i)), Dim: int(at(m.sensor_dim, i)),
+				NeedsForces: at(m.sensor_needstage, i) == C.mjSTAGE_ACC,
+			}
 		}),
 		Flexes:    newTable(m, "flex", C.mjOBJ_FLEX, m.nflex, none),
 		Keyframes: newTable(m, "keyframe", C.mjOBJ_KEY, m.nkey, none),
@@ -190,6 +210,7 @@ func describeEquality(m *C.mjModel, i int) Equality {
 func describeActuator(m *C.mjModel, i int) Actuator {
 	actuator := Actuator{
 		CtrlAdr: int(at(m.actuator_ctrladr, i)), Gear: [6]float64(row(m.actuator_gear, 6, int(at(m.actuator_outadr, i)))),
+		ForceAdr: int(at(m.actuator_outadr, i)), Forces: int(at(m.actuator_outnum, i)),
 		Joint: -1, Controls: "other",
 	}
 	for input := range int(at(m.actuator_ctrlnum, i)) {

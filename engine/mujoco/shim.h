@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { SHIM_MESSAGE_BYTES = 2048, SHIM_WRENCH_WIDTH = 7 };
+enum { SHIM_MESSAGE_BYTES = 2048, SHIM_WRENCH_WIDTH = 7, SHIM_POSE_WIDTH = 7 };
 
 typedef enum {
   SHIM_OK,
@@ -17,7 +17,8 @@ typedef enum {
   SHIM_UNMEASURABLE,  // a passive flex contact touches the measured body
 } ShimStatus;
 
-// How much of mj_forward's output matches the current state and control.
+// How much of mj_forward's output matches the current state: none, what depends on positions
+// and velocities alone, or all.
 typedef enum { SHIM_STALE, SHIM_FRESH_BUT_CTRL, SHIM_FRESH } ShimFreshness;
 
 typedef struct {
@@ -35,27 +36,47 @@ typedef struct {
 } ShimSim;
 
 typedef enum {
-  SHIM_TIME, SHIM_QPOS, SHIM_QVEL, SHIM_CTRL, SHIM_SENSOR, SHIM_POSE, SHIM_WRENCH
+  SHIM_TIME, SHIM_QPOS, SHIM_QVEL, SHIM_QACC, SHIM_CTRL, SHIM_BIAS_FORCE, SHIM_ACTUATOR_FORCE,
+  SHIM_SENSOR_DATA, SHIM_SUBTREE_COM, SHIM_MASS_MATRIX, SHIM_CONTACT_COUNT,
+  SHIM_POSE, SHIM_MATRIX, SHIM_VELOCITY, SHIM_JACOBIAN, SHIM_WRENCH
 } ShimChannelKind;
 
 typedef struct {
   ShimChannelKind kind;
-  int id;     // a sensor or a body
-  int width;  // numbers in a row
-  int mask;   // for a wrench: which row of the body masks
+  int objtype;  // of a frame
+  int id;       // a frame's or a body's, or where the numbers start in an array
+  int width;    // numbers in a row
+  int mask;     // for a wrench: which row of the body masks
 } ShimChannel;
 
-// Part of one segment of a control schedule.
+// Ends a stretch once some numbers of a row, or their norm, lie above or below a bound.
+typedef struct {
+  int first, count;  // within the channels' numbers
+  int is_vector;
+  int error;  // where its observation errors start in a row of them, or -1
+  mjtNum above, below;
+} ShimCondition;
+
+// What is measured at each state. Go holds the arrays, and passes them apart.
+typedef struct {
+  int nloads;   // the first masks are bodies whose loads count toward the peak
+  int guarded;  // the first of those is guarded
+  mjtNum force_limit;
+  int nchannels, width;
+  ShimFreshness needs;  // for the channels
+  int keeps_rows;       // otherwise each measurement overwrites the last
+  int nconditions, nerrors;
+} ShimInstrument;
+
+// Part of one segment of a schedule. Its inputs are the command, then if moves_mocap, each mocap pose.
 typedef struct {
   int nsteps;
-  int ramp_done, ramp_steps;  // ramp_steps is 0 for a constant control
-  int finish;                 // the segment ends here: measure its last state too
-  int guard_body;             // -1 for none; its mask is the first
-  mjtNum force_limit;
-  int nchannels;
+  int ramp_done, ramp_steps;  // ramp_steps is 0 for constant inputs
+  int moves_mocap;
+  int finish;  // the segment ends here: measure its last state too
 
-  int taken, nrows, tripped;  // results
-  mjtNum peak, force;
+  int taken, nrows, tripped, met;  // results; met counts the conditions from 1
+  mjtNum peak, force, watched_peak;
 } ShimStretch;
 
 void shim_init(void);
@@ -73,11 +94,13 @@ int shim_reset(ShimSim* sim, int keyframe);
 void shim_command(ShimSim* sim, const mjtNum* command);
 void shim_invalidate(ShimSim* sim);
 int shim_check(ShimSim* sim);
+void shim_forces_changed(ShimSim* sim);
 int shim_observe(ShimSim* sim);
-int shim_sample(ShimSim* sim, const ShimChannel* channels, int nchannels, const uint8_t* masks,
-                mjtNum* row);
+int shim_sample(ShimSim* sim, const ShimInstrument* instrument, const ShimChannel* channels,
+                const uint8_t* masks, mjtNum* row);
 int shim_advance(ShimSim* sim, ShimStretch* stretch, const mjtNum* from, const mjtNum* to,
-                 const ShimChannel* channels, const uint8_t* masks, mjtNum* rows);
+                 const ShimInstrument* instrument, const ShimChannel* channels, const uint8_t* masks,
+                 const ShimCondition* conditions, const mjtNum* errors, mjtNum* rows);
 
 size_t shim_derived_size(const mjModel* m);
 void shim_save_derived(const ShimSim* sim, mjtNum* derived);
@@ -93,6 +116,17 @@ int shim_untrap(int status);
   jmp_buf trap;                    \
   if (_setjmp(trap)) return failed; \
   shim_arm(&trap, message)
+
+#define TRY(call)              \
+  do {                         \
+    int status = (call);       \
+    if (status) return status; \
+  } while (0)
+
+// These read sim->view, which must be fresh enough.
+int shim_measure_load(const ShimSim* sim, const uint8_t* mask, mjtNum* load);
+int shim_measure_channels(const ShimSim* sim, const ShimChannel* channels, int nchannels,
+                          const uint8_t* masks, mjtNum* row);
 #endif
 
 #endif  // MUJOCO_MCP_SHIM_H_

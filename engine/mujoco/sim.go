@@ -30,11 +30,13 @@ type Sim struct {
 	c     *C.ShimSim
 	// owned is the model's arrays of which this simulation has its own copy.
 	owned []unsafe.Pointer
+	// replacedWelds has the model's own definition of each weld that has been given another anchor.
+	replacedWelds map[int]weldDefinition
 }
 
 // NewSim returns a simulation at the model's default state.
 func NewSim(model *Model) (*Sim, error) {
-	sim := &Sim{Model: model, c: (*C.ShimSim)(C.calloc(1, C.sizeof_ShimSim))}
+	sim := &Sim{Model: model, c: (*C.ShimSim)(C.calloc(1, C.sizeof_ShimSim)), replacedWelds: map[int]weldDefinition{}}
 	if err := sim.failure(C.shim_open(sim.c, model.c)); err != nil {
 		sim.Close()
 		return nil, err
@@ -68,6 +70,7 @@ func own[T any](s *Sim, array **T, count int) []T {
 
 // Reset returns to a keyframe, or to the model's defaults for -1. The command becomes that state's ctrl.
 func (s *Sim) Reset(keyframe int) error {
+	s.ClearAnchors()
 	if err := s.failure(C.shim_reset(s.c, C.int(keyframe))); err != nil {
 		return err
 	}
@@ -107,9 +110,6 @@ func (s *Sim) MocapPos(mocap int) []float64 { return row(s.c.data.mocap_pos, 3, 
 
 // MocapQuat is the orientation of a mocap body, by its index among them.
 func (s *Sim) MocapQuat(mocap int) []float64 { return row(s.c.data.mocap_quat, 4, mocap) }
-
-// AppliedWrench is the force and torque applied at a body's centre of mass, in world axes.
-func (s *Sim) AppliedWrench(body int) []float64 { return row(s.c.data.xfrc_applied, 6, body) }
 
 // GeomFriction is this simulation's own copy of a geom's friction.
 func (s *Sim) GeomFriction(geom int) []float64 {

@@ -4,13 +4,8 @@
 #define SHIM_INTERNAL
 #include "shim.h"
 
+#include <math.h>
 #include <string.h>
-
-#define TRY(call)                  \
-  do {                             \
-    int status = (call);           \
-    if (status) return status;     \
-  } while (0)
 
 // Takes the first warning after which MuJoCo would go on with wrong numbers.
 static int take_warning(ShimSim* sim, mjData* d) {
@@ -52,6 +47,17 @@ static int forward(ShimSim* sim) {
   return SHIM_OK;
 }
 
+// Computes what depends on positions and velocities alone, which a new control leaves valid.
+static int forward_but_ctrl(ShimSim* sim) {
+  if (sim->freshness != SHIM_STALE) return SHIM_OK;
+  TRY(check_state(sim, &sim->model, sim->data));
+  sim->data->flg_energyvel = 0;
+  mj_step1(&sim->model, sim->data);
+  TRY(take_warning(sim, sim->data));
+  sim->freshness = SHIM_FRESH_BUT_CTRL;
+  return SHIM_OK;
+}
+
 // The second half of mj_step.
 static int integrate(ShimSim* sim) {
   const mjModel* m = &sim->model;
@@ -72,11 +78,10 @@ static int any_asleep(const ShimSim* sim) { return sim->data->ntree_awake < sim-
 
 // Points sim->view at derived values for the current state. A sleeping tree has no contacts,
 // and a forward pass can wake it, so while any sleeps the pass runs on a woken copy.
-static int observe(ShimSim* sim) {
-  if (!any_asleep(sim)) {
-    sim->view = sim->data;
-    return forward(sim);
-  }
+static int observe(ShimSim* sim, ShimFreshness needs) {
+  sim->view = sim->data;
+  if (needs == SHIM_STALE) return SHIM_OK;
+  if (!any_asleep(sim)) return needs == SHIM_FRESH ? forward(sim) : forward_but_ctrl(sim);
   if (!sim->woken_fresh) {
     mjModel sleepless = sim->model;
     sleepless.opt.enableflags &= ~mjENBL_SLEEP;
@@ -88,99 +93,82 @@ static int observe(ShimSim* sim) {
   return SHIM_OK;
 }
 
-// A flex side belongs to the bodies of its touching vertices. An interpolated
-// flex has no body for each vertex; its nodes carry it.
-static int side_is_on(const mjModel* m, const mjContact* contact, int side, const uint8_t* mask) {
-  if (contact->geom[side] >= 0) return mask[m->geom_bodyid[contact->geom[side]]];
-  int flex = contact->flex[side], on = 0;
-  if (m->flex_interp[flex]) {
-    const int* nodes = m->flex_nodebodyid + m->flex_nodeadr[flex];
-    for (int i = 0; i < m->flex_nodenum[flex]; i++) on |= mask[nodes[i]];
-    return on;
-  }
-  const int* bodies = m->flex_vertbodyid + m->flex_vertadr[flex];
-  if (contact->vert[side] >= 0) return mask[bodies[contact->vert[side]]];
-  int corners = m->flex_dim[flex] + 1;
-  const int* vertices = m->flex_elem + m->flex_elemdataadr[flex] + contact->elem[side] * corners;
-  for (int i = 0; i < corners; i++) on |= mask[bodies[vertices[i]]];
-  return on;
-}
+// A stretch under way, with what it measures.
+typedef struct {
+  ShimSim* sim;
+  ShimStretch* stretch;
+  const ShimInstrument* instrument;
+  const ShimChannel* channels;
+  const uint8_t* masks;
+  const ShimCondition* conditions;
+  const mjtNum* errors;  // for each state of the stretch: what observing adds to the conditions' numbers
+  mjtNum* row;           // the steps taken, then the channels' numbers
+} Pass;
 
-// Sums the contacts that have exactly one side in mask. wrench is the load (the sum of force
-// magnitudes), then, unless load_only, the force and the torque about the body, in world axes.
-static int measure_wrench(const ShimSim* sim, int body, const uint8_t* mask, int load_only,
-                          mjtNum wrench[SHIM_WRENCH_WIDTH]) {
-  enum { PASSIVE_CONTACT = 4 };
-  const mjModel* m = &sim->model;
-  const mjData* d = sim->view;
-  memset(wrench, 0, SHIM_WRENCH_WIDTH * sizeof(mjtNum));
-  for (int i = 0; i < d->ncon; i++) {
-    const mjContact* contact = d->contact + i;
-    int sign = side_is_on(m, contact, 1, mask) - side_is_on(m, contact, 0, mask);
-    if (!sign) continue;
-    if (contact->exclude == PASSIVE_CONTACT) return SHIM_UNMEASURABLE;
-    mjtNum local[6], force[3], torque[3], arm[3], moment[3];
-    mj_contactForce(m, d, i, local);
-    wrench[0] += mju_norm3(local);
-    if (load_only) continue;
-    mju_mulMatTVec3(force, contact->frame, local);
-    mju_mulMatTVec3(torque, contact->frame, local + 3);
-    mju_sub3(arm, contact->pos, d->xpos + 3 * body);
-    mju_cross(moment, arm, force);
-    for (int k = 0; k < 3; k++) {
-      wrench[1 + k] += sign * force[k];
-      wrench[4 + k] += sign * (moment[k] + torque[k]);
+static int measure_loads(Pass* p) {
+  ShimStretch* s = p->stretch;
+  for (int i = 0; i < p->instrument->nloads; i++) {
+    mjtNum load = 0;
+    int status = shim_measure_load(p->sim, p->masks + i * p->sim->model.nbody, &load);
+    if (i == 0 && p->instrument->guarded) {
+      if (status) return status;
+      s->force = load;
+      s->peak = mjMAX(s->peak, load);
+      s->tripped = load > p->instrument->force_limit;
+    } else {
+      s->watched_peak = mjMAX(s->watched_peak, load);
     }
   }
   return SHIM_OK;
 }
 
-// Fills one row from the observed state, and moves *row past it.
-static int sample(const ShimSim* sim, const ShimChannel* channels, int nchannels,
-                  const uint8_t* masks, mjtNum** row) {
-  const mjModel* m = &sim->model;
-  const mjData* d = sim->view;
-  for (const ShimChannel* c = channels; c < channels + nchannels; *row += c->width, c++) {
-    switch (c->kind) {
-      case SHIM_TIME: **row = d->time; break;
-      case SHIM_QPOS: mju_copy(*row, d->qpos, c->width); break;
-      case SHIM_QVEL: mju_copy(*row, d->qvel, c->width); break;
-      case SHIM_CTRL: mju_copy(*row, sim->command, c->width); break;
-      case SHIM_SENSOR: mju_copy(*row, d->sensordata + m->sensor_adr[c->id], c->width); break;
-      case SHIM_POSE:
-        mju_copy3(*row, d->xpos + 3 * c->id);
-        mju_copy4(*row + 3, d->xquat + 4 * c->id);
-        break;
-      case SHIM_WRENCH: TRY(measure_wrench(sim, c->id, masks + c->mask * m->nbody, 0, *row)); break;
-    }
+static int holds(const Pass* p, const ShimCondition* c) {
+  const mjtNum* exact = p->row + 1 + c->first;
+  mjtNum value = 0, squares = 0;
+  for (int i = 0; i < c->count; i++) {
+    value = exact[i];
+    if (c->error >= 0) value += p->errors[p->stretch->taken * p->instrument->nerrors + c->error + i];
+    squares = fma(value, value, squares);  // said outright, so that no compiler decides the rounding
+  }
+  if (c->is_vector) value = sqrt(squares);
+  return value > c->above || value < c->below;
+}
+
+// One measurement: the guard's verdict, a row, and the conditions' verdict.
+static int measure(Pass* p) {
+  const ShimInstrument* instrument = p->instrument;
+  ShimStretch* s = p->stretch;
+  TRY(observe(p->sim, instrument->nloads ? SHIM_FRESH : instrument->needs));
+  TRY(measure_loads(p));
+  if (!instrument->nchannels) return SHIM_OK;
+  p->row[0] = s->taken;
+  TRY(shim_measure_channels(p->sim, p->channels, instrument->nchannels, p->masks, p->row + 1));
+  for (int i = 0; i < instrument->nconditions && !s->tripped && !s->met; i++) {
+    if (holds(p, p->conditions + i)) s->met = i + 1;
+  }
+  if (instrument->keeps_rows) {
+    s->nrows++;
+    p->row += 1 + instrument->width;
   }
   return SHIM_OK;
 }
 
-// One measurement: the guard's verdict, and a row that starts with the steps taken so far.
-static int measure(ShimSim* sim, ShimStretch* s, const ShimChannel* channels, const uint8_t* masks,
-                   mjtNum** row) {
-  if (s->guard_body < 0 && !s->nchannels) return SHIM_OK;
-  TRY(observe(sim));
-  if (s->guard_body >= 0) {
-    mjtNum wrench[SHIM_WRENCH_WIDTH];
-    TRY(measure_wrench(sim, s->guard_body, masks, 1, wrench));
-    s->force = wrench[0];
-    if (s->force > s->peak) s->peak = s->force;
-    s->tripped = s->force > s->force_limit;
-  }
-  if (!s->nchannels) return SHIM_OK;
-  s->nrows++;
-  *(*row)++ = s->taken;
-  return sample(sim, channels, s->nchannels, masks, row);
+static void outdate_accelerations(ShimSim* sim) {
+  if (sim->freshness == SHIM_FRESH) sim->freshness = SHIM_FRESH_BUT_CTRL;
+  sim->woken_fresh = 0;
+}
+
+void shim_forces_changed(ShimSim* sim) {
+  // A force wakes a tree in the position stage.
+  if (sim->model.opt.enableflags & mjENBL_SLEEP) shim_invalidate(sim);
+  outdate_accelerations(sim);
 }
 
 static void set_input(ShimSim* sim, int i, mjtNum command) {
   mjtNum ctrl = sim->bias[i] != 0 ? command + sim->bias[i] : command;
   if (memcmp(&ctrl, sim->data->ctrl + i, sizeof(ctrl))) {
     sim->data->ctrl[i] = ctrl;
-    if (sim->freshness == SHIM_FRESH) sim->freshness = SHIM_FRESH_BUT_CTRL;
-    sim->woken_fresh = 0;
+    outdate_accelerations(sim);
   }
   sim->command[i] = command;
 }
@@ -189,30 +177,70 @@ void shim_command(ShimSim* sim, const mjtNum* command) {
   for (int i = 0; i < sim->model.nu; i++) set_input(sim, i, command[i]);
 }
 
-static int advance(ShimSim* sim, ShimStretch* s, const mjtNum* from, const mjtNum* to,
-                   const ShimChannel* channels, const uint8_t* masks, mjtNum* row) {
-  if (!s->ramp_steps) shim_command(sim, to);
+static void place_mocap(ShimSim* sim, int mocap, const mjtNum pose[SHIM_POSE_WIDTH]) {
+  mjtNum* pos = sim->data->mocap_pos + 3 * mocap;
+  mjtNum* quat = sim->data->mocap_quat + 4 * mocap;
+  if (!memcmp(pos, pose, 3 * sizeof(mjtNum)) && !memcmp(quat, pose + 3, 4 * sizeof(mjtNum))) return;
+  mju_copy3(pos, pose);
+  mju_copy4(quat, pose + 3);
+  shim_invalidate(sim);
+}
+
+static mjtNum along(mjtNum from, mjtNum to, mjtNum step, int steps) { return from + (to - from) * step / steps; }
+
+// Moves in a straight line, and turns the shorter way at a constant rate.
+static void ramp_mocap(ShimSim* sim, int mocap, const mjtNum* from, const mjtNum* to, int step, int steps) {
+  mjtNum pose[SHIM_POSE_WIDTH], end[4], turn[3];
+  mju_copy(pose, to, SHIM_POSE_WIDTH);
+  for (int i = 0; i < 3 && step < steps; i++) pose[i] = along(from[i], to[i], step, steps);
+  if (step < steps && memcmp(from + 3, to + 3, sizeof(end))) {
+    mju_copy4(pose + 3, from + 3);
+    mju_copy4(end, to + 3);
+    mju_normalize4(pose + 3);
+    mju_normalize4(end);
+    mju_subQuat(turn, end, pose + 3);
+    mju_quatIntegrate(pose + 3, turn, (mjtNum)step / steps);
+  }
+  place_mocap(sim, mocap, pose);
+}
+
+static void set_inputs(ShimSim* sim, const ShimStretch* s, const mjtNum* inputs) {
+  shim_command(sim, inputs);
+  for (int i = 0; s->moves_mocap && i < sim->model.nmocap; i++) {
+    place_mocap(sim, i, inputs + sim->model.nu + i * SHIM_POSE_WIDTH);
+  }
+}
+
+static void ramp_inputs(ShimSim* sim, const ShimStretch* s, const mjtNum* from, const mjtNum* to) {
+  int step = s->ramp_done + s->taken + 1;
+  for (int i = 0; i < sim->model.nu; i++) set_input(sim, i, along(from[i], to[i], step, s->ramp_steps));
+  for (int i = 0; s->moves_mocap && i < sim->model.nmocap; i++) {
+    int pose = sim->model.nu + i * SHIM_POSE_WIDTH;
+    ramp_mocap(sim, i, from + pose, to + pose, step, s->ramp_steps);
+  }
+}
+
+static int advance(Pass* p, const mjtNum* from, const mjtNum* to) {
+  ShimStretch* s = p->stretch;
+  if (!s->ramp_steps) set_inputs(p->sim, s, to);
   for (; s->taken < s->nsteps; s->taken++) {
-    if (s->ramp_steps) {
-      mjtNum step = s->ramp_done + s->taken + 1;
-      for (int i = 0; i < sim->model.nu; i++) {
-        set_input(sim, i, from[i] + (to[i] - from[i]) * step / s->ramp_steps);
-      }
-    }
-    TRY(measure(sim, s, channels, masks, &row));
-    if (s->tripped) return SHIM_OK;
-    TRY(forward(sim));
-    TRY(integrate(sim));
+    if (s->ramp_steps) ramp_inputs(p->sim, s, from, to);
+    TRY(measure(p));
+    if (s->tripped || s->met) return SHIM_OK;
+    TRY(forward(p->sim));
+    TRY(integrate(p->sim));
   }
   if (!s->finish) return SHIM_OK;
-  shim_command(sim, to);
-  return measure(sim, s, channels, masks, &row);
+  set_inputs(p->sim, s, to);
+  return measure(p);
 }
 
 int shim_advance(ShimSim* sim, ShimStretch* stretch, const mjtNum* from, const mjtNum* to,
-                 const ShimChannel* channels, const uint8_t* masks, mjtNum* rows) {
+                 const ShimInstrument* instrument, const ShimChannel* channels, const uint8_t* masks,
+                 const ShimCondition* conditions, const mjtNum* errors, mjtNum* rows) {
   SHIM_TRAP(sim->message, SHIM_FATAL);
-  return shim_untrap(advance(sim, stretch, from, to, channels, masks, rows));
+  Pass pass = {sim, stretch, instrument, channels, masks, conditions, errors, rows};
+  return shim_untrap(advance(&pass, from, to));
 }
 
 int shim_check(ShimSim* sim) {
@@ -222,12 +250,13 @@ int shim_check(ShimSim* sim) {
 
 int shim_observe(ShimSim* sim) {
   SHIM_TRAP(sim->message, SHIM_FATAL);
-  return shim_untrap(observe(sim));
+  return shim_untrap(observe(sim, SHIM_FRESH));
 }
 
-int shim_sample(ShimSim* sim, const ShimChannel* channels, int nchannels, const uint8_t* masks,
-                mjtNum* row) {
+int shim_sample(ShimSim* sim, const ShimInstrument* instrument, const ShimChannel* channels,
+                const uint8_t* masks, mjtNum* row) {
   SHIM_TRAP(sim->message, SHIM_FATAL);
-  int status = observe(sim);
-  return shim_untrap(status ? status : sample(sim, channels, nchannels, masks, &row));
+  int status = observe(sim, instrument->needs);
+  if (!status) status = shim_measure_channels(sim, channels, instrument->nchannels, masks, row);
+  return shim_untrap(status);
 }

@@ -30,7 +30,7 @@ const (
 	AcknowledgeMark MarkKind = "acknowledge"
 )
 
-// Mark is something that happened inside a program. Step counts from the program's start.
+// Mark is something that happened inside a program. In the log, Step counts from the run's start.
 type Mark struct {
 	Step  int64    `msgpack:"step"`
 	Kind  MarkKind `msgpack:"kind,omitempty"`

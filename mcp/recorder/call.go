@@ -206,19 +206,19 @@ func (c *Call) Replayer() (*replay.Replayer, error) {
 // Apply runs a command on the call's session. probe may be nil.
 func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcome, error) {
 	s := c.session
-	unsaved, runtimeError := s.unsaved, s.RuntimeError
+	before, unsaved, runtimeError := s.Sim.Savepoint(), s.unsaved, s.RuntimeError
 	outcome, err := s.apply(c.recorder.store, &c.event, command, probe, func(taken int) error {
 		c.Progress(int64(taken), 0)
 		return context.Cause(c.Context())
 	})
 	if err != nil {
 		if c.event.Failure {
-			err = fmt.Errorf("%w. The session is as it was before this call", err)
+			err = fmt.Errorf("%w\nThe session is as it was before this call. To see what happened, give its seq to mujoco_get_trace or mujoco_render", err)
 		}
 		return outcome, err
 	}
 	c.undo = append(c.undo, func() {
-		s.Sim.Undo()
+		s.Sim.RollBack(before)
 		s.unsaved, s.RuntimeError = unsaved, runtimeError
 	})
 	if engine.StartsRun(command) {

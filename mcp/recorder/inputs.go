@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -53,15 +54,15 @@ func (p *player) take(input viewer.Input) {
 	switch input := input.(type) {
 	case viewer.TogglePause:
 		running := !p.running
-		p.call(engine.SetRunningName, map[string]bool{"running": running}, func(c *Call) error { return c.Window().Play(running, &engine.SetCtrl{}) })
+		p.call(calls.SetRunning.Name, map[string]bool{"running": running}, func(c *Call) error { return c.Window().Play(running, &engine.SetCtrl{}) })
 	case viewer.SetControl:
 		ctrl := append([]float64(nil), s.Sim.State().Command...)
 		if input.Index >= 0 && input.Index < len(ctrl) {
 			ctrl[input.Index] = input.Value
-			p.apply(engine.SetStateName, map[string][]float64{"ctrl": ctrl}, &engine.SetState{Ctrl: engine.Ctrl{Vector: ctrl}})
+			p.apply(calls.SetState.Name, map[string][]float64{"ctrl": ctrl}, &engine.SetState{Ctrl: engine.Ctrl{Vector: ctrl}})
 		}
 	case viewer.Reset:
-		p.apply(engine.ResetName, struct{}{}, &engine.Reset{})
+		p.apply(calls.Reset.Name, struct{}{}, &engine.Reset{})
 	case viewer.Step:
 		if !p.running && s.Sim.CheckLatch() == nil {
 			p.advance(1)

@@ -218,7 +218,8 @@ func (ss Sessions) Fork(naming Naming, changes *engine.Recipe, seek func(*replay
 	if err != nil {
 		return nil, err
 	}
-	if changes != nil {
+	_, err = cursor.Sim.Apply(&engine.Branch{}, nil)
+	if err == nil && changes != nil {
 		err = cursor.Sim.Change(*changes)
 	}
 	if err != nil {

@@ -1,14 +1,15 @@
 package recorder
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -39,7 +40,9 @@ type player struct {
 	batch      engine.Playback
 	batchSteps int
 	batchBegan time.Time
-	logged     *engine.State
+	logged     *engine.Savepoint
+	// guard has the highest load in those steps, if the run has guarded a body.
+	guard *eventlog.Guard
 }
 
 // clock decides how many steps are due.
@@ -98,12 +101,16 @@ func (p *player) tick() {
 func (p *player) advance(steps int) {
 	s, began := p.session, time.Now()
 	if p.batchSteps == 0 {
-		p.logged, p.batchBegan = s.Sim.State().Clone(), began
+		p.logged, p.batchBegan, p.guard = s.Sim.Savepoint(), began, nil
 	}
 	frame := &engine.Playback{Spans: []engine.Span{{NSteps: steps, Push: p.push}}}
-	if _, err := s.Sim.Apply(frame, nil); err != nil {
+	outcome, err := s.Sim.Apply(frame, nil)
+	if err != nil {
 		p.fail(frame, err)
 		return
+	}
+	if guard := replay.GuardOf(outcome); p.guard == nil || guard.PeakN > p.guard.PeakN {
+		p.guard = guard
 	}
 	took := time.Since(began)
 	s.unsaved += took
@@ -124,7 +131,7 @@ func (p *player) fail(frame *engine.Playback, cause error) {
 	p.running, p.push, s.RuntimeError = false, nil, cause.Error()
 	e := playbackEvent(frame)
 	e.IsError, e.Reply = true, cause.Error()
-	_, e.Failure = errors.AsType[*engine.Failure](cause)
+	e.Failure = engine.IsFailure(cause)
 	_ = p.client.recordInRun(s, e) // it changed no state, so the log is right without it
 	s.show()
 }
@@ -134,7 +141,7 @@ func (p *player) flush() { _ = p.client.flushPlayback(p.session) }
 
 func playbackEvent(playback *engine.Playback) *eventlog.Event {
 	arguments, _ := json.Marshal(playback) // hold has tried each push
-	return &eventlog.Event{Tool: engine.PlaybackName, Client: viewerClient, Arguments: string(arguments)}
+	return &eventlog.Event{Tool: calls.Playback.Name, Client: viewerClient, Arguments: string(arguments)}
 }
 
 // flushPlayback logs the steps that playback has taken. If it cannot, they are taken back and playback pauses.
@@ -144,11 +151,12 @@ func (client *Client) flushPlayback(s *Session) error {
 		return nil
 	}
 	e := playbackEvent(&p.batch)
+	e.Guard = p.guard
 	p.batch, p.batchSteps = engine.Playback{}, 0
 	err := client.recordInRun(s, e)
 	if err != nil {
-		_, undoErr := s.Sim.Apply(&engine.Load{State: p.logged}, nil)
-		err = errors.Join(fmt.Errorf("playback could not be logged, and is paused at the last logged state: %w", err), undoErr)
+		s.Sim.RollBack(p.logged)
+		err = fmt.Errorf("playback could not be logged, and is paused at the last logged state: %w", err)
 		p.running, s.RuntimeError = false, err.Error()
 		s.show()
 	}

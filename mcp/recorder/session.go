@@ -1,14 +1,15 @@
 package recorder
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
 const (
@@ -62,6 +63,12 @@ func (s *Session) Source() string { return s.source }
 // Origin is where the current run was forked from, or nil.
 func (s *Session) Origin() *eventlog.Origin { return s.origin }
 
+// Describe fills in the session's part of what a reply is made from.
+func (s *Session) Describe(c *calls.Context) {
+	c.SessionID, c.Sim, c.StartSteps = s.ID, s.Sim, s.startSteps
+	c.ViewerOpen, c.Running, c.RuntimeError = s.ViewerOpen(), s.Running(), s.RuntimeError
+}
+
 func (s *Session) step() int64 { return s.Sim.State().Steps - s.startSteps }
 
 // apply runs a command and notes in e what replay needs: the outcome, and checkpoints inside a long call.
@@ -71,7 +78,7 @@ func (s *Session) apply(store *eventlog.Store, e *eventlog.Event, command engine
 	var checkpoints []eventlog.Checkpoint
 	var blobs []eventlog.Blob
 	outcome, err := s.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: func(taken int, checkpoint func() []byte) error {
-		if unsaved+time.Since(since) >= checkpointEvery {
+		if checkpoint != nil && unsaved+time.Since(since) >= checkpointEvery {
 			data := checkpoint()
 			blobs = append(blobs, eventlog.Blob{Hash: content.Sum(data), Data: data})
 			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: blobs[len(blobs)-1].Hash, Midway: true})
@@ -86,16 +93,14 @@ func (s *Session) apply(store *eventlog.Store, e *eventlog.Event, command engine
 		return interrupted(taken)
 	}})
 	if err != nil {
-		_, e.Failure = errors.AsType[*engine.Failure](err)
+		e.Failure = engine.IsFailure(err)
 		return outcome, err
 	}
 	for _, blob := range blobs {
 		e.Attach(blob.Data)
 	}
 	e.Checkpoints, s.unsaved = checkpoints, unsaved+time.Since(since)
-	if outcome.Guarded {
-		e.Guard = &eventlog.Guard{PeakN: outcome.Peak, Tripped: outcome.Tripped}
-	}
+	e.Guard, e.Program = replay.GuardOf(outcome), replay.ProgramOf(outcome, s.step())
 	return outcome, nil
 }
 
@@ -106,7 +111,7 @@ func (s *Session) startRun(e *eventlog.Event, build content.Hash) {
 	config.Metadata = nil
 	e.Start = &eventlog.RunStart{
 		Source: s.source, Sources: s.sources, Model: s.model.Hash, Steps: s.Sim.State().Steps,
-		Config: string(config.JSON()), ConfigHash: config.Hash(), Metadata: string(metadata),
+		Config: string(config.JSON()), ConfigHash: config.Hash(), Metadata: string(metadata), Rules: s.Sim.Rules().Version,
 	}
 	e.Ends, e.Engine = s.run, build
 	s.checkpoint(e)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -114,7 +115,7 @@ func (b *batchRun) check() error {
 	defer sim.Close()
 	for i, call := range b.Calls {
 		_, err := sim.Apply(call.Command, &engine.Watch{DryRun: true})
-		if _, physical := errors.AsType[*engine.Failure](err); err != nil && !physical {
+		if err != nil && !engine.IsFailure(err) {
 			return fmt.Errorf("calls[%d]: %w", i, err)
 		}
 	}
@@ -167,7 +168,7 @@ func (b *batchRun) work(ctx context.Context) (err error) {
 		if errors.Is(trial.Err, errTrialCancelled) {
 			return context.Cause(ctx)
 		}
-		if _, physical := errors.AsType[*engine.Failure](trial.Err); trial.Err != nil && !physical {
+		if trial.Err != nil && !engine.IsFailure(trial.Err) {
 			return trial.Err // the store's trouble, not this trial's
 		}
 		if err := b.deliver(trial); err != nil {
@@ -201,7 +202,7 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int) *Tr
 		return nil
 	}
 	trial, config := &Trial{Index: index}, b.config(index)
-	first, next := &eventlog.Event{Tool: engine.ConfigureName, Arguments: `{"config":` + string(config.JSON()) + `}`}, 0
+	first, next := &eventlog.Event{Tool: calls.Configure.Name, Arguments: `{"config":` + string(config.JSON()) + `}`}, 0
 	_, trial.Err = sim.Apply(&engine.Configure{Config: config.Recipe()}, nil)
 	if trial.Err == nil && len(b.Calls) > 0 && engine.StartsRun(b.Calls[0].Command) {
 		first, next = b.eventFor(0), 1
@@ -222,11 +223,10 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int) *Tr
 	add(first)
 	for stopped := false; next < len(b.Calls) && !stopped; next++ {
 		e := b.eventFor(next)
-		var outcome engine.Outcome
-		if outcome, trial.Err = s.apply(b.call.recorder.store, e, b.Calls[next].Command, nil, interrupted); trial.Err != nil {
+		if _, trial.Err = s.apply(b.call.recorder.store, e, b.Calls[next].Command, nil, interrupted); trial.Err != nil {
 			e.IsError, e.Reply = true, trial.Err.Error()
 		}
-		stopped = outcome.Tripped || trial.Err != nil
+		stopped = sim.State().Latch != nil || trial.Err != nil
 		add(e)
 	}
 	trial.events[len(trial.events)-1].Final = true

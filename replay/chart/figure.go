@@ -100,19 +100,17 @@ type panel struct {
 	guarded string
 }
 
+// panels has one for each group of each signal but time.
 func (f *Figure) panels() (panels []panel) {
 	for _, signal := range f.rec.Probe.Signals[1:] {
-		labels := f.labels(signal)
-		switch kind, name, _ := strings.Cut(signal.Name, ":"); kind {
-		case "load":
-			p := f.panel("Load on "+short(name), "N", signal.Start, []string{"load"})
-			p.guarded = name
-			panels = append(panels, p)
-		case "wrench":
-			panels = append(panels, f.panel("Force on "+short(name), "N", signal.Start, labels[:3]), f.panel("Torque on "+short(name), "N m", signal.Start+3, labels[3:]))
-		default:
-			titles := map[string]string{"qpos": "Joint positions (qpos)", "qvel": "Joint velocities (qvel)", "ctrl": "Controls (ctrl)"}
-			panels = append(panels, f.panel(cmp.Or(titles[kind], short(signal.Name)), "", signal.Start, labels))
+		labels, first := curveLabels(signal.Signal), 0
+		for _, group := range signal.Groups {
+			title := shortened(cmp.Or(group.Title, signal.Name), titleLetters)
+			p := f.panel(title, group.Unit, signal.Start+first, labels[first:first+group.Width])
+			if signal.Gauge == engine.LoadGauge {
+				p.guarded = signal.Body
+			}
+			panels, first = append(panels, p), first+group.Width
 		}
 	}
 	return panels
@@ -141,54 +139,39 @@ func (f *Figure) panel(title, unit string, first int, labels []string) panel {
 	return p
 }
 
-// labels names a signal's columns in the model's words.
-func (f *Figure) labels(signal engine.Signal) (labels []string) {
-	model := f.rec.Model
-	switch signal.Name {
-	case "qpos", "qvel":
-		for id, joint := range model.Joints.Items {
-			name, parts := model.Joints.Names[id], jointParts[[2]string{signal.Name, joint.Type}]
-			if parts == "" {
-				labels = append(labels, name)
-			}
-			for part := range strings.FieldsSeq(parts) {
-				labels = append(labels, name+"."+part)
-			}
-		}
-		return labels
-	case "ctrl":
-		return model.InputNames()
+// curveLabels names a signal's columns without the signal's own name, which the title has.
+func curveLabels(signal *engine.Signal) []string {
+	labels := signal.Labels()
+	for i, label := range labels {
+		labels[i] = cmp.Or(strings.TrimPrefix(label[len(signal.Name):], "."), "value")
 	}
-	for _, column := range f.rec.Probe.Columns[signal.Start:signal.End] {
-		labels = append(labels, cmp.Or(strings.TrimPrefix(column[len(signal.Name):], "."), "value"))
+	if signal.Gauge == engine.LoadGauge {
+		labels[0] = "load"
 	}
 	return labels
 }
 
-var jointParts = map[[2]string]string{
-	{"qpos", "free"}: "x y z qw qx qy qz", {"qpos", "ball"}: "qw qx qy qz",
-	{"qvel", "free"}: "vx vy vz wx wy wz", {"qvel", "ball"}: "wx wy wz",
-}
+// The most letters of a label and of a title.
+const labelLetters, titleLetters = 23, 37
 
-// short fits a user's name on one line, and keeps both ends, since similar names often differ at the last.
-func short(name string) string {
-	const half = 11
+func short(name string) string { return shortened(name, labelLetters) }
+
+// shortened fits a user's name on one line, and keeps both ends, since similar names often differ at the last.
+func shortened(name string, most int) string {
 	letters := []rune(strings.Join(strings.Fields(name), " "))
-	if len(letters) > 2*half+1 {
-		return string(letters[:half]) + "…" + string(letters[len(letters)-half:])
+	if len(letters) > most {
+		return string(letters[:most/2]) + "…" + string(letters[len(letters)-most/2:])
 	}
 	return string(letters)
 }
 
-// limits returns the spans in which a body was guarded, cut to the figure's range. Of
+// limits returns the spans in which a body was guarded. Of
 // several that lie within one share it keeps the first, and the first that tripped.
 func (f *Figure) limits(body string) (spans []replay.GuardSpan) {
 	for _, span := range f.rec.Guards {
-		if span.Body != body || span.To < f.rec.From || span.From > f.rec.To {
+		if span.Body != body {
 			continue
 		}
-		span.Tripped = span.Tripped && span.To <= f.rec.To
-		span.From, span.To = max(span.From, f.rec.From), min(span.To, f.rec.To)
 		if n := len(spans); n == 0 || f.share(spans[n-1].To) != f.share(span.To) || span.Tripped && !spans[n-1].Tripped {
 			spans = append(spans, span)
 		}

@@ -62,7 +62,7 @@ func Plan(ctx context.Context, r *replay.Replayer, runs []uint64, signals []stri
 		t.runs, t.rows = append(t.runs, run), t.rows+rec.Run.Steps+1
 		for _, signal := range rec.Probe.Signals {
 			signalRank[signal.Name] = cmp.Or(signalRank[signal.Name], len(signalRank)+1)
-			for _, column := range rec.Probe.Columns[signal.Start:signal.End] {
+			for _, column := range signal.Columns() {
 				if columnRank[column] == 0 {
 					t.columns, columnRank[column] = append(t.columns, column), signalRank[signal.Name]
 				}
@@ -75,7 +75,7 @@ func Plan(ctx context.Context, r *replay.Replayer, runs []uint64, signals []stri
 
 // checkDistinct catches a sensor "f[0]" beside a sensor "f" with several numbers.
 func checkDistinct(probe *engine.Probe) error {
-	sorted := slices.Sorted(slices.Values(probe.Columns))
+	sorted := slices.Sorted(slices.Values(probe.Columns()))
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i] == sorted[i-1] {
 			return fmt.Errorf("two signals give the column %q; export them one at a time", sorted[i])
@@ -134,8 +134,8 @@ func (t *Table) eachOfRun(ctx context.Context, run plannedRun, visit func(*row) 
 }
 
 func (t *Table) places(probe *engine.Probe) []int {
-	own := make(map[string]int, len(probe.Columns))
-	for i, column := range probe.Columns {
+	own := make(map[string]int, probe.Width)
+	for i, column := range probe.Columns() {
 		own[column] = i
 	}
 	places := make([]int, len(t.columns))

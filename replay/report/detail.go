@@ -121,9 +121,9 @@ func (d *Detail) illustrate(ctx context.Context, replayer *replay.Replayer, numb
 	}
 	defer rec.Close()
 	figure := chart.New(rec, plotResolution)
-	err = rec.Measurements(ctx, func(step int64, row []float64) error {
-		figure.Add(step, row)
-		for _, load := range row[1 : 1+len(loads)] { // time comes first
+	err = rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
+		figure.Add(step, m.Row)
+		for _, load := range m.Row[1 : 1+len(loads)] { // time comes first
 			d.HighestLoadN = max(d.HighestLoadN, load)
 		}
 		return nil

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
@@ -23,7 +23,7 @@ type Call struct {
 
 // notable events are those that an auditor would look for: trips, errors, and interventions.
 func notable(e *eventlog.Event) bool {
-	return e.Status() != eventlog.StatusOK || e.Tool == engine.AcknowledgeName || e.Tool == engine.SetStateName || !e.Engine.IsZero()
+	return e.Status() != eventlog.StatusOK || e.Tool == calls.Acknowledge.Name || e.Tool == calls.SetState.Name || !e.Engine.IsZero()
 }
 
 // readTimeline keeps what it has read before an error.

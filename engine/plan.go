@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+)
+
+// maxConditions bounds the conditions of one command, each of which is checked at every step.
+const maxConditions = 64
+
+// plan is a stepping command that has been checked against the model, with ids for names.
+// Its inputs are the command, then if it moves mocap bodies, a pose for each.
+type plan struct {
+	segments   []segment
+	conditions []condition
+	steps      int
+	movesMocap bool
+	// The segments' changes and pushes lie in these, so that a long schedule needs few allocations.
+	changes []inputChange
+	pushes  []push
+}
+
+type segment struct {
+	steps int
+	ramp  bool
+	// changes and pushes end the segment's part of the plan's lists, which starts where the last segment's ends.
+	changes, pushes int
+}
+
+type inputChange struct {
+	index int
+	value float64
+}
+
+type push struct {
+	body   int
+	wrench [6]float64
+}
+
+type condition struct {
+	name         string
+	signal       *Signal
+	above, below float64
+}
+
+// schedule checks a motion and makes it the plan.
+func (p *plan) schedule(s *Sim, motion *Step) error {
+	*p = plan{segments: p.segments[:0], conditions: p.conditions[:0], changes: p.changes[:0], pushes: p.pushes[:0]}
+	if err := p.addConditions(s, motion.Until); err != nil {
+		return err
+	}
+	if motion.Segments == nil {
+		whole := Segment{NSteps: 1, Ctrl: motion.Ctrl, Ramp: motion.Ramp, Forces: motion.Forces, Mocap: motion.Mocap}
+		if motion.NSteps != nil {
+			whole.NSteps = *motion.NSteps
+		}
+		return cmp.Or(p.addSegment(s.Model, &whole), p.checkLength())
+	}
+	if motion.NSteps != nil || !motion.Ctrl.IsZero() || motion.Ramp {
+		return errors.New("segments takes the place of nsteps and ctrl; give those, and ramp, inside each segment")
+	}
+	for i, segment := range motion.Segments {
+		// The call's own forces hold through all its segments, and its own poses from its start.
+		if motion.Forces != nil {
+			segment.Forces = merged(motion.Forces, segment.Forces)
+		}
+		if i == 0 && motion.Mocap != nil {
+			segment.Mocap = merged(motion.Mocap, segment.Mocap)
+		}
+		if err := p.addSegment(s.Model, &segment); err != nil {
+			return fmt.Errorf("segments[%d]: %w", i, err)
+		}
+	}
+	return p.checkLength()
+}
+
+func (p *plan) checkLength() error {
+	if p.steps < 1 || p.steps > MaxSteps {
+		return fmt.Errorf("segments must add up to between 1 and %d steps, not %d; split the schedule over several calls", MaxSteps, p.steps)
+	}
+	return nil
+}
+
+func (p *plan) addSegment(model *Model, given *Segment) error {
+	if given.NSteps < 1 || given.NSteps > MaxSteps {
+		return fmt.Errorf("nsteps: must be from 1 to %d, not %d", MaxSteps, given.NSteps)
+	}
+	var err error
+	if p.changes, err = given.Ctrl.appendChanges(model, p.changes); err != nil {
+		return err
+	}
+	if err := cmp.Or(p.addPoses(model, given.Mocap), p.addPushes(model, given.Forces)); err != nil {
+		return err
+	}
+	p.segments = append(p.segments, segment{given.NSteps, given.Ramp, len(p.changes), len(p.pushes)})
+	p.steps += given.NSteps
+	return nil
+}
+
+func (p *plan) addPoses(model *Model, named Poses) error {
+	if len(named) == 0 {
+		return nil
+	}
+	poses, err := model.resolveMocap(named)
+	add := func(first int, values []float64) {
+		for i, value := range values {
+			p.changes = append(p.changes, inputChange{first + i, value})
+		}
+	}
+	for mocap, pose := range poses {
+		first := model.NU + mocap*mujoco.PoseWidth
+		if pose.Pos != nil {
+			add(first, pose.Pos[:])
+		}
+		if pose.Quat != nil {
+			add(first+3, pose.Quat[:])
+		}
+	}
+	p.movesMocap = true
+	return err
+}
+
+func (p *plan) addPushes(model *Model, forces Forces) error {
+	if len(forces) == 0 {
+		return nil
+	}
+	return inOrder(forces, func(name string, values []float64) error {
+		body, err := find(&model.Bodies, name)
+		if err != nil {
+			return fmt.Errorf("forces: %w", err)
+		}
+		if len(values) != 3 && len(values) != 6 {
+			return fmt.Errorf("forces: %q needs [fx, fy, fz] or [fx, fy, fz, tx, ty, tz], not %d numbers", name, len(values))
+		}
+		added := push{body: body}
+		copy(added.wrench[:], values)
+		p.pushes = append(p.pushes, added)
+		return nil
+	})
+}
+
+func (p *plan) addConditions(s *Sim, until []Until) error {
+	if len(until) > maxConditions {
+		return fmt.Errorf("until: takes at most %d conditions, not %d", maxConditions, len(until))
+	}
+	for i, given := range until {
+		signal, err := s.Signal(given.Signal)
+		if err != nil {
+			return fmt.Errorf("until[%d]: %w", i, err)
+		}
+		if given.Above == nil && given.Below == nil {
+			return fmt.Errorf("until[%d]: give above or below", i)
+		}
+		added := condition{name: cmp.Or(given.Name, given.Signal), signal: signal, above: math.Inf(1), below: math.Inf(-1)}
+		if given.Above != nil {
+			added.above = *given.Above
+		}
+		if given.Below != nil {
+			added.below = *given.Below
+		}
+		if !signal.IsNumber && signal.Width > 1 && given.Above == nil && added.below <= 0 {
+			return fmt.Errorf("until[%d]: %s counts by its norm, which is never below %g; pick one element, as in %[2]s[2]", i, signal.Name, added.below)
+		}
+		p.conditions = append(p.conditions, added)
+	}
+	return nil
+}
+
+// appendInputs adds the simulation's present inputs.
+func (p *plan) appendInputs(inputs []float64, s *Sim) []float64 {
+	inputs = append(inputs, s.mj.Command()...)
+	for mocap := 0; p.movesMocap && mocap < s.Model.NMocap; mocap++ {
+		inputs = append(append(inputs, s.mj.MocapPos(mocap)...), s.mj.MocapQuat(mocap)...)
+	}
+	return inputs
+}
+
+// stopCondition is the condition as the stepping loop checks it. first is where its signal's channel starts.
+func (c *condition) stopCondition(s *Sim, first int) mujoco.Condition {
+	signal := c.signal
+	// A list of one, such as a pendulum's qpos, keeps its sign.
+	stop := mujoco.Condition{First: first + signal.skip, Count: signal.Width, IsVector: signal.Width != 1, Above: c.above, Below: c.below}
+	if signal.observed && s.sensorIsDistorted(signal.sensor) {
+		errors := make([]float64, signal.channel.Width)
+		stop.AddError = func(taken int, values []float64) {
+			clear(errors)
+			copy(values, s.pick(signal, s.steps+int64(taken), errors))
+		}
+	}
+	return stop
+}

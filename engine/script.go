@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// Script is a command that decides as it goes which other commands to apply. They count as one:
+// nothing is hashed in between, and if the script fails they are all taken back.
+type Script struct{ Runner Runner }
+
+// Runner is what a Script does. It may be used on many goroutines.
+type Runner interface {
+	// Check reports what can be seen to be wrong before the first step.
+	Check() error
+	// Run must depend on nothing but what it reads through the driver.
+	Run(*Driver) error
+}
+
+// ScriptFailure is an error in a script itself, as opposed to one of the physics.
+type ScriptFailure struct{ Message string }
+
+func (f *ScriptFailure) Error() string { return f.Message }
+
+// Result is what a script concluded. The marks' steps count from the script's start.
+type Result struct {
+	Outcome string
+	Metrics []content.Metric
+	Marks   []content.Mark
+	Printed string
+	// Guarded names the bodies that the script guarded, in order of first use.
+	Guarded []string
+}
+
+// MarksFrom gives the marks of a script that started at firstStep.
+func (r *Result) MarksFrom(firstStep int64) []content.Mark {
+	marks := slices.Clone(r.Marks)
+	for i := range marks {
+		marks[i].Step += firstStep
+	}
+	return marks
+}
+
+// Driver is a script's hold on the simulation.
+type Driver struct {
+	// Sim may be read. It changes through Do alone.
+	Sim *Sim
+	// Result is for the script to fill in. The driver marks trips and acknowledgements.
+	Result Result
+
+	watch   *Watch
+	inner   Watch
+	outcome Outcome
+	// tape, if not nil, keeps each command that was applied.
+	tape       *tape
+	untilPause int
+}
+
+// ErrTooManySteps is in the error for a script that goes on past MaxSteps.
+var ErrTooManySteps = fmt.Errorf("the limit of %d steps in one call is reached", MaxSteps)
+
+// Taken is the number of steps so far.
+func (d *Driver) Taken() int { return d.outcome.Taken }
+
+// KeepsCommands reports whether a command must stay unchanged after Do has returned.
+func (d *Driver) KeepsCommands() bool { return d.tape != nil }
+
+// Refusal is the error for a command that changed nothing, after which the script may go on.
+// Any other error from Do or Pause must end it.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// Do applies a command that does not start a run.
+func (d *Driver) Do(command Command) (Outcome, error) {
+	d.inner.StopAfter = MaxSteps + 1 - d.outcome.Taken
+	outcome, err := command.apply(d.Sim, &d.inner)
+	if err != nil && outcome.Taken == 0 && !IsFailure(err) {
+		return outcome, Refusal{err}
+	}
+	if d.tape != nil {
+		d.tape.commands = append(d.tape.commands, command)
+	}
+	d.count(command, outcome)
+	if err == nil && outcome.Midway != nil {
+		err = ErrTooManySteps
+	}
+	if d.untilPause -= outcome.Taken; err == nil && d.untilPause <= 0 {
+		d.untilPause = d.watch.stepsBetweenPauses(d.Sim.Model)
+		err = d.Pause()
+	}
+	return outcome, err
+}
+
+// count adds what a command did to the script's outcome.
+func (d *Driver) count(command Command, part Outcome) {
+	whole := &d.outcome
+	whole.Taken += part.Taken
+	whole.Guarded = whole.Guarded || part.Guarded
+	whole.Tripped = whole.Tripped || part.Tripped
+	whole.Watching = whole.Watching || part.Watching
+	whole.Peak = max(whole.Peak, part.Peak)
+	whole.WatchedPeak = max(whole.WatchedPeak, part.WatchedPeak)
+	if part.Tripped {
+		latch := d.Sim.latch
+		d.Mark(content.Mark{Kind: content.TripMark, Label: latch.Body, ForceN: latch.ForceN, LimitN: latch.LimitN})
+	}
+	switch command := command.(type) {
+	case *Acknowledge:
+		d.Mark(content.Mark{Kind: content.AcknowledgeMark, Label: command.Reason})
+	case *StepGuarded:
+		if !slices.Contains(d.Result.Guarded, command.BodyName) {
+			d.Result.Guarded = append(d.Result.Guarded, command.BodyName)
+		}
+	}
+}
+
+// Mark adds a mark at the present step.
+func (d *Driver) Mark(mark content.Mark) {
+	mark.Step = int64(d.outcome.Taken)
+	d.Result.Marks = append(d.Result.Marks, mark)
+}
+
+// Pause lets the caller cancel the script. One that computes for long without stepping must call it.
+func (d *Driver) Pause() error { return d.pauseAfter(0, nil) }
+
+func (d *Driver) pauseAfter(taken int, _ func() []byte) error {
+	if d.watch.Pause == nil {
+		return nil
+	}
+	return d.watch.Pause(d.outcome.Taken+taken, nil)
+}
+
+func (c *Script) apply(s *Sim, watch *Watch) (Outcome, error) {
+	if err := c.Runner.Check(); err != nil || watch.DryRun {
+		return Outcome{}, err
+	}
+	switch {
+	case watch.Resume != nil && watch.Resume.script == nil:
+		return Outcome{}, errors.New("a program cannot go on from a checkpoint inside it")
+	case watch.Resume != nil:
+		return watch.Resume.script.play(s, watch)
+	case watch.StopAfter == 0:
+		return c.drive(s, watch, watch.Probe, nil)
+	}
+	// A script's memory cannot be saved, so to stop inside it and go on later, its commands are taped.
+	recorded := &tape{}
+	recorded.outcome, recorded.err = c.drive(s, watch, nil, recorded)
+	if recorded.err != nil && !IsFailure(recorded.err) {
+		return Outcome{}, recorded.err
+	}
+	s.load(s.current)
+	return (&scriptPlace{tape: recorded}).play(s, watch)
+}
+
+func (c *Script) drive(s *Sim, watch *Watch, probe *Probe, recorded *tape) (Outcome, error) {
+	d := &Driver{Sim: s, watch: watch, tape: recorded, untilPause: watch.stepsBetweenPauses(s.Model)}
+	d.inner = Watch{Probe: probe, PauseEvery: watch.PauseEvery, Pause: d.pauseAfter}
+	err := c.Runner.Run(d)
+	d.outcome.Result = &d.Result
+	return d.outcome, err
+}
+
+// tape is the commands that a script applied, and how it ended.
+type tape struct {
+	commands []Command
+	outcome  Outcome
+	err      error
+}
+
+// scriptPlace is a point on a tape: inside the command at next, after those before it took so many steps.
+type scriptPlace struct {
+	tape        *tape
+	next, taken int
+	inside      *Midway
+}
+
+// play goes on from the place, which it leaves as it is.
+func (p *scriptPlace) play(s *Sim, watch *Watch) (Outcome, error) {
+	place := *p
+	for ; place.next < len(place.tape.commands); place.next++ {
+		inner := Watch{Resume: place.inside, Probe: watch.Probe, StopAfter: cmp.Or(watch.StopAfter, MaxSteps+1) - place.taken}
+		if watch.Pause != nil {
+			inner.Pause = func(taken int, _ func() []byte) error { return watch.Pause(place.taken+taken, nil) }
+		}
+		outcome, err := place.tape.commands[place.next].apply(s, &inner)
+		taken := place.taken + outcome.Taken
+		if err != nil {
+			return Outcome{Taken: taken}, err
+		}
+		if place.inside = outcome.Midway; place.inside != nil && watch.StopAfter > 0 {
+			return Outcome{Taken: taken, Midway: &Midway{Taken: taken, script: &place}}, nil
+		}
+		place.taken = taken
+	}
+	return place.tape.outcome, place.tape.err
+}
