@@ -108,7 +108,7 @@ func TestAConfigIsAppliedWholeOrNotAtAll(t *testing.T) {
 	for rest, phrase := range map[string]string{
 		`"joint_offsets":{"xx":1}`:                             `did you mean "x"`,
 		`"joint_offsets":{"free":1}`:                           "only hinge and slide",
-		`"joint_offsets":{"x":1e11}`:                           "qpos[0] is huge",
+		`"joint_offsets":{"x":1e11}`:                           `the position of joint "x" is huge`,
 		`"mocap":{"subject":{"pos":[0,0,0]}}`:                  "not a mocap body",
 		`"mocap":{"target":{"quat":[0,0,0,0]}}`:                "cannot be zero",
 		`"sensor_noise_std":{"y":1}`:                           "unknown sensor",

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -27,12 +28,19 @@ func (m *Model) FirstDifference(a, b *State) *Difference {
 	if a.Steps != b.Steps {
 		return &Difference{"steps", float64(a.Steps), float64(b.Steps)}
 	}
+	return cmp.Or(compareParts(a, b, false), CompareVectors("sleep state", a.Physics.Derived, b.Physics.Derived))
+}
+
+// RunDifference compares the parts of two states that end with a run, which FirstDifference leaves out.
+func RunDifference(a, b *State) *Difference { return compareParts(a, b, true) }
+
+func compareParts(a, b *State, ofTheRun bool) *Difference {
 	for i, part := range stateParts {
-		if d := CompareVectors(part.name, a.parts[i], b.parts[i]); d != nil {
+		if d := CompareVectors(part.name, a.parts[i], b.parts[i]); d != nil && part.ofTheRun == ofTheRun {
 			return d
 		}
 	}
-	return CompareVectors("sleep state", a.Physics.Derived, b.Physics.Derived)
+	return nil
 }
 
 // CompareVectors returns the first element whose bits differ, or nil.

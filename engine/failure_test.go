@@ -67,7 +67,7 @@ func TestWhatMuJoCoWouldQuietlyReplaceIsRefused(t *testing.T) {
 		{calls.Reset.Name, `{"keyframe":1}`, "keyframe 1 does not exist"},
 		{calls.Reset.Name, `{"keyframe":-1}`, "aside"},
 		{calls.SetState.Name, `{"qpos":[0,0,0,0,0,0,0,0,0]}`, "cannot be zero"},
-		{calls.SetState.Name, `{"qvel":[1e11,0,0,0,0,0,0,0]}`, "qvel[0]"},
+		{calls.SetState.Name, `{"qvel":[1e11,0,0,0,0,0,0,0]}`, `the velocity of joint "x"`},
 		{calls.SetState.Name, `{"qvel":[1,0,0,0,0,0,0,0],"ctrl":[1,2]}`, "in this order: push"},
 		{calls.Step.Name, `{"segments":[]}`, "between 1 and 100000"},
 		{calls.Step.Name, `{"segments":[{"nsteps":100000},{"nsteps":1}]}`, "not 100001"},

@@ -124,9 +124,13 @@ func FuzzCommand(f *testing.F) {
 	f.Add(calls.Playback.Name, `{"spans":[{"nsteps":2,"push":{"body":"subject","wrench":[1,0,0,0,0,0]}}]}`)
 	f.Add(calls.Configure.Name, `{"config":{"seed":1,"friction":{"box":[1,0,0]},"joint_noise_std":{"x":1},"ctrl_bias":{"push":1},"metadata":{"a":[1]}}}`)
 	f.Fuzz(func(t *testing.T, name, arguments string) {
-		if command := engine.NewCommand(name); command != nil && args.Decode([]byte(arguments), command) == nil {
+		tool := calls.Find(name)
+		if tool == nil {
+			return
+		}
+		if call := tool.New(); args.DecodeWithout("session_id", []byte(arguments), call) == nil && call.Command() != nil {
 			sim := start(t, model)
-			survive(t, sim, command, &engine.Watch{StopAfter: 20})
+			survive(t, sim, call.Command(), &engine.Watch{StopAfter: 20})
 			config, err := engine.ParseConfig(sim.Config().JSON())
 			require.NoError(t, err)
 			require.Equal(t, sim.Config().Hash(), config.Hash())

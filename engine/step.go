@@ -15,8 +15,8 @@ type Step struct {
 	Ramp     bool      `json:"ramp" doc:"Move ctrl and mocap smoothly from where they are."`
 	Forces   Forces    `json:"forces" brief:"true" min:"-1e10" max:"1e10" doc:"{body: [fx,fy,fz] or with [tx,ty,tz] too}, in world axes at the centre of mass, for these steps only."`
 	Mocap    Poses     `json:"mocap" brief:"true" doc:"{mocap body: {pos, quat}}."`
-	Until    []Until   `json:"until" doc:"Stop at the first step where one holds; the reply has stopped_by. A vector counts by its norm."`
-	Segments []Segment `json:"segments" brief:"true" doc:"[{nsteps, ctrl, ramp, forces, mocap}]: a schedule of up to 100000 steps, in place of nsteps and ctrl."`
+	Until    []Until   `json:"until" most:"64" doc:"Stop at the first step where one holds; the reply has stopped_by. A vector counts by its norm."`
+	Segments []Segment `json:"segments" most:"100000" brief:"true" doc:"[{nsteps, ctrl, ramp, forces, mocap}]: a schedule of up to 100000 steps, in place of nsteps and ctrl."`
 }
 
 // StepGuarded advances the simulation until the load on a body passes a limit.
@@ -28,8 +28,8 @@ type StepGuarded struct {
 	Ramp       bool      `json:"ramp"`
 	Forces     Forces    `json:"forces" brief:"true" min:"-1e10" max:"1e10"`
 	Mocap      Poses     `json:"mocap" brief:"true"`
-	Until      []Until   `json:"until" brief:"true"`
-	Segments   []Segment `json:"segments" brief:"true"`
+	Until      []Until   `json:"until" most:"64" brief:"true"`
+	Segments   []Segment `json:"segments" most:"100000" brief:"true"`
 }
 
 // Forces gives bodies a force, or a force and a torque, at the centre of mass in world axes.

@@ -25,7 +25,7 @@ type trialsArguments struct {
 	Config  *engine.Recipe  `json:"config" brief:"true" doc:"With seeds, in place of configs."`
 	Seeds   []int64         `json:"seeds" most:"10000" doc:"One trial for each."`
 	Calls   []trialCall     `json:"calls" most:"1000" required:"true" doc:"What every trial does."`
-	Include []string        `json:"include" doc:"Blocks and signals of the final state to add. Default: none."`
+	Include []string        `json:"include" most:"1000" doc:"Blocks and signals of the final state to add. Default: none."`
 	calls.Rounding
 	sized
 }

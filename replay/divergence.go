@@ -172,7 +172,7 @@ func (c *Cursor) compareCheckpoint(p point) error {
 	if err != nil {
 		return err
 	}
-	difference := c.Model.FirstDifference(&saved.State, c.Sim.State())
+	difference := cmp.Or(c.Model.FirstDifference(&saved.State, c.Sim.State()), engine.RunDifference(&saved.State, c.Sim.State()))
 	if difference == nil && p.Midway && c.midway != nil {
 		difference = engine.CompareVectors("progress of the call", saved.Midway.Numbers(), c.midway.Numbers())
 	}

@@ -34,7 +34,7 @@ func (a Rounding) Decimals() int {
 
 // Showing is the arguments that choose what a state shows.
 type Showing struct {
-	Include []string `json:"include" doc:"Blocks and signals (see mujoco_get_state). Default: qpos, qvel, ctrl, sensors."`
+	Include []string `json:"include" most:"1000" doc:"Blocks and signals (see mujoco_get_state). Default: qpos, qvel, ctrl, sensors."`
 	Rounding
 }
 
