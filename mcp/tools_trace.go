@@ -75,7 +75,7 @@ func (a *traceArguments) record(c *recorder.Call) (*replay.Recording, error) {
 }
 
 func trace(c *recorder.Call, a *traceArguments) error {
-	const mostSignals, mostPlotted, plotResolution, bytesBesidesDecimals = 256, 8, 700, 4
+	const mostSignals, mostPlotted, plotResolution, bytesBesidesDecimals = 64, 8, 700, 4
 	rec, err := a.record(c)
 	if err != nil {
 		return err

@@ -83,7 +83,7 @@ func TestTraceGivesWhatLiveCallsSaw(t *testing.T) {
 	require.Len(t, rows, 181)
 	for i, state := range states {
 		row := rows[30*(i+1)]
-		require.Equal(t, state.Get("qpos", 2), row["qpos[2]"])
+		require.Equal(t, state.Get("qpos", 2), row["qpos.z"])
 		require.Equal(t, state.Get("sensors", "force", 1), row["sensor:force[1]"])
 		require.Equal(t, state.Get("bodies", "peg", "pos", 0), row["body:peg.x"])
 		require.InDelta(t, wrenches[i].Get("force_N"), row["load:peg"], 1e-9)

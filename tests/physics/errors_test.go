@@ -48,7 +48,7 @@ func TestBadCallsAreExplainedAndLoggedAndChangeNothing(t *testing.T) {
 		{"step", `"ctrl":[1]`, "in this order: ax, ay, az"},
 		{"step", `"ctrl":{"ax":1,"z":1}`, "Valid: ax, ay, az"},
 		{"step", `"ctrl":["NaN",0,0]`, "not a finite number"},
-		{"step", `"include":["pos"]`, "Valid: qpos, qvel"},
+		{"step", `"include":["pos"]`, `did you mean "qpos"`},
 		{"step", `"precision":18`, "from 0 to 17"},
 		{"step", `"segments":[{"nsteps":100},{"nsteps":100,"ctrl":[1e10,0,0]}]`, "diverged"},
 		{"step_guarded", `"body_name":"peg"`, "force_limit: is required"},
