@@ -19,20 +19,29 @@ func isOwnersConnection(connection net.Conn) bool {
 		return false
 	}
 	from, to := client.AddrPort(), connection.LocalAddr().(*net.TCPAddr).AddrPort()
+	user, found := askSocketUser(from, to)
+	if !found {
+		user, found = searchSocketUser(from, to)
+	}
+	return found && (user == 0 || user == os.Geteuid())
+}
+
+// searchSocketUser is for a kernel or sandbox without sock_diag. It takes milliseconds, and longer the more sockets there are.
+func searchSocketUser(from, to netip.AddrPort) (user int, found bool) {
 	const attempts = 3 // the kernel can skip a line of a table that changes while it is read
 	for range attempts {
 		// An IPv6 socket may connect to an IPv4 address.
 		for _, table := range []string{"tcp", "tcp6"} {
-			if user, found := socketUser(table, from, to); found {
-				return user == 0 || user == os.Geteuid()
+			if user, found := searchTable(table, from, to); found {
+				return user, true
 			}
 		}
 	}
-	return false
+	return 0, false
 }
 
-// socketUser finds a socket in one of the kernel's tables, which proc_net(5) describes.
-func socketUser(table string, from, to netip.AddrPort) (user int, found bool) {
+// searchTable finds a socket in one of the kernel's tables, which proc_net(5) describes.
+func searchTable(table string, from, to netip.AddrPort) (user int, found bool) {
 	file, err := os.Open("/proc/net/" + table)
 	if err != nil {
 		return 0, false
