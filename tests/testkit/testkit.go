@@ -74,6 +74,16 @@ func Model(t testing.TB, path string) string {
 	return filepath.Join(folder, path)
 }
 
+// Python is an interpreter with the packages that "make python" installs.
+func Python(t testing.TB) string {
+	t.Helper()
+	python := os.Getenv("MUJOCO_MCP_TEST_PYTHON")
+	if python == "" {
+		Missing(t, "MUJOCO_MCP_TEST_PYTHON", "make python")
+	}
+	return python
+}
+
 // Torture reports whether the tests run under "make torture".
 func Torture() bool { return os.Getenv("MUJOCO_MCP_TORTURE") != "" }
 

@@ -12,13 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestAnswersAreCPythons(t *testing.T) {
-	python := os.Getenv("MUJOCO_MCP_TEST_PYTHON")
-	if python == "" {
-		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
-	}
+	python := testkit.Python(t)
 	each := "3000"
 	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
 		each = "40000"

@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 type function struct {
@@ -99,10 +100,7 @@ sys.stdout.buffer.write(array.array("d", map(f, pairs[::2], pairs[1::2])))
 `
 
 func TestAgreesWithTheCLibrary(t *testing.T) {
-	python := os.Getenv("MUJOCO_MCP_TEST_PYTHON")
-	if python == "" {
-		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
-	}
+	python := testkit.Python(t)
 	// The C library rounds these almost always correctly. It is off by a few units in the others.
 	nearlyExact := map[string]bool{"exp": true, "log": true, "pow": true, "sin": true, "cos": true, "atan2": true}
 	for _, f := range functions {

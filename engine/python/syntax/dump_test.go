@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // dump writes a tree as testdata/oracle.py writes CPython's. Places inside f-strings are left out.
@@ -100,7 +102,7 @@ func startOracle(t testing.TB) *oracle {
 func needOracle(t testing.TB) *oracle {
 	o := startOracle(t)
 	if o == nil {
-		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
+		testkit.Missing(t, "MUJOCO_MCP_TEST_PYTHON", "make python")
 	}
 	return o
 }

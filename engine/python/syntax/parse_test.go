@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func torture() bool { return os.Getenv("MUJOCO_MCP_TORTURE") != "" }
@@ -35,9 +37,7 @@ func TestTreesAreCPythons(t *testing.T) {
 
 func TestCPythonsLibraryParses(t *testing.T) {
 	python := needOracle(t)
-	if !torture() {
-		t.Skip("MUJOCO_MCP_TORTURE is not set")
-	}
+	testkit.NeedTorture(t)
 	statements := python.ask(t, nil).Statements
 	refused := 0
 	for _, source := range statements {
@@ -192,9 +192,7 @@ func TestWhatIsOutsideTheSubsetOrPastALimitIsRefusedQuickly(t *testing.T) {
 }
 
 func TestTheLongestFaultyStatementsEndInSeconds(t *testing.T) {
-	if !torture() {
-		t.Skip("MUJOCO_MCP_TORTURE is not set")
-	}
+	testkit.NeedTorture(t)
 	for _, unit := range []string{"a ", "a if ", "* ", "a, = ", "lambda ", ": ", "a.b(c) d ", "not in ", "*a.", "a as "} {
 		start := time.Now()
 		_, err := Parse("x = " + strings.Repeat(unit, MaxStatementTokens/len(tokenPattern.FindAllString(unit, -1))-2))
