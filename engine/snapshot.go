@@ -23,13 +23,14 @@ const (
 )
 
 // Snapshot is a State as JSON that stays exact through other languages' JSON libraries.
+// Its lists are as long as the model makes them, so only the size of a request bounds them.
 type Snapshot struct {
 	Format    int       `json:"format" required:"true" doc:"Pass the reply of mujoco_get_snapshot unchanged."`
 	SessionID string    `json:"session_id"`
 	Time      *float64  `json:"time"`
 	Steps     int64     `json:"steps" required:"true" min:"0"`
-	State     []float64 `json:"state" required:"true"`
-	Ctrl      []float64 `json:"ctrl" required:"true"`
+	State     []float64 `json:"state" required:"true" most:"1e9"`
+	Ctrl      []float64 `json:"ctrl" required:"true" most:"1e9"`
 	Guard     Guard     `json:"guard" required:"true"`
 	Sleep     *Sleep    `json:"sleep,omitzero"`
 	// Parts has the further parts of the state by name, as little-endian doubles in base64.
@@ -41,7 +42,7 @@ type Snapshot struct {
 	// Config only serves to explain a mismatch of ConfigSHA256.
 	Config args.Object `json:"config"`
 	// NegativeZeros indexes State followed by Ctrl, since JavaScript writes -0 as 0.
-	NegativeZeros []int `json:"negative_zeros,omitempty" min:"0"`
+	NegativeZeros []int `json:"negative_zeros,omitempty" min:"0" most:"1e9"`
 }
 
 // Guard is the latch in a snapshot.

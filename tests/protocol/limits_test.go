@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func homeWith(t *testing.T, settings ...string) *harness.Home {
@@ -63,6 +64,15 @@ func TestAnySnapshotFitsInARequest(t *testing.T) {
 			require.Equal(t, snapshot.StateHash, restored.StateHash)
 		}
 	}
+}
+
+func TestASnapshotMayPassTheUsualLimitOfAList(t *testing.T) {
+	testkit.NeedTorture(t)
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	server.Call("load_model", args{"session_id": "a", "xml_string": `<mujoco><size nuserdata="1100000"/></mujoco>`})
+	snapshot := server.Call("get_snapshot", args{"session_id": "a"})
+	require.Equal(t, snapshot.StateHash, server.Call("restore_snapshot", args{"session_id": "a", "snapshot": snapshot.Text}).StateHash)
 }
 
 func TestARequestOfSeveralMegabytesIsOrdinary(t *testing.T) {

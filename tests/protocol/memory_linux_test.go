@@ -1,8 +1,10 @@
 package protocol
 
 import (
+	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -58,9 +60,9 @@ func TestStalledUploadsHoldNoMemoryAndDelayNobody(t *testing.T) {
 	server.Call("load_model", args{"xml_string": "<mujoco/>" + part[:300<<10]})
 }
 
-// longReplies prepares a call that is cheap to make and has a reply of about three megabytes.
-func longReplies(load func(arguments args) (seq uint64)) args {
-	seq := load(args{"xml_string": "<mujoco/>" + strings.Repeat(" ", 3*megabyte)})
+// longReplies prepares a call that is cheap to make and has a reply of about that size.
+func longReplies(megabytes int, load func(arguments args) (seq uint64)) args {
+	seq := load(args{"xml_string": "<mujoco/>" + strings.Repeat(" ", megabytes*megabyte)})
 	return args{"seq": seq, "max_bytes": 8_000_000}
 }
 
@@ -68,7 +70,7 @@ func TestAClientThatDoesNotReadGetsNoMoreWorkDone(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	w := dial(t, home)
-	history := longReplies(func(arguments args) uint64 { return w.call("load_model", arguments).Result.Meta.Receipt.Seq })
+	history := longReplies(3, func(arguments args) uint64 { return w.call("load_model", arguments).Result.Meta.Receipt.Seq })
 	done := func() int { return strings.Count(home.MustRun("log", home.Store), "mujoco_get_history") }
 	calls := harness.Scale(16, 300)
 	for id := range calls {
@@ -86,10 +88,26 @@ func TestAClientThatDoesNotReadGetsNoMoreWorkDone(t *testing.T) {
 func TestHTTPClientsThatDoNotReadAreCutOffForOneThatDoes(t *testing.T) {
 	testkit.NeedTorture(t)
 	t.Parallel()
-	server := harness.NewHome(t).StartHTTP()
-	history := longReplies(func(arguments args) uint64 { return server.Call("load_model", arguments).Seq })
-	for range 100 {
-		sendAs(t, server.URL(), os.Geteuid(), toolCall(1, "get_history", history), "")
+	home := harness.NewHome(t)
+	server := home.StartHTTP()
+	// The kernel's buffers take up to about 4 MB of a reply that nobody reads.
+	history := longReplies(7, func(arguments args) uint64 { return server.Call("load_model", arguments).Seq })
+	var stalled []net.Conn
+	for range 30 {
+		stalled = append(stalled, sendAs(t, server.URL(), os.Geteuid(), toolCall(1, "get_history", history), ""))
 	}
-	require.Greater(t, len(server.Call("get_history", history).Text), 3*megabyte)
+	testkit.Await(t, "the stalled clients' calls", func() bool {
+		return strings.Count(home.MustRun("log", home.Store), "mujoco_get_history") == len(stalled)
+	})
+	require.Greater(t, len(server.Call("get_history", history).Text), 7*megabyte)
+	cutOff := 0
+	for _, connection := range stalled {
+		response := testkit.Must(http.ReadResponse(bufio.NewReader(connection), nil))
+		if _, err := io.Copy(io.Discard, response.Body); err != nil {
+			cutOff++
+		}
+		_ = response.Body.Close()
+	}
+	require.Positive(t, cutOff)
+	require.Less(t, cutOff, len(stalled), "those in nobody's way keep their replies")
 }
