@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 )
@@ -22,6 +23,7 @@ var errStoppedReading = errors.New("the client stopped reading its replies while
 // If it returns an error, a write may still be blocked, so the caller closes out.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	connection := &stdioConnection{server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{}}
+	connection.writing = semaphore.NewWeighted(1)
 	connection.changed.L = &connection.mu
 	connection.open, connection.end = context.WithCancel(context.Background())
 	cutOff := make(chan struct{})
@@ -60,7 +62,8 @@ type stdioConnection struct {
 	open context.Context
 	end  context.CancelFunc
 
-	writing sync.Mutex
+	// writing is a lock that Close makes the waiting give up, so that their replies are freed.
+	writing *semaphore.Weighted
 	out     io.Writer
 
 	mu        sync.Mutex
@@ -124,8 +127,10 @@ func (c *stdioConnection) queued(id jsonrpc.ID) {
 func (c *stdioConnection) writeLine(line []byte) error {
 	c.account.Owe(len(line))
 	defer c.account.Owe(-len(line))
-	c.writing.Lock()
-	defer c.writing.Unlock()
+	if c.writing.Acquire(c.open, 1) != nil {
+		return io.ErrClosedPipe
+	}
+	defer c.writing.Release(1)
 	_, err := c.account.Write(c.out, append(line, '\n'))
 	return err
 }

@@ -36,8 +36,7 @@ func recordFixture(t *testing.T) {
 	h.Env = append(h.Env, "HOME="+h.Dir, "DISPLAY="+display.Name)
 
 	s := &fixtureScript{Server: h.Start(), t: t}
-	moveASession(h, s.Server)
-	stores := testkit.Must(filepath.Glob(h.Path(".local/share/mujoco-mcp/stores/*/stdio-*")))
+	stores := slices.Compact([]string{s.Store(), moveASession(h, s.Server)})
 	h.Store = stores[0]
 	pruned := s.Call("load_model", in("gone", args{"sample": "box_drop"})).Run
 	s.Call("close_session", in("gone", nil))
@@ -48,6 +47,7 @@ func recordFixture(t *testing.T) {
 	s.playback(display)
 	files := fstest.MapFS{"seal.txt": {Data: []byte(h.MustRun("seal", h.Store))}}
 	s.Stop()
+	h.AwaitHosts()
 	h.MustRun("prune", h.Store, "--run", pruned)
 
 	// The last server is killed, so the store has a journal, and events that no checkpoint follows.
@@ -79,7 +79,8 @@ func recordFixture(t *testing.T) {
 }
 
 // moveASession starts a session in a second server of the same folder, and goes on with it in the first.
-func moveASession(h *harness.Home, to *harness.Server) {
+// It returns the second one's store, which under format 1 is a sibling of the first one's.
+func moveASession(h *harness.Home, to *harness.Server) (fromStore string) {
 	from := h.Start()
 	from.Call("load_model", in("moved", args{"sample": "arm2"}))
 	from.Call("configure_experiment", in("moved", args{"config": armConfig}))
@@ -88,6 +89,7 @@ func moveASession(h *harness.Home, to *harness.Server) {
 	from.Stop()
 	to.Call("step", in("moved", args{"nsteps": 4}))
 	to.Send("step", step, harness.Key("before the move"))
+	return from.Store()
 }
 
 // resumingCalls go on with each session that the script left open, within its run.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -110,4 +111,25 @@ func TestHTTPClientsThatDoNotReadAreCutOffForOneThatDoes(t *testing.T) {
 	}
 	require.Positive(t, cutOff)
 	require.Less(t, cutOff, len(stalled), "those in nobody's way keep their replies")
+}
+
+func TestStalledClientsOfASharedProcessDoNotStarveTheOthers(t *testing.T) {
+	testkit.NeedTorture(t)
+	t.Parallel()
+	home := harness.NewProject(t)
+	reader := home.Start()
+	history := longReplies(7, func(arguments args) uint64 { return reader.Call("load_model", arguments).Seq })
+	var stalled []*wire
+	for range 5 {
+		w := dial(t, home)
+		for id := range 100 {
+			w.send(toolCall(id, "get_history", history))
+		}
+		stalled = append(stalled, w)
+	}
+	testkit.Await(t, "a stalled client to be cut off", func() bool {
+		require.Greater(t, len(reader.Call("get_history", history).Text), 7*megabyte)
+		return slices.ContainsFunc(stalled, func(w *wire) bool { return strings.Contains(w.Stderr(), "stopped reading") })
+	})
+	reader.Call("load_model", args{"sample": "pendulum"})
 }
