@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -119,15 +120,27 @@ func putBlobs(tx *transaction, blobs []*storedBlob) error {
 	return err
 }
 
+func (db *database) journaledBlobs() map[content.Hash]*storedBlob {
+	if db.snapshot == nil {
+		return nil
+	}
+	return db.snapshot.blobs
+}
+
 func (db *database) storedBlob(hash content.Hash) (*storedBlob, error) {
 	blob := &storedBlob{hash: hash}
 	return blob, db.view(func(tx *transaction) error {
+		packed := tx.bucket(blobsBucket).get(hash[:])
+		if journaled := db.journaledBlobs()[hash]; packed == nil && journaled != nil {
+			*blob = *journaled
+			return nil
+		}
 		var header blobHeader
-		if content.Unpack(tx.bucket(blobsBucket).get(hash[:]), &header) != nil || header.Size < 0 || header.Size > maxBlobBytes {
+		if content.Unpack(packed, &header) != nil || header.Size < 0 || header.Size > maxBlobBytes {
 			return damage(0, "blob %s is missing", hash.Short())
 		}
 		blob.size = header.Size
-		for n := range chunkCount(header.Size) {
+		for n := len(blob.chunks); n < chunkCount(header.Size); n++ {
 			chunk := tx.bucket(chunksBucket).get(numberKey(header.First + uint64(n)))
 			if len(chunk) == 0 || len(chunk) > 2*chunkBytes {
 				return damage(0, "blob %s has lost its chunk %d", hash.Short(), n)
@@ -146,13 +159,15 @@ func (db *database) checkedBlob(hash content.Hash) (*storedBlob, error) {
 	return blob, err
 }
 
-// blobNames lists every stored blob.
-func (db *database) blobNames() (names []content.Hash, err error) {
-	err = db.view(func(tx *transaction) error {
-		for key := range tx.cursor(blobsBucket).all() {
-			if len(key) != len(content.Hash{}) {
-				return damage(0, "a blob's name has %d bytes", len(key))
-			}
+// blobNames lists every blob. It may include some that were stored after the snapshot.
+func (db *database) blobNames() ([]content.Hash, error) {
+	journaled := db.journaledBlobs()
+	names := slices.Collect(maps.Keys(journaled))
+	err := db.scan(blobsBucket, func(_ *transaction, key, _ []byte) error {
+		if len(key) != len(content.Hash{}) {
+			return damage(0, "a blob's name has %d bytes", len(key))
+		}
+		if journaled[content.Hash(key)] == nil {
 			names = append(names, content.Hash(key))
 		}
 		return nil
@@ -166,7 +181,7 @@ func (l *Log) HasBlob(hash content.Hash) (found bool) {
 		found = tx.bucket(blobsBucket).get(hash[:]) != nil
 		return nil
 	})
-	return found
+	return found || l.db.journaledBlobs()[hash] != nil
 }
 
 // Blob returns a blob's bytes, checked against its hash.

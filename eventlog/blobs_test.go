@@ -36,7 +36,7 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 	require.NoError(t, l.db.view(func(tx *transaction) error {
 		require.EqualValues(t, 0+1+1+1+2+3, testkit.Must(keySeeker(tx.cursor(chunksBucket))(100, true)), "chunks")
 		tiny := 0 // their order depends on when the journal was drained
-		for _, chunk := range tx.cursor(chunksBucket).all() {
+		for _, chunk := range tx.cursor(chunksBucket).From(nil) {
 			if len(chunk) < 100 {
 				tiny++
 			}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -40,16 +39,16 @@ func manifestText(version int, head Head, runs []*Run) string {
 
 // WriteBundle writes the chosen runs, with all that they need and nothing of other runs.
 // Damage to other runs does not stop it, unless that has lost a hash which the proof needs.
-// The log must not grow meanwhile.
+// A Store's own Log must not grow meanwhile.
 func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, key *Key) error {
-	runs := map[uint64]*Run{}
-	for _, number := range numbers {
+	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
+	ordered := make([]*Run, len(numbers))
+	for i, number := range numbers {
 		var err error
-		if runs[number], err = l.Run(number); err != nil {
+		if ordered[i], err = l.Run(number); err != nil {
 			return err
 		}
 	}
-	ordered := slices.SortedFunc(maps.Values(runs), func(a, b *Run) int { return int(a.Number) - int(b.Number) })
 	seal, err := l.Seal(key)
 	if err != nil {
 		return err
@@ -62,7 +61,7 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 		return err
 	}
 	b := &bundleWriter{log: l, out: bufio.NewWriter(w)}
-	if err := b.choose(ordered); err != nil {
+	if b.chosen, b.blobs, err = l.checkRuns(numbers); err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintf(b.out, "%s%d\n", bundlePrefix, FormatVersion) // the writer keeps its error for Flush
@@ -87,25 +86,6 @@ type bundleWriter struct {
 
 func (b *bundleWriter) frame(kind frameKind, payload []byte) {
 	_, _ = b.out.Write(appendFrame(b.out.AvailableBuffer(), kind, payload)) // the writer keeps its error for Flush
-}
-
-// choose checks the runs' events, and notes them and their blobs.
-func (b *bundleWriter) choose(runs []*Run) error {
-	needed := newBlobSet(b.log)
-	for _, run := range runs {
-		for e, err := range b.log.RunEvents(run, nil) {
-			if err != nil {
-				return err
-			}
-			blobs, err := needed.add(e)
-			if err != nil {
-				return err
-			}
-			b.chosen, b.blobs = append(b.chosen, e.Seq), append(b.blobs, blobs...)
-		}
-	}
-	slices.Sort(b.chosen)
-	return nil
 }
 
 func (b *bundleWriter) writeTree(ctx context.Context) error {

@@ -1,21 +1,18 @@
 package eventlog
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"strings"
 	"sync"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/pages"
 )
 
 const (
@@ -26,11 +23,15 @@ const (
 
 // database is a bbolt file in our layout. bbolt has no checksums and trusts its pages, so both are checked by us.
 type database struct {
+	// bolt is set for a database that this process writes.
 	bolt *bolt.DB
-	// readable is the size of a file that cannot grow.
-	readable int64
+	// file and snapshot are set for one that it only reads, and that another may write.
+	file     *pages.File
+	snapshot *snapshot
 	// flaw is damage to the file as a whole, after which an answer may be incomplete or out of date.
 	flaw error
+	// inUse says that a writer had the store when it was read, or had been killed.
+	inUse bool
 	// sparse says that an entry may stand for several events, as in a bundle.
 	sparse bool
 
@@ -53,11 +54,9 @@ func createDatabase(path string, options bolt.Options) (*database, error) {
 		}
 		return nil
 	})
-	db := &database{bolt: file, readable: math.MaxInt64}
+	db := &database{bolt: file}
 	if err == nil {
-		err = db.update(func(tx *transaction) error {
-			return errors.Join(tx.putTree(&tree{}), tx.putFormat())
-		})
+		err = db.update(func(tx *transaction) error { return errors.Join(tx.putTree(&tree{}), tx.putFormat()) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -65,25 +64,50 @@ func createDatabase(path string, options bolt.Options) (*database, error) {
 	return db, nil
 }
 
+// createScratch makes a private database in a file that has no name, and so vanishes with the process.
+func createScratch() (*database, error) {
+	if err := os.MkdirAll(os.TempDir(), 0o700); err != nil { // a cleaner may have removed it
+		return nil, err
+	}
+	file, err := os.CreateTemp("", "mujoco-mcp-view-")
+	if err != nil {
+		return nil, err
+	}
+	if err := removeIfThere(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return createDatabase(file.Name(), bolt.Options{
+		NoSync: true, NoGrowSync: true, NoStatistics: true,
+		OpenFile: func(string, int, os.FileMode) (*os.File, error) { return file, nil },
+	})
+}
+
 // install puts a finished database in place of the store's, so that a crash leaves one or the other.
 func (db *database) install(dir string) error {
 	path := db.bolt.Path()
 	db.bolt.NoSync = false // the commit below then syncs the whole file
-	if err := errors.Join(db.settle(), db.bolt.Close()); err != nil {
+	if err := errors.Join(db.settle(), db.close()); err != nil {
 		return err
 	}
 	if err := os.Rename(path, filepath.Join(dir, databaseName)); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	return syncPath(dir)
 }
 
 // settle makes bbolt's two meta pages agree. It falls back to the older one in silence
 // if the newer is damaged, which would otherwise lose the last commit.
 func (db *database) settle() error { return db.update(func(*transaction) error { return nil }) }
 
-func syncDir(dir string) error {
-	file, err := os.Open(dir)
+func (db *database) close() error {
+	if db.file != nil {
+		return db.file.Close()
+	}
+	return db.bolt.Close()
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -97,101 +121,71 @@ func removeIfThere(path string) error {
 	return nil
 }
 
-// readDatabase opens an existing database for reading, even one with a flaw. It returns bbolt's
-// ErrTimeout if a writer keeps it for longer than patience, which 0 makes endless.
-func readDatabase(path string, patience time.Duration) (*database, error) {
-	info, err := os.Stat(path)
+// readDatabase opens an existing database as it is now, even one with a flaw. It takes no lock.
+func readDatabase(path string) (*database, error) {
+	file, err := pages.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, asDamage(err)
 	}
-	if info.Size() == 0 { // bbolt would start afresh
-		return nil, damage(0, "%s is empty", databaseName)
-	}
-	db := &database{}
-	var file *os.File
-	share := func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
-		file, err = os.OpenFile(name, flag, mode)
-		return file, err
-	}
-	err = contain(func() (err error) {
-		db.bolt, err = bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: patience, NoStatistics: true, OpenFile: share})
+	db := &database{file: file}
+	err = db.view(func(tx *transaction) (err error) {
+		db.flaw = asDamage(tx.commit.CheckLength())
+		if err := tx.checkFormat(); err != nil {
+			return err
+		}
+		db.inUse = tx.isInUse()
+		db.snapshot, err = takeSnapshot(tx)
 		return err
 	})
-	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) || errors.Is(err, bolterrors.ErrVersionMismatch) ||
-		err != nil && strings.Contains(err.Error(), "file size too small") {
-		return nil, damage(0, "%s has no valid header (%v)", databaseName, err)
-	}
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(cmp.Or(db.flaw, err), file.Close())
 	}
-	if err := db.inspect(file); err != nil {
-		return nil, errors.Join(err, db.bolt.Close())
+	if db.flaw == nil {
+		db.flaw = db.survey()
 	}
 	return db, nil
 }
 
-// inspect notes the database's flaw, and returns an error if nothing can be read from it.
-func (db *database) inspect(file *os.File) error {
-	info, err := file.Stat() // again, now that no writer can extend it
-	if err != nil {
-		return err
-	}
-	db.readable = info.Size()
-	err = db.view(func(tx *transaction) error {
-		if db.readable < tx.bolt.Size() {
-			db.flaw = damage(0, "%s is cut short: it has %d of its %d bytes", databaseName, db.readable, tx.bolt.Size())
+// survey returns the flaw in the structure of a file that is being read, if it has one.
+func (db *database) survey() error {
+	err := db.viewOnce(func(tx *transaction) error {
+		for id := range bucketCount {
+			tx.bucket(id)
 		}
-		if err := tx.checkFormat(); err != nil {
-			return err
-		}
-		_, err := tx.tree()
-		return err
+		tx.commit.Survey()
+		return nil
 	})
-	if err != nil {
-		return cmp.Or(db.flaw, err)
+	if errors.Is(err, pages.ErrOvertaken) {
+		return nil // the writer made its own survey before it began
 	}
-	if db.flaw == nil {
-		db.flaw = db.view(func(tx *transaction) error {
-			for id := range bucketCount {
-				tx.bucket(id)
-			}
-			tx.survey(file)
-			return nil
-		})
-	}
-	return nil
+	return err
 }
 
-// writeDatabase opens an existing database that has no flaw, and no other writer. It waits for readers.
+// writeDatabase opens an existing database that has no flaw, and no other writer.
 func writeDatabase(path string, options bolt.Options) (*database, error) {
 	// bbolt reads the list of free pages as it opens a file for writing, so that is checked first.
-	db, err := readDatabase(path, 0)
+	read, err := readDatabase(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(db.flaw, db.bolt.Close()); err != nil {
+	if err := errors.Join(read.flaw, read.close()); err != nil {
 		return nil, err
 	}
 	file, err := bolt.Open(path, 0o600, &options)
 	if err != nil {
 		return nil, err
 	}
-	return &database{bolt: file, readable: math.MaxInt64}, nil
+	return &database{bolt: file, inUse: read.inUse}, nil
 }
 
-// contain returns as an error the Damage with which a page's check panics, or a fault in reading the mapped file.
-func contain(work func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *Damage:
-			err = cause
-		default:
-			err = damage(0, "%s has an unreadable page (%v)", databaseName, cause)
-		}
-	}()
-	return work()
+// contain returns as an error what stops work inside a transaction.
+func contain(work func() error) error { return asDamage(pages.Contain(work)) }
+
+func asDamage(err error) error {
+	if flaw, is := errors.AsType[pages.Flaw](err); is {
+		return damage(0, "%s %s", databaseName, flaw)
+	}
+	return err
 }
 
 func isDamage(err error) bool {
@@ -199,12 +193,49 @@ func isDamage(err error) bool {
 	return is
 }
 
-// view runs read in one transaction. read must be short and must not start another: a long one stalls the writer.
+// view runs read in a transaction. read must be short and must not start another: a long one stalls this
+// process's writer. If another process's writer overtakes it, read stops at its next page and is called
+// again. All that it had read by then is sound, so it should keep its progress outside and go on from there.
 func (db *database) view(read func(*transaction) error) error {
-	return contain(func() error { return db.bolt.View(func(tx *bolt.Tx) error { return read(db.begin(tx)) }) })
+	for {
+		if err := db.viewOnce(read); !errors.Is(err, pages.ErrOvertaken) {
+			return err
+		}
+	}
 }
 
-// update commits what write does. After ErrUnknownOutcome it refuses: bbolt would reuse pages that the disk's last commit still needs.
+func (db *database) viewOnce(read func(*transaction) error) error {
+	return contain(func() error {
+		if db.file == nil {
+			return db.bolt.View(func(tx *bolt.Tx) error { return read(&transaction{commit: pages.Of(tx)}) })
+		}
+		commit, err := db.file.Latest()
+		if err != nil {
+			return err
+		}
+		return read(&transaction{commit: commit, snapshot: db.snapshot})
+	})
+}
+
+// scan visits every stored entry of a bucket once, in order.
+func (db *database) scan(id bucketID, visit func(tx *transaction, key, value []byte) error) error {
+	var last []byte
+	return db.view(func(tx *transaction) error {
+		for key, value := range tx.cursor(id).From(last) {
+			if bytes.Equal(key, last) {
+				continue
+			}
+			if err := visit(tx, key, value); err != nil {
+				return err
+			}
+			last = key
+		}
+		return nil
+	})
+}
+
+// update commits what write does. After ErrUnknownOutcome it refuses:
+// bbolt would reuse pages that the disk's last commit still needs.
 func (db *database) update(write func(*transaction) error) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
@@ -215,7 +246,7 @@ func (db *database) update(write func(*transaction) error) error {
 	err := contain(func() error {
 		return db.bolt.Update(func(tx *bolt.Tx) error {
 			id = tx.ID()
-			return write(db.begin(tx))
+			return write(&transaction{commit: pages.Of(tx), writer: tx})
 		})
 	})
 	if err != nil {
@@ -227,12 +258,4 @@ func (db *database) update(write func(*transaction) error) error {
 		})
 	}
 	return cmp.Or(db.unsynced, err)
-}
-
-// copyTo writes the file as of one moment.
-func (db *database) copyTo(w io.Writer) error {
-	return db.view(func(tx *transaction) error {
-		_, err := tx.bolt.WriteTo(w)
-		return err
-	})
 }

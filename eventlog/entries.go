@@ -56,8 +56,11 @@ func (db *database) scanEntries(visit func([]entry) error) error {
 		batch, arena := make([]entry, 0, batchEntries), make([]byte, 0, batchBytes)
 		readErr := db.view(func(tx *transaction) error {
 			cursor := tx.cursor(eventsBucket)
-			key, value := cursor.seek(numberKey(last + min(last, 1)))
-			for ; key != nil && len(batch) < batchEntries && len(arena) < batchBytes-maxInlineBytes; key, value = cursor.next() {
+			key, value := cursor.Seek(numberKey(last + min(last, 1)))
+			for ; key != nil && !tx.isLater(keyNumber(key)); key, value = cursor.Next() {
+				if len(batch) == batchEntries || len(arena) > batchBytes-maxInlineBytes {
+					return nil
+				}
 				e, err := parseEntry(key, value)
 				if err != nil {
 					return err
@@ -66,7 +69,7 @@ func (db *database) scanEntries(visit func([]entry) error) error {
 				e.stored = arena[len(arena)-len(e.stored):]
 				batch, last = append(batch, e), e.seq
 			}
-			more = key != nil
+			more = false
 			return nil
 		})
 		if err := visit(batch); err != nil {
@@ -76,7 +79,10 @@ func (db *database) scanEntries(visit func([]entry) error) error {
 			return atEvent(last+1, readErr)
 		}
 	}
-	return nil
+	if db.snapshot == nil {
+		return nil
+	}
+	return visit(slices.Clone(db.snapshot.entries))
 }
 
 // atEvent puts damage that names no event at the given one.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"hash/maphash"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,7 +28,7 @@ func FuzzEvent(f *testing.F) {
 		again, err := unpackEvent(content.Pack(e))
 		require.NoError(t, err)
 		require.Equal(t, content.Pack(e), content.Pack(again))
-		index := newIndexer(&indexDigest{seed: maphash.MakeSeed(), open: map[uint64]*Run{}})
+		index := newIndexer(newIndexDigest())
 		if err := index.add(&tree{}, &entry{1, e.Hash, stored, e}); err != nil {
 			require.True(t, isDamage(err), err)
 		} else {

@@ -1,7 +1,6 @@
 package eventlog
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -32,6 +31,9 @@ const (
 	runsOfBatch          termKind = 'B'
 	runsOpen             termKind = 'O'
 )
+
+// changes reports whether an open run may lose a term of this kind.
+func (k termKind) changes() bool { return k == runsWithStatus || k == runsWithOutcome || k == runsOpen }
 
 type term struct {
 	kind   termKind
@@ -96,8 +98,8 @@ func (b boltIndex) putRun(_, after *Run) error {
 	return b.tx.bucket(runsBucket).put(numberKey(after.Number), content.Pack(after))
 }
 
-func (b boltIndex) putBlock(last uint64, root content.Hash) error {
-	return b.tx.bucket(blocksBucket).put(numberKey(last), root[:])
+func (b boltIndex) putBlock(of block, root content.Hash) error {
+	return b.tx.bucket(blocksBucket).put(of.key(), root[:])
 }
 
 func (b boltIndex) post(t term, numbers []uint64) error {
@@ -110,89 +112,4 @@ func (b boltIndex) post(t term, numbers []uint64) error {
 
 func (b boltIndex) unpost(t term, number uint64) error {
 	return b.tx.bucket(indexBucket).delete(t.key(number))
-}
-
-// seeker finds, among some numbers, the first at or after from, or going backward, at or before it. 0 means none.
-type seeker func(from uint64, backward bool) (uint64, error)
-
-// keySeeker seeks among a bucket's keys.
-func keySeeker(cursor *cursor) seeker {
-	return func(from uint64, backward bool) (uint64, error) {
-		key, _ := cursor.seek(numberKey(from))
-		if backward && keyNumber(key) != from {
-			key, _ = cursor.previous()
-		}
-		return keyNumber(key), nil
-	}
-}
-
-// countSeeker seeks among all the numbers from 1 to last.
-func countSeeker(last uint64) seeker {
-	return func(from uint64, backward bool) (uint64, error) {
-		if from > last && !backward {
-			return 0, nil
-		}
-		return min(from, last), nil
-	}
-}
-
-// termSeeker seeks among a term's numbers.
-func termSeeker(tx *transaction, t term) seeker {
-	cursor, prefix := tx.cursor(indexBucket), t.prefix()
-	var numbers []uint64 // of the entry that was read last
-	read := func(key, value []byte) (err error) {
-		if numbers = nil; bytes.HasPrefix(key, prefix) {
-			numbers, err = parsePostings(key, value)
-		}
-		return err
-	}
-	return func(from uint64, backward bool) (uint64, error) {
-		if len(numbers) == 0 || from < numbers[0] || from > numbers[len(numbers)-1] {
-			err := read(cursor.seek(t.key(from)))
-			if err == nil && backward && (len(numbers) == 0 || numbers[0] > from) {
-				err = read(cursor.previous())
-			}
-			if err != nil || len(numbers) == 0 {
-				return 0, err
-			}
-		}
-		i, exact := slices.BinarySearch(numbers, from)
-		if backward && !exact {
-			i--
-		}
-		if i < 0 || i == len(numbers) {
-			return 0, damage(0, "the index is out of order")
-		}
-		return numbers[i], nil
-	}
-}
-
-// eitherSeeker seeks among the numbers that one seeker or the other has.
-func eitherSeeker(one, other seeker) seeker {
-	return func(from uint64, backward bool) (uint64, error) {
-		a, errA := one(from, backward)
-		b, errB := other(from, backward)
-		if backward || a == 0 || b == 0 {
-			return max(a, b), cmp.Or(errA, errB)
-		}
-		return min(a, b), cmp.Or(errA, errB)
-	}
-}
-
-// seekAll finds the first number that every seeker has.
-func seekAll(seekers []seeker, from uint64, backward bool) (uint64, error) {
-	for agreed, i := 0, 0; agreed < len(seekers); i = (i + 1) % len(seekers) {
-		found, err := seekers[i](from, backward)
-		switch {
-		case found == 0 || err != nil:
-			return 0, err
-		case found == from:
-			agreed++
-		case found < from != backward:
-			return 0, damage(0, "the index is out of order")
-		default:
-			from, agreed = found, 1
-		}
-	}
-	return from, nil
 }

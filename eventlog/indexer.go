@@ -25,7 +25,7 @@ type indexStore interface {
 	// post lists ascending numbers under a term. unpost takes back one that was posted alone.
 	post(t term, numbers []uint64) error
 	unpost(t term, number uint64) error
-	putBlock(last uint64, root content.Hash) error
+	putBlock(b block, root content.Hash) error
 }
 
 func newIndexer(store indexStore) *indexer {
@@ -38,8 +38,8 @@ func (x *indexer) add(t *tree, next *entry) error {
 	if next.seq <= t.Size || !t.fits(leaves) || next.event != nil && leaves != 1 {
 		return damage(t.Size+1, "it is missing")
 	}
-	if block := t.add(next.hash, leaves); !block.IsZero() {
-		if err := x.store.putBlock(t.Size, block); err != nil {
+	for b, root := range t.add(next.hash, leaves) {
+		if err := x.store.putBlock(b, root); err != nil {
 			return err
 		}
 	}

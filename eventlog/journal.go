@@ -122,22 +122,41 @@ func scanSegment(name string, data []byte) (records []*record, err error) {
 	}
 }
 
-// readJournal returns the records that continue a log of the given size. A torn tail was never
+// journalImage has the bytes of each of the journal's files, or nil for one that is absent.
+type journalImage [len(segmentNames)][]byte
+
+func readJournal(dir string) (image journalImage, err error) {
+	for i, name := range segmentNames {
+		image[i], err = os.ReadFile(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return image, err
+		}
+	}
+	return image, nil
+}
+
+func (j journalImage) isAbsent() bool { return j[0] == nil && j[1] == nil }
+
+func (j journalImage) isWhole() bool { return j[0] != nil && j[1] != nil }
+
+// startsLike compares the first bytes of two images' files.
+func (j journalImage) startsLike(other journalImage, length int) bool {
+	return slices.EqualFunc(j[:], other[:], func(a, b []byte) bool {
+		return bytes.Equal(a[:min(len(a), length)], b[:min(len(b), length)])
+	})
+}
+
+// after returns the records that continue a log of the given size. A torn tail was never
 // acknowledged and is dropped. A gap that a later record knows to have been durable is Damage.
 // With Damage, the records before it are still returned.
-func readJournal(dir string, size uint64) ([]*record, error) {
+func (j journalImage) after(size uint64) ([]*record, error) {
 	var records []*record
 	var damaged error
-	for _, name := range segmentNames {
-		data, err := os.ReadFile(filepath.Join(dir, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+	for i, data := range j {
+		if data != nil {
+			found, err := scanSegment(segmentNames[i], data)
+			records, damaged = append(records, found...), cmp.Or(damaged, err)
 		}
-		if err != nil {
-			return nil, err
-		}
-		found, err := scanSegment(name, data)
-		records, damaged = append(records, found...), cmp.Or(damaged, err)
 	}
 	tail, err := continuation(records, size)
 	return tail, cmp.Or(damaged, err)
@@ -204,5 +223,5 @@ func removeJournal(dir string) error {
 			return err
 		}
 	}
-	return syncDir(dir)
+	return syncPath(dir)
 }

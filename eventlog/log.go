@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -26,6 +24,8 @@ type Log struct {
 	ended []uint64
 	// damage is what Salvage went round.
 	damage error
+	// journalLost says that the store was in use, and lacks a file of its journal.
+	journalLost bool
 }
 
 // Head is a log's size and Merkle root.
@@ -34,14 +34,8 @@ type Head struct {
 	Root content.Hash `json:"root"`
 }
 
-// holderPatience is how long a reader waits for a writer that holds the store but does not answer yet.
-const holderPatience = 10 * time.Second
-
-// scratchOptions are for private copies, which need not survive anything.
-var scratchOptions = bolt.Options{NoSync: true, NoGrowSync: true, NoStatistics: true}
-
 // OpenLog opens a store (its directory, or its log.db) or a bundle for reading, and writes nothing
-// to it. While a writer holds the store, the log is a copy from that moment. A bundle is verified.
+// to it. It takes no lock, and sees a store as of this moment, whatever a writer does later. A bundle is verified.
 func OpenLog(path string) (*Log, error) {
 	return openLog(path, func(l *Log, tail []*record) error {
 		if l.damage != nil {
@@ -51,7 +45,7 @@ func OpenLog(path string) (*Log, error) {
 	})
 }
 
-// openLog passes a store to finish with the records that a killed writer left in the journal, and with any damage noted.
+// openLog passes a store to finish with the records that are only in its journal, and with any damage noted.
 func openLog(path string, finish func(l *Log, tail []*record) error) (*Log, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -62,28 +56,71 @@ func openLog(path string, finish func(l *Log, tail []*record) error) (*Log, erro
 	case !info.IsDir():
 		path = filepath.Dir(path)
 	}
-	for deadline := time.Now().Add(holderPatience); ; time.Sleep(20 * time.Millisecond) {
-		l := &Log{path: path}
-		tail, err := l.openUnheld()
-		if errors.Is(err, bolterrors.ErrTimeout) {
-			l.db, err = copyFromHolder(path)
-		}
-		switch {
-		case err == nil:
-			l.damage = cmp.Or(l.db.flaw, l.damage)
-			if err := finish(l, tail); err != nil {
-				return nil, errors.Join(err, l.Close())
-			}
-			return l, nil
-		case errors.Is(err, errNoHolder) && time.Now().Before(deadline):
-		case errors.Is(err, errNoHolder):
-			return nil, fmt.Errorf("%w; %w", &HeldError{path, readHolder(path)}, err)
-		case !IsStore(path):
-			return nil, fmt.Errorf("%s is not a store: it has no %s", path, databaseName)
-		default:
-			return nil, err
+	if !IsStore(path) {
+		return nil, fmt.Errorf("%s is not a store: it has no %s", path, databaseName)
+	}
+	l, tail, err := readStore(path)
+	for errors.Is(err, errJournalMoved) {
+		l, tail, err = readStore(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := finish(l, tail); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+var errJournalMoved = errors.New("the journal changed while it was read")
+
+// readStore reads the journal before log.db. A writer overwrites a record only once
+// log.db has it, so every event that was acknowledged by now is in one or the other.
+func readStore(dir string) (l *Log, tail []*record, err error) {
+	journal, err := readJournal(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	db, err := readDatabase(filepath.Join(dir, databaseName))
+	if err != nil {
+		return nil, nil, err
+	}
+	tail, err = journal.after(db.snapshot.storedSize)
+	// A writer that came or went has changed the marks. One at work can make a gap appear, which is not damage.
+	compared := segmentHeaderBytes
+	if err != nil {
+		compared = math.MaxInt
+	}
+	if again, againErr := readJournal(dir); againErr == nil && !again.startsLike(journal, compared) {
+		err = errJournalMoved
+	}
+	if err != nil && !isDamage(err) {
+		return nil, nil, errors.Join(err, db.close())
+	}
+	return &Log{db: db, path: dir, damage: cmp.Or(db.flaw, err), journalLost: db.inUse && !journal.isWhole()}, tail, nil
+}
+
+// JournalLost returns Damage if the store was in use and its journal is gone. What is left can still be read.
+func (l *Log) JournalLost() error {
+	if l.journalLost {
+		return errJournalLost
+	}
+	return nil
+}
+
+// syncJournal puts on stable storage what a reader has seen of another process's journal.
+func (l *Log) syncJournal() error {
+	if l.db.snapshot == nil {
+		return nil
+	}
+	for _, name := range segmentNames {
+		err := syncPath(filepath.Join(l.path, name))
+		readOnly := errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EINVAL)
+		if err != nil && !readOnly && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
+	return nil
 }
 
 // IsStore reports whether dir has a log.
@@ -102,72 +139,23 @@ func LastWritten(dir string) (last time.Time) {
 	return last
 }
 
-func (l *Log) openUnheld() (tail []*record, err error) {
-	if l.db, err = readDatabase(filepath.Join(l.path, databaseName), time.Millisecond); err != nil {
-		return nil, err
-	}
-	head, err := l.Head()
-	if err == nil {
-		tail, err = readJournal(l.path, head.Size)
-	}
-	if err != nil && !isDamage(err) {
-		return nil, errors.Join(err, l.Close())
-	}
-	l.damage = err
-	return tail, nil
-}
-
-// addTail has the log read a private copy with the records added. After a failure it reads what it did before.
+// addTail has the log read the journal's records too. After a failure it reads what it did before.
 func (l *Log) addTail(tail []*record) error {
-	if len(tail) == 0 || l.db.flaw != nil {
+	switch {
+	case len(tail) == 0 || l.db.flaw != nil:
 		return l.db.flaw
+	case l.db.snapshot == nil:
+		return l.db.commitRecords(tail) // to the private copy that Salvage made
 	}
-	copied, err := inScratchFile(l.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) })
-	if err != nil {
-		return err
+	longer, err := l.db.snapshot.with(tail)
+	if err == nil {
+		l.db.snapshot = longer
 	}
-	return l.switchTo(copied, copied.commitRecords(tail))
-}
-
-// switchTo has the log read a private database, unless there was a failure in making it.
-func (l *Log) switchTo(db *database, failure error) error {
-	if failure == nil {
-		l.db, db = db, l.db
-	}
-	return errors.Join(failure, db.bolt.Close())
-}
-
-func copyFromHolder(dir string) (*database, error) {
-	db, err := inScratchFile(func(w io.Writer) error { return ask(dir, "", w) },
-		func(path string) (*database, error) { return readDatabase(path, 0) })
-	if (isDamage(err) || err == nil && db.flaw != nil) && !IsHeld(dir) {
-		if err == nil {
-			_ = db.bolt.Close()
-		}
-		return nil, errNoHolder // it died while sending, so the file itself can now be read
-	}
-	return db, err
-}
-
-func createScratch() (*database, error) {
-	return inScratchFile(func(io.Writer) error { return nil }, func(path string) (*database, error) { return createDatabase(path, scratchOptions) })
-}
-
-// inScratchFile fills a temporary file that vanishes with the process, and opens it as a database.
-func inScratchFile(fill func(io.Writer) error, open func(path string) (*database, error)) (*database, error) {
-	file, err := os.CreateTemp("", "mujoco-mcp-view-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(fill(file), file.Close()); err != nil {
-		return nil, err
-	}
-	return open(file.Name())
+	return err
 }
 
 // Close releases a log that OpenLog returned.
-func (l *Log) Close() error { return l.db.bolt.Close() }
+func (l *Log) Close() error { return l.db.close() }
 
 // Path is the store's directory or the bundle's file.
 func (l *Log) Path() string { return l.path }

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -11,44 +12,83 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
-// specimen is a closed store whose events and index have branches, with the places of its pages.
+const (
+	pageHeaderBytes = 16
+	elementBytes    = 16
+)
+
+var (
+	native   = binary.NativeEndian
+	pageSize = uint64(os.Getpagesize())
+)
+
+// rawFile is the bytes of a bbolt file.
+type rawFile []byte
+
+func (f rawFile) at(id uint64) []byte { return f[id*pageSize:] }
+
+func (f rawFile) countOf(id uint64) int { return int(native.Uint16(f.at(id)[10:])) }
+
+func (f rawFile) elementAt(id uint64, i int) []byte { return f.at(id)[pageHeaderBytes+i*elementBytes:] }
+
+func (f rawFile) childOf(id uint64, i int) uint64 { return native.Uint64(f.elementAt(id, i)[8:]) }
+
+// keyOf returns where an element's key starts and ends in the file. ok is false if the page is no branch or leaf.
+func (f rawFile) keyOf(id uint64, i int) (start, end uint64, ok bool) {
+	const branchKind, leafKind = 1, 2
+	kind := native.Uint16(f.at(id)[8:])
+	if native.Uint64(f.at(id)) != id || kind != branchKind && kind != leafKind {
+		return 0, 0, false
+	}
+	element := f.elementAt(id, i)
+	if kind == leafKind {
+		element = element[4:]
+	}
+	start = id*pageSize + uint64(pageHeaderBytes+i*elementBytes) + uint64(native.Uint32(element))
+	return start, start + uint64(native.Uint32(element[4:])), true
+}
+
+// specimen is a closed store, with the places of its pages.
 type specimen struct {
 	*history
-	pages
+	rawFile
 	roots    [bucketCount]uint64
 	freelist uint64
 }
 
+// newSpecimen has events and an index with branches.
 func newSpecimen(t *testing.T, events int) *specimen {
 	dir, h := recorded(t, 30, events)
+	return specimenOf(t, dir, h)
+}
+
+func specimenOf(t *testing.T, dir string, h *history) *specimen {
+	const freelistInMeta = pageHeaderBytes + 32
 	s := &specimen{history: h}
-	require.NoError(t, openReader(t, dir).db.view(func(tx *transaction) error {
-		s.pages = pages{data: bytes.Clone(tx.pages.data), pageSize: tx.pages.pageSize}
-		s.freelist = (&survey{pages: tx.pages}).freelistID(uint64(tx.bolt.ID()))
+	db := testkit.Must(bolt.Open(filepath.Join(dir, databaseName), 0, &bolt.Options{ReadOnly: true}))
+	defer db.Close()
+	require.NoError(t, db.View(func(tx *bolt.Tx) error {
+		s.rawFile = filesOf(dir)[databaseName][:tx.Size()]
+		s.freelist = native.Uint64(s.at(uint64(tx.ID() % 2))[freelistInMeta:])
 		for id := range bucketCount {
-			_, s.roots[id] = tx.pages.bucketRoot(tx.buckets().seek([]byte(layout[id].name)))
+			s.roots[id] = uint64(tx.Bucket([]byte(layout[id].name)).Root())
 		}
 		return nil
 	}))
 	return s
 }
 
-func (s *specimen) changed(change func(pages)) files {
-	changed := pages{data: bytes.Clone(s.data), pageSize: s.pageSize}
+func (s *specimen) changed(change func(rawFile)) files {
+	changed := bytes.Clone(s.rawFile)
 	change(changed)
-	return files{databaseName: changed.data}
+	return files{databaseName: changed}
 }
-
-func (f pages) at(id uint64) []byte { return f.data[id*f.pageSize:] }
-
-func (f pages) elementAt(id uint64, i int) []byte { return f.at(id)[pageHeaderBytes+i*elementBytes:] }
-
-func (f pages) childOf(id uint64, i int) uint64 { return native.Uint64(f.elementAt(id, i)[8:]) }
 
 func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 	t.Parallel()
@@ -56,28 +96,28 @@ func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 	events, index := s.roots[eventsBucket], s.roots[indexBucket]
 	firstFree := native.Uint64(s.at(s.freelist)[pageHeaderBytes:])
 	for name, c := range map[string]struct {
-		change func(pages)
+		change func(rawFile)
 		phrase string
 		// whole says that every event can still be reached.
 		whole bool
 	}{
-		"a cycle": {func(f pages) { native.PutUint64(f.elementAt(index, 0)[8:], index) }, "does not hold the keys", true},
-		"a cycle of one child": {func(f pages) {
-			clear(f.at(index)[10:s.pageSize])
+		"a cycle": {func(f rawFile) { native.PutUint64(f.elementAt(index, 0)[8:], index) }, "does not hold the keys", true},
+		"a cycle of one child": {func(f rawFile) {
+			clear(f.at(index)[10:pageSize])
 			f.at(index)[10], f.elementAt(index, 1)[0] = 1, 'k'
 			native.PutUint64(f.elementAt(index, 0), 1<<32|elementBytes)
 			native.PutUint64(f.elementAt(index, 0)[8:], index)
 		}, "is its own ancestor", true},
-		"a later cycle":        {func(f pages) { native.PutUint64(f.elementAt(index, 1)[8:], index) }, "has two uses", true},
-		"a child far away":     {func(f pages) { f.elementAt(events, 1)[12] = 1 }, "outside the file", false},
-		"a wild key length":    {func(f pages) { native.PutUint32(f.elementAt(index, 1)[4:], 1<<30) }, "position or length", true},
-		"a branch cut short":   {func(f pages) { f.at(events)[10]-- }, "position or length", false},
-		"a live page is free":  {func(f pages) { native.PutUint64(f.elementAt(s.freelist, 0), f.childOf(events, 2)) }, "has two uses", true},
-		"a meta page is free":  {func(f pages) { native.PutUint64(f.elementAt(s.freelist, 0), 1) }, "has two uses", true},
-		"endless free pages":   {func(f pages) { copy(f.at(s.freelist)[10:], "\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\xff") }, "should list the free pages", true},
-		"no list of free ones": {func(f pages) { clear(f.at(s.freelist)[:s.pageSize]) }, "changed header", true},
-		"an old copy of a leaf": {func(f pages) {
-			copy(f.at(firstFree)[8:s.pageSize], f.at(f.childOf(index, 1))[8:])
+		"a later cycle":        {func(f rawFile) { native.PutUint64(f.elementAt(index, 1)[8:], index) }, "has two uses", true},
+		"a child far away":     {func(f rawFile) { f.elementAt(events, 1)[12] = 1 }, "outside the file", false},
+		"a wild key length":    {func(f rawFile) { native.PutUint32(f.elementAt(index, 1)[4:], 1<<30) }, "position or length", true},
+		"a branch cut short":   {func(f rawFile) { f.at(events)[10]-- }, "position or length", false},
+		"a live page is free":  {func(f rawFile) { native.PutUint64(f.elementAt(s.freelist, 0), f.childOf(events, 2)) }, "has two uses", true},
+		"a meta page is free":  {func(f rawFile) { native.PutUint64(f.elementAt(s.freelist, 0), 1) }, "has two uses", true},
+		"endless free pages":   {func(f rawFile) { copy(f.at(s.freelist)[10:], "\xff\xff\x00\x00\x00\x00\xff\xff\xff\xff\xff") }, "should list the free pages", true},
+		"no list of free ones": {func(f rawFile) { clear(f.at(s.freelist)[:pageSize]) }, "changed header", true},
+		"an old copy of a leaf": {func(f rawFile) {
+			copy(f.at(firstFree)[8:pageSize], f.at(f.childOf(index, 1))[8:])
 			native.PutUint64(f.elementAt(index, 1)[8:], firstFree)
 		}, "has two uses", true},
 	} {
@@ -122,13 +162,9 @@ func TestAFreePageInsideALongLeafIsFound(t *testing.T) {
 		require.NoError(t, store.Append(SyncAlways, plainEvent(strings.Repeat("x", maxInlineBytes))))
 	}
 	require.NoError(t, store.Close())
-	data := filesOf(dir)[databaseName]
-	require.NoError(t, openReader(t, dir).db.view(func(tx *transaction) error {
-		list := (&survey{pages: tx.pages}).freelistID(uint64(tx.bolt.ID()))
-		native.PutUint64(pages{data: data, pageSize: tx.pages.pageSize}.elementAt(list, 0), tx.cursor(eventsBucket).top().childID(1)+1)
-		return nil
-	}))
-	requireRefused(t, files{databaseName: data}.write(t), "a leaf runs on into it")
+	s := specimenOf(t, dir, nil)
+	damaged := s.changed(func(f rawFile) { native.PutUint64(f.elementAt(s.freelist, 0), f.childOf(s.roots[eventsBucket], 1)+1) })
+	requireRefused(t, damaged.write(t), "a leaf overflows into it")
 }
 
 func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
@@ -136,7 +172,7 @@ func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
 	s := newSpecimen(t, 150)
 	events := s.roots[eventsBucket]
 	lastLeaf := s.childOf(events, int(native.Uint16(s.at(events)[10:]))-1)
-	damaged := s.changed(func(f pages) { native.PutUint32(f.elementAt(lastLeaf, 0)[12:], 1<<30) })
+	damaged := s.changed(func(f rawFile) { native.PutUint32(f.elementAt(lastLeaf, 0)[12:], 1<<30) })
 	dir := damaged.write(t)
 	store := openStore(t, dir)
 	opened := filesOf(dir)[databaseName]
@@ -146,7 +182,7 @@ func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
 	require.ErrorContains(t, store.Append(SyncAlways, plainEvent("refused")), fmt.Sprint("page ", lastLeaf))
 	require.ErrorContains(t, store.Close(), "the journal stays")
 	require.True(t, bytes.Equal(opened, filesOf(dir)[databaseName]))
-	requireHolds(t, files{databaseName: s.data}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].entries[0].hash}))
+	requireHolds(t, files{databaseName: s.rawFile}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].entries[0].hash}))
 }
 
 // answers asks a log many things. An answer that is an error must be Damage, and is left empty.
@@ -185,29 +221,27 @@ func (s *specimen) answers(t *testing.T, l *Log) (all []string) {
 func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
 	t.Parallel()
 	s, dir := newSpecimen(t, 60), t.TempDir()
-	l := testkit.Must(OpenLog(s.changed(func(pages) {}).writeTo(t, dir)))
+	l := testkit.Must(OpenLog(s.changed(func(rawFile) {}).writeTo(t, dir)))
 	expected := s.answers(t, l)
 	require.NoError(t, l.Close())
 	var targets []uint64
-	for id := range s.count() {
+	for id := range uint64(len(s.rawFile)) / pageSize {
 		length := pageHeaderBytes + uint64(native.Uint16(s.at(id)[10:]))*elementBytes
-		if id < firstDataPage {
+		if id < 2 {
 			length = 80
 		}
-		for offset := range min(length, s.pageSize) {
-			targets = append(targets, id*s.pageSize+offset)
+		for offset := range min(length, pageSize) {
+			targets = append(targets, id*pageSize+offset)
 		}
-		_ = contain(func() error { // not every page is a node
-			for n, i := s.node(id, 0), 0; i < n.count; i++ {
-				start, middle, _ := n.bounds(i)
-				targets = append(targets, id*s.pageSize+uint64(start), id*s.pageSize+uint64(middle-1))
+		for i := range s.countOf(id) {
+			if start, end, isNode := s.keyOf(id, i); isNode {
+				targets = append(targets, start, end-1)
 			}
-			return nil
-		})
+		}
 	}
 	for range scale(120, 20000) {
 		at, mask := pick(s.random, targets...), pick(s.random, 1<<s.random.IntN(8), byte(1+s.random.IntN(255)))
-		s.changed(func(f pages) { f.data[at] ^= mask }).writeTo(t, dir)
+		s.changed(func(f rawFile) { f[at] ^= mask }).writeTo(t, dir)
 		l, err := OpenLog(dir)
 		if err != nil {
 			requireRefused(t, dir, "damaged")
@@ -221,7 +255,7 @@ func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
 		}
 
 		// A writer either stops, or leaves readable all that was.
-		db := testkit.Must(writeDatabase(filepath.Join(dir, databaseName), scratchOptions))
+		db := testkit.Must(writeDatabase(filepath.Join(dir, databaseName), draftOptions))
 		r := &record{entries: make([]entry, 1)}
 		require.NoError(t, r.number([]*Event{{Tool: "later", Key: "key3a"}}, uint64(len(s.events))))
 		if err := db.commit(r.entries, compressBlobs([]Blob{{content.Sum([]byte("later")), []byte("later")}})); err != nil {

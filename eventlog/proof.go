@@ -62,8 +62,9 @@ func (p *prover) walk(ctx context.Context) error {
 	const batchPieces, batchBytes = 2048, 1 << 20
 	for p.done.Size < p.whole.Size && ctx.Err() == nil {
 		var batch []subtree
+		size := 0
 		err := p.db.view(func(tx *transaction) error {
-			for size := 0; p.done.Size < p.whole.Size && len(batch) < batchPieces && size < batchBytes; {
+			for p.done.Size < p.whole.Size && len(batch) < batchPieces && size < batchBytes {
 				piece, err := p.next(tx)
 				if err != nil {
 					return err
@@ -93,17 +94,20 @@ func (p *prover) next(tx *transaction) (subtree, error) {
 	if root, leaves, found := p.whole.peakAfter(before); found && leaves <= hideable {
 		return subtree{root, before + leaves, leaves, nil}, nil
 	}
-	if before%blockLeaves == 0 && blockLeaves <= hideable {
-		var root []byte
-		_ = contain(func() error { // a damaged root is made anew from the block's events
-			root = tx.bucket(blocksBucket).get(numberKey(before + blockLeaves))
+	for leaves := uint64(1) << (12 * blockBits); leaves >= blockLeaves; leaves /= blockLeaves {
+		if before%leaves != 0 || leaves > hideable {
+			continue
+		}
+		var root content.Hash
+		_ = contain(func() error { // a root that cannot be read is made anew from what is inside the block
+			root = tx.blockRoot(block{before + leaves, leaves})
 			return nil
 		})
-		if len(root) == len(content.Hash{}) {
-			return subtree{content.Hash(root), before + blockLeaves, blockLeaves, nil}, nil
+		if !root.IsZero() {
+			return subtree{root, before + leaves, leaves, nil}, nil
 		}
 	}
-	e, err := parseEntry(tx.bucket(eventsBucket).cursor.seek(numberKey(before + 1)))
+	e, err := tx.entryFrom(before + 1)
 	if err != nil || !p.done.fits(e.seq-before) || !p.db.sparse && e.seq != before+1 {
 		return subtree{}, damage(before+1, "it is missing, so no proof can be made")
 	}

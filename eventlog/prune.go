@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // PruneTool is the name under which a pruning is recorded.
@@ -20,36 +23,15 @@ type Pruning struct {
 	Events []Span   `msgpack:"events" json:"events"`
 	// Ended lists kept runs whose ending was recorded by a removed event.
 	Ended []uint64 `msgpack:"ended,omitempty" json:"-"`
+	// Batches says how many of the runs were trials, and of what.
+	Batches []PrunedTrials `msgpack:"batches,omitempty" json:"batches,omitempty"`
+	Reason  string         `msgpack:"reason,omitempty" json:"reason,omitempty"`
 }
 
-// Span is the event numbers from its first to its second, both included.
-type Span [2]uint64
-
-type spans []Span
-
-// add appends a span that lies after all the others, joining it to the last if they touch.
-func (s *spans) add(next Span) {
-	if last := len(*s) - 1; last >= 0 && (*s)[last][1]+1 == next[0] {
-		(*s)[last][1] = next[1]
-		return
-	}
-	*s = append(*s, next)
-}
-
-// firstUncovered returns the lowest number in wanted that no span of cover holds, or 0.
-func firstUncovered(wanted spans, cover []Span) uint64 {
-	slices.SortFunc(cover, func(a, b Span) int { return cmp.Compare(a[0], b[0]) })
-	var reached uint64
-	for _, span := range wanted {
-		reached = max(reached, span[0]-1)
-		for ; len(cover) > 0 && cover[0][0] <= reached+1; cover = cover[1:] {
-			reached = max(reached, cover[0][1])
-		}
-		if reached < span[1] {
-			return reached + 1
-		}
-	}
-	return 0
+// PrunedTrials counts the trials of one batch that a pruning removed.
+type PrunedTrials struct {
+	Batch  uint64 `msgpack:"batch" json:"batch"`
+	Trials int    `msgpack:"trials" json:"trials"`
 }
 
 // PruneRequest chooses what to remove.
@@ -58,58 +40,141 @@ type PruneRequest struct {
 	Runs []uint64
 	// Before, if set, also chooses the ended runs last used before then, and the events of no run from before then.
 	Before time.Time
-	// DryRun changes nothing.
+	// Reason is recorded with the pruning.
+	Reason string
+	// DryRun changes nothing, and works beside a writer.
 	DryRun bool
 }
 
-// Pruned is what Prune removed, or would.
+// Pruned is what Prune removed, or would, and what it kept that a user might expect to be gone.
 type Pruned struct {
 	Runs        []uint64 `json:"runs"`
 	Events      uint64   `json:"events"`
 	BytesBefore int64    `json:"bytes_before"`
-	BytesAfter  int64    `json:"bytes_after"`
+	// BytesAfter is an estimate in a dry run, which counts the removed events but not their blobs.
+	BytesAfter int64 `json:"bytes_after"`
+	// BatchCalls lists the batches whose own calls went with their trials.
+	BatchCalls []uint64 `json:"batch_calls"`
+	// Open lists the runs that were old enough, but are open.
+	Open []OpenRun `json:"kept_open"`
+
+	// The rest takes a pass over every kept run, which a dry run does not make.
+
+	// Models counts the models that no kept run needs, and so went too.
+	Models int `json:"models"`
+	// KeptModels has, for each model of a removed run that stays, the first run that needs it.
+	KeptModels []KeptModel `json:"kept_models"`
+	// Forks lists the kept runs that start from a removed run's state and config.
+	Forks []uint64 `json:"kept_forks"`
 }
 
-// Prune removes runs from a store that nobody else is using, and frees their space. It verifies the
-// store, copies what stays, verifies the copy and renames it, so a failure leaves the store as it was.
+// OpenRun is a run that a session may still go on with.
+type OpenRun struct {
+	Run      uint64    `json:"run"`
+	Session  string    `json:"session_id"`
+	LastUsed time.Time `json:"last_used"`
+}
+
+// KeptModel is a model whose files a kept run needs.
+type KeptModel struct {
+	Source   string `json:"source"`
+	NeededBy uint64 `json:"needed_by"`
+}
+
+// Prune removes runs from a store that has no writer, and frees their space. It verifies the store, copies
+// what stays into a new file, verifies the copy and renames it. So a failure leaves the store as it was,
+// and nothing that was removed lingers in the index or in a free page.
 func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, error) {
 	if !IsStore(dir) {
 		return nil, fmt.Errorf("%s is not a store; only a store can be pruned", dir)
+	}
+	if request.DryRun {
+		return previewPruning(dir, request)
 	}
 	holder, db, err := takeStore(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	defer holder.close()
-	defer db.bolt.Close()
-	p := &pruner{log: &Log{db: db, path: dir}, request: request, doomed: map[uint64]bool{}}
-	path, draft := filepath.Join(dir, databaseName), filepath.Join(dir, draftName)
-	result := &Pruned{BytesBefore: fileSize(path), BytesAfter: fileSize(path)}
-	if _, err := p.log.Verify(ctx, nil, nil); err != nil {
+	defer db.close()
+	l := &Log{db: db, path: dir}
+	verified, err := l.Verify(ctx, nil, nil)
+	if err != nil {
 		return nil, fmt.Errorf("nothing was pruned, since that would hide this: %w", err)
 	}
-	if err := p.chooseRuns(); err != nil {
+	plan, err := planPruning(l, request)
+	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(draft)
-	if p.copy, err = createDatabase(draft, draftOptions); err != nil {
-		return nil, err
-	}
-	defer p.copy.bolt.Close()
-	p.copy.bolt.AllocSize = 4096 // the file is no larger than it must be
-	if err := p.log.copyInto(ctx, p.copy, p.removes); err != nil {
-		return nil, err
-	}
-	if result.Runs, result.Events = p.pruning.Runs, p.removed; p.removed == 0 {
+	result := plan.result()
+	if result.Events == 0 {
 		return result, nil
 	}
-	if err := p.finish(ctx); err != nil {
+	draft, err := createDraft(dir)
+	if err != nil {
 		return nil, err
 	}
-	if result.BytesAfter = fileSize(draft); request.DryRun {
-		return result, nil
+	defer draft.discard()
+	if err := plan.copyKept(ctx, draft.database, result); err != nil {
+		return nil, err
 	}
-	return result, p.copy.install(dir)
+	if err := draft.commitEvent(&Event{Tool: PruneTool, Pruning: plan.record(request.Reason)}); err != nil {
+		return nil, errors.Join(err, errors.New("prune fewer runs at a time"))
+	}
+	if _, err := draft.verify(ctx, verified.Head); err != nil {
+		return nil, err
+	}
+	result.BytesAfter = fileSize(draft.path)
+	return result, draft.install(dir)
+}
+
+func previewPruning(dir string, request PruneRequest) (*Pruned, error) {
+	l, err := OpenLog(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	plan, err := planPruning(l, request)
+	if err != nil {
+		return nil, err
+	}
+	return plan.result(), nil
+}
+
+func (p *prunePlan) result() *Pruned {
+	size := fileSize(filepath.Join(p.log.path, databaseName))
+	return &Pruned{
+		Runs: slices.Sorted(maps.Keys(p.runs)), Events: uint64(len(p.events)),
+		BytesBefore: size, BytesAfter: max(size-p.eventBytes, 0), BatchCalls: p.batchCalls, Open: p.open,
+	}
+}
+
+// copyKept copies the events that stay, and notes what they share with those that go.
+func (p *prunePlan) copyKept(ctx context.Context, to *database, result *Pruned) error {
+	removedModels, keptModels := map[content.Hash]bool{}, map[content.Hash]KeptModel{}
+	err := p.log.copyInto(ctx, to, func(e *Event) bool {
+		removed := p.events[e.Seq]
+		switch start := e.Start; {
+		case start == nil:
+		case removed:
+			removedModels[start.Model] = true
+		default:
+			keptModels[start.Model] = cmp.Or(keptModels[start.Model], KeptModel{start.Source, e.Run})
+			if start.Origin != nil && start.Origin.Store == "" && p.runs[start.Origin.Run] != nil {
+				result.Forks = append(result.Forks, e.Run)
+			}
+		}
+		return removed
+	})
+	for model := range removedModels {
+		if kept, isKept := keptModels[model]; isKept {
+			result.KeptModels = append(result.KeptModels, kept)
+		} else {
+			result.Models++
+		}
+	}
+	slices.SortFunc(result.KeptModels, func(a, b KeptModel) int { return cmp.Compare(a.NeededBy, b.NeededBy) })
+	return err
 }
 
 func fileSize(path string) int64 {
@@ -117,64 +182,4 @@ func fileSize(path string) int64 {
 		return info.Size()
 	}
 	return 0
-}
-
-type pruner struct {
-	log     *Log
-	copy    *database
-	request PruneRequest
-	doomed  map[uint64]bool
-	pruning Pruning
-	removed uint64
-}
-
-func (p *pruner) chooseRuns() error {
-	for _, number := range p.request.Runs {
-		run, err := p.log.Run(number)
-		if err != nil {
-			return err
-		}
-		if p.doomed[number] = true; !run.Ended {
-			return fmt.Errorf("run %d is still open in session %q; close that session first", number, run.Session)
-		}
-	}
-	for run, err := range p.log.Runs(RunQuery{}) {
-		if err != nil {
-			return err
-		}
-		if p.doomed[run.Number] || run.Ended && run.Updated().Before(p.request.Before) {
-			p.doomed[run.Number], p.pruning.Runs = true, append(p.pruning.Runs, run.Number)
-		}
-	}
-	return nil
-}
-
-// removes reports whether an event goes, and if so notes it.
-func (p *pruner) removes(e *Event) bool {
-	if !p.doomed[e.Run] && (e.Run != 0 || e.Pruning != nil || !e.Time().Before(p.request.Before)) {
-		return false
-	}
-	p.removed++
-	(*spans)(&p.pruning.Events).add(Span{e.Seq, e.Seq})
-	if e.Ends != 0 && !p.doomed[e.Ends] {
-		p.pruning.Ended = append(p.pruning.Ended, e.Ends)
-	}
-	return true
-}
-
-// finish records the pruning in the copy and verifies it.
-func (p *pruner) finish(ctx context.Context) error {
-	head, err := p.log.Head()
-	if err != nil {
-		return err
-	}
-	r := &record{entries: make([]entry, 1)}
-	if err := r.number([]*Event{{Tool: PruneTool, Pruning: &p.pruning}}, head.Size); err != nil {
-		return errors.Join(err, errors.New("prune fewer runs at a time"))
-	}
-	if err := p.copy.commit(r.entries, nil); err != nil {
-		return err
-	}
-	_, err = (&Log{db: p.copy}).Verify(ctx, &Seal{Head: head}, nil)
-	return err
 }

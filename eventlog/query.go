@@ -183,7 +183,7 @@ func search[T any](db *database, every func(*transaction) (seeker, error), terms
 					return err
 				}
 				for ; len(page) < size && inRange(); next += step {
-					if next, err = seekAll(seekers, next, r.NewestFirst); err != nil || !inRange() {
+					if err := seekAll(seekers, &next, r.NewestFirst); err != nil || !inRange() {
 						return err
 					}
 					found, err := get(tx, next)
@@ -216,9 +216,9 @@ func seekersFor(tx *transaction, every func(*transaction) (seeker, error), terms
 	}
 	seekers := make([]seeker, len(terms))
 	for i, t := range terms {
-		seekers[i] = termSeeker(tx, t)
+		seekers[i] = tx.seeker(t)
 		if t.kind == runsWithTag {
-			seekers[i] = eitherSeeker(seekers[i], termSeeker(tx, term{kind: runsWithManyTags}))
+			seekers[i] = eitherSeeker(seekers[i], tx.seeker(term{kind: runsWithManyTags}))
 		}
 	}
 	return seekers, nil
@@ -238,16 +238,14 @@ func (db *database) everyEvent(tx *transaction) (seeker, error) {
 
 // event returns nil for an event that is beyond the log's end, or there as a hash only.
 func (db *database) event(tx *transaction, seq uint64) (*Event, error) {
-	key := numberKey(seq)
-	value := tx.bucket(eventsBucket).get(key)
-	if value == nil {
+	e, err := tx.entryFrom(seq)
+	if e.seq != seq || seq == 0 {
 		t, err := tx.tree()
 		if err == nil && !db.sparse && 0 < seq && seq <= t.Size {
 			err = damage(seq, "it is missing")
 		}
 		return nil, err
 	}
-	e, err := parseEntry(key, value)
 	if err == nil {
 		err = e.open()
 	}

@@ -116,8 +116,9 @@ func TestTagsMatchHoweverANumberIsSpelled(t *testing.T) {
 // The checks on pages must hold for every shape that bbolt gives a tree, as it grows tall and shrinks again.
 func TestCursorAgreesWithASortedMap(t *testing.T) {
 	t.Parallel()
-	random, db, model := seeded(t, 3), testkit.Must(createScratch()), map[string][]byte{}
-	defer db.bolt.Close()
+	random, model := seeded(t, 3), map[string][]byte{}
+	db := testkit.Must(createDraft(t.TempDir()))
+	defer db.discard()
 	randomKey := func() []byte { return fmt.Appendf(nil, "%03d%0300d", random.IntN(600), 0) }
 	const rounds = 24
 	for round := range rounds {
@@ -142,10 +143,12 @@ func TestCursorAgreesWithASortedMap(t *testing.T) {
 			}
 			return keys[i]
 		}
-		require.NoError(t, db.view(func(tx *transaction) error {
-			tx.survey(bytes.NewReader(tx.pages.data))
+		read := testkit.Must(readDatabase(db.path))
+		defer read.close()
+		require.NoError(t, read.flaw)
+		require.NoError(t, read.view(func(tx *transaction) error {
 			c, count := tx.cursor(indexBucket), 0
-			for key, value := range c.all() {
+			for key, value := range c.From(nil) {
 				require.True(t, keyAt(count) == string(key) && bytes.Equal(model[string(key)], value))
 				count++
 			}
@@ -153,8 +156,8 @@ func TestCursorAgreesWithASortedMap(t *testing.T) {
 			for range 50 {
 				target := randomKey()
 				i, _ := slices.BinarySearch(keys, string(target))
-				found, _ := c.seek(target)
-				before, _ := c.previous()
+				found, _ := c.Seek(target)
+				before, _ := c.Previous()
 				require.Equal(t, []string{keyAt(i), keyAt(i - 1)}, []string{string(found), string(before)})
 			}
 			return nil

@@ -39,13 +39,7 @@ func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
 	terms.addIf(q.Outcome != "", term{kind: runsWithOutcome, text: q.Outcome})
 	terms.addIf(q.Batch != 0, term{kind: runsOfBatch, number: q.Batch})
 	terms.addIf(q.Open, term{kind: runsOpen})
-	indexed := search(l.db, everyRun, terms, q.Range, func(tx *transaction, number uint64) (*Run, error) {
-		run, err := boltIndex{tx}.run(number)
-		if err == nil && run == nil {
-			err = damage(0, "run %d is indexed but missing", number)
-		}
-		return run, err
-	})
+	indexed := search(l.db, everyRun, terms, q.Range, (*transaction).indexedRun)
 	return where(indexed, func(run *Run) bool {
 		if q.Except[run.Number] || q.SkipEmpty && run.IsEmpty() || q.Tool != "" && run.Tool != q.Tool {
 			return false
@@ -54,12 +48,10 @@ func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
 	})
 }
 
-func everyRun(tx *transaction) (seeker, error) { return keySeeker(tx.cursor(runsBucket)), nil }
-
 // Run returns one run. For any other number, the error wraps ErrNotFound and says what the number is.
 func (l *Log) Run(number uint64) (run *Run, err error) {
 	err = l.db.view(func(tx *transaction) error {
-		run, err = boltIndex{tx}.run(number)
+		run, err = tx.run(number)
 		return err
 	})
 	if err == nil && run == nil {

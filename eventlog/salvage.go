@@ -3,6 +3,7 @@ package eventlog
 import (
 	"cmp"
 	"context"
+	"errors"
 )
 
 // Salvage is OpenLog for getting runs out of a store that may be damaged. It goes round damage to the
@@ -31,13 +32,8 @@ func (l *Log) Damage() error { return l.damage }
 
 // scanDerived checks the pages and checksums of the runs and the index.
 func (db *database) scanDerived() error {
-	return db.view(func(tx *transaction) error {
-		for _, id := range []bucketID{runsBucket, indexBucket} {
-			for range tx.cursor(id).all() {
-			}
-		}
-		return nil
-	})
+	pass := func(*transaction, []byte, []byte) error { return nil }
+	return cmp.Or(db.snapshot.runsErr, db.scan(runsBucket, pass), db.scan(indexBucket, pass))
 }
 
 // rebuild has the log read a private copy that is made from its events and blobs alone, if those are all there.
@@ -54,5 +50,8 @@ func (l *Log) rebuild(ctx context.Context) error {
 	if copied, headErr := rebuilt.head(); err == nil && copied != head {
 		err = cmp.Or(headErr, damage(0, "the events do not give the recorded root hash"))
 	}
-	return l.switchTo(rebuilt, err)
+	if err == nil {
+		l.db, rebuilt = rebuilt, l.db
+	}
+	return errors.Join(err, rebuilt.close())
 }

@@ -84,7 +84,7 @@ func createKey(path string) error {
 	if err := os.Link(file.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return syncDir(filepath.Dir(path))
+	return syncPath(filepath.Dir(path))
 }
 
 // Seal is a signed statement of a log's size and root: a C2SP checkpoint with one extension line, the signer's key.
@@ -96,10 +96,13 @@ type Seal struct {
 	Text string
 }
 
-// Seal signs the log's head. All that a Log sees is durable. A bundle answers with the seal that it carries.
+// Seal signs the log's head, once that is on stable storage. A bundle answers with the seal that it carries.
 func (l *Log) Seal(key *Key) (*Seal, error) {
 	if l.bundle != nil {
 		return l.bundle, nil
+	}
+	if err := l.syncJournal(); err != nil {
+		return nil, err
 	}
 	t, err := l.db.tree()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"sync"
@@ -56,7 +57,8 @@ type Store struct {
 }
 
 // Open takes a store, making it if need be, and finishes what its last writer left in the
-// journal. It waits for readers until ctx ends, and returns a *HeldError if another writer has the store.
+// journal. It returns a *HeldError if another writer has the store. Only the readers of the
+// first release lock the file, and it waits for those until ctx ends.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	holder, db, err := takeStore(ctx, dir)
 	if err != nil {
@@ -82,9 +84,12 @@ func takeStore(ctx context.Context, dir string) (*holder, *database, error) {
 		return nil, nil, err
 	}
 	db, err := openOrCreate(dir)
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		log.Printf("waiting for a command of an earlier release to finish reading %s", dir)
+	}
 	for errors.Is(err, bolterrors.ErrTimeout) {
 		if err = context.Cause(ctx); err != nil {
-			err = fmt.Errorf("a command is still reading it: %w", err)
+			err = fmt.Errorf("a command of an earlier release is still reading it: %w", err)
 		} else {
 			db, err = openOrCreate(dir)
 		}
@@ -100,44 +105,22 @@ func takeStore(ctx context.Context, dir string) (*holder, *database, error) {
 }
 
 func openOrCreate(dir string) (*database, error) {
-	draft := filepath.Join(dir, draftName)
-	if err := removeIfThere(draft); err != nil {
+	if err := removeIfThere(filepath.Join(dir, draftName)); err != nil {
 		return nil, err
 	}
 	if !IsStore(dir) {
 		if hasJournal(dir) {
 			return nil, damage(0, "%s is gone, though its journal is there", databaseName)
 		}
-		db, err := createDatabase(draft, draftOptions)
+		draft, err := createDraft(dir)
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(db.install(dir), syncDir(filepath.Dir(dir))); err != nil {
+		if err := errors.Join(draft.install(dir), syncPath(filepath.Dir(dir))); err != nil {
 			return nil, err
 		}
 	}
 	return writeDatabase(filepath.Join(dir, databaseName), writerOptions)
-}
-
-func (db *database) absorbJournal(dir string) error {
-	if !hasJournal(dir) {
-		return nil
-	}
-	head, err := db.head()
-	if err != nil {
-		return err
-	}
-	tail, err := readJournal(dir, head.Size)
-	if err == nil && len(tail) > 0 {
-		err = db.commitRecords(tail)
-	}
-	if err == nil {
-		err = db.settle()
-	}
-	if err != nil {
-		return err
-	}
-	return removeJournal(dir)
 }
 
 func (s *Store) start() error {
@@ -152,14 +135,10 @@ func (s *Store) start() error {
 			return err
 		}
 	}
-	if err := syncDir(s.dir); err != nil {
+	if err := syncPath(s.dir); err != nil {
 		return err
 	}
-	// An earlier release must be shut out before the journal has an event that it cannot read.
-	if err := s.log.db.update((*transaction).putFormat); err != nil {
-		return err
-	}
-	return s.holder.listen(s)
+	return s.log.db.markInUse()
 }
 
 // Dir is the store's directory.
@@ -197,13 +176,9 @@ func (s *Store) Close() error {
 	if stopped == ErrClosed {
 		return nil
 	}
-	s.holder.stopListening()
 	err := s.drain()
 	if err == nil {
-		err = s.log.db.settle()
-	}
-	if err == nil {
-		err = removeJournal(s.dir)
+		err = s.log.db.retireJournal(s.dir)
 	}
 	if err != nil {
 		err = fmt.Errorf("the journal stays for the next start: %w", err)

@@ -83,13 +83,13 @@ func TestALostDatabaseIsNotStartedAfresh(t *testing.T) {
 	requireRefused(t, files{databaseName: []byte(strings.Repeat("something else", 5000))}.write(t), "no valid header")
 }
 
-func TestStoresSocketsAndKeysArePrivate(t *testing.T) {
+func TestStoresAndKeysArePrivate(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	dir, keyPath := filepath.Join(home, "stores", "one"), filepath.Join(home, "keys", "key")
 	key, seen := testkit.Must(LoadKey(keyPath)), 0
 	requirePrivate := func(path string, entry fs.DirEntry, err error) error {
-		if seen++; path != home && entry.Type() != fs.ModeSocket {
+		if seen++; path != home {
 			require.Zero(t, testkit.Must(entry.Info()).Mode().Perm()&0o077, path)
 		}
 		return err
@@ -98,7 +98,6 @@ func TestStoresSocketsAndKeysArePrivate(t *testing.T) {
 	h.write(t, s, 100, 1000)
 	require.NoError(t, filepath.WalkDir(home, requirePrivate))
 	require.Equal(t, 9, seen)
-	require.NoError(t, filepath.WalkDir(filepath.Dir(readHolder(dir).Socket), requirePrivate))
 	require.NoError(t, s.Close())
 	require.NotZero(t, testkit.Must(Prune(t.Context(), dir, PruneRequest{Runs: h.runNumbers(func(r *Run) bool { return r.Ended })})).Events)
 	require.NoError(t, filepath.WalkDir(home, requirePrivate))

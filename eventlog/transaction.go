@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
-	"unsafe"
 
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/pages"
 )
 
 type bucketID int
@@ -43,49 +43,34 @@ var layout = [bucketCount]struct {
 
 var treeKey = []byte("tree")
 
-// transaction is one of bbolt's, with every page checked before it is read or rewritten.
+// transaction reads one commit, and may write the next. Every page is checked before it is read or rewritten.
 type transaction struct {
-	bolt   *bolt.Tx
-	pages  pages
-	root   cursor
-	opened [bucketCount]*bucket
-}
-
-func (db *database) begin(tx *bolt.Tx) *transaction {
-	// The map stays where it is until the transaction ends or commits.
-	info := db.bolt.Info()
-	mapped := unsafe.Slice((*byte)(unsafe.Add(nil, info.Data)), min(tx.Size(), db.readable))
-	return &transaction{bolt: tx, pages: pages{data: mapped, pageSize: uint64(info.PageSize)}}
-}
-
-func (tx *transaction) rootID() uint64 { return uint64(tx.bolt.Cursor().Bucket().Root()) }
-
-// buckets is the cursor over the buckets' names.
-func (tx *transaction) buckets() *cursor {
-	if tx.root.path == nil {
-		tx.root = cursor{pages: tx.pages, flags: bucketFlag, path: []place{{node: tx.pages.node(tx.rootID(), bucketFlag)}}}
-	}
-	return &tx.root
+	commit *pages.Commit
+	// writer is nil in a transaction that only reads.
+	writer *bolt.Tx
+	// snapshot is that of a reader in another process than the writer's.
+	snapshot *snapshot
+	opened   [bucketCount]*bucket
 }
 
 // cursor returns a new cursor over a bucket. It does not see the transaction's own writes.
-func (tx *transaction) cursor(id bucketID) *cursor {
-	name := []byte(layout[id].name)
-	key, value := tx.buckets().seek(name)
-	if !bytes.Equal(key, name) {
-		value = nil
-	}
-	root, _ := tx.pages.bucketRoot(name, value)
-	c := &cursor{pages: tx.pages, path: append(make([]place, 0, 4), place{node: root})}
+func (tx *transaction) cursor(id bucketID) *pages.Cursor {
+	c := tx.commit.Bucket(layout[id].name)
 	if layout[id].checksummed {
-		c.checksummed = layout[id].name
+		c.Open = func(key, stored []byte) []byte {
+			value, intact := checked(key, stored)
+			if !intact {
+				panic(pages.Abort{Err: damage(0, "an entry of the %s bucket is changed", layout[id].name)})
+			}
+			return value
+		}
 	}
 	return c
 }
 
 // bucket reads and writes single keys. Its cursor goes ahead of bbolt, to check the pages that bbolt will use.
 type bucket struct {
-	cursor *cursor
+	cursor *pages.Cursor
 	// bolt is nil in a transaction that only reads.
 	bolt *bolt.Bucket
 }
@@ -93,8 +78,8 @@ type bucket struct {
 func (tx *transaction) bucket(id bucketID) *bucket {
 	if tx.opened[id] == nil {
 		b := &bucket{cursor: tx.cursor(id)}
-		if tx.bolt.Writable() {
-			b.bolt = tx.bolt.Bucket([]byte(layout[id].name))
+		if tx.writer != nil {
+			b.bolt = tx.writer.Bucket([]byte(layout[id].name))
 			b.bolt.FillPercent = layout[id].fill
 		}
 		tx.opened[id] = b
@@ -104,33 +89,31 @@ func (tx *transaction) bucket(id bucketID) *bucket {
 
 // get returns nil for a key that is absent.
 func (b *bucket) get(key []byte) []byte {
-	found, value := b.cursor.seek(key)
-	if b.bolt != nil {
-		if stored := b.bolt.Get(key); stored != nil {
-			return b.cursor.checked(key, stored)
+	found, value := b.cursor.Seek(key)
+	if b.bolt == nil {
+		if !bytes.Equal(found, key) {
+			return nil
 		}
-	} else if bytes.Equal(found, key) {
 		return value
 	}
-	return nil
+	stored := b.bolt.Get(key)
+	if stored == nil || b.cursor.Open == nil {
+		return stored
+	}
+	return b.cursor.Open(key, stored)
 }
 
 // put keeps value, and may append to it.
 func (b *bucket) put(key, value []byte) error {
-	if b.cursor.seek(key); b.cursor.checksummed != "" {
+	b.cursor.Seek(key)
+	if b.cursor.Open != nil {
 		value = withChecksum(key, value)
 	}
 	return b.bolt.Put(key, value)
 }
 
 func (b *bucket) delete(key []byte) error {
-	// bbolt may merge the leaf with either neighbour.
-	for _, by := range [...]int{-1, 1} {
-		b.cursor.seek(key)
-		leaf := b.cursor.top()
-		leaf.at = max(0, by*(leaf.count-1))
-		b.cursor.move(by)
-	}
+	b.cursor.CheckAround(key)
 	return b.bolt.Delete(key)
 }
 
@@ -138,7 +121,7 @@ func (tx *transaction) putTree(t *tree) error {
 	return tx.bucket(metaBucket).put(treeKey, content.Pack(t))
 }
 
-func (tx *transaction) tree() (*tree, error) {
+func (tx *transaction) storedTree() (*tree, error) {
 	var t tree
 	if content.Unpack(tx.bucket(metaBucket).get(treeKey), &t) != nil || len(t.Peaks) != bits.OnesCount64(t.Size) || t.Size >= maxLeaves {
 		return nil, damage(0, "the record of the log's size and root hash is unreadable")
@@ -154,7 +137,7 @@ func keyNumber(key []byte) uint64 {
 		return 0
 	}
 	if len(key) != 8 {
-		panic(damage(0, "a number's key has %d bytes", len(key)))
+		panic(pages.Abort{Err: damage(0, "a number's key has %d bytes", len(key))})
 	}
 	return binary.BigEndian.Uint64(key)
 }

@@ -9,10 +9,20 @@ import (
 )
 
 const (
-	maxLeaves = 1 << 62
-	// The root of each block of this many leaves is stored, so that a proof needs none of the block's events.
-	blockLeaves = 32
+	maxLeaves   = 1 << 62
+	blockBits   = 5
+	blockLeaves = 1 << blockBits
 )
+
+// block is a subtree of 32 leaves, or of 32 such subtrees, and so on. Its root is stored, so that a proof needs nothing inside it.
+type block struct{ last, leaves uint64 }
+
+func (b block) key() []byte {
+	if b.leaves == blockLeaves {
+		return numberKey(b.last)
+	}
+	return append(numberKey(b.last), byte(bits.TrailingZeros64(b.leaves)))
+}
 
 // tree is a Merkle tree reduced to what extending it needs: the roots of its
 // largest complete subtrees, one for each set bit of Size, from the left.
@@ -28,18 +38,21 @@ func (t *tree) fits(leaves uint64) bool {
 	return bits.OnesCount64(leaves) == 1 && t.Size%leaves == 0 && leaves < maxLeaves-t.Size
 }
 
-// add appends a complete subtree that fits. It returns the root of the block that this completes, or zero.
-func (t *tree) add(root content.Hash, leaves uint64) (block content.Hash) {
+// add appends a complete subtree that fits. It returns the blocks that this completes.
+func (t *tree) add(root content.Hash, leaves uint64) (completed map[block]content.Hash) {
 	if t.Size == 0 {
 		t.First = root
 	}
 	for carry := leaves; ; carry <<= 1 {
-		if carry == blockLeaves {
-			block = root
+		if carry > 1 && bits.TrailingZeros64(carry)%blockBits == 0 {
+			if completed == nil {
+				completed = map[block]content.Hash{}
+			}
+			completed[block{t.Size + leaves, carry}] = root
 		}
 		if t.Size&carry == 0 {
 			t.Size, t.Peaks = t.Size+leaves, append(t.Peaks, root)
-			return block
+			return completed
 		}
 		last := len(t.Peaks) - 1
 		root, t.Peaks = nodeHash(t.Peaks[last], root), t.Peaks[:last]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"runtime"
 	"sync"
 
@@ -23,19 +22,23 @@ type Verification struct {
 	Runs      uint64 `json:"runs"`
 	Blobs     int    `json:"blobs"`
 	BlobBytes int64  `json:"blob_bytes"`
+	// JournalsLost lists the events at which a writer went on without the journal. Others may be missing before each.
+	JournalsLost []uint64 `json:"journals_lost,omitempty"`
+	// Partial says that only some runs were checked.
+	Partial bool `json:"partial,omitzero"`
 }
 
 // Verify checks every event and blob against its hash, the links, the Merkle root and the indexes,
 // with no physics. seal, if not nil, must be a seal of this log at its present or an earlier size.
 // progress, if not nil, is told how many events are done. The error for bad data is a *Damage.
-// The log must not grow meanwhile.
+// A Store's own Log must not grow meanwhile.
 func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total uint64)) (*Verification, error) {
 	recorded, err := l.db.tree()
 	if err = cmp.Or(l.damage, err); err != nil {
 		return nil, err
 	}
 	head := Head{recorded.Size, recorded.root()}
-	digest := &indexDigest{seed: maphash.MakeSeed(), open: map[uint64]*Run{}}
+	digest := newIndexDigest()
 	v := &verifier{log: l, seal: seal, first: recorded.First, index: newIndexer(digest), needed: newBlobSet(l), result: Verification{Head: head}}
 	if err := v.checkBlobs(ctx); err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total 
 		return v.index.flush()
 	})
 	checkIndex := func() error { return errors.Join(v.index.end(l.ended...), v.index.flush(), digest.compare(l.db)) }
-	for _, check := range []func() error{v.checkTree, v.checkGaps, v.checkSeal, v.checkLooseBlobs, checkIndex} {
+	for _, check := range []func() error{v.checkTree, v.checkGaps, v.checkSeal, v.checkLooseBlobs, checkIndex, l.JournalLost} {
 		if err == nil {
 			err = check()
 		}
@@ -155,9 +158,7 @@ func (v *verifier) add(next *entry) error {
 	if err := v.index.add(&v.tree, next); err != nil {
 		return err
 	}
-	if v.seal != nil && v.seal.Size == v.tree.Size {
-		v.sealedRoot = v.tree.root()
-	}
+	v.noteSealedRoot()
 	e := next.event
 	if e == nil {
 		v.gaps.add(Span{before + 1, next.seq})
@@ -166,6 +167,9 @@ func (v *verifier) add(next *entry) error {
 	v.result.Events++
 	if e.Start != nil {
 		v.result.Runs++
+	}
+	if e.Tool == JournalLostTool {
+		v.result.JournalsLost = append(v.result.JournalsLost, e.Seq)
 	}
 	if e.Pruning != nil {
 		v.pruned = append(v.pruned, e.Pruning.Events...)
@@ -178,6 +182,12 @@ func (v *verifier) add(next *entry) error {
 		}
 	}
 	return atEvent(e.Seq, err)
+}
+
+func (v *verifier) noteSealedRoot() {
+	if v.seal != nil && v.seal.Size == v.tree.Size {
+		v.sealedRoot = v.tree.root()
+	}
 }
 
 func (v *verifier) checkTree() error {
@@ -230,75 +240,4 @@ func (v *verifier) checkLooseBlobs() error {
 		}
 	}
 	return nil
-}
-
-// indexDigest is an indexStore that keeps only a sum of hashes, which does not depend on how
-// postings were grouped into commits. Taking the stored index away from it must leave nothing.
-type indexDigest struct {
-	seed                maphash.Seed
-	index, runs, blocks uint64
-	open                map[uint64]*Run
-}
-
-func (d *indexDigest) sum(prefix []byte, numbers ...uint64) (sum uint64) {
-	base := maphash.Bytes(d.seed, prefix)
-	for _, number := range numbers {
-		sum += maphash.Comparable(d.seed, [2]uint64{base, number})
-	}
-	return sum
-}
-
-func (d *indexDigest) run(number uint64) (*Run, error) { return d.open[number], nil }
-
-func (d *indexDigest) putRun(before, after *Run) error {
-	if before != nil {
-		d.runs -= d.sum(content.Pack(before), before.Number)
-	}
-	d.runs += d.sum(content.Pack(after), after.Number)
-	if d.open[after.Number] = after; after.Ended {
-		delete(d.open, after.Number)
-	}
-	return nil
-}
-
-func (d *indexDigest) post(t term, numbers []uint64) error {
-	d.index += d.sum(t.prefix(), numbers...)
-	return nil
-}
-
-func (d *indexDigest) unpost(t term, number uint64) error {
-	d.index -= d.sum(t.prefix(), number)
-	return nil
-}
-
-func (d *indexDigest) putBlock(last uint64, root content.Hash) error {
-	d.blocks += d.sum(root[:], last)
-	return nil
-}
-
-func (d *indexDigest) compare(db *database) error {
-	return db.view(func(tx *transaction) error {
-		for key, value := range tx.cursor(runsBucket).all() {
-			d.runs -= d.sum(value, keyNumber(key))
-		}
-		for key, value := range tx.cursor(blocksBucket).all() {
-			d.blocks -= d.sum(value, keyNumber(key))
-		}
-		for key, value := range tx.cursor(indexBucket).all() {
-			numbers, err := parsePostings(key, value)
-			if err != nil {
-				return err
-			}
-			d.index -= d.sum(key[:len(key)-8], numbers...)
-		}
-		switch {
-		case d.blocks != 0:
-			return damage(0, "the roots of the blocks do not match the events")
-		case d.runs != 0:
-			return damage(0, "the summaries of the runs do not match the events")
-		case d.index != 0:
-			return damage(0, "the index does not match the events")
-		}
-		return nil
-	})
 }

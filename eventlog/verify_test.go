@@ -3,6 +3,7 @@ package eventlog
 import (
 	"bytes"
 	"errors"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -42,13 +43,15 @@ func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
 			}))
 		}
 	}
-	l := &Log{db: testkit.Must(inScratchFile(original.db.copyTo, func(path string) (*database, error) { return writeDatabase(path, scratchOptions) }))}
+	l := &Log{db: testkit.Must(writeDatabase(filepath.Join(filesOf(dir).write(t), databaseName), draftOptions))}
+	source := testkit.Must(bolt.Open(filepath.Join(dir, databaseName), 0, &bolt.Options{ReadOnly: true}))
+	defer source.Close()
 	defer l.Close()
 	for id := range bucketCount {
 		put := func(key, value []byte) {
 			require.NoError(t, l.db.bolt.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(layout[id].name)).Put(key, value) }))
 		}
-		require.NoError(t, original.db.bolt.View(func(tx *bolt.Tx) error {
+		require.NoError(t, source.View(func(tx *bolt.Tx) error {
 			return tx.Bucket([]byte(layout[id].name)).ForEach(func(key, value []byte) error {
 				if bytes.Equal(key, formatKey) || id == indexBucket && h.random.IntN(scale(8, 1)) > 0 {
 					return nil

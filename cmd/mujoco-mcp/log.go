@@ -125,6 +125,9 @@ func (l *lister) events(log *eventlog.Log) error {
 			detail = "repeats event " + number(e.Repeats)
 		case e.Pruning != nil:
 			detail = "removed " + count(len(e.Pruning.Runs), "run")
+			if e.Pruning.Reason != "" {
+				detail += ": " + e.Pruning.Reason
+			}
 		case e.IsError:
 			detail = e.Reply
 		}

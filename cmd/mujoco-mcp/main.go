@@ -53,7 +53,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(demoCommand(), doctorCommand(), logCommand(), verifyCommand(), replayCommand(),
-		sealCommand(), diffCommand(), exportCommand(), reportCommand(), viewCommand(), pruneCommand())
+		sealCommand(), diffCommand(), exportCommand(), reportCommand(), viewCommand(), pruneCommand(), backupCommand())
 	return root
 }
 

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -25,12 +27,18 @@ func pruneCommand() *cobra.Command {
 	cmd.Flags().Var(&runs, "run", "runs to remove")
 	cmd.Flags().StringVar(&age, "older-than", "", "remove the ended runs, and the events of no run, last used more than `AGE` ago, as 30d or 12h")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "say what would go, and remove nothing")
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, as `TEXT` that the log keeps")
 	cmd.MarkFlagsOneRequired("run", "older-than")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		arguments, err := runs.take(arguments)
-		if request.Runs = runs; err == nil && cmd.Flags().Changed("older-than") {
+		request.Runs = runs
+		if err == nil && cmd.Flags().Changed("older-than") {
 			request.Before, err = ago(age)
 		}
+		if err != nil {
+			return err
+		}
+		settings, err := readSettings()
 		if err != nil {
 			return err
 		}
@@ -45,14 +53,59 @@ func pruneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// The cache's entries do not say which model they are of, and it only saves time.
+		if pruned.Models > 0 {
+			if err := os.RemoveAll(settings.compiler.CacheDir); err != nil {
+				return fmt.Errorf("the runs were removed, but the cache of compiled models may still have theirs: %w", err)
+			}
+		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), pruned)
 		}
-		printf(cmd.OutOrStdout(), "%s %s and %s: %s -> %s\n", map[bool]string{false: "removed", true: "would remove"}[request.DryRun],
-			count(len(pruned.Runs), "run"), count(pruned.Events, "event"), megabytes(pruned.BytesBefore), megabytes(pruned.BytesAfter))
+		printPruned(cmd.OutOrStdout(), pruned, request)
 		return nil
 	}
 	return cmd
+}
+
+func printPruned(w io.Writer, pruned *eventlog.Pruned, request eventlog.PruneRequest) {
+	removed := count(len(pruned.Runs), "run") + " and " + count(pruned.Events, "event")
+	if request.DryRun {
+		printf(w, "would remove %s: %s of %s, and the models and checkpoints that no other run needs\n",
+			removed, megabytes(pruned.BytesBefore-pruned.BytesAfter), megabytes(pruned.BytesBefore))
+	} else {
+		printf(w, "removed %s: %s -> %s\n", removed, megabytes(pruned.BytesBefore), megabytes(pruned.BytesAfter))
+	}
+	printSome(w, pruned.BatchCalls, func(batch uint64) string {
+		return fmt.Sprintf("also the calls of batch %d, which hold every trial's config and row; its other trials stay whole", batch)
+	})
+	if pruned.Models > 0 {
+		printf(w, "  also %s that no other run needs, and the cache of compiled models\n", count(pruned.Models, "model"))
+	}
+	printSome(w, pruned.Open, func(run eventlog.OpenRun) string {
+		return fmt.Sprintf("kept: run %d, last used %s, since its session %q is open; mujoco_close_session ends it",
+			run.Run, run.LastUsed.Format(time.DateOnly), run.Session)
+	})
+	printSome(w, pruned.KeptModels, func(model eventlog.KeptModel) string {
+		return fmt.Sprintf("kept: the model %s, which run %d needs", oneLine(model.Source), model.NeededBy)
+	})
+	printSome(w, pruned.Forks, func(run uint64) string {
+		return fmt.Sprintf("kept: run %d, a fork, which has the state and the config that it took from a removed run", run)
+	})
+	if request.Before.IsZero() {
+		printf(w, "  kept: calls outside every run, such as closings and refusals, which --older-than removes\n")
+	}
+}
+
+// printSome prints a line for each of the first items.
+func printSome[T any](w io.Writer, items []T, line func(T) string) {
+	const most = 10
+	for _, item := range items[:min(len(items), most)] {
+		printf(w, "  %s\n", line(item))
+	}
+	if len(items) > most {
+		printf(w, "  and %d more like that, which --json lists\n", len(items)-most)
+	}
 }
 
 // ago reads a Go duration, or a number of days.

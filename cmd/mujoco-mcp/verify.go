@@ -69,6 +69,8 @@ func readSeal(path string) (*eventlog.Seal, error) {
 type verifier struct {
 	seal   *eventlog.Seal
 	signer string
+	// only, if not empty, limits the check of a store to these runs.
+	only []uint64
 }
 
 // addFlags has --seal and --signer read before the command runs.
@@ -129,7 +131,11 @@ func (v *verifier) check(ctx context.Context, log *eventlog.Log, result *verdict
 	}
 	meter := newMeter("events")
 	defer meter.clear()
-	result.Verification, err = log.Verify(ctx, v.seal, func(done, total uint64) { meter.update(int64(done), int64(total)) })
+	if len(v.only) > 0 {
+		result.Verification, err = log.VerifyRuns(ctx, v.only, v.seal)
+	} else {
+		result.Verification, err = log.Verify(ctx, v.seal, func(done, total uint64) { meter.update(int64(done), int64(total)) })
+	}
 	if err == nil && v.seal != nil {
 		result.SealedEvents = v.seal.Size
 	}
@@ -168,7 +174,11 @@ func (v *verifier) checkSigner(result *verdict, bundleSeal *eventlog.Seal) error
 }
 
 func (v *verdict) print(w io.Writer) {
-	printf(w, "%s %s\n  %s\n", map[bool]string{true: "ok", false: "FAILED"}[v.OK], v.Path, strings.Join(v.findings(), "\n  "))
+	word := "FAILED"
+	if v.OK {
+		word = "ok"
+	}
+	printf(w, "%s %s\n  %s\n", word, v.Path, strings.Join(v.findings(), "\n  "))
 }
 
 // findings says what was proven and what was not.
@@ -178,8 +188,16 @@ func (v *verdict) findings() (lines []string) {
 	}
 	say := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
 	say("%s, %s and %s (%s) match their hashes", count(v.Events, "event"), count(v.Runs, "run"), count(v.Blobs, "blob"), megabytes(v.BlobBytes))
-	if v.Absent > 0 {
-		say("%s as hashes only (%s)", count(v.Absent, "more event"), map[bool]string{false: "pruned", true: "not in the bundle"}[v.Bundle])
+	switch {
+	case v.Partial:
+		say("they are proven to be in a log of %s, whose other runs were not checked: verify checks them", count(v.Size, "event"))
+	case v.Absent > 0 && v.Bundle:
+		say("%s as hashes only (not in the bundle)", count(v.Absent, "more event"))
+	case v.Absent > 0:
+		say("%s as hashes only (pruned)", count(v.Absent, "more event"))
+	}
+	for _, seq := range v.JournalsLost {
+		say("the store lost its journal before event %d, so acknowledged events may be missing there", seq)
 	}
 	say("root %s", v.Root)
 	if v.SealedEvents > 0 {
@@ -220,7 +238,7 @@ func sealCommand() *cobra.Command {
 		return withLog(arguments, func(r *replay.Replayer) error {
 			seal, err := r.Log.Seal(key)
 			if err == nil {
-				_, err = r.Log.Verify(cmd.Context(), seal, nil) // a signature should not go on damage
+				_, err = r.Log.VerifyRuns(cmd.Context(), nil, seal) // the stored hashes must give the root that is signed
 			}
 			if err == nil {
 				_, err = io.WriteString(cmd.OutOrStdout(), printable(seal.Text))

@@ -1,16 +1,10 @@
-package eventlog
+package pages
 
 import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
-	"slices"
 )
-
-// bbolt trusts its pages: a damaged one can send it round a cycle, past the end of its map, or to the
-// wrong leaf. So pages are read here, where each is checked, and bbolt is given only those that passed.
-// A failed check panics with a *Damage, which the transaction turns into its error.
 
 const (
 	// A page's header is its id (8 bytes), kind (2), element count (2) and number of further pages (4).
@@ -34,53 +28,6 @@ const (
 
 var native = binary.NativeEndian
 
-// pages is the mapped file, as far as a transaction may read it.
-type pages struct {
-	data     []byte
-	pageSize uint64
-	// file, if set, is read instead of the map, each time into the same buffer. For pages that
-	// are far apart and read once, that costs a third of what mapping and unmapping them does.
-	file   io.ReaderAt
-	buffer []byte
-}
-
-func (f pages) readFrom(file io.ReaderAt) pages {
-	f.file, f.buffer = file, make([]byte, f.pageSize)
-	return f
-}
-
-func (f pages) read(id, size uint64) []byte {
-	if f.file == nil {
-		return f.data[id*f.pageSize:][:size]
-	}
-	data := slices.Grow(f.buffer[:0], int(size))[:size]
-	if _, err := f.file.ReadAt(data, int64(id*f.pageSize)); err != nil {
-		panic(badPage(id, "cannot be read: "+err.Error()))
-	}
-	return data
-}
-
-func (f pages) count() uint64 { return uint64(len(f.data)) / f.pageSize }
-
-func badPage(id uint64, problem string) error {
-	return &Damage{Problem: fmt.Sprintf("page %d of %s %s", id, databaseName, problem)}
-}
-
-// span is how many pages the one with this id takes, since it may run on into further ones.
-func (f pages) span(id uint64) uint64 {
-	if id < firstDataPage || id >= f.count() {
-		panic(badPage(id, "is referred to, but lies outside the file"))
-	}
-	header := f.read(id, pageHeaderBytes)
-	further := uint64(native.Uint32(header[12:]))
-	if native.Uint64(header) != id || further >= f.count()-id {
-		panic(badPage(id, "has a changed header"))
-	}
-	return 1 + further
-}
-
-func (f pages) extent(id uint64) []byte { return f.read(id, f.span(id)*f.pageSize) }
-
 // node is a branch or a leaf whose elements lie end to end inside it, with ascending keys.
 type node struct {
 	data  []byte
@@ -89,12 +36,21 @@ type node struct {
 }
 
 // node reads a page of a tree whose leaves' elements have the given flags.
-func (f pages) node(id uint64, flags uint32) node {
-	data := f.extent(id)
+func (c *Commit) node(id uint64, flags uint32) node {
+	if c.file != nil {
+		// A leaf is cached only as the list of buckets, so it must not be taken for another.
+		if n, found := c.file.cached(id); found && (!n.leaf || flags == bucketFlag) {
+			return n
+		}
+	}
+	data := c.extent(id)
 	n, used := parseNode(id, data, flags)
 	// Zeros follow the last value, so a length that lost some of it shows.
-	if spare := data[used:]; uint64(len(spare)) >= f.pageSize || len(spare) > 0 && spare[0] != 0 {
+	if spare := data[used:]; uint64(len(spare)) >= c.pageSize || len(spare) > 0 && spare[0] != 0 {
 		panic(badPage(id, "has a changed length"))
+	}
+	if c.file != nil && (!n.leaf || flags == bucketFlag) {
+		c.file.cache(id, n)
 	}
 	return n
 }
@@ -150,11 +106,11 @@ func (n *node) childID(i int) uint64 { return native.Uint64(n.element(i)[8:]) }
 
 // child reads a branch's child, which must start with the key that the branch has for it. It also returns
 // the key that the child's keys stay below. limit is that key for the branch, and nil means none.
-func (f pages) child(branch *node, i int, limit []byte, flags uint32) (node, []byte) {
+func (c *Commit) child(branch *node, i int, limit []byte, flags uint32) (node, []byte) {
 	if i+1 < branch.count {
 		limit = branch.key(i + 1)
 	}
-	n := f.node(branch.childID(i), flags)
+	n := c.node(branch.childID(i), flags)
 	if n.count == 0 || !bytes.Equal(n.key(0), branch.key(i)) || limit != nil && bytes.Compare(n.key(n.count-1), limit) >= 0 {
 		panic(badPage(branch.childID(i), "does not hold the keys that its parent says"))
 	}
@@ -162,10 +118,10 @@ func (f pages) child(branch *node, i int, limit []byte, flags uint32) (node, []b
 }
 
 // bucketRoot reads the root of the bucket whose value is given. id is 0 if the bucket is inline.
-func (f pages) bucketRoot(name, value []byte) (root node, id uint64) {
+func (c *Commit) bucketRoot(name, value []byte) (root node, id uint64) {
 	if len(value) == bucketHeaderBytes {
 		id = native.Uint64(value)
-		return f.node(id, 0), id
+		return c.node(id, 0), id
 	}
 	if len(value) >= bucketHeaderBytes+pageHeaderBytes && native.Uint64(value) == 0 {
 		inline := value[bucketHeaderBytes:]
@@ -174,5 +130,5 @@ func (f pages) bucketRoot(name, value []byte) (root node, id uint64) {
 			return root, 0
 		}
 	}
-	panic(damage(0, "the bucket %q is missing or changed", name))
+	panic(Flaw(fmt.Sprintf("has lost its bucket %q, or has a changed one", name)))
 }
