@@ -28,10 +28,10 @@ func TestTreeAgreesWithTlog(t *testing.T) {
 		require.Equal(t, content.Hash(testkit.Must(tlog.TreeHash(int64(n), reader))), byLeaves.root(), "size %d", n)
 		data := fmt.Append(nil, "event ", n)
 		stored = append(stored, testkit.Must(tlog.StoredHashes(int64(n), data, reader))...)
-		if block := byLeaves.add(leafHash(data), 1); byLeaves.Size%32 == 0 {
-			require.Equal(t, node(5, n/32), block)
+		if blocks := byLeaves.add(leafHash(data), 1); byLeaves.Size%32 == 0 {
+			require.Equal(t, map[block]content.Hash{{n + 1, 32}: node(5, n/32)}, blocks)
 		} else {
-			require.Zero(t, block)
+			require.Zero(t, blocks)
 		}
 	}
 

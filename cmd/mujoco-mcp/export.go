@@ -66,7 +66,11 @@ func exportCommand() *cobra.Command {
 }
 
 // withSalvaged is withLog for a store that may be damaged, since its sound runs should still come out.
+// use may be called a second time, after it has met damage.
 func withSalvaged(ctx context.Context, path string, use func(*replay.Replayer) error) error {
+	if err := withLog([]string{path}, use); !errors.As(err, new(*eventlog.Damage)) {
+		return err
+	}
 	settings, err := readSettings()
 	if err != nil {
 		return err

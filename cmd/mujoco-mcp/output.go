@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"strings"
 	"sync"
@@ -28,12 +29,15 @@ func withLog(arguments []string, use func(*replay.Replayer) error) error {
 	if err != nil {
 		return err
 	}
-	log, err := eventlog.OpenLog(path)
+	opened, err := eventlog.OpenLog(path)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	return use(&replay.Replayer{Log: log, Models: compiler.NewLibrary(settings.Compiler)})
+	defer opened.Close()
+	if opened.JournalLost() != nil {
+		log.Print("warning: the store was in use and its journal is gone, so its last events may be missing")
+	}
+	return use(&replay.Replayer{Log: opened, Models: compiler.NewLibrary(settings.Compiler)})
 }
 
 // printJSON writes one value on one line.

@@ -55,7 +55,7 @@ func pruneCommand() *cobra.Command {
 		}
 		// The cache's entries do not say which model they are of, and it only saves time.
 		if pruned.Models > 0 {
-			if err := os.RemoveAll(settings.compiler.CacheDir); err != nil {
+			if err := os.RemoveAll(settings.Compiler.CacheDir); err != nil {
 				return fmt.Errorf("the runs were removed, but the cache of compiled models may still have theirs: %w", err)
 			}
 		}

@@ -35,6 +35,7 @@ func reportCommand() *cobra.Command {
 			return err
 		}
 		page := &report.Report{Record: filepath.Base(input)}
+		v.only = choice.runs
 		var unlisted error
 		verdict, err := v.verify(cmd.Context(), input, func(r *replay.Replayer) error {
 			runs, err := choice.find(r.Log)

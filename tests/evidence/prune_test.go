@@ -6,12 +6,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // heavyModel has a comment that compresses to no less than a megabyte.
@@ -79,4 +81,54 @@ func TestPruneFreesTheDiskAndKeepsWhatOthersNeed(t *testing.T) {
 	}
 	home.MustRun("verify", home.Store, "--seal", seal)
 	require.EqualValues(t, kept.Number("steps_taken"), home.Replays())
+}
+
+func requireNowhere(t *testing.T, home *harness.Home, secret string, dirs ...string) {
+	t.Helper()
+	require.NotContains(t, home.MustRun("log", home.Store, "--json"), secret) // which expands the blobs
+	for _, dir := range dirs {
+		for _, path := range testkit.Must(filepath.Glob(filepath.Join(dir, "*"))) {
+			require.False(t, strings.Contains(read(t, path), secret), path)
+		}
+	}
+}
+
+func TestAPrunedTrialAndItsModelAreGoneAndTheRestIsExplained(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Env = append(home.Env, "XDG_CACHE_HOME="+home.Path("cache"))
+	cache := home.Path("cache/mujoco-mcp/models")
+	s := home.Start()
+	loaded := s.Call("load_model", args{"session_id": "a", "xml_string": strings.Replace(unstable, "<body>", `<body name="PROTOTYPE">`, 1)}).Run
+	study := args{
+		"session_id": "a", "calls": []args{{"tool": "mujoco_step"}},
+		"configs": []args{{"metadata": args{"customer": "SECRET"}}, {"seed": 1}},
+	}
+	batch := s.Send("run_trials", study, harness.Key("k"))
+	s.Send("run_trials", study, harness.Key("k"))
+	secret, other := batch.Rows()[0]["run"], batch.Rows()[1]["run"]
+	fork := s.Call("fork", args{"run": other, "step": 1, "new_session_id": "abandoned"}).Run
+	s.Call("close_session", args{"session_id": "a"})
+	seal := home.Write("kept.seal", home.MustRun("seal", home.Store))
+	calls := fmt.Sprint("the calls of batch ", batch.Get("batch"))
+	refused(t, home.Run("prune", home.Store, "--run", secret, "--dry-run"), 0, "would remove 1 run and 5 events", calls)
+	s.Kill()
+
+	refused(t, home.Run("prune", home.Store, "--run", secret, "--reason", "asked to forget"), 0,
+		"removed 1 run and 5 events", calls, fmt.Sprintf("which run %d needs", loaded))
+	requireNowhere(t, home, "SECRET", home.Store)
+	require.Contains(t, home.MustRun("log", home.Store), "removed 1 run: asked to forget")
+	home.MustRun("verify", home.Store, "--seal", seal)
+	require.EqualValues(t, 1, home.Replays())
+
+	refused(t, home.Run("prune", home.Store, "--older-than", "0s"), 0,
+		`session "abandoned" is open`, fmt.Sprintf("run %d, a fork", fork))
+	entries := testkit.Must(filepath.Glob(filepath.Join(cache, "*")))
+	require.True(t, slices.ContainsFunc(entries, func(path string) bool { return strings.Contains(read(t, path), "PROTOTYPE") }))
+	s = home.Start()
+	s.Call("close_session", args{"session_id": "abandoned"})
+	s.Stop()
+	refused(t, home.Run("prune", home.Store, "--run", fork), 0, "1 model that no other run needs")
+	requireNowhere(t, home, "PROTOTYPE", home.Store, cache)
+	home.MustRun("verify", home.Store, "--seal", seal)
 }
