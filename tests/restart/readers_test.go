@@ -143,6 +143,7 @@ func TestVerifySaysWhenAStoreHasLostItsJournal(t *testing.T) {
 	home := harness.NewHome(t)
 	server := home.Start()
 	begin(server, "a", 10)
+	server.Call("get_history", args{}) // which moves those events to log.db
 	server.Kill()
 	for _, path := range testkit.Must(filepath.Glob(filepath.Join(home.Store, "journal.*"))) {
 		require.NoError(t, os.Remove(path))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
@@ -44,13 +43,14 @@ func TestARepeatMaySpellItsArgumentsLeniently(t *testing.T) {
 	require.Equal(t, first.Receipt, server.Send("step", args{"session_id": "main", "nsteps": "5", "ctrl": nil}, harness.Key("k")).Receipt)
 }
 
-func TestASignalEndsAServerThatWaitsForAReader(t *testing.T) {
+func TestASignalEndsAServerThatWaitsForAnEarlierReleasesReader(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	home.Start("--sample", "pendulum").Stop()
-	reader, err := eventlog.OpenLog(home.Store)
+	reader, err := os.Open(home.Store + "/log.db")
 	require.NoError(t, err)
 	defer reader.Close()
+	require.NoError(t, syscall.Flock(int(reader.Fd()), syscall.LOCK_SH))
 	waiting := home.Spawn()
 	require.Eventually(t, func() bool { return fileSize(home.Store+"/server.lock") > 0 }, harness.Patience, time.Millisecond)
 	require.NoError(t, waiting.Cmd.Process.Signal(syscall.SIGTERM))

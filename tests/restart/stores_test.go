@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
@@ -71,20 +70,6 @@ func TestAHeldNamedStoreIsAnErrorThatNamesItsHolder(t *testing.T) {
 	require.Contains(t, second.Stderr(), fmt.Sprint("held by process ", holder.Cmd.Process.Pid))
 	holder.Call("step", on("main"))
 	require.EqualValues(t, 1, home.Replays())
-}
-
-func TestAServerWaitsForAReader(t *testing.T) {
-	t.Parallel()
-	home := defaultHome(t)
-	server := home.Start("--sample", "pendulum")
-	store := server.Store()
-	server.Stop()
-	reader, err := eventlog.OpenLog(store)
-	require.NoError(t, err)
-	time.AfterFunc(1500*time.Millisecond, func() { _ = reader.Close() }) // longer than it waits for a server
-	server = home.Start()
-	require.Equal(t, store, server.Store())
-	server.Call("step", on("main"))
 }
 
 func TestReadingCommandsAppendNothing(t *testing.T) {
