@@ -31,13 +31,13 @@ type receipt struct {
 	StateHash string `json:"state_hash"`
 }
 
-func startOwnServer(ctx context.Context, clientName, store string) (*ownServer, error) {
+func startOwnServer(ctx context.Context, clientName, store string, flags ...string) (*ownServer, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	var said bytes.Buffer
-	process := exec.Command(program, "--store", store)
+	process := exec.Command(program, append([]string{"--store", store}, flags...)...)
 	process.Stderr = &said
 	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: replay.Version}, nil)
 	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: process}, nil)

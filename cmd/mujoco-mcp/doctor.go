@@ -8,9 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,8 +19,6 @@ import (
 
 const (
 	doctorSession = "doctor"
-	// slowSync is where waiting for the disk starts to outweigh a client's own time for a call.
-	slowSync = 5 * time.Millisecond
 
 	pluginModel = `<mujoco>
   <extension><plugin plugin="mujoco.pid"/></extension>
@@ -96,7 +92,7 @@ func (d *doctor) examine(ctx context.Context, store string) error {
 		finding, err = d.plugins(ctx)
 		d.want("plugins", finding, err)
 		if onStoreDisk {
-			finding, err = d.sync(ctx)
+			finding, err = d.sync(ctx, scratch)
 			d.want("sync", finding, err)
 		}
 		d.want("rendering", "a picture was drawn with no display", d.onSession(ctx, "mujoco_render"))
@@ -151,22 +147,4 @@ func (d *doctor) plugins(ctx context.Context) (string, error) {
 		names = append(names, filepath.Base(path))
 	}
 	return "a model with a plugin loads; found " + strings.Join(names, ", "), nil
-}
-
-func (d *doctor) sync(ctx context.Context) (string, error) {
-	times := make([]time.Duration, 21)
-	for i := range times {
-		start := time.Now()
-		if err := d.onSession(ctx, "mujoco_get_state"); err != nil {
-			return "", err
-		}
-		times[i] = time.Since(start)
-	}
-	slices.Sort(times)
-	median := times[len(times)/2]
-	finding := fmt.Sprintf("a call takes %.2f ms with its sync to disk", median.Seconds()*1000)
-	if median > slowSync {
-		return "", errors.New(finding + ". Put the store on a local SSD, do more in each call with segments, or use --sync interval")
-	}
-	return finding, nil
 }

@@ -73,6 +73,10 @@ func (h *hostedStore) open(ctx context.Context) (_ *service, err error) {
 			"or a command that was given this store. Close that and start again, or give this client a log of its own with --store DIR",
 			h.dir, held.PID, held.Command)
 	}
+	if err == nil && h.opened.store.Stopped() != nil {
+		return nil, fmt.Errorf("%w. Close all of this folder's clients, or end process %d, and start them again",
+			h.opened.store.Stopped(), os.Getpid())
+	}
 	return h.opened, err
 }
 

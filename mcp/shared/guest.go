@@ -49,8 +49,8 @@ func (g *guest) visit(ctx context.Context, stamp string, service Service) error 
 		for g.wire.receive(new(stop)) == nil {
 			cancel()
 		}
-		cancel() // it was killed, so nothing more is read from it or written to it
-		closeStreams()
+		closeStreams() // it was killed, so nothing more is read from it or written to it
+		cancel()
 	}()
 	g.relaying.Go(func() { g.relayStderr(ctx) })
 	return service.Serve(ctx, client)

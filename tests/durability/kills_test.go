@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // stepper drives one session, and after a kill repeats the call whose reply it lost.
@@ -115,6 +117,65 @@ func TestKillsAtRandomMomentsUnderLoad(t *testing.T) {
 			}
 			require.EqualValues(t, steps, h.Replays())
 			t.Logf("%d kills, %d before the first reply, %d receipts", kills, early, len(l.all()))
+		})
+	}
+}
+
+// guest is one of several clients of a default store, which goes on under a new process after each kill.
+type guest struct {
+	load
+	process *harness.Process
+	ended   chan error
+}
+
+func TestKillsAmongClientsOfOneDefaultStore(t *testing.T) {
+	t.Parallel()
+	for seed := range harness.Scale(1, 20) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			h, random := harness.NewProject(t), seeded(t, seed)
+			var guests []*guest
+			start := func(g *guest) {
+				g.process = h.Spawn("--sync", syncModes[random.IntN(2)])
+				go func(process *harness.Process) { g.ended <- g.run(t.Context(), process) }(g.process)
+			}
+			for i, nsteps := range []int{1, 7, 100} {
+				g := &guest{ended: make(chan error, 1)}
+				g.steppers = []*stepper{{session: fmt.Sprint("a", i), nsteps: 1}, {session: fmt.Sprint("b", i), nsteps: nsteps}}
+				guests = append(guests, g)
+				start(g)
+			}
+			for kill := range harness.Scale(8, 40) {
+				for _, g := range guests {
+					enough := g.answered.Load() + 1 + random.Int64N(30)
+					testkit.Await(t, "every client to be answered", func() bool { return g.answered.Load() >= enough })
+				}
+				victims := []*guest{guests[random.IntN(len(guests))]}
+				if kill%4 == 3 {
+					require.NoError(t, syscall.Kill(victims[0].process.Host(), syscall.SIGKILL))
+					victims = guests
+				}
+				for _, g := range victims {
+					g.process.Kill()
+					require.NoError(t, <-g.ended)
+				}
+				for _, g := range victims {
+					start(g)
+				}
+			}
+			for _, g := range guests {
+				g.process.Kill()
+				require.NoError(t, <-g.ended)
+			}
+			server, steps := h.Start(), 0
+			for _, g := range guests {
+				for _, s := range g.steppers {
+					require.NoError(t, s.accept(server.Send(s.call())))
+					steps += (s.done - 1) * s.nsteps
+				}
+				requireKept(t, h.Store, g.all())
+			}
+			require.EqualValues(t, steps, h.Replays())
 		})
 	}
 }

@@ -239,12 +239,17 @@ func (r rapidTB) FailNow()                            { r.attempt.FailNow() }
 func (r rapidTB) Failed() bool                        { return r.attempt.Failed() }
 func (r rapidTB) Cleanup(clean func())                { r.attempt.Cleanup(clean) }
 
-func TestLiveRecoveredAndReplayedStatesAgree(t *testing.T) {
+// useRapidDefaults sets the flags that were not given. It comes before t.Parallel.
+func useRapidDefaults(t *testing.T) {
 	settings := map[string]string{"rapid.checks": harness.Scale("4", "100"), "rapid.steps": "60", "rapid.seed": "1", "rapid.nofailfile": "true"}
 	flag.Visit(func(given *flag.Flag) { delete(settings, given.Name) })
 	for name, value := range settings {
 		require.NoError(t, flag.Set(name, value))
 	}
+}
+
+func TestLiveRecoveredAndReplayedStatesAgree(t *testing.T) {
+	useRapidDefaults(t)
 	t.Parallel()
 	done := map[string]int{}
 	rapid.Check(t, func(attempt *rapid.T) {

@@ -62,7 +62,7 @@ type (
 )
 
 // watch returns a function that runs its argument on the thread whose children are watched.
-// decide is called for one point at a time, and returns the call's error or 0.
+// store may be a pattern. decide is called for one point at a time, and returns the call's error or 0.
 func watch(t *testing.T, store string, decide func(writePoint) syscall.Errno) (watched func(start func())) {
 	starts, done, listeners := make(chan func()), make(chan struct{}), make(chan int)
 	go func() {
@@ -128,7 +128,8 @@ func answer(listener int, store string, decide func(writePoint) syscall.Errno) {
 		return // the caller is gone
 	}
 	r := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-	if path := n.path(); path == store || filepath.Dir(path) == store {
+	isStore := func(path string) bool { return path == store || testkit.Must(filepath.Match(store, path)) }
+	if path := n.path(); isStore(path) || isStore(filepath.Dir(path)) {
 		if errno := decide(writePoint{watchedCalls[n.call], path, int(n.thread), n.arguments[3]}); errno != 0 {
 			r = response{id: n.id, errno: -int32(errno)}
 		}
