@@ -122,8 +122,18 @@ func TestAnUploadComesBackWholeAndLeavesNoFile(t *testing.T) {
 		require.ErrorIs(t, err, ErrTooLarge)
 		upload.Close()
 	}
-	lost := &Upload{Dir: dir + "/gone", MostBytes: 1 << 30}
-	_, _ = lost.Write(make([]byte, 2*largeRequestBytes))
-	_, _, err := open(t).Receive(t.Context(), lost)
+}
+
+func TestOnlyOneUploadAtATimeDoesWithoutTheDisk(t *testing.T) {
+	sent := bytes.Repeat([]byte("012"), largeRequestBytes)
+	first := &Upload{Dir: t.TempDir() + "/gone", MostBytes: 1 << 30}
+	second := *first
+	defer first.Close()
+	testkit.Must(io.Copy(first, io.LimitReader(bytes.NewReader(sent), 1<<30)))
+	_, err := second.Write(sent)
 	require.ErrorContains(t, err, "could not be kept on disk")
+	received, release, err := open(t).Receive(t.Context(), first)
+	require.NoError(t, err)
+	release()
+	require.True(t, bytes.Equal(sent, received))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 )
 
 // ErrTooLarge says that a request has passed Upload.MostBytes.
@@ -20,22 +21,30 @@ type Upload struct {
 	size int64
 	held []byte
 	file *os.File
-	err  error
+	// inMemory says that the disk failed, and this upload holds inMemoryTurn.
+	inMemory bool
+	err      error
 }
+
+// inMemoryTurn lets one large upload at a time do without the disk. On a full disk, a call then still gets its tool's answer.
+var inMemoryTurn sync.Mutex
 
 // Write adds to the request. Its first error lasts, and Receive returns it too.
 func (u *Upload) Write(part []byte) (int, error) {
-	u.size += int64(len(part))
-	switch {
-	case u.size > u.MostBytes:
+	if u.err != nil {
+		return 0, u.err
+	}
+	switch size := u.size + int64(len(part)); {
+	case size > u.MostBytes:
 		u.err = ErrTooLarge
-	case u.size <= largeRequestBytes:
+	case size <= largeRequestBytes || u.inMemory:
 		u.held = append(u.held, part...)
-	case u.err == nil:
-		if err := u.spill(part); err != nil {
+	default:
+		if err := u.spill(part); err != nil && !u.returnToMemory(part) {
 			u.err = fmt.Errorf("the request could not be kept on disk: %w", err)
 		}
 	}
+	u.size += int64(len(part))
 	if u.err != nil {
 		return 0, u.err
 	}
@@ -53,14 +62,40 @@ func (u *Upload) spill(part []byte) (err error) {
 		if err := os.Remove(u.file.Name()); err != nil {
 			return err
 		}
-		part, u.held = append(u.held, part...), nil
+		if _, err := u.file.Write(u.held); err != nil {
+			return err
+		}
+		u.held = nil
 	}
 	_, err = u.file.Write(part)
 	return err
 }
 
-// Close frees the file.
+// returnToMemory takes back what is on disk, and adds the part that did not fit there.
+func (u *Upload) returnToMemory(part []byte) bool {
+	if !inMemoryTurn.TryLock() {
+		return false
+	}
+	u.inMemory = true
+	earlier, err := u.bytes()
+	u.held = append(earlier, part...)
+	return err == nil
+}
+
+func (u *Upload) bytes() ([]byte, error) {
+	if u.held != nil || u.file == nil {
+		return u.held, nil
+	}
+	all := make([]byte, u.size)
+	_, err := u.file.ReadAt(all, 0)
+	return all, err
+}
+
+// Close frees the file. It must be called once.
 func (u *Upload) Close() {
+	if u.inMemory {
+		inMemoryTurn.Unlock()
+	}
 	if u.file != nil {
 		_ = u.file.Close() // it has no name, and nothing more to give
 	}
@@ -72,11 +107,10 @@ func (a *Account) Receive(ctx context.Context, u *Upload) (request []byte, relea
 		return nil, nil, u.err
 	}
 	release, err = a.admit(ctx, u.size)
-	if err != nil || u.file == nil {
-		return u.held, release, err
+	if err != nil {
+		return nil, nil, err
 	}
-	request = make([]byte, u.size)
-	if _, err := u.file.ReadAt(request, 0); err != nil {
+	if request, err = u.bytes(); err != nil {
 		release()
 		return nil, nil, fmt.Errorf("the request could not be read back from disk: %w", err)
 	}
