@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -13,6 +14,10 @@ import (
 
 // maxValue is the size beyond which MuJoCo takes a number for a sign of divergence.
 const maxValue = 1e10
+
+// ErrNoActuators explains why a model takes no ctrl.
+var ErrNoActuators = errors.New(`this model has no actuators, so it takes no ctrl. ` +
+	`Load a URDF with actuators: "position" or "motor"; in MJCF, declare them under <actuator>`)
 
 // Ctrl is a whole control vector, or values for some actuators. The zero Ctrl changes nothing.
 type Ctrl struct {
@@ -37,6 +42,9 @@ func (c Ctrl) IsZero() bool { return c.Vector == nil && c.Named == nil }
 
 // appendChanges adds what c sets in the command.
 func (c *Ctrl) appendChanges(model *Model, changes []inputChange) ([]inputChange, error) {
+	if model.NU == 0 && len(c.Vector)+len(c.Named) > 0 {
+		return nil, ErrNoActuators
+	}
 	if c.Vector != nil && len(c.Vector) != model.NU {
 		return nil, fmt.Errorf("ctrl has %d numbers, and this model needs nu = %d, in this order: %s. Or give {actuator: value} for some",
 			len(c.Vector), model.NU, args.List(model.InputNames()))

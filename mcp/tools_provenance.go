@@ -32,6 +32,7 @@ type provenance struct {
 	MuJoCoVersion string               `json:"mujoco_version"`
 	Engine        engine.Fingerprint   `json:"engine"`
 	Files         []content.SourceFile `json:"files"`
+	BuiltWith     content.Recipe       `json:"built_with,omitzero"`
 	ForkedFrom    *eventlog.Origin     `json:"forked_from,omitzero"`
 	Seal          string               `json:"seal,omitempty"`
 }
@@ -51,6 +52,7 @@ func (s *Server) provenance(c *recorder.Call, session *recorder.Session, a *prov
 		Config: config.JSON(), ConfigSHA256: config.Hash(), CodeSHA256: build.Code, ServerVersion: build.Version,
 		MuJoCoVersion: build.Engine.MuJoCoVersion, Engine: build.Engine, ForkedFrom: session.Origin(),
 	}
+	answer.BuiltWith = sources.Recipe
 	for _, file := range sources.Files {
 		file.Path = sources.RelativePath(file)
 		answer.Files = append(answer.Files, file)

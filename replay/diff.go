@@ -112,8 +112,10 @@ func (r *Replayer) diffModels(d *Diff, a, b *eventlog.RunStart) error {
 		if err != nil {
 			return err
 		}
-		for _, file := range sources.Files {
-			if name := sources.RelativePath(file); unmatched[name] == file.Hash {
+		// The recipe is compared as one more file.
+		recipe := content.SourceFile{Path: "(how it was loaded)", Hash: content.Sum([]byte(sources.Recipe.String()))}
+		for _, file := range append(slices.Clip(sources.Files), recipe) {
+			if name := sources.Label(file); unmatched[name] == file.Hash {
 				delete(unmatched, name)
 			} else {
 				unmatched[name] = file.Hash

@@ -1,20 +1,17 @@
 package compiler
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -22,135 +19,141 @@ import (
 // what is compiled is exactly what is recorded.
 type capture struct {
 	disk
+	// given is each part's path as the caller wrote it. Errors start from it, and so never show the working directory.
+	given           []string
 	maxBytes, bytes int64
-	files           map[string][]byte
-	misses          map[string]error
+	files           map[fileName][]byte
+	misses          map[fileName]error
 	// missed is the keys of misses, in the order in which they were asked for.
-	missed []string
+	missed []fileName
 }
 
-// listing is what one compilation read, and what it looked for in vain.
-type listing struct {
-	Sources content.Sources `msgpack:"sources"`
-	Missing []string        `msgpack:"missing"`
-	// Included is disk.included.
-	Included map[string][]string `msgpack:"included"`
+// addPart reads the top file of the model, or of its next attachment.
+func (c *capture) addPart(file File) error {
+	path, err := c.AbsolutePath(file.Path)
+	if err != nil {
+		return err
+	}
+	c.tops, c.given = append(c.tops, path), append(c.given, file.Path)
+	part := len(c.tops) - 1
+	if file.Text != nil {
+		c.files[c.top(part)] = file.Text
+	}
+	data, err := c.readTop(part)
+	switch {
+	case err != nil:
+		return err
+	case strings.EqualFold(filepath.Ext(path), ".mjb") && !mujoco.IsMJB(data):
+		return fmt.Errorf("%s does not start as an MJB file does", file.Path)
+	case !isArchive(data):
+		return nil
+	}
+	delete(c.files, c.top(part))
+	if c.tops[part], err = c.openArchive(path, data); err != nil {
+		return err
+	}
+	c.given[part] += strings.TrimPrefix(c.tops[part], path)
+	_, err = c.readTop(part)
+	return err
 }
 
-func (c *capture) read(path string) (data []byte, found bool, err error) {
-	if data, found = c.files[path]; found {
+func (c *capture) top(part int) fileName { return fileName{part, filepath.Base(c.tops[part])} }
+
+func (c *capture) readTop(part int) ([]byte, error) {
+	data, found, err := c.read(c.top(part))
+	if err == nil && !found {
+		err = fmt.Errorf("cannot read %s: %w. file_path is a path on the server's machine, from its working directory",
+			c.given[part], c.misses[c.top(part)])
+	}
+	return data, err
+}
+
+func (c *capture) read(name fileName) (data []byte, found bool, err error) {
+	if data, found = c.files[name]; found {
 		return data, true, nil
 	}
 	if len(c.files) >= maxFiles {
 		return nil, false, fmt.Errorf("the model names more than %d files", maxFiles)
 	}
-	file, size, err := c.open(path)
+	file, size, err := c.open(name)
 	if err != nil {
-		c.misses[path], c.missed = err, append(c.missed, path)
+		c.misses[name], c.missed = err, append(c.missed, name)
 		return nil, false, nil
 	}
 	defer file.Close()
-	if c.bytes += size; c.bytes > c.maxBytes {
-		return nil, false, fmt.Errorf("with %s, the model's files pass the limit of %d MB (%s)", path, c.maxBytes>>20, SourceSizeSetting)
+	if size > c.maxBytes-c.bytes {
+		return nil, false, fmt.Errorf("with %s, the model's files pass the limit of %d MB (%s)",
+			c.shown(name), c.maxBytes>>20, SourceSizeSetting)
 	}
+	c.bytes += size
 	data = make([]byte, size)
-	if _, err = io.ReadFull(file, data); err != nil {
-		return nil, false, fmt.Errorf("reading %s: %w", path, err)
+	if _, err = io.ReadFull(file, data); err == nil {
+		_, err = io.CopyN(io.Discard, file, 1) // an archive's checksum is tested at the end of a member
 	}
-	c.files[path] = data
-	c.noteIncluded(path, data)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, fmt.Errorf("reading %s: %w", c.shown(name), err)
+	}
+	c.files[name] = data
+	c.noteIncluded(name, data)
 	return data, true, nil
 }
 
-// result lists what was read, and returns the contents by hash.
-func (c *capture) result() (*listing, map[content.Hash][]byte) {
-	l, contents := &listing{Missing: slices.Sorted(maps.Keys(c.misses)), Included: c.included}, map[content.Hash][]byte{}
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.files)), func(path string) bool { return path == c.top })
-	for _, path := range append([]string{c.top}, others...) {
-		file := content.SourceFile{Path: path, Hash: content.Sum(c.files[path]), Size: int64(len(c.files[path]))}
-		l.Sources.Files, contents[file.Hash] = append(l.Sources.Files, file), c.files[path]
+// shown names a file in an error.
+func (c *capture) shown(name fileName) string {
+	if isURL(name.Path) || name.Part >= len(c.given) {
+		return name.Path
 	}
-	return l, contents
+	return from(filepath.Dir(c.given[name.Part]), name.Path)
 }
 
-var errChanged = errors.New("a file has changed")
-
-// confirm checks by content that a compilation would read what l lists. It returns the
-// contents that are not yet stored; the others are hashed without being held in memory.
-func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[content.Hash][]byte, error) {
-	d := &disk{c.top, c.Workspace, l.Included}
-	for _, path := range l.Missing {
-		if file, _, err := d.open(path); err == nil {
-			return nil, errors.Join(errChanged, file.Close())
+// sources lists what has been read, and returns the contents by hash.
+func (c *capture) sources(recipe content.Recipe) (*content.Sources, map[content.Hash][]byte) {
+	sortKey := func(name fileName) string {
+		if name == c.top(name.Part) {
+			return ""
 		}
+		return name.Path
 	}
-	files, total := l.Sources.Files, int64(0)
-	kept := make([]*bytes.Buffer, len(files))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range files {
-		if total += file.Size; i > 0 && total <= c.maxBytes {
-			if !stored(file.Hash) {
-				kept[i] = bytes.NewBuffer(make([]byte, 0, file.Size))
-			}
-			group.Go(func() error { return d.confirmFile(file, kept[i]) })
-		}
+	names := slices.SortedFunc(maps.Keys(c.files), func(a, b fileName) int {
+		return cmp.Or(cmp.Compare(a.Part, b.Part), cmp.Compare(sortKey(a), sortKey(b)))
+	})
+	sources, contents := &content.Sources{Recipe: recipe}, map[content.Hash][]byte{}
+	for _, name := range names {
+		data := c.files[name]
+		file := content.SourceFile{Part: name.Part, Path: name.Path, Hash: content.Sum(data), Size: int64(len(data))}
+		sources.Files, contents[file.Hash] = append(sources.Files, file), data
 	}
-	if err := group.Wait(); err != nil || total > c.maxBytes {
-		return nil, errors.Join(errChanged, err)
-	}
-	contents := map[content.Hash][]byte{files[0].Hash: c.files[c.top]}
-	for i, buffer := range kept {
-		if buffer != nil {
-			contents[files[i].Hash] = buffer.Bytes()
-		}
-	}
-	return contents, nil
-}
-
-func (d *disk) confirmFile(expected content.SourceFile, keep *bytes.Buffer) error {
-	file, size, err := d.open(expected.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	var sink io.Writer = sum
-	if keep != nil {
-		sink = io.MultiWriter(sum, keep)
-	}
-	if _, err = io.CopyN(sink, file, expected.Size); err != nil || size != expected.Size || content.Hash(sum.Sum(nil)) != expected.Hash {
-		return errChanged
-	}
-	return nil
+	sources.Folder = maskedFolder(filepath.Dir(c.tops[0]), sources)
+	return sources, contents
 }
 
 var errMissingFile = errors.New("could not read")
 
 // explain adds the cause and the cure to a compile error that a missed file lies behind.
 func (c *capture) explain(err error) error {
-	var path string
+	var name fileName
 	for _, missed := range c.missed {
-		if c.locate(missed) != "" && strings.Contains(err.Error(), filepath.Base(missed)) {
-			if path = missed; errors.Is(c.misses[path], errOutsideRoots) {
-				return c.misses[path]
+		if missed.Part < len(c.tops) && strings.Contains(err.Error(), filepath.Base(missed.Path)) {
+			if name = missed; errors.Is(c.misses[name], errOutsideRoots) {
+				return fmt.Errorf("cannot read %s: %w", c.shown(name), c.misses[name])
 			}
 		}
 	}
-	if path == "" {
+	if name.Path == "" {
 		return err
 	}
 	cure := "Paths start from the top file's folder and its <compiler meshdir>, or else from the included file that names them"
-	switch {
-	case !errors.Is(c.misses[path], fs.ErrNotExist):
-		cure = c.misses[path].Error()
-	case c.otherCase(c.locate(path)) != "":
-		cure = "There is " + c.otherCase(c.locate(path)) + ", and upper and lower case differ here; correct the name"
-	case strings.HasPrefix(path, packageScheme) || strings.HasPrefix(path, gazeboScheme):
-		cure = "No folder of that package's name beside or above the URDF has it; add the package's parent to ROS_PACKAGE_PATH, or use a relative path"
+	switch other := c.otherCase(c.locate(name)); {
+	case !errors.Is(c.misses[name], fs.ErrNotExist):
+		cure = c.misses[name].Error()
+	case other != "":
+		cure = "There is " + filepath.Base(other) + ", and upper and lower case differ here; correct the name"
+	case strings.HasPrefix(name.Path, packageScheme) || strings.HasPrefix(name.Path, gazeboScheme):
+		cure = "No folder of that package's name beside or above the URDF has it; " +
+			"add the package's parent to " + PackagePathSetting + ", or use a relative path"
 		if len(c.Roots) > 0 {
 			cure += ". It must also be within " + RootsSetting
 		}
 	}
-	return fmt.Errorf("%w\n%w %s. %s", err, errMissingFile, path, cure)
+	return fmt.Errorf("%w\n%w %s. %s", err, errMissingFile, c.shown(name), cure)
 }

@@ -3,15 +3,15 @@ package compiler
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"runtime"
-	"sync"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // childMark is the argument that makes this program the compiler.
@@ -25,7 +25,11 @@ const (
 
 // job is the parent's first message.
 type job struct {
-	Path     string
+	// Tops is the path of each part's top file.
+	Tops   []string
+	Recipe content.Recipe
+	// Inspect asks for warnings about the compiled model.
+	Inspect  bool
 	Mounts   []string
 	Settings Settings
 }
@@ -35,34 +39,17 @@ func RunIfChild() {
 	if len(os.Args) != 2 || os.Args[1] != childMark {
 		return
 	}
-	parent := newWire(os.Stdin, os.NewFile(3, "parent"))
+	files := &served{parent: newWire(os.Stdin, os.NewFile(3, "parent")), tops: map[string][]byte{}}
 	var j job
-	if parent.messages.Decode(&j) != nil {
+	if files.parent.messages.Decode(&j) != nil {
 		os.Exit(1)
 	}
 	go watchSelf(j.Settings.MaxMemoryBytes)
-	var turn sync.Mutex
-	mjb, err := build(&j, func(path string) ([]byte, bool) {
-		turn.Lock()
-		defer turn.Unlock()
-		if path == "" {
-			return nil, false
-		}
-		sendErr := parent.send(message{Path: path}, nil)
-		answer, data, err := parent.receive()
-		if sendErr != nil || err != nil {
-			os.Exit(1)
-		}
-		return data, answer.Found
-	})
-	var result message
+	mjb, warnings, err := build(&j, files)
 	if err != nil {
-		result.Error, mjb = err.Error(), nil
+		files.finish(message{Error: err.Error()}, nil)
 	}
-	if parent.send(result, mjb) != nil {
-		os.Exit(1)
-	}
-	os.Exit(0)
+	files.finish(message{Warnings: warnings}, mjb)
 }
 
 // watchSelf ends the child when it uses too much memory, or has lost its parent.
@@ -85,17 +72,17 @@ func peakResidentBytes() int64 {
 }
 
 // build returns MJB bytes that have been loaded and stepped, as the parent will.
-func build(j *job, read func(string) ([]byte, bool)) ([]byte, error) {
+func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
 	// In "/", the mounts cover relative paths too.
-	if err := errors.Join(mujoco.LoadPlugins(), os.Chdir("/")); err != nil {
-		return nil, err
+	if err = os.Chdir("/"); err != nil {
+		return nil, nil, err
 	}
-	mjb, _ := read(j.Path)
+	mjb, _ = files.ask(message{File: fileName{0, j.Tops[0]}})
 	size := int64(len(mjb))
-	if !mujoco.IsMJB(mjb) {
-		compiled, err := mujoco.Compile(j.Path, j.Mounts, read)
-		if err != nil {
-			return nil, err
+	if !mujoco.IsMJB(mjb) || !j.Recipe.IsZero() {
+		var compiled *mujoco.Model
+		if compiled, warnings, err = assemble(j, files); err != nil {
+			return nil, nil, withVersion(err)
 		}
 		if size = compiled.Size(); size <= j.Settings.MaxCompiledBytes {
 			mjb = compiled.MJB()
@@ -103,17 +90,30 @@ func build(j *job, read func(string) ([]byte, bool)) ([]byte, error) {
 		compiled.Close()
 	}
 	if size > j.Settings.MaxCompiledBytes {
-		return nil, fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)", size>>20, j.Settings.MaxCompiledBytes>>20, ModelSizeSetting)
+		return nil, nil, fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)",
+			size>>20, j.Settings.MaxCompiledBytes>>20, ModelSizeSetting)
 	}
 	model, err := mujoco.LoadModel(mjb)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = try(model, j.Settings.MaxStepTime)
 	}
-	return mjb, try(model, j.Settings.MaxStepTime)
+	if err == nil && j.Inspect {
+		warnings = append(warnings, inspect(model)...)
+	}
+	return mjb, warnings, err
+}
+
+// withVersion says whose schema a file broke, since files are often written for another MuJoCo.
+func withVersion(err error) error {
+	if text := err.Error(); strings.Contains(text, "Schema violation") || strings.Contains(text, "invalid keyword") {
+		return fmt.Errorf("%w\nThis server runs MuJoCo %s. Check the spelling, or whether the file was written for another version",
+			err, mujoco.Version())
+	}
+	return err
 }
 
 func try(model *mujoco.Model, maxStepTime time.Duration) error {
-	if !(model.Timestep > 0) || math.IsInf(model.Timestep, 0) {
+	if model.Timestep <= 0 || !isFinite(model.Timestep) {
 		return fmt.Errorf("the model's timestep is %v; set <option timestep> to a positive number of seconds", model.Timestep)
 	}
 	if model.MostIterations > maxIterations {

@@ -1,8 +1,10 @@
 package compiler
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,23 +12,27 @@ import (
 )
 
 // errOutsideRoots is wrapped by the refusal to read outside Workspace.Roots.
-var errOutsideRoots = errors.New("is outside the folders that models may be read from")
+var errOutsideRoots = errors.New("it is outside the folders that models may be read from")
+
+var errNotAFile = errors.New("it is a folder or a device, not a file")
 
 // disk opens a model's files, within the roots.
 type disk struct {
-	top string
 	*Workspace
+	// tops is the absolute path of each part's top file.
+	tops []string
+	// archives holds the open archives, whose members have paths as if each were a folder.
+	archives map[string]*zip.Reader
 	// included gives, for each folder of included files, the asset folders that they declare.
 	included map[string][]string
 }
 
 // open opens the regular file that the compiler means by name.
-func (d *disk) open(name string) (*os.File, int64, error) {
-	path := d.locate(name)
-	if path == "" {
+func (d *disk) open(name fileName) (io.ReadCloser, int64, error) {
+	if name.Part >= len(d.tops) {
 		return nil, 0, fs.ErrNotExist
 	}
-	return d.openPath(path)
+	return d.openPath(d.locate(name))
 }
 
 // has reports whether path is a file that may be read, and so tells nothing of what is outside the roots.
@@ -35,7 +41,21 @@ func (d *disk) has(path string) bool {
 	return err == nil && file.Close() == nil
 }
 
-func (d *disk) openPath(path string) (*os.File, int64, error) {
+// openPath's errors do not name the path, which may hold the working directory.
+func (d *disk) openPath(path string) (io.ReadCloser, int64, error) {
+	for folder, archive := range d.archives {
+		if member, inside := strings.CutPrefix(path, folder+"/"); inside {
+			return openMember(archive, member)
+		}
+	}
+	file, size, err := d.openFile(path)
+	if cause, named := errors.AsType[*fs.PathError](err); named {
+		err = cause.Err
+	}
+	return file, size, err
+}
+
+func (d *disk) openFile(path string) (*os.File, int64, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		resolved = path // so that a refusal does not tell what exists outside the roots
@@ -43,7 +63,7 @@ func (d *disk) openPath(path string) (*os.File, int64, error) {
 	root, inside := "/", resolved
 	if len(d.Roots) > 0 {
 		if root, inside = d.confine(resolved); root == "" {
-			return nil, 0, fmt.Errorf("%s %w (%s=%s)", path, errOutsideRoots, RootsSetting, strings.Join(d.Roots, ":"))
+			return nil, 0, fmt.Errorf("%w (%s)", errOutsideRoots, RootsSetting)
 		}
 	}
 	info, err := os.Stat(resolved)
@@ -51,7 +71,7 @@ func (d *disk) openPath(path string) (*os.File, int64, error) {
 		return nil, 0, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, 0, fmt.Errorf("%s is a folder or a device, not a file", path)
+		return nil, 0, errNotAFile
 	}
 	if len(d.Roots) == 0 {
 		file, err := os.Open(resolved)

@@ -67,8 +67,7 @@ func cached(t *testing.T) compiler.Settings {
 // requireRebuilds compiles the model again from what was captured, with no cache.
 func requireRebuilds(t *testing.T, loaded *compiler.Loaded) {
 	t.Helper()
-	lease, err := compiler.NewLibrary(compiler.DefaultSettings()).Rebuild(context.Background(), &loaded.Sources,
-		func(hash content.Hash) ([]byte, error) { return loaded.Contents[hash], nil })
+	lease, err := compiler.NewLibrary(compiler.DefaultSettings()).Rebuild(context.Background(), &loaded.Sources, blobsOf(loaded))
 	require.NoError(t, err)
 	defer lease.Release()
 	require.Equal(t, content.Sum(loaded.MJB()), content.Sum(lease.MJB()))

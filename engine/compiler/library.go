@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -38,7 +39,9 @@ type shared struct {
 // Lease is one holder's claim on a shared model.
 type Lease struct {
 	*engine.Model
-	library *Library
+	// Warnings are faults that MuJoCo would pass over in silence, each with its remedy. Only Load sets them.
+	Warnings []string
+	library  *Library
 }
 
 // NewLibrary returns an empty library.
@@ -60,12 +63,24 @@ func (l *Library) Close() {
 	l.idle = nil
 }
 
-func (l *Library) compile(ctx context.Context, paths []string, source fileSource) ([]byte, error) {
-	if l.compilers.Acquire(ctx, 1) != nil {
+// compile builds the model that sources describe. They need list no more than the top files.
+func (l *Library) compile(ctx context.Context, sources *content.Sources, inspect bool, source fileSource) (*compiled, error) {
+	j := &job{Recipe: sources.Recipe, Inspect: inspect, Mounts: mounts(sources.Files), Settings: l.settings}
+	for i, file := range sources.Files {
+		if sources.IsTop(i) {
+			j.Tops = append(j.Tops, file.Path)
+		}
+	}
+	switch {
+	case len(j.Tops) != 1+len(j.Recipe.Attachments):
+		return nil, errors.New("its files do not match its attachments")
+	case j.Recipe.URDFRules > urdfRules:
+		return nil, errors.New("it was built by a later release's rules for URDF; upgrade to read it")
+	case l.compilers.Acquire(ctx, 1) != nil:
 		return nil, context.Cause(ctx)
 	}
 	defer l.compilers.Release(1)
-	return compileInChild(ctx, l.settings, paths, source)
+	return compileInChild(ctx, j, source)
 }
 
 // cacheKey names a cache entry. What one engine compiled is not valid for another.
@@ -122,7 +137,7 @@ func (l *Library) lease(modelHash content.Hash, offered *mujoco.Model) *Lease {
 	}
 	entry.holders++
 	l.idle = slices.DeleteFunc(l.idle, func(idle *shared) bool { return idle == entry })
-	return &Lease{entry.model, l}
+	return &Lease{Model: entry.model, library: l}
 }
 
 // Release gives up the claim. It is safe on nil, and to call twice.

@@ -1,25 +1,45 @@
 package compiler
 
 import (
+	"archive/zip"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
+	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// Input is a model's top file.
+// Input is a model's top file, and how to build on it.
 type Input struct {
-	// Path may be relative or start with "~". Other files are found from its folder.
+	// Path and Text are as in File.
 	Path string
-	// Text, if not nil, is the top file's content, and Path need not exist.
 	Text []byte
 	// Workspace is the caller's. Nil means the one in the Settings.
 	Workspace *Workspace
+
+	// Actuators is "", PositionActuators or MotorActuators. It applies to each URDF, attached ones too.
+	Actuators    string
+	FloatingBase bool
+	// PlainURDF reads URDF as MuJoCo alone does.
+	PlainURDF   bool
+	Attachments []Attachment
+}
+
+// File is the top file of a model or of an attachment.
+type File struct {
+	// Path may be relative or start with "~". Other files are found from its folder.
+	Path string
+	// Text, if not nil, is the file's content, and Path need not exist.
+	Text []byte
+}
+
+// Attachment is another model, and its place on this one.
+type Attachment struct {
+	File
+	content.Attachment
 }
 
 // Loaded is a compiled model with all that is needed to compile it again.
@@ -33,92 +53,119 @@ type Loaded struct {
 // Load compiles a model from files, unless the same bytes have been compiled before.
 // stored reports whether the caller already has a source.
 func (l *Library) Load(ctx context.Context, input Input, stored func(content.Hash) bool) (*Loaded, error) {
-	c, err := l.readTop(input)
+	c, err := l.readTops(&input)
 	if err != nil {
 		return nil, err
 	}
-	key, err := cacheKey("listing", c.top, content.Sum(c.files[c.top]))
+	recipe, err := c.recipe(&input)
+	if err != nil {
+		return nil, err
+	}
+	tops, _ := c.sources(recipe)
+	key, err := cacheKey("listing", listingVersion, c.tops, tops)
 	if err != nil {
 		return nil, err
 	}
 	if loaded := l.loadUnchanged(c, key, stored); loaded != nil {
 		return loaded, nil
 	}
-	mjb, err := l.compile(ctx, []string{c.top}, c.read)
+	result, err := l.compile(ctx, tops, true, func(name fileName, _ bool) ([]byte, bool, error) { return c.read(name) })
 	if err != nil {
 		err = c.explain(err)
 		// MuJoCo looks beside a link to the top file, and the model's other files are more often beside its target.
-		if target, _ := filepath.EvalSymlinks(c.top); errors.Is(err, errMissingFile) && input.Text == nil && target != "" && target != c.top {
-			return l.Load(ctx, Input{Path: target, Workspace: input.Workspace}, stored)
+		target, _ := filepath.EvalSymlinks(c.tops[0])
+		if errors.Is(err, errMissingFile) && input.Text == nil && target != "" && target != c.tops[0] {
+			input.Path = target
+			if loaded, targetErr := l.Load(ctx, input, stored); targetErr == nil {
+				return loaded, nil
+			}
 		}
 		return nil, err
 	}
-	read, contents := c.result()
-	lease, err := l.adopt(read.Sources.ModelHash(), mjb)
-	l.cache.put(key, content.Pack(read))
-	return &Loaded{lease, read.Sources, contents}, err
-}
-
-func (l *Library) readTop(input Input) (*capture, error) {
-	workspace := cmp.Or(input.Workspace, &l.settings.Workspace)
-	path, err := workspace.AbsolutePath(input.Path)
+	sources, contents := c.sources(recipe)
+	lease, err := l.adopt(sources.ModelHash(), result.mjb)
 	if err != nil {
 		return nil, err
 	}
-	c := &capture{disk: disk{path, workspace, map[string][]string{}}, maxBytes: l.settings.MaxSourceBytes, files: map[string][]byte{}, misses: map[string]error{}}
-	if input.Text != nil {
-		c.files[path] = input.Text
+	lease.Warnings = result.warnings
+	l.cache.put(key, content.Pack(&listing{*sources, c.missed, result.warnings, c.included}))
+	return &Loaded{lease, *sources, contents}, nil
+}
+
+func (l *Library) readTops(input *Input) (*capture, error) {
+	if len(input.Attachments) > maxAttachments {
+		return nil, fmt.Errorf("attach has %d entries, and the limit is %d", len(input.Attachments), maxAttachments)
 	}
-	text, found, err := c.read(path)
-	switch {
-	case err != nil:
+	c := &capture{maxBytes: l.settings.MaxSourceBytes, files: map[fileName][]byte{}, misses: map[fileName]error{}}
+	c.Workspace = cmp.Or(input.Workspace, &l.settings.Workspace)
+	c.archives, c.included = map[string]*zip.Reader{}, map[string][]string{}
+	if err := c.addPart(File{input.Path, input.Text}); err != nil {
 		return nil, err
-	case !found:
-		return nil, fmt.Errorf("cannot read the model: %w. file_path is a path on the server's machine", c.misses[path])
-	case strings.EqualFold(filepath.Ext(path), ".mjb") && !mujoco.IsMJB(text):
-		return nil, fmt.Errorf("%s does not start as an MJB file does", path)
+	}
+	for i, attachment := range input.Attachments {
+		if err := c.addPart(attachment.File); err != nil {
+			return nil, fmt.Errorf("attach[%d]: %w", i, err)
+		}
 	}
 	return c, nil
 }
 
-// loadUnchanged returns the model that the same top file gave last time, if all its files are as they were.
-func (l *Library) loadUnchanged(c *capture, key content.Hash, stored func(content.Hash) bool) *Loaded {
-	var last listing
-	l.cache.use(key, func(data []byte) { _ = content.Unpack(data, &last) })
-	if len(last.Sources.Files) == 0 {
-		return nil
+// recipe names the rules for URDF only if there is one, so that a plain MJCF model has the same hash in every release.
+func (c *capture) recipe(input *Input) (content.Recipe, error) {
+	recipe := content.Recipe{Actuators: input.Actuators, FloatingBase: input.FloatingBase}
+	for _, attachment := range input.Attachments {
+		recipe.Attachments = append(recipe.Attachments, attachment.Attachment)
 	}
-	found := make(chan *Lease, 1)
-	go func() { found <- l.find(last.Sources.ModelHash()) }()
-	contents, err := c.confirm(&last, stored)
-	lease := <-found
-	if lease != nil && err == nil {
-		return &Loaded{lease, last.Sources, contents}
+	isRobot := func(part int) bool { return isURDF(asUTF8(c.files[c.top(part)])) }
+	for part := range c.tops {
+		if !input.PlainURDF && isRobot(part) {
+			recipe.URDFRules = urdfRules
+		}
 	}
-	lease.Release()
-	return nil
+	switch {
+	case input.PlainURDF && (input.Actuators != "" || input.FloatingBase):
+		return recipe, errors.New("plain_urdf cannot be combined with actuators or floating_base")
+	case input.Actuators != "" && recipe.URDFRules == 0:
+		return recipe, errors.New("actuators is for a URDF; in MJCF, declare them under <actuator>")
+	case input.FloatingBase && !isRobot(0):
+		return recipe, errors.New("floating_base is for a URDF; in MJCF, give the body a <freejoint/>")
+	}
+	return recipe, nil
 }
 
+// ReadBlob returns a recorded file by its hash.
+type ReadBlob func(content.Hash) ([]byte, error)
+
 // Rebuild returns the model that recorded sources describe. It reads no model file.
-func (l *Library) Rebuild(ctx context.Context, sources *content.Sources, blob func(content.Hash) ([]byte, error)) (*Lease, error) {
+func (l *Library) Rebuild(ctx context.Context, sources *content.Sources, blob ReadBlob) (*Lease, error) {
 	modelHash := sources.ModelHash()
 	if lease := l.find(modelHash); lease != nil {
 		return lease, nil
 	}
-	paths, hashes := make([]string, len(sources.Files)), map[string]content.Hash{}
-	for i, file := range sources.Files {
-		paths[i], hashes[file.Path] = file.Path, file.Hash
+	result, _, err := l.compileRecorded(ctx, sources, blob)
+	if err != nil {
+		return nil, fmt.Errorf("compiling the recorded model %s: %w", modelHash.Short(), err)
 	}
-	mjb, err := l.compile(ctx, paths, func(path string) ([]byte, bool, error) {
-		hash, found := hashes[path]
-		if !found {
-			return nil, false, nil
+	return l.adopt(modelHash, result.mjb)
+}
+
+// compileRecorded also returns those of the sources that were read.
+func (l *Library) compileRecorded(ctx context.Context, sources *content.Sources, blob ReadBlob) (*compiled, *content.Sources, error) {
+	hashes, opened := map[fileName]content.Hash{}, map[fileName]bool{}
+	for _, file := range sources.Files {
+		hashes[fileName{file.Part, file.Path}] = file.Hash
+	}
+	result, err := l.compile(ctx, sources, false, func(name fileName, probe bool) ([]byte, bool, error) {
+		hash, found := hashes[name]
+		if opened[name] = found; !found || probe {
+			return nil, found, nil
 		}
 		data, err := blob(hash)
 		return data, true, err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("compiling the recorded model %s: %w", modelHash.Short(), err)
-	}
-	return l.adopt(modelHash, mjb)
+	read := *sources
+	read.Files = slices.DeleteFunc(slices.Clone(read.Files), func(file content.SourceFile) bool {
+		return !opened[fileName{file.Part, file.Path}]
+	})
+	return result, &read, err
 }

@@ -18,40 +18,41 @@ const (
 	fileScheme    = "file:"
 )
 
-// locate turns the compiler's name for a file into a path. It is empty for a name that would
-// start from the working directory, on which no model may depend.
-func (d *disk) locate(name string) string {
-	scheme, rest, _ := strings.Cut(name, "//")
-	switch {
-	case scheme == packageScheme || scheme == gazeboScheme:
-		return d.findInPackage(rest)
-	case scheme == fileScheme:
-		if decoded, err := url.PathUnescape(rest); err == nil && !d.has(d.fromTop(rest)) {
+// locate turns the log's name for a file into an absolute path.
+func (d *disk) locate(name fileName) string {
+	folder := filepath.Dir(d.tops[name.Part])
+	scheme, rest, _ := strings.Cut(name.Path, "//")
+	switch scheme {
+	case packageScheme, gazeboScheme:
+		return d.findInPackage(folder, rest)
+	case fileScheme:
+		if decoded, err := url.PathUnescape(rest); err == nil && !d.has(from(folder, rest)) {
 			rest = decoded
 		}
-		return d.fromTop(rest)
-	case !filepath.IsAbs(name):
-		return ""
-	case len(d.included) == 0 || isXML(name) || d.has(name):
-		return name
+		return from(folder, rest)
 	}
-	return d.findIncludedAsset(name)
+	path := from(folder, name.Path)
+	if len(d.included) == 0 || isXML(path) || d.has(path) {
+		return path
+	}
+	return d.findIncludedAsset(path)
 }
 
-func (d *disk) fromTop(path string) string {
+// from is the path that one in a file of that folder means.
+func from(folder, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(filepath.Dir(d.top), path)
+	return filepath.Join(folder, path)
 }
 
 // findInPackage resolves "PACKAGE/rest" as ROS does, and also without ROS: the package is a folder
 // of that name beside any folder above the top file or on ROS_PACKAGE_PATH, or else the
 // nearest of those folders that has a package.xml and the file.
-func (d *disk) findInPackage(name string) string {
+func (d *disk) findInPackage(folder, name string) string {
 	_, rest, _ := strings.Cut(name, "/")
 	var above, candidates []string
-	for dir := filepath.Dir(d.top); len(above) == 0 || dir != above[len(above)-1]; dir = filepath.Dir(dir) {
+	for dir := folder; len(above) == 0 || dir != above[len(above)-1]; dir = filepath.Dir(dir) {
 		above = append(above, dir)
 	}
 	for _, dir := range slices.Concat(above, filepath.SplitList(d.PackagePath)) {
@@ -68,9 +69,10 @@ func (d *disk) findInPackage(name string) string {
 var assetFolder = regexp.MustCompile(`\s(?:mesh|texture|asset)dir\s*=\s*["']([^"']+)`)
 
 // noteIncluded remembers the asset folders that an XML file outside the top file's folder declares.
-func (d *disk) noteIncluded(path string, text []byte) {
-	dir := filepath.Dir(path)
-	if !isXML(path) || dir == filepath.Dir(d.top) {
+func (d *disk) noteIncluded(name fileName, text []byte) {
+	top := filepath.Dir(d.tops[name.Part])
+	dir := filepath.Dir(from(top, name.Path))
+	if !isXML(name.Path) || dir == top {
 		return
 	}
 	folders := d.included[dir]

@@ -8,11 +8,15 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // fileSource supplies a file to the compiler. A miss is normal, since MuJoCo probes; an error ends the compilation.
-type fileSource func(path string) (data []byte, found bool, err error)
+// A probe needs no data.
+type fileSource func(name fileName, probe bool) (data []byte, found bool, err error)
 
 // Executable is the path by which this program's own file is opened, even after an upgrade has replaced it.
 func Executable() (string, error) {
@@ -22,8 +26,15 @@ func Executable() (string, error) {
 	return os.Executable()
 }
 
-// compileInChild returns the MJB of the model whose top file is paths[0]. The other paths, if any, are its known files.
-func compileInChild(ctx context.Context, settings Settings, paths []string, source fileSource) ([]byte, error) {
+// compiled is what the child made.
+type compiled struct {
+	mjb      []byte
+	warnings []string
+}
+
+// compileInChild does a job under its limits.
+func compileInChild(ctx context.Context, j *job, source fileSource) (*compiled, error) {
+	settings := j.Settings
 	ctx, cancel := context.WithTimeoutCause(ctx, settings.MaxCompileTime,
 		fmt.Errorf("compiling the model took more than the limit of %v (%s)", settings.MaxCompileTime, CompileTimeSetting))
 	defer cancel()
@@ -45,14 +56,14 @@ func compileInChild(ctx context.Context, settings Settings, paths []string, sour
 	if err = errors.Join(err, childEnd.Close()); err != nil {
 		return nil, fmt.Errorf("starting the model compiler: %w", err)
 	}
-	mjb, answered, err := converse(toChild, fromChild, job{paths[0], mounts(paths), settings}, source)
+	result, answered, err := converse(toChild, fromChild, j, source)
 	if answered {
 		cancel()
 	}
 	exit := child.Wait()
 	switch {
 	case answered:
-		return mjb, err
+		return result, err
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case child.ProcessState.ExitCode() == exitMemory:
@@ -65,25 +76,28 @@ func compileInChild(ctx context.Context, settings Settings, paths []string, sour
 }
 
 // converse serves the child until it has a result. answered is false if the child went away first.
-func converse(toChild io.Writer, fromChild io.Reader, j job, source fileSource) (mjb []byte, answered bool, err error) {
+func converse(toChild io.Writer, fromChild io.Reader, j *job, source fileSource) (result *compiled, answered bool, err error) {
 	child := newWire(fromChild, toChild)
 	for err = child.encoder.Encode(j); err == nil; {
-		var request message
-		if request, mjb, err = child.receive(); err != nil {
-			break
+		request, mjb, receiveErr := child.receive()
+		switch {
+		case receiveErr != nil:
+			return nil, false, receiveErr
+		case request.Error != "":
+			return nil, true, errors.New(unstagedText(request.Error))
+		case request.File.Path == "":
+			result = &compiled{mjb: mjb}
+			for _, warning := range request.Warnings {
+				result.warnings = append(result.warnings, unstagedText(warning))
+			}
+			return result, true, nil
 		}
-		if request.Error != "" {
-			return nil, true, errors.New(unmarked(request.Error))
-		}
-		if request.Path == "" {
-			return mjb, true, nil
-		}
-		data, found, sourceErr := source(unmarked(request.Path))
-		if sourceErr == nil && found {
-			data, sourceErr = forMuJoCo(request.Path, request.Path == j.Path, data)
-		}
+		data, found, sourceErr := source(request.File, request.Probe)
 		if sourceErr != nil {
 			return nil, true, sourceErr
+		}
+		if request.Probe {
+			data = nil
 		}
 		err = child.send(message{Found: found}, data)
 	}
@@ -93,17 +107,18 @@ func converse(toChild io.Writer, fromChild io.Reader, j job, source fileSource) 
 // mounts covers every path that could name a file for a child that works in "/", since MuJoCo opens
 // any other itself. It matches a mount against a path's folders but never reaches "/" that way, so
 // each entry of "/" is one, both as an absolute and as a relative path.
-func mounts(paths []string) []string {
+func mounts(files []content.SourceFile) []string {
 	list, firsts := []string{"/", packageScheme, gazeboScheme, fileScheme}, []string{".", ".."}
 	entries, _ := os.ReadDir("/") // if it cannot be listed, the paths' own mounts remain
 	for _, entry := range entries {
 		firsts = append(firsts, entry.Name())
 	}
-	for _, path := range paths {
-		first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	for _, file := range files {
+		first, _, _ := strings.Cut(strings.TrimPrefix(staged(fileName{file.Part, file.Path}), "/"), "/")
 		firsts = append(firsts, first)
 	}
-	for _, first := range firsts {
+	slices.Sort(firsts)
+	for _, first := range slices.Compact(firsts) {
 		list = append(list, "/"+first, first)
 	}
 	return list

@@ -36,8 +36,9 @@ const (
 )
 
 const (
-	maxFiles      = 20_000
-	maxIterations = 100_000
+	maxAttachments = 64
+	maxFiles       = 20_000
+	maxIterations  = 100_000
 )
 
 // DefaultSettings are well above what real robots need.

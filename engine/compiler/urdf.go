@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -16,27 +17,32 @@ const meshMarkFormat = "~mesh%d~"
 var (
 	meshMark     = regexp.MustCompile(`~mesh\d+~`)
 	meshFilename = regexp.MustCompile(`(<mesh\s[^>]*?\bfilename\s*=\s*)("[^"]*|'[^']*)`)
-	xmlComment   = regexp.MustCompile(`(?s)<!--.*?-->`)
 )
 
+// meshVariants lists, for each base name, the different meshes that have it.
+type meshVariants map[string][]string
+
+// mark returns the name under which MuJoCo is shown a file. Uses that differ in detail get different names.
+func (v meshVariants) mark(filename, detail string) string {
+	file := path.Clean(strings.ReplaceAll(filename, `\`, "/"))
+	extension := path.Ext(file)
+	stem, variant := strings.TrimSuffix(path.Base(file), extension), file+"\x00"+detail
+	if !slices.Contains(v[stem], variant) {
+		v[stem] = append(v[stem], variant)
+	}
+	if number := slices.Index(v[stem], variant); number > 0 {
+		return strings.TrimSuffix(filename, extension) + fmt.Sprintf(meshMarkFormat, number) + extension
+	}
+	return filename
+}
+
 func markClashingMeshes(text []byte) []byte {
-	filesByStem := map[string]map[string]int{}
-	return meshFilename.ReplaceAllFunc(text, func(match []byte) []byte {
-		file := path.Clean(strings.ReplaceAll(string(meshFilename.FindSubmatch(match)[2][1:]), `\`, "/"))
-		extension := path.Ext(file)
-		stem := strings.TrimSuffix(path.Base(file), extension)
-		if filesByStem[stem] == nil {
-			filesByStem[stem] = map[string]int{}
-		}
-		files := filesByStem[stem]
-		if _, seen := files[file]; !seen {
-			files[file] = len(files)
-		}
-		if files[file] == 0 {
-			return match
-		}
-		return fmt.Appendf(nil, "%s"+meshMarkFormat+"%s", bytes.TrimSuffix(match, []byte(extension)), files[file], extension)
+	variants := meshVariants{}
+	marked := meshFilename.ReplaceAllFunc(text, func(match []byte) []byte {
+		filename := meshFilename.FindSubmatch(match)[2][1:]
+		return slices.Concat(bytes.TrimSuffix(match, filename), []byte(variants.mark(string(filename), "")))
 	})
+	return append([]byte{}, marked...) // an empty file is not a missing one
 }
 
 func unmarked(path string) string { return meshMark.ReplaceAllString(path, "") }

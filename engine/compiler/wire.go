@@ -6,11 +6,14 @@ import (
 	"io"
 )
 
-// message is what the parent and the child exchange after the job. The child names a Path that
-// it needs, or ends with an Error or with the MJB. The parent answers a Path with the file, if Found.
+// message is what the parent and the child exchange after the job. The child asks for a File, and the
+// parent answers whether it is Found. The child ends with an Error, or with the MJB and its Warnings.
 type message struct {
-	Path, Error string
-	Found       bool
+	File fileName
+	// Probe asks only whether the file exists.
+	Probe, Found bool
+	Error        string
+	Warnings     []string
 	// Size bytes follow as they are. Inside the message, gob would copy them several times.
 	Size int
 }

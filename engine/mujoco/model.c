@@ -1,12 +1,10 @@
-// Making an mjModel: from MJB bytes, or from XML with every file supplied by Go.
+// Making an mjModel from MJB bytes.
 
 #define _GNU_SOURCE
 #define SHIM_INTERNAL
 #include "shim.h"
 
 #include <sys/mman.h>
-
-#include "_cgo_export.h"
 
 static _Thread_local int loading_model;
 
@@ -44,50 +42,5 @@ mjModel* shim_load_model(const void* mjb, int size, char* message) {
   loading_model = 1;
   mjModel* m = load_model(mjb, size, message);
   loading_model = 0;
-  return m;
-}
-
-typedef struct {
-  void* bytes;
-  int size;
-} OpenFile;
-
-static int open_file(mjResource* resource) {
-  int size = 0;
-  void* bytes = readModelFile(resource->name, &size);
-  if (!bytes) return 0;
-  OpenFile* file = malloc(sizeof(OpenFile));
-  *file = (OpenFile){bytes, size};
-  resource->data = file;
-  return 1;
-}
-
-static int read_file(mjResource* resource, const void** buffer) {
-  OpenFile* file = resource->data;
-  *buffer = file->bytes;
-  return file->size;
-}
-
-static void close_file(mjResource* resource) {
-  OpenFile* file = resource->data;
-  if (file) free(file->bytes);
-  free(file);
-  resource->data = NULL;
-}
-
-static int accept_mount(mjResource* resource) { return 1; }
-
-mjModel* shim_compile(const char* path, char** mounts, int nmounts, char* message) {
-  static const mjpResourceProvider provider = {
-      .open = open_file, .read = read_file, .close = close_file, .mount = accept_mount};
-  SHIM_TRAP(message, NULL);
-  // The asset cache goes by name and time, and would hide a file from the capture.
-  mj_setCacheCapacity(mj_getCache(), 0);
-  mjVFS vfs;
-  mj_defaultVFS(&vfs);
-  for (int i = 0; i < nmounts; i++) mj_mountVFS(&vfs, mounts[i], &provider);
-  mjModel* m = mj_loadXML(path, &vfs, message, SHIM_MESSAGE_BYTES);
-  mj_deleteVFS(&vfs);
-  shim_untrap(SHIM_OK);
   return m;
 }

@@ -205,6 +205,9 @@ func (c *Call) Replayer() (*replay.Replayer, error) {
 
 // Apply runs a command on the call's session. probe may be nil.
 func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcome, error) {
+	if err := c.fitModelTo(command); err != nil {
+		return engine.Outcome{}, err
+	}
 	s := c.session
 	before, unsaved, runtimeError := s.Sim.Savepoint(), s.unsaved, s.RuntimeError
 	outcome, err := s.apply(c.recorder.store, &c.event, command, probe, func(taken int) error {

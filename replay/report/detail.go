@@ -88,7 +88,7 @@ func (d *Detail) readProvenance(log *eventlog.Log, number uint64) error {
 	}
 	d.FileCount = len(sources.Files)
 	for _, file := range sources.Files[:min(d.FileCount, maxFiles)] {
-		file.Path = sources.RelativePath(file)
+		file.Path = sources.Label(file)
 		d.Files = append(d.Files, file)
 	}
 	// Each event that names an engine has a checkpoint.

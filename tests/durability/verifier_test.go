@@ -219,19 +219,42 @@ func (b *checkedBundle) checkRuns(manifest []string) {
 
 var negativeZero = regexp.MustCompile(`([:,\[])-0\b([^.])`)
 
-func (b *checkedBundle) checkStart(start object) {
-	files := unpack(b.need(start.text("sources"))).children("files")
+func (b *checkedBundle) modelHash(sources object) string {
+	files := sources.children("files")
 	var lines []string
 	for i, file := range files {
 		check(int64(len(b.need(file.text("hash")))) == file.number("size"), "file size")
-		name := ""
-		if i > 0 {
-			name = testkit.Must(filepath.Rel(filepath.Dir(files[0].text("path")), file.text("path")))
+		name, part := file.text("path"), ""
+		if top := files[0].text("path"); filepath.IsAbs(top) && filepath.IsAbs(name) {
+			name = testkit.Must(filepath.Rel(filepath.Dir(top), name))
 		}
-		lines = append(lines, fmt.Sprintf("%s\x00%x\n", name, file.text("hash")))
+		if i == 0 || file.number("part") != files[i-1].number("part") {
+			name = ""
+		}
+		if file.number("part") != 0 {
+			part = fmt.Sprintf("\x00%d", file.number("part"))
+		}
+		lines = append(lines, fmt.Sprintf("%s\x00%x%s\n", name, file.text("hash"), part))
 	}
 	slices.Sort(lines)
-	check(sha(lines...) == start.text("model"), "model hash")
+	recipe := sources.child("recipe")
+	if rules := recipe.number("urdf_rules"); rules != 0 {
+		lines = append(lines, fmt.Sprintf("urdf_rules=%d;", rules))
+	}
+	if kind := recipe.text("actuators"); kind != "" {
+		lines = append(lines, fmt.Sprintf("actuators=%x;", kind))
+	}
+	if field[bool](recipe, "floating_base") {
+		lines = append(lines, "floating_base=1;")
+	}
+	for _, attachment := range recipe.children("attach") {
+		lines = append(lines, fmt.Sprintf("attach=%x,%x;", attachment.text("to"), attachment.text("prefix")))
+	}
+	return sha(lines...)
+}
+
+func (b *checkedBundle) checkStart(start object) {
+	check(b.modelHash(unpack(b.need(start.text("sources")))) == start.text("model"), "model hash")
 	config := start.text("config")
 	for negativeZero.MatchString(config) {
 		config = negativeZero.ReplaceAllString(config, "${1}0${2}")

@@ -1,0 +1,201 @@
+package compiler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// The values of Recipe.Actuators.
+const (
+	PositionActuators = "position"
+	MotorActuators    = "motor"
+)
+
+// assembly follows a recipe, in the child. The child ends after one, so it frees no spec.
+type assembly struct {
+	recipe   content.Recipe
+	compiler *mujoco.Compiler
+	files    *served
+	parts    []*piece
+	warnings []string
+}
+
+// piece is the model itself or one of its attachments.
+type piece struct {
+	content.Attachment
+	top fileName
+	// robot is nil unless this is a URDF that is read as in ROS.
+	robot *robot
+}
+
+func assemble(j *job, files *served) (model *mujoco.Model, warnings []string, err error) {
+	a := &assembly{recipe: j.Recipe, files: files}
+	if a.compiler, err = mujoco.NewCompiler(j.Mounts, files); err != nil {
+		return nil, nil, err
+	}
+	defer a.compiler.Close()
+	for i, place := range append([]content.Attachment{{}}, j.Recipe.Attachments...) {
+		p := &piece{Attachment: place, top: fileName{i, j.Tops[i]}}
+		if err = a.read(p); err != nil {
+			return nil, nil, p.blame(err)
+		}
+		a.parts = append(a.parts, p)
+	}
+	model, err = a.compile()
+	if err != nil && a.dropBadVisuals() {
+		model, err = a.compile()
+	}
+	if err == nil && a.recipe.Actuators == PositionActuators {
+		err = model.Tune(a.servoGains(model))
+	}
+	for _, p := range a.parts {
+		if p.robot != nil {
+			a.warnings = append(a.warnings, p.robot.warnings(a.recipe)...)
+		}
+	}
+	return model, a.warnings, err
+}
+
+func (p *piece) blame(err error) error {
+	if p.top.Part == 0 {
+		return err
+	}
+	return fmt.Errorf("attach[%d]: %w", p.top.Part-1, err)
+}
+
+func (a *assembly) read(p *piece) error {
+	data, _ := a.files.ask(message{File: p.top})
+	if mujoco.IsMJB(data) {
+		return errors.New("an MJB file is already compiled, so it cannot be attached or changed; load the model's XML")
+	}
+	text := asUTF8(data)
+	if err := checkExpanded(text); err != nil {
+		return err
+	}
+	a.files.tops[staged(p.top)] = markClashingMeshes(text)
+	if a.recipe.URDFRules == 0 || !isURDF(text) {
+		return nil
+	}
+	// MuJoCo checks the file as it was written, so that errors have its line numbers.
+	_, err := a.compiler.Parse(staged(p.top))
+	if err == nil {
+		p.robot, err = readRobot(text, p.top.Part)
+	}
+	return err
+}
+
+func (a *assembly) compile() (*mujoco.Model, error) {
+	host, err := a.spec(a.parts[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range a.parts[1:] {
+		if err = a.attach(host, p); err != nil {
+			return nil, p.blame(withPrefixHint(err))
+		}
+	}
+	if len(a.parts) == 1 {
+		return host.Compile()
+	}
+	a.warnings = host.Warnings() // such as options of a part that the model overrides
+	model, err := host.Compile()
+	return model, withPrefixHint(err)
+}
+
+func withPrefixHint(err error) error {
+	if err != nil && strings.Contains(err.Error(), "repeated") {
+		return fmt.Errorf("%w\nGive each attachment a prefix of its own, which goes before all its names", err)
+	}
+	return err
+}
+
+func (a *assembly) spec(p *piece) (*mujoco.Spec, error) {
+	if p.robot == nil {
+		return a.compiler.Parse(staged(p.top))
+	}
+	spec, err := a.parse(p, p.robot.text())
+	if err == nil {
+		err = p.robot.complete(spec, a.recipe.Actuators)
+	}
+	if err == nil && a.recipe.FloatingBase && p.top.Part == 0 {
+		err = p.robot.float(spec)
+	}
+	return spec, err
+}
+
+// parse reads text in place of a part's top file.
+func (a *assembly) parse(p *piece, text []byte) (*mujoco.Spec, error) {
+	a.files.tops[staged(p.top)] = text
+	return a.compiler.Parse(staged(p.top))
+}
+
+func (a *assembly) attach(host *mujoco.Spec, p *piece) error {
+	place, isSite, err := findPlace(host, p.To)
+	if err != nil {
+		return err
+	}
+	spec, err := a.spec(p)
+	if err != nil {
+		return err
+	}
+	return host.Attach(spec, place, isSite, p.Prefix)
+}
+
+// findPlace reads an attachment's "to": a name, which may follow "body:" or "site:".
+func findPlace(host *mujoco.Spec, to string) (name string, isSite bool, err error) {
+	bodies, sites := host.Places()
+	isBody, isSite := slices.Contains(bodies, to), slices.Contains(sites, to)
+	kind, name, _ := strings.Cut(to, ":")
+	switch {
+	case isBody && isSite:
+		return "", false, fmt.Errorf("%q is both a body and a site; write body:%[1]s or site:%[1]s", to)
+	case isBody || isSite:
+		return to, isSite, nil
+	case kind == "body" && slices.Contains(bodies, name), kind == "site" && slices.Contains(sites, name):
+		return name, kind == "site", nil
+	}
+	return "", false, fmt.Errorf("unknown body or site %q%s", args.Clip(to), args.Suggest(to, slices.Concat(bodies, sites)))
+}
+
+// dropBadVisuals tries each visual of each robot alone, and reports whether any had to go.
+func (a *assembly) dropBadVisuals() (dropped bool) {
+	for _, p := range a.parts {
+		if p.robot == nil {
+			continue
+		}
+		for _, visual := range p.robot.visuals() {
+			if err := a.try(p, p.robot.textOfVisual(visual)); err != nil {
+				p.robot.dropVisual(visual, shortCause(err))
+				dropped = true
+			}
+		}
+	}
+	return dropped
+}
+
+func (a *assembly) try(p *piece, text []byte) error {
+	spec, err := a.parse(p, text)
+	if err != nil {
+		return err
+	}
+	defer spec.Close()
+	model, err := spec.Compile()
+	if err == nil {
+		model.Close()
+	}
+	return err
+}
+
+func shortCause(err error) string {
+	if strings.Contains(err.Error(), "Error opening file") {
+		return "not found"
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return strings.TrimPrefix(line, "Error: ")
+}

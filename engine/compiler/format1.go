@@ -1,0 +1,65 @@
+package compiler
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// Format 1 built a model in two ways that differ from today's: it left a URDF to MuJoCo, and it named every
+// file by its absolute path. Its Sources say both, so its runs need nothing special. Its snapshots do: they
+// name their model only by hash, and must restore in a session that has loaded the same files today.
+
+// AsFormat1 returns the model that format 1 built from the same files, if that one has the hash wanted, and otherwise nil.
+func (l *Library) AsFormat1(ctx context.Context, today *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
+	differs := today.Recipe.URDFRules != 0 || today.Folder != ""
+	if !differs || len(today.Recipe.Attachments) > 0 {
+		return nil, nil
+	}
+	former := &content.Sources{}
+	for _, file := range today.Files {
+		if !isURL(file.Path) {
+			file.Path = from(cmp.Or(today.Folder, "/~"), file.Path)
+		}
+		if !slices.Contains(former.Files, file) {
+			former.Files = append(former.Files, file)
+		}
+	}
+	slices.SortFunc(former.Files[1:], func(a, b content.SourceFile) int { return cmp.Compare(a.Path, b.Path) })
+	// Only compiling tells which of the files it read: as a rule, not a URDF's visual meshes.
+	result, read, err := l.compileRecorded(ctx, former, blob)
+	if err != nil || read.ModelHash().String() != wanted {
+		return nil, context.Cause(ctx) // files that it could not compile are not the snapshot's
+	}
+	lease, err := l.adopt(read.ModelHash(), result.mjb)
+	if err != nil {
+		return nil, err
+	}
+	return &Loaded{Lease: lease, Sources: *read}, nil
+}
+
+// maskedFolder is the value of Sources.Folder. It keeps only names that the model's own paths spell out.
+func maskedFolder(folder string, sources *content.Sources) string {
+	spelled := map[string]bool{}
+	for _, file := range sources.Files {
+		if file.Part == 0 && !isURL(file.Path) && !filepath.IsLocal(file.Path) {
+			for name := range strings.SplitSeq(file.Path, "/") {
+				spelled[name] = true
+			}
+		}
+	}
+	if len(spelled) == 0 || len(sources.Recipe.Attachments) > 0 {
+		return ""
+	}
+	names := strings.Split(folder, "/")
+	for i, name := range names {
+		if name != "" && !spelled[name] {
+			names[i] = "~"
+		}
+	}
+	return strings.Join(names, "/")
+}

@@ -1,0 +1,115 @@
+package compiler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+)
+
+// This file adds to a parsed URDF what MuJoCo's parser drops or a URDF cannot say.
+
+// floatingJoint is the name of the joint that floating_base adds.
+const floatingJoint = "floating_base"
+
+func (r *robot) complete(spec *mujoco.Spec, actuators string) error {
+	r.excludeAdjacentLinks(spec)
+	r.hideColliders(spec)
+	var errs []error
+	for _, joint := range r.joints {
+		switch {
+		case joint.leader != nil:
+			spec.StartAt(joint.name, joint.start())
+			errs = append(errs, spec.Couple(joint.name, joint.leader.name, joint.multiplier))
+		case joint.isScalar() && actuators == PositionActuators:
+			errs = append(errs, spec.AddServo(joint.name))
+		case joint.isScalar() && actuators == MotorActuators:
+			errs = append(errs, spec.AddMotor(joint.name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// start is where the joint stands when those that mimic no other are at 0.
+func (j *robotJoint) start() float64 {
+	if j.leader == nil {
+		return 0
+	}
+	return j.offset + float64(j.multiplier*j.leader.start()) // the conversion forbids a fused multiply-add
+}
+
+func (r *robot) has(link, element string) bool { return r.links[link].SelectElement(element) != nil }
+
+// excludeAdjacentLinks does for the fixed base what MuJoCo does only for a parent that moves.
+func (r *robot) excludeAdjacentLinks(spec *mujoco.Spec) {
+	if attribute(r.settings.Parent().FindElement("./option/flag"), "filterparent") == "disable" {
+		return
+	}
+	for _, joint := range r.joints {
+		if joint.kind == "fixed" || joint.kind == "floating" || !r.isFixed(joint.parent) {
+			continue
+		}
+		for _, parent := range r.nearestColliders(joint.parent, nil) {
+			for _, child := range r.nearestColliders(joint.child, nil) {
+				spec.Exclude(parent, child)
+			}
+		}
+	}
+}
+
+func (r *robot) isFixed(link string) bool {
+	above := r.jointAbove(link)
+	return above == nil || above.kind == "fixed" && r.isFixed(above.parent)
+}
+
+// nearestColliders is link itself, or if that is only a frame, the nearest links fixed to it that can collide.
+func (r *robot) nearestColliders(link string, cameBy *robotJoint) (links []string) {
+	if r.has(link, "collision") {
+		return []string{link}
+	}
+	for _, joint := range r.joints {
+		switch {
+		case joint.kind != "fixed" || joint == cameBy:
+		case joint.parent == link:
+			links = append(links, r.nearestColliders(joint.child, joint)...)
+		case joint.child == link && joint.parent != worldLink: // what else is fixed to the world is the robot's surroundings
+			links = append(links, r.nearestColliders(joint.parent, joint)...)
+		}
+	}
+	return links
+}
+
+// hideColliders leaves a link's visuals to be seen, unless groups decide its inertia.
+func (r *robot) hideColliders(spec *mujoco.Spec) {
+	if r.settings.SelectAttr("inertiagrouprange") != nil {
+		return
+	}
+	for link := range r.links {
+		if r.has(link, "visual") {
+			spec.HideColliders(link)
+		}
+	}
+}
+
+// float frees the root link, or the link that is fixed to a link named "world".
+func (r *robot) float(spec *mujoco.Spec) error {
+	var bases []string
+	for link := range r.links {
+		above := r.jointAbove(link)
+		switch {
+		case link == worldLink:
+		case above != nil && above.kind == "floating":
+			return nil
+		case above == nil, above.parent == worldLink && above.kind == "fixed":
+			bases = append(bases, link)
+		}
+	}
+	if len(bases) != 1 {
+		slices.Sort(bases)
+		return fmt.Errorf("floating_base needs exactly one link that is fixed to the world, and there are %d (%s); "+
+			`give the base a joint of type "floating" instead`, len(bases), args.List(bases))
+	}
+	return spec.AddFreeJoint(bases[0], floatingJoint)
+}

@@ -1,0 +1,61 @@
+package compiler
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// served is the child's view of the model's files, which all come from the parent.
+type served struct {
+	turn   sync.Mutex
+	parent *wire
+	// tops is what MuJoCo is shown for each part's top file, by its staged path.
+	tops map[string][]byte
+}
+
+// Has implements mujoco.Files.
+func (s *served) Has(path string) bool {
+	if s.tops[path] != nil {
+		return true
+	}
+	// Any other path would start from the working directory, on which no model may depend.
+	if !filepath.IsAbs(path) && !isURL(path) {
+		return false
+	}
+	_, found := s.ask(message{File: unstaged(path), Probe: true})
+	return found
+}
+
+// Read implements mujoco.Files.
+func (s *served) Read(path string) []byte {
+	if text := s.tops[path]; text != nil {
+		return text
+	}
+	data, _ := s.ask(message{File: unstaged(path)})
+	data, err := forMuJoCo(path, data)
+	if err != nil {
+		s.finish(message{Error: err.Error()}, nil)
+	}
+	return data
+}
+
+func (s *served) ask(request message) (data []byte, found bool) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	sendErr := s.parent.send(request, nil)
+	answer, data, err := s.parent.receive()
+	if sendErr != nil || err != nil {
+		os.Exit(1)
+	}
+	return data, answer.Found
+}
+
+// finish sends the child's last message, and ends it.
+func (s *served) finish(result message, mjb []byte) {
+	s.turn.Lock()
+	if s.parent.send(result, mjb) != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}

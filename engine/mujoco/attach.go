@@ -1,0 +1,160 @@
+package mujoco
+
+// #include "spec.h"
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+)
+
+// Places names the bodies and sites to which another model can be attached.
+func (s *Spec) Places() (bodies, sites []string) {
+	named := func(kind C.mjtObj) (names []string) {
+		for element := range s.elements(kind) {
+			if name := nameOf(element); name != "" {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	return named(C.mjOBJ_BODY), named(C.mjOBJ_SITE)
+}
+
+// Attach moves all of part to one of the Places, and puts prefix before its names.
+// A free body stays free on a place that cannot move, and is fixed to any other.
+func (s *Spec) Attach(part *Spec, place string, isSite bool, prefix string) error {
+	if s.keys == nil {
+		s.keys = s.holdKeys()
+	}
+	var target *C.mjsElement
+	var body *C.mjsBody
+	if isSite {
+		target = C.mjs_findElement(s.c, C.mjOBJ_SITE, cString(place))
+		body = C.mjs_getParent(target)
+	} else {
+		body = s.body(place)
+		target = body.element
+	}
+	var err error
+	switch free := part.freeJoints(); {
+	case len(free) == 0 || body == s.body("world"):
+	case s.canMove(body):
+		err = part.removeJoints(free)
+	default: // MuJoCo allows free joints only in children of the world
+		target, err = s.worldFrameAt(place, isSite)
+	}
+	if err == nil && C.mjs_attach(target, part.c.element, cString(prefix), cString("")) == nil {
+		err = s.lastError()
+	}
+	return err
+}
+
+func (s *Spec) canMove(body *C.mjsBody) bool {
+	for world := s.body("world"); body != world; body = C.mjs_getParent(body.element) {
+		if bool(body.mocap) || len(children(body, C.mjOBJ_JOINT)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Spec) freeJoints() (free []*C.mjsElement) {
+	for element := range s.elements(C.mjOBJ_JOINT) {
+		if C.mjs_asJoint(element)._type == C.mjJNT_FREE {
+			free = append(free, element)
+		}
+	}
+	return free
+}
+
+// removeJoints also removes the keyframes, which count on them.
+func (s *Spec) removeJoints(joints []*C.mjsElement) error {
+	for _, element := range append(slices.Collect(s.elements(C.mjOBJ_KEY)), joints...) {
+		if C.mjs_delete(s.c, element) != 0 {
+			return s.lastError()
+		}
+	}
+	return nil
+}
+
+// worldFrameAt adds a frame to the world, where a body or a site stands at the start.
+func (s *Spec) worldFrameAt(place string, isSite bool) (*C.mjsElement, error) {
+	copied := &Spec{c: C.mj_copySpec(s.c), compiler: s.compiler}
+	if copied.c == nil {
+		return nil, s.lastError()
+	}
+	copied.c.compiler.fusestatic = false
+	model, err := copied.Compile()
+	if err != nil {
+		return nil, err
+	}
+	defer model.Close()
+	start, err := model.start(-1)
+	if err != nil {
+		return nil, err
+	}
+	defer C.mj_deleteData(start)
+	kind, positions, rotations := C.int(C.mjOBJ_BODY), start.xpos, start.xmat
+	if isSite {
+		kind, positions, rotations = C.mjOBJ_SITE, start.site_xpos, start.site_xmat
+	}
+	id := int(C.mj_name2id(model.c, kind, cString(place)))
+	frame := C.mjs_addFrame(s.body("world"), nil)
+	copy(reals(&frame.pos[0], 3), row(positions, 3, id))
+	C.mju_mat2Quat(&frame.quat[0], firstReal(row(rotations, 9, id)))
+	return frame.element, nil
+}
+
+// heldKeys is a model's own keyframes, kept aside while parts are attached. MuJoCo would only pad them
+// at the end, which shifts every joint that comes after an attached one, and misplaces attached free bodies.
+type heldKeys struct {
+	joints []*C.mjsElement
+	keys   []heldKey
+}
+
+type heldKey struct {
+	element                 *C.mjsElement
+	qpos, qvel, mpos, mquat []float64
+}
+
+func (s *Spec) holdKeys() *heldKeys {
+	take := func(vector unsafe.Pointer) []float64 {
+		var size C.int
+		first := C.mjs_getDouble(vector, &size)
+		defer C.mjs_setDouble(vector, nil, 0)
+		return slices.Clone(reals(first, size))
+	}
+	held := &heldKeys{joints: slices.Collect(s.elements(C.mjOBJ_JOINT))}
+	for element := range s.elements(C.mjOBJ_KEY) {
+		key := C.mjs_asKey(element)
+		held.keys = append(held.keys, heldKey{element, take(key.qpos), take(key.qvel), take(key.mpos), take(key.mquat)})
+	}
+	return held
+}
+
+// restore writes the keyframes into the compiled model. What they do not mention keeps its start.
+func (h *heldKeys) restore(m *Model) error {
+	var joints []int
+	for _, element := range h.joints {
+		joints = append(joints, int(C.mjs_getId(element)))
+	}
+	slices.Sort(joints)
+	sizes := map[string][2]int{"free": {7, 6}, "ball": {4, 3}, "slide": {1, 1}, "hinge": {1, 1}}
+	for _, key := range h.keys {
+		id, mocaps := int(C.mjs_getId(key.element)), int(m.c.nmocap)
+		qpos, qvel := key.qpos, key.qvel
+		for _, index := range joints {
+			joint := m.Joints.Items[index]
+			qpos = qpos[copy(row(m.c.key_qpos, m.NQ, id)[joint.QposAdr:][:sizes[joint.Type][0]], qpos):]
+			qvel = qvel[copy(row(m.c.key_qvel, m.NV, id)[joint.DofAdr:][:sizes[joint.Type][1]], qvel):]
+		}
+		if len(qpos)+len(qvel) > 0 || len(key.mpos) > 3*mocaps || len(key.mquat) > 4*mocaps {
+			return fmt.Errorf("keyframe %q has more numbers than the model has without its attachments", m.Keyframes.Names[id])
+		}
+		copy(row(m.c.key_mpos, 3*mocaps, id), key.mpos)
+		copy(row(m.c.key_mquat, 4*mocaps, id), key.mquat)
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package mujoco
+
+// #include "spec.h"
+import "C"
+
+import (
+	"errors"
+	"sync"
+	"unsafe"
+)
+
+// Files supplies a model's files. Its methods may be called from several threads.
+type Files interface {
+	Has(path string) bool
+	// Read returns a file that Has found.
+	Read(path string) []byte
+}
+
+// Compiler parses and compiles MJCF and URDF. Only one is open at a time.
+// Some models crash or hang it, so use it in a process that can be lost.
+type Compiler struct{ vfs *C.mjVFS }
+
+var openCompiler struct {
+	sync.Mutex
+	files Files
+}
+
+// NewCompiler returns a compiler that gets each file under one of the mounts from files.
+// MuJoCo opens any other path itself.
+func NewCompiler(mounts []string, files Files) (*Compiler, error) {
+	if err := LoadPlugins(); err != nil {
+		return nil, err
+	}
+	openCompiler.Lock()
+	openCompiler.files = files
+	names := make([]*C.char, len(mounts))
+	for i, mount := range mounts {
+		names[i] = C.CString(mount)
+		defer C.free(unsafe.Pointer(names[i]))
+	}
+	return &Compiler{C.shim_mount(unsafe.SliceData(names), C.int(len(names)))}, nil
+}
+
+// Close lets another compiler open. The models that this one made stay valid.
+func (c *Compiler) Close() {
+	C.shim_unmount(c.vfs)
+	openCompiler.Unlock()
+}
+
+// Parse reads the file at path and those that it includes.
+func (c *Compiler) Parse(path string) (*Spec, error) {
+	var failure message
+	spec := C.shim_parse(cString(path), c.vfs, &failure[0])
+	if spec == nil {
+		return nil, errors.New(failure.String())
+	}
+	return &Spec{c: spec, compiler: c}, nil
+}
+
+// Compile compiles one file as MuJoCo alone would. read supplies the files under the mounts.
+func Compile(path string, mounts []string, read func(path string) ([]byte, bool)) (*Model, error) {
+	compiler, err := NewCompiler(mounts, readFunc(read))
+	if err != nil {
+		return nil, err
+	}
+	defer compiler.Close()
+	spec, err := compiler.Parse(path)
+	if err != nil {
+		return nil, err
+	}
+	defer spec.Close()
+	return spec.Compile()
+}
+
+type readFunc func(path string) ([]byte, bool)
+
+func (read readFunc) Has(path string) bool {
+	_, found := read(path)
+	return found
+}
+
+func (read readFunc) Read(path string) []byte {
+	data, _ := read(path)
+	return data
+}
+
+//export hasModelFile
+func hasModelFile(path *C.char) C.bool { return C.bool(openCompiler.files.Has(C.GoString(path))) }
+
+//export readModelFile
+func readModelFile(path *C.char, size *C.int) unsafe.Pointer {
+	data := openCompiler.files.Read(C.GoString(path))
+	*size = C.int(len(data))
+	copied := C.calloc(C.size_t(len(data)+1), 1) // never empty, and terminated for parsers that expect text
+	copy(unsafe.Slice((*byte)(copied), len(data)), data)
+	return copied
+}
+
+// cString is text for a C function that does not keep it.
+func cString(text string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(text + "\x00"))) }

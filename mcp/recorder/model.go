@@ -1,0 +1,54 @@
+package recorder
+
+import (
+	"errors"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// LoadWarnings is what the compiler warned of, in a session that this call has loaded.
+func (s *Session) LoadWarnings() []string { return s.model.Warnings }
+
+// fitModelTo prepares for restoring a snapshot that format 1 took of the session's files. If that release built
+// another model from them, the session goes on with that one, so that the snapshot's future is what it was.
+func (c *Call) fitModelTo(command engine.Command) error {
+	s := c.session
+	restore, isRestore := command.(*engine.Restore)
+	if !isRestore || restore.Snapshot.ModelSHA256 == s.model.Hash.String() {
+		return nil
+	}
+	sources, err := c.Sessions().Sources(s)
+	if err != nil {
+		return err
+	}
+	former, err := c.client.models.AsFormat1(c.Context(), sources, restore.Snapshot.ModelSHA256, c.recorder.store.Committed().Blob)
+	if former == nil || err != nil {
+		return err // with none, the restore says that the models differ
+	}
+	// Whichever of the two models and simulations the session does not hold in the end is freed.
+	spare := Session{model: former.Lease, sources: c.event.Attach(content.Pack(&former.Sources))}
+	c.cleanup = append(c.cleanup, func() {
+		if spare.Sim != nil {
+			spare.Sim.Close()
+		}
+		spare.model.Release()
+	})
+	if s.ViewerOpen() {
+		return errors.New("this snapshot needs the model as an earlier release built it; close the viewer first")
+	}
+	if spare.Sim, err = engine.NewSim(former.Model, engine.Config{}); err == nil {
+		err = spare.Sim.Amend(*s.Sim.Config())
+	}
+	if err != nil {
+		return err
+	}
+	swap := func() {
+		s.Sim, spare.Sim = spare.Sim, s.Sim
+		s.model, spare.model = spare.model, s.model
+		s.sources, spare.sources = spare.sources, s.sources
+	}
+	swap()
+	c.undo = append(c.undo, swap)
+	return nil
+}
