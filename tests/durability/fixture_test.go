@@ -138,7 +138,11 @@ func resumesAndRestores(t *testing.T, f wideFixture) {
 	}
 	s := f.Start()
 	for _, call := range f.Resuming {
-		require.Equal(t, call.StateHash, requireAsRecorded(t, s, call).StateHash, "%s %s", call.Tool, call.Arguments)
+		reply := requireAsRecorded(t, s, call)
+		require.Equal(t, call.StateHash, reply.StateHash, "%s %s", call.Tool, call.Arguments)
+		if call.State != nil {
+			require.Equal(t, call.State.Sensors, reply.Get("sensors"), "a resumed run keeps its noise to the bit")
+		}
 	}
 	// A restore starts a run in the present format, which may hash the same state in another way.
 	for _, call := range f.Restoring {
