@@ -60,7 +60,7 @@ func (s *service) serve(ctx context.Context, own *settings, stderr *log.Logger, 
 	if own.Startup != (mcp.Startup{}) {
 		err := server.StartMain(ctx, own.Startup)
 		if errors.As(err, new(*recorder.UncertainError)) {
-			stderr.Print(printable("serving without \"main\" and its window: " + err.Error()))
+			stderr.Print(printable("serving without \"main\": " + err.Error()))
 		} else if err != nil {
 			return err
 		}
