@@ -1,10 +1,9 @@
 package eventlog
 
 import (
-	"slices"
+	"iter"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -14,39 +13,78 @@ const maxIndexedTags = 32
 
 // tagsAreIndexed holds for every run of format 1, which had no bound.
 func (r *Run) tagsAreIndexed() bool {
-	if r.Rules == 0 || strings.Count(r.Metadata, ":") <= maxIndexedTags {
+	if r.Rules == 0 {
 		return true
 	}
-	members := jsontext.NewDecoder(strings.NewReader(r.Metadata))
-	_, _ = members.ReadToken() // what is not an object has no tags
-	for range 2 * (maxIndexedTags + 1) {
-		if members.SkipValue() != nil {
-			return true
+	count := 0
+	for range members(r.Metadata) {
+		count++
+		if count > maxIndexedTags {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
-// tagTerms gives a term for each member of a JSON object. 37, 37.0 and "37" are the same tag.
-func tagTerms(object string) []term {
-	var members map[string]jsontext.Value
-	if object == "" || json.Unmarshal([]byte(object), &members) != nil {
+// members yields the names and values of a JSON object. They are valid until the next.
+func members(object string) iter.Seq2[[]byte, jsontext.Value] {
+	return func(yield func([]byte, jsontext.Value) bool) {
+		if object == "" {
+			return
+		}
+		// Looking for repeated names would take most of the time, and metadata was checked before it was recorded.
+		decoder := jsontext.NewDecoder(strings.NewReader(object), jsontext.AllowDuplicateNames(true))
+		if opening, err := decoder.ReadToken(); err != nil || opening.Kind() != '{' {
+			return
+		}
+		var name []byte
+		for decoder.PeekKind() == '"' {
+			quoted, _ := decoder.ReadValue() // a failure shows in the next read
+			name, _ = jsontext.AppendUnquote(name[:0], quoted)
+			if value, err := decoder.ReadValue(); err != nil || !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// tagTerm is the same for 37, 37.0 and "37".
+func tagTerm(name []byte, value jsontext.Value) term {
+	value = value.Clone()
+	_ = value.Format(jsontext.CanonicalizeRawFloats(true), jsontext.ReorderRawObjects(true)) // it was just parsed
+	text, notString := jsontext.AppendUnquote(nil, value)
+	if notString != nil {
+		text = value
+	}
+	return term{kind: runsWithTag, text: string(name) + "\x00" + string(text)}
+}
+
+// tagTerms gives a term for each member of a JSON object. Text that is not strict JSON has none.
+func tagTerms(object string) (terms []term) {
+	if !jsontext.Value(object).IsValid() {
 		return nil
 	}
-	terms := make([]term, 0, len(members))
-	for name, value := range members {
-		// It was just parsed, so it can be formatted.
-		_ = value.Format(jsontext.CanonicalizeRawFloats(true), jsontext.ReorderRawObjects(true))
-		text, notString := jsontext.AppendUnquote(nil, value)
-		if notString != nil {
-			text = value
-		}
-		terms = append(terms, term{kind: runsWithTag, text: name + "\x00" + string(text)})
+	for name, value := range members(object) {
+		terms = append(terms, tagTerm(name, value))
 	}
 	return terms
 }
 
 func hasTags(metadata string, wanted []term) bool {
-	tags := tagTerms(metadata)
-	return !slices.ContainsFunc(wanted, func(tag term) bool { return !slices.Contains(tags, tag) })
+	missing := len(wanted)
+	for name, value := range members(metadata) {
+		for _, tag := range wanted {
+			if len(tag.text) <= len(name) || tag.text[len(name)] != 0 || tag.text[:len(name)] != string(name) {
+				continue
+			}
+			if tagTerm(name, value) != tag {
+				return false
+			}
+			missing--
+		}
+		if missing == 0 {
+			return true
+		}
+	}
+	return false
 }
