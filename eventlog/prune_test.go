@@ -60,3 +60,39 @@ func TestPruningRefusesOpenRunsAndDamage(t *testing.T) {
 	requireDamage(t, err, ended[0], "missing")
 	require.Equal(t, before, filesOf(dir))
 }
+
+func TestATrialTakesItsBatchsCallsAndLeavesWhatIsSaidOfTheBatch(t *testing.T) {
+	t.Parallel()
+	dir, h := t.TempDir(), newHistory(t, 52)
+	s := openStore(t, dir)
+	write := func(e *Event) uint64 {
+		require.NoError(t, s.Write(e))
+		return e.Seq
+	}
+	trial := func(batch uint64) uint64 {
+		e := &Event{Tool: "trial", Session: "trial", Final: true}
+		h.start(e)
+		e.Start.Batch, e.Checkpoints = batch, []Checkpoint{{Blob: e.Attach([]byte("state"))}}
+		return write(e)
+	}
+	batch := write(&Event{Tool: "batch", Intent: true})
+	first := trial(batch)
+	write(&Event{Tool: "batch", Completes: batch})
+	resumed := write(&Event{Tool: "resume", Intent: true, About: batch, Key: "k"})
+	second := trial(batch)
+	write(&Event{Tool: "resume", Repeats: write(&Event{Tool: "resume", Completes: resumed, Key: "k"})})
+	write(&Event{Tool: "remark on the first", About: first})
+	write(&Event{Tool: "remark on the second", About: second})
+	write(&Event{Tool: "tally", About: batch})
+	write(&Event{Tool: "batch", Completes: write(&Event{Tool: "batch", Intent: true})})
+	require.NoError(t, s.Close())
+	toolsAfterPruning := func(run uint64) (tools []string) {
+		testkit.Must(Prune(t.Context(), dir, PruneRequest{Runs: []uint64{run}}))
+		for _, e := range testkit.Must(Collect(openReader(t, dir).Events(EventQuery{}))) {
+			tools = append(tools, e.Tool)
+		}
+		return tools
+	}
+	require.Equal(t, []string{"trial", "remark on the second", "tally", "batch", "batch", PruneTool}, toolsAfterPruning(first))
+	require.Equal(t, []string{"batch", "batch", PruneTool, PruneTool}, toolsAfterPruning(second))
+}
