@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
 // pipeline writes calls to a new server without waiting for replies, and returns those by id.
@@ -44,6 +45,7 @@ func TestACallThatNamesARunWaitsForItsSession(t *testing.T) {
 		{"fork", `{"run":%[1]d}`, `"time":40.0,`},
 		{"fork", `{"run":%[1]d,"new_session_id":"a"}`, `already exists`},
 		{"get_trace", `{"run":%[1]d}`, `"to_step":20000`},
+		{"render", `{"run":%[1]d,"width":16,"height":16}`, `"step":20000`},
 		{"replay", `{"run":%[1]d}`, `"steps":20000`},
 		{"get_history", `{"run":%[1]d,"view":"runs"}`, `,20000,`},
 		{"diff", `{"run_a":%[2]d,"run_b":%[1]d}`, `20000`},
@@ -51,6 +53,9 @@ func TestACallThatNamesARunWaitsForItsSession(t *testing.T) {
 	} {
 		t.Run(c.tool, func(t *testing.T) {
 			t.Parallel()
+			if c.tool == "render" {
+				viewertest.NeedRendering(t)
+			}
 			home := harness.NewHome(t)
 			server := home.Start()
 			a := server.Call("load_model", args{"session_id": "a", "sample": "pendulum"}).Run
