@@ -119,17 +119,23 @@ func mayBeNativeHook(class *Type, name string) bool {
 	return name != "__get__" && name != "__name__" || class.Module != "builtins"
 }
 
-func suggestAttrs(typ *Type) string {
+// PublicAttrs lists, in order, the attributes that c itself defines, but for those that start with an underscore.
+func (c *Type) PublicAttrs() []string {
 	var names []string
-	for key := range typ.attrs.All() {
-		if name := key.Object().(*Str).text; !strings.HasPrefix(name, "_") {
+	for key := range c.attrs.All() {
+		if name, _ := key.AsString(); !strings.HasPrefix(name, "_") {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
+	return names
+}
+
+func suggestAttrs(typ *Type) string {
+	names := typ.PublicAttrs()
 	if len(names) == 0 || typ.user {
 		return ""
 	}
-	slices.Sort(names)
 	return "; it has " + strings.Join(names, ", ")
 }
 
@@ -180,12 +186,7 @@ func (t *Thread) storePlainAttr(v Value, name *Str, attr Value) {
 			o.Class.attrsHint = min(max(o.Class.attrsHint, attrs.count+1), maxAttrsHint)
 		}
 	case *Type:
-		if !o.user {
-			panic(t.TypeErrorf("cannot set '%s' attribute of immutable type '%s'", name, o.FullName()))
-		}
-		t.checkHook(o, name.text)
-		t.classEpoch++
-		attrs = &o.attrs
+		attrs = t.changeClass(o, name.text)
 	case *Module:
 		panic(t.Refusef("a module cannot be changed; keep the value in a variable of your own"))
 	case HasSetAttr:
@@ -204,4 +205,19 @@ func (t *Thread) storePlainAttr(v Value, name *Str, attr Value) {
 	} else if _, found := attrs.Delete(t, Of(name)); !found {
 		panic(t.noAttribute(v, name))
 	}
+}
+
+// changeClass returns the attributes of a class, one of which is about to change.
+func (t *Thread) changeClass(class *Type, name string) *Dict {
+	if !class.user {
+		panic(t.TypeErrorf("cannot set '%s' attribute of immutable type '%s'", name, class.FullName()))
+	}
+	t.checkHook(class, name)
+	t.classEpoch++
+	return &class.attrs
+}
+
+// DefineInClass sets a class's own attribute, whatever descriptors its metaclass has.
+func (t *Thread) DefineInClass(class *Type, name string, v Value) {
+	t.changeClass(class, name).SetText(t, name, v)
 }

@@ -53,7 +53,7 @@ func (t *Thread) TryFloat(v Value) (float64, bool) {
 	}
 	if method := special(v, nameFloat); !method.IsAbsent() {
 		result := t.callSpecial(method, v)
-		if !result.Plain().isFloating() {
+		if !result.Plain().IsFloating() {
 			panic(t.TypeErrorf("%s.__float__ returned non-float (type %s)", v.TypeName(), result.TypeName()))
 		}
 		return result.Plain().Float(), true
@@ -67,7 +67,7 @@ func (t *Thread) TryFloat(v Value) (float64, bool) {
 // TryTruncate returns int(v) for a number, and reports whether v is one.
 func (t *Thread) TryTruncate(v Value) (int64, bool) {
 	switch {
-	case v.isFloating():
+	case v.IsFloating():
 		return t.FloatToInt(v.Float()), true
 	case v.isNumber():
 		return v.Int(), true

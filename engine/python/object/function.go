@@ -22,18 +22,18 @@ type Code struct {
 	Doc            Value
 	// Parameters take the first slots: the named ones, then *rest, then **keywords.
 	Parameters
-	Slots int
+	// LeastDirect is the number of parameters up to the last that has no default, or more than any call has if there
+	// is a *rest or a **keywords.
+	LeastDirect int
+	Slots       int
+	// Work is the cost of the statements that every call runs.
+	Work int
 	// Hidden keeps a library's frames out of tracebacks.
 	Hidden bool
 	// Generator says that a call makes a generator, whose every step runs Body.
 	Generator bool
 	// Body runs in a frame and returns the result.
 	Body func(f *Frame) Value
-}
-
-// Takes reports whether n positional arguments are all that a call needs, one for each parameter.
-func (c *Code) Takes(n int) bool {
-	return n == len(c.Names) && n == c.Positional && !c.HasRest && !c.HasKeywords
 }
 
 // Cell holds a variable that functions share.
@@ -111,14 +111,25 @@ func (fn *Function) SetAttr(t *Thread, name string, v Value) bool {
 // Attrs returns the attributes that were set on the function, or nil.
 func (fn *Function) Attrs() *Dict { return fn.attrs }
 
+// Accepts reports whether a call with n positional arguments needs no more than FillDefaults.
+func (fn *Function) Accepts(n int) bool { return n >= fn.Code.LeastDirect && n <= fn.Code.Positional }
+
+// FillDefaults gives the parameters after the first n their defaults.
+func (fn *Function) FillDefaults(slots []Value, n int) {
+	for i := n; i < len(fn.Defaults); i++ {
+		slots[i] = fn.Defaults[i]
+	}
+}
+
 // Call implements Callable.
 func (fn *Function) Call(t *Thread, args []Value, names []string) Value {
 	mark := t.top
 	slots := t.Reserve(fn.Code.Slots)
-	if len(names) == 0 && fn.Code.Takes(len(args)) {
+	if len(names) == 0 && fn.Accepts(len(args)) {
 		for i, arg := range args {
 			slots[i] = arg
 		}
+		fn.FillDefaults(slots, len(args))
 	} else {
 		fn.arrange(t, slots, args, names)
 	}
@@ -217,7 +228,7 @@ func (f *Frame) Measure(m *Meter) {
 // Run calls a function whose arguments are in place. Slots come from Reserve, and number fn.Code.Slots.
 func (t *Thread) Run(fn *Function, slots []Value) Value {
 	code := fn.Code
-	t.Work(workPerCall + len(slots)>>1)
+	t.Work(workPerCall + code.Work)
 	if code.Generator {
 		return t.newGenerator(fn, slots)
 	}

@@ -66,9 +66,10 @@ func (g *Generator) Resume(t *Thread, sent Value, thrown *Exception) (Value, boo
 	var result Value
 	raised := t.Try(func() {
 		t.Enter()
+		mark := t.top
 		g.frame.caller, t.frame = t.frame, &g.frame
 		result = g.frame.Function.Code.Body(&g.frame)
-		t.frame = g.frame.caller
+		t.frame, t.top = g.frame.caller, mark
 		t.Leave()
 	})
 	g.running, g.frame.caller = false, nil

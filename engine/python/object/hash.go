@@ -84,7 +84,7 @@ func (t *Thread) hashScalar(v Value) int64 {
 	if v == None {
 		return hashNone
 	}
-	if !v.isFloating() {
+	if !v.IsFloating() {
 		return notMinusOne(v.Int() % hashModulus)
 	}
 	x := v.Float()

@@ -26,7 +26,7 @@ const (
 // numberBinary returns a op b for two numeric scalars, or NotImplemented.
 func (t *Thread) numberBinary(op Op, a, b Value) Value {
 	if op == DivMod {
-		if b.bits<<1 == 0 && (a.isFloating() || b.isFloating()) && !a.IsNumpy() && !b.IsNumpy() {
+		if b.bits<<1 == 0 && (a.IsFloating() || b.IsFloating()) && !a.IsNumpy() && !b.IsNumpy() {
 			panic(t.Errorf(ZeroDivisionError, "float divmod()"))
 		}
 		return t.Pair(t.numberBinary(FloorDiv, a, b), t.numberBinary(Mod, a, b))
@@ -45,7 +45,7 @@ func (t *Thread) numberBinary(op Op, a, b Value) Value {
 }
 
 func (t *Thread) numpyBinary(op Op, a, b Value) Value {
-	if a.isFloating() || b.isFloating() || op == Div {
+	if a.IsFloating() || b.IsFloating() || op == Div {
 		x, _ := a.Number()
 		y, _ := b.Number()
 		if result, ok := t.ieeeBinary(op, x, y); ok {
@@ -246,7 +246,7 @@ func (t *Thread) shift(op Op, x, count int64) int64 {
 }
 
 func (t *Thread) numberUnary(op Op, v Value) Value {
-	if v.isFloating() {
+	if v.IsFloating() {
 		const sign = 1 << 63
 		switch op {
 		case Neg:
@@ -277,7 +277,7 @@ func compareNumbers(op Op, a, b Value) Value {
 	numpy := a.IsNumpy() || b.IsNumpy()
 	var holds bool
 	switch {
-	case !a.isFloating() && !b.isFloating():
+	case !a.IsFloating() && !b.IsFloating():
 		holds = Holds(op, a.Int(), b.Int())
 	case numpy || x != y || a.IsFloat() && b.IsFloat():
 		holds = Holds(op, x, y)

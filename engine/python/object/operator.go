@@ -199,7 +199,7 @@ func (t *Thread) Same(a, b Value) bool {
 	if a != b {
 		return t.Equal(a, b)
 	}
-	if a.isFloating() && math.IsNaN(a.Float()) {
+	if a.IsFloating() && math.IsNaN(a.Float()) {
 		panic(t.Refusef("a container compares one NaN with another by identity, which is not kept; use math.isnan"))
 	}
 	return true
@@ -235,7 +235,7 @@ func (t *Thread) Truth(v Value) bool {
 }
 
 func (t *Thread) truth(v Value) bool {
-	if v.isFloating() {
+	if v.IsFloating() {
 		return v.Float() != 0
 	}
 	if v.IsScalar() {

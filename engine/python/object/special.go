@@ -112,7 +112,7 @@ func callWithKeywords(t *Thread, args []Value) Value {
 
 // leavesToFloat reports whether int's method leaves an operation to the float on its other side.
 func leavesToFloat(self, other Value) bool {
-	return self.isNumber() && !self.isFloating() && other.Plain().isFloating()
+	return self.isNumber() && !self.IsFloating() && other.Plain().IsFloating()
 }
 
 func binaryMethod(op Op, reflected bool) Func {

@@ -105,7 +105,7 @@ func (t *Thread) Format(v Value, spec string) string {
 	switch {
 	case spec == "":
 		return t.Display(v)
-	case v.isFloating():
+	case v.IsFloating():
 		return t.Formatted(format.Float(v.Float(), spec))
 	case v.isNumber():
 		return t.Formatted(format.Int(v.Int(), spec))

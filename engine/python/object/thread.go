@@ -45,6 +45,9 @@ type Thread struct {
 	// Libraries are the modules that can be imported, by dotted name.
 	Libraries map[string]*Library
 
+	// UnorderedReads counts the comprehensions that have read a set in an order that may not be CPython's.
+	UnorderedReads int
+
 	workIssued int64 // all the fuel handed out so far
 	memory     memoryAccount
 	printed    strings.Builder
@@ -178,6 +181,19 @@ func (t *Thread) Try(body func()) *Exception {
 	default:
 		panic(thrown)
 	}
+}
+
+// Interrupted runs body, which calls no function that is still running when it panics with signal, and reports
+// whether it did.
+func (t *Thread) Interrupted(signal any, body func()) bool {
+	top := t.top
+	thrown := recovered(body)
+	if thrown != nil && thrown != signal {
+		panic(thrown)
+	}
+	t.top = top
+	t.Work(workPerRaise)
+	return thrown != nil
 }
 
 // recovered lets the stack unwind before its caller panics again. Panicking inside a deferred call would take

@@ -123,6 +123,12 @@ func (c *Type) FullName() string {
 	return c.Module + "." + c.QualName
 }
 
+// HasFullName reports whether FullName is name, without building it.
+func (c *Type) HasFullName(name string) bool {
+	module, ok := strings.CutSuffix(name, c.QualName)
+	return ok && (module == "" && c.Module == "builtins" || strings.TrimSuffix(module, ".") == c.Module)
+}
+
 func (c *Type) messageName() string {
 	if c.user {
 		return c.Name

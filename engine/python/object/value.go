@@ -163,7 +163,8 @@ func (v Value) Number() (float64, bool) {
 
 func (v Value) isNumber() bool { return v.tag()-uintptr(KindBool) <= uintptr(KindNpFloat-KindBool) }
 
-func (v Value) isFloating() bool { return v.IsFloat() || v.tag() == uintptr(KindNpFloat) }
+// IsFloating reports whether v is a float or a numpy.float64.
+func (v Value) IsFloating() bool { return v.IsFloat() || v.tag() == uintptr(KindNpFloat) }
 
 // Object returns the object that v holds, or nil for a scalar.
 func (v Value) Object() Object {

@@ -1,0 +1,131 @@
+package compile
+
+import (
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
+)
+
+var binaryOps = map[syntax.Op]object.Op{
+	syntax.Add: object.Add, syntax.Sub: object.Sub, syntax.Mult: object.Mul, syntax.MatMult: object.MatMul,
+	syntax.Div: object.Div, syntax.FloorDiv: object.FloorDiv, syntax.Mod: object.Mod, syntax.Pow: object.Pow,
+	syntax.LShift: object.LShift, syntax.RShift: object.RShift,
+	syntax.BitAnd: object.And, syntax.BitOr: object.Or, syntax.BitXor: object.Xor,
+}
+
+var unaryOps = map[syntax.Op]object.Op{syntax.USub: object.Neg, syntax.UAdd: object.Pos, syntax.Invert: object.Invert}
+
+// operation is a binary operator at one place in the program.
+type operation struct {
+	op      object.Op
+	inPlace bool
+	place   object.Place
+}
+
+// arithmetic has the commonest cases written out, since a call costs as much as they do.
+func (c *compiler) arithmetic(at syntax.Node, op object.Op, left, right operand, inPlace bool) expr {
+	general := &operation{op, inPlace, placeOf(at)}
+	return func(f *frame) value {
+		a := left.peek(f)
+		if a.IsAbsent() {
+			a = left.eval(f)
+		}
+		b := right.peek(f)
+		if b.IsAbsent() {
+			if a.IsScalar() {
+				b = right.eval(f)
+			} else {
+				b = right.after(f, a)
+			}
+		}
+		if a.IsFloat() && b.IsFloat() {
+			switch op {
+			case object.Add:
+				return object.Float(a.Float() + b.Float())
+			case object.Sub:
+				return object.Float(a.Float() - b.Float())
+			case object.Mul:
+				return object.Float(float64(a.Float() * b.Float()))
+			}
+		}
+		return general.apply(f, a, b)
+	}
+}
+
+func (o *operation) apply(f *frame, a, b value) value {
+	if a.IsInt() && b.IsInt() {
+		if result, ok := smallInts(o.op, a.Int(), b.Int()); ok {
+			return object.Int(result)
+		}
+	} else if result := mixedFloats(o.op, a, b); !result.IsAbsent() {
+		return result
+	}
+	f.Place = o.place
+	if o.inPlace {
+		return f.T.InPlace(o.op, a, b)
+	}
+	return f.T.Binary(o.op, a, b)
+}
+
+// smallInts does the integer arithmetic that can neither overflow nor raise.
+func smallInts(op object.Op, x, y int64) (int64, bool) {
+	if x != int64(int32(x)) || y != int64(int32(y)) {
+		return 0, false
+	}
+	switch {
+	case op == object.Add:
+		return x + y, true
+	case op == object.Sub:
+		return x - y, true
+	case op == object.Mul:
+		return x * y, true
+	case x < 0 || y <= 0:
+	case op == object.Mod:
+		return int64(uint32(x) % uint32(y)), true
+	case op == object.FloorDiv:
+		return int64(uint32(x) / uint32(y)), true
+	}
+	return 0, false
+}
+
+// mixedFloats does the plain arithmetic of a float with any number, or returns an absent value.
+func mixedFloats(op object.Op, a, b value) value {
+	if !a.IsFloating() && !b.IsFloating() {
+		return value{}
+	}
+	x, isNumber := a.Number()
+	y, alsoNumber := b.Number()
+	switch {
+	case !isNumber || !alsoNumber:
+		return value{}
+	case op == object.Add:
+		x += y
+	case op == object.Sub:
+		x -= y
+	case op == object.Mul:
+		x = float64(x * y)
+	case op == object.Div && y != 0:
+		x /= y
+	default:
+		return value{}
+	}
+	if a.IsNumpy() || b.IsNumpy() {
+		return object.NpFloat(x)
+	}
+	return object.Float(x)
+}
+
+func (c *compiler) unary(n *syntax.UnaryOp) expr {
+	if n.Op == syntax.Not {
+		operand := c.cond(n.Operand)
+		return func(f *frame) value { return object.Bool(!operand(f)) }
+	}
+	op, operand, place := unaryOps[n.Op], c.expr(n.Operand), placeOf(n)
+	return func(f *frame) value {
+		v := operand(f)
+		if op == object.Neg && v.IsFloat() {
+			return object.Float(-v.Float())
+		}
+		f.Place = place
+		return f.T.Unary(op, v)
+	}
+}

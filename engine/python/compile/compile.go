@@ -1,0 +1,174 @@
+// Package compile turns a syntax tree into Go closures.
+//
+// It works in two passes. The first (resolve.go) finds each name's variable, and the errors of scope. The second gives
+// each variable a slot and each node a closure, and refuses what can be seen to be outside the subset. The closures
+// hold nothing that changes, so one compiled module serves any number of runs at once.
+package compile
+
+import (
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
+)
+
+type (
+	value = object.Value
+	frame = object.Frame
+
+	// expr gives an expression's value, and cond its truth.
+	expr func(f *frame) value
+	cond func(f *frame) bool
+	// store assigns to a target.
+	store func(f *frame, v value)
+	// stmt runs a statement.
+	stmt func(f *frame) signal
+)
+
+// signal says where control goes after a statement.
+type signal uint8
+
+const (
+	proceed signal = iota
+	broke
+	continued
+	returned  // with the value in the frame's Result
+	yielded   // likewise
+	exhausted // a resumable loop has no more turns
+)
+
+// Module is a compiled program or library.
+type Module struct {
+	// Entry is the definition of the entry function, if a plain def is all that binds its name.
+	Entry *syntax.FunctionDef
+
+	code    *object.Code
+	globals map[string]int
+	exports []string // the globals that are not imported modules
+	caches  int
+}
+
+// Defines reports whether the module assigns to a global name.
+func (m *Module) Defines(name string) bool {
+	_, ok := m.globals[name]
+	return ok
+}
+
+// Run runs the module's statements in a fresh instance.
+func (m *Module) Run(t *object.Thread, instance *object.Module) {
+	t.Work(len(m.globals) + m.caches)
+	instance.Globals = make([]value, len(m.globals))
+	instance.Caches = make([]object.AttrCache, m.caches)
+	instance.Index = m.globals
+	t.Call(object.Of(t.NewFunction(m.code, instance)))
+}
+
+// compiler is the state of the second pass.
+type compiler struct {
+	*resolution
+	env     *Environment
+	library *object.Library // nil for a program
+	module  *Module
+	scope   *scope
+	weight  int // the work of the nodes compiled so far in the current block
+
+	names     map[string]*object.Str
+	folder    *object.Thread // works out constant expressions
+	folded    map[syntax.Expr]value
+	sets      map[string]value
+	hoisted   map[syntax.Expr]int // expressions whose value an earlier statement leaves in a slot
+	memos     *[]int              // set while compiling an expression that a yield may interrupt
+	orderFree map[syntax.Expr]bool
+}
+
+// Compile compiles a program whose host will call the function named entry. Its error is a *syntax.Error.
+func (env *Environment) Compile(tree *syntax.Module, entry string) (*Module, error) {
+	return env.compile(tree, entry, nil)
+}
+
+func (env *Environment) compile(tree *syntax.Module, entry string, library *object.Library) (m *Module, err error) {
+	defer func() {
+		switch caught := recover().(type) {
+		case nil:
+		case *syntax.Error:
+			m, err = nil, caught
+		default:
+			panic(caught)
+		}
+	}()
+	c := &compiler{
+		resolution: resolve(tree, entry),
+		env:        env,
+		library:    library,
+		module:     &Module{globals: map[string]int{}},
+		names:      map[string]*object.Str{},
+		folder:     object.NewThread(foldingLimits),
+		folded:     map[syntax.Expr]value{},
+		sets:       map[string]value{},
+		hoisted:    map[syntax.Expr]int{},
+		orderFree:  map[syntax.Expr]bool{},
+	}
+	for slot, v := range c.root.ordered {
+		v.slot = slot
+		c.module.globals[v.name] = slot
+		if env.Libraries[v.imported] == nil {
+			c.module.exports = append(c.module.exports, v.name)
+		}
+	}
+	for _, statement := range tree.Body {
+		def, ok := statement.(*syntax.FunctionDef)
+		if ok && def.Name == entry && len(def.Decorators) == 0 && c.root.variables[entry].bindings == 1 {
+			c.module.Entry = def
+		}
+	}
+	c.doc = docstring(tree.Body)
+	c.module.code = c.code(c.root, "<module>", nil, func() stmt { return c.block(tree.Body) })
+	return c.module, nil
+}
+
+// invalid returns the error for what CPython rejects too.
+func invalid(at syntax.Node, format string, args ...any) *syntax.Error {
+	return &syntax.Error{Pos: at.Position(), Msg: fmt.Sprintf(format, args...)}
+}
+
+// unsupported returns the refusal of what the subset lacks.
+func unsupported(at syntax.Node, format string, args ...any) *syntax.Error {
+	err := invalid(at, format, args...)
+	err.Unsupported = true
+	return err
+}
+
+func placeOf(node syntax.Node) object.Place {
+	pos := node.Position()
+	return object.Place{Line: int32(pos.Line), Column: int32(pos.Col)}
+}
+
+// intern returns the module's one str with a text, so that names mostly compare by their pointers.
+func (c *compiler) intern(text string) *object.Str {
+	if c.names[text] == nil {
+		c.names[text] = object.NewName(text)
+	}
+	return c.names[text]
+}
+
+// temporary returns a new slot in the current frame.
+func (c *compiler) temporary() int {
+	unit := c.scope.unit
+	unit.slots++
+	return unit.slots - 1
+}
+
+func (c *compiler) newCache() int {
+	c.module.caches++
+	return c.module.caches - 1
+}
+
+// weigh returns the work of the nodes that build compiles, and keeps it out of the enclosing block's.
+func (c *compiler) weigh(build func()) int {
+	outer := c.weight
+	c.weight = 0
+	build()
+	weight := c.weight
+	c.weight = outer
+	return weight
+}

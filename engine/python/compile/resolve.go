@@ -1,0 +1,346 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
+)
+
+// resolution is what the first pass learns.
+type resolution struct {
+	root   *scope
+	scopes map[syntax.Node]*scope
+	yields map[syntax.Node]bool // the nodes that hold a yield of the function that they are in
+	// unreachable has the functions that only code which never runs, such as a main block, could call.
+	unreachable map[*syntax.FunctionDef]bool
+	// lazyAnnotations is set by from __future__ import annotations.
+	lazyAnnotations bool
+	doc             object.Value
+}
+
+// mention is a use or a binding of a name, which is resolved once every scope is known.
+type mention struct {
+	scope    *scope
+	name     string
+	binds    bool
+	imported string
+	// within is the top-level function that holds the mention, or nil; dead says that it never runs.
+	within *syntax.FunctionDef
+	dead   bool
+}
+
+type resolver struct {
+	*resolution
+	scope      *scope
+	mentions   []mention
+	nonlocals  []mention
+	within     *syntax.FunctionDef
+	dead       bool
+	inIterable bool // of a comprehension
+	yieldCount int
+	walruses   map[*scope][]string // the names that := has bound from inside each comprehension
+}
+
+func resolve(tree *syntax.Module, entry string) *resolution {
+	root := newScope(moduleScope, nil, "")
+	r := &resolver{scope: root, walruses: map[*scope][]string{}, resolution: &resolution{
+		root: root, scopes: map[syntax.Node]*scope{}, yields: map[syntax.Node]bool{},
+		unreachable: map[*syntax.FunctionDef]bool{},
+	}}
+	for _, statement := range tree.Body {
+		r.within = nil
+		r.visit(statement)
+	}
+	for _, m := range r.nonlocals {
+		if v := m.scope.lookup(m.name); v == nil || v.owner.kind == moduleScope {
+			panic(invalid(m.scope.declared[m.name], "no binding for nonlocal '%s' found", m.name))
+		}
+	}
+	for _, m := range r.mentions {
+		v := m.scope.lookup(m.name)
+		if v == nil {
+			continue
+		}
+		m.scope.capture(v)
+		if m.binds && !m.dead {
+			if v.bindings++; v.bindings == 1 {
+				v.imported = m.imported
+			} else if v.imported != m.imported {
+				v.imported = ""
+			}
+		}
+	}
+	if entry != "" {
+		r.findUnreachable(tree, entry)
+	}
+	return r.resolution
+}
+
+func (r *resolver) findUnreachable(tree *syntax.Module, entry string) {
+	uses := map[string][]string{} // by the name of the function that has them, or ""
+	for _, m := range r.mentions {
+		if user := ""; !m.binds && !m.dead {
+			if m.within != nil {
+				user = m.within.Name
+			}
+			uses[user] = append(uses[user], m.name)
+		}
+	}
+	reached := map[string]bool{}
+	for pending := []string{"", entry}; len(pending) > 0; pending = pending[1:] {
+		if name := pending[0]; !reached[name] {
+			reached[name] = true
+			pending = append(pending, uses[name]...)
+		}
+	}
+	for _, statement := range tree.Body {
+		if def, ok := statement.(*syntax.FunctionDef); ok && len(def.Decorators) == 0 && !reached[def.Name] {
+			r.unreachable[def] = true
+		}
+	}
+}
+
+func (r *resolver) mention(s *scope, name string, binds bool, imported string) {
+	r.mentions = append(r.mentions, mention{s, name, binds, imported, r.within, r.dead})
+}
+
+func (r *resolver) use(name string) {
+	name = r.scope.mangle(name)
+	r.scope.used[name] = true
+	r.mention(r.scope, name, false, "")
+}
+
+func (r *resolver) bind(name string) { r.bindIn(r.scope, name, "") }
+
+func (r *resolver) bindIn(s *scope, name, imported string) {
+	if name == "" {
+		return
+	}
+	name = s.mangle(name)
+	if s.isGlobal(name) {
+		r.root.define(name)
+	} else if s.declared[name] == nil {
+		s.define(name)
+	}
+	s.bound[name] = true
+	r.mention(s, name, true, imported)
+}
+
+func visitAll[N syntax.Node](r *resolver, nodes ...N) {
+	for _, node := range nodes {
+		r.visit(node)
+	}
+}
+
+func (r *resolver) visit(node syntax.Node) {
+	if node == nil {
+		return
+	}
+	before := r.yieldCount
+	if !r.visitBinder(node) && !r.visitScope(node) {
+		syntax.Inspect(node, func(child syntax.Node) bool {
+			if child != node {
+				r.visit(child)
+			}
+			return child == node
+		})
+	}
+	if r.yieldCount > before {
+		r.yields[node] = true
+	}
+}
+
+// visitBinder handles the nodes that bind or use names, and reports whether it has visited their children.
+func (r *resolver) visitBinder(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.Name:
+		r.use(n.ID)
+		if n.ID == "super" {
+			r.use(classCell)
+		}
+	case *syntax.Yield, *syntax.YieldFrom:
+		r.yieldCount++
+		r.scope.unit.generator = true
+		return false
+	case *syntax.Assign:
+		r.visit(n.Value)
+		r.targets(n.Targets...)
+	case *syntax.AugAssign:
+		r.targets(n.Target)
+		r.visit(n.Value)
+	case *syntax.AnnAssign:
+		r.annotatedAssignment(n)
+	case *syntax.Delete:
+		r.targets(n.Targets...)
+	case *syntax.NamedExpr:
+		r.visit(n.Value)
+		r.walrus(n)
+	case *syntax.For:
+		r.targets(n.Target)
+		r.visit(n.Iter)
+		visitAll(r, slices.Concat(n.Body, n.OrElse)...)
+	case *syntax.If:
+		r.visit(n.Test)
+		outer := r.dead
+		r.dead = outer || isMainTest(n.Test)
+		visitAll(r, n.Body...)
+		r.dead = outer
+		visitAll(r, n.OrElse...)
+	case *syntax.With:
+		for _, item := range n.Items {
+			r.visit(item.Context)
+			r.targets(item.Target)
+		}
+		visitAll(r, n.Body...)
+	case *syntax.Import, *syntax.ImportFrom:
+		r.imports(node)
+	case *syntax.Global:
+		r.declare(n, "global", n.Names)
+	case *syntax.Nonlocal:
+		r.declare(n, "nonlocal", n.Names)
+	default:
+		r.bind(capturedName(node))
+		return false
+	}
+	return true
+}
+
+// capturedName returns the name that a pattern or an except clause binds, or "".
+func capturedName(node syntax.Node) string {
+	switch n := node.(type) {
+	case *syntax.ExceptHandler:
+		return n.Name
+	case *syntax.MatchAs:
+		return n.Name
+	case *syntax.MatchStar:
+		return n.Name
+	case *syntax.MatchMapping:
+		return n.Rest
+	}
+	return ""
+}
+
+// isMainTest recognises __name__ == "__main__".
+func isMainTest(test syntax.Expr) bool {
+	compare, ok := test.(*syntax.Compare)
+	if !ok || len(compare.Ops) != 1 || compare.Ops[0] != syntax.Eq {
+		return false
+	}
+	matches := func(a, b syntax.Expr) bool {
+		name, isName := a.(*syntax.Name)
+		text, isConstant := b.(*syntax.Constant)
+		return isName && isConstant && name.ID == "__name__" && text.Value == "__main__"
+	}
+	return matches(compare.Left, compare.Comparators[0]) || matches(compare.Comparators[0], compare.Left)
+}
+
+func (r *resolver) targets(targets ...syntax.Expr) {
+	for _, target := range targets {
+		switch n := target.(type) {
+		case nil:
+		case *syntax.Name:
+			if n.ID == "__name__" && r.scope.kind != classScope {
+				panic(unsupported(n, "assigning to __name__ is not supported; use another name"))
+			}
+			if slices.Contains(r.walruses[r.scope], r.scope.mangle(n.ID)) {
+				panic(invalid(n, "comprehension inner loop cannot rebind assignment expression target '%s'", n.ID))
+			}
+			r.bind(n.ID)
+		case *syntax.Tuple:
+			r.targets(n.Elts...)
+		case *syntax.List:
+			r.targets(n.Elts...)
+		case *syntax.Starred:
+			r.targets(n.Value)
+		default:
+			r.visit(n)
+		}
+	}
+}
+
+func (r *resolver) annotatedAssignment(n *syntax.AnnAssign) {
+	name, isName := n.Target.(*syntax.Name)
+	if isName && n.Simple && r.scope.kind != moduleScope && r.scope.declared[r.scope.mangle(name.ID)] != nil {
+		panic(invalid(n, "annotated name '%s' can't be global or nonlocal", name.ID))
+	}
+	if !isName || n.Simple || n.Value != nil {
+		r.targets(n.Target)
+	}
+	r.visit(n.Annotation)
+	r.visit(n.Value)
+}
+
+func (r *resolver) walrus(n *syntax.NamedExpr) {
+	if r.inIterable {
+		panic(invalid(n, "assignment expression cannot be used in a comprehension iterable expression"))
+	}
+	name, s := r.scope.mangle(n.Target.ID), r.scope
+	for ; s.isComprehension(); s = s.parent {
+		if s.variables[name] != nil {
+			panic(invalid(n, "assignment expression cannot rebind comprehension iteration variable '%s'", name))
+		}
+	}
+	if s != r.scope {
+		if s.kind == classScope {
+			panic(invalid(n, "assignment expression within a comprehension cannot be used in a class body"))
+		}
+		r.walruses[r.scope] = append(r.walruses[r.scope], name)
+		r.use(name)
+	}
+	r.bindIn(s, n.Target.ID, "")
+}
+
+func (r *resolver) imports(node syntax.Node) {
+	if n, ok := node.(*syntax.ImportFrom); ok {
+		for _, alias := range n.Names {
+			r.lazyAnnotations = r.lazyAnnotations || n.Module == "__future__" && alias.Name == "annotations"
+			r.bindIn(r.scope, boundName(alias), n.Module+"."+alias.Name)
+		}
+		return
+	}
+	for _, alias := range node.(*syntax.Import).Names {
+		r.bindIn(r.scope, boundName(alias), boundModule(alias))
+	}
+}
+
+func boundName(alias *syntax.Alias) string {
+	if alias.AsName != "" {
+		return alias.AsName
+	}
+	return boundModule(alias)
+}
+
+// boundModule returns the module that an import statement binds: import a.b binds a.
+func boundModule(alias *syntax.Alias) string {
+	if alias.AsName != "" {
+		return alias.Name
+	}
+	top, _, _ := strings.Cut(alias.Name, ".")
+	return top
+}
+
+func (r *resolver) declare(statement syntax.Stmt, keyword string, names []string) {
+	s := r.scope
+	if keyword == "nonlocal" && s.kind == moduleScope {
+		panic(invalid(statement, "nonlocal declaration not allowed at module level"))
+	}
+	for _, name := range names {
+		name = s.mangle(name)
+		switch v := s.variables[name]; {
+		case v != nil && v.parameter:
+			panic(invalid(statement, "name '%s' is parameter and %s", name, keyword))
+		case s.used[name]:
+			panic(invalid(statement, "name '%s' is used prior to %s declaration", name, keyword))
+		case s.bound[name]:
+			panic(invalid(statement, "name '%s' is assigned to before %s declaration", name, keyword))
+		case s.declared[name] != nil && s.isGlobal(name) != (keyword == "global"):
+			panic(invalid(statement, "name '%s' is nonlocal and global", name))
+		}
+		s.declared[name] = statement
+		if keyword == "nonlocal" {
+			r.nonlocals = append(r.nonlocals, mention{scope: s, name: name})
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
+)
+
+// visitScope handles the nodes that open a scope, and reports whether node is one.
+func (r *resolver) visitScope(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.FunctionDef:
+		visitAll(r, n.Decorators...)
+		r.visit(n.Returns)
+		r.bind(n.Name)
+		r.function(n, n.Name, n.Args, func() {
+			if r.scope.parent == r.root && len(n.Decorators) == 0 {
+				r.within = n
+				defer func() { r.within = nil }()
+			}
+			visitAll(r, n.Body...)
+		})
+	case *syntax.Lambda:
+		r.function(n, "<lambda>", n.Args, func() { r.visit(n.Body) })
+	case *syntax.ClassDef:
+		visitAll(r, slices.Concat(n.Decorators, n.Bases)...)
+		visitAll(r, n.Keywords...)
+		r.bind(n.Name)
+		r.enter(n, classScope, n.Name, func() { visitAll(r, n.Body...) })
+	case *syntax.ListComp:
+		r.comprehension(n, comprehensionScope, n.Generators, n.Elt)
+	case *syntax.SetComp:
+		r.comprehension(n, comprehensionScope, n.Generators, n.Elt)
+	case *syntax.DictComp:
+		r.comprehension(n, comprehensionScope, n.Generators, n.Key, n.Value)
+	case *syntax.GeneratorExp:
+		r.comprehension(n, generatorScope, n.Generators, n.Elt)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *resolver) enter(node syntax.Node, kind scopeKind, name string, visit func()) {
+	outer, yields := r.scope, r.yieldCount
+	r.scope = newScope(kind, outer, name)
+	r.scope.generator = kind == generatorScope
+	r.scopes[node] = r.scope
+	visit()
+	r.scope, r.yieldCount = outer, yields
+}
+
+// parameters returns a function's parameters in the order of their slots.
+func parameters(args *syntax.Arguments) []*syntax.Arg {
+	all := slices.Concat(args.PosOnly, args.Args, args.KwOnly, []*syntax.Arg{args.VarArg, args.KwArg})
+	return slices.DeleteFunc(all, func(arg *syntax.Arg) bool { return arg == nil })
+}
+
+func (r *resolver) function(node syntax.Node, name string, args *syntax.Arguments, visitBody func()) {
+	for _, arg := range parameters(args) {
+		r.visit(arg.Default)
+		r.visit(arg.Annotation)
+	}
+	r.enter(node, functionScope, name, func() {
+		for i, arg := range parameters(args) {
+			if r.scope.variables[r.scope.mangle(arg.Name)] != nil {
+				panic(invalid(arg, "duplicate argument '%s' in function definition", arg.Name))
+			}
+			r.bind(arg.Name)
+			r.scope.ordered[i].parameter = true
+		}
+		if len(args.PosOnly)+len(args.Args) > 0 {
+			r.scope.self = r.scope.ordered[0].name
+		}
+		visitBody()
+	})
+}
+
+func (r *resolver) comprehension(node syntax.Node, kind scopeKind, loops []*syntax.Comprehension, items ...syntax.Expr) {
+	iterable := func(e syntax.Expr) {
+		outer := r.inIterable
+		r.inIterable = true
+		r.visit(e)
+		r.inIterable = outer
+	}
+	iterable(loops[0].Iter)
+	r.enter(node, kind, "<genexpr>", func() {
+		for i, loop := range loops {
+			r.targets(loop.Target)
+			if i > 0 {
+				iterable(loop.Iter)
+			}
+			visitAll(r, loop.Ifs...)
+		}
+		visitAll(r, items...)
+	})
+}
