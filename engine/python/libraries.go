@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/stdlib"
 )
 
 // libraries returns the modules that programs can import.
 func libraries() []*object.Library {
 	return slices.Concat[[]*object.Library](
-	// one line for each package of libraries
+		stdlib.Libraries(),
 	)
 }
 
