@@ -25,7 +25,8 @@ const (
 // The codecs are made on first use, and their options are valid.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(chunkBytes), zstd.WithEncoderCRC(false))
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithWindowSize(chunkBytes), zstd.WithEncoderCRC(false))
 		return encoder
 	})
 	expander = sync.OnceValue(func() *zstd.Decoder {

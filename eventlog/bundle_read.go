@@ -31,7 +31,11 @@ func openBundle(path string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &bundleReader{in: bufio.NewReader(file), room: expansionAllowance + expansionFactor*info.Size(), taken: map[content.Hash]bool{}}
+	r := &bundleReader{
+		in:    bufio.NewReader(file),
+		room:  expansionAllowance + expansionFactor*info.Size(),
+		taken: map[content.Hash]bool{},
+	}
 	line, _ := r.in.ReadSlice('\n')
 	if !strings.HasPrefix(string(line), bundlePrefix) {
 		return nil, fmt.Errorf("%s is not a bundle; give a bundle file or a store's folder", path)

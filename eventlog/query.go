@@ -163,7 +163,10 @@ func where[T any](results iter.Seq2[*T, error], wanted func(*T) bool) iter.Seq2[
 
 // search reads in pages that grow, each in a short transaction, and yields outside them. every is for a search
 // with no terms. get may return nil to skip.
-func search[T any](db *database, every func(*transaction) (seeker, error), terms []term, r Range, get func(*transaction, uint64) (*T, error)) iter.Seq2[*T, error] {
+func search[T any](
+	db *database, every func(*transaction) (seeker, error), terms []term, r Range,
+	get func(*transaction, uint64) (*T, error),
+) iter.Seq2[*T, error] {
 	const largestPage = 256
 	first, last := max(r.From, 1), r.To
 	if last == 0 {

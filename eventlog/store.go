@@ -15,8 +15,10 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// writerOptions keep remapping rare, since it waits for readers.
-var writerOptions = bolt.Options{Timeout: 200 * time.Millisecond, InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true}
+// writerOptions keep remapping rare, since it waits for this process's readers.
+var writerOptions = bolt.Options{
+	Timeout: 200 * time.Millisecond, InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true,
+}
 
 // draftOptions are for a database that is synced once, when it is installed.
 var draftOptions = bolt.Options{NoSync: true, NoStatistics: true}
@@ -64,7 +66,10 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, holder: holder, log: &Log{db: db, path: dir}, offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{}}
+	s := &Store{
+		dir: dir, holder: holder, log: &Log{db: db, path: dir},
+		offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{},
+	}
 	s.synced.L = &s.mu
 	s.drainTimer = time.AfterFunc(time.Hour, func() { _ = s.drain() }) // a failure is met again by a later Append
 	s.syncTimer = time.AfterFunc(time.Hour, func() { _ = s.Sync() })   // likewise

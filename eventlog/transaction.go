@@ -123,7 +123,8 @@ func (tx *transaction) putTree(t *tree) error {
 
 func (tx *transaction) storedTree() (*tree, error) {
 	var t tree
-	if content.Unpack(tx.bucket(metaBucket).get(treeKey), &t) != nil || len(t.Peaks) != bits.OnesCount64(t.Size) || t.Size >= maxLeaves {
+	err := content.Unpack(tx.bucket(metaBucket).get(treeKey), &t)
+	if err != nil || len(t.Peaks) != bits.OnesCount64(t.Size) || t.Size >= maxLeaves {
 		return nil, damage(0, "the record of the log's size and root hash is unreadable")
 	}
 	return &t, nil

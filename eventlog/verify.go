@@ -39,7 +39,10 @@ func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total 
 	}
 	head := Head{recorded.Size, recorded.root()}
 	digest := newIndexDigest()
-	v := &verifier{log: l, seal: seal, first: recorded.First, index: newIndexer(digest), needed: newBlobSet(l), result: Verification{Head: head}}
+	v := &verifier{
+		log: l, seal: seal, first: recorded.First, result: Verification{Head: head},
+		index: newIndexer(digest), needed: newBlobSet(l),
+	}
 	if err := v.checkBlobs(ctx); err != nil {
 		return nil, err
 	}

@@ -104,7 +104,9 @@ func listEvents(c *recorder.Call, log *eventlog.Log, a *historyArguments) (err e
 	if err != nil {
 		return err
 	}
-	columns := []string{"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error", "outcome"}
+	columns := []string{
+		"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error", "outcome",
+	}
 	return page(c, a, columns, events, func(t *reply.Text, e *eventlog.Event) (uint64, error) {
 		return e.Seq, writeEvent(t, log, e)
 	})
@@ -122,15 +124,18 @@ func page[T any](c *recorder.Call, a *historyArguments, columns []string, items 
 		if err != nil {
 			return err
 		}
-		if more = rows == a.limit() || rows > 0 && t.Len() > a.bound(a.Limit)-besidesRows; more {
+		more = rows == a.limit() || rows > 0 && t.Len() > a.bound(a.Limit)-besidesRows
+		if more {
 			t.Truncate(before)
 			break
 		}
 		t.End(']')
 		rows, last = rows+1, number
 	}
-	if t.End(']'); more {
-		t.Key("next_after").Int(int64(last)).Key("note").Quote(fmt.Sprintf("More rows follow: repeat the call with after %d.", last))
+	t.End(']')
+	if more {
+		t.Key("next_after").Int(int64(last))
+		t.Key("note").Quote(fmt.Sprintf("More rows follow: repeat the call with after %d.", last))
 	}
 	c.Text = t.End('}').String()
 	return nil
@@ -187,7 +192,8 @@ func showEvent(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
 	}
 	room := a.bound(nil) / 6 // each is quoted, which may double it
 	t := reply.New(0).Raw("{").Key("seq").Int(a.Seq).Key("tool").Quote(e.Tool).Key("is_error").Bool(e.IsError)
-	t.Key("arguments").Quote(args.ClipTo(string(entry.Arguments), room)).Key("reply").Quote(args.ClipTo(orDefault(entry.Reply, ""), room))
+	t.Key("arguments").Quote(args.ClipTo(string(entry.Arguments), room))
+	t.Key("reply").Quote(args.ClipTo(orDefault(entry.Reply, ""), room))
 	c.Text = t.Key("note").Quote(fmt.Sprintf("Cut short: the whole event needs max_bytes %d.", len(c.Text))).End('}').String()
 	return nil
 }

@@ -108,6 +108,7 @@ func peak(guard *eventlog.Guard) string {
 }
 
 func (l *lister) events(log *eventlog.Log) error {
+	const header = "SEQ\tTIME (UTC)\tSESSION\tRUN\tSTEP\tTOOL\tSTATUS\tPEAK N\tDETAIL"
 	for e, err := range log.Events(eventlog.EventQuery{Session: l.query.Session, Run: l.query.Run, Status: l.query.Status}) {
 		var d *eventlog.Description
 		if err == nil {
@@ -131,8 +132,9 @@ func (l *lister) events(log *eventlog.Log) error {
 		case e.IsError:
 			detail = e.Reply
 		}
-		if err := l.row(d, "SEQ\tTIME (UTC)\tSESSION\tRUN\tSTEP\tTOOL\tSTATUS\tPEAK N\tDETAIL", number(e.Seq), e.Time().Format(time.DateTime),
-			e.Session, run, step, e.Tool, withOutcome(e.Status(), e.Outcome()), peak(e.Guard), args.Clip(detail)); err != nil {
+		err = l.row(d, header, number(e.Seq), e.Time().Format(time.DateTime),
+			e.Session, run, step, e.Tool, withOutcome(e.Status(), e.Outcome()), peak(e.Guard), args.Clip(detail))
+		if err != nil {
 			return err
 		}
 	}

@@ -59,7 +59,8 @@ func readSeal(path string) (*eventlog.Seal, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), 2*eventlog.MaxSealBytes))
+	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, 2*eventlog.MaxSealBytes))
 	if err != nil {
 		return nil, err
 	}
@@ -222,8 +223,9 @@ func sealCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "seal [PATH]",
 		Short: "Print a signed statement of the log's size and root hash",
-		Long:  "Prints a seal. Keep it away from the store: verify --seal then proves that the log\nup to here was neither cut short nor rewritten.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Prints a seal. Keep it away from the store: verify --seal then proves that the log\n" +
+			"up to here was neither cut short nor rewritten. Sealing does not check the events; verify does.",
+		Args: cobra.MaximumNArgs(1),
 	}
 	keyOnly := cmd.Flags().Bool("public-key", false, "print only this user's public key, for verify --signer")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
