@@ -18,7 +18,7 @@ func introspection() map[string]value {
 		test("_is_descriptor", isDescriptor),
 		test("_is_unhashable", isUnhashable),
 		test("_is_scalar", func(_ *thread, v value) bool { return v.IsScalar() }),
-		test("_is_class_statement", func(_ *thread, v value) bool { return v.Object().(*object.Type).IsUser() }),
+		object.NewBuiltin("_namespace(class, /)", namespace),
 		object.NewBuiltin("_annotation_text(annotation, /)", annotationText),
 		object.NewBuiltin("_class_default(class, name, otherwise, /)", classDefault),
 		object.NewBuiltin("_attributes(function, /)", functionAttributes),
@@ -69,6 +69,14 @@ func isUnhashable(_ *thread, v value) bool {
 	_, compares := v.Object().(object.HasCompare)
 	_, hashes := v.Object().(object.HasHash)
 	return compares && !hashes
+}
+
+// namespace is a class's __dict__, but empty for a native type.
+func namespace(t *thread, args []value) value {
+	if args[0].Object().(*object.Type).IsUser() {
+		return object.Of(t.Vars(args[0]))
+	}
+	return object.Of(t.NewDict())
 }
 
 func annotationText(t *thread, args []value) value {

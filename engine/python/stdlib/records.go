@@ -26,13 +26,18 @@ func dataclassMembers() map[string]value {
 	)
 }
 
+type body = func(*object.Frame) value
+
 // newFunction returns a function of the given parameters. Defaults is a dict by name.
-func newFunction(t *thread, name string, qualName, names, defaults value, body func(*object.Frame) value) *object.Function {
-	code := &object.Code{Name: name, QualName: t.ToString(qualName) + "." + name, Hidden: true, Body: body}
+func newFunction(t *thread, name string, class, names, defaults value, body body) *object.Function {
+	code := &object.Code{Name: name, QualName: t.ToString(class) + "." + name, Hidden: true, Body: body}
 	var values []value
 	for parameter := range t.Each(names) {
-		code.Names = append(code.Names, t.ToString(parameter))
-		values = append(values, defaults.Object().(*object.Dict).GetText(t.ToString(parameter)))
+		fallback := defaults.Object().(*object.Dict).GetText(t.ToString(parameter))
+		code.Names, values = append(code.Names, t.ToString(parameter)), append(values, fallback)
+		if fallback.IsAbsent() {
+			code.LeastDirect = len(values)
+		}
 	}
 	code.Positional, code.Slots = len(values), len(values)
 	function := t.NewFunction(code, t.Import("collections").Object().(*object.Module))

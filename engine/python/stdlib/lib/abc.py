@@ -10,8 +10,8 @@ def abstractmethod(funcobj: object) -> object:
 
 def _find_abstract_names(cls: type) -> list[str]:
     attributes = {}
-    for base in reversed(cls.__mro__[:-1]):
-        attributes.update(base.__dict__)
+    for base in reversed(cls.__mro__):
+        attributes.update(_namespace(base))
     return sorted(name for name, attribute in attributes.items() if _is_abstract(attribute))
 
 

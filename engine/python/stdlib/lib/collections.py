@@ -229,7 +229,6 @@ def namedtuple(
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in zip(fields, self))})"
 
     namespace = {
-        "__module__": module or _caller_module(),
         "__slots__": (),
         "__match_args__": fields,
         "__new__": staticmethod(_tuple_constructor(typename, ("_cls", *fields), field_defaults)),
@@ -240,6 +239,8 @@ def namedtuple(
         "_replace": replace,
         "_asdict": lambda self: dict(zip(fields, self)),
     }
+    if module is not None:
+        namespace["__module__"] = module
     for index, name in enumerate(fields):
         namespace[name] = property(_field_getter(index), _read_only)
     return type(typename, (tuple,), namespace)

@@ -27,7 +27,7 @@ def _checked_shell(x: object) -> object:
     if not _is_instance(x) or isinstance(x, BaseException):
         _refuse(f"copying a {kind} is not supported; make a new one")
     hooks = _HOOKS if _base(x) is not None else (*_HOOKS, "__new__")
-    if any(hook in base.__dict__ for base in type(x).__mro__[:-1] if _is_class_statement(base) for hook in hooks):
+    if any(hook in _namespace(base) for base in type(x).__mro__ for hook in hooks):
         _refuse(f"copying a {kind} through __new__ or the hooks of pickle is not supported; define __copy__ or __deepcopy__")
     return _shell(x)
 

@@ -107,7 +107,7 @@ def _data_type(cls: type) -> type:
     for base in cls.__mro__:
         if base in (int, float, str):
             return base
-        if base in (tuple, list, dict, set) or "__dataclass_fields__" in base.__dict__:
+        if base in (tuple, list, dict, set) or "__dataclass_fields__" in _namespace(base):
             _refuse(f"an Enum cannot derive from {base.__name__} here; keep that in the member's value")
     return object
 
@@ -139,7 +139,7 @@ def _check_bases(cls: type) -> None:
 def _choose_text_methods(cls: type) -> None:
     """Keeps the methods of a data type, which comes first among the bases, from hiding those of the enumeration."""
     for name in ("__repr__", "__str__", "__format__"):
-        owner = next(base for base in cls.__mro__ if base not in (int, float, str) and name in base.__dict__)
+        owner = next(base for base in cls.__mro__ if name in _namespace(base))
         setattr(cls, name, owner.__dict__[name])
 
 

@@ -153,7 +153,7 @@ def _derived_comparison(root: str, wanted: str) -> object:
 
 def total_ordering(cls: type) -> type:
     names = ("__lt__", "__le__", "__gt__", "__ge__")
-    defined = [name for name in names if any(name in base.__dict__ for base in cls.__mro__[:-1])]
+    defined = [name for name in names if any(name in _namespace(base) for base in cls.__mro__)]
     if not defined:
         raise ValueError("must define at least one ordering operation: < > <= >=")
     for name in names:

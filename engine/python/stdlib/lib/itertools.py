@@ -88,9 +88,12 @@ def dropwhile(predicate: object, iterable: object, /) -> object:
 
 
 def _slice_bound(bound: object, least: int, complaint: str) -> int | None:
-    if bound is not None and (not hasattr(bound, "__index__") or bound < least):
-        raise ValueError(complaint)
-    return bound
+    try:
+        if bound is None or _operator.index(bound) >= least:
+            return bound
+    except TypeError:
+        pass
+    raise ValueError(complaint)
 
 
 def islice(iterable: object, *bounds: int | None) -> object:
