@@ -35,10 +35,13 @@ func (t *Thread) noAttribute(v Value, name *Str) *Exception {
 func (t *Thread) findAttr(v Value, name *Str) Value {
 	t.Work(2 * (2 + len(v.Type().ancestors)))
 	hook := special(v, nameGetAttr)
-	if hook.IsAbsent() {
-		return t.plainAttr(v, name)
-	}
 	var attr Value
+	if hook.IsAbsent() {
+		t.Enter() // an attribute may be that of another object, and so on
+		attr = t.plainAttr(v, name)
+		t.Leave()
+		return attr
+	}
 	t.Catch(AttributeError, func() { attr = t.plainAttr(v, name) })
 	if attr.IsAbsent() {
 		return t.callSpecial(hook, v, Of(name))

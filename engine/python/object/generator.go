@@ -83,7 +83,7 @@ func (g *Generator) Resume(t *Thread, sent Value, thrown *Exception) (Value, boo
 	}
 	if raised.Is(StopIteration) {
 		wrapper := t.Errorf(RuntimeError, "generator raised StopIteration")
-		wrapper.Cause = raised
+		wrapper.Cause, wrapper.Context, wrapper.SuppressContext = raised, raised, true
 		panic(wrapper)
 	}
 	panic(t.Reraise(raised))
