@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -22,6 +24,8 @@ type Fingerprint struct {
 	Plugins       content.Hash `json:"plugins_sha256" msgpack:"plugins"`
 	// Reference hashes a short trajectory and samples of the C library's maths, which vary with the CPU.
 	Reference content.Hash `json:"reference_sha256" msgpack:"reference"`
+	// GoMaths hashes samples of the maths that Go does for noise, draws and programs. Format 1 did not record it.
+	GoMaths content.Hash `json:"go_maths_sha256,omitzero" msgpack:"go_maths"`
 }
 
 // Differences says in what f, a recorded engine, differs from current.
@@ -37,12 +41,13 @@ func (f Fingerprint) Differences(current Fingerprint) string {
 	note(f.Library != current.Library, "another build of the MuJoCo library")
 	note(f.Plugins != current.Plugins, "other engine plugins")
 	note(f.Reference != current.Reference, "other results from the CPU or the C library's maths")
+	note(!f.GoMaths.IsZero() && f.GoMaths != current.GoMaths, "other results from Go's maths, as under another GOAMD64")
 	return strings.Join(parts, "; ")
 }
 
 // CurrentFingerprint identifies the engine in this process.
 var CurrentFingerprint = sync.OnceValues(func() (f Fingerprint, err error) {
-	f = Fingerprint{MuJoCoVersion: mujoco.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	f = Fingerprint{MuJoCoVersion: mujoco.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, GoMaths: hashGoMaths()}
 	if f.Library, err = HashFile(mujoco.LibraryPath()); err != nil {
 		return f, err
 	}
@@ -76,6 +81,27 @@ func hashPlugins() (content.Hash, error) {
 		listing = fmt.Appendf(listing, "%s %s\n", hash, filepath.Base(path))
 	}
 	return content.Sum(listing), err
+}
+
+// hashGoMaths covers the maths that varies with the build, which is format 1's noise and programs' linear algebra,
+// and as a safeguard, the maths that is written not to.
+func hashGoMaths() content.Hash {
+	var samples []float64
+	for channel := range 512 {
+		random := noiseAt(0, 0, jointNoise, channel)
+		samples = append(samples, random.gaussian(Rules{}), random.gaussian(CurrentRules))
+		if u, v := random.uniforms(); channel < 32 {
+			samples = append(samples, seriesExp(u), portable.Pow(u, v), portable.Atan2(u, v), portable.Hypot(u, v))
+			for _, function := range []func(float64) float64{
+				portable.Exp, portable.Expm1, portable.Log, portable.Log1p, portable.Sin, portable.Cos, portable.Tan,
+				portable.Asin, portable.Tanh, portable.Asinh, portable.Cbrt, portable.Erf,
+			} {
+				samples = append(samples, function(u))
+			}
+		}
+	}
+	linearAlgebra := ndarray.Digest()
+	return content.Sum(appendReals(linearAlgebra[:], samples))
 }
 
 const referenceModel = `<mujoco><option cone="elliptic"/><worldbody><geom type="plane" size="1 1 .1"/>
