@@ -83,10 +83,12 @@ type Load struct {
 func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 	if c.Config != nil {
 		conditions, err := s.Model.resolve(*c.Config)
+		if err == nil {
+			err = s.impose(conditions)
+		}
 		if err != nil {
 			return Outcome{}, err
 		}
-		s.impose(conditions)
 	}
 	return Outcome{}, s.setState(c.State)
 }

@@ -3,6 +3,10 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // Configure sets the experiment's conditions, then resets.
@@ -20,23 +24,10 @@ func (c *Configure) apply(s *Sim, _ *Watch) (Outcome, error) {
 		return Outcome{}, err
 	}
 	conditions.drawn = drawn
-	s.impose(conditions)
+	if err := s.impose(conditions); err != nil {
+		return Outcome{}, err
+	}
 	return Outcome{}, s.start(-1)
-}
-
-// Change merges a recipe over the config and keeps the state, as a fork does.
-func (s *Sim) Change(recipe Recipe) error {
-	if err := recipe.checkKeepsStart(); err != nil {
-		return err
-	}
-	config, drawn, err := recipe.Over(*s.Config())
-	if err == nil {
-		err = s.Amend(config)
-	}
-	if err == nil {
-		s.conditions.drawn = drawn // Amend has just made these conditions
-	}
-	return err
 }
 
 // conditions is a Config checked against a model, with ids for names. It is immutable.
@@ -49,11 +40,13 @@ type conditions struct {
 	jointNoise   map[int]float64
 	mocap        map[int]Pose // by index among the mocap bodies
 
-	friction     map[int][3]float64
-	pairFriction map[int][5]float64
-	ctrlBias     []float64
-	sensorBias   map[int][]float64
-	sensorNoise  map[int]float64
+	// changes is what friction, pair_friction and set do to the model, and edits is the same for MuJoCo.
+	changes map[parameter]change
+	edits   []mujoco.Edit
+
+	ctrlBias    []float64
+	sensorBias  map[int][]float64
+	sensorNoise map[int]float64
 }
 
 // CheckConfig reports whether config fits the model.
@@ -83,28 +76,37 @@ func (m *Model) resolve(config Config) (*conditions, error) {
 		errs = append(errs, fmt.Errorf("config.metadata: is %d bytes, and the limit is %d; keep tags here and data elsewhere",
 			size, MaxMetadataBytes))
 	}
+	for _, p := range inFieldOrder(c.changes) {
+		c.edits = append(c.edits, mujoco.Edit{Field: p.field, ID: p.id, Values: c.changes[p].values})
+	}
 	return c, errors.Join(errs...)
 }
 
-// impose replaces the conditions that live in the model: friction and bias.
-func (s *Sim) impose(next *conditions) {
-	s.mj.ClearAnchors()
-	for geom := range s.conditions.friction {
-		copy(s.mj.GeomFriction(geom), s.Model.Geoms.Items[geom].Friction[:])
-	}
-	for pair := range s.conditions.pairFriction {
-		copy(s.mj.PairFriction(pair), s.Model.Pairs.Items[pair].Friction[:])
-	}
-	for geom, friction := range next.friction {
-		copy(s.mj.GeomFriction(geom), friction[:])
-	}
-	for pair, friction := range next.pairFriction {
-		copy(s.mj.PairFriction(pair), friction[:])
+// impose replaces the conditions that live in the model. A state must be set next.
+func (s *Sim) impose(next *conditions) error {
+	if !slices.EqualFunc(s.conditions.edits, next.edits, mujoco.Edit.Equal) {
+		if err := s.mj.Vary(next.edits); err != nil {
+			return err
+		}
 	}
 	copy(s.mj.Bias(), next.ctrlBias)
-	s.mj.Invalidate()
 	s.conditions = next
+	return nil
 }
+
+// Actual is the model as the config has changed it, for its timestep, its limits or its picture.
+// It lasts until the config next changes. Its Hash tells it from other variants, and is in no log.
+func (s *Sim) Actual() *Model {
+	c := s.conditions
+	if len(c.edits) == 0 {
+		return s.Model
+	}
+	changed := Config{Friction: c.config.Friction, PairFriction: c.config.PairFriction, Set: c.config.Set}
+	return &Model{Model: s.mj.Actual(), Hash: content.Sum(append(changed.JSON(), s.Model.Hash[:]...))}
+}
+
+// Timestep is the length of a step under the config, in seconds.
+func (s *Sim) Timestep() float64 { return s.mj.Actual().Timestep }
 
 // start goes to the configured start. A keyframe other than -1 takes the place of the config's.
 func (s *Sim) start(keyframe int) error {

@@ -32,6 +32,7 @@ type Config struct {
 	Keyframe       *Keyframe     `json:"keyframe,omitzero" start:"true" doc:"The start. Offsets, noise and mocap apply on top."`
 	Friction       geomFrictions `json:"friction,omitempty" min:"0" brief:"true" doc:"{geom: [sliding, torsional, rolling]}"`
 	PairFriction   pairFrictions `json:"pair_friction,omitempty" min:"0" brief:"true" doc:"{contact pair: [5 values]}"`
+	Set            modelSettings `json:"set,omitempty" brief:"true" doc:"{path: value, {scale: x} or {add: x}}, as if in the XML. Paths such as option.gravity, body:NAME.mass or actuator:*.kp; mujoco_model_info with names lists them."`
 	JointOffsets   jointOffsets  `json:"joint_offsets,omitempty" start:"true" brief:"true" doc:"{hinge or slide joint: number}, added to the start"`
 	JointNoiseStd  jointStds     `json:"joint_noise_std,omitempty" start:"true" min:"0" brief:"true" doc:"{hinge or slide joint: std of the start}"`
 	Mocap          mocapPoses    `json:"mocap,omitempty" start:"true" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}"`

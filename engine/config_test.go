@@ -137,7 +137,7 @@ func TestFrictionThatCannotActIsReported(t *testing.T) {
 	} {
 		sim := start(t, compile(t, strings.Replace(bench, c.from, c.to, 1)))
 		apply(t, sim, configure(t, "{"+c.config+"}"))
-		if notes := sim.FrictionNotes(); c.phrase == "" {
+		if notes := sim.Warnings(); c.phrase == "" {
 			require.Empty(t, notes)
 		} else {
 			require.Len(t, notes, 1, c.config)

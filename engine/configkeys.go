@@ -31,13 +31,19 @@ func (k *Keyframe) bind(m *Model, into *conditions) (err error) {
 	return err
 }
 
-func (named geomFrictions) bind(m *Model, into *conditions) (err error) {
-	into.friction, err = byID(&m.Geoms, named)
+func (named geomFrictions) bind(m *Model, into *conditions) error {
+	frictions, err := byID(&m.Geoms, named)
+	for id, friction := range frictions {
+		into.change(parameter{mujoco.GeomFriction, id}, "", friction[:])
+	}
 	return err
 }
 
-func (named pairFrictions) bind(m *Model, into *conditions) (err error) {
-	into.pairFriction, err = byID(&m.Pairs, named)
+func (named pairFrictions) bind(m *Model, into *conditions) error {
+	frictions, err := byID(&m.Pairs, named)
+	for id, friction := range frictions {
+		into.change(parameter{mujoco.PairFriction, id}, "", friction[:])
+	}
 	return err
 }
 

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
 // frictionKind is one of a contact's frictions, and the condim from which it counts.
@@ -27,29 +29,46 @@ func (k frictionKind) matters(configured, compiled float64) bool {
 	return k == sliding || configured != compiled
 }
 
-// FrictionNotes says where a configured friction cannot take effect, by MuJoCo's mixing rules.
-func (s *Sim) FrictionNotes() (notes []string) {
-	model, c := s.Model, s.conditions
-	if model.OverridesContacts() && len(c.friction)+len(c.pairFriction) > 0 {
-		return []string{`no friction has any effect: the model has <flag override="enable">, so every contact takes o_friction`}
-	}
-	for _, geom := range slices.Sorted(maps.Keys(c.friction)) {
-		notes = append(notes, s.geomFrictionNotes(geom)...)
-	}
-	for _, id := range slices.Sorted(maps.Keys(c.pairFriction)) {
-		pair := model.Pairs.Items[id]
-		for i, kind := range pairFrictionKinds {
-			if kind.matters(c.pairFriction[id][i], pair.Friction[i]) && pair.Dim < kind.dim {
-				notes = append(notes, fmt.Sprintf("%s pair_friction of %q has no effect: its condim is %d", kind.name, model.Pairs.Names[id], pair.Dim))
+// frictionNotes says where a configured friction cannot take effect, by MuJoCo's mixing rules.
+func (s *Sim) frictionNotes() (notes []string) {
+	model := s.mj.Actual()
+	for _, edit := range s.conditions.edits {
+		switch {
+		case edit.Field != mujoco.GeomFriction && edit.Field != mujoco.PairFriction:
+		case model.OverridesContacts():
+			return []string{`no friction has any effect: the model has <flag override="enable">, so every contact takes o_friction`}
+		case edit.Field == mujoco.PairFriction:
+			notes = append(notes, s.pairFrictionNotes(edit.ID)...)
+		case !strings.Contains(s.conditions.changes[parameter{edit.Field, edit.ID}].path, "*"):
+			notes = append(notes, s.geomFrictionNotes(edit.ID, model.Partners(edit.ID))...)
+		default: // a pattern is bound to name geoms that are only for show
+			if partners := model.Partners(edit.ID); len(partners) > 0 {
+				notes = append(notes, s.geomFrictionNotes(edit.ID, partners)...)
 			}
+		}
+		if len(notes) > mostFrictionNotes {
+			break
 		}
 	}
 	return slices.Compact(notes)
 }
 
-func (s *Sim) geomFrictionNotes(geom int) (notes []string) {
-	model, own := s.Model, s.mj.GeomFriction(geom)
-	name, partners := model.Geoms.Names[geom], model.Partners(geom)
+// mostFrictionNotes is more than any reply shows.
+const mostFrictionNotes = 100
+
+func (s *Sim) pairFrictionNotes(id int) (notes []string) {
+	pair, compiled := s.mj.Actual().Pairs.Items[id], s.Model.Pairs.Items[id]
+	for i, kind := range pairFrictionKinds {
+		if kind.matters(pair.Friction[i], compiled.Friction[i]) && pair.Dim < kind.dim {
+			notes = append(notes, fmt.Sprintf("%s pair_friction of %q has no effect: its condim is %d", kind.name, s.Model.Pairs.Names[id], pair.Dim))
+		}
+	}
+	return notes
+}
+
+func (s *Sim) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []string) {
+	model, own := s.Model, s.mj.Actual().Geoms.Items[geom].Friction
+	name := model.Geoms.Names[geom]
 	var paired []string
 	for _, pair := range model.Pairs.Items {
 		if pair.Geom1 == geom || pair.Geom2 == geom {
@@ -67,9 +86,6 @@ func (s *Sim) geomFrictionNotes(geom int) (notes []string) {
 		}
 		losses := map[string][]string{}
 		for _, partner := range partners {
-			if partner.Geom >= 0 {
-				partner.Friction = [3]float64(s.mj.GeomFriction(partner.Geom))
-			}
 			var reason string
 			switch {
 			case partner.Outranks > 0:

@@ -20,7 +20,7 @@ func compile(t testing.TB, xml string) *engine.Model {
 	compiled, err := mujoco.Compile("/m.xml", []string{"/m.xml"}, func(string) ([]byte, bool) { return []byte(xml), true })
 	require.NoError(t, err)
 	defer compiled.Close()
-	model, err := mujoco.LoadModel(compiled.MJB())
+	model, err := mujoco.LoadModel(compiled.Packed())
 	require.NoError(t, err)
 	t.Cleanup(model.Close)
 	return &engine.Model{Model: model, Hash: content.Sum([]byte(xml))}

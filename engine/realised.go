@@ -11,7 +11,13 @@ type Realised struct {
 	JointOffsets map[string]float64 `json:"joint_offsets"`
 	// Drawn is what the distributions gave, by their places.
 	Drawn map[string]jsontext.Value `json:"drawn,omitempty"`
+	// Set is the value that each parameter named by the config's set now has, by its path. It has at most mostRealised.
+	Set map[string]Inputs `json:"set,omitempty"`
+	// Unlisted counts the rest, which mujoco_model_info gives.
+	Unlisted int `json:"unlisted,omitzero"`
 }
+
+const mostRealised = 200
 
 // Realised describes the present conditions. It has draws only if Configure or Change made them.
 func (s *Sim) Realised() Realised {
@@ -21,6 +27,17 @@ func (s *Sim) Realised() Realised {
 	}
 	for _, drawn := range s.conditions.drawn {
 		r.Drawn[drawn.Place] = drawn.Value
+	}
+	r.Set = map[string]Inputs{}
+	for _, edit := range s.conditions.edits {
+		p := parameter{edit.Field, edit.ID}
+		switch {
+		case s.conditions.changes[p].path == "":
+		case len(r.Set) == mostRealised:
+			r.Unlisted++
+		default:
+			r.Set[s.Model.pathOf(p)] = edit.Field.Read(s.mj.Actual(), edit.ID)
+		}
 	}
 	return r
 }

@@ -137,8 +137,7 @@ func (r Recipe) Over(base Config) (Config, []Drawn, error) {
 func (r Recipe) checkKeepsStart() error {
 	for _, key := range configKeys {
 		if key.start && r.given&(1<<key.index) != 0 {
-			return fmt.Errorf("config: %s sets a start position, and a fork keeps its origin's state; "+
-				"fork first, then use mujoco_set_state", key.name)
+			return errSetsStart(key.name)
 		}
 	}
 	return nil

@@ -164,8 +164,7 @@ func (s *Sim) commit() {
 // load returns to a state that this simulation has had, which MuJoCo has no cause to refuse.
 func (s *Sim) load(known *Savepoint) {
 	s.rules = known.rules
-	s.impose(known.conditions)
-	if err := s.setState(&known.state); err != nil {
+	if err := cmp.Or(s.impose(known.conditions), s.setState(&known.state)); err != nil {
 		panic(fmt.Sprintf("engine: returning to a known state: %v", err))
 	}
 }

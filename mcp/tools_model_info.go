@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -10,15 +11,16 @@ import (
 
 type modelInfoArguments struct {
 	inSession
-	Only   string `json:"only" doc:"One list, such as geoms."`
-	File   string `json:"file" doc:"Return the text of one of files."`
-	Offset int    `json:"offset" min:"0" doc:"Where to go on in only or file."`
+	Names  []string `json:"names" doc:"Objects, such as hand, geom:pad* or option: return all that config.set can change of them."`
+	Only   string   `json:"only" doc:"One list, such as geoms."`
+	File   string   `json:"file" doc:"Return the text of one of files."`
+	Offset int      `json:"offset" min:"0" doc:"Where to go on in names, only or file."`
 }
 
 func modelInfoTool() *tool {
 	return declareInSession("mujoco_model_info", reads,
 		"The model's joints (with their places in qpos and qvel), actuators in ctrl order (what each controls; "+
-			"ctrl is clamped to ctrlrange), sensors, bodies, geoms, keyframes, cameras and files.", modelInfo)
+			"ctrl is clamped to ctrlrange), sensors, bodies, geoms, sites, keyframes, cameras and files.", modelInfo)
 }
 
 func modelInfo(c *recorder.Call, s *recorder.Session, a *modelInfoArguments) error {
@@ -26,17 +28,19 @@ func modelInfo(c *recorder.Call, s *recorder.Session, a *modelInfoArguments) err
 	if err != nil {
 		return err
 	}
-	m, t := s.Sim.Model, reply.New(0).Raw("{").Key("session_id").Quote(s.ID)
+	m, t := s.Sim.Actual(), reply.New(0).Raw("{").Key("session_id").Quote(s.ID)
 	lists := append(modelLists(m), listOf("files", textFileNames(sources)))
 	switch {
-	case a.Only != "" && a.File != "":
-		return errors.New("give only or file, not both")
+	case a.Only != "" && a.File != "", len(a.Names) > 0 && a.Only+a.File != "":
+		return errors.New("give just one of names, only and file")
+	case len(a.Names) > 0:
+		err = writeParameters(t, m, a.Names, a.Offset)
 	case a.File != "":
 		err = writeModelFile(t, c, sources, a.File, a.Offset)
 	case a.Only != "":
 		err = writeOneList(t, lists, a.Only, a.Offset)
 	case a.Offset > 0:
-		return errors.New("offset needs only or file")
+		return errors.New("offset needs names, only or file")
 	default:
 		t.Key("source").Quote(s.Source())
 		if !sources.Recipe.IsZero() {
@@ -51,6 +55,24 @@ func modelInfo(c *recorder.Call, s *recorder.Session, a *modelInfoArguments) err
 	}
 	c.Text = t.End('}').String()
 	return err
+}
+
+// writeParameters writes as many of the named objects' parameters as fit.
+func writeParameters(t *reply.Text, m *engine.Model, names []string, offset int) error {
+	parameters, err := m.Parameters(names)
+	if err != nil {
+		return fmt.Errorf("names: %w", err)
+	}
+	t.Key("parameters").Raw("{")
+	next := offset
+	for ; next < len(parameters) && t.Len() < maxModelBytes; next++ {
+		t.Key(parameters[next].Path).Value(parameters[next].Value)
+	}
+	t.End('}')
+	if next < len(parameters) {
+		t.Key("total").Int(int64(len(parameters))).Key("next_offset").Int(int64(next))
+	}
+	return nil
 }
 
 func modelLists(m *engine.Model) []modelList {
@@ -70,10 +92,23 @@ func modelLists(m *engine.Model) []modelList {
 	for id, pair := range m.Pairs.Items {
 		pairs = append(pairs, pairInfo{m.Pairs.Names[id], m.Geoms.Names[pair.Geom1], m.Geoms.Names[pair.Geom2], pair.Friction})
 	}
+	var sites []siteInfo
+	for id, site := range m.Sites.Items {
+		sites = append(sites, siteInfo{m.Sites.Names[id], m.Bodies.Names[site.Body]})
+	}
+	var equalities []equalityInfo
+	for id, equality := range m.Equalities.Items {
+		described := equalityInfo{Name: m.Equalities.Names[id], Type: equality.Type, Active: equality.ActiveAtStart}
+		if equality.HoldsBodies() {
+			described.Bodies = []string{m.Bodies.Names[equality.Bodies[0]], m.Bodies.Names[equality.Bodies[1]]}
+		}
+		equalities = append(equalities, described)
+	}
 	return []modelList{
 		listOf("joints", joints), listOf("actuators", describeActuators(m)), listOf("sensors", sensors),
 		listOf("bodies", m.Bodies.Names), listOf("keyframes", m.Keyframes.Names), listOf(geomsList, geoms),
 		listOf("contact_pairs", pairs), listOf("mocap_bodies", m.MocapBodies()), listOf("cameras", m.Cameras.Names),
+		listOf("sites", sites), listOf("equalities", equalities), listOf("tendons", m.Tendons.Names),
 	}
 }
 
@@ -130,6 +165,19 @@ type geomInfo struct {
 	Body     string     `json:"body"`
 	Type     string     `json:"type"`
 	Friction [3]float64 `json:"friction"`
+}
+
+type siteInfo struct {
+	Name string `json:"name"`
+	Body string `json:"body"`
+}
+
+type equalityInfo struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// Active is whether it is on after a reset.
+	Active bool     `json:"active"`
+	Bodies []string `json:"bodies,omitempty"`
 }
 
 type pairInfo struct {

@@ -131,7 +131,7 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	err = context.WriteState(t, calls.Showing{}, func() error {
 		if a.Config != nil {
 			t.Key("realised").Value(s.Sim.Realised())
-			calls.WriteWarnings(t, s.Sim.FrictionNotes())
+			calls.WriteWarnings(t, s.Sim.Warnings())
 		}
 		return nil
 	})

@@ -62,6 +62,6 @@ func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 	options := viewer.Options{Camera: a.Camera, Width: cmp.Or(a.Width, viewer.DefaultWidth), Height: cmp.Or(a.Height, viewer.DefaultHeight), Quality: a.Quality}
 	c.Text = t.Key("time").Rounded(sim.Time()).Key("width").Int(int64(options.Width)).Key("height").Int(int64(options.Height)).End('}').String()
 	var err error
-	c.PNG, err = s.renderer.PNG(c.Context(), sim.Model, sim.State().Physics.Integration, options)
+	c.PNG, err = s.renderer.PNG(c.Context(), sim.Actual(), sim.State().Physics.Integration, options)
 	return err
 }

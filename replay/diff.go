@@ -34,17 +34,19 @@ type Diff struct {
 	Config []engine.ConfigChange `json:"config"`
 	// Calls pairs the calls that changed state, in order, and lists the unequal pairs.
 	Calls []CallChange `json:"calls"`
-	// Unlisted counts the differences in files, config and calls beyond the first few of each.
+	// Unlisted counts the differences in files, parameters, config and calls beyond the first few of each.
 	Unlisted int `json:"unlisted,omitzero"`
 	// FirstDifference is nil if qpos, qvel and ctrl agree for as long as both runs last.
 	FirstDifference *StepDifference `json:"first_difference"`
 }
 
-// ModelChange gives both model hashes and the files that differ.
+// ModelChange gives both model hashes, and the files and parameters that differ.
 type ModelChange struct {
 	A     content.Hash `json:"a"`
 	B     content.Hash `json:"b"`
 	Files []string     `json:"files"`
+	// Parameters compares the models as they were loaded. What a config sets is in the Diff's Config.
+	Parameters []engine.ConfigChange `json:"parameters"`
 }
 
 // CallChange is the calls at one position. A run that has ended by then has nil.
@@ -83,14 +85,11 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 	}
 	a, b := sides[0], sides[1]
 	d := &Diff{RunA: runA, RunB: runB, SessionA: a.Run.Session, SessionB: b.Run.Session, StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{}}
-	d.Config = listed(d, engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
-	for i, change := range d.Config {
-		d.Config[i] = engine.ConfigChange{Key: args.Clip(change.Key), A: shortValue(change.A), B: shortValue(change.B)}
-	}
+	d.Config = d.listedChanges(engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
 	fromA, fromB := r.align(a, b)
 	a.From, b.From = fromA.Step, fromB.Step
 	callsA, callsB := r.callsFrom(a, fromA), r.callsFrom(b, fromB)
-	err := errors.Join(r.diffModels(d, a.First.Start, b.First.Start), d.diffCalls(callsA, callsB))
+	err := errors.Join(r.diffModels(d, a.Cursor, b.Cursor), d.diffCalls(callsA, callsB))
 	if err == nil {
 		d.FirstDifference, err = firstDifference(ctx, a, b)
 	}
@@ -102,7 +101,16 @@ func listed[T any](d *Diff, all []T) []T {
 	return all[:min(len(all), maxListed)]
 }
 
-func (r *Replayer) diffModels(d *Diff, a, b *eventlog.RunStart) error {
+func (d *Diff) listedChanges(all []engine.ConfigChange) []engine.ConfigChange {
+	changes := listed(d, all)
+	for i, change := range changes {
+		changes[i] = engine.ConfigChange{Key: args.Clip(change.Key), A: shortValue(change.A), B: shortValue(change.B)}
+	}
+	return changes
+}
+
+func (r *Replayer) diffModels(d *Diff, runA, runB *Cursor) error {
+	a, b := runA.First.Start, runB.First.Start
 	if a.Model == b.Model {
 		return nil
 	}
@@ -122,7 +130,8 @@ func (r *Replayer) diffModels(d *Diff, a, b *eventlog.RunStart) error {
 			}
 		}
 	}
-	d.Model = &ModelChange{a.Model, b.Model, listed(d, slices.Sorted(maps.Keys(unmatched)))}
+	parameters := d.listedChanges(engine.ParameterChanges(runA.Sim.Model, runB.Sim.Model))
+	d.Model = &ModelChange{a.Model, b.Model, listed(d, slices.Sorted(maps.Keys(unmatched))), parameters}
 	return nil
 }
 

@@ -292,7 +292,7 @@ func (j *job) loadOrigin(ctx context.Context, fork *Cursor) error {
 		return err
 	}
 	defer source.Close()
-	if _, err := fork.Sim.Apply(&engine.Load{State: source.Sim.State()}, nil); err != nil {
+	if _, err := fork.Sim.Apply(&engine.Load{State: source.Sim.StateUnder(fork.Sim.Config())}, nil); err != nil {
 		return fork.diverged(fork.First, "its origin's state does not fit it: "+err.Error())
 	}
 	return nil

@@ -39,6 +39,9 @@ func printDiff(w io.Writer, d *replay.Diff) {
 	printf(w, "a: run %d, %s\nb: run %d, %s\n", d.RunA, count(d.StepsA, "step"), d.RunB, count(d.StepsB, "step"))
 	if d.Model != nil {
 		printf(w, "model: %s -> %s (%s)\n", d.Model.A.Short(), d.Model.B.Short(), oneLine(strings.Join(d.Model.Files, ", ")))
+		for _, change := range d.Model.Parameters {
+			printf(w, "model %s: %s -> %s\n", oneLine(change.Key), change.A, change.B)
+		}
 	}
 	for _, change := range d.Config {
 		printf(w, "config %s: %s -> %s\n", oneLine(change.Key), change.A, change.B)

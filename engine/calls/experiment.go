@@ -23,7 +23,7 @@ func (a *configureArguments) Answer(t *reply.Text, c *Context) error {
 		config := c.Sim.Config()
 		t.Key("config").Raw(string(config.JSON())).Key("config_sha256").Quote(config.Hash().String())
 		t.Key("realised").Value(c.Sim.Realised())
-		WriteWarnings(t, c.Sim.FrictionNotes())
+		WriteWarnings(t, c.Sim.Warnings())
 		return nil
 	})
 }

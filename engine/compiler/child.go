@@ -85,7 +85,7 @@ func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
 			return nil, nil, withVersion(err)
 		}
 		if size = compiled.Size(); size <= j.Settings.MaxCompiledBytes {
-			mjb = compiled.MJB()
+			mjb = compiled.Packed()
 		}
 		compiled.Close()
 	}

@@ -129,8 +129,7 @@ type Partner struct {
 	// Outranks is positive if the partner has the higher priority, negative if the lower.
 	Outranks int
 	// Dim is the contact's dimensionality: 1 has no friction, 3 sliding, 4 torsional too, 6 rolling too.
-	Dim int
-	// Friction is the partner's as compiled.
+	Dim      int
 	Friction [3]float64
 }
 

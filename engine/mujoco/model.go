@@ -1,6 +1,6 @@
 package mujoco
 
-// #include "shim.h"
+// #include "variant.h"
 import "C"
 
 import (
@@ -14,10 +14,13 @@ import (
 // Model is a compiled mjModel with its description. Close it after its last Sim.
 type Model struct {
 	Layout
-	c *C.mjModel
+	c        *C.mjModel
+	authored authored
+	// base is the model of which this one is a variant, or nil.
+	base *Model
 }
 
-// LoadModel reads a compiled model (MJB). A damaged one can crash MuJoCo, so
+// LoadModel reads a compiled model: MJB, or what Packed wrote. A damaged one can crash MuJoCo, so
 // bytes of unknown origin must be tried in another process first.
 func LoadModel(mjb []byte) (*Model, error) {
 	if err := LoadPlugins(); err != nil {
@@ -30,8 +33,13 @@ func LoadModel(mjb []byte) (*Model, error) {
 		return nil, fmt.Errorf("this MJB file is from MuJoCo %s, and MuJoCo %s cannot read it; load the model's XML instead",
 			version, Version())
 	}
+	mjb, authored := unpack(mjb)
 	var failure message
-	return newModel(C.shim_load_model(unsafe.Pointer(unsafe.SliceData(mjb)), C.int(len(mjb)), &failure[0]), &failure)
+	model, err := newModel(C.shim_load_model(unsafe.Pointer(unsafe.SliceData(mjb)), C.int(len(mjb)), &failure[0]), &failure)
+	if err == nil {
+		model.authored = authored
+	}
+	return model, err
 }
 
 // IsMJB reports whether data starts as a compiled model does.
@@ -71,6 +79,10 @@ func (m *Model) MJB() []byte {
 
 // Close frees the model. It is safe to call twice.
 func (m *Model) Close() {
-	C.mj_deleteModel(m.c)
+	if m.base == nil {
+		C.mj_deleteModel(m.c)
+	} else if m.c != nil {
+		C.shim_close_variant(m.c, m.base.c)
+	}
 	m.c = nil
 }

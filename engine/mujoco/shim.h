@@ -90,6 +90,7 @@ mjModel* shim_compile(const char* path, char** mounts, int nmounts, char* messag
 
 int shim_open(ShimSim* sim, const mjModel* model);
 void shim_close(ShimSim* sim);
+void shim_delete_data(mjData* d);
 int shim_reset(ShimSim* sim, int keyframe);
 void shim_command(ShimSim* sim, const mjtNum* command);
 void shim_invalidate(ShimSim* sim);
@@ -122,6 +123,9 @@ int shim_untrap(int status);
     int status = (call);       \
     if (status) return status; \
   } while (0)
+
+// Exported by the library, but not declared in its headers: an mjData with no plugins, to be reset before use.
+MJAPI void mj_makeRawData(mjData** dest, const mjModel* m);
 
 // These read sim->view, which must be fresh enough.
 int shim_measure_load(const ShimSim* sim, const uint8_t* mask, mjtNum* load);

@@ -20,13 +20,15 @@ int shim_open(ShimSim* sim, const mjModel* model) {
   return shim_untrap(sim->data ? SHIM_OK : SHIM_FATAL);
 }
 
+void shim_delete_data(mjData* d) {
+  if (!d) return;
+  d->pstack = d->pbase = 0;  // a trapped error can leave the stack in use
+  mj_deleteData(d);
+}
+
 void shim_close(ShimSim* sim) {
-  mjData* owned[] = {sim->data, sim->woken};
-  for (int i = 0; i < 2; i++) {
-    if (!owned[i]) continue;
-    owned[i]->pstack = owned[i]->pbase = 0;  // a trapped error can leave the stack in use
-    mj_deleteData(owned[i]);
-  }
+  shim_delete_data(sim->data);
+  shim_delete_data(sim->woken);
   free(sim->command);
   free(sim->bias);
   free(sim);

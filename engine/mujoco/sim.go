@@ -28,6 +28,8 @@ const StateMask = C.mjSTATE_INTEGRATION
 type Sim struct {
 	Model *Model
 	c     *C.ShimSim
+	// variant is Model with the edits of the last Vary, or nil if there were none.
+	variant *Model
 	// owned is the model's arrays of which this simulation has its own copy.
 	owned []unsafe.Pointer
 	// replacedWelds has the model's own definition of each weld that has been given another anchor.
@@ -50,10 +52,7 @@ func (s *Sim) Close() {
 		C.shim_close(s.c)
 		s.c = nil
 	}
-	for _, array := range s.owned {
-		C.free(array)
-	}
-	s.owned = nil
+	s.disown()
 }
 
 // own returns one of the model's arrays for writing. The first use replaces the shared array by a copy.
@@ -111,18 +110,6 @@ func (s *Sim) MocapPos(mocap int) []float64 { return row(s.c.data.mocap_pos, 3, 
 // MocapQuat is the orientation of a mocap body, by its index among them.
 func (s *Sim) MocapQuat(mocap int) []float64 { return row(s.c.data.mocap_quat, 4, mocap) }
 
-// GeomFriction is this simulation's own copy of a geom's friction.
-func (s *Sim) GeomFriction(geom int) []float64 {
-	own(s, &s.c.model.geom_friction, 3*int(s.c.model.ngeom))
-	return row(s.c.model.geom_friction, 3, geom)
-}
-
-// PairFriction is this simulation's own copy of a pair's friction.
-func (s *Sim) PairFriction(pair int) []float64 {
-	own(s, &s.c.model.pair_friction, 5*int(s.c.model.npair))
-	return row(s.c.model.pair_friction, 5, pair)
-}
-
 // State is all of an mjData that decides what happens next.
 type State struct {
 	Integration []float64
@@ -130,6 +117,15 @@ type State struct {
 	// With sleep enabled and every tree awake, only tree_asleep. Otherwise neither.
 	TreeAsleep []int32
 	Derived    []float64
+}
+
+// Wake makes every tree of the state awake.
+func (state *State) Wake() {
+	const fullyAwake = -(1 + C.mjMINAWAKE)
+	for tree := range state.TreeAsleep {
+		state.TreeAsleep[tree] = fullyAwake
+	}
+	state.Derived = nil
 }
 
 // Save copies the state into state, reusing its slices.

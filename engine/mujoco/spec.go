@@ -24,7 +24,11 @@ func (s *Spec) Close() { C.mj_deleteSpec(s.c) }
 // Compile compiles the spec as it is now.
 func (s *Spec) Compile() (*Model, error) {
 	var failure message
+	keys := writtenKeyframes(s) // compiling fills in what they leave out
 	model, err := newModel(C.shim_compile_spec(s.c, s.compiler.vfs, &failure[0]), &failure)
+	if err == nil {
+		model.authored = readAuthored(s, model.c, keys)
+	}
 	if err == nil && s.keys != nil {
 		err = s.keys.restore(model)
 	}

@@ -90,7 +90,7 @@ func (p *player) tick() {
 	if !p.running {
 		return
 	}
-	if steps := p.clock.due(p.session.model.Timestep); steps > 0 {
+	if steps := p.clock.due(p.session.Sim.Timestep()); steps > 0 {
 		p.advance(steps)
 	}
 	if time.Since(p.batchBegan) >= batchPeriod || p.batchSteps > engine.MaxSteps-maxFrameSteps {

@@ -124,7 +124,7 @@ func (b *batchRun) check() error {
 		if err := sim.Amend(b.config(i)); err != nil {
 			return err
 		}
-		if notes := sim.FrictionNotes(); len(notes) > 0 {
+		if notes := sim.Warnings(); len(notes) > 0 {
 			b.Warn(i, notes[0])
 			break
 		}

@@ -77,7 +77,7 @@ func (f *Figure) draw(s surface, panels []panel, top float64) {
 		a.drawCurves(p)
 		top += panelHeight
 	}
-	s.text(point{(areaLeft + areaRight) / 2, top + smallType + 2}, smallType, middle, fmt.Sprintf("step (%g s each)", f.rec.Model.Timestep))
+	s.text(point{(areaLeft + areaRight) / 2, top + smallType + 2}, smallType, middle, fmt.Sprintf("step (%g s each)", f.rec.Sim.Timestep()))
 }
 
 func (p panel) caption() string {

@@ -17,7 +17,7 @@ func WriteMovie(ctx context.Context, cursor *replay.Cursor, path string, start S
 	if err := seek(ctx, cursor, start.Step); err != nil {
 		return 0, err
 	}
-	steps, stepsInFrame := float64(cursor.Run.Steps-start.Step), start.Speed/float64(max(fps, 1))/cursor.Model.Timestep
+	steps, stepsInFrame := float64(cursor.Run.Steps-start.Step), start.Speed/float64(max(fps, 1))/cursor.Sim.Timestep()
 	if steps/stepsInFrame > maxFrames {
 		return 0, fmt.Errorf("the movie would have %.0f frames, and the limit is %d; raise the speed, or start later", steps/stepsInFrame, maxFrames)
 	}
@@ -31,6 +31,6 @@ func WriteMovie(ctx context.Context, cursor *replay.Cursor, path string, start S
 	}
 	renderer := viewer.NewRenderer(nil)
 	defer renderer.Close()
-	err = renderer.Movie(ctx, path, cursor.Model.Model, fps, states, options)
+	err = renderer.Movie(ctx, path, cursor.Sim.Actual(), fps, states, options)
 	return frames, err
 }

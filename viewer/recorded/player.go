@@ -32,7 +32,7 @@ func Play(ctx context.Context, cursor *replay.Cursor, title string, start Start)
 		return err
 	}
 	p := &player{cursor: cursor, wanted: float64(start.Step), speed: start.Speed, running: !start.Paused, factor: start.Speed}
-	window, err := viewer.OpenWindow(ctx, nil, cursor.Model.Model, title, p.frame())
+	window, err := viewer.OpenWindow(ctx, nil, cursor.Sim.Actual(), title, p.frame())
 	if err != nil {
 		// The error's own advice is for a client of the server.
 		return fmt.Errorf("cannot open the window, though -o FILE writes a GIF or a video without one: %w", cmp.Or(errors.Unwrap(err), err))
@@ -116,7 +116,7 @@ func (p *player) advance(ctx context.Context) error {
 	}
 	c, now, before := p.cursor, time.Now(), p.wanted
 	elapsed := max(now.Sub(p.shown), time.Microsecond).Seconds()
-	p.shown, p.wanted = now, min(p.wanted+p.speed*elapsed/c.Model.Timestep, float64(c.Run.Steps))
+	p.shown, p.wanted = now, min(p.wanted+p.speed*elapsed/c.Sim.Timestep(), float64(c.Run.Steps))
 	for c.Step() < int64(p.wanted) {
 		if time.Since(now) > longestFrame {
 			p.wanted = float64(c.Step())
@@ -124,7 +124,7 @@ func (p *player) advance(ctx context.Context) error {
 			return err
 		}
 	}
-	p.factor += smoothing * ((p.wanted-before)*c.Model.Timestep/elapsed - p.factor)
+	p.factor += smoothing * ((p.wanted-before)*c.Sim.Timestep()/elapsed - p.factor)
 	p.running = c.Step() < c.Run.Steps
 	return nil
 }

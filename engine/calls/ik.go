@@ -1,0 +1,47 @@
+package calls
+
+import (
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+)
+
+// IK finds the joint positions for a pose.
+var IK = declare[ikArguments](Tool{
+	Name: "mujoco_ik", Effect: Reads,
+	Description: "Find joint positions, near the present ones and within limits, that bring a frame to a pose. Moves nothing and ignores collisions. " +
+		"Returns reached, error (m), qpos, and a ctrl for the position servos to step with.",
+})
+
+type ikArguments struct {
+	InSession
+	reading
+	engine.Target
+}
+
+func (a *ikArguments) Answer(t *reply.Text, c *Context) error {
+	solution, err := c.Sim.IK(a.Target)
+	if err != nil {
+		return err
+	}
+	t.Reset(engine.TracePrecision).Raw("{").Key("session_id").Quote(c.SessionID)
+	t.Key("reached").Bool(solution.Reached).Key("error").Rounded(solution.Error)
+	if a.Quat != nil {
+		t.Key("angle_error").Rounded(solution.AngleError)
+	}
+	// Rounding could carry a joint past its limit, and would move those that stay.
+	t.With(engine.Unrounded, func() { t.Key("qpos").Vector(solution.Qpos) })
+	var warnings []string
+	t.Key("ctrl").Raw("{")
+	for _, input := range solution.Ctrl {
+		t.Key(input.Actuator).Exact(input.Value)
+		if input.Clamped {
+			warnings = append(warnings, fmt.Sprintf("the ctrl of %q is outside its ctrlrange, so the servo will stop short", input.Actuator))
+		}
+	}
+	t.End('}')
+	WriteWarnings(t, warnings)
+	t.End('}')
+	return nil
+}

@@ -1,0 +1,101 @@
+package mujoco
+
+// #include "shim.h"
+import "C"
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// This file keeps the volumes by which MuJoCo rules out contacts around geoms that have moved or grown.
+
+// boundPrimitive sets a geom's bounding sphere and box from its size.
+func (m *Model) boundPrimitive(geom int) {
+	size := [3]float64(row(m.c.geom_size, 3, geom))
+	half, radius := size, 0.0
+	switch at(m.c.geom_type, geom) {
+	case C.mjGEOM_SPHERE:
+		half, radius = [3]float64{size[0], size[0], size[0]}, size[0]
+	case C.mjGEOM_CAPSULE:
+		half, radius = [3]float64{size[0], size[0], size[0] + size[1]}, size[0]+size[1]
+	case C.mjGEOM_CYLINDER:
+		half, radius = [3]float64{size[0], size[0], size[1]}, math.Sqrt(sumOfSquares(size[:2]))
+	case C.mjGEOM_ELLIPSOID:
+		radius = slices.Max(size[:])
+	case C.mjGEOM_BOX:
+		radius = math.Sqrt(sumOfSquares(size[:]))
+	default:
+		return
+	}
+	copy(row(m.c.geom_aabb, 6, geom)[3:], half[:])
+	row(m.c.geom_rbound, 1, geom)[0] = radius
+}
+
+// boundBody fits a body's margin, and its tree of bounding boxes, to its geoms.
+func (m *Model) boundBody(body int) {
+	c, base := m.c, m.base.c
+	margin := 0.0
+	moved := poseAt(c.body_ipos, c.body_iquat, body) != poseAt(base.body_ipos, base.body_iquat, body)
+	for geom, end := m.geomsOf(body); geom < end; geom++ {
+		margin = max(margin, float64(at(c.geom_margin, geom)+at(c.geom_gap, geom)))
+		grown := !slices.Equal(row(c.geom_aabb, 6, geom), row(base.geom_aabb, 6, geom))
+		moved = moved || grown || placedGeoms(m).compiled(geom) != placedGeoms(m.base).compiled(geom)
+	}
+	row(c.body_margin, 1, body)[0] = margin
+	if !moved || at(c.body_bvhadr, body) < 0 {
+		return
+	}
+	// The bodies' trees share an array with the meshes', which is too much to copy if those are large.
+	// For a body with no tree, MuJoCo tests each geom, and finds the same contacts in the same order.
+	const mostCopiedNodes = 8192
+	if c.nbvhstatic > mostCopiedNodes {
+		ints(c.body_bvhadr, c.nbody)[body] = -1
+		ints(c.body_bvhnum, c.nbody)[body] = 0
+		return
+	}
+	if c.bvh_aabb == base.bvh_aabb {
+		boxes := unsafe.Slice((*byte)(unsafe.Pointer(base.bvh_aabb)), 6*c.nbvhstatic*C.sizeof_mjtNum)
+		c.bvh_aabb = (*C.mjtNum)(C.CBytes(boxes))
+	}
+	m.fitNode(int(at(c.body_bvhadr, body)), 0, poseAt(c.body_ipos, c.body_iquat, body).inverse())
+}
+
+// box is aligned with the axes.
+type box struct{ low, high [3]float64 }
+
+func (b *box) include(point [3]float64) {
+	for axis, value := range point {
+		b.low[axis], b.high[axis] = min(b.low[axis], value), max(b.high[axis], value)
+	}
+}
+
+// fitNode fits a node of the tree at root, and those below it. The boxes are in the body's inertial frame.
+func (m *Model) fitNode(root, node int, toInertial pose) box {
+	c, far := m.c, math.Inf(1)
+	fitted := box{[3]float64{far, far, far}, [3]float64{-far, -far, -far}}
+	if geom := int(at(c.bvh_nodeid, root+node)); geom >= 0 {
+		frame, own := toInertial.then(placedGeoms(m).compiled(geom)), row(c.geom_aabb, 6, geom)
+		for corner := range 8 {
+			point := [3]float64(own)
+			for axis := range point {
+				point[axis] += math.Copysign(own[3+axis], float64(corner>>axis&1)-0.5)
+			}
+			fitted.include(frame.apply(point))
+		}
+	}
+	for side := range 2 {
+		if child := int(at(c.bvh_child, 2*(root+node)+side)); child >= 0 {
+			below := m.fitNode(root, child, toInertial)
+			fitted.include(below.low)
+			fitted.include(below.high)
+		}
+	}
+	stored := row(c.bvh_aabb, 6, root+node)
+	for axis := range 3 {
+		stored[axis] = (fitted.high[axis] + fitted.low[axis]) / 2
+		stored[3+axis] = max((fitted.high[axis]-fitted.low[axis])/2, compilerEpsilon)
+	}
+	return fitted
+}

@@ -1,0 +1,27 @@
+#define SHIM_INTERNAL
+#include "kinematics.h"
+
+int shim_open_kinematics(ShimKinematics* k, const ShimSim* sim) {
+  mjModel* m = &k->model;
+  *m = sim->model;
+  m->opt.enableflags &= ~mjENBL_SLEEP;
+  SHIM_TRAP(k->message, SHIM_FATAL);
+  mj_makeRawData(&k->data, m);
+  if (!k->data) return shim_untrap(SHIM_FATAL);
+  mj_resetData(m, k->data);
+  mju_copy(k->data->qpos, sim->data->qpos, m->nq);
+  mju_copy(k->data->mocap_pos, sim->data->mocap_pos, 3 * m->nmocap);
+  mju_copy(k->data->mocap_quat, sim->data->mocap_quat, 4 * m->nmocap);
+  return shim_untrap(SHIM_OK);
+}
+
+int shim_kinematics(ShimKinematics* k, int with_actuators) {
+  SHIM_TRAP(k->message, SHIM_FATAL);
+  mj_kinematics(&k->model, k->data);
+  mj_comPos(&k->model, k->data);
+  if (with_actuators) {
+    mj_tendon(&k->model, k->data);
+    mj_transmission(&k->model, k->data);
+  }
+  return shim_untrap(SHIM_OK);
+}

@@ -1,0 +1,102 @@
+package mujoco
+
+// #include "shim.h"
+import "C"
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// MuJoCo calls a body simple if its part of the mass matrix is diagonal, and then stores only that diagonal.
+// This file repeats the compiler's test, since moving a centre of mass can change the answer either way.
+
+const (
+	notSimple C.mjtByte = iota
+	simple
+	simpleSlider
+)
+
+// frameEpsilon is how far two frames may differ for MuJoCo to take them as one.
+const frameEpsilon = 1e-6
+
+// findSimpleBodies brings body_simple and dof_simplenum up to date, and reports whether the latter changed.
+func (m *Model) findSimpleBodies() bool {
+	c, base := m.c, m.base.c
+	kinds := unsafe.Slice(c.body_simple, c.nbody)
+	for body := 1; body < len(kinds); body++ {
+		if frame := poseAt(c.body_ipos, c.body_iquat, body); frame != poseAt(base.body_ipos, base.body_iquat, body) {
+			kinds[body] = notSimple
+			if frame.isIdentity(frameEpsilon) && m.isLoneBody(body) {
+				kinds[body] = m.simplicityOfJoints(body)
+			}
+		}
+	}
+	runs, run := ints(c.dof_simplenum, c.nv), int32(0)
+	for dof := range slices.Backward(runs) {
+		run++
+		if kinds[at(c.dof_bodyid, dof)] == notSimple {
+			run = 0
+		}
+		runs[dof] = run
+	}
+	return !slices.Equal(runs, ints(base.dof_simplenum, c.nv))
+}
+
+// isLoneBody reports whether a body has no children, hangs from nothing that moves, and bears no tendon's inertia.
+func (m *Model) isLoneBody(body int) bool {
+	c, bodies := m.c, m.Bodies.Items
+	parent := bodies[body].Parent
+	rooted := bodies[parent].Parent == 0 && at(c.body_dofnum, parent) == 0
+	hasChild := body+1 < len(bodies) && bodies[body+1].Parent == body
+	if !rooted || hasChild || m.authored.NotSimple[body] {
+		return false
+	}
+	for tendon := range m.Tendons.Items {
+		first := int(at(c.tendon_adr, tendon))
+		for wrap := first; at(c.tendon_armature, tendon) != 0 && wrap < first+int(at(c.tendon_num, tendon)); wrap++ {
+			if m.wrappedBody(wrap) == body {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// wrappedBody is the body through which a part of a tendon's path runs, or -1.
+func (m *Model) wrappedBody(wrap int) int {
+	object := int(at(m.c.wrap_objid, wrap))
+	switch at(m.c.wrap_type, wrap) {
+	case C.mjWRAP_SITE:
+		return m.Sites.Items[object].Body
+	case C.mjWRAP_SPHERE, C.mjWRAP_CYLINDER:
+		return m.Geoms.Items[object].Body
+	}
+	return -1
+}
+
+func (m *Model) simplicityOfJoints(body int) C.mjtByte {
+	c := m.c
+	first, count := int(at(c.body_jntadr, body)), int(at(c.body_jntnum, body))
+	slides, rotated := 0, false
+	for id := first; id < first+count; id++ {
+		joint, axes := m.Joints.Items[id], 0
+		for _, component := range row(c.jnt_axis, 3, id) {
+			if math.Abs(component) > compilerEpsilon {
+				axes++
+			}
+		}
+		if rotated || !isNear(row(c.jnt_pos, 3, id), frameEpsilon) || joint.Scalar() && axes != 1 {
+			return notSimple
+		}
+		rotated = joint.Type == "ball" || joint.Type == "hinge"
+		if joint.Type == "slide" {
+			slides++
+		}
+	}
+	if count > 0 && slides == count {
+		return simpleSlider
+	}
+	return simple
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+)
+
+// Parameter is a value that a config's set can change.
+type Parameter struct {
+	Path  string
+	Value Inputs
+}
+
+// Parameters lists, object by object, the parameters that the patterns name. A pattern may hold *, and is
+// a name, "KIND:NAME", "option", or a whole path. One that matches nothing is an error.
+func (m *Model) Parameters(patterns []string) (parameters []Parameter, err error) {
+	if len(patterns) > maxSetPatterns {
+		return nil, fmt.Errorf("takes at most %d; * stands for any text", maxSetPatterns)
+	}
+	used := make([]bool, len(patterns))
+	for _, p := range m.everyParameter() {
+		path, name := m.pathOf(p), m.Names(p.field.Kind)[p.id]
+		object := strings.TrimSuffix(path, "."+p.field.Name)
+		named := false
+		for i, pattern := range patterns {
+			if matches(pattern, name) || matches(pattern, object) || strings.Contains(pattern, ".") && matches(pattern, path) {
+				named, used[i] = true, true
+			}
+		}
+		if named {
+			parameters = append(parameters, Parameter{path, p.field.Read(m.Model, p.id)})
+		}
+	}
+	if unused := slices.Index(used, false); unused >= 0 {
+		pattern := patterns[unused]
+		return nil, fmt.Errorf("nothing that set can change is named %q%s", args.Clip(pattern), args.Suggest(pattern, m.changeableNames()))
+	}
+	return parameters, nil
+}
+
+func (m *Model) everyParameter() (all []parameter) {
+	for _, kind := range mujoco.Kinds {
+		for id := range m.Names(kind) {
+			for _, field := range mujoco.Fields {
+				if field.Kind == kind && field.Lacks(m.Model, id) == nil {
+					all = append(all, parameter{field, id})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (m *Model) changeableNames() []string {
+	names := []string{"option"}
+	for _, kind := range mujoco.Kinds[1:] {
+		names = append(names, m.Names(kind)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ParameterChanges lists in which parameters two models differ, by their paths.
+// An object that only one of them has is listed once, as true there and null in the other.
+func ParameterChanges(a, b *Model) []ConfigChange {
+	changes := changesBetween(a.comparedWith(b), b.comparedWith(a))
+	rank := func(change ConfigChange) int { // options bear on everything, so they come first
+		if strings.HasPrefix(change.Key, "option.") {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(changes, func(a, b ConfigChange) int { return rank(a) - rank(b) })
+	return changes
+}
+
+func (m *Model) comparedWith(other *Model) map[string]jsontext.Value {
+	shared := map[string]bool{"option": true}
+	for _, kind := range mujoco.Kinds {
+		for _, name := range other.Names(kind) {
+			shared[kind+":"+name] = true
+		}
+	}
+	values := map[string]jsontext.Value{}
+	for name, value := range m.FixedOptions() {
+		values["option."+name] = jsontext.Value(strconv.Quote(value))
+	}
+	for _, p := range m.everyParameter() {
+		path := m.pathOf(p)
+		if object := strings.TrimSuffix(path, "."+p.field.Name); shared[object] {
+			values[path], _ = Inputs(p.field.Read(m.Model, p.id)).MarshalJSON() // what is not finite stays null
+		} else {
+			values[object] = jsontext.Value("true")
+		}
+	}
+	return values
+}
