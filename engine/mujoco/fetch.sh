@@ -4,7 +4,7 @@
 # usage: fetch.sh DEPS
 #
 # The first of these that applies is the source:
-#   MUJOCO_DIR       a folder with include/, lib/ and bin/mujoco_plugin/
+#   MUJOCO_DIR       a folder with include/, lib/ and bin/mujoco_plugin/, or a Mac release with mujoco.framework
 #   CONDA            micromamba, mamba or conda, which installs conda-forge's libmujoco
 #   MUJOCO_RELEASES  a URL with VERSION/ARCHIVE and VERSION/ARCHIVE.sha256 under it; MuJoCo's own by default
 set -euo pipefail
@@ -25,13 +25,52 @@ is_mujoco() {
   grep -qs "define mjVERSION_HEADER $header_version\$" "$1/include/mujoco/mujoco.h" && [ ${#libraries[@]} -gt 0 ]
 }
 
+# find_framework prints the real path of this version's mujoco.framework, given it, a Mac release or its app.
+find_framework() {
+  local framework
+  for framework in "$1" "$1"/mujoco.framework "$1"/{,MuJoCo.app/}Contents/Frameworks/mujoco.framework; do
+    if [ -f "$framework/Versions/A/libmujoco.$version.dylib" ]; then
+      (cd "$framework" && pwd -P)
+      return
+    fi
+  done
+  return 1
+}
+
+# The library keeps its place in the framework, since that is its install name. Plugins lie in ../bin from it.
+# The release is copied, because it is often a disk image that will be ejected.
+copy_mac_release() {
+  local release versions=$2/lib/mujoco.framework/Versions plugins
+  release=$(dirname "$1")
+  # The framework lies beside the app, or inside it.
+  plugins=$release/MuJoCo.app/Contents/MacOS/mujoco_plugin
+  [ -d "$plugins" ] || plugins=$release/../MacOS/mujoco_plugin
+  [ -d "$plugins" ] || fail "$release has no MuJoCo.app, which holds the plugins; set MUJOCO_DIR to the whole release"
+  mkdir -p "$2/lib" "$2/include"
+  cp -R "$1" "$2/lib/mujoco.framework"
+  chmod -R u+w "$2/lib"
+  mkdir "$versions/bin"
+  cp -R "$plugins" "$versions/bin/"
+  find "$release" -maxdepth 1 -name 'THIRD_PARTY*' -exec cp {} "$2/" \;
+  ln -s ../lib/mujoco.framework/Headers "$2/include/mujoco"
+  ln -s "mujoco.framework/Versions/A/libmujoco.$version.dylib" "$2/lib/libmujoco.dylib"
+}
+
 from_folder() {
-  is_mujoco "$MUJOCO_DIR" || fail "MUJOCO_DIR ($MUJOCO_DIR) lacks this version's include/mujoco/mujoco.h or lib/libmujoco"
-  local folder
+  local folder framework=
+  is_mujoco "$MUJOCO_DIR" || framework=$(find_framework "$MUJOCO_DIR") ||
+    fail "MUJOCO_DIR ($MUJOCO_DIR) has neither this version's include/mujoco/mujoco.h and lib/libmujoco, nor its mujoco.framework"
   folder=$(cd "$MUJOCO_DIR" && pwd -P)
   case $folder/ in "$(cd "$deps" && pwd -P)"/mujoco/*) fail "MUJOCO_DIR must lie outside $target" ;; esac
-  rm -rf "$target"
-  ln -s "$folder" "$target"
+  if [ -n "$framework" ]; then
+    rm -rf "$target.new"
+    copy_mac_release "$framework" "$target.new"
+    rm -rf "$target"
+    mv "$target.new" "$target"
+  else
+    rm -rf "$target"
+    ln -s "$folder" "$target"
+  fi
 }
 
 from_conda() {
@@ -69,18 +108,11 @@ from_archive() {
 
 unpack_tar() { tar -xzf "$1" -C "$2" --strip-components 1 --no-same-owner; }
 
-# The library keeps its place in the framework, since that is its install name. Plugins lie in ../bin from it.
 unpack_dmg() {
-  local volume=$download/volume versions=$2/lib/mujoco.framework/Versions
+  local volume=$download/volume
   hdiutil attach -quiet -nobrowse -readonly -mountpoint "$volume" "$1"
-  mkdir "$2/lib" "$2/include"
-  cp -R "$volume/mujoco.framework" "$2/lib/"
-  mkdir "$versions/bin"
-  cp -R "$volume/MuJoCo.app/Contents/MacOS/mujoco_plugin" "$versions/bin/"
-  find "$volume" -maxdepth 1 -name 'THIRD_PARTY*' -exec cp {} "$2/" \;
+  copy_mac_release "$volume/mujoco.framework" "$2"
   hdiutil detach -quiet "$volume"
-  ln -s ../lib/mujoco.framework/Headers "$2/include/mujoco"
-  ln -s "mujoco.framework/Versions/A/libmujoco.$version.dylib" "$2/lib/libmujoco.dylib"
 }
 
 # conda keeps most licences in its package cache, which may be emptied before they are needed.

@@ -40,6 +40,35 @@ func TestMuJoCoFromAFolder(t *testing.T) {
 	require.NoError(t, err, "the earlier MuJoCo is kept: %s", output)
 }
 
+// The layout is that of the release's disk image. The files are stand-ins, since nothing here links them.
+func TestMuJoCoFromAMacRelease(t *testing.T) {
+	t.Parallel()
+	release, library := filepath.Join(t.TempDir(), "MuJoCo 3"), "libmujoco."+mujoco.Version()+".dylib"
+	const layOut = `mkdir -p "$0" && cd "$0" && mkdir -p mujoco.framework/Versions/A MuJoCo.app/Contents/{Frameworks,MacOS/mujoco_plugin} &&
+touch THIRD_PARTY_NOTICES.txt MuJoCo.app/Contents/MacOS/mujoco_plugin/libsensor.dylib "mujoco.framework/Versions/A/$1" &&
+cp -RL "$2" mujoco.framework/Versions/A/Headers && ln -s A mujoco.framework/Versions/Current &&
+ln -s Versions/Current/Headers mujoco.framework/Headers && cp -R mujoco.framework MuJoCo.app/Contents/Frameworks/`
+	run(t, ".", nil, "bash", "-c", layOut, release, library, inCheckout(t, ".deps/mujoco/include/mujoco"))
+	deps := t.TempDir()
+	for _, folder := range []string{"/MuJoCo.app", "/mujoco.framework", ""} {
+		output, err := fetch(t, deps, "MUJOCO_DIR="+release+folder)
+		require.NoError(t, err, output)
+	}
+	require.NoError(t, os.RemoveAll(release+"/MuJoCo.app"))
+	output, err := fetch(t, deps, "MUJOCO_DIR="+release)
+	require.Error(t, err)
+	require.Contains(t, output, "no MuJoCo.app")
+
+	require.NoError(t, os.RemoveAll(release))
+	for _, file := range []string{
+		"mujoco/include/mujoco/mujoco.h", "mujoco/lib/libmujoco.dylib", "licenses/mujoco/THIRD_PARTY_NOTICES.txt",
+		"mujoco/lib/mujoco.framework/Versions/bin/mujoco_plugin/libsensor.dylib",
+	} {
+		_, err = os.Stat(filepath.Join(deps, file))
+		require.NoError(t, err)
+	}
+}
+
 func TestMuJoCoFromAnArchive(t *testing.T) {
 	t.Parallel()
 	releases, version := t.TempDir(), mujoco.Version()
