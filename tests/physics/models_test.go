@@ -24,12 +24,12 @@ func TestTheSOARM100sURDFHoldsItsPoseAndWaves(t *testing.T) {
 	require.Equal(t, loaded.Get("joints"), loaded.Get("actuators"))
 	require.NotContains(t, loaded.Text, "warnings")
 
-	held := s.do("step_guarded", object{"body_name": "shoulder", "force_limit": 0.001, "nsteps": 1000})
-	require.Equal(t, 1000.0, held.Number("steps_taken"), "nothing presses on the untouched arm")
+	held := s.do("step_guarded", object{"body_name": "shoulder", "force_limit": 10, "nsteps": 1000})
+	require.Equal(t, 1000.0, held.Number("steps_taken"), "the folded arm only rests on its base")
 	require.InDeltaSlice(t, make([]float64, 6), held.Vector("qpos"), 0.005)
 
 	raised := []float64{0, 1.7, -2.6, 0, 1.5, 1}
-	require.InDeltaSlice(t, raised, s.do("step", object{"nsteps": 500, "ctrl": raised, "ramp": true}).Vector("qpos"), 0.05)
+	require.InDeltaSlice(t, raised, s.do("step", object{"nsteps": 500, "ctrl": raised}).Vector("qpos"), 0.01)
 	for _, angle := range []float64{0.7, -0.7, 0.7, -0.7} {
 		waved := s.do("step", object{"nsteps": 200, "ctrl": object{"wrist_flex": angle}})
 		require.InDelta(t, angle, waved.Number("qpos", 3), 0.01)
