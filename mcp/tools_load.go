@@ -48,8 +48,7 @@ func fileOrText(path, text string) (file compiler.File, exactlyOne bool) {
 	if text == "" {
 		return compiler.File{Path: path}, path != ""
 	}
-	// As in MuJoCo, paths in the text start from the working directory.
-	return compiler.File{Path: "xml_string", Text: []byte(text)}, path == ""
+	return compiler.File{Path: compiler.TextName, Text: []byte(text)}, path == ""
 }
 
 // top returns the model's name for people, and its top file.

@@ -18,9 +18,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 )
 
-const bundleFormat, csvFormat, parquetFormat = "bundle", "csv", "parquet"
+const bundleFormat, csvFormat, parquetFormat, modelFormat = "bundle", "csv", "parquet", "model"
 
-var exportFormats = []string{bundleFormat, csvFormat, parquetFormat}
+var exportFormats = []string{bundleFormat, csvFormat, parquetFormat, modelFormat}
 
 type exporter struct {
 	runChoice
@@ -32,10 +32,10 @@ func exportCommand() *cobra.Command {
 	var e exporter
 	cmd := &cobra.Command{
 		Use:   "export [PATH] " + runChoiceUsage + " -o FILE",
-		Short: "Write runs as a signed bundle, or their signals at every step as CSV or Parquet",
+		Short: "Write runs as a signed bundle, their signals at every step as CSV or Parquet, or their model's files",
 	}
 	e.addFlags(cmd)
-	output := outputFlag(cmd, "the `FILE` to write")
+	output := outputFlag(cmd, "the `FILE` to write; for the format model, a new folder")
 	choiceFlag(cmd, &e.format, "format", "", "by default, FILE's extension", exportFormats...)
 	cmd.Flags().StringArrayVar(&e.signals, "signal", nil, "a `SIGNAL` for the table: qpos, qvel, ctrl, sensors, sensor:NAME, body:NAME, load:BODY or wrench:BODY;\n"+
 		"may be repeated (default: the first four, and each guarded body's load and wrench)")
@@ -43,6 +43,9 @@ func exportCommand() *cobra.Command {
 		input, err := e.input(arguments)
 		if err != nil {
 			return err
+		}
+		if e.format == modelFormat {
+			return e.exportModels(cmd, input, *output)
 		}
 		path, err := destination(*output, input)
 		if err == nil {
@@ -86,11 +89,35 @@ func withSalvaged(ctx context.Context, path string, use func(*replay.Replayer) e
 	return use(&replay.Replayer{Log: salvaged, Models: compiler.NewLibrary(settings.Compiler)})
 }
 
+func (e *exporter) exportModels(cmd *cobra.Command, input, dir string) error {
+	switch {
+	case dir == "" || dir == "-":
+		return errors.New("-o needs the name of a new folder")
+	case len(e.signals) > 0:
+		return errors.New("--signal is for csv and parquet")
+	case eventlog.IsStore(filepath.Dir(filepath.Clean(dir))):
+		return fmt.Errorf("cannot write %s: its folder is a store; choose a place outside it", dir)
+	}
+	e.empty = true // a run has its model before its first step
+	return withSalvaged(cmd.Context(), input, func(r *replay.Replayer) error {
+		runs, err := e.find(r.Log)
+		if err != nil {
+			return err
+		}
+		models, programs, err := export.WriteModels(cmd.Context(), r, runs, dir)
+		if err == nil {
+			printf(cmd.OutOrStdout(), "wrote %s: %s and %s. %s says how to load each\n",
+				dir, count(models, "model"), count(programs, "program"), export.GuideName)
+		}
+		return err
+	})
+}
+
 func (e *exporter) settleFormat(output string) error {
 	if e.format == "" {
 		e.format = strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
 	}
-	if !slices.Contains(exportFormats, e.format) {
+	if !slices.Contains(exportFormats, e.format) || e.format == modelFormat {
 		return fmt.Errorf("cannot tell a format from %q; give --format with one of %s", output, strings.Join(exportFormats, ", "))
 	}
 	if e.format == bundleFormat && len(e.signals) > 0 {

@@ -73,7 +73,7 @@ func (l *Library) compile(ctx context.Context, sources *content.Sources, inspect
 	}
 	switch {
 	case len(j.Tops) != 1+len(j.Recipe.Attachments):
-		return nil, errors.New("its files do not match its attachments")
+		return nil, errPartsMismatch
 	case j.Recipe.URDFRules > urdfRules:
 		return nil, errors.New("it was built by a later release's rules for URDF; upgrade to read it")
 	case l.compilers.Acquire(ctx, 1) != nil:

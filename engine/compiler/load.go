@@ -36,6 +36,9 @@ type File struct {
 	Text []byte
 }
 
+// TextName is the Path of a File that is only text. Paths in it start from the workspace's folder, as in MuJoCo.
+const TextName = "xml_string"
+
 // Attachment is another model, and its place on this one.
 type Attachment struct {
 	File

@@ -6,6 +6,7 @@ import "C"
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -28,6 +29,8 @@ func (s *Spec) Attach(part *Spec, place string, isSite bool, prefix string) erro
 	if s.keys == nil {
 		s.keys = s.holdKeys()
 	}
+	s.stripPaths()
+	part.stripPaths()
 	var target *C.mjsElement
 	var body *C.mjsBody
 	if isSite {
@@ -49,6 +52,30 @@ func (s *Spec) Attach(part *Spec, place string, isSite bool, prefix string) erro
 		err = s.lastError()
 	}
 	return err
+}
+
+// stripPaths applies a spec's strippath setting now, since MuJoCo would apply the model's to all its parts.
+func (s *Spec) stripPaths() {
+	if !s.c.strippath {
+		return
+	}
+	s.c.strippath = false
+	strip := func(file unsafe.Pointer) {
+		path := C.GoString(C.mjs_getString(file))
+		C.mjs_setString(file, cString(path[strings.LastIndexAny(path, `/\`)+1:]))
+	}
+	for element := range s.elements(C.mjOBJ_MESH) {
+		strip(C.mjs_asMesh(element).file)
+	}
+	for element := range s.elements(C.mjOBJ_TEXTURE) {
+		strip(C.mjs_asTexture(element).file)
+	}
+	for element := range s.elements(C.mjOBJ_HFIELD) {
+		strip(C.mjs_asHField(element).file)
+	}
+	for element := range s.elements(C.mjOBJ_SKIN) {
+		strip(C.mjs_asSkin(element).file)
+	}
 }
 
 func (s *Spec) canMove(body *C.mjsBody) bool {

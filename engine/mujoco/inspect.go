@@ -126,3 +126,6 @@ func (m *Model) Triangles(mesh int) [][3][3]float64 {
 	}
 	return triangles
 }
+
+// SamePhysics reports whether two models differ in nothing but their names and their assets' paths.
+func (m *Model) SamePhysics(other *Model) bool { return C.shim_same_physics(m.c, other.c) != 0 }

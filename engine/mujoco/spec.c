@@ -1,7 +1,9 @@
 #define SHIM_INTERNAL
 #include "spec.h"
 
+#include <mujoco/mjxmacro.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "_cgo_export.h"
 
@@ -63,7 +65,7 @@ mjModel* shim_compile_spec(mjSpec* spec, const mjVFS* vfs, char* message) {
   return m;
 }
 
-// The functions below run in the compiler's process, which ends soon: an error may leak their mjData.
+// The next three functions run in the compiler's process, which ends soon: an error may leak their mjData.
 
 int shim_set_const(mjModel* m, char* message) {
   SHIM_TRAP(message, SHIM_FATAL);
@@ -100,4 +102,20 @@ int shim_coast(const mjModel* m, mjtNum timestep, int nsteps, mjtNum* qvel, char
   mj_deleteData(d);
   free(unlimited);
   return shim_untrap(SHIM_OK);
+}
+
+static int is_label(const char* field) { return strstr(field, "name") || strstr(field, "path"); }
+
+// Compares the options and every array, but for those that hold or index names and paths.
+int shim_same_physics(const mjModel* m, const mjModel* other) {
+#define X(size) \
+  if (m->size != other->size && !is_label(#size) && strcmp(#size, "nbuffer") != 0) return 0;
+  MJMODEL_SIZES
+#undef X
+  MJMODEL_POINTERS_PREAMBLE(m)
+#define X(type, name, rows, columns) \
+  if (!is_label(#name) && m->rows && memcmp(m->name, other->name, sizeof(type) * m->rows * (columns)) != 0) return 0;
+  MJMODEL_POINTERS
+#undef X
+  return memcmp(&m->opt, &other->opt, sizeof(mjOption)) == 0;
 }

@@ -12,5 +12,6 @@ mjModel* shim_compile_spec(mjSpec* spec, const mjVFS* vfs, char* message);
 int shim_set_const(mjModel* m, char* message);
 mjData* shim_start(const mjModel* m, int keyframe, char* message);
 int shim_coast(const mjModel* m, mjtNum timestep, int nsteps, mjtNum* qvel, char* message);
+int shim_same_physics(const mjModel* m, const mjModel* other);
 
 #endif  // MUJOCO_MCP_SPEC_H_
