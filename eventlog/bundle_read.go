@@ -66,6 +66,8 @@ type bundleReader struct {
 	manifest string
 	room     int64
 	taken    map[content.Hash]bool
+	// about has the events outside every run.
+	about []uint64
 
 	// tree has the frames read so far.
 	tree tree
@@ -175,8 +177,10 @@ func (r *bundleReader) takeEvent(stored []byte) error {
 		r.newer = cmp.Or(r.newer, err)
 	case err != nil:
 		return err
-	case e.event.Run == 0:
+	case e.event.Run == 0 && (e.event.About == 0 || r.version == 1):
 		return damage(e.seq, "it belongs to none of the bundle's runs")
+	case e.event.Run == 0:
+		r.about = append(r.about, e.seq)
 	}
 	r.entries = append(r.entries, e)
 	return nil
@@ -202,7 +206,7 @@ func (r *bundleReader) takeBlob(hash content.Hash, size uint64) error {
 	return nil
 }
 
-// checkManifest compares the runs with what was signed, and takes from it which of them had ended.
+// checkManifest compares the runs with what was signed, and takes from it which of them had ended, and the tallies.
 func (r *bundleReader) checkManifest(log *Log) error {
 	runs, err := Collect(log.Runs(RunQuery{}))
 	if err != nil {
@@ -214,7 +218,9 @@ func (r *bundleReader) checkManifest(log *Log) error {
 			log.ended = append(log.ended, run.Number)
 		}
 	}
-	if found := strings.Split(manifestText(r.version, r.seal.Head, runs), "\n"); strings.Join(found, "\n") != r.manifest {
+	log.tallies = parseTallies(lines)
+	contents := &manifest{r.version, r.seal.Head, runs, r.about, log.tallies}
+	if found := strings.Split(contents.text(), "\n"); strings.Join(found, "\n") != r.manifest {
 		for i, run := range runs {
 			if len(found) == len(lines) && found[i+2] != lines[i+2] {
 				return damage(run.Last, "run %d stops here in the bundle, which is not where its signed manifest ends it", run.Number)

@@ -11,7 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
-func TestABundleHoldsItsRunsAndNothingElse(t *testing.T) {
+func TestABundleHoldsItsRunsWhatIsSaidOfThemAndNothingElse(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 40, 200)
 	l, key := openReader(t, dir), testKey(t)
@@ -21,9 +21,16 @@ func TestABundleHoldsItsRunsAndNothingElse(t *testing.T) {
 		bundle := testkit.Must(bundleOf(t, l, key, chosen...))
 		opened := openReader(t, writeBundle(t, t.TempDir(), bundle))
 		testkit.Must(opened.Verify(t.Context(), seal, nil))
+		subjects := slices.Clone(chosen)
+		for _, number := range chosen {
+			subjects = append(subjects, testkit.Must(l.Run(number)).Batch)
+		}
 		var expected []*Event
 		for _, e := range h.events {
-			if require.Equal(t, slices.Contains(chosen, e.Run), bytes.Contains(bundle, []byte(e.Reply))); slices.Contains(chosen, e.Run) {
+			isRemark := e.About != 0 && !e.Intent && e.Completes == 0
+			belongs := slices.Contains(chosen, e.Run) || isRemark && slices.Contains(subjects, e.About)
+			require.Equal(t, belongs, bytes.Contains(bundle, []byte(e.Reply)))
+			if belongs {
 				expected = append(expected, e)
 			}
 		}

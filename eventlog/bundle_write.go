@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -18,26 +17,7 @@ import (
 
 const bundlePrefix = "mujoco-mcp bundle "
 
-// manifestText states what links and proofs cannot: where each run ends.
-// From format 2 on it states the format too.
-func manifestText(version int, head Head, runs []*Run) string {
-	var text strings.Builder
-	text.WriteString(bundlePrefix)
-	if version > 1 {
-		fmt.Fprintf(&text, "%d ", version)
-	}
-	fmt.Fprintf(&text, "manifest\n%d %s\n", head.Size, head.Root)
-	for _, run := range runs {
-		state := "open"
-		if run.Ended {
-			state = "ended"
-		}
-		fmt.Fprintf(&text, "%d %d %s %s\n", run.Number, run.Last, run.LastHash, state)
-	}
-	return text.String()
-}
-
-// WriteBundle writes the chosen runs, with all that they need and nothing of other runs.
+// WriteBundle writes the chosen runs, with all that they need and what is said about them, and nothing of other runs.
 // Damage to other runs does not stop it, unless that has lost a hash which the proof needs.
 // A Store's own Log must not grow meanwhile.
 func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, key *Key) error {
@@ -56,17 +36,21 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 	if seal.Signer != key.Public {
 		return errors.New("a bundle can only be cut down by its signer, since its manifest is signed; export from the store instead")
 	}
-	manifest, err := key.sign(manifestText(FormatVersion, seal.Head, ordered))
-	if err != nil {
-		return err
-	}
 	b := &bundleWriter{log: l, out: bufio.NewWriter(w)}
 	if b.chosen, b.blobs, err = l.checkRuns(numbers); err != nil {
 		return err
 	}
+	contents := &manifest{version: FormatVersion, head: seal.Head, runs: ordered}
+	if err := b.addContext(contents); err != nil {
+		return err
+	}
+	signed, err := key.sign(contents.text())
+	if err != nil {
+		return err
+	}
 	_, _ = fmt.Fprintf(b.out, "%s%d\n", bundlePrefix, FormatVersion) // the writer keeps its error for Flush
 	b.frame(frameSeal, []byte(seal.Text))
-	b.frame(frameManifest, manifest)
+	b.frame(frameManifest, signed)
 	if err := b.writeTree(ctx); err != nil {
 		return err
 	}
@@ -82,6 +66,19 @@ type bundleWriter struct {
 	out    *bufio.Writer
 	chosen []uint64 // ascending
 	blobs  []content.Hash
+}
+
+func (b *bundleWriter) addContext(contents *manifest) error {
+	events, err := contents.findContext(b.log)
+	for _, e := range events {
+		for _, hash := range e.blobs() {
+			if !slices.Contains(b.blobs, hash) {
+				b.blobs = append(b.blobs, hash)
+			}
+		}
+	}
+	b.chosen = slices.Sorted(slices.Values(append(b.chosen, contents.about...)))
+	return err
 }
 
 func (b *bundleWriter) frame(kind frameKind, payload []byte) {

@@ -40,6 +40,7 @@ type Description struct {
 	About      uint64         `json:"about,omitzero"`
 	External   bool           `json:"external,omitzero"`
 	Facts      jsontext.Value `json:"facts,omitzero"`
+	Tally      *Tally         `json:"tally,omitzero"`
 	Pruned     *Pruning       `json:"pruned,omitzero"`
 }
 
@@ -54,7 +55,7 @@ func (l *Log) Describe(e *Event) (*Description, error) {
 		Seq: e.Seq, Hash: e.Hash, Time: e.Time(), Tool: e.Tool, SessionID: unlessZero(e.Session), Run: unlessZero(e.Run),
 		Arguments: asJSON(arguments), Reply: unlessZero(string(reply)), IsError: e.IsError, StateHash: unlessZero(e.State),
 		Client: e.Client, ReplyHash: e.ReplyHash, Key: e.Key, Repeats: e.Repeats, Intent: e.Intent, Completes: e.Completes,
-		About: e.About, External: e.External, Facts: asJSON([]byte(e.Facts)), Pruned: e.Pruning,
+		About: e.About, External: e.External, Facts: asJSON([]byte(e.Facts)), Tally: e.Tally, Pruned: e.Pruning,
 	}
 	if e.Run != 0 {
 		d.Step = &e.Step

@@ -70,7 +70,10 @@ type Event struct {
 	External bool   `msgpack:"external,omitempty"`
 	Facts    string `msgpack:"facts,omitempty"`
 
-	Pruning *Pruning `msgpack:"pruning,omitempty"`
+	Batch   *BatchStart `msgpack:"batch,omitempty"`
+	Trial   *Trial      `msgpack:"trial,omitempty"`
+	Tally   *Tally      `msgpack:"tally,omitempty"`
+	Pruning *Pruning    `msgpack:"pruning,omitempty"`
 
 	// Hash is the Merkle leaf hash of the stored bytes.
 	Hash     content.Hash `msgpack:"-"`
@@ -172,6 +175,9 @@ func (e *Event) blobs() []content.Hash {
 	}
 	if e.Start != nil {
 		named = append(named, e.Start.Sources)
+	}
+	if e.Trial != nil && !e.Trial.Calls.IsZero() {
+		named = append(named, e.Trial.Calls)
 	}
 	return named
 }

@@ -42,7 +42,7 @@ func TestAnEventOfALaterReleaseAsksForAnUpgrade(t *testing.T) {
 	key := testKey(t)
 	seal := &Seal{Origin: "test", Head: Head{1, hash}, Signer: key.Public}
 	bundle := appendFrame([]byte("mujoco-mcp bundle 2\n"), frameSeal, testkit.Must(key.sign(seal.body())))
-	bundle = appendFrame(bundle, frameManifest, testkit.Must(key.sign(manifestText(2, seal.Head, nil))))
+	bundle = appendFrame(bundle, frameManifest, testkit.Must(key.sign((&manifest{version: 2, head: seal.Head}).text())))
 	bundle = appendFrame(appendFrame(bundle, frameEvent, stored), frameEnd, nil)
 	_, err = OpenLog(writeBundle(t, dir, bundle))
 	requireUpgrade(t, err)

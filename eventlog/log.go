@@ -22,6 +22,8 @@ type Log struct {
 	bundle *Seal
 	// ended lists the runs that a bundle's manifest says were over.
 	ended []uint64
+	// tallies are those of a bundle's manifest, by batch.
+	tallies map[uint64]*Tally
 	// damage is what Salvage went round.
 	damage error
 	// journalLost says that the store was in use, and lacks a file of its journal.

@@ -25,7 +25,9 @@ type Pruning struct {
 	Ended []uint64 `msgpack:"ended,omitempty" json:"-"`
 	// Batches says how many of the runs were trials, and of what.
 	Batches []PrunedTrials `msgpack:"batches,omitempty" json:"batches,omitempty"`
-	Reason  string         `msgpack:"reason,omitempty" json:"reason,omitempty"`
+	// Tallies has the counts, as they were before, of each batch that lost its first event and kept a trial.
+	Tallies []Tally `msgpack:"tallies,omitempty" json:"tallies,omitempty"`
+	Reason  string  `msgpack:"reason,omitempty" json:"reason,omitempty"`
 }
 
 // PrunedTrials counts the trials of one batch that a pruning removed.

@@ -24,7 +24,10 @@ type prunePlan struct {
 	trials map[uint64]int
 	// batchCalls lists the batches whose calls go.
 	batchCalls []uint64
-	open       []OpenRun
+	// intents lists the removed events that may have started a batch.
+	intents []uint64
+	tallies []Tally
+	open    []OpenRun
 }
 
 func planPruning(l *Log, request PruneRequest) (*prunePlan, error) {
@@ -50,7 +53,28 @@ func planPruning(l *Log, request PruneRequest) (*prunePlan, error) {
 			return nil, err
 		}
 	}
-	return p, nil
+	return p, p.keepTallies()
+}
+
+// keepTallies saves the counts of each batch that loses its first event and keeps a trial.
+func (p *prunePlan) keepTallies() error {
+	for _, batch := range p.intents {
+		kept, err := p.keepsAny(RunQuery{Batch: batch})
+		if err != nil {
+			return err
+		}
+		if !kept {
+			continue
+		}
+		tally, err := p.log.Tally(batch)
+		if err != nil {
+			return err
+		}
+		if tally != nil {
+			p.tallies = append(p.tallies, *tally)
+		}
+	}
+	return nil
 }
 
 func (p *prunePlan) chooseRuns(request PruneRequest) error {
@@ -87,6 +111,9 @@ func (p *prunePlan) remove(e *Event) {
 	}
 	p.events[e.Seq] = true
 	p.eventBytes += int64(len(content.Pack(e)))
+	if e.Intent {
+		p.intents = append(p.intents, e.Seq)
+	}
 	if e.Ends != 0 && p.runs[e.Ends] == nil {
 		p.ended = append(p.ended, e.Ends)
 	}
@@ -180,6 +207,7 @@ func (p *prunePlan) removeOutsideRuns(before time.Time) error {
 
 func (p *prunePlan) record(reason string) *Pruning {
 	record := &Pruning{Runs: slices.Sorted(maps.Keys(p.runs)), Ended: slices.Sorted(slices.Values(p.ended)), Reason: reason}
+	record.Tallies = p.tallies
 	for _, seq := range slices.Sorted(maps.Keys(p.events)) {
 		(*spans)(&record.Events).add(Span{seq, seq})
 	}

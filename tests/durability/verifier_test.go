@@ -186,6 +186,11 @@ func (b *checkedBundle) checkRuns(manifest []string) {
 	starts, last, over := map[int64]object{}, map[int64]object{}, map[int64]bool{}
 	for _, e := range b.events {
 		run := e.number("run")
+		if run == 0 {
+			check(e.number("about") != 0 && slices.Contains(manifest, fmt.Sprint("about ", e.number("seq"))), "event outside the runs")
+			b.needNamed(e)
+			continue
+		}
 		if ended := last[e.number("ends")]; ended != nil {
 			check(e.text("prev") == "" || e.text("prev") == b.hashOf(ended), "link to an ended run")
 			over[e.number("ends")] = true
@@ -199,21 +204,27 @@ func (b *checkedBundle) checkRuns(manifest []string) {
 			check(last[run] != nil && !over[run] && e.text("session") == last[run].text("session") && e.text("prev") == b.hashOf(last[run]), "link")
 		}
 		last[run], over[run] = e, e["final"] == true
-		for _, key := range []string{"args_blob", "reply_blob", "engine"} {
-			if e.text(key) != "" {
-				b.need(e.text(key))
-			}
-		}
+		b.needNamed(e)
 		for _, named := range e.children("checkpoints") {
 			checkpoint := unpack(b.need(named.text("blob")))
 			check(checkpoint.number("steps") == starts[run].number("steps")+named.number("step"), "checkpoint's step")
 			check(named["midway"] == true || stateHash(checkpoint) == e.text("state"), "state hash")
 		}
 	}
-	check(len(manifest) == len(last), "manifest's runs")
+	tallies := slices.DeleteFunc(slices.Clone(manifest), func(line string) bool { return !strings.HasPrefix(line, "batch ") })
+	outside := slices.DeleteFunc(slices.Clone(b.events), func(e object) bool { return e.number("run") != 0 })
+	check(len(manifest) == len(last)+len(outside)+len(tallies), "manifest's runs")
 	for i, run := range slices.Sorted(maps.Keys(last)) {
 		line := fmt.Sprintf("%d %d %x ", run, last[run].number("seq"), b.hashOf(last[run]))
 		check(manifest[i] == line+"ended" || manifest[i] == line+"open" && !over[run], "manifest's line")
+	}
+}
+
+func (b *checkedBundle) needNamed(e object) {
+	for _, hash := range []string{e.text("args_blob"), e.text("reply_blob"), e.text("engine"), e.child("trial").text("calls")} {
+		if hash != "" {
+			b.need(hash)
+		}
 	}
 }
 

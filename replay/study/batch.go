@@ -1,0 +1,298 @@
+// Package study reads batches of trials from a log: each trial's result and conditions, what they come
+// to, what was said about them, and which are missing. Several shards are read together as one Batch.
+package study
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// The tools that start a batch, and the one that remarks on it.
+const (
+	TrialsTool   = "mujoco_run_trials"
+	RerunTool    = "mujoco_rerun"
+	AnnotateTool = "mujoco_annotate"
+)
+
+// Success is the outcome that the success rate counts.
+const Success = "success"
+
+// Trial is a finished trial.
+type Trial struct {
+	// Index is its place in the whole study, from 0.
+	Index int
+	// Log is the one that has it.
+	Log *eventlog.Log
+	// Run is 0 for a trial that could not start. Seq is its last event, which for an error is the call that failed.
+	Run, Seq uint64
+
+	Status, Outcome string
+	Steps           int64
+	// Guard is nil if nothing was guarded.
+	Guard   *eventlog.Guard
+	Metrics []eventlog.Metric
+	// Drawn has what each of its config's distributions gave.
+	Drawn []engine.Drawn
+	// Reruns is the run that it repeats, or 0.
+	Reruns uint64
+	// Model identifies the model's files.
+	Model content.Hash
+	// StopsShort says that the record lacks the trial's last event, which no server does to a trial.
+	StopsShort bool
+}
+
+// Ending is one word for how the trial ended: "error", else its outcome, else its status.
+func (t *Trial) Ending() string { return ending(t.Status, t.Outcome) }
+
+func ending(status, outcome string) string {
+	if status == eventlog.StatusError {
+		return status
+	}
+	return cmp.Or(outcome, status)
+}
+
+// Succeeded also holds for a trial that tripped, backed out and then succeeded.
+func (t *Trial) Succeeded() bool { return t.Ending() == Success }
+
+// Metric returns the value of a name, if the trial recorded one.
+func (t *Trial) Metric(name string) (value float64, recorded bool) {
+	i := slices.IndexFunc(t.Metrics, func(m eventlog.Metric) bool { return m.Name == name })
+	if i < 0 {
+		return 0, false
+	}
+	return t.Metrics[i].Value, true
+}
+
+// Problem is the error that a trial ended with, or "".
+func (t *Trial) Problem() (string, error) {
+	if t.Status != eventlog.StatusError {
+		return "", nil
+	}
+	e, err := t.Log.Event(t.Seq)
+	if err != nil {
+		return "", err
+	}
+	text, err := t.Log.Reply(e)
+	return string(text), err
+}
+
+// Batch is what a log has of one batch, or what several have of one study.
+type Batch struct {
+	// Number is the batch's in its log, or that of the first shard.
+	Number uint64
+	// Study.Size is 0 where a record of format 1 does not tell it.
+	Study eventlog.Study
+	// Trials is in order of index.
+	Trials []*Trial
+	// Annotations are those of the batch and of its trials, oldest first.
+	Annotations []Annotation
+
+	parts []part
+}
+
+// part is one log's share of a Batch.
+type part struct {
+	log   *eventlog.Log
+	study eventlog.Study
+	// tally is nil if the record has none. sealed says that an event bears it out, and not only a bundle's manifest.
+	tally  *eventlog.Tally
+	sealed bool
+	trials []*Trial
+}
+
+// Read returns a batch. The error is Damage if its trials and its counts contradict each other.
+func Read(log *eventlog.Log, number uint64) (*Batch, error) {
+	b, err := ReadUntil(log, number, 0)
+	if err != nil {
+		return nil, err
+	}
+	p := &b.parts[0]
+	if p.tally, err = log.Tally(number); err != nil {
+		return nil, err
+	}
+	if p.tally != nil && p.study.Size == 0 {
+		b.Study, p.study = p.tally.Study, p.tally.Study
+	}
+	return b, p.check(number)
+}
+
+// ReadUntil returns the trials and annotations that a batch had at an event, or with 0 all. It reads no tally.
+func ReadUntil(log *eventlog.Log, number, until uint64) (*Batch, error) {
+	if err := log.CheckNumbers(eventlog.RunQuery{Batch: number}); err != nil {
+		return nil, err
+	}
+	b := &Batch{Number: number}
+	switch first, err := log.Event(number); {
+	case err == nil && first.Batch != nil:
+		b.Study = first.Batch.Study
+	case err != nil && !errors.Is(err, eventlog.ErrNotFound):
+		return nil, err
+	}
+	if err := b.readTrials(log, eventlog.Range{To: until}); err != nil {
+		return nil, err
+	}
+	sortByIndex(b.Trials)
+	b.parts = []part{{log: log, study: b.Study, trials: b.Trials}}
+	return b, b.readAnnotations(log, until)
+}
+
+func sortByIndex(trials []*Trial) {
+	slices.SortStableFunc(trials, func(a, b *Trial) int { return cmp.Compare(a.Index, b.Index) })
+}
+
+func (b *Batch) readTrials(log *eventlog.Log, within eventlog.Range) error {
+	for run, err := range log.Runs(eventlog.RunQuery{Batch: b.Number, Range: within}) {
+		if err != nil {
+			return err
+		}
+		first, err := log.Event(run.Number)
+		if err != nil {
+			return err
+		}
+		trial := OfRun(log, run, first)
+		if trial.StopsShort, err = lacksFinalEvent(log, run); err != nil {
+			return err
+		}
+		if err := b.add(trial, first); err != nil {
+			return err
+		}
+	}
+	for e, err := range log.Events(eventlog.EventQuery{About: b.Number, Status: eventlog.StatusError, Range: within}) {
+		if err == nil && e.Trial != nil {
+			err = b.add(OfRun(log, nil, e), e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lacksFinalEvent looks at the event itself in a bundle, whose manifest can call any run ended.
+func lacksFinalEvent(log *eventlog.Log, run *eventlog.Run) (bool, error) {
+	if log.BundleSeal() == nil {
+		return !run.Ended, nil
+	}
+	last, err := log.Event(run.Last)
+	return err == nil && !last.Final, err
+}
+
+func (b *Batch) add(trial *Trial, first *eventlog.Event) error {
+	b.Trials = append(b.Trials, trial)
+	if first.Session != eventlog.TrialSession(b.Number, trial.Index) || trial.Index < 0 {
+		return contradiction(first.Seq, "it is not named as trial %d of batch %d", trial.Index, b.Number)
+	}
+	if first.Trial == nil {
+		return nil
+	}
+	if b.Study.Size == 0 {
+		b.Study = first.Trial.Study
+	}
+	if first.Trial.Study != b.Study || !b.Study.Has(trial.Index) {
+		return contradiction(first.Seq, "it is not one of the %d trials of batch %d", b.Study.Share(), b.Number)
+	}
+	return nil
+}
+
+func contradiction(seq uint64, format string, values ...any) error {
+	return &eventlog.Damage{Seq: seq, Problem: fmt.Sprintf(format, values...)}
+}
+
+// OfRun describes a run as a trial, given its first event. run is nil for a trial that could not start.
+func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
+	t := &Trial{Log: log, Seq: first.Seq, Status: eventlog.StatusError}
+	if place := first.Trial; place != nil {
+		t.Index, t.Reruns, t.Drawn = place.Index, place.Reruns, engine.ParseDrawn(place.Drawn)
+	} else if run != nil && run.Batch != 0 {
+		_, index, _ := strings.Cut(run.Session, ".")
+		t.Index, _ = strconv.Atoi(index) // Read checks the name
+	}
+	if run != nil {
+		t.Run, t.Seq, t.Model = run.Number, run.Last, first.Start.Model
+		t.Status, t.Outcome, t.Steps, t.Guard, t.Metrics = run.Status(), run.Outcome, run.Steps, run.Guard, run.Metrics
+	}
+	return t
+}
+
+// Numbers lists the batches of which a log has a trial or the start, ascending.
+func Numbers(log *eventlog.Log) ([]uint64, error) {
+	found := map[uint64]bool{}
+	if log.BundleSeal() != nil {
+		for run, err := range log.Runs(eventlog.RunQuery{}) {
+			if err != nil {
+				return nil, err
+			}
+			found[run.Batch] = true
+		}
+		delete(found, 0)
+	}
+	for _, tool := range []string{TrialsTool, RerunTool, eventlog.PruneTool} {
+		for e, err := range log.Events(eventlog.EventQuery{Tool: tool}) {
+			if err == nil && e.Pruning != nil {
+				err = addSurvivors(found, log, e.Pruning)
+			}
+			if err != nil {
+				return nil, err
+			}
+			if e.Intent && e.About == 0 {
+				found[e.Seq] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found)), nil
+}
+
+// addSurvivors adds the batches that a pruning took the start of, and that still have a trial.
+func addSurvivors(found map[uint64]bool, log *eventlog.Log, pruning *eventlog.Pruning) error {
+	for _, tally := range pruning.Tallies {
+		trial, err := eventlog.First(log.Runs(eventlog.RunQuery{Batch: tally.Batch}))
+		if err != nil {
+			return err
+		}
+		if trial != nil {
+			found[tally.Batch] = true
+		}
+	}
+	return nil
+}
+
+// ReadAll returns the batches that Numbers lists.
+func ReadAll(log *eventlog.Log) ([]*Batch, error) {
+	numbers, err := Numbers(log)
+	batches := make([]*Batch, len(numbers))
+	for i := 0; i < len(numbers) && err == nil; i++ {
+		batches[i], err = Read(log, numbers[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return batches, nil
+}
+
+// Only returns the batch with just those trials that are among some runs, as a report on them should show it.
+// The others then count as left out.
+func (b *Batch) Only(runs []uint64) *Batch {
+	chosen := slices.Sorted(slices.Values(runs))
+	isLeftOut := func(t *Trial) bool {
+		_, found := slices.BinarySearch(chosen, t.Run)
+		return !found
+	}
+	if !slices.ContainsFunc(b.Trials, func(t *Trial) bool { return t.Run != 0 && isLeftOut(t) }) {
+		return b
+	}
+	some := *b
+	some.Trials = slices.DeleteFunc(slices.Clone(b.Trials), isLeftOut)
+	some.Annotations = slices.DeleteFunc(slices.Clone(b.Annotations), func(a Annotation) bool {
+		return a.Run != 0 && isLeftOut(&Trial{Run: a.Run})
+	})
+	return &some
+}
