@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
@@ -37,7 +38,7 @@ func withinBudget(ctx context.Context, t *tool, arguments []byte, handle func(*r
 }
 
 // toolsThatSimulateNothing need no memory of their own, unless they are asked for a long reply.
-var toolsThatSimulateNothing = []string{loadModelName, "mujoco_list_sessions", "mujoco_close_session", "mujoco_get_history"}
+var toolsThatSimulateNothing = []string{calls.LoadName, "mujoco_list_sessions", "mujoco_close_session", "mujoco_get_history"}
 
 // workBytes is what a call needs beyond its session. Calls within sessions are bounded by the number of sessions.
 func (t *tool) workBytes(arguments []byte) int64 {

@@ -24,8 +24,8 @@ type Startup struct {
 // If "main" may be another client's, it does neither and returns a *recorder.UncertainError. The server can
 // still serve: calls that name the session are refused in the same words, until it is certain.
 func (s *Server) StartMain(ctx context.Context, startup Startup) error {
-	load := loadArguments{SessionID: mainSession, Sample: startup.Sample, FilePath: startup.Path}
-	_, input, err := load.input()
+	load := calls.LoadArguments{SessionID: mainSession, Sample: startup.Sample, FilePath: startup.Path}
+	_, input, err := load.Input()
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (s *Server) StartMain(ctx context.Context, startup Startup) error {
 	if resume {
 		err = s.resumeMain(ctx)
 	} else {
-		err = s.callAtStart(ctx, loadModelName, load)
+		err = s.callAtStart(ctx, calls.LoadName, load)
 	}
 	if err == nil && (startup.Viewer || startup.Play) {
 		err = s.callAtStart(ctx, calls.OpenViewer.Name, inSession{mainSession})

@@ -3,7 +3,6 @@ package mcp
 import (
 	"errors"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
@@ -27,13 +26,7 @@ type (
 		SessionID string `json:"session_id" doc:"All its runs."`
 		Run       int64  `json:"run" min:"1"`
 	}
-	forkArguments struct {
-		Seq          int64          `json:"seq" min:"1" doc:"The state after this event."`
-		Run          int64          `json:"run" min:"1" doc:"With step, in place of seq."`
-		Step         *int64         `json:"step" min:"0" doc:"From the run's start. Default: its end."`
-		NewSessionID string         `json:"new_session_id" doc:"Generated if omitted."`
-		Config       *engine.Recipe `json:"config" brief:"true" doc:"Keys to change from there on, but not start positions."`
-	}
+	forkArguments struct{ calls.ForkArguments }
 	diffArguments struct {
 		RunA int64 `json:"run_a" required:"true" min:"1"`
 		RunB int64 `json:"run_b" required:"true" min:"1"`
@@ -51,7 +44,7 @@ func (a forkArguments) namedRuns() []int64 { return []int64{a.Run} }
 func (a diffArguments) namedRuns() []int64 { return []int64{a.RunA, a.RunB} }
 
 func traceTools() []*tool {
-	forkTool := declare("mujoco_fork", adds,
+	forkTool := declare(calls.ForkName, adds,
 		"Start a new session from any past state, such as 50 steps before a trip, with the same or changed conditions. The original is unchanged.", fork)
 	forkTool.Annotations.DestructiveHint = new(true) // it replaces a recoverable session of the same id
 	return []*tool{
@@ -128,13 +121,7 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	}
 	t, context := reply.New(0), &calls.Context{}
 	s.Describe(context)
-	err = context.WriteState(t, calls.Showing{}, func() error {
-		if a.Config != nil {
-			t.Key("realised").Value(s.Sim.Realised())
-			calls.WriteWarnings(t, s.Sim.Warnings())
-		}
-		return nil
-	})
+	err = a.Answer(t, context)
 	c.Text = t.String()
 	return err
 }

@@ -45,9 +45,12 @@ func (s *Server) perform(c *recorder.Call, declared *calls.Tool, a calls.Argumen
 		return err
 	}
 	session.Describe(context)
+	if declared == calls.ModelInfo {
+		context.Files = c.Sessions().Files(session)
+	}
 	t := reply.New(0)
 	err = a.Answer(t, context)
-	c.Text = t.String()
+	c.Text, c.Derived = t.String(), context.Derived
 	if err == nil && declared == calls.GetSnapshot {
 		return s.keepSnapshot(c, session)
 	}

@@ -8,7 +8,6 @@ import (
 func (s *Server) sessionTools() []*tool {
 	return []*tool{
 		loadTool(),
-		modelInfoTool(),
 		declare("mujoco_list_sessions", reads,
 			"Live sessions with their current run, and recoverable ones from before a restart, which resume when any tool names them.",
 			func(c *recorder.Call, _ *struct{}) error {

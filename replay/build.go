@@ -18,11 +18,13 @@ type Build struct {
 	// Code is the hash of the server's executable file.
 	Code   content.Hash       `json:"code_sha256" msgpack:"code"`
 	Engine engine.Fingerprint `json:"engine" msgpack:"engine"`
+	// Rules is the version of the rules that it gives new runs. It is absent in format 1.
+	Rules int `json:"-" msgpack:"rules,omitempty"`
 }
 
 // CurrentBuild describes this process.
 var CurrentBuild = sync.OnceValues(func() (*Build, error) {
-	build := &Build{Version: Version}
+	build := &Build{Version: Version, Rules: engine.CurrentRules.Version}
 	hashed := make(chan error, 1)
 	go func() {
 		path, err := compiler.Executable()

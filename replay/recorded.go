@@ -15,7 +15,7 @@ import (
 
 // serverTools are the events of a run that package calls does not declare. None changes a run's state once it has started.
 var serverTools = []string{
-	"mujoco_load_model", "mujoco_fork", "mujoco_model_info", "mujoco_get_provenance", "mujoco_render",
+	calls.LoadName, calls.ForkName, ProvenanceName, "mujoco_render",
 	"checkpoint", "engine_change", "viewer_closed", "session_moved_in",
 }
 

@@ -55,6 +55,9 @@ type Context struct {
 	Sim       *engine.Sim
 	// StartSteps is the simulation's step count at the start of the run.
 	StartSteps int64
+	// Files is needed only by the replies that describe the model. WholeLists lifts their bound, as format 1 had none.
+	Files      ModelFiles
+	WholeLists bool
 	// These three are the only part of a reply that the log does not determine.
 	ViewerOpen, Running bool
 	RuntimeError        string
@@ -63,6 +66,8 @@ type Context struct {
 	Probe   *engine.Probe
 	Outcome engine.Outcome
 	trace   *engine.Thinner
+	// Derived is set by a reply that the log holds already, and so keeps only as a hash.
+	Derived bool
 }
 
 // preparer is for arguments that need something done before their command.

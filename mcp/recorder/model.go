@@ -18,7 +18,7 @@ func (c *Call) fitModelTo(command engine.Command) error {
 	if !isRestore || restore.Snapshot.ModelSHA256 == s.model.Hash.String() {
 		return nil
 	}
-	sources, err := c.Sessions().Sources(s)
+	sources, err := c.Sessions().Files(s).Sources()
 	if err != nil {
 		return err
 	}

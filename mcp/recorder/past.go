@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
 // This file finds a session's past in the log, where sessions of other clients may have the same id.
@@ -139,9 +140,9 @@ func (ss Sessions) OthersRuns(id string) (map[uint64]bool, error) {
 	return others, nil
 }
 
-// Sources lists the files of a session's model.
-func (ss Sessions) Sources(s *Session) (*content.Sources, error) {
-	return ss.call.recorder.store.Committed().Sources(s.sources)
+// Files reads a session's model from the log.
+func (ss Sessions) Files(s *Session) replay.ModelFiles {
+	return replay.ModelFiles{Log: ss.call.recorder.store.Committed(), Name: s.source, Listing: s.sources}
 }
 
 // ShouldResume decides for a client that starts with a model under an id. It resumes the open session

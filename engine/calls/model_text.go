@@ -1,4 +1,4 @@
-package mcp
+package calls
 
 import (
 	"fmt"
@@ -10,8 +10,15 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
+
+// ModelFiles is what a run records of its model.
+type ModelFiles interface {
+	// Source says where the model came from, as "sample:peg" or a path.
+	Source() string
+	Sources() (*content.Sources, error)
+	Blob(content.Hash) ([]byte, error)
+}
 
 // textFileNames lists a model's top file, and then its other XML files.
 func textFileNames(sources *content.Sources) (names []string) {
@@ -24,8 +31,8 @@ func textFileNames(sources *content.Sources) (names []string) {
 }
 
 // writeModelFile writes as much of a file's recorded text as fits, from the byte at offset.
-func writeModelFile(t *reply.Text, c *recorder.Call, sources *content.Sources, name string, offset int) error {
-	text, err := readModelFile(c, sources, name)
+func (c *Context) writeModelFile(t *reply.Text, sources *content.Sources, name string, offset int) error {
+	text, err := readModelFile(c.Files, sources, name)
 	if err != nil {
 		return err
 	}
@@ -47,16 +54,12 @@ func writeModelFile(t *reply.Text, c *recorder.Call, sources *content.Sources, n
 	return nil
 }
 
-func readModelFile(c *recorder.Call, sources *content.Sources, name string) (string, error) {
-	replayer, err := c.Replayer()
-	if err != nil {
-		return "", err
-	}
+func readModelFile(files ModelFiles, sources *content.Sources, name string) (string, error) {
 	for i, file := range sources.Files {
 		if sources.Label(file) != name {
 			continue
 		}
-		data, err := replayer.Log.Blob(file.Hash)
+		data, err := files.Blob(file.Hash)
 		if err != nil {
 			return "", err
 		}

@@ -1,4 +1,4 @@
-package mcp
+package calls
 
 import (
 	"errors"
@@ -6,29 +6,31 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
 
+// ModelInfo describes the model.
+var ModelInfo = declare[modelInfoArguments](Tool{
+	Name: "mujoco_model_info", Effect: Reads,
+	Description: "The model's joints (with their places in qpos and qvel), actuators in ctrl order (what each controls; " +
+		"ctrl is clamped to ctrlrange), sensors, bodies, geoms, sites, keyframes, cameras and files.",
+})
+
 type modelInfoArguments struct {
-	inSession
+	InSession
+	reading
 	Names  []string `json:"names" doc:"Objects, such as hand, geom:pad* or option: return all that config.set can change of them."`
 	Only   string   `json:"only" doc:"One list, such as geoms."`
 	File   string   `json:"file" doc:"Return the text of one of files."`
 	Offset int      `json:"offset" min:"0" doc:"Where to go on in names, only or file."`
 }
 
-func modelInfoTool() *tool {
-	return declareInSession("mujoco_model_info", reads,
-		"The model's joints (with their places in qpos and qvel), actuators in ctrl order (what each controls; "+
-			"ctrl is clamped to ctrlrange), sensors, bodies, geoms, sites, keyframes, cameras and files.", modelInfo)
-}
-
-func modelInfo(c *recorder.Call, s *recorder.Session, a *modelInfoArguments) error {
-	sources, err := c.Sessions().Sources(s)
+func (a *modelInfoArguments) Answer(t *reply.Text, c *Context) error {
+	sources, err := c.Files.Sources()
 	if err != nil {
 		return err
 	}
-	m, t := s.Sim.Actual(), reply.New(0).Raw("{").Key("session_id").Quote(s.ID)
+	m := c.Sim.Actual()
+	t.Reset(0).Raw("{").Key("session_id").Quote(c.SessionID)
 	lists := append(modelLists(m), listOf("files", textFileNames(sources)))
 	switch {
 	case a.Only != "" && a.File != "", len(a.Names) > 0 && a.Only+a.File != "":
@@ -36,13 +38,13 @@ func modelInfo(c *recorder.Call, s *recorder.Session, a *modelInfoArguments) err
 	case len(a.Names) > 0:
 		err = writeParameters(t, m, a.Names, a.Offset)
 	case a.File != "":
-		err = writeModelFile(t, c, sources, a.File, a.Offset)
+		err = c.writeModelFile(t, sources, a.File, a.Offset)
 	case a.Only != "":
 		err = writeOneList(t, lists, a.Only, a.Offset)
 	case a.Offset > 0:
 		return errors.New("offset needs names, only or file")
 	default:
-		t.Key("source").Quote(s.Source())
+		t.Key("source").Quote(c.Files.Source())
 		if !sources.Recipe.IsZero() {
 			t.Key("built_with").Value(sources.Recipe)
 		}
@@ -51,9 +53,9 @@ func modelInfo(c *recorder.Call, s *recorder.Session, a *modelInfoArguments) err
 			"ngeom": len(m.Geoms.Names), "nsensor": len(m.Sensors.Names), "nkey": len(m.Keyframes.Names),
 		})
 		t.Key("options").Value(optionsInfo{m.Timestep, m.Gravity, m.Integrator})
-		writeLists(t, lists)
+		c.writeLists(t, lists)
 	}
-	c.Text = t.End('}').String()
+	t.End('}')
 	return err
 }
 

@@ -1,4 +1,4 @@
-package mcp
+package calls
 
 import (
 	"fmt"
@@ -50,7 +50,13 @@ func (l modelList) write(t *reply.Text, count int) {
 
 // writeLists writes as much of each list as fits, and says how to get the rest.
 // The geoms have what the others leave. If those are too long as well, each has an equal share.
-func writeLists(t *reply.Text, lists []modelList) {
+func (c *Context) writeLists(t *reply.Text, lists []modelList) {
+	if c.WholeLists {
+		for _, list := range lists {
+			list.write(t, len(list.items))
+		}
+		return
+	}
 	room := max(maxModelBytes-t.Len(), 0)
 	used := func(share int) (total int) {
 		for _, list := range lists {
