@@ -3,6 +3,7 @@ package python
 import (
 	"slices"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/numpy"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/stdlib"
 )
@@ -11,6 +12,7 @@ import (
 func libraries() []*object.Library {
 	return slices.Concat[[]*object.Library](
 		stdlib.Libraries(),
+		numpy.Libraries(),
 	)
 }
 

@@ -160,6 +160,9 @@ func (a *Array) NDim() int { return len(a.Shape) }
 // Size returns the number of elements.
 func (a *Array) Size() int { return a.size }
 
+// Packed reports whether the elements follow each other in row-major order.
+func (a *Array) Packed() bool { return a.packed }
+
 // Buffer returns all the cells that the array keeps alive, which its views share.
 func (a *Array) Buffer() []Cell { return a.cells }
 

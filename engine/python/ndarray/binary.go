@@ -7,7 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
 )
 
-// division is the work for one element of a remainder. See remainderOf.
+// division is the work for one element of a remainder.
 const division = 16
 
 var (
@@ -78,7 +78,7 @@ func Binaries() []*Binary {
 		uniform("logical_and", cheap, both), uniform("logical_or", cheap, either), uniform("logical_xor", cheap, justOne),
 		{"fmax", cheap, [3]binaryLoop{either, greaterInt, onFloats(skippingNaN(maximum))}},
 		{"fmin", cheap, [3]binaryLoop{both, lesserInt, onFloats(skippingNaN(minimum))}},
-		{"fmod", division, [3]binaryLoop{narrowBools, onInts(remainderOfInts), onFloats(remainderOf)}},
+		{"fmod", division, [3]binaryLoop{narrowBools, onInts(remainderOfInts), onFloats(portable.Mod)}},
 	}
 }
 

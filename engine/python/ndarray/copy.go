@@ -128,13 +128,13 @@ func Concatenate(h Host, parts []*Array, axis int) *Array {
 	shape := append(room[:0], parts[0].Shape...)
 	axis = Axis(h, axis, len(shape))
 	shape[axis] = 0
-	dtype := Bool
+	dtype, layout := Bool, anyOrder
 	for i, part := range parts {
 		checkJoinable(h, parts[0], part, i, axis)
 		shape[axis] += part.Shape[axis]
-		dtype = max(dtype, part.DType)
+		dtype, layout = max(dtype, part.DType), max(layout, part.order())
 	}
-	joined := New(h, dtype, shape...)
+	joined := newInOrder(h, dtype, shape, layout)
 	h.Work((joined.size + len(parts)) * len(shape))
 	to := joined.lane()
 	for _, part := range parts {

@@ -76,6 +76,12 @@ func SVD(h Host, a *Array, full bool) (u, s, vt *Array) {
 		u, vt = corner(h, a, m, uWidth), corner(h, a, vtHeight, n)
 		lapack.Dorgbr(options.GenerateQ, m, uWidth, n, u.cells, uWidth, tauQ, work, max(m, n))
 		lapack.Dorgbr(options.GeneratePT, vtHeight, n, m, vt.cells, n, tauP, work, max(m, n))
+		if k == 1 && s.cells[0] < 0 { // dgesdd gives this sign to u, where Dbdsqr would give it to vt
+			s.cells[0] = -s.cells[0]
+			for row := range m {
+				u.cells[row*uWidth] = -u.cells[row*uWidth]
+			}
+		}
 		side := blas.Upper
 		if m < n {
 			side = blas.Lower

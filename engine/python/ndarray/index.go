@@ -1,7 +1,5 @@
 package ndarray
 
-import "slices"
-
 // An IndexKind says what one item of a subscript is.
 type IndexKind uint8
 
@@ -172,92 +170,14 @@ func (a *Array) selectBy(h Host, index []Index) (s selection) {
 	return s
 }
 
-// A pick is an array in a subscript, with the first axis that it applies to.
-type pick struct {
-	by   *Array
-	axis int
-}
-
-func (a *Array) shifts(h Host, picks []pick) *Array {
-	var shape []int
-	shapes, fits := "", true
-	for i, p := range picks {
-		if p.by.DType == Float {
-			panic(h.Errorf(IndexError, "arrays used as indices must be of integer (or boolean) type"))
-		}
-		if p.by.DType == Bool {
-			picks[i] = pick{a.maskShifts(h, p), -1}
-		}
-		if fits {
-			shape, fits = broadcastShape(nil, shape, picks[i].by.Shape)
-		}
-	}
-	if !fits {
-		for _, p := range picks {
-			shapes += ShapeText(p.by.Shape) + " "
-		}
-		panic(h.Errorf(IndexError, "shape mismatch: indexing arrays could not be broadcast together with shapes %s", shapes))
-	}
-	total := New(h, Int, shape...)
-	for _, p := range picks {
-		h.Work(total.size)
-		for i, cell := range spread(h, Of(p.by), Int, shape) {
-			shift := CellInt(cell)
-			if p.axis >= 0 {
-				shift = int64(a.along(h, p.axis, int(shift)))
-			}
-			total.cells[i] = IntCell(CellInt(total.cells[i]) + shift)
-		}
-	}
-	return total
-}
-
-func (a *Array) maskShifts(h Host, mask pick) *Array {
-	for i, n := range mask.by.Shape {
-		if axis := mask.axis + i; n != a.Shape[axis] && mask.by.size > 0 {
-			panic(h.Errorf(IndexError, "boolean index did not match indexed array along axis %d; size of axis is %d "+
-				"but size of corresponding boolean axis is %d", axis, a.Shape[axis], n))
-		}
-	}
-	found := FlatNonzero(h, mask.by)
-	h.Work(found.size * mask.by.NDim())
-	for i, cell := range found.cells {
-		position, shift := int(CellInt(cell)), 0
-		for axis := mask.axis + mask.by.NDim() - 1; axis >= mask.axis; axis-- {
-			shift += position % a.Shape[axis] * a.strides[axis]
-			position /= a.Shape[axis]
-		}
-		found.cells[i] = IntCell(int64(shift))
-	}
-	return found
-}
-
-func (s selection) shape() []int {
-	return slices.Concat(s.view.Shape[:s.pickedAt], s.shifts.Shape, s.view.Shape[s.pickedAt:])
-}
-
-// pair calls visit with each shifted view and the matching block of other, which has the selection's shape.
-func (s selection) pair(h Host, other *Array, visit func(picked, block lane)) {
-	h.Work(other.size*other.NDim() + 4*s.shifts.size)
-	if other.size == 0 {
-		return
-	}
-	after := s.pickedAt + s.shifts.NDim()
-	strides := slices.Concat(other.strides[:s.pickedAt], other.strides[after:])
-	step := sizeOf(h, other.Shape[after:])
-	for i, shift := range s.shifts.cells {
-		visit(lane{s.view.cells, s.view.offset + int(CellInt(shift)), s.view.strides}, lane{other.cells, i * step, strides})
-	}
-}
-
 // Get returns a[index]: a view, or a copy if the subscript has arrays.
 func (a *Array) Get(h Host, index ...Index) *Array {
 	s := a.selectBy(h, index)
 	if s.shifts == nil {
 		return s.view
 	}
-	result := New(h, a.DType, s.shape()...)
-	s.pair(h, result, func(picked, block lane) { copyCells(block, picked, s.view.Shape) })
+	result, blockStrides := s.newResult(h)
+	s.pair(result, blockStrides, func(picked, block lane) { copyCells(block, picked, s.view.Shape) })
 	return result
 }
 
@@ -269,30 +189,17 @@ func (a *Array) Set(h Host, value Operand, index ...Index) {
 		s.view.Assign(h, value)
 		return
 	}
-	shape := s.shape()
+	values, blockStrides := s.newResult(h)
 	if from := value.Array; from != nil {
 		if from.NDim() > 1 && len(index) == 1 && index[0].Array.DType == Bool && index[0].axes() == a.NDim() {
 			panic(h.Errorf(TypeError, "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input, "+
 				"input has %d dimensions", from.NDim()))
 		}
-		if _, ok := from.stretch(nil, shape); !ok {
+		if _, ok := from.stretch(nil, values.Shape); !ok {
 			panic(h.Errorf(ValueError, "shape mismatch: value array of shape %s could not be broadcast to indexing "+
-				"result of shape %s", ShapeText(from.Shape), ShapeText(shape)))
+				"result of shape %s", ShapeText(from.Shape), ShapeText(values.Shape)))
 		}
 	}
-	s.pair(h, Full(h, a.DType, shape, value), func(picked, block lane) { copyCells(picked, block, s.view.Shape) })
-}
-
-// FlatNonzero returns the row-major positions of the elements that are not zero.
-func FlatNonzero(h Host, a *Array) *Array {
-	h.Work(2 * a.size)
-	mask := a.As(h, Bool).Cells(h)
-	found := New(h, Int, int(CellInt(sumInts(mask))))
-	rest := found.cells
-	for position, cell := range mask {
-		if CellInt(cell) != 0 {
-			rest[0], rest = IntCell(int64(position)), rest[1:]
-		}
-	}
-	return found
+	values.Assign(h, value)
+	s.pair(values, blockStrides, func(picked, block lane) { copyCells(picked, block, s.view.Shape) })
 }

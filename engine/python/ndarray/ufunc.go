@@ -152,11 +152,9 @@ func (o Operand) walk(h Host, dtype DType, shape []int, room []Cell) (cells []Ce
 }
 
 // Clip limits x to the range from low to high. NaN in any of the three gives NaN.
-func Clip(h Host, x, low, high Operand) *Array {
-	raised := Maximum.Apply(h, low, x)
-	if high.DType() <= raised.DType && (high.Array == nil || slices.Equal(high.Array.Shape, raised.Shape)) && raised.packed {
-		Minimum.run(h, &Minimum.loops[raised.DType], raised, high, Of(raised))
-		return raised
+func Clip(h Host, x, low, high Operand) Operand {
+	if x.Array == nil && low.Array == nil && high.Array == nil {
+		return Operand{Scalar: Minimum.Scalars(h, high.Scalar, Maximum.Scalars(h, low.Scalar, x.Scalar))}
 	}
-	return Minimum.Apply(h, high, Of(raised))
+	return Of(Minimum.Apply(h, high, Of(Maximum.Apply(h, low, x))))
 }

@@ -217,6 +217,16 @@ const (
 	rowMajor
 )
 
+// newInOrder returns an array of zeros.
+func newInOrder(h Host, dtype DType, shape []int, layout order) *Array {
+	if layout != columnMajor {
+		return New(h, dtype, shape...)
+	}
+	reversed := slices.Clone(shape)
+	slices.Reverse(reversed)
+	return New(h, dtype, reversed...).T(h)
+}
+
 func (a *Array) order() order {
 	if a == nil || len(a.Shape) < 2 {
 		return anyOrder

@@ -57,7 +57,7 @@ func newBuiltin(signature string, fn Func, owner *Type) *Builtin {
 		switch parameter = strings.TrimSpace(parameter); {
 		case parameter == "":
 		case parameter == "...":
-			b.incomplete = true
+			b.Incomplete = true
 		case parameter == "/":
 			b.PositionalOnly = len(b.Names)
 		case strings.HasPrefix(parameter, "**"):
@@ -147,8 +147,10 @@ type Parameters struct {
 	Positional, PositionalOnly int
 	HasRest, HasKeywords       bool
 
-	optional   []bool // of a builtin
-	incomplete bool   // CPython's builtin takes more
+	// Incomplete says that the real function takes more arguments, which are then refused and not a TypeError.
+	Incomplete bool
+
+	optional []bool // of a builtin
 }
 
 // assign puts arguments in the slots of the parameters that they are for, and returns those that are left over.
@@ -159,7 +161,7 @@ func (p *Parameters) assign(t *Thread, function string, slots, args []Value, nam
 		slots[i] = args[i]
 	}
 	if positional > direct && !p.HasRest {
-		if p.incomplete {
+		if p.Incomplete {
 			panic(p.refuse(t, function, "this many positional arguments"))
 		}
 		panic(t.TypeErrorf("%s() takes %s but %d %s given", function, count(p.Positional, "positional argument"),
@@ -180,7 +182,7 @@ func (p *Parameters) assign(t *Thread, function string, slots, args []Value, nam
 				keywords = t.NewDict()
 			}
 			keywords.SetText(t, name, v)
-		case p.incomplete:
+		case p.Incomplete:
 			panic(p.refuse(t, function, "the argument "+name))
 		case slices.Contains(p.Names, name):
 			panic(t.TypeErrorf("%s() got some positional-only arguments passed as keyword arguments: '%s'", function, name))

@@ -21,6 +21,8 @@ type Library struct {
 	// Source, if any, is Python in the subset, with Members as further globals. It runs once in each run that
 	// uses one of its names. Names that start with an underscore are private.
 	Source string
+	// Incomplete applies to the Parameters of every function in Source.
+	Incomplete bool
 	// Instead says what to write in place of names that the library lacks.
 	Instead map[string]string
 

@@ -72,7 +72,7 @@ func (t *Thread) ieeeBinary(op Op, x, y float64) (float64, bool) {
 	case Div:
 		return x / y, true
 	case FloorDiv, Mod:
-		quotient, remainder := FloatDivMod(x, y)
+		quotient, remainder := portable.DivMod(x, y)
 		t.Work(workPerPow + max(math.Ilogb(quotient)%1024, 0)*4) // fmod takes a turn for each bit
 		if op == Mod {
 			return remainder, true
@@ -86,29 +86,6 @@ func (t *Thread) ieeeBinary(op Op, x, y float64) (float64, bool) {
 		return portable.Pow(x, y), true
 	}
 	return 0, false
-}
-
-// FloatDivMod returns divmod(x, y), and numpy's answer where y is zero.
-func FloatDivMod(x, y float64) (quotient, remainder float64) {
-	remainder = math.Mod(x, y)
-	if y == 0 {
-		return x / y, remainder
-	}
-	exact := (x - remainder) / y
-	if remainder == 0 {
-		remainder = math.Copysign(0, y)
-	} else if (y < 0) != (remainder < 0) {
-		remainder += y
-		exact--
-	}
-	if exact == 0 {
-		return math.Copysign(0, x/y), remainder
-	}
-	quotient = math.Floor(exact)
-	if exact-quotient > 0.5 {
-		quotient++
-	}
-	return quotient, remainder
 }
 
 var floatZeroDivision = map[Op]string{

@@ -16,9 +16,9 @@ func (t *Thread) dispatchBinary(op Op, a, b Value) Value {
 		return t.numberBinary(op, a, b)
 	}
 	t.Work(workPerBuiltin)
-	if a.IsNumpy() && isSequence(b) || b.IsNumpy() && isSequence(a) {
-		if op != Mul || !isRepeatCount(a) && !isRepeatCount(b) {
-			return NumpyBinary(t, op, a, b)
+	if scalarMeetsArray(op, a, b) {
+		if result := NumpyBinary(t, op, a, b); result != NotImplemented {
+			return result
 		}
 	}
 	swapped := overrides(a, b, reflectedNames[op])
@@ -34,6 +34,27 @@ func (t *Thread) dispatchBinary(op Op, a, b Value) Value {
 		return NotImplemented
 	}
 	return t.tryBinary(op, b, a, true)
+}
+
+// scalarMeetsArray reports whether the operator is numpy's, between one of its scalars and a sequence.
+func scalarMeetsArray(op Op, a, b Value) bool {
+	return a.IsNumpy() && IsArrayLike(b) || b.IsNumpy() && IsArrayLike(a) && special(a, forwardNames[op]).IsAbsent()
+}
+
+// IsArrayLike reports whether numpy reads v's items, as it does of a list, a tuple, a range, a deque and an array.
+func IsArrayLike(v Value) bool {
+	switch v.Plain().Object().(type) {
+	case *List, *Tuple:
+		return true
+	case *Str, *Dict, *Instance, *Type:
+		return false
+	case interface {
+		HasLen
+		HasGetItem
+	}:
+		return true
+	}
+	return false
 }
 
 func isSequence(v Value) bool {
@@ -53,6 +74,9 @@ func (t *Thread) tryBinary(op Op, self, other Value, reflected bool) Value {
 		name = reflectedNames[op]
 	}
 	if method := special(self, name); !method.IsAbsent() {
+		if reflected && other.IsNumpy() {
+			other = t.CallMethod(other, "item") // numpy hands an object one of Python's own numbers
+		}
 		return t.callSpecial(method, self, other)
 	}
 	if o, ok := self.Object().(HasBinary); ok {
@@ -123,7 +147,7 @@ func (t *Thread) Compare(op Op, a, b Value) Value {
 	if a.isNumber() && b.isNumber() {
 		return compareNumbers(op, a, b)
 	}
-	if a.IsNumpy() && isSequence(b) || b.IsNumpy() && isSequence(a) {
+	if scalarMeetsArray(op, a, b) {
 		return NumpyBinary(t, op, a, b)
 	}
 	t.Work(workPerBuiltin)
