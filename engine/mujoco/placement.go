@@ -92,11 +92,12 @@ func (p placement) compiled() pose { return p.Outer.then(p.Written.then(p.Inner)
 // It reports whether the two poses differ at all.
 func (p *placement) explain(compiled pose, inside bool) bool {
 	const rounding = 1e-12
-	if rest := p.compiled().inverse().then(compiled); rest.isIdentity(rounding) {
+	switch rest := p.compiled().inverse().then(compiled); {
+	case rest.isIdentity(rounding):
 		return p.Inner != identity
-	} else if inside {
+	case inside:
 		p.Inner = rest
-	} else {
+	default:
 		p.Outer = compiled.then(p.compiled().inverse())
 	}
 	return true
@@ -157,6 +158,9 @@ func (p placed) written(id int) pose {
 }
 
 func (p placed) write(id int, written pose) {
+	if written == p.written(id) { // going through a frame again would round
+		return
+	}
 	if placement, differs := p.placements[id]; differs {
 		placement.Written = written
 		p.placements[id] = placement
