@@ -95,7 +95,7 @@ func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 
 // Amend keeps the state, and makes config hold from there on.
 func (s *Sim) Amend(config Config) error {
-	_, err := s.Apply(&Load{State: s.State(), Config: &config}, nil)
+	_, err := s.Apply(&Load{State: s.StateUnder(&config), Config: &config}, nil)
 	return err
 }
 

@@ -110,7 +110,8 @@ const referenceModel = `<mujoco><option cone="elliptic"/><worldbody><geom type="
 </worldbody></mujoco>`
 
 func hashReference() (content.Hash, error) {
-	compiled, err := mujoco.Compile("/reference.xml", []string{"/reference.xml"}, func(string) ([]byte, bool) { return []byte(referenceModel), true })
+	read := func(string) ([]byte, bool) { return []byte(referenceModel), true }
+	compiled, err := mujoco.Compile("/reference.xml", []string{"/reference.xml"}, read)
 	if err != nil {
 		return content.Hash{}, fmt.Errorf("compiling the reference model: %w", err)
 	}

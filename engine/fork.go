@@ -23,22 +23,23 @@ func (s *Sim) Change(recipe Recipe) error {
 			return errSetsStart("set." + s.Model.pathOf(p))
 		}
 	}
-	if _, err := s.Apply(&Load{State: s.StateUnder(&config), Config: &config}, nil); err != nil {
+	if err := s.Amend(config); err != nil {
 		return err
 	}
-	s.conditions.drawn = drawn // the Load has just made these conditions
+	s.conditions.drawn = drawn // Amend has just made these conditions
 	return nil
 }
 
 func errSetsStart(key string) error {
-	return fmt.Errorf("config: %s sets a start position, and a fork keeps its origin's state; fork first, then use mujoco_set_state", key)
+	return fmt.Errorf("config: %s sets a start position, and a fork keeps its origin's state; "+
+		"fork first, then use mujoco_set_state", key)
 }
 
 // StateUnder is the state from which a fork with that config goes on. It is a copy of the present one,
 // except that another set wakes every tree: what sleeps keeps the poses and masses of the model that it fell asleep in.
 func (s *Sim) StateUnder(config *Config) *State {
 	state := s.State().Clone()
-	if len(ConfigChanges(Config{Set: s.Config().Set}, Config{Set: config.Set})) > 0 {
+	if s.Model.Sleeps && len(ConfigChanges(Config{Set: s.Config().Set}, Config{Set: config.Set})) > 0 {
 		state.Physics.Wake()
 	}
 	return state

@@ -60,7 +60,8 @@ func (s *Sim) pairFrictionNotes(id int) (notes []string) {
 	pair, compiled := s.mj.Actual().Pairs.Items[id], s.Model.Pairs.Items[id]
 	for i, kind := range pairFrictionKinds {
 		if kind.matters(pair.Friction[i], compiled.Friction[i]) && pair.Dim < kind.dim {
-			notes = append(notes, fmt.Sprintf("%s pair_friction of %q has no effect: its condim is %d", kind.name, s.Model.Pairs.Names[id], pair.Dim))
+			notes = append(notes, fmt.Sprintf("%s pair_friction of %q has no effect: its condim is %d",
+				kind.name, s.Model.Pairs.Names[id], pair.Dim))
 		}
 	}
 	return notes
@@ -76,7 +77,8 @@ func (s *Sim) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []st
 		}
 	}
 	if len(paired) > 0 {
-		notes = append(notes, fmt.Sprintf("friction of %q has no effect against %s: an explicit contact pair has its own; use pair_friction", name, args.List(paired)))
+		notes = append(notes, fmt.Sprintf("friction of %q has no effect against %s: an explicit contact pair has its own; use pair_friction",
+			name, args.List(paired)))
 	} else if len(partners) == 0 {
 		notes = append(notes, fmt.Sprintf("friction of %q has no effect: it can touch nothing", name))
 	}
@@ -100,7 +102,8 @@ func (s *Sim) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []st
 			losses[reason] = append(losses[reason], partner.Name)
 		}
 		for _, reason := range slices.Sorted(maps.Keys(losses)) {
-			notes = append(notes, fmt.Sprintf("%s friction of %q has no effect against %s: %s", kind.name, name, args.List(losses[reason]), reason))
+			notes = append(notes, fmt.Sprintf("%s friction of %q has no effect against %s: %s",
+				kind.name, name, args.List(losses[reason]), reason))
 		}
 	}
 	return notes

@@ -31,6 +31,7 @@ func TestLoadingAndClosingLeavesNoCMemory(t *testing.T) {
 			require.NoError(t, err)
 			sim, err := engine.NewSim(&engine.Model{Model: model}, engine.Config{})
 			require.NoError(t, err)
+			apply(t, sim, setting(t, `"body:*.ipos":{"add":1e-3}`))
 			_, err = sim.Apply(steps(30), nil)
 			require.Equal(t, i%len(models) == 2, err != nil, "only the crowd runs out of memory")
 			sensors(t, sim) // makes the woken copy

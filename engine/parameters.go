@@ -40,7 +40,8 @@ func (m *Model) Parameters(patterns []string) (parameters []Parameter, err error
 	}
 	if unused := slices.Index(used, false); unused >= 0 {
 		pattern := patterns[unused]
-		return nil, fmt.Errorf("nothing that set can change is named %q%s", args.Clip(pattern), args.Suggest(pattern, m.changeableNames()))
+		return nil, fmt.Errorf("nothing that set can change is named %q%s",
+			args.Clip(pattern), args.Suggest(pattern, m.changeableNames()))
 	}
 	return parameters, nil
 }

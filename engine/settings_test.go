@@ -149,6 +149,9 @@ func TestASettingThatMuJoCoRefusesLeavesTheSimulationWhole(t *testing.T) {
 	apply(t, sim, steps(20))
 	apply(t, twin, steps(20))
 	require.Equal(t, twin.Hash(), sim.Hash())
+
+	reshaping, _ := draw(t, recipe(t, `{"set":{"body:*.ipos":[0.01,0,0]}}`))
+	require.NoError(t, start(t, model).Amend(reshaping), "replay opens a run this way, and the size of the sleep state changes")
 }
 
 func TestModelsAreComparedByTheirParameters(t *testing.T) {

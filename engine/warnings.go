@@ -23,7 +23,7 @@ func (s *Sim) setNotes() (notes []string) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(c.config.Set)) {
 		if doubt, applies := doubts[path]; !applies {
-			notes = append(notes, fmt.Sprintf("set %s has no effect: all that it names is given more exactly elsewhere in the config", path))
+			notes = append(notes, fmt.Sprintf("set %s has no effect: what it names is given more exactly elsewhere", path))
 		} else if doubt != "" {
 			notes = append(notes, fmt.Sprintf("set %s %s", path, doubt))
 		}
@@ -34,7 +34,8 @@ func (s *Sim) setNotes() (notes []string) {
 func (s *Sim) doubt(p parameter) string {
 	change := s.conditions.changes[p]
 	if relative := s.Config().Set[change.path].Relative; relative != nil && relative.Scale != nil {
-		if own := p.field.Read(s.Model.Model, p.id); !slices.ContainsFunc(own, func(value float64) bool { return value != 0 }) {
+		own := p.field.Read(s.Model.Model, p.id)
+		if !slices.ContainsFunc(own, func(value float64) bool { return value != 0 }) {
 			return "has no effect: it scales 0; give a value"
 		}
 		if p.field.Name == "quat" && len(relative.Scale) == 1 {
@@ -54,11 +55,13 @@ func isStart(m *Model, p parameter) bool {
 
 func (s *Sim) doubtStart(p parameter) string {
 	c := s.conditions
-	if pose := c.mocap[s.Model.Bodies.Items[p.id].Mocap]; p.field.Name == "pos" && pose.Pos != nil || p.field.Name == "quat" && pose.Quat != nil {
+	pose := c.mocap[s.Model.Bodies.Items[p.id].Mocap]
+	if p.field.Name == "pos" && pose.Pos != nil || p.field.Name == "quat" && pose.Quat != nil {
 		return "has no effect: the config's mocap places the body"
 	}
 	if c.keyframe >= 0 && s.Model.KeyframePlaces(c.keyframe, p.id, p.field.Name) {
-		return fmt.Sprintf("has no effect on the start: keyframe %q places the body; use mujoco_set_state", s.Model.Keyframes.Names[c.keyframe])
+		return fmt.Sprintf("has no effect on the start: keyframe %q places the body; use mujoco_set_state",
+			s.Model.Keyframes.Names[c.keyframe])
 	}
 	return ""
 }

@@ -10,8 +10,8 @@ import (
 // IK finds the joint positions for a pose.
 var IK = declare[ikArguments](Tool{
 	Name: "mujoco_ik", Effect: Reads,
-	Description: "Find joint positions, near the present ones and within limits, that bring a frame to a pose. Moves nothing and ignores collisions. " +
-		"Returns reached, error (m), qpos, and a ctrl for the position servos to step with.",
+	Description: "Find joint positions, near the present ones and within limits, that bring a frame to a pose. " +
+		"Moves nothing and ignores collisions. Returns reached, error (m), qpos, and a ctrl for the position servos to step with.",
 })
 
 type ikArguments struct {
@@ -37,7 +37,7 @@ func (a *ikArguments) Answer(t *reply.Text, c *Context) error {
 	for _, input := range solution.Ctrl {
 		t.Key(input.Actuator).Exact(input.Value)
 		if input.Clamped {
-			warnings = append(warnings, fmt.Sprintf("the ctrl of %q is outside its ctrlrange, so the servo will stop short", input.Actuator))
+			warnings = append(warnings, fmt.Sprintf("%q will stop short: that ctrl is outside its ctrlrange", input.Actuator))
 		}
 	}
 	t.End('}')

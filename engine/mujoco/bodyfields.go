@@ -23,8 +23,10 @@ var bodyFields = append(
 	poseFields("body", placedBodies, isWorld, doubtMuscles),
 	BodyMass,
 	BodyInertia,
-	stored(Field{Kind: "body", Name: "ipos", lacks: isWorld, doubt: doubtStatic}, 3, func(c *C.mjModel) *C.mjtNum { return c.body_ipos }),
-	stored(Field{Kind: "body", Name: "gravcomp", lacks: isWorld, doubt: doubtGravcomp}, 1, func(c *C.mjModel) *C.mjtNum { return c.body_gravcomp }),
+	stored(Field{Kind: "body", Name: "ipos", lacks: isWorld, doubt: doubtStatic}, 3,
+		func(c *C.mjModel) *C.mjtNum { return c.body_ipos }),
+	stored(Field{Kind: "body", Name: "gravcomp", lacks: isWorld, doubt: doubtGravcomp}, 1,
+		func(c *C.mjModel) *C.mjtNum { return c.body_gravcomp }),
 )
 
 func isWorld(_ *Model, body int) error { return unless(body != 0, "the world body cannot be changed") }
@@ -126,14 +128,16 @@ var geomFields = slices.Concat(
 	[]*Field{
 		stored(Field{Kind: "geom", Name: "margin", check: notNegative, doubt: doubtGeomContact}, 1,
 			func(c *C.mjModel) *C.mjtNum { return c.geom_margin }),
-		{Kind: "geom", Name: "size", Partial: true, lacks: lacksSize, read: geomSize, write: writeSize, check: checkSize, doubt: doubtSize},
+		{Kind: "geom", Name: "size", Partial: true, lacks: lacksSize, read: geomSize,
+			write: writeSize, check: checkSize, doubt: doubtSize},
 	},
 	poseFields("geom", placedGeoms, nil, doubtGeomPose),
 )
 
 func doubtGeomContact(m *Model, geom int) string {
 	alone := len(m.Partners(geom)) == 0
-	return cmp.Or(doubtContact(m, geom), when(alone, "has no effect: the geom can touch nothing, outside contact pairs that have their own"))
+	return cmp.Or(doubtContact(m, geom),
+		when(alone, "has no effect: the geom can touch nothing, outside contact pairs that have their own"))
 }
 
 func doubtGeomMixing(m *Model, geom int) string {
@@ -143,15 +147,28 @@ func doubtGeomMixing(m *Model, geom int) string {
 
 func doubtGeomPose(m *Model, geom int) string {
 	body := m.Geoms.Items[geom].Body
-	return when(m.authored.FromMeshes[body] && m.moves(body),
-		"leaves the body's inertia as it is, though the XML takes that from its geoms; set the body's ipos and inertia if they matter")
+	if m.authored.FromMeshes[body] && m.moves(body) {
+		return "leaves the body's inertia as it is, though the XML takes that from its geoms; set its ipos and inertia if they matter"
+	}
+	return doubtWrapping(m, geom)
+}
+
+// doubtWrapping is doubtMuscles for a geom that a tendon wraps around.
+func doubtWrapping(m *Model, geom int) string {
+	for wrap, kind := range ints(m.c.wrap_type, m.c.nwrap) {
+		if (kind == C.mjWRAP_SPHERE || kind == C.mjWRAP_CYLINDER) && int(at(m.c.wrap_objid, wrap)) == geom {
+			return doubtMuscles(m, geom)
+		}
+	}
+	return ""
 }
 
 func lacksSize(m *Model, geom int) error {
 	if shape := at(m.c.geom_type, geom); !isPrimitive(shape) && shape != C.mjGEOM_PLANE {
 		return errors.New("the size of a " + m.Geoms.Items[geom].Type + " comes from its asset")
 	}
-	return unless(at(m.c.geom_fluid, C.mjNFLUID*geom) == 0, `the size of a geom with fluidshape="ellipsoid" can only be changed in its XML`)
+	return unless(at(m.c.geom_fluid, C.mjNFLUID*geom) == 0,
+		`the size of a geom with fluidshape="ellipsoid" can only be changed in its XML`)
 }
 
 func geomSize(m *Model, geom int) []float64 {
@@ -178,5 +195,8 @@ func checkSize(m *Model, geom int, values []float64) error {
 }
 
 func doubtSize(m *Model, geom int) string {
-	return when(at(m.c.geom_type, geom) == C.mjGEOM_PLANE, "only changes the picture: for contacts, a plane has no end")
+	if at(m.c.geom_type, geom) == C.mjGEOM_PLANE {
+		return "only changes the picture: for contacts, a plane has no end"
+	}
+	return doubtWrapping(m, geom)
 }

@@ -17,7 +17,8 @@ var jointFields = []*Field{
 	dofField("frictionloss", true, func(c *C.mjModel) *C.mjtNum { return c.dof_frictionloss }),
 	dofField("armature", false, func(c *C.mjModel) *C.mjtNum { return c.dof_armature }),
 	stored(Field{Kind: "joint", Name: "stiffness", Direct: true}, 1, func(c *C.mjModel) *C.mjtNum { return c.jnt_stiffness }),
-	{Kind: "joint", Name: "range", lacks: lacksRange, read: readJointRange, write: writeJointRange, check: checkJointRange, doubt: doubtJointRange},
+	{Kind: "joint", Name: "range", lacks: lacksRange, read: readJointRange,
+		write: writeJointRange, check: checkJointRange, doubt: doubtJointRange},
 }
 
 // dofField declares a field that each of a joint's degrees of freedom has a copy of.
@@ -42,7 +43,8 @@ func checkRange(written map[int]bool, id int, limits []float64) error {
 	if written[id] {
 		return unless(limits[0] < limits[1], "it is [lo, hi], with lo below hi")
 	}
-	return unless(limits[0] < limits[1] || [2]float64(limits) == [2]float64{}, "it is [lo, hi] with lo below hi, or [0, 0] for no limit")
+	return unless(limits[0] < limits[1] || [2]float64(limits) == [2]float64{},
+		"it is [lo, hi] with lo below hi, or [0, 0] for no limit")
 }
 
 func doubtLimit(written map[int]bool, id int, attribute string) string {

@@ -168,7 +168,8 @@ func solverFields(kind string, idle func(m *Model, id int) string, solref, solim
 		return when(raised, fmt.Sprintf("has a time constant under two timesteps, so MuJoCo uses %g", least))
 	}
 	return []*Field{
-		stored(Field{Kind: kind, Name: "solref", Partial: true, Direct: true, check: checkSolref, doubt: doubtSolref}, C.mjNREF, solref),
+		stored(Field{Kind: kind, Name: "solref", Partial: true, Direct: true, check: checkSolref, doubt: doubtSolref},
+			C.mjNREF, solref),
 		stored(Field{Kind: kind, Name: "solimp", Partial: true, Direct: true, check: checkSolimp, doubt: idle}, C.mjNIMP, solimp),
 	}
 }
@@ -179,7 +180,8 @@ func checkSolref(_ *Model, _ int, v []float64) error {
 
 func checkSolimp(_ *Model, _ int, v []float64) error {
 	fits := slices.Min(v) >= 0 && max(v[0], v[1], v[3]) <= 1 && v[4] >= 1
-	return unless(fits, "it is [d0, dwidth, width, midpoint, power]: d0, dwidth and midpoint from 0 to 1, width at least 0, power at least 1")
+	return unless(fits,
+		"it is [d0, dwidth, width, midpoint, power]: d0, dwidth and midpoint from 0 to 1, width at least 0, power at least 1")
 }
 
 func doubtContact(m *Model, _ int) string {
@@ -196,7 +198,8 @@ var PairFriction = stored(Field{Kind: "pair", Name: "friction", Partial: true, D
 var constraintFields = slices.Concat(
 	[]*Field{
 		stored(Field{Kind: "tendon", Name: "stiffness"}, 1, func(c *C.mjModel) *C.mjtNum { return c.tendon_stiffness }),
-		stored(Field{Kind: "tendon", Name: "damping", check: notNegative}, 1, func(c *C.mjModel) *C.mjtNum { return c.tendon_damping }),
+		stored(Field{Kind: "tendon", Name: "damping", check: notNegative}, 1,
+			func(c *C.mjModel) *C.mjtNum { return c.tendon_damping }),
 		stored(Field{Kind: "tendon", Name: "frictionloss", Alias: "friction", Direct: true, check: notNegative}, 1,
 			func(c *C.mjModel) *C.mjtNum { return c.tendon_frictionloss }),
 	},
@@ -211,67 +214,4 @@ var constraintFields = slices.Concat(
 
 func doubtTendonLimit(m *Model, id int) string {
 	return when(!bool(at(m.c.tendon_limited, id)), "has no effect: it is the limit's, and the tendon has no range")
-}
-
-var flexFields = append([]*Field{
-	{Kind: "flex", Name: "stiffness", lacks: lacksFlexStiffness, read: readFlexStiffness, write: writeFlexStiffness, check: checkFlexStiffness},
-	{Kind: "flex", Name: "damping", read: flexDamping, check: notNegative,
-		write: func(m *Model, id int, values []float64) { copy(flexDamping(m, id), values) }},
-	stored(Field{Kind: "flex", Name: "friction", Partial: true, Direct: true, check: notNegative, doubt: doubtContact}, 3,
-		func(c *C.mjModel) *C.mjtNum { return c.flex_friction }),
-}, solverFields("flex", doubtContact,
-	func(c *C.mjModel) *C.mjtNum { return c.flex_solref }, func(c *C.mjModel) *C.mjtNum { return c.flex_solimp })...)
-
-// A flex's stiffness and damping are those of its <elasticity> if it has a Young's modulus, and otherwise those of its <edge>.
-
-func (m *Model) isElastic(flex int) bool { return m.authored.Young[flex] > 0 }
-
-func lacksFlexStiffness(m *Model, id int) error {
-	if m.isElastic(id) {
-		return unless(at(m.c.flex_interp, id) == 0, "the stiffness of an interpolated flex can only be changed in its XML")
-	}
-	return unless(at(m.c.flex_dim, id) == 1, "it has no Young's modulus, and only a flex of dimension 1 has an edge stiffness")
-}
-
-func readFlexStiffness(m *Model, id int) []float64 {
-	if m.isElastic(id) {
-		return []float64{m.authored.Young[id]}
-	}
-	return row(m.c.flex_edgestiffness, 1, id)
-}
-
-func checkFlexStiffness(m *Model, id int, values []float64) error {
-	if m.isElastic(id) {
-		return positive(m, id, values)
-	}
-	return notNegative(m, id, values)
-}
-
-func writeFlexStiffness(m *Model, id int, values []float64) {
-	c := m.c
-	if !m.isElastic(id) {
-		copy(row(c.flex_edgestiffness, 1, id), values)
-		return
-	}
-	scale := func(all []float64, addresses []int32) {
-		for _, next := range addresses[id+1:] {
-			if next >= 0 {
-				all = all[:next]
-				break
-			}
-		}
-		for i := int(addresses[id]); i >= 0 && i < len(all); i++ {
-			all[i] *= values[0] / m.authored.Young[id]
-		}
-	}
-	scale(reals(c.flex_stiffness, int(c.nflexstiffness)), ints(c.flex_stiffnessadr, c.nflex))
-	scale(reals(c.flex_bending, int(c.nflexbending)), ints(c.flex_bendingadr, c.nflex))
-	m.authored.Young[id] = values[0]
-}
-
-func flexDamping(m *Model, id int) []float64 {
-	if m.isElastic(id) {
-		return row(m.c.flex_damping, 1, id)
-	}
-	return row(m.c.flex_edgedamping, 1, id)
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// FixedOptions gives the options that are not among Fields, by their names in XML. Of the flags, it has those that are not at their defaults.
+// FixedOptions gives the options that are not among Fields, by their names in XML.
+// Of the flags, it has those that are not at their defaults.
 func (m *Model) FixedOptions() map[string]string {
 	o := &m.c.opt
 	options := map[string]string{

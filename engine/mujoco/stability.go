@@ -71,7 +71,7 @@ func (s *Sim) jointGains() []jointGains {
 			}
 		}
 	}
-	for id, actuator := range s.Model.Actuators.Items {
+	for id, actuator := range s.Actual().Actuators.Items {
 		// A force limit keeps a servo from blowing up.
 		if actuator.Joint < 0 || at(m.actuator_biastype, id) != C.mjBIAS_AFFINE || at(m.actuator_forcelimited, id) {
 			continue

@@ -38,7 +38,10 @@ func (s *Sim) Vary(edits []Edit) error {
 	if len(edits) > 0 {
 		var err error
 		if variant, err = s.Model.vary(edits); err != nil {
-			return &Failure{Cause: "MuJoCo refuses the model with these settings: " + err.Error(), Cure: "Use values nearer to the model's own"}
+			return &Failure{
+				Cause: "MuJoCo refuses the model with these settings: " + err.Error(),
+				Cure:  "Use values nearer to the model's own",
+			}
 		}
 		next = variant
 	}
