@@ -187,7 +187,7 @@ func (p *prunePlan) removeOutsideRuns(before time.Time) error {
 		if err != nil {
 			return err
 		}
-		if e.Run != 0 || e.Pruning != nil || e.Tool == JournalLostTool || !e.Time().Before(before) {
+		if e.Run != 0 || e.Pruning != nil || e.recordsLostJournal() || !e.Time().Before(before) {
 			continue
 		}
 		if e.About != 0 && !e.Intent && e.Completes == 0 {

@@ -75,7 +75,7 @@ func TestATrialTakesItsBatchsCallsAndLeavesWhatIsSaidOfTheBatch(t *testing.T) {
 		e.Start.Batch, e.Checkpoints = batch, []Checkpoint{{Blob: e.Attach([]byte("state"))}}
 		return write(e)
 	}
-	batch := write(&Event{Tool: "batch", Intent: true})
+	batch := write(&Event{Tool: "batch", Intent: true, Batch: &BatchStart{Study: Study{Size: 2}}})
 	first := trial(batch)
 	write(&Event{Tool: "batch", Completes: batch})
 	resumed := write(&Event{Tool: "resume", Intent: true, About: batch, Key: "k"})

@@ -13,6 +13,9 @@ var inUseKey = []byte("in_use")
 // JournalLostTool is the name of the event with which a writer records that it went on without the journal.
 const JournalLostTool = "journal_lost"
 
+// recordsLostJournal is false for a client's call of that name, which is refused.
+func (e *Event) recordsLostJournal() bool { return e.Tool == JournalLostTool && !e.IsError }
+
 var errJournalLost = damage(0, "the store was in use and its journal is gone, so acknowledged events may be missing "+
 	"from its end; put journal.0 and journal.1 back, or start a server on it, which records the loss and goes on "+
 	"(to copy a store that is in use, use mujoco-mcp backup)")

@@ -109,7 +109,9 @@ func TestALostJournalIsReportedAndThenRecorded(t *testing.T) {
 		requireDamage(t, err, 0, "its journal is gone")
 		require.Len(t, testkit.Must(Collect(openReader(t, copied).Events(EventQuery{}))), 10)
 
-		require.NoError(t, openStore(t, copied).Close())
+		s := openStore(t, copied)
+		require.NoError(t, s.Write(&Event{Tool: JournalLostTool, IsError: true})) // a client's refused call
+		require.NoError(t, s.Close())
 		require.Equal(t, []uint64{11}, requireVerifies(t, copied).JournalsLost)
 	}
 }

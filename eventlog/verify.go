@@ -171,7 +171,7 @@ func (v *verifier) add(next *entry) error {
 	if e.Start != nil {
 		v.result.Runs++
 	}
-	if e.Tool == JournalLostTool {
+	if e.recordsLostJournal() {
 		v.result.JournalsLost = append(v.result.JournalsLost, e.Seq)
 	}
 	if e.Pruning != nil {

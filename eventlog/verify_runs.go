@@ -50,7 +50,7 @@ func (l *Log) VerifyRuns(ctx context.Context, numbers []uint64, seal *Seal) (*Ve
 	if err := v.checkSeal(); err != nil {
 		return nil, err
 	}
-	for e, err := range l.Events(EventQuery{Tool: JournalLostTool}) {
+	for e, err := range l.Events(EventQuery{Tool: JournalLostTool, Status: StatusOK}) {
 		if err != nil {
 			return nil, err
 		}
