@@ -1,11 +1,6 @@
 package builtin
 
-import (
-	"math"
-	"slices"
-
-	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
-)
+import "github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 
 func iterableFunctions() []*object.Builtin {
 	return []*object.Builtin{
@@ -97,41 +92,17 @@ func extreme(name string, beats object.Op) *object.Builtin {
 	})
 }
 
-// sum follows CPython 3.12: it adds ints, then floats with Neumaier's compensation, then anything, and never goes back.
 func sum(t *thread, args []value) value {
-	total := t.Reserve(1)
-	total[0] = args[1].Or(object.Int(0))
-	if _, isText := total[0].AsString(); isText {
+	start := args[1].Or(object.Int(0))
+	if _, isText := start.AsString(); isText {
 		panic(t.TypeErrorf("sum() can't sum strings [use ''.join(seq) instead]"))
 	}
-	inInts, inFloats := total[0].IsInt(), total[0].IsFloat()
-	var compensation float64
-	settle := func() {
-		if compensation != 0 && !math.IsInf(compensation, 0) && !math.IsNaN(compensation) {
-			total[0] = object.Float(total[0].Float() + compensation)
-		}
-		inFloats, compensation = false, 0
-	}
+	total := object.Sum(t.Reserve(object.SumSlots))
+	total.Start(start)
 	for item := range t.Each(args[0]) {
-		if inFloats && item.IsFloat() {
-			large, small := total[0].Float(), item.Float()
-			if math.Abs(large) < math.Abs(small) {
-				large, small = small, large
-			}
-			total[0] = object.Float(large + small)
-			compensation += (large - total[0].Float()) + small
-			continue
-		}
-		if plain := item.Plain(); !plain.IsInt() && !plain.IsBool() {
-			settle()
-		}
-		total[0] = t.Binary(object.Add, total[0], item)
-		if inInts && !item.IsInt() && !item.IsBool() {
-			inInts, inFloats = false, total[0].IsFloat()
-		}
+		total.Add(t, item)
 	}
-	settle()
-	return total[0]
+	return total.Total()
 }
 
 func sorted(t *thread, args []value) value {
@@ -139,152 +110,4 @@ func sorted(t *thread, args []value) value {
 	t.Keep(list)
 	sortItems(t, list.Object().(*object.List).Items, args[1], flag(t, args[2]), isUnordered(args[0]))
 	return list
-}
-
-var (
-	enumerateType        = object.NewType("enumerate")
-	zipType              = object.NewType("zip")
-	mapType              = object.NewType("map")
-	filterType           = object.NewType("filter")
-	callableIteratorType = object.NewType("callable_iterator")
-)
-
-func defineIterators() {
-	enumerateType.Generic = true
-	enumerateType.Constructor("enumerate(iterable, start=)", enumerate)
-	zipType.Constructor("zip(*iterables, strict=)", zip)
-	mapType.Constructor("map(function, iterable, /, *iterables)", mapItems)
-	filterType.Constructor("filter(function, iterable, /)", filter)
-	object.ReversedType.Constructor("reversed(sequence, /)", func(t *thread, a []value) value { return t.Reversed(a[0]) })
-
-	c := object.GeneratorType
-	c.Lacks = "gi_code gi_frame gi_running gi_suspended gi_yieldfrom __name__"
-	generator := func(v value) *object.Generator { return v.Object().(*object.Generator) }
-	c.Method("send(value, /)", func(t *thread, a []value) value {
-		return t.YieldedOrRaise(generator(a[0]).Resume(t, a[1], nil))
-	})
-	c.Method("throw(exception, /, ...)", func(t *thread, a []value) value {
-		return t.YieldedOrRaise(generator(a[0]).Resume(t, none, t.ToException(a[1])))
-	})
-	c.Method("close()", func(t *thread, a []value) value {
-		generator(a[0]).Close(t)
-		return none
-	})
-}
-
-func iterate(t *thread, args []value) value {
-	source, sentinel := args[0], args[1]
-	if sentinel.IsAbsent() {
-		return t.IterValue(source)
-	}
-	if !object.IsCallable(source) {
-		panic(t.TypeErrorf("iter(v, w): v must be callable"))
-	}
-	ended := false
-	return object.Of(t.NewIterator(callableIteratorType, func(t *thread) (item value, ok bool) {
-		ended = ended || t.Catch(object.StopIteration, func() { item = t.Call(source) }) || t.Same(sentinel, item)
-		return item, !ended
-	}, source, sentinel))
-}
-
-func enumerate(t *thread, args []value) value {
-	next := t.ToInt(args[1].Or(object.Int(0)))
-	it := t.Iter(args[0])
-	return object.Of(t.NewIterator(enumerateType, func(t *thread) (value, bool) {
-		item, ok := t.Next(it)
-		if !ok {
-			return value{}, false
-		}
-		if next == math.MaxInt64 {
-			panic(t.Overflow())
-		}
-		next++
-		return t.Pair(object.Int(next-1), item), true
-	}, object.Of(it)))
-}
-
-// lockstep is iterators that are stepped together.
-type lockstep []value
-
-func newLockstep(t *thread, iterables []value) lockstep {
-	iterators := t.Reserve(len(iterables))
-	for i, iterable := range iterables {
-		iterators[i] = object.Of(t.Iter(iterable))
-	}
-	return slices.Clone(iterators)
-}
-
-// fill takes an item from each, and returns how many it got before one ended.
-func (l lockstep) fill(t *thread, items []value) int {
-	for i, it := range l {
-		item, ok := t.Next(it.Object().(object.Iterator))
-		if !ok {
-			return i
-		}
-		items[i] = item
-	}
-	return len(l)
-}
-
-func zip(t *thread, args []value) value {
-	strict, iterators := flag(t, args[0]), newLockstep(t, args[1:])
-	return object.Of(t.NewIterator(zipType, func(t *thread) (value, bool) {
-		tuple := t.MakeTuple(len(iterators))
-		got := iterators.fill(t, tuple.Items)
-		if strict && got < len(iterators) {
-			iterators.checkAllEnded(t, got)
-		}
-		return object.Of(tuple), got > 0 && got == len(iterators)
-	}, iterators...))
-}
-
-func (l lockstep) checkAllEnded(t *thread, ended int) {
-	mismatch := func(i int, how string) *object.Exception {
-		if i == 1 {
-			return t.ValueErrorf("zip() argument 2 is %s than argument 1", how)
-		}
-		return t.ValueErrorf("zip() argument %d is %s than arguments 1-%d", i+1, how, i)
-	}
-	if ended > 0 {
-		panic(mismatch(ended, "shorter"))
-	}
-	for i := 1; i < len(l); i++ {
-		if _, ok := t.Next(l[i].Object().(object.Iterator)); ok {
-			panic(mismatch(i, "longer"))
-		}
-	}
-}
-
-// callInIterator calls a function for an iterator, which its StopIteration ends.
-func callInIterator(t *thread, function value, args ...value) (result value, ok bool) {
-	ended := t.Catch(object.StopIteration, func() { result = t.Call(function, args...) })
-	return result, !ended
-}
-
-func mapItems(t *thread, args []value) value {
-	function, iterators := args[0], newLockstep(t, args[1:])
-	return object.Of(t.NewIterator(mapType, func(t *thread) (value, bool) {
-		defer t.Release(t.Mark())
-		items := t.Reserve(len(iterators))
-		if iterators.fill(t, items) < len(items) {
-			return value{}, false
-		}
-		return callInIterator(t, function, items...)
-	}, append([]value{function}, iterators...)...))
-}
-
-func filter(t *thread, args []value) value {
-	function, it := args[0], t.Iter(args[1])
-	return object.Of(t.NewIterator(filterType, func(t *thread) (value, bool) {
-		for {
-			item, ok := t.Next(it)
-			verdict := item
-			if ok && function != none {
-				verdict, ok = callInIterator(t, function, item)
-			}
-			if !ok || t.Truth(verdict) {
-				return item, ok
-			}
-		}
-	}, function, object.Of(it)))
 }

@@ -19,6 +19,9 @@ func (c *compiler) call(n *syntax.Call) expr {
 	if len(n.Args) == 1 && len(n.Keywords) == 0 && slices.ContainsFunc(orderFreeBuiltins, isOrderFree) {
 		c.allowAnyOrder(n.Args[0])
 	}
+	if generator := reduced(n); generator != nil && c.scopes[generator].kind == comprehensionScope {
+		return c.reduction(n.Func.(*syntax.Name).ID, generator)
+	}
 	if quick := c.intrinsic(n); quick != nil {
 		return quick
 	}
@@ -26,7 +29,10 @@ func (c *compiler) call(n *syntax.Call) expr {
 	if !isAttribute || c.memos != nil || c.importedName(method.Value) != "" {
 		callee := c.expr(n.Func)
 		call := c.arguments(n)
-		return func(f *frame) value { return call(f, callee(f), value{}) }
+		return func(f *frame) value {
+			fn, self := object.Unbind(callee(f))
+			return call(f, fn, self)
+		}
 	}
 	owner, place := c.operand(method.Value), placeOf(method)
 	name, cache := c.intern(c.scope.mangle(method.Attr)), c.newCache()
@@ -39,7 +45,7 @@ func (c *compiler) call(n *syntax.Call) expr {
 		f.Place = place
 		fn, unbound := f.T.CachedMethod(self, name, &f.Module.Caches[cache])
 		if !unbound {
-			self = value{}
+			fn, self = object.Unbind(fn)
 		}
 		return call(f, fn, self)
 	}
@@ -151,7 +157,7 @@ func calleeName(fn value) string {
 
 func (c *compiler) implicitSuper(n *syntax.Call) expr {
 	class, unit, place := c.variable(classCell), c.scope.unit, placeOf(n)
-	if class == nil || class != class.owner.classCell || unit.self == "" {
+	if class == nil || class != class.owner.classCell || unit.self == "" || c.scope.inReduction {
 		panic(unsupported(n, "super() needs its arguments outside a method's own body; write super(Class, self)"))
 	}
 	loadClass, loadSelf := c.loadVariable(class, place), c.loadVariable(unit.variables[unit.self], place)

@@ -97,7 +97,7 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 		}
 	}()
 	c := &compiler{
-		resolution: resolve(tree, entry),
+		resolution: resolve(tree, entry, library == nil),
 		env:        env,
 		library:    library,
 		module:     &Module{globals: map[string]int{}},

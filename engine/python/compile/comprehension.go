@@ -5,30 +5,57 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
 )
 
+// accumulator is what a comprehension gathers its items in. Its state is in consecutive slots.
+type accumulator struct {
+	slots int
+	// start is given the first loop's iterable.
+	start func(f *frame, state []value, source value)
+	// add compiles what adds one item to the state that starts at a slot.
+	add func(state int) stmt
+	// finish gives the result, which is the first slot if finish is nil.
+	finish func(state []value) value
+}
+
 func (c *compiler) listComprehension(n *syntax.ListComp) expr {
-	create := func(t *object.Thread) value { return t.NewList(nil) }
-	return c.comprehension(n, n.Generators, create, func(result int) stmt {
-		item := c.expr(n.Elt)
-		return func(f *frame) signal {
-			v := item(f)
-			f.Slots[result].Object().(*object.List).Append(f.T, v)
-			return proceed
-		}
+	const usualRoom, mostRoom = 4, 256
+	oneForOne := len(n.Generators) == 1 && len(n.Generators[0].Ifs) == 0
+	return c.comprehension(n, n.Generators, accumulator{
+		slots: 1,
+		start: func(f *frame, state []value, source value) {
+			room := usualRoom
+			if sized, ok := source.Object().(*object.Range); ok && oneForOne {
+				room = int(sized.Count)
+			} else if items, ok := object.SequenceItems(source); ok && oneForOne {
+				room = len(items)
+			}
+			state[0] = object.Of(f.T.ListWithRoom(min(room, mostRoom)))
+		},
+		add: func(state int) stmt {
+			item := c.expr(n.Elt)
+			return func(f *frame) signal {
+				v := item(f)
+				f.Slots[state].Object().(*object.List).Append(f.T, v)
+				return proceed
+			}
+		},
 	})
 }
 
 func (c *compiler) setComprehension(n *syntax.SetComp) expr {
 	c.allowAnyOrder(n)
-	create := func(t *object.Thread) value { return object.Of(t.NewSet()) }
 	place := placeOf(n.Elt)
-	build := c.comprehension(n, n.Generators, create, func(result int) stmt {
-		item := c.expr(n.Elt)
-		return func(f *frame) signal {
-			v := item(f)
-			f.Place = place
-			f.Slots[result].Object().(*object.Set).Add(f.T, v)
-			return proceed
-		}
+	build := c.comprehension(n, n.Generators, accumulator{
+		slots: 1,
+		start: func(f *frame, state []value, _ value) { state[0] = object.Of(f.T.NewSet()) },
+		add: func(state int) stmt {
+			item := c.expr(n.Elt)
+			return func(f *frame) signal {
+				v := item(f)
+				f.Place = place
+				f.Slots[state].Object().(*object.Set).Add(f.T, v)
+				return proceed
+			}
+		},
 	})
 	return func(f *frame) value {
 		before := f.T.UnorderedReads
@@ -41,42 +68,56 @@ func (c *compiler) setComprehension(n *syntax.SetComp) expr {
 }
 
 func (c *compiler) dictComprehension(n *syntax.DictComp) expr {
-	create := func(t *object.Thread) value { return object.Of(t.NewDict()) }
 	place := placeOf(n.Key)
-	return c.comprehension(n, n.Generators, create, func(result int) stmt {
-		key, item := c.expr(n.Key), c.operand(n.Value)
-		return func(f *frame) signal {
-			k := key(f)
-			v := item.after(f, k)
-			f.Place = place
-			f.Slots[result].Object().(*object.Dict).Set(f.T, k, v)
-			return proceed
-		}
+	return c.comprehension(n, n.Generators, accumulator{
+		slots: 1,
+		start: func(f *frame, state []value, _ value) { state[0] = object.Of(f.T.NewDict()) },
+		add: func(state int) stmt {
+			key, item := c.expr(n.Key), c.operand(n.Value)
+			return func(f *frame) signal {
+				k := key(f)
+				v := item.after(f, k)
+				f.Place = place
+				f.Slots[state].Object().(*object.Dict).Set(f.T, k, v)
+				return proceed
+			}
+		},
 	})
 }
 
-// comprehension runs in the enclosing frame. Add compiles what adds one item to the container in a slot.
-func (c *compiler) comprehension(
-	n syntax.Expr, loops []*syntax.Comprehension, create func(*object.Thread) value, add func(result int) stmt,
-) expr {
-	source := c.iterable(loops[0].Iter)
+// comprehension runs in the enclosing frame, in slots that it leaves absent.
+func (c *compiler) comprehension(n syntax.Expr, loops []*syntax.Comprehension, gather accumulator) expr {
+	iterable := c.iterable(loops[0].Iter)
 	outer, memos := c.scope, c.memos
 	c.scope, c.memos = c.scopes[n], nil
-	result := c.temporary()
+	source := c.temporary()
+	for range gather.slots {
+		c.temporary()
+	}
 	makeCells := c.allocate(c.scope.ordered)
-	end := result + 1 + len(c.scope.ordered)
-	run := c.clauses(loops, source, func() stmt { return add(result) })
+	end := c.scope.unit.slots
+	run := c.clauses(loops, readSlot(source), func() stmt { return gather.add(source + 1) })
+	if _, ok := n.(*syntax.GeneratorExp); ok {
+		run = asGenerator(run)
+	}
 	c.scope, c.memos = outer, memos
 	return func(f *frame) value {
-		clear(f.Slots[result:end])
+		own := f.Slots[source:end]
+		if !own[0].IsAbsent() { // an exception ended the last run
+			clear(own)
+		}
+		own[0] = iterable(f)
 		if makeCells != nil {
 			makeCells(f)
 		}
-		f.Slots[result] = create(f.T)
+		gather.start(f, own[1:], own[0])
 		run(f)
-		v := f.Slots[result]
-		clear(f.Slots[result:end])
-		return v
+		result := own[1]
+		if gather.finish != nil {
+			result = gather.finish(own[1:])
+		}
+		clear(own)
+		return result
 	}
 }
 
@@ -122,8 +163,7 @@ func (c *compiler) generatorExpression(n *syntax.GeneratorExp) expr {
 	s := c.scopes[n]
 	s.slots = 1 // the first loop's iterator
 	code := c.code(s, "<genexpr>", nil, func() stmt {
-		iterator := func(f *frame) value { return f.Slots[0] }
-		return c.clauses(n.Generators, iterator, func() stmt { return c.yield(n.Elt, c.expr(n.Elt), -1) })
+		return c.clauses(n.Generators, readSlot(0), func() stmt { return c.yield(n.Elt, c.expr(n.Elt), -1) })
 	})
 	closure := c.closure(s, code)
 	return func(f *frame) value {

@@ -134,6 +134,9 @@ func (c *compiler) singleComparison(n *syntax.Compare) cond {
 			return object.Holds(link.op, a.Float(), b.Float())
 		case a.IsInt() && b.IsInt():
 			return object.Holds(link.op, a.Int(), b.Int())
+		case link.op == object.Eq:
+			f.Place = link.place
+			return f.T.Equal(a, b)
 		}
 		return f.T.Truth(link.apply(f, a, b))
 	}

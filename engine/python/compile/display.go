@@ -11,10 +11,9 @@ import (
 func (c *compiler) display(e syntax.Expr) expr {
 	switch n := e.(type) {
 	case *syntax.List:
-		items := c.items(n.Elts)
-		return func(f *frame) value { return f.T.NewList(items(f)) }
+		return c.sequence(n.Elts, newList)
 	case *syntax.Tuple:
-		return c.tuple(n)
+		return c.sequence(n.Elts, newTuple)
 	case *syntax.Set:
 		return c.set(n)
 	case *syntax.Dict:
@@ -87,40 +86,34 @@ func onStack(f *frame, list []expr) []value {
 	return values
 }
 
-// items gives the elements in a new slice.
-func (c *compiler) items(list []syntax.Expr) func(f *frame) []value {
+// sequence compiles a list or a tuple. Create makes it from items that it must copy.
+func (c *compiler) sequence(list []syntax.Expr, create func(t *object.Thread, items []value) value) expr {
 	if slices.ContainsFunc(list, isStarred) {
 		elements := c.elements(list)
-		return func(f *frame) []value {
+		return func(f *frame) value {
 			defer f.T.Release(f.T.Mark())
-			return spread(f, elements).Items
+			return create(f.T, spread(f, elements).Items)
 		}
 	}
 	compiled := c.exprs(list)
-	return func(f *frame) []value {
+	return func(f *frame) value {
 		mark := f.T.Mark()
-		values := onStack(f, compiled)
-		items := make([]value, len(values))
-		copy(items, values)
+		v := create(f.T, onStack(f, compiled))
 		f.T.Release(mark)
-		return items
+		return v
 	}
 }
 
-func (c *compiler) tuple(n *syntax.Tuple) expr {
-	if slices.ContainsFunc(n.Elts, isStarred) {
-		items := c.items(n.Elts)
-		return func(f *frame) value { return f.T.NewTuple(items(f)...) }
-	}
-	compiled := c.exprs(n.Elts)
-	return func(f *frame) value {
-		mark := f.T.Mark()
-		values := onStack(f, compiled)
-		tuple := f.T.MakeTuple(len(values))
-		copy(tuple.Items, values)
-		f.T.Release(mark)
-		return object.Of(tuple)
-	}
+func newList(t *object.Thread, items []value) value {
+	list := t.ListWithRoom(len(items))
+	list.Items = append(list.Items, items...)
+	return object.Of(list)
+}
+
+func newTuple(t *object.Thread, items []value) value {
+	tuple := t.MakeTuple(len(items))
+	copy(tuple.Items, items)
+	return object.Of(tuple)
 }
 
 func (c *compiler) set(n *syntax.Set) expr {
@@ -148,7 +141,25 @@ func (c *compiler) set(n *syntax.Set) expr {
 	}
 }
 
+// literalKeys returns the keys of a dict display if they are distinct strings, and otherwise nil.
+func (c *compiler) literalKeys(n *syntax.Dict) []*object.Str {
+	names, seen := make([]*object.Str, len(n.Keys)), map[*object.Str]bool{}
+	for i, key := range n.Keys {
+		name, ok := c.fold(key).Object().(*object.Str)
+		if !ok || seen[name] {
+			return nil
+		}
+		names[i], seen[name] = name, true
+	}
+	return names
+}
+
 func (c *compiler) dict(n *syntax.Dict) expr {
+	if names := c.literalKeys(n); names != nil {
+		return c.sequence(n.Values, func(t *object.Thread, values []value) value {
+			return object.Of(t.Record(names, values))
+		})
+	}
 	keys, values := make([]expr, len(n.Keys)), make([]expr, len(n.Keys))
 	for i, key := range n.Keys {
 		if key != nil {
@@ -163,8 +174,7 @@ func (c *compiler) dict(n *syntax.Dict) expr {
 	return func(f *frame) value {
 		t := f.T
 		mark := t.Mark()
-		dict := t.NewDict()
-		dict.Reserve(t, len(keys))
+		dict := t.DictWithRoom(len(keys))
 		held := t.Reserve(2)
 		held[0] = object.Of(dict)
 		for i, key := range keys {

@@ -7,10 +7,12 @@ import (
 
 func constant(v value) expr { return func(*frame) value { return v } }
 
+func readSlot(slot int) expr { return func(f *frame) value { return f.Slots[slot] } }
+
 func (c *compiler) expr(e syntax.Expr) expr {
 	c.weight++
 	if slot, ok := c.hoisted[e]; ok {
-		return func(f *frame) value { return f.Slots[slot] }
+		return readSlot(slot)
 	}
 	if c.memos != nil {
 		return c.memoized(e)
@@ -173,8 +175,12 @@ func (c *compiler) attribute(n *syntax.Attribute) expr {
 		if v.IsAbsent() {
 			v = owner.eval(f)
 		}
+		cache := &f.Module.Caches[cache]
+		if own := cache.Own(f.T, v, name); !own.IsAbsent() {
+			return own
+		}
 		f.Place = place
-		return f.T.CachedAttr(v, name, &f.Module.Caches[cache])
+		return f.T.CachedAttr(v, name, cache)
 	}
 }
 

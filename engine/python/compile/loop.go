@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
 )
@@ -57,8 +59,9 @@ func (c *compiler) while(n *syntax.While) stmt {
 type loop struct {
 	source   expr
 	assign   store
-	slot     int // of a target that is a plain local variable, or -1
-	iterator int // the slot that keeps the iterator measurable, and across a yield
+	row      []int // the slots of a target that is a tuple of plain local variables
+	slot     int   // of a target that is a plain local variable, or -1
+	iterator int   // the slot that keeps the iterator measurable, and across a yield
 	body     weighed
 	place    object.Place
 }
@@ -66,6 +69,7 @@ type loop struct {
 func (c *compiler) forLoop(at syntax.Node, target syntax.Expr, source expr, body weighed, orElse stmt, resumable bool) stmt {
 	l := &loop{source: source, slot: c.localSlot(target), iterator: c.temporary(), body: body, place: placeOf(at)}
 	l.body.weight += workPerTurn + c.weigh(func() { l.assign = c.target(target) })
+	l.row = c.rowSlots(target)
 	if orElse == nil {
 		orElse = nothing
 	}
@@ -108,6 +112,9 @@ func (l *loop) run(f *frame) signal {
 	default:
 		it := t.Iter(v)
 		f.Slots[l.iterator] = object.Of(it)
+		if rows, ok := it.(object.Rows); ok && l.row != nil && rows.Width() == len(l.row) {
+			return l.runRows(f, rows)
+		}
 		for item, ok := t.Next(it); ok; item, ok = t.Next(it) {
 			if s := l.step(f, item, mark); s != proceed {
 				return s
@@ -117,12 +124,38 @@ func (l *loop) run(f *frame) signal {
 	return exhausted
 }
 
-// step runs the body for one item, and returns proceed if the loop goes on.
+func (c *compiler) rowSlots(target syntax.Expr) (slots []int) {
+	if tuple, ok := target.(*syntax.Tuple); ok {
+		for _, item := range tuple.Elts {
+			slots = append(slots, c.localSlot(item))
+		}
+	}
+	if slices.Contains(slots, -1) {
+		return nil
+	}
+	return slots
+}
+
+func (l *loop) runRows(f *frame, rows object.Rows) signal {
+	defer f.T.Release(f.T.Mark())
+	row := f.T.Reserve(len(l.row))
+	for mark := f.T.Mark(); rows.Fill(f.T, row); {
+		for i, slot := range l.row {
+			f.Slots[slot] = row[i]
+		}
+		if s := l.step(f, value{}, mark); s != proceed {
+			return s
+		}
+	}
+	return exhausted
+}
+
+// step assigns an item, unless it is absent, and runs the body. It returns proceed if the loop goes on.
 func (l *loop) step(f *frame, item value, mark int) signal {
 	f.T.Work(l.body.weight)
 	if l.slot >= 0 {
 		f.Slots[l.slot] = item
-	} else {
+	} else if !item.IsAbsent() {
 		l.assign(f, item)
 	}
 	s := l.body.run(f)

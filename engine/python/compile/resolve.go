@@ -39,13 +39,14 @@ type resolver struct {
 	within     *syntax.FunctionDef
 	dead       bool
 	inIterable bool // of a comprehension
+	reduce     bool // whether to run reductions without their generators
 	yieldCount int
 	walruses   map[*scope][]string // the names that := has bound from inside each comprehension
 }
 
-func resolve(tree *syntax.Module, entry string) *resolution {
+func resolve(tree *syntax.Module, entry string, reduce bool) *resolution {
 	root := newScope(moduleScope, nil, "")
-	r := &resolver{scope: root, walruses: map[*scope][]string{}, resolution: &resolution{
+	r := &resolver{scope: root, reduce: reduce, walruses: map[*scope][]string{}, resolution: &resolution{
 		root: root, scopes: map[syntax.Node]*scope{}, yields: map[syntax.Node]bool{},
 		unreachable: map[*syntax.FunctionDef]bool{},
 	}}
@@ -59,6 +60,9 @@ func resolve(tree *syntax.Module, entry string) *resolution {
 		}
 	}
 	for _, m := range r.mentions {
+		if reduce && m.binds && slices.Contains(reductions, m.name) {
+			return resolve(tree, entry, false)
+		}
 		v := m.scope.lookup(m.name)
 		if v == nil {
 			continue

@@ -35,6 +35,13 @@ func (r *resolver) visitScope(node syntax.Node) bool {
 		r.comprehension(n, comprehensionScope, n.Generators, n.Key, n.Value)
 	case *syntax.GeneratorExp:
 		r.comprehension(n, generatorScope, n.Generators, n.Elt)
+	case *syntax.Call:
+		generator := reduced(n)
+		if generator == nil || !r.reduce {
+			return false
+		}
+		r.comprehension(generator, comprehensionScope, generator.Generators, generator.Elt)
+		r.yields[generator] = r.yields[generator.Generators[0].Iter]
 	default:
 		return false
 	}
@@ -45,6 +52,9 @@ func (r *resolver) enter(node syntax.Node, kind scopeKind, name string, visit fu
 	outer, yields := r.scope, r.yieldCount
 	r.scope = newScope(kind, outer, name)
 	r.scope.generator = kind == generatorScope
+	if _, ok := node.(*syntax.GeneratorExp); ok && kind == comprehensionScope {
+		r.scope.inReduction = true
+	}
 	r.scopes[node] = r.scope
 	visit()
 	r.scope, r.yieldCount = outer, yields

@@ -27,6 +27,8 @@ type scope struct {
 	unit     *scope // the scope whose frame this one runs in
 	class    string // the innermost class, which mangles private names
 	qualName string
+	// inReduction says that CPython would run this scope in a generator, and we do not.
+	inReduction bool
 
 	variables   map[string]*variable
 	ordered     []*variable
@@ -73,7 +75,7 @@ func newScope(kind scopeKind, parent *scope, name string) *scope {
 	}
 	switch kind {
 	case comprehensionScope:
-		s.unit = parent.unit
+		s.unit, s.inReduction = parent.unit, parent.inReduction
 	case classScope:
 		s.class, s.classCell = name, &variable{name: classCell, owner: s}
 	}

@@ -3,6 +3,7 @@ package object
 // AttrCache remembers, for one place in a program and for one run, how an attribute was last found.
 type AttrCache struct {
 	typ   *Type
+	ownIn *Type // typ, if the route is routeOwn
 	epoch uint64
 	route route
 	index int   // where the instance's own attribute was
@@ -20,14 +21,21 @@ const (
 	routeConstant       // attr, as long as the same owner is asked
 )
 
+// Own returns v.name if that is an instance's own attribute, in the same place as last time, or else an absent value.
+// It is small enough to be inlined.
+func (cache *AttrCache) Own(t *Thread, v Value, name *Str) Value {
+	if o := v.instance(); o != nil && o.Class == cache.ownIn && cache.epoch == t.classEpoch {
+		if entries := o.Attrs.entries; cache.index < len(entries) && entries[cache.index].key.is(name) {
+			return entries[cache.index].value
+		}
+	}
+	return Value{}
+}
+
 // CachedAttr returns v.name.
 func (t *Thread) CachedAttr(v Value, name *Str, cache *AttrCache) Value {
-	if o, ok := v.Object().(*Instance); ok && o.Class == cache.typ && cache.epoch == t.classEpoch {
-		if entries := o.Attrs.entries; cache.route == routeOwn && cache.index < len(entries) {
-			if e := &entries[cache.index]; e.key == Of(name) {
-				return e.value
-			}
-		}
+	if own := cache.Own(t, v, name); !own.IsAbsent() {
+		return own
 	}
 	attr, isMethod := t.CachedMethod(v, name, cache)
 	if isMethod {
@@ -100,7 +108,7 @@ func (t *Thread) chooseRoute(v Value, name *Str, cache *AttrCache) {
 				found.route = routeProperty
 			}
 		case isInstance && isPlainData(attr):
-			found.route = routeOwn
+			found.route, found.ownIn = routeOwn, typ
 		}
 	}
 	found.epoch = t.classEpoch
@@ -120,13 +128,13 @@ func isPlainData(attr Value) bool {
 
 // CachedStore does v.name = attr.
 func (t *Thread) CachedStore(v Value, name *Str, attr Value, cache *AttrCache) {
-	o, ok := v.Object().(*Instance)
-	if !ok {
+	o := v.instance()
+	if o == nil {
 		t.StoreAttr(v, name, attr)
 		return
 	}
 	if o.Class == cache.typ && cache.epoch == t.classEpoch {
-		if entries := o.Attrs.entries; cache.index < len(entries) && entries[cache.index].key == Of(name) {
+		if entries := o.Attrs.entries; cache.index < len(entries) && entries[cache.index].key.is(name) {
 			entries[cache.index].value = attr
 			return
 		}

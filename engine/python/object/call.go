@@ -48,6 +48,19 @@ func (t *Thread) CallKw(fn Value, args []Value, names []string) Value {
 	panic(t.TypeErrorf("'%s' object is not callable", fn.TypeName()))
 }
 
+// Unbind returns the function and the first argument that a call of fn comes down to, or fn and an absent value.
+func Unbind(fn Value) (function, self Value) {
+	switch o := fn.Object().(type) {
+	case *Method:
+		return o.Function, o.Self
+	case *Instance:
+		if method := o.Class.Lookup(nameCall); isMethod(method) {
+			return method, fn
+		}
+	}
+	return fn, Value{}
+}
+
 // CallWithSelf calls fn with self before the other arguments.
 func (t *Thread) CallWithSelf(fn, self Value, args []Value, names []string) Value {
 	mark := t.top
@@ -97,6 +110,9 @@ func (t *Thread) callSpecial(method, self Value, args ...Value) Value {
 // callMethod calls an attribute of self's type as self.attr(*args) would.
 func (t *Thread) callMethod(method, self Value, args []Value, names []string) Value {
 	t.Work(workPerBuiltin + len(args))
+	if fn, ok := method.Object().(*Function); ok && len(names) == 0 && fn.Accepts(1+len(args)) {
+		return fn.callDirectly(t, self, args)
+	}
 	if isMethod(method) {
 		return t.CallWithSelf(method, self, args, names)
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	classBytes    = 512
+	classBytes    = 1024
 	instanceBytes = 112
 	// maxAncestors bounds the time that looking up an attribute takes.
 	maxAncestors = 32
@@ -21,16 +21,6 @@ type Instance struct {
 	// Base is the native value, if the class derives from a native type other than object.
 	Base     Value
 	identity int64
-}
-
-// NewInstance returns an instance with no attributes and no Base.
-func (t *Thread) NewInstance(class *Type) *Instance {
-	t.Alloc(instanceBytes + class.attrsHint*entryBytes)
-	instance := &Instance{Class: class}
-	if class.attrsHint > 0 {
-		instance.Attrs.entries = make([]entry, 0, class.attrsHint)
-	}
-	return instance
 }
 
 // Type implements Object.
@@ -69,6 +59,7 @@ func (t *Thread) BuildClass(spec ClassSpec) *Type {
 		spec.KeywordValues = slices.Concat(spec.KeywordValues[:i], spec.KeywordValues[i+1:])
 	}
 	t.fillClass(c, spec.Namespace)
+	c.lookups = &lookupCache{thread: t}
 	if spec.Cell != nil {
 		spec.Cell.Value = Of(c)
 	}
@@ -246,12 +237,6 @@ func Mangle(class, name string) string {
 	return "_" + class + name
 }
 
-// constructionCache spares a class the lookups of __new__ and __init__.
-type constructionCache struct {
-	epoch        uint64
-	create, init Value
-}
-
 // Call implements Callable.
 func (c *Type) Call(t *Thread, args []Value, names []string) Value {
 	if c.meta != nil {
@@ -268,30 +253,24 @@ func (c *Type) Construct(t *Thread, args []Value, names []string) Value {
 	case !c.hasInstances:
 		panic(t.Refusef("calling the type %s is not supported", c.FullName()))
 	}
-	cache := c.construction
-	if cache.epoch != t.classEpoch {
-		cache = constructionCache{t.classEpoch, c.Lookup(nameNew), c.Lookup(nameInit)}
-		if c.user {
-			c.construction = cache
-		}
-	}
+	create, initialize := c.Lookup(nameNew), c.Lookup(nameInit)
 	var self Value
-	if cache.create == objectNew {
+	if create == objectNew {
 		self = Of(t.NewInstance(c))
-		if cache.init == objectInit && len(args) > 0 {
+		if initialize == objectInit && len(args) > 0 {
 			panic(t.TypeErrorf("%s() takes no arguments", c.Name))
 		}
 	} else {
-		self = t.CallWithSelf(t.bind(cache.create, Value{}, c), Of(c), args, names)
+		self = t.CallWithSelf(t.bind(create, Value{}, c), Of(c), args, names)
 		if !self.Type().IsSubtype(c) {
 			return self
 		}
-		cache.init = self.Type().Lookup(nameInit)
+		initialize = self.Type().Lookup(nameInit)
 	}
-	if cache.init == objectInit {
+	if initialize == objectInit {
 		return self
 	}
-	if result := t.callMethod(cache.init, self, args, names); result != None {
+	if result := t.callMethod(initialize, self, args, names); result != None {
 		panic(t.TypeErrorf("__init__() should return None, not '%s'", result.TypeName()))
 	}
 	return self

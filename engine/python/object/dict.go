@@ -140,8 +140,23 @@ func (d *Dict) setNamed(t *Thread, name *Str, v Value) int {
 	return len(d.entries) - 1
 }
 
+// literal finds a string in a small dict by its pointer, which equal literals of a program share. It may miss.
+func (d *Dict) literal(key Value) *entry {
+	if s, ok := key.Object().(*Str); ok && d.index == nil {
+		for i := range d.entries {
+			if d.entries[i].key.is(s) {
+				return &d.entries[i]
+			}
+		}
+	}
+	return nil
+}
+
 // Get returns the value for a key.
 func (d *Dict) Get(t *Thread, key Value) (Value, bool) {
+	if e := d.literal(key); e != nil {
+		return e.value, true
+	}
 	if i := d.find(t, key, t.Hash(key)); i >= 0 {
 		return d.entries[i].value, true
 	}
@@ -150,6 +165,10 @@ func (d *Dict) Get(t *Thread, key Value) (Value, bool) {
 
 // Set sets the value for a key.
 func (d *Dict) Set(t *Thread, key, v Value) {
+	if e := d.literal(key); e != nil {
+		e.value = v
+		return
+	}
 	hash := t.Hash(key)
 	if i := d.find(t, key, hash); i >= 0 {
 		d.entries[i].value = v
@@ -169,13 +188,6 @@ func (d *Dict) insert(t *Thread, e entry) {
 		d.link(t, len(d.entries)-1)
 	} else if len(d.entries) > maxScanned {
 		d.reindex(t)
-	}
-}
-
-// Reserve makes room for n entries in all.
-func (d *Dict) Reserve(t *Thread, n int) {
-	if n > cap(d.entries) {
-		d.rebuild(t, n)
 	}
 }
 

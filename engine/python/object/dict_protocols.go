@@ -162,31 +162,52 @@ func (it *dictIterator) Measure(m *Meter) {
 }
 
 func (it *dictIterator) Next(t *Thread) (Value, bool) {
+	e := it.advance(t)
+	switch {
+	case e == nil:
+		return Value{}, false
+	case it.view == DictKeysType:
+		return e.key, true
+	case it.view == DictValuesType:
+		return e.value, true
+	}
+	return t.Pair(e.key, e.value), true
+}
+
+func (it *dictIterator) Width() int {
+	if it.view == DictItemsType {
+		return 2
+	}
+	return 0
+}
+
+func (it *dictIterator) Fill(t *Thread, row []Value) bool {
+	e := it.advance(t)
+	if e != nil {
+		row[0], row[1] = e.key, e.value
+	}
+	return e != nil
+}
+
+func (it *dictIterator) advance(t *Thread) *entry {
 	d := it.dict
 	switch {
 	case d == nil:
-		return Value{}, false
+		return nil
 	case d.count != it.count:
 		panic(t.Errorf(RuntimeError, "dictionary changed size during iteration"))
 	case d.version != it.version:
 		panic(t.Refusef("the dict's keys changed during iteration; iterate over list(d)"))
 	}
-	for uint(it.next) < uint(len(d.entries)) {
+	for ; uint(it.next) < uint(len(d.entries)); t.Work(1) {
 		e := &d.entries[it.next]
 		it.next += it.step
-		switch {
-		case e.key.IsAbsent():
-			t.Work(1)
-		case it.view == DictKeysType:
-			return e.key, true
-		case it.view == DictValuesType:
-			return e.value, true
-		default:
-			return t.Pair(e.key, e.value), true
+		if !e.key.IsAbsent() {
+			return e
 		}
 	}
 	it.dict = nil
-	return Value{}, false
+	return nil
 }
 
 // DictView is the keys, values or items of a dict.

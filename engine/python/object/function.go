@@ -138,6 +138,20 @@ func (fn *Function) Call(t *Thread, args []Value, names []string) Value {
 	return result
 }
 
+// callDirectly calls a function that Accepts self and args.
+func (fn *Function) callDirectly(t *Thread, self Value, args []Value) Value {
+	mark := t.top
+	slots := t.Reserve(fn.Code.Slots)
+	slots[0] = self
+	for i, arg := range args {
+		slots[1+i] = arg
+	}
+	fn.FillDefaults(slots, 1+len(args))
+	result := t.Run(fn, slots)
+	t.top = mark
+	return result
+}
+
 func (fn *Function) arrange(t *Thread, slots, args []Value, names []string) {
 	code := fn.Code
 	if given := len(args) - len(names); given > code.Positional && !code.HasRest && fn.Defaults != nil {

@@ -81,12 +81,17 @@ func (g *Generator) Resume(t *Thread, sent Value, thrown *Exception) (Value, boo
 	if raised == nil {
 		return result, false
 	}
-	if raised.Is(StopIteration) {
-		wrapper := t.Errorf(RuntimeError, "generator raised StopIteration")
-		wrapper.Cause, wrapper.Context, wrapper.SuppressContext = raised, raised, true
-		panic(wrapper)
+	panic(t.LeavingGenerator(raised))
+}
+
+// LeavingGenerator returns, for a panic, what an exception becomes when a generator does not catch it.
+func (t *Thread) LeavingGenerator(e *Exception) *Exception {
+	if !e.Is(StopIteration) {
+		return t.Reraise(e)
 	}
-	panic(t.Reraise(raised))
+	wrapper := t.Errorf(RuntimeError, "generator raised StopIteration")
+	wrapper.Cause, wrapper.Context, wrapper.SuppressContext = e, e, true
+	return wrapper
 }
 
 func (g *Generator) finish(t *Thread) {

@@ -90,10 +90,22 @@ func (t *Thread) Reversed(v Value) Value {
 // Next steps an iterator.
 func (t *Thread) Next(it Iterator) (Value, bool) {
 	t.Work(workPerItem)
+	if sequence, ok := it.(*sequenceIterator); ok {
+		return sequence.Next(t)
+	}
 	t.Enter()
 	item, ok := it.Next(t)
 	t.Leave()
 	return item, ok
+}
+
+// NextRow is the Next of Rows.
+func (t *Thread) NextRow(rows Rows) (Value, bool) {
+	tuple, mark := t.MakeTuple(rows.Width()), t.top
+	t.Keep(Of(tuple))
+	ok := rows.Fill(t, tuple.Items)
+	t.top = mark
+	return Of(tuple), ok
 }
 
 // Each yields the items of an iterable.

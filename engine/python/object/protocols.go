@@ -41,6 +41,14 @@ type (
 		Object
 		Next(t *Thread) (Value, bool)
 	}
+	// Rows is an iterator over tuples that a loop can unpack without their being made.
+	Rows interface {
+		Iterator
+		// Width is the length of each tuple, or 0 if the items are not tuples after all.
+		Width() int
+		// Fill puts the next tuple's items in row, and reports whether there was one.
+		Fill(t *Thread, row []Value) bool
+	}
 	// HasHash gives hash(self). Without it an object hashes by identity, or is unhashable if it has HasCompare.
 	HasHash interface{ Hash(t *Thread) int64 }
 	// HasRepr gives repr(self). Without it repr is refused, since CPython's would show an address.

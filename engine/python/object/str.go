@@ -5,6 +5,9 @@ import (
 	"unicode/utf8"
 )
 
+// minTextBytes is the room that a TextBuilder starts with.
+const minTextBytes = 32
+
 // maxEagerHashBytes is the length up to which a string's hash is worked out when it is made.
 const maxEagerHashBytes = 48
 
@@ -179,6 +182,7 @@ func (b *TextBuilder) Write(text string) {
 			panic(b.T.outOfMemory())
 		}
 		b.T.Alloc(size)
+		b.builder.Grow(max(len(text), minTextBytes))
 	}
 	b.builder.WriteString(text)
 }

@@ -104,12 +104,13 @@ func (t *Thread) Grant(work int64) { t.limits.Work += work }
 func (t *Thread) Enter() {
 	t.depth++
 	if t.depth > t.limits.Recursion {
-		t.tooDeep()
+		panic(t.tooDeep())
 	}
 }
 
-func (t *Thread) tooDeep() {
-	panic(t.Limitf("recursion", "calls or values are nested more than %d deep", t.limits.Recursion))
+//go:noinline
+func (t *Thread) tooDeep() *Stop {
+	return t.Limitf("recursion", "calls or values are nested more than %d deep", t.limits.Recursion)
 }
 
 // Leave ends a level of recursion.

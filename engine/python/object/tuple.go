@@ -14,28 +14,6 @@ func (t *Thread) NewTuple(items ...Value) Value {
 	return Of(&Tuple{items})
 }
 
-// MakeTuple returns a tuple of n absent items to fill. A short one takes one allocation.
-func (t *Thread) MakeTuple(n int) *Tuple {
-	t.Alloc(ObjectBytes + n*ValueBytes)
-	switch n {
-	case 2:
-		block := new(struct {
-			Tuple
-			items [2]Value
-		})
-		block.Items = block.items[:]
-		return &block.Tuple
-	case 3:
-		block := new(struct {
-			Tuple
-			items [3]Value
-		})
-		block.Items = block.items[:]
-		return &block.Tuple
-	}
-	return &Tuple{make([]Value, n)}
-}
-
 // Pair returns (a, b).
 func (t *Thread) Pair(a, b Value) Value {
 	pair := t.MakeTuple(2)

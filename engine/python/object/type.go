@@ -55,8 +55,8 @@ type Type struct {
 	hasAttrs     bool  // its instances take attributes that no __slots__ names
 	isException  bool
 	slots        []string
-	attrsHint    int // how many attributes its instances have had, to size the next
-	construction constructionCache
+	attrsHint    int          // how many attributes its instances have had, to size the next
+	lookups      *lookupCache // of a class that the program made
 }
 
 // NewType returns a native type. The name has its module in front, unless it is a builtin.
@@ -100,6 +100,28 @@ func (c *Type) IsSubtype(base *Type) bool { return c == base || slices.Contains(
 
 // Lookup returns the attribute of c or its ancestors, unbound, or an absent value.
 func (c *Type) Lookup(name *Str) Value {
+	cache := c.lookups
+	if cache == nil {
+		return c.search(name)
+	}
+	recent := &cache.recent[uint64(name.hash)%uint64(len(cache.recent))]
+	if recent.name != name || recent.epoch != cache.thread.classEpoch {
+		recent.name, recent.attr, recent.epoch = name, c.search(name), cache.thread.classEpoch
+	}
+	return recent.attr
+}
+
+// lookupCache has a class's latest lookups, most of which are of special methods.
+type lookupCache struct {
+	thread *Thread
+	recent [13]struct {
+		name  *Str
+		attr  Value
+		epoch uint64
+	}
+}
+
+func (c *Type) search(name *Str) Value {
 	if v := c.attrs.Named(name); !v.IsAbsent() {
 		return v
 	}

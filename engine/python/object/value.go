@@ -175,6 +175,20 @@ func (v Value) Object() Object {
 	return *(*Object)(unsafe.Pointer(&words))
 }
 
+// instanceTable is the bits of any *Instance.
+var instanceTable = Of((*Instance)(nil)).bits
+
+// instance is a quick v.Object().(*Instance), which gives nil for any other value.
+func (v Value) instance() *Instance {
+	if v.bits == instanceTable && v.tag() >= uintptr(KindObject) {
+		return (*Instance)(v.ptr)
+	}
+	return nil
+}
+
+// is reports whether v is s itself.
+func (v Value) is(s *Str) bool { return v.ptr == unsafe.Pointer(s) }
+
 // Plain returns the int, float, str, tuple, list, dict or set inside an instance of a subclass, and any other
 // value as it is.
 func (v Value) Plain() Value {

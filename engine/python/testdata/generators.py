@@ -273,3 +273,18 @@ def unmanaged():
 log.clear()
 print(list(managed()), log)
 fails(unmanaged)
+
+log.clear()
+assert any(note(x) > 1 for row in ([0, 1], [2, 3], [4]) for x in row) and log == [0, 1, 2]
+assert all(x for x in ()) and not all(note(x) for x in (1, 0, 1)) and sum(0.1 for _ in range(10)) == 1.0
+assert sum(sum(y for y in range(x)) for x in range(4)) == 4 and sum(x for x in ()) == 0
+fails(lambda: sum(next(iter(())) for _ in "a"))
+fails(lambda: sum(x for x in "a"))
+
+
+def summing():
+    yield sum(x for x in (yield "numbers"))
+
+
+g = summing()
+assert next(g) == "numbers" and g.send([1, 2]) == 3
