@@ -79,15 +79,16 @@ func (p *plan) schedule(s *Sim, motion *Step) error {
 }
 
 func (p *plan) checkLength() error {
-	if p.steps < 1 || p.steps > MaxSteps {
+	if len(p.segments) == 0 || p.steps > MaxSteps {
 		return fmt.Errorf("segments must add up to between 1 and %d steps, not %d; split the schedule over several calls", MaxSteps, p.steps)
 	}
 	return nil
 }
 
 func (p *plan) addSegment(model *Model, given *Segment) error {
-	if given.NSteps < 1 || given.NSteps > MaxSteps {
-		return fmt.Errorf("nsteps: must be from 1 to %d, not %d", MaxSteps, given.NSteps)
+	// Only a program can ask for no steps, which sets the inputs and measures.
+	if given.NSteps < 0 || given.NSteps > MaxSteps {
+		return fmt.Errorf("nsteps: must be from 0 to %d, not %d", MaxSteps, given.NSteps)
 	}
 	var err error
 	if p.changes, err = given.Ctrl.appendChanges(model, p.changes); err != nil {

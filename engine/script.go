@@ -21,10 +21,16 @@ type Runner interface {
 	Run(*Driver) error
 }
 
-// ScriptFailure is an error in a script itself, as opposed to one of the physics.
-type ScriptFailure struct{ Message string }
+// ScriptFailure is the error of a script that began to run.
+type ScriptFailure struct {
+	Message string
+	// Cause is the failure of the physics that ended the script, if one did.
+	Cause error
+}
 
 func (f *ScriptFailure) Error() string { return f.Message }
+
+func (f *ScriptFailure) Unwrap() error { return f.Cause }
 
 // Result is what a script concluded. The marks' steps count from the script's start.
 type Result struct {

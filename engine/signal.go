@@ -56,6 +56,9 @@ const (
 	WrenchGauge
 )
 
+// Cost is how many numbers are computed to measure it.
+func (s *Signal) Cost() int { return s.channel.Width }
+
 // Columns names each number, as "qpos[2]" or "body:hand.x".
 func (s *Signal) Columns() []string { return s.names(s.parts) }
 

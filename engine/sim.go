@@ -117,7 +117,8 @@ func (s *Sim) Apply(command Command, watch *Watch) (Outcome, error) {
 		watch = &Watch{}
 	}
 	outcome, err := s.attempt(command, watch)
-	if _, physical := errors.AsType[*Failure](err); physical && outcome.Taken > 0 {
+	//nolint:errorlint // a script says itself where its physics failed
+	if _, physical := err.(*Failure); physical && outcome.Taken > 0 {
 		err = fmt.Errorf("at step %d of the call, %w", outcome.Taken, err)
 	}
 	if err != nil {

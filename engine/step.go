@@ -91,6 +91,11 @@ type Watch struct {
 	Rules *Rules
 }
 
+// Guarded is the same motion under a guard.
+func (c *Step) Guarded(bodyName string, forceLimit float64) StepGuarded {
+	return StepGuarded{bodyName, forceLimit, c.NSteps, c.Ctrl, c.Ramp, c.Forces, c.Mocap, c.Until, c.Segments}
+}
+
 func (c *Step) apply(s *Sim, watch *Watch) (Outcome, error) {
 	return s.step(c, c, noGuard, watch)
 }

@@ -54,7 +54,7 @@ func (c *Cursor) Record(signals []string) (*Recording, error) {
 
 // GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
 func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
-	for _, tool := range []*calls.Tool{calls.StepGuarded} {
+	for _, tool := range []*calls.Tool{calls.StepGuarded, calls.RunProgram} {
 		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
 			var bodies []string
 			if err == nil {
