@@ -66,7 +66,7 @@ lint: mujoco linter
 	$(WINDOW_PATHS) "$(GOLANGCI_LINT)" run
 
 docs: mujoco
-	go test ./tests/project -run TestToolReferenceIsCurrent -update
+	go test ./tests/project -run ReferenceIsCurrent -update
 
 install: release-tree
 	PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" $(TREE)/install.sh

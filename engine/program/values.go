@@ -1,14 +1,11 @@
 package program
 
 import (
-	"math"
 	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/python/numpy"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
 // recordType is a kind of object that a method of sim returns, with the names of its fields.

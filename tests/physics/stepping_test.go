@@ -192,4 +192,3 @@ func TestALongScheduleReplays(t *testing.T) {
 	open(home.Start(), "a", sample("peg")).do("step", object{"segments": segments})
 	require.EqualValues(t, len(segments), home.Replays())
 }
-

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -54,15 +53,15 @@ func TestWhatIsLackingIsRefusedBeforeTheFirstStep(t *testing.T) {
 	t.Parallel()
 	_, server := start(t, "pendulum")
 	for source, phrases := range map[string][]string{
-		"import time\n" + body("sim.step()"):           {"line 1, column", "sim.time"},
-		body("sim.step()", "open('/etc/hostname')"):    {"line 5, column 5", "open"},
-		body("sim.step()", "np.fft.fft([1])"):          {"line 5, column", "fft"},
-		body("sim.step(", "return 1"):                  {"SyntaxError", "line"},
-		"def main(sim):\n    pass\n":                   {"def run(sim, params)"},
-		body("return {'ok': 1}"):                       {"run must return a short string", "sim.metric"},
-		body("sim.stepp()"):                            {"AttributeError", "stepp"},
-		body("np.random.default_rng().normal()"):       {"seed"},
-		body("sim.step(1, [float('nan')])"):            {"ValueError", "NaN"},
+		"import time\n" + body("sim.step()"):            {"line 1, column", "sim.time"},
+		body("sim.step()", "open('/etc/hostname')"):     {"line 5, column 5", "open"},
+		body("sim.step()", "np.fft.fft([1])"):           {"line 5, column", "fft"},
+		body("sim.step(", "return 1"):                   {"SyntaxError", "line"},
+		"def main(sim):\n    pass\n":                    {"def run(sim, params)"},
+		body("return {'ok': 1}"):                        {"run must return a short string", "sim.metric"},
+		body("sim.stepp()"):                             {"AttributeError", "stepp"},
+		body("np.random.default_rng().normal()"):        {"seed"},
+		body("sim.step(1, [float('nan')])"):             {"ValueError", "NaN"},
 		body("sim.step(forces={'pole': [1e99, 0, 0]})"): {"ValueError", "forces"},
 	} {
 		server.Fail("run_program", program(source), phrases...)
@@ -74,13 +73,13 @@ func TestLimitsAreNamedAndCannotBeCaught(t *testing.T) {
 	t.Parallel()
 	home, server := start(t, "pendulum")
 	limits := map[string]string{
-		"sim.step(1000)":                      "step limit",
-		"sim.mark('again')":                   "mark limit",
+		"sim.step(1000)":    "step limit",
+		"sim.mark('again')": "mark limit",
 		"sim.metric(str(sim.step(1)) + str(sim.time), 1)": "metric limit",
-		"sim.mark('x' * 201)":                 "text limit",
-		"np.zeros(10**10)":                    "memory limit",
-		"run(sim, params)":                    "recursion limit",
-		"print('x' * 10**6)":                  "printed text limit",
+		"sim.mark('x' * 201)":                             "text limit",
+		"np.zeros(10**10)":                                "memory limit",
+		"run(sim, params)":                                "recursion limit",
+		"print('x' * 10**6)":                              "printed text limit",
 	}
 	if testkit.Torture() {
 		limits["pass"], limits["sim.set_state(qpos=[1])"], limits["sim.read('qacc')"] = "work limit", "work limit", "work limit"
@@ -112,4 +111,3 @@ func TestACancelledProgramStopsAndStarvesNobody(t *testing.T) {
 	require.True(t, strings.Contains(events[0].Reply, "cancelled"), events[0].Reply)
 	require.EqualValues(t, 1, home.Replays())
 }
-

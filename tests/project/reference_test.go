@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,13 +14,43 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated part of docs/tools.md")
+var update = flag.Bool("update", false, "rewrite the generated parts of the manual")
 
-const generatedMark = "<!-- \"make docs\" writes the rest of this page from the tools' schemas. -->\n"
+var generatedMark = regexp.MustCompile(`<!-- "make docs" writes the rest of this page .*-->\n`)
+
+// requireGenerated compares the end of a page with what the code gives, or under -update, rewrites it.
+func requireGenerated(t *testing.T, page, current string) {
+	t.Helper()
+	path := inCheckout(t, page)
+	text := read(t, path)
+	mark := generatedMark.FindStringIndex(text)
+	require.NotNil(t, mark)
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(text[:mark[1]]+current), 0o644))
+		return
+	}
+	require.Equal(t, current, text[mark[1]:], "%s is out of date; run make docs", page)
+}
+
+func TestSubsetReferenceIsCurrent(t *testing.T) {
+	t.Parallel()
+	subset := python.Standard().Subset()
+	var current strings.Builder
+	table := func(heading string, groups []python.Group) {
+		fmt.Fprintf(&current, "\n| %s | Has |\n|---|---|\n", heading)
+		for _, group := range groups {
+			fmt.Fprintf(&current, "| `%s` | %s |\n", group.Name, strings.Join(group.Names, " "))
+		}
+	}
+	table("Module", append([]python.Group{{Name: "builtins", Names: slices.Concat(subset.Builtins, subset.Exceptions)}}, subset.Modules...))
+	table("Type", subset.Types)
+	requireGenerated(t, "docs/programs.md", current.String())
+}
 
 // declaredTools lists every tool. It makes no connection.
 func declaredTools(t *testing.T) []*sdk.Tool {
@@ -33,21 +64,20 @@ func declaredTools(t *testing.T) []*sdk.Tool {
 
 func TestToolReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
-	path := inCheckout(t, "docs/tools.md")
-	written, generated, marked := strings.Cut(read(t, path), generatedMark)
-	require.True(t, marked)
 	var current strings.Builder
 	for _, tool := range declaredTools(t) {
-		fmt.Fprintf(&current, "\n### `%s`\n\n%s\n\n*%s*\n", tool.Name, tool.Description, hints(tool.Annotations))
+		fmt.Fprintf(&current, "\n### `%s`\n\n%s\n\n*%s*\n", tool.Name, firstLine(tool.Description), hints(tool.Annotations))
 		if rows := argumentRows("", tool.InputSchema.(*jsonschema.Schema)); rows != "" {
 			current.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n" + rows)
 		}
 	}
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(written+generatedMark+current.String()), 0o644))
-		return
-	}
-	require.Equal(t, current.String(), generated, "docs/tools.md is out of date; run make docs")
+	requireGenerated(t, "docs/tools.md", current.String())
+}
+
+// firstLine leaves out a description's example, which another page has.
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }
 
 func hints(a *sdk.ToolAnnotations) string {
