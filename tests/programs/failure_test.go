@@ -2,7 +2,6 @@ package programs
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"time"
 
@@ -107,7 +106,6 @@ func TestACancelledProgramStopsAndStarvesNobody(t *testing.T) {
 	cancel()
 	require.ErrorIs(t, <-ended, context.Canceled)
 	require.Zero(t, server.Call("get_state", object{"session_id": "a"}).Number("time"))
-	events := home.Events("--tool", "mujoco_run_program")
-	require.True(t, strings.Contains(events[0].Reply, "cancelled"), events[0].Reply)
+	require.Contains(t, server.Call("get_history", object{"tool": "run_program"}).Rows()[0]["error"], "cancelled")
 	require.EqualValues(t, 1, home.Replays())
 }
