@@ -3,7 +3,6 @@ package eventlog
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -159,19 +158,9 @@ func (s *Store) write(r *record, limits journalLimits) error {
 
 // PutBlobs stores blobs durably, for events that are about to name them.
 func (s *Store) PutBlobs(blobs []Blob) error {
-	if err := s.Stopped(); err != nil {
-		return err
-	}
-	blobs = slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return s.log.HasBlob(blob.Hash) })
-	if len(blobs) == 0 {
-		return nil
-	}
-	if err := s.log.db.commit(nil, compressBlobs(blobs)); err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.commitFailed(err)
-	}
-	return nil
+	batch := s.NewBlobBatch()
+	batch.Add(blobs...)
+	return batch.Put()
 }
 
 // commitFailed stops the store, unless the cause may pass. The caller holds mu.

@@ -106,8 +106,8 @@ func (c *capture) shown(name fileName) string {
 	return from(filepath.Dir(c.given[name.Part]), name.Path)
 }
 
-// sources lists what has been read, and returns the contents by hash.
-func (c *capture) sources(recipe content.Recipe) (*content.Sources, map[content.Hash][]byte) {
+// sources lists what has been read, and returns the contents by hash. known has hashes that need not be taken again.
+func (c *capture) sources(recipe content.Recipe, known map[fileName]content.Hash) (*content.Sources, map[content.Hash][]byte) {
 	sortKey := func(name fileName) string {
 		if name == c.top(name.Part) {
 			return ""
@@ -120,7 +120,10 @@ func (c *capture) sources(recipe content.Recipe) (*content.Sources, map[content.
 	sources, contents := &content.Sources{Recipe: recipe}, map[content.Hash][]byte{}
 	for _, name := range names {
 		data := c.files[name]
-		file := content.SourceFile{Part: name.Part, Path: name.Path, Hash: content.Sum(data), Size: int64(len(data))}
+		file := content.SourceFile{Part: name.Part, Path: name.Path, Hash: known[name], Size: int64(len(data))}
+		if file.Hash.IsZero() {
+			file.Hash = content.Sum(data)
+		}
 		sources.Files, contents[file.Hash] = append(sources.Files, file), data
 	}
 	sources.Folder = maskedFolder(filepath.Dir(c.tops[0]), sources)

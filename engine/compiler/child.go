@@ -44,6 +44,7 @@ func RunIfChild() {
 	if files.parent.messages.Decode(&j) != nil {
 		os.Exit(1)
 	}
+	mujoco.DedicateProcess()
 	go watchSelf(j.Settings.MaxMemoryBytes)
 	mjb, warnings, err := build(&j, files)
 	if err != nil {
@@ -71,36 +72,40 @@ func peakResidentBytes() int64 {
 	return usage.Maxrss << 10
 }
 
-// build returns MJB bytes that have been loaded and stepped, as the parent will.
+// build returns the MJB bytes of a model that has been stepped.
 func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
 	// In "/", the mounts cover relative paths too.
 	if err = os.Chdir("/"); err != nil {
 		return nil, nil, err
 	}
-	mjb, _ = files.ask(message{File: fileName{0, j.Tops[0]}})
-	size := int64(len(mjb))
-	if !mujoco.IsMJB(mjb) || !j.Recipe.IsZero() {
-		var compiled *mujoco.Model
-		if compiled, warnings, err = assemble(j, files); err != nil {
-			return nil, nil, withVersion(err)
+	var model *mujoco.Model
+	if mjb, _ = files.ask(message{File: fileName{0, j.Tops[0]}}); mujoco.IsMJB(mjb) && j.Recipe.IsZero() {
+		if err = checkSize(int64(len(mjb)), j.Settings); err == nil {
+			model, err = mujoco.LoadModel(mjb)
 		}
-		if size = compiled.Size(); size <= j.Settings.MaxCompiledBytes {
-			mjb = compiled.Packed()
+	} else if model, warnings, err = assemble(j, files); err == nil {
+		if err = checkSize(model.Size(), j.Settings); err == nil {
+			mjb = mujoco.NewBuffer(int(model.Size()))
+			model.Save(mjb)
 		}
-		compiled.Close()
 	}
-	if size > j.Settings.MaxCompiledBytes {
-		return nil, nil, fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)",
-			size>>20, j.Settings.MaxCompiledBytes>>20, ModelSizeSetting)
-	}
-	model, err := mujoco.LoadModel(mjb)
 	if err == nil {
 		err = try(model, j.Settings.MaxStepTime)
 	}
-	if err == nil && j.Inspect {
+	if err != nil {
+		return nil, nil, withVersion(err)
+	}
+	if j.Inspect {
 		warnings = append(warnings, inspect(model)...)
 	}
-	return mjb, warnings, err
+	return mjb, warnings, nil
+}
+
+func checkSize(bytes int64, settings Settings) error {
+	if bytes > settings.MaxCompiledBytes {
+		return fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)", bytes>>20, settings.MaxCompiledBytes>>20, ModelSizeSetting)
+	}
+	return nil
 }
 
 // withVersion says whose schema a file broke, since files are often written for another MuJoCo.

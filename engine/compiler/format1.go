@@ -32,8 +32,12 @@ func (l *Library) AsFormat1(ctx context.Context, today *content.Sources, wanted 
 	slices.SortFunc(former.Files[1:], func(a, b content.SourceFile) int { return cmp.Compare(a.Path, b.Path) })
 	// Only compiling tells which of the files it read: as a rule, not a URDF's visual meshes.
 	result, read, err := l.compileRecorded(ctx, former, blob)
-	if err != nil || read.ModelHash().String() != wanted {
+	if err != nil {
 		return nil, context.Cause(ctx) // files that it could not compile are not the snapshot's
+	}
+	defer result.mjb.Free()
+	if read.ModelHash().String() != wanted {
+		return nil, nil
 	}
 	lease, err := l.adopt(read.ModelHash(), result.mjb)
 	if err != nil {

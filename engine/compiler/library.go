@@ -113,11 +113,13 @@ func (l *Library) adopt(modelHash content.Hash, mjb []byte) (*Lease, error) {
 	if err != nil {
 		return nil, err
 	}
+	var saving sync.WaitGroup
+	saving.Go(func() { l.cache.put(key, mjb) })
+	defer saving.Wait()
 	model, err := mujoco.LoadModel(mjb)
 	if err != nil {
 		return nil, err
 	}
-	l.cache.put(key, mjb)
 	return l.lease(modelHash, model), nil
 }
 

@@ -26,6 +26,10 @@ type Input struct {
 	// PlainURDF reads URDF as MuJoCo alone does.
 	PlainURDF   bool
 	Attachments []Attachment
+
+	// OnRead, if not nil, is given files while MuJoCo compiles them, one at a time and never after Load has returned.
+	// It is a head start on Loaded.Contents.
+	OnRead func(content.Hash, []byte)
 }
 
 // File is the top file of a model or of an attachment.
@@ -64,7 +68,7 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 	if err != nil {
 		return nil, err
 	}
-	tops, _ := c.sources(recipe)
+	tops, _ := c.sources(recipe, nil)
 	key, err := cacheKey("listing", listingVersion, c.tops, tops)
 	if err != nil {
 		return nil, err
@@ -72,7 +76,16 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 	if loaded := l.loadUnchanged(c, key, stored); loaded != nil {
 		return loaded, nil
 	}
-	result, err := l.compile(ctx, tops, true, func(name fileName, _ bool) ([]byte, bool, error) { return c.read(name) })
+	digests := &digester{onRead: input.OnRead, hashes: map[fileName]content.Hash{}}
+	result, err := l.compile(ctx, tops, true, func(name fileName, _ bool) ([]byte, bool, error) {
+		_, known := c.files[name]
+		data, found, err := c.read(name)
+		if found && !known {
+			digests.add(name, data)
+		}
+		return data, found, err
+	})
+	hashes := digests.wait()
 	if err != nil {
 		err = c.explain(err)
 		// MuJoCo looks beside a link to the top file, and the model's other files are more often beside its target.
@@ -85,7 +98,8 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 		}
 		return nil, err
 	}
-	sources, contents := c.sources(recipe)
+	defer result.mjb.Free()
+	sources, contents := c.sources(recipe, hashes)
 	lease, err := l.adopt(sources.ModelHash(), result.mjb)
 	if err != nil {
 		return nil, err
@@ -149,6 +163,7 @@ func (l *Library) Rebuild(ctx context.Context, sources *content.Sources, blob Re
 	if err != nil {
 		return nil, fmt.Errorf("compiling the recorded model %s: %w", modelHash.Short(), err)
 	}
+	defer result.mjb.Free()
 	return l.adopt(modelHash, result.mjb)
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -26,9 +27,9 @@ func Executable() (string, error) {
 	return os.Executable()
 }
 
-// compiled is what the child made.
+// compiled is what the child made. Whoever gets it frees mjb.
 type compiled struct {
-	mjb      []byte
+	mjb      mujoco.Buffer
 	warnings []string
 }
 
@@ -58,12 +59,11 @@ func compileInChild(ctx context.Context, j *job, source fileSource) (*compiled, 
 	}
 	result, answered, err := converse(toChild, fromChild, j, source)
 	if answered {
-		cancel()
+		go func() { _ = child.Wait() }() // cancel ends it, and freeing its memory takes a while
+		return result, err
 	}
 	exit := child.Wait()
 	switch {
-	case answered:
-		return result, err
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case child.ProcessState.ExitCode() == exitMemory:
@@ -79,18 +79,15 @@ func compileInChild(ctx context.Context, j *job, source fileSource) (*compiled, 
 func converse(toChild io.Writer, fromChild io.Reader, j *job, source fileSource) (result *compiled, answered bool, err error) {
 	child := newWire(fromChild, toChild)
 	for err = child.encoder.Encode(j); err == nil; {
-		request, mjb, receiveErr := child.receive()
+		request, receiveErr := child.receive()
 		switch {
 		case receiveErr != nil:
 			return nil, false, receiveErr
 		case request.Error != "":
 			return nil, true, errors.New(unstagedText(request.Error))
 		case request.File.Path == "":
-			result = &compiled{mjb: mjb}
-			for _, warning := range request.Warnings {
-				result.warnings = append(result.warnings, unstagedText(warning))
-			}
-			return result, true, nil
+			result, err = receiveModel(child, request)
+			return result, err == nil, err
 		}
 		data, found, sourceErr := source(request.File, request.Probe)
 		if sourceErr != nil {
@@ -102,6 +99,18 @@ func converse(toChild io.Writer, fromChild io.Reader, j *job, source fileSource)
 		err = child.send(message{Found: found}, data)
 	}
 	return nil, false, err
+}
+
+func receiveModel(child *wire, last message) (*compiled, error) {
+	result := &compiled{mjb: mujoco.NewBuffer(last.Size)}
+	if _, err := io.ReadFull(child.in, result.mjb); err != nil {
+		result.mjb.Free()
+		return nil, err
+	}
+	for _, warning := range last.Warnings {
+		result.warnings = append(result.warnings, unstagedText(warning))
+	}
+	return result, nil
 }
 
 // mounts covers every path that could name a file for a child that works in "/", since MuJoCo opens

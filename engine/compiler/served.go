@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -44,8 +46,9 @@ func (s *served) ask(request message) (data []byte, found bool) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	sendErr := s.parent.send(request, nil)
-	answer, data, err := s.parent.receive()
-	if sendErr != nil || err != nil {
+	answer, receiveErr := s.parent.receive()
+	data = make([]byte, answer.Size)
+	if _, err := io.ReadFull(s.parent.in, data); errors.Join(sendErr, receiveErr, err) != nil {
 		os.Exit(1)
 	}
 	return data, answer.Found

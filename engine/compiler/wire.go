@@ -40,10 +40,8 @@ func (w *wire) send(m message, data []byte) error {
 	return err
 }
 
-func (w *wire) receive() (m message, data []byte, err error) {
-	if err = w.messages.Decode(&m); err == nil {
-		data = make([]byte, m.Size)
-		_, err = io.ReadFull(w.in, data)
-	}
-	return m, data, err
+// receive reads a message. The caller then reads its Size bytes from in.
+func (w *wire) receive() (m message, err error) {
+	err = w.messages.Decode(&m)
+	return m, err
 }

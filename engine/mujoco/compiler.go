@@ -98,3 +98,6 @@ func readModelFile(path *C.char, size *C.int) unsafe.Pointer {
 
 // cString is text for a C function that does not keep it.
 func cString(text string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(text + "\x00"))) }
+
+// DedicateProcess lets compiling use all cores and keep the memory that it frees. It is for a process that then ends.
+func DedicateProcess() { C.shim_dedicate_process() }

@@ -6,13 +6,13 @@
 
 #include <sys/mman.h>
 
-static _Thread_local int loading_model;
+static _Thread_local int making_model;
 
 // MuJoCo's own allocator, but a large model asks for huge pages: filling
 // small ones is most of the time that it takes to load.
 void* shim_allocate(size_t size) {
   enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
-  size_t unit = loading_model && size > 2 * HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+  size_t unit = making_model && size > 2 * HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
   void* memory = size ? aligned_alloc(unit, (size + unit - 1) / unit * unit) : NULL;
 #ifdef MADV_HUGEPAGE
   if (memory && unit == HUGE_PAGE) madvise(memory, size / unit * unit, MADV_HUGEPAGE);
@@ -39,8 +39,15 @@ static mjModel* load_model(const void* mjb, int size, char* message) {
 }
 
 mjModel* shim_load_model(const void* mjb, int size, char* message) {
-  loading_model = 1;
+  making_model = 1;
   mjModel* m = load_model(mjb, size, message);
-  loading_model = 0;
+  making_model = 0;
   return m;
+}
+
+void* shim_allocate_mjb(size_t size) {
+  making_model = 1;
+  void* memory = shim_allocate(size);
+  making_model = 0;
+  return memory;
 }

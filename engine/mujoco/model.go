@@ -73,9 +73,23 @@ func (m *Model) Size() int64 { return int64(C.mj_sizeModel(m.c)) }
 // MJB returns the compiled form, which only this MuJoCo version reads.
 func (m *Model) MJB() []byte {
 	mjb := make([]byte, m.Size())
-	C.mj_saveModel(m.c, nil, unsafe.Pointer(&mjb[0]), C.int(len(mjb)))
+	m.Save(mjb)
 	return mjb
 }
+
+// Save is MJB into a buffer of the model's Size.
+func (m *Model) Save(mjb []byte) { C.mj_saveModel(m.c, nil, unsafe.Pointer(&mjb[0]), C.int(len(mjb))) }
+
+// Buffer is memory for an MJB, outside Go's heap. A large one fills several times faster than a slice from make.
+type Buffer []byte
+
+// NewBuffer returns a buffer whose bytes are not cleared.
+func NewBuffer(size int) Buffer {
+	return unsafe.Slice((*byte)(C.shim_allocate_mjb(C.size_t(size))), size)
+}
+
+// Free ends the buffer.
+func (b Buffer) Free() { C.free(unsafe.Pointer(unsafe.SliceData(b))) }
 
 // Close frees the model. It is safe to call twice.
 func (m *Model) Close() {

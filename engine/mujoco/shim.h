@@ -85,8 +85,8 @@ int shim_load_plugin(const char* path, char* message);
 mjtNum shim_libm_sample(mjtNum x, int function);
 
 void* shim_allocate(size_t size);
+void* shim_allocate_mjb(size_t size);
 mjModel* shim_load_model(const void* mjb, int size, char* message);
-mjModel* shim_compile(const char* path, char** mounts, int nmounts, char* message);
 
 int shim_open(ShimSim* sim, const mjModel* model);
 void shim_close(ShimSim* sim);

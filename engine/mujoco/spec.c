@@ -4,8 +4,29 @@
 #include <mujoco/mjxmacro.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#include <sys/sysinfo.h>
+#endif
 
 #include "_cgo_export.h"
+
+#ifdef __GLIBC__
+static int only_compiling;
+
+// This stands in for std::thread::hardware_concurrency. MuJoCo compiles meshes on half as many threads as that
+// reports, which on two cores is one, and has no setting for it. The model does not depend on their number.
+unsigned _ZNSt6thread20hardware_concurrencyEv(void) { return get_nprocs() * (only_compiling ? 2 : 1); }
+#endif
+
+void shim_dedicate_process(void) {
+#ifdef __GLIBC__
+  only_compiling = 1;
+  // Each mesh takes and frees large arrays, which would otherwise be fresh pages every time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
 
 typedef struct {
   void* bytes;  // fetched at the first read, since MuJoCo opens most files only to see that they exist

@@ -5,6 +5,7 @@
 
 #include "shim.h"
 
+void shim_dedicate_process(void);
 mjVFS* shim_mount(char** mounts, int nmounts);
 void shim_unmount(mjVFS* vfs);
 mjSpec* shim_parse(const char* path, const mjVFS* vfs, char* message);

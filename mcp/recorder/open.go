@@ -169,6 +169,8 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 		return nil, err
 	}
 	r := c.recorder
+	batch := r.store.NewBlobBatch()
+	input.OnRead = func(hash content.Hash, data []byte) { batch.Add(eventlog.Blob{Hash: hash, Data: data}) }
 	loaded, err := c.client.models.Load(c.Context(), input, r.store.Committed().HasBlob)
 	if err != nil {
 		return nil, err
@@ -179,7 +181,8 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 	for hash, data := range loaded.Contents {
 		blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
 	}
-	if err = r.store.PutBlobs(blobs); err == nil {
+	batch.Add(blobs...)
+	if err = batch.Put(); err == nil {
 		s.Sim, err = engine.NewSim(loaded.Model, engine.Config{})
 	}
 	if err != nil {
