@@ -143,9 +143,9 @@ func (c *capture) recipe(input *Input) (content.Recipe, error) {
 	case input.PlainURDF && (input.Actuators != "" || input.FloatingBase):
 		return recipe, errors.New("plain_urdf cannot be combined with actuators or floating_base")
 	case input.Actuators != "" && recipe.URDFRules == 0:
-		return recipe, errors.New("actuators is for a URDF; in MJCF, declare them under <actuator>")
+		return recipe, errors.New("actuators is for a URDF, and this file has no <robot>; in MJCF, declare them under <actuator>")
 	case input.FloatingBase && !isRobot(0):
-		return recipe, errors.New("floating_base is for a URDF; in MJCF, give the body a <freejoint/>")
+		return recipe, errors.New("floating_base is for a URDF, and this file has no <robot>; in MJCF, give the body a <freejoint/>")
 	}
 	return recipe, nil
 }

@@ -108,7 +108,7 @@ func TestOnlyAdjacentLinksPassThroughEachOther(t *testing.T) {
 
 func TestFixedLinksKeepTheirNamesUnlessTheFileSaysOtherwise(t *testing.T) {
 	t.Parallel()
-	arm := `<!-- ---- & -->` + link("base", 1) + `<link name="arm"/><link name="tool0"/>` + link("mass", 1) +
+	arm := "<!-- ---- & \xff --> \x1b" + link("base", 1) + `<link name="arm"/><link name="tool0"/>` + link("mass", 1) +
 		joint("continuous", "base", "arm", "0 0 1") + joint("fixed", "arm", "mass", "0 0 1") + joint("fixed", "arm", "tool0", "0 0 1")
 	loaded := build(t, text(`<?xml version="1.1"?>`+robot(arm)))
 	require.Equal(t, []string{"world", "base", "arm", "mass", "tool0"}, loaded.Bodies.Names)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/beevik/etree"
 )
@@ -30,7 +32,7 @@ func isURDF(text []byte) bool {
 	}
 }
 
-// readXML reads UTF-8 text as leniently as MuJoCo does, which allows any declaration, and "--" in a comment.
+// readXML reads UTF-8 text as leniently as MuJoCo does, which allows any declaration and character, and "--" in a comment.
 func readXML(text []byte) (*etree.Document, error) {
 	text = xmlComment.ReplaceAllFunc(xmlDeclaration.ReplaceAll(text, nil), func(comment []byte) []byte {
 		inside := comment[len("<!--") : len(comment)-len("-->")]
@@ -38,13 +40,20 @@ func readXML(text []byte) (*etree.Document, error) {
 	})
 	document := etree.NewDocument()
 	document.ReadSettings.Permissive = true
-	if err := document.ReadFromBytes(bytes.ToValidUTF8(text, []byte("\uFFFD"))); err != nil {
+	if err := document.ReadFromBytes(bytes.Map(legalInXML, text)); err != nil {
 		return nil, err
 	}
 	if document.Root() == nil {
 		return nil, etree.ErrXML
 	}
 	return document, nil
+}
+
+func legalInXML(character rune) rune {
+	if character < ' ' && !strings.ContainsRune("\t\n\r", character) {
+		return utf8.RuneError
+	}
+	return character
 }
 
 func writeXML(document *etree.Document) []byte {

@@ -95,7 +95,7 @@ func driveAndCompare(t *testing.T, paths []string, stepsPerCall int) {
 	home.Env = append(home.Env, "MUJOCO_MCP_MAX_SESSIONS=64")
 	server, drives := home.Start(), make([]*drive, len(paths))
 	for i, path := range paths {
-		drives[i] = newDrive(server, open(server, fmt.Sprint(i), object{"file_path": path}), path)
+		drives[i] = newDrive(server, open(server, fmt.Sprint(i), object{"file_path": path, "plain_urdf": true}), path)
 	}
 	const calls = 6
 	for call := range calls {
