@@ -129,6 +129,15 @@ func TestAChangedModelCanBeSentToTheViewer(t *testing.T) {
 	require.Equal(t, engine.Inputs{1, 2, 3}, size[0].Value)
 }
 
+func TestRaysStillHitMeshesOnceAGeomHasMoved(t *testing.T) {
+	t.Parallel()
+	sim := start(t, compile(t, `<mujoco><asset><mesh name="m" vertex="-1 -1 0  1 -1 0  0 1 0  0 0 1"/></asset>
+		<worldbody><geom name="m" type="mesh" mesh="m" pos="9 0 0"/><body><site name="eye" pos="0 -.1 -2"/></body></worldbody>
+		<sensor><rangefinder site="eye"/></sensor></mujoco>`))
+	apply(t, sim, setting(t, `"geom:m.pos":[0,0,1]`))
+	require.InDelta(t, 3, sensors(t, sim)[0], 1e-6)
+}
+
 func TestAForkWithAnotherSetWakesWhatSleeps(t *testing.T) {
 	t.Parallel()
 	sim := start(t, compile(t, strings.Replace(world(restingBox), "<worldbody>", `<option><flag sleep="enable"/></option><worldbody>`, 1)))

@@ -6,7 +6,6 @@ import "C"
 import (
 	"math"
 	"slices"
-	"unsafe"
 )
 
 // This file keeps the volumes by which MuJoCo rules out contacts around geoms that have moved or grown.
@@ -47,19 +46,33 @@ func (m *Model) boundBody(body int) {
 	if !moved || at(c.body_bvhadr, body) < 0 {
 		return
 	}
-	// The bodies' trees share an array with the meshes', which is too much to copy if those are large.
-	// For a body with no tree, MuJoCo tests each geom, and finds the same contacts in the same order.
-	const mostCopiedNodes = 8192
-	if c.nbvhstatic > mostCopiedNodes {
-		ints(c.body_bvhadr, c.nbody)[body] = -1
-		ints(c.body_bvhnum, c.nbody)[body] = 0
-		return
-	}
 	if c.bvh_aabb == base.bvh_aabb {
-		boxes := unsafe.Slice((*byte)(unsafe.Pointer(base.bvh_aabb)), 6*c.nbvhstatic*C.sizeof_mjtNum)
-		c.bvh_aabb = (*C.mjtNum)(C.CBytes(boxes))
+		m.ownBoxes()
 	}
 	m.fitNode(int(at(c.body_bvhadr, body)), 0, poseAt(c.body_ipos, c.body_iquat, body).inverse())
+}
+
+// ownBoxes gives a variant its own array of the trees' boxes. The meshes' boxes, which follow the bodies',
+// can be megabytes. Unless the physics reads them, their part is left untouched, and so takes no memory.
+func (m *Model) ownBoxes() {
+	c, nodes := m.c, 0
+	for body, root := range ints(c.body_bvhadr, c.nbody) {
+		nodes = max(nodes, int(root)+int(at(c.body_bvhnum, body)))
+	}
+	c.bvh_aabb = (*C.mjtNum)(C.malloc(C.size_t(6 * c.nbvhstatic * C.sizeof_mjtNum)))
+	m.boxesCopied = copy(reals(c.bvh_aabb, 6*nodes), reals(m.base.c.bvh_aabb, 6*nodes))
+	castsRays := slices.ContainsFunc(m.Sensors.Items, func(s Sensor) bool { return s.Type == "rangefinder" })
+	hasSDF := slices.ContainsFunc(m.Geoms.Items, func(g Geom) bool { return g.Type == "sdf" })
+	if castsRays || hasSDF || c.nplugin > 0 {
+		m.copyMeshBoxes()
+	}
+}
+
+// copyMeshBoxes fills in what ownBoxes has left out, if anything.
+func (m *Model) copyMeshBoxes() {
+	if done, all := m.boxesCopied, 6*int(m.c.nbvhstatic); done > 0 {
+		m.boxesCopied += copy(reals(m.c.bvh_aabb, all)[done:], reals(m.base.c.bvh_aabb, all)[done:])
+	}
 }
 
 // box is aligned with the axes.

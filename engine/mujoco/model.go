@@ -18,6 +18,8 @@ type Model struct {
 	authored authored
 	// base is the model of which this one is a variant, or nil.
 	base *Model
+	// boxesCopied is how many numbers of a variant's own bvh_aabb are filled in.
+	boxesCopied int
 }
 
 // LoadModel reads a compiled model: MJB, or what Packed wrote. A damaged one can crash MuJoCo, so
@@ -72,6 +74,7 @@ func (m *Model) Size() int64 { return int64(C.mj_sizeModel(m.c)) }
 
 // MJB returns the compiled form, which only this MuJoCo version reads.
 func (m *Model) MJB() []byte {
+	m.copyMeshBoxes()
 	mjb := make([]byte, m.Size())
 	m.Save(mjb)
 	return mjb

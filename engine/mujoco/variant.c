@@ -60,7 +60,8 @@ void shim_share_unchanged(mjModel* variant, const mjModel* base) {
   list_arrays(base, originals);
   for (int i = 0; i < NARRAYS; i++) {
     void **own = pointer_to(variant, arrays + i), *shared = *pointer_to(base, arrays + i);
-    if (*own != shared && arrays[i].bytes == originals[i].bytes && !memcmp(*own, shared, arrays[i].bytes)) {
+    if (*own == shared || is_bulk(arrays + i) || arrays[i].bytes != originals[i].bytes) continue;
+    if (!memcmp(*own, shared, arrays[i].bytes)) {
       free(*own);
       *own = shared;
     }
