@@ -163,6 +163,9 @@ func (a *Array) Size() int { return a.size }
 // Packed reports whether the elements follow each other in row-major order.
 func (a *Array) Packed() bool { return a.packed }
 
+// Freeze makes the array read-only, with the views that are taken from it afterwards.
+func (a *Array) Freeze() { a.readOnly = true }
+
 // Buffer returns all the cells that the array keeps alive, which its views share.
 func (a *Array) Buffer() []Cell { return a.cells }
 

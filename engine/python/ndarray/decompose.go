@@ -118,7 +118,7 @@ func Eigh(h Host, a *Array, upper bool) (values, vectors *Array) {
 	return values, vectors
 }
 
-// Digest hashes samples of every decomposition. gonum's last bits vary with the architecture and with how it was
+// Digest hashes samples of every decomposition that gonum does. gonum's last bits vary with the architecture and with how it was
 // compiled, so this belongs in the fingerprint of an engine that runs programs. It takes under a millisecond.
 func Digest() [sha256.Size]byte {
 	var h unlimited
@@ -131,7 +131,7 @@ func Digest() [sha256.Size]byte {
 	q, r := QR(h, a, true)
 	values, vectors := Eigh(h, square, false)
 	var samples []byte
-	for _, result := range []*Array{u, s, vt, q, r, values, vectors, Solve(h, square, a), Cholesky(h, square)} {
+	for _, result := range []*Array{u, s, vt, q, r, values, vectors, Solve(h, square, a)} {
 		for _, x := range result.cells {
 			samples = binary.LittleEndian.AppendUint64(samples, math.Float64bits(x))
 		}

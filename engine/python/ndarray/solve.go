@@ -3,7 +3,6 @@ package ndarray
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/lapack/gonum"
 )
 
@@ -79,22 +78,26 @@ func Pivots(h Host, a *Array) *Array {
 	return pivots
 }
 
-// Cholesky returns the lower factor of a square matrix, of which it reads the lower triangle.
+// Cholesky returns the lower factor of a square matrix, of which it reads the lower triangle. As in numpy, and unlike
+// in gonum, NaN spreads and is no error.
 func Cholesky(h Host, a *Array) *Array {
 	n, factor := a.Shape[0], workCopy(h, a, 1)
-	if !lapack.Dpotf2(blas.Lower, n, factor.cells, max(n, 1)) {
-		panic(h.Errorf(LinAlgError, "Matrix is not positive definite"))
+	l := factor.cells
+	for i := range n {
+		for j := range i + 1 {
+			rest := l[i*n+j] - dotFloats(l, l, i*n, j*n, 1, 1, j)
+			switch {
+			case j < i:
+				l[i*n+j] = rest / l[j*n+j]
+			case rest <= 0:
+				panic(h.Errorf(LinAlgError, "Matrix is not positive definite"))
+			default:
+				l[i*n+i] = math.Sqrt(rest)
+			}
+		}
+		clear(l[i*n+i+1 : (i+1)*n])
 	}
-	factor.clearAboveDiagonal()
 	return factor
-}
-
-// clearAboveDiagonal applies to a packed square matrix.
-func (a *Array) clearAboveDiagonal() {
-	n := a.Shape[0]
-	for row := range n {
-		clear(a.cells[row*n+row+1 : (row+1)*n])
-	}
 }
 
 // normalize scales a work copy by a power of two if its size is extreme, and returns the exponent that undoes that.

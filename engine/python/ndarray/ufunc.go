@@ -62,10 +62,17 @@ func (u *Unary) Apply(h Host, a *Array) *Array {
 func (b *Binary) loopFor(h Host, x, y Operand) *binaryLoop {
 	l := &b.loops[max(x.DType(), y.DType())]
 	l.check(h, b.Name)
-	if b == Power && l.in == Int && Any.All(h, Less.Apply(h, y, Operand{})).Bool() {
+	if b == Power && l.in == Int && y.hasNegativeInt(h) {
 		panic(h.Errorf(ValueError, "Integers to negative integer powers are not allowed."))
 	}
 	return l
+}
+
+func (o Operand) hasNegativeInt(h Host) bool {
+	if o.Array == nil {
+		return o.Scalar.Int() < 0
+	}
+	return o.Array.size > 0 && Min.All(h, o.Array).Int() < 0
 }
 
 // Scalars applies the function to two scalars.

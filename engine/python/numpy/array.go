@@ -109,7 +109,7 @@ func arrayGetter(name string, get func(t *thread, a *ndarray.Array) value) {
 func init() {
 	arrayType.Generic = true
 	arrayType.Lacks = "argpartition base byteswap choose compress conj conjugate ctypes data device dump dumps flags " +
-		"getfield imag partition put resize setfield setflags strides to_device tobytes tofile view"
+		"getfield imag partition put resize setfield strides to_device tobytes tofile view"
 	genericType.Lacks = arrayType.Lacks
 	arrayType.Constructor("ndarray(*args, **kwargs)", func(t *thread, _ []value) value {
 		panic(t.Refusef("calling np.ndarray is not supported; write np.array(values) or np.zeros(shape)"))
@@ -182,6 +182,13 @@ func defineMethods() {
 	arrayType.Method("fill(value, /)", func(t *thread, args []value) value {
 		a := asArray(args[0])
 		a.Assign(host(t), ndarray.Operand{Scalar: toElement(t, args[1], a.DType)})
+		return object.None
+	})
+	arrayType.Method("setflags(write, ...)", func(t *thread, args []value) value {
+		if t.Truth(args[1]) {
+			panic(t.Refusef("making an array writable again is not supported; write a = a.copy()"))
+		}
+		asArray(args[0]).Freeze()
 		return object.None
 	})
 	for _, name := range []string{"std", "var", "squeeze", "repeat", "take", "trace", "nonzero"} {

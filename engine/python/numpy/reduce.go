@@ -98,7 +98,12 @@ func reduce(t *thread, by *ndarray.Reduction, a *ndarray.Array, axis value, keep
 		return scalarValue(by.All(host(t), a))
 	}
 	axes := ndarray.AllAxes
-	if scalarsAxis := a.NDim() == 0 && (axis == object.Int(0) || axis == object.Int(-1)); axis.Given() && !scalarsAxis {
+	// All but the mean let a scalar stand for a vector of one.
+	scalarsAxis := a.NDim() == 0 && by != ndarray.Mean && (axis == object.Int(0) || axis == object.Int(-1))
+	if axis.Given() && !scalarsAxis {
+		if _, isTuple := axis.Plain().Object().(*object.Tuple); !isTuple {
+			axis = object.Int(t.ToInt(axis))
+		}
 		axes = 0
 		for _, each := range toInts(t, axis, nil) {
 			axes = axes.With(host(t), each, a.NDim())

@@ -73,6 +73,15 @@ func (a *array) SetItem(t *thread, key, v value) {
 	a.nd().Set(host(t), from, index...)
 }
 
+func init() {
+	genericType.Method("__getitem__(key, /)", func(t *thread, args []value) (selected value) {
+		if t.Catch(object.IndexError, func() { selected = t.GetItem(wrap(toArray(t, args[0])), args[1]) }) {
+			panic(t.IndexErrorf("invalid index to scalar variable."))
+		}
+		return selected
+	})
+}
+
 func (*array) DelItem(t *thread, _ value) { panic(t.ValueErrorf("cannot delete array elements")) }
 
 // toElement reads what is stored in one element.

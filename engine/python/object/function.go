@@ -154,7 +154,7 @@ func (fn *Function) callDirectly(t *Thread, self Value, args []Value) Value {
 
 func (fn *Function) arrange(t *Thread, slots, args []Value, names []string) {
 	code := fn.Code
-	if given := len(args) - len(names); given > code.Positional && !code.HasRest && fn.Defaults != nil {
+	if given := len(args) - len(names); given > code.Positional && !code.HasRest && !code.Incomplete && fn.Defaults != nil {
 		if required := slices.IndexFunc(fn.Defaults[:code.Positional], isPresent); required >= 0 {
 			panic(t.TypeErrorf("%s() takes from %d to %d positional arguments but %d were given",
 				code.QualName, required, code.Positional, given))

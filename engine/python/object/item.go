@@ -28,10 +28,7 @@ func (t *Thread) GetItem(v, key Value) Value {
 	class, ok := v.Object().(*Type)
 	switch {
 	case v.IsNumpy():
-		if key == Ellipsis || key == None || key.Type() == TupleType {
-			panic(t.Refusef("indexing a numpy scalar is not supported; make it an array with np.array"))
-		}
-		panic(t.IndexErrorf("invalid index to scalar variable."))
+		return t.CallMethod(v, "__getitem__", key)
 	case !ok:
 		panic(t.TypeErrorf("'%s' object is not subscriptable", v.TypeName()))
 	}

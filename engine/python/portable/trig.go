@@ -2,16 +2,16 @@ package portable
 
 import (
 	"math"
-	"math/big"
+	"math/bits"
 )
 
-// twoOverPi is 2/π × 2^twoOverPiBits, in hexadecimal: enough to reduce the largest float.
-const twoOverPi = "a2f9836e4e441529fc2757d1f534ddc0db6295993c439041fe5163abdebbc561b7246e3a424d" +
-	"d2e006492eea09d1921cfe1deb1cb129a73ee88235f52ebb4484e99c7026b45f7e413991d639" +
-	"835339f49c845f8bbdf9283b1ff897ffde05980fef2f118b5a0a6d1f6d367ecf27cb09b74f46" +
-	"3f669e5fea2d7527bac7ebe5f17b3d0739f78a5292ea6bfb5fb11f8d5d0856033046fc7b6bab"
-
-const twoOverPiBits = 1216
+// twoOverPi has the bits of 2/π from 64 places before the point: enough to reduce the largest float.
+var twoOverPi = [...]uint64{
+	0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+	0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41,
+	0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7,
+	0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+}
 
 // reduceAngle returns the r within about ±π/4 for which x = r + quarters × π/2, up to whole turns. x is not negative.
 func reduceAngle(x float64) (r wide, quarters int) {
@@ -28,20 +28,25 @@ func reduceAngle(x float64) (r wide, quarters int) {
 	return sum(r.hi, r.lo+math.FMA(-n, halfPiTail, middle.lo)), int(n)
 }
 
+// reduceLargeAngle is Payne and Hanek's method. It multiplies by only those 192 bits of 2/π that give the quarter turn
+// and its fraction, since the bits before them give whole turns.
 func reduceLargeAngle(x float64) (r wide, quarters int) {
-	m, exponent := math.Frexp(x)
-	point := twoOverPiBits + 53 - exponent
-	turns, _ := new(big.Int).SetString(twoOverPi, 16)
-	turns.Mul(turns, big.NewInt(int64(m*(1<<53))))
-	half := turns.Bit(point - 1)
-	quarters = int(2*turns.Bit(point+1) + turns.Bit(point) + half)
-	count := new(big.Int).Rsh(turns, uint(point))
-	count.Add(count, big.NewInt(int64(half)))
-	fraction := new(big.Float).SetInt(turns.Sub(turns, count.Lsh(count, uint(point))))
-	fraction.SetMantExp(fraction, -point)
-	hi, _ := fraction.Float64()
-	lo, _ := fraction.Sub(fraction, big.NewFloat(hi)).Float64()
-	return wide{hi, lo}.mul(halfPi), quarters
+	fraction, exponent := math.Frexp(x)
+	mantissa, first := uint64(fraction*(1<<53)), exponent-53-2+64
+	window := func(i int) uint64 {
+		return twoOverPi[first/64+i]<<(first%64) | twoOverPi[first/64+i+1]>>(64-first%64)
+	}
+	fromLow, low := bits.Mul64(mantissa, window(2))
+	fromMiddle, middle := bits.Mul64(mantissa, window(1))
+	middle, carry := bits.Add64(middle, fromLow, 0)
+	high := mantissa*window(0) + fromMiddle + carry
+	// The fraction is read as signed, which rounds the quarters to the nearest.
+	const half = 1<<32 - 1
+	r = wide{float64(int64(high<<2) >> 34), 0}.scale(0x1p-30)
+	for i, digit := range [...]uint64{high & half, middle >> 32, middle & half, low >> 32} {
+		r = r.add(wide{ldexp(float64(digit), -62-32*i), 0})
+	}
+	return r.mul(halfPi), int((high + 1<<61) >> 62)
 }
 
 // sine is sin(r + quarters × π/2) for a reduced r.

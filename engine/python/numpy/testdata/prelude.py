@@ -7,6 +7,7 @@ import numpy as np
 from numpy import linalg as la
 
 nan, inf = np.nan, np.inf
+CASES = []
 
 
 def fixtures():
@@ -33,9 +34,9 @@ def describe(x):
     return repr(x).replace("int32", "int64")  # lstsq gives its rank as an int32
 
 
-def check(case):
+def run(sim, i):
     try:
-        print(describe(case(*fixtures())))
+        print(describe(CASES[i](*fixtures())))
     except Exception as error:
         kinds = la.LinAlgError, np.exceptions.AxisError, IndexError, TypeError, ValueError, Exception
         print("raises", next(kind.__name__ for kind in kinds if isinstance(error, kind)))
@@ -46,3 +47,15 @@ def message(action):
         action()
     except Exception as error:
         return str(error)
+
+
+def counting(*shape):
+    return np.arange(math.prod(shape)).reshape(shape)
+
+
+def mirrored(a):
+    return np.asarray(np.flip(a))
+
+
+def spaced(a):
+    return np.stack([a, a], -1)[..., 0]

@@ -95,20 +95,20 @@ def insert(arr: _Data, obj: object, values: _Data, axis: int | None = None) -> n
 def array_split(ary: _Data, indices_or_sections: _Data, axis: int = 0) -> list:
     ary = asarray(ary)
     n = ary.shape[axis]
-    if isscalar(indices_or_sections):
+    if isinstance(indices_or_sections, _NUMBERS):
         sections = int(indices_or_sections)
         if sections <= 0:
             raise ValueError("number sections must be larger than 0.")
         indices_or_sections = [i * (n // sections) + minimum(i, n % sections) for i in range(1, sections)]
-    before, parts, start = (slice(None),) * _axis(axis, ary.ndim), [], 0
+    parts, start = [], 0
     for stop in [*indices_or_sections, n]:
-        parts.append(ary[(*before, slice(start, stop))])
+        parts.append(ary[start:stop] if axis == 0 else ary[_on_axis(ary, axis, slice(start, stop))])
         start = stop
     return parts
 
 
 def split(ary: _Data, indices_or_sections: _Data, axis: int = 0) -> list:
-    if isscalar(indices_or_sections) and shape(ary)[axis] % indices_or_sections:
+    if isinstance(indices_or_sections, _NUMBERS) and shape(ary)[axis] % indices_or_sections:
         raise ValueError("array split does not result in an equal division")
     return array_split(ary, indices_or_sections, axis)
 

@@ -35,6 +35,10 @@ def nan_to_num(x: _Data, copy: bool = True, nan: float = 0.0, posinf: float | No
     return x if x.ndim else x[()]
 
 
+def divmod(x1: _Data, x2: _Data, /) -> tuple:
+    return floor_divide(x1, x2), remainder(x1, x2)
+
+
 def sinc(x: _Data) -> _Data:
     angle = multiply(pi, x)
     angle = where(angle, angle, finfo.eps)
@@ -160,48 +164,5 @@ def hamming(M: int) -> ndarray:
     return _cosine_window(M, (0.54, 0.46))
 
 
-def polyval(p: _Data, x: _Data) -> _Data:
-    if type(x) is not float64:
-        x = asarray(x)[()]
-    y = 0 if len(p) else zeros_like(x)
-    for coefficient in asarray(p):
-        y = y * x + coefficient
-    return y
-
-
-def polyder(p: _Data, m: int = 1) -> ndarray:
-    if m < 0:
-        raise ValueError("Order of derivative must be positive (see polyint)")
-    p = asarray(p)
-    for _ in range(int(m)):
-        p = p[:-1] * arange(len(p) - 1, 0, -1)
-    return p
-
-
-def polyint(p: _Data, m: int = 1) -> ndarray:
-    if m < 0:
-        raise ValueError("Order of integral must be positive (see polyder)")
-    p = asarray(p)
-    for _ in range(int(m)):
-        p = append(p / arange(len(p), 0, -1), 0.0)
-    return p
-
-
-def polyfit(x: _Data, y: _Data, deg: int, rcond: float | None = None, *, w: _Data = None) -> ndarray:
-    from numpy.linalg import lstsq
-    x, y = asarray(x, float), asarray(y, float)
-    if deg < 0:
-        raise ValueError("expected deg >= 0")
-    if x.ndim != 1 or x.size == 0:
-        raise TypeError("expected 1D vector for x" if x.ndim != 1 else "expected non-empty vector for x")
-    if y.ndim not in (1, 2):
-        raise TypeError("expected 1D or 2D array for y")
-    if len(x) != len(y):
-        raise TypeError("expected x and y to have same length")
-    powers = vander(x, int(deg) + 1)
-    if w is not None:
-        if shape(w) != x.shape:
-            raise TypeError("expected w and y to have the same length")
-        powers, y = (powers.T * w).T, (y.T * w).T
-    scale = sqrt((powers * powers).sum(axis=0))
-    return (lstsq(powers / scale, y, len(x) * finfo.eps if rcond is None else rcond)[0].T / scale).T
+def blackman(M: int) -> ndarray:
+    return _cosine_window(M, (0.42, 0.5, 0.08))

@@ -29,7 +29,7 @@ def average(a: _Data, axis: int | None = None, weights: _Data = None, *, keepdim
             raise TypeError("Axis must be specified when shapes of a and weights differ.")
         if weights.shape != (size(a, axis),):
             raise ValueError("Shape of weights must be consistent with shape of a along specified axis.")
-        weights = weights.reshape((-1,) + (1,) * (a.ndim - 1 - _axis(axis, a.ndim)))
+        weights = array(weights, ndmin=a.ndim).swapaxes(axis, -1)
     total = weights.sum(axis, keepdims=keepdims)
     if any(total == 0):
         raise ZeroDivisionError("Weights sum to zero, can't be normalized")

@@ -1,6 +1,8 @@
-# The files of this folder make one module. The functions written in Go are its globals, so here abs, all, any, bool,
-# max, min, round and sum are numpy's and not Python's.
+# The files of this folder make one module, in the order of their names.
+# The functions written in Go are its globals, so here abs, all, any, bool, max, min, round and sum are numpy's.
 from numpy.typing import ArrayLike as _Data
+
+_NUMBERS = (int, float, generic)
 
 
 def _sequence(value: _Data) -> list:
@@ -41,9 +43,11 @@ def isscalar(element: object) -> bool:
 
 
 def issubdtype(arg1: object, arg2: object) -> bool:
-    kinds = [kind if kind in (generic, number, integer, floating) else dtype(kind).type for kind in
-             [arg.type if isinstance(arg, dtype) else arg for arg in (arg1, arg2)]]
-    return issubclass(*kinds)
+    return issubclass(_scalar_type(arg1), _scalar_type(arg2))
+
+
+def _scalar_type(kind: object) -> type:
+    return kind if isinstance(kind, type) and issubclass(kind, generic) else dtype(kind).type
 
 
 class finfo:
