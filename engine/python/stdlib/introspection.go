@@ -18,6 +18,9 @@ func introspection() map[string]value {
 		test("_is_descriptor", isDescriptor),
 		test("_is_unhashable", isUnhashable),
 		test("_is_scalar", func(_ *thread, v value) bool { return v.IsScalar() }),
+		object.NewBuiltin("_implements(value, method, /)", func(t *thread, args []value) value {
+			return object.Bool(implements(t, args[0], t.ToString(args[1])))
+		}),
 		object.NewBuiltin("_namespace(class, /)", namespace),
 		object.NewBuiltin("_annotation_text(annotation, /)", annotationText),
 		object.NewBuiltin("_class_default(class, name, otherwise, /)", classDefault),
@@ -69,6 +72,28 @@ func isUnhashable(_ *thread, v value) bool {
 	_, compares := v.Object().(object.HasCompare)
 	_, hashes := v.Object().(object.HasHash)
 	return compares && !hashes
+}
+
+// implements reports whether a value's type has a method, which a native type may do through an interface.
+func implements(t *thread, v value, method string) bool {
+	if found := v.Type().Lookup(object.NewName(method)); !found.IsAbsent() && method != "__hash__" {
+		return found != object.None
+	}
+	native := v.Plain().Object()
+	_, isIterator := native.(object.Iterator)
+	switch method {
+	case "__call__":
+		return object.IsCallable(v)
+	case "__hash__":
+		return !isUnhashable(t, v.Plain())
+	case "__len__":
+		_, sized := native.(object.HasLen)
+		return sized
+	case "__iter__":
+		_, iterable := native.(object.Iterable)
+		return iterable || isIterator
+	}
+	return method == "__next__" && isIterator
 }
 
 // namespace is a class's __dict__, but empty for a native type.

@@ -6,7 +6,7 @@ class _Kind(type):
     def __instancecheck__(cls, value: object) -> bool:
         if not cls._methods:
             return isinstance(value, cls._types)
-        return all(hasattr(value, method) and getattr(type(value), method, True) is not None for method in cls._methods)
+        return all(_implements(value, method) for method in cls._methods)
 
     def __subclasscheck__(cls, subclass: type) -> bool:
         _refuse(f"issubclass with {cls.__name__} is not supported; use isinstance")

@@ -72,6 +72,11 @@ class Labelled(Enum):
     ONE = 1, "one"
 
 
+def extend():
+    class More(Phase):
+        pass
+
+
 for kind in (Phase, Level, Side, Mode, Ratio, Peg, Labelled, Enum("Made", "A B"), IntEnum("Pairs", {"X": 4})):
     print(kind, len(kind), list(kind), list(reversed(kind)), list(kind.__members__), kind.__name__)
     for m in kind:
@@ -82,7 +87,7 @@ print(Level.HIGH + 1, Level.HIGH > Level.LOW, "abc"[Level.HIGH], f"{Level.HIGH:0
 print(Side.LEFT + "x", Side.LEFT.upper(), Mode.FAST == "fast", Ratio.HALF * 3, json.dumps([Level.HIGH, Side.LEFT]), Peg(0.004, 2))
 show(
     lambda: Phase(99), lambda: Phase["NOPE"], lambda: Phase.NOPE, lambda: Phase.DONE < Phase.DONE, lambda: unique(Phase),
-    lambda: setattr(Phase, "DONE", 1), lambda: setattr(Phase.DONE, "value", 1), lambda: type("More", (Phase,), {}),
+    lambda: setattr(Phase, "DONE", 1), lambda: setattr(Phase.DONE, "value", 1), extend,
     lambda: unique(Level), lambda: Phase.SEARCH.DONE, lambda: int(Phase.DONE), lambda: 7 in Phase,
 )
 match Phase.INSERT:

@@ -1,7 +1,7 @@
 import numbers
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Dict, Final, Generic, List, Literal, NamedTuple, NewType, Optional, Protocol
 from typing import Tuple, TypedDict, TypeVar, Union, cast, final
@@ -71,11 +71,12 @@ print(s, s.doubled(), Sample(3), tuple(s), Sample._fields, Sample.__doc__, isins
 print(Box[int](3).item, Settings(gain=2), Newtons(2.0), LIMIT, TYPE_CHECKING, Whole().step(), isinstance(Whole(), Controller))
 show(Controller, Half, Steps, Sample, lambda: setattr(s, "time", 0), lambda: setattr(s, "other", 0))
 show(lambda: NamedTuple("Pair", [("a", int), ("b", int)])(1, 2))
-for value in (1, 2.5, True, None, "a", [], (), {}, set(), range(2), deque(), s, iter([]), len, np.zeros(1), np.int64(1)):
-    kinds = (Callable, Iterable, Iterator, Mapping, Sequence, Sized, numbers.Number, numbers.Real, numbers.Integral)
+for value in (1, 2.5, True, None, "a", [], (), {}, set(), range(2), deque(), s, iter([]), len, np.zeros(1), np.int64(1),
+              Whole(), Whole, SimpleNamespace(), (x for x in "a"), {}.keys()):
+    kinds = (Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Sized, numbers.Number, numbers.Real, numbers.Integral)
     print([int(isinstance(value, kind)) for kind in kinds])
 space = SimpleNamespace(b=1, a=[2])
 space.c = 3
 del space.b
 print(space, vars(space), space == SimpleNamespace(c=3, a=[2]), space != 1, getattr(space, "b", None))
-show(lambda: space.b)
+print(hasattr(space, "b"))
