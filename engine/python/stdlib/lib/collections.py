@@ -229,6 +229,7 @@ def namedtuple(
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in zip(fields, self))})"
 
     namespace = {
+        "__doc__": f"{typename}({', '.join(fields)}{',' if len(fields) == 1 else ''})",
         "__slots__": (),
         "__match_args__": fields,
         "__new__": staticmethod(_tuple_constructor(typename, ("_cls", *fields), field_defaults)),

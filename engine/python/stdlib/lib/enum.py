@@ -15,7 +15,7 @@ class auto:
 
 class EnumType(type):
     def __call__(cls, value: object, names: object = _UNSET, *values: object, start: int = 1) -> object:
-        if not cls._member_map_:
+        if not cls._members_:
             if names is _UNSET:
                 raise TypeError(f"{cls} has no members; specify `names=()` if you meant to create a new, empty, enum")
             return _from_names(cls, value, names, start)
@@ -67,6 +67,14 @@ class EnumType(type):
     @property
     def __members__(cls) -> dict:
         return dict(cls._member_map_)
+
+    @property
+    def _member_names_(cls) -> list[str]:
+        return [member._name_ for member in cls._members_]
+
+    @property
+    def _value2member_map_(cls) -> dict:
+        return {member._value_: member for member in cls._members_}
 
 
 EnumMeta = EnumType
@@ -122,8 +130,6 @@ def _make_member(cls: type, name: str, value: object) -> object:
     if not hasattr(member, "_value_"):
         member._value_ = value if data_type is object else data_type(*args)
     member._name_ = name
-    for attribute, held in (("name", name), ("value", member._value_)):
-        object.__setattr__(member, attribute, held)
     member.__init__(*args)
     return member
 
@@ -151,6 +157,8 @@ class Enum(metaclass=EnumType):
         super().__init_subclass__(**kwargs)
         declared = [(name, value) for name, value in cls.__dict__.items() if _is_member(cls, name, value)]
         _check_bases(cls)
+        if "__setattr__" in cls.__dict__:
+            _refuse("__setattr__ in an Enum is not supported; use a property")
         _choose_text_methods(cls)
         cls._members_, cls._member_map_ = [], {}
         earlier = []
@@ -181,6 +189,8 @@ class Enum(metaclass=EnumType):
         if name in ("name", "value"):
             raise AttributeError(f"<enum 'Enum'> cannot set attribute {name!r}")
         object.__setattr__(self, name, value)
+        if name in ("_name_", "_value_") and not _is_descriptor(getattr(type(self), name[1:-1], None)):
+            object.__setattr__(self, name[1:-1], value)  # quicker to read than a property
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}.{self._name_}: {self._value_!r}>"
