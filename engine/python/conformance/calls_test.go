@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 )
 
@@ -38,7 +40,9 @@ var receivers = map[string]string{
 // everyFunction returns the start of a statement that calls each function and method of the subset.
 func everyFunction() (calls []string) {
 	subset := python.Standard().Subset()
-	calls = append(calls, subset.Builtins...)
+	for _, name := range subset.Builtins {
+		calls = append(calls, "result = "+name)
+	}
 	for _, module := range subset.Modules {
 		for _, name := range module.Names {
 			calls = append(calls, "import "+module.Name+" as module; result = module."+name)
@@ -56,13 +60,19 @@ func everyFunction() (calls []string) {
 
 func TestNoArgumentBreaksOrStallsAFunction(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
+	compiled, calls := 0, 0
 	for _, call := range everyFunction() {
 		for range scale(2, 150) {
 			args := make([]string, 1+random.IntN(3))
 			for i := range args {
 				args[i] = oddArguments[random.IntN(len(oddArguments))]
 			}
-			runBounded(t, oddValues+"result = None\n"+call+"("+strings.Join(args, ", ")+")\nlist(result)\n")
+			calls++
+			if runBounded(t, oddValues+call+"("+strings.Join(args, ", ")+")\nlist(result)\n") {
+				compiled++
+			}
 		}
 	}
+	t.Logf("%d calls, of which %d compiled", calls, compiled)
+	assert.Greater(t, compiled, calls*9/10)
 }

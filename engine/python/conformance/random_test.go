@@ -67,7 +67,7 @@ func TestRandomProgramsPrintWhatCPythonPrints(t *testing.T) {
 			refused++
 			t.Logf("seed %d is refused: %s", s.Seed, stop.Message)
 		} else if stopped || printed != s.Printed {
-			t.Errorf("seed %d differs at %s\n%v", s.Seed, firstDifference(s, printed), err)
+			t.Errorf("seed %d differs at %s\n%.1000v", s.Seed, firstDifference(s, printed), err)
 		}
 	}
 	t.Logf("%d programs, of which %d were refused, and %d worded an error otherwise", len(all), refused, reworded)
@@ -80,6 +80,8 @@ var errorMessage = regexp.MustCompile(`(?m)[\w.]*?((Type|Value|Index|Overflow|Ze
 // withoutMessages keeps only the class of the errors that operations raise. Their wording changes from one release of
 // CPython or numpy to the next, and numpy raises private subclasses.
 func withoutMessages(printed string) string { return errorMessage.ReplaceAllString(printed, "$1") }
+
+func TestOverlappingAssignmentsAreNumpys(t *testing.T) { pytest.Scripts(t, "testdata/overlap.py") }
 
 // firstDifference returns the statement whose output first differs, and both lines.
 func firstDifference(s sample, printed string) string {

@@ -89,6 +89,10 @@ func (a *Array) Assign(h Host, value Operand) {
 		a.copyFrom(h, lane{[]Cell{value.Scalar.As(a.DType)}, 0, still[:]})
 		return
 	}
+	if sameBuffer(a, from) && a.NDim() == 1 && slices.Equal(a.Shape, from.Shape) && a.strides[0]*from.strides[0] > 0 {
+		a.assignUnbuffered(h, from)
+		return
+	}
 	if from.DType != a.DType || sameBuffer(a, from) {
 		from = from.Convert(h, a.DType)
 	}
@@ -99,6 +103,22 @@ func (a *Array) Assign(h Host, value Operand) {
 			ShapeText(from.Shape), ShapeText(a.Shape)))
 	}
 	a.copyFrom(h, lane{from.cells, from.offset, strides})
+}
+
+// assignUnbuffered copies between two vectors that run the same way through one buffer. As in numpy, only the
+// direction of the copy protects the source, so with different strides, as in m[:, 2] = m[1], it may read an element
+// that it has already written.
+func (a *Array) assignUnbuffered(h Host, source *Array) {
+	h.Work(a.size)
+	to, from := a.lane(), source.lane()
+	turn := func(l lane) lane { return lane{l.cells, l.at + (a.size-1)*l.strides[0], []int{-l.strides[0]}} }
+	if to.strides[0] < 0 {
+		to, from = turn(to), turn(from)
+	}
+	if from.at < to.at && to.at < from.at+a.size*from.strides[0] {
+		to, from = turn(to), turn(from)
+	}
+	copyCells(to, from, a.Shape)
 }
 
 // Full returns a new array that holds a value, broadcast and cast.

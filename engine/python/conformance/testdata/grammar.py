@@ -62,7 +62,7 @@ LEAVES = table(
     int="i ~ j ~ 0 ~ 1 ~ -1 ~ 2 ~ 7 ~ -13 ~ 255 ~ 1000003 ~ Level.HIGH ~ True",
     float="x ~ y ~ 0.0 ~ -0.0 ~ 0.5 ~ 2.5 ~ -1.5 ~ 1e-7 ~ 123456.789 ~ 0.1 ~ 1e16 ~ 3.0 ~ math.inf ~ float('nan')",
     bool="flag ~ True ~ False",
-    str="""s ~ '' ~ 'a' ~ 'b' ~ ' a,b  c ' ~ '12' ~ '-3.5e1' ~ "it's\\n" ~ 'éß€' ~ 'aXa_a'""",
+    str="""s ~ '' ~ 'a' ~ 'b' ~ ' a,b  c ' ~ '12' ~ '-3.5e1' ~ "it's\\n" ~ '°→€' ~ 'aXa_a'""",
     ints="xs ~ alias ~ [] ~ [2] ~ [3, 1, 2] ~ [0, 8, 16, 1, 9]",
     floats="ys ~ [0.1, 0.2, 0.3] ~ [1e16, 1.0, -1e16] ~ [2.5]",
     tuple="tup ~ () ~ (1,) ~ (2, 1) ~ Point(1, 2)",
@@ -168,7 +168,7 @@ SIMPLE = table(statement="""
     print($any) ~ print($any, $any, sep='|') ~ print(repr($any)) ~ print($str) ~ print($int, $float) ~ print($bool, $ints)
     i = $int ~ j $arith= $int ~ j $bit= $int ~ x = $float ~ y $arith= $num ~ x /= $num ~ s = $str ~ s += $str ~ flag = $bool
     xs = $ints ~ alias = xs ~ xs += $iter ~ xs *= $small ~ xs[$small] = $int ~ xs[$small] $arith= $int ~ xs[$slice] = $iter
-    del xs[$small] ~ del xs[$slice] ~ xs.append($int) ~ xs.insert($small, $int) ~ xs.remove($int) ~ xs.sort(reverse=$bool)
+    del xs[$small] ~ del xs[$slice] ~ xs.append($int) ~ xs.insert($small, $int) ~ xs.remove($int) ~ xs.sort(key=str, reverse=$bool)
     xs.reverse() ~ ys.extend($floats) ~ tup += $tuple ~ d[$str] = $int ~ d[$str] += 1 ~ del d[$str] ~ d.update($dict) ~ d |= $dict
     st.add($int) ~ st.discard($int) ~ st $bit= $set ~ st.update($iter) ~ print(st.pop()) ~ print(d.popitem()) ~ dq.append($int)
     dq.extendleft($ints) ~ vec += $vec ~ vec.x $arith= $num ~ i, j = j, $int ~ i, *xs = $iter ~ *xs, (i, j) = $int, $tuple
@@ -192,14 +192,14 @@ COMPOUND = [
     "turns = iter(range(3))\nwhile next(turns, None) is not None and $bool:\n$block\nelse:\n$block",
     "try:\n$block\nexcept $error as e:\n    print(repr(e))\n$block\nelse:\n$block\nfinally:\n$block",
     "try:\n$block\nexcept ($error, $error) as e:\n    raise $error($any) from e",
-    "def inner(i, k=$int):\n    $outer x, y, xs\n$block\n    return i + k\nfn = inner\nprint(fn($int))\nfn = abs",
+    "def inner(i, k=$int):\n    $outer x, y, xs\n$block\n    return i + k\nprint(inner($int))",
     "def inner():\n    $outer $state\n    try:\n        $simple\n        return $any\n    finally:\n        $simple\nprint(inner())",
     "def steps():\n    $outer $state\n    j = yield $any\n    j = 1\n$block\n    yield from $iter\n    return $int\n"
     "for item in steps():\n    print(item)",
     "def counter(n):\n    def add(k):\n        nonlocal n\n        n += k\n        return n\n    return add\nfn = counter($int)",
     "class Local(Vec):\n    j = $int\n    z = [j for _ in range(j % 3)]\n    def get(self, k=j): return k, j, self.j, $any\n"
     "print(Local($num).get(), Local.z)",
-    "class Guard:\n    def __enter__(self): return $int\n    def __exit__(self, kind, e, tb):\n        print(kind, e)\n"
+    "class Guard:\n    def __enter__(self): return $int\n    def __exit__(self, kind, e, tb):\n        print(kind and kind.__name__, e)\n"
     "        return $bool\nwith Guard() as i:\n$block",
     "match $any:\n    case 0 | 2.5 | 'a' | None | Phase.A: print('value')\n    case True: print('true')\n"
     "    case Point(1, q) | Vec(y=q) if $bool: print('record', q)\n    case [p, *q]: print('sequence', p, q)\n"
