@@ -76,13 +76,19 @@ func (r *runsFlag) Set(text string) error {
 	return nil
 }
 
-// take adds the numbers among a command's arguments to the flag's, and returns the PATH, if there is one.
-func (r *runsFlag) take(arguments []string) (path []string, err error) {
+// takeNumbers adds the numbers among a command's arguments to the flag's, if it was given, and returns the others.
+func (r *runsFlag) takeNumbers(arguments []string) (paths []string) {
 	for _, argument := range arguments {
 		if len(*r) == 0 || r.Set(argument) != nil {
-			path = append(path, argument)
+			paths = append(paths, argument)
 		}
 	}
+	return paths
+}
+
+// take is takeNumbers for a command with one PATH at most.
+func (r *runsFlag) take(arguments []string) ([]string, error) {
+	path := r.takeNumbers(arguments)
 	if len(path) > 1 {
 		return nil, fmt.Errorf("give one store or bundle, not %s", strings.Join(path, " and "))
 	}

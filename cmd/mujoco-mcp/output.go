@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,34 +16,65 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // withLog opens the log that a reading command is given, or the default one, for the time of use.
 func withLog(arguments []string, use func(*replay.Replayer) error) error {
-	settings, err := readSettings()
-	if err != nil {
-		return err
-	}
 	path, err := logPath(arguments)
 	if err != nil {
 		return err
 	}
-	opened, err := eventlog.OpenLog(path)
+	r, err := openLog(path)
 	if err != nil {
 		return err
 	}
-	defer opened.Close()
+	defer r.Log.Close()
+	return use(r)
+}
+
+// openLog opens a store or a bundle. Close its Log after use.
+func openLog(path string) (*replay.Replayer, error) {
+	return new(opener).open(path, eventlog.OpenLog)
+}
+
+// opener opens logs that share their compiled models, as a study's shards do.
+type opener struct {
+	models *compiler.Library
+	logs   []*replay.Replayer
+}
+
+func (o *opener) open(path string, how func(string) (*eventlog.Log, error)) (*replay.Replayer, error) {
+	if o.models == nil {
+		settings, err := readSettings()
+		if err != nil {
+			return nil, err
+		}
+		o.models = compiler.NewLibrary(settings.Compiler)
+	}
+	opened, err := how(path)
+	if err != nil {
+		return nil, err
+	}
 	if opened.JournalLost() != nil {
 		log.Print("warning: the store was in use and its journal is gone, so its last events may be missing")
 	}
-	return use(&replay.Replayer{Log: opened, Models: compiler.NewLibrary(settings.Compiler)})
+	r := &replay.Replayer{Log: opened, Models: o.models}
+	o.logs = append(o.logs, r)
+	return r, nil
+}
+
+func (o *opener) close() {
+	for _, r := range o.logs {
+		r.Log.Close()
+	}
 }
 
 // printJSON writes one value on one line.
 func printJSON(w io.Writer, value any) error {
 	line, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = w.Write(append(line, '\n'))
+		_, err = io.WriteString(w, printable(string(append(line, '\n'))))
 	}
 	return err
 }
@@ -54,14 +84,7 @@ func printf(w io.Writer, format string, values ...any) {
 	_, _ = io.WriteString(w, printable(fmt.Sprintf(format, values...))) // nothing can be said of a failure to say something
 }
 
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+var printable, megabytes = wording.Printable, wording.Megabytes
 
 // oneLine keeps a user's text to its cell.
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -97,11 +120,4 @@ func (m *meter) clear() {
 	}
 }
 
-func count[N ~int | ~int64 | ~uint64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
+func count[N ~int | ~int64 | ~uint64](n N, noun string) string { return wording.Count(n, noun) }

@@ -4,94 +4,94 @@ import (
 	"context"
 	"io"
 	"log"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/report"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
 func reportCommand() *cobra.Command {
 	var choice runChoice
 	var v verifier
+	var options report.Options
 	cmd := &cobra.Command{
-		Use:   "report [PATH] " + runChoiceUsage + " -o FILE.html",
-		Short: "Verify and replay runs, and write one HTML file about them for an auditor",
-		Long:  "Writes a self-contained audit report. If a check fails, the report is still written,\nsays so at the top, and the exit status is not 0.",
+		Use:   "report [PATH...] " + runChoiceUsage + " -o FILE.html",
+		Short: "Verify and replay runs or a study, and write one HTML file about them",
+		Long: "Writes a self-contained report. Several bundles are read as the shards of one study.\n" +
+			"If a check of the record fails, the report is still written, says so at the top, and the exit status is not 0.",
 	}
 	choice.addFlags(cmd)
 	v.addFlags(cmd)
 	output := outputFlag(cmd, "the HTML `FILE` to write")
+	cmd.Flags().StringArrayVar(&options.Signals, "signal", nil,
+		"a `SIGNAL` to plot beside the guarded loads, in place of qpos; may be repeated")
+	cmd.Flags().StringVar(&options.Camera, "camera", "", "the model's camera, by `NAME`, for the pictures")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		input, err := choice.input(arguments)
+		inputs, err := choice.inputs(cmd, arguments)
 		if err != nil {
 			return err
 		}
-		path, err := destination(*output, input)
+		path, err := destination(*output, inputs...)
 		if err != nil {
 			return err
 		}
-		page := &report.Report{Record: filepath.Base(input)}
-		v.only = choice.runs
-		var unlisted error
-		verdict, err := v.verify(cmd.Context(), input, func(r *replay.Replayer) error {
-			runs, err := choice.find(r.Log)
-			if unlisted = err; err != nil && exitStatus(err) != exitDamaged {
-				return err
-			}
-			return examine(cmd.Context(), page, r, runs)
-		})
-		if err == nil && verdict.OK {
-			err = unlisted
+		options.Choice, options.Verifier = choice.Choice, v.Verifier
+		page, err := makeReport(cmd.Context(), inputs, options)
+		if err == nil {
+			err = export.WriteWhole(path, page.Write)
 		}
 		if err != nil {
 			return err
 		}
-		page.Verification = report.Verification{OK: verdict.OK, Anchored: verdict.SignerChecked || verdict.SealedEvents > 0, Findings: verdict.findings()}
-		if err := writeWhole(path, page.Write); err != nil {
-			return err
-		}
-		return concludeReport(cmd.OutOrStdout(), *output, page, verdict)
+		return concludeReport(cmd.OutOrStdout(), *output, page)
 	}
 	return cmd
 }
 
-func examine(ctx context.Context, page *report.Report, r *replay.Replayer, runs []uint64) error {
+func makeReport(ctx context.Context, paths []string, options report.Options) (*report.Report, error) {
+	var o opener
+	defer o.close()
+	for _, path := range paths {
+		if _, cause := o.open(path, eventlog.OpenLog); cause != nil {
+			verdict, err := verify.Unopened(path, cause)
+			if err != nil {
+				return nil, inLog(err, path, paths)
+			}
+			options.Unopened = append(options.Unopened, verdict)
+		}
+	}
 	renderer := viewer.NewRenderer(nil)
 	defer renderer.Close()
-	meter := newMeter("runs")
-	defer meter.clear()
-	draw := func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error) {
-		return renderer.PNG(ctx, model, state, viewer.Options{Width: report.FrameWidth, Height: report.FrameHeight})
+	options.Draw = func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error) {
+		frame := viewer.Options{Camera: options.Camera, Width: report.FrameWidth, Height: report.FrameHeight}
+		return renderer.PNG(ctx, model, state, frame)
 	}
-	return page.Examine(ctx, r, runs, draw, meter.update)
+	events, runs := newMeter("events"), newMeter("runs")
+	defer events.clear()
+	defer runs.clear()
+	options.Verifier.Progress, options.Progress = events.update, runs.update
+	return report.Make(ctx, o.logs, options)
 }
 
-func concludeReport(w io.Writer, output string, page *report.Report, verdict *verdict) error {
+func concludeReport(w io.Writer, output string, page *report.Report) error {
 	printf(w, "wrote %s: %s\n", output, page.Headline())
+	for _, line := range page.Remarks() {
+		printf(w, "  %s\n", line)
+	}
 	if page.NoFrames != "" {
 		log.Print(printable("some pictures are missing: " + page.NoFrames))
 	}
-	status := 0
-	if !verdict.OK {
-		printf(w, "  %s\n", verdict.Problem)
-		status = exitDamaged
+	switch page.Verdict() {
+	case replay.Identical:
+		return nil
+	case replay.DifferentEngine:
+		return reported{exitDifferentEngine}
 	}
-	if failed := page.Unreproduced(); len(failed) > 0 {
-		printf(w, "  run %d: %s\n", failed[0].Number, failed[0].Problem)
-		for _, run := range failed {
-			if run.Verdict != replay.DifferentEngine {
-				status = exitDamaged
-			} else if status == 0 {
-				status = exitDifferentEngine
-			}
-		}
-	}
-	if status != 0 {
-		return reported{status}
-	}
-	return nil
+	return reported{exitDamaged}
 }

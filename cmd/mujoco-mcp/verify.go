@@ -15,6 +15,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
 func verifyCommand() *cobra.Command {
@@ -35,14 +36,14 @@ func verifyCommand() *cobra.Command {
 			paths = []string{path}
 		}
 		for _, path := range paths {
-			verdict, failure := v.verify(cmd.Context(), path, nil)
+			verdict, failure := v.verify(cmd.Context(), path)
 			switch {
 			case failure != nil:
 				return failure
 			case *asJSON:
 				err = errors.Join(err, printJSON(cmd.OutOrStdout(), verdict))
 			default:
-				verdict.print(cmd.OutOrStdout())
+				printVerdict(cmd.OutOrStdout(), verdict)
 			}
 			if !verdict.OK {
 				err = reported{exitDamaged}
@@ -67,27 +68,22 @@ func readSeal(path string) (*eventlog.Seal, error) {
 	return eventlog.ParseSeal(string(text))
 }
 
-type verifier struct {
-	seal   *eventlog.Seal
-	signer string
-	// only, if not empty, limits the check of a store to these runs.
-	only []uint64
-}
+type verifier struct{ verify.Verifier }
 
 // addFlags has --seal and --signer read before the command runs.
 func (v *verifier) addFlags(cmd *cobra.Command) {
 	sealPath := cmd.Flags().String("seal", "", "a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
-	cmd.Flags().StringVar(&v.signer, "signer", "", "the public `KEY`, or a file with it, that must have signed the seal or the bundle")
+	cmd.Flags().StringVar(&v.Signer, "signer", "", "the public `KEY`, or a file with it, that must have signed the seal or the bundle")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if text, err := os.ReadFile(v.signer); err == nil {
-			v.signer = strings.TrimSpace(string(text))
+		if text, err := os.ReadFile(v.Signer); err == nil {
+			v.Signer = strings.TrimSpace(string(text))
 		}
 		// An unset shell variable or an empty file must not turn the check off.
-		if cmd.Flags().Changed("signer") && v.signer == "" {
+		if cmd.Flags().Changed("signer") && v.Signer == "" {
 			return errors.New("--signer is empty; give a public key, or a file with one")
 		}
 		if cmd.Flags().Changed("seal") {
-			if v.seal, err = readSeal(*sealPath); err != nil {
+			if v.Seal, err = readSeal(*sealPath); err != nil {
 				return fmt.Errorf("--seal %s: %w", *sealPath, err)
 			}
 		}
@@ -95,128 +91,25 @@ func (v *verifier) addFlags(cmd *cobra.Command) {
 	}
 }
 
-type verdict struct {
-	Path string `json:"path"`
-	OK   bool   `json:"ok"`
-	*eventlog.Verification
-	FirstBadSeq uint64 `json:"first_bad_seq,omitzero"`
-	Problem     string `json:"problem,omitempty"`
-	Bundle      bool   `json:"bundle"`
-	// SealedEvents is how many events the given seal covers.
-	SealedEvents  uint64 `json:"sealed_events,omitzero"`
-	Signer        string `json:"signer,omitempty"`
-	SignerChecked bool   `json:"signer_checked"`
-}
-
-// verify returns damage as a verdict, and an error only if it could not tell. If the log
-// can be opened, then is called with it once the verdict is known.
-func (v *verifier) verify(ctx context.Context, path string, then func(*replay.Replayer) error) (*verdict, error) {
-	result, opened := &verdict{Path: path}, false
-	err := withLog([]string{path}, func(r *replay.Replayer) error {
-		opened = true
-		if err := result.conclude(v.check(ctx, r.Log, result)); err != nil || then == nil {
-			return err
-		}
-		return then(r)
-	})
-	if !opened {
-		err = result.conclude(err)
+// verify returns damage as a verdict, and an error only if it could not tell.
+func (v *verifier) verify(ctx context.Context, path string) (*verify.Verdict, error) {
+	r, err := openLog(path)
+	if err != nil {
+		return verify.Unopened(path, err)
 	}
-	return result, err
-}
-
-func (v *verifier) check(ctx context.Context, log *eventlog.Log, result *verdict) (err error) {
-	result.Bundle = log.BundleSeal() != nil
-	if err := v.checkSigner(result, log.BundleSeal()); err != nil {
-		return err
-	}
+	defer r.Log.Close()
 	meter := newMeter("events")
 	defer meter.clear()
-	if len(v.only) > 0 {
-		result.Verification, err = log.VerifyRuns(ctx, v.only, v.seal)
-	} else {
-		result.Verification, err = log.Verify(ctx, v.seal, func(done, total uint64) { meter.update(int64(done), int64(total)) })
-	}
-	if err == nil && v.seal != nil {
-		result.SealedEvents = v.seal.Size
-	}
-	return err
+	v.Progress = meter.update
+	return v.Verify(ctx, r)
 }
 
-// conclude takes in damage, and returns any other error.
-func (v *verdict) conclude(err error) error {
-	v.OK = err == nil
-	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
-		v.FirstBadSeq, v.Problem = damage.Seq, damage.Error()
-		return nil
-	}
-	return err
-}
-
-func (v *verifier) checkSigner(result *verdict, bundleSeal *eventlog.Seal) error {
-	for _, seal := range []*eventlog.Seal{v.seal, bundleSeal} {
-		if seal == nil {
-			continue
-		}
-		// A kept seal says who the signer is, so a bundle must be from the same one.
-		if v.signer != "" {
-			if err := seal.CheckSigner(v.signer); err != nil {
-				return err
-			}
-		} else if result.Signer != "" && result.Signer != seal.Signer {
-			return &eventlog.Damage{Problem: fmt.Sprintf("the bundle was signed by %s and the seal by %s, so the seal does not vouch for it", seal.Signer, result.Signer)}
-		}
-		result.Signer = seal.Signer
-	}
-	if result.SignerChecked = v.signer != ""; result.SignerChecked && result.Signer == "" {
-		return errors.New("--signer needs --seal or a bundle: a store carries no signature")
-	}
-	return nil
-}
-
-func (v *verdict) print(w io.Writer) {
+func printVerdict(w io.Writer, v *verify.Verdict) {
 	word := "FAILED"
 	if v.OK {
 		word = "ok"
 	}
-	printf(w, "%s %s\n  %s\n", word, v.Path, strings.Join(v.findings(), "\n  "))
-}
-
-// findings says what was proven and what was not.
-func (v *verdict) findings() (lines []string) {
-	if !v.OK {
-		return []string{v.Problem}
-	}
-	say := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
-	say("%s, %s and %s (%s) match their hashes", count(v.Events, "event"), count(v.Runs, "run"), count(v.Blobs, "blob"), megabytes(v.BlobBytes))
-	switch {
-	case v.Partial:
-		say("they are proven to be in a log of %s, whose other runs were not checked: verify checks them", count(v.Size, "event"))
-	case v.Absent > 0 && v.Bundle:
-		say("%s as hashes only (not in the bundle)", count(v.Absent, "more event"))
-	case v.Absent > 0:
-		say("%s as hashes only (pruned)", count(v.Absent, "more event"))
-	}
-	for _, seq := range v.JournalsLost {
-		say("the store lost its journal before event %d, so acknowledged events may be missing there", seq)
-	}
-	say("root %s", v.Root)
-	if v.SealedEvents > 0 {
-		say("the seal matches the first %s", count(v.SealedEvents, "event"))
-	}
-	if v.SealedEvents > 0 && v.Size > v.SealedEvents {
-		say("it proves nothing of the %s after those", count(v.Size-v.SealedEvents, "event"))
-	}
-	switch {
-	case v.SignerChecked:
-		say("signed by the expected key, %s", v.Signer)
-	case v.Signer != "":
-		say("signed by %s", v.Signer)
-		say("who holds that key was not checked: pin it with --signer")
-	default:
-		say("no seal was checked, so a log that was cut short or wholly rewritten would pass: use --seal")
-	}
-	return lines
+	printf(w, "%s %s\n  %s\n", word, v.Path, strings.Join(v.Findings(), "\n  "))
 }
 
 func sealCommand() *cobra.Command {

@@ -1,11 +1,10 @@
-// Package export writes runs' signals at every step, unrounded, as CSV or Parquet. Both have
-// the same columns: run, step, tripped, the signals, then the run's provenance.
 package export
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -159,4 +158,18 @@ func (t *Table) provenance(rec *replay.Recording) ([]string, error) {
 		rec.Run.Session, "sim", cmp.Or(start.Metadata, "{}"), start.Config, start.Model.String(), start.ConfigHash.String(), build.Code.String(),
 		strings.Join([]string{"MuJoCo", build.Engine.MuJoCoVersion, build.Engine.Platform}, " "), rec.Run.LastHash.String(),
 	}, nil
+}
+
+func writeTable(ctx context.Context, w io.Writer, parts []*Part, o Options) error {
+	if len(parts) > 1 || o.PerTrial {
+		return fmt.Errorf("a table of several logs, or with a row for each trial, cannot be written yet")
+	}
+	table, err := Plan(ctx, parts[0].Replayer, parts[0].Runs, o.Signals)
+	if err != nil {
+		return err
+	}
+	if table.Progress = o.Progress; o.Format == CSV {
+		return table.WriteCSV(ctx, w)
+	}
+	return table.WriteParquet(ctx, w)
 }

@@ -1,0 +1,121 @@
+package export
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// Choice says which runs to hand over: some by number, a session's, some batches', or if it is zero, all.
+type Choice struct {
+	Runs    []uint64
+	Session string
+	Batches []uint64
+	// Except leaves out some of the session's runs.
+	Except map[uint64]bool
+	// Empty keeps the runs that ended without a step.
+	Empty bool
+}
+
+// Part is what was chosen of one log.
+type Part struct {
+	*replay.Replayer
+	Runs []uint64
+	// Batches has those that were chosen or have a chosen run, with the chosen trials only.
+	Batches []*study.Batch
+}
+
+// Studies joins the shards among the parts' batches.
+func Studies(parts []*Part) (studies []*study.Batch) {
+	var shards []*study.Batch
+	for _, part := range parts {
+		for _, batch := range part.Batches {
+			if batch.Study.Shards > 0 {
+				shards = append(shards, batch)
+			} else {
+				studies = append(studies, batch)
+			}
+		}
+	}
+	return append(study.Combine(shards), studies...)
+}
+
+// Check refuses a choice that means nothing for so many logs.
+func (c Choice) Check(logs int) error {
+	if len(c.Runs) > 0 && logs > 1 {
+		return errors.New("each store or bundle numbers its own runs, so choose runs from one at a time")
+	}
+	return nil
+}
+
+// Find returns at least one run or batch. After an error the part has what had been found.
+func (c Choice) Find(r *replay.Replayer) (*Part, error) {
+	part := &Part{Replayer: r}
+	batches, err := c.findRuns(part)
+	for _, number := range batches {
+		batch, unread := study.Read(r.Log, number)
+		if err = cmp.Or(err, unread); unread == nil {
+			part.Batches = append(part.Batches, batch.Only(part.Runs))
+		}
+	}
+	if err == nil && len(part.Runs)+len(part.Batches) == 0 {
+		err = fmt.Errorf("%s has no such runs; mujoco-mcp log --runs lists those that it has", r.Log.Path())
+	}
+	return part, err
+}
+
+// findRuns fills in the part's runs, and returns the numbers of its batches.
+func (c Choice) findRuns(part *Part) (batches []uint64, err error) {
+	seen := map[uint64]bool{0: true}
+	addBatch := func(number uint64) {
+		if !seen[number] {
+			seen[number] = true
+			batches = append(batches, number)
+		}
+	}
+	if len(c.Runs) > 0 {
+		part.Runs = c.Runs
+		for _, number := range c.Runs {
+			run, missing := part.Log.Run(number)
+			if err = cmp.Or(err, missing); missing == nil {
+				addBatch(run.Batch)
+			}
+		}
+		return batches, err
+	}
+	for _, query := range c.queries() {
+		if err := part.Log.CheckNumbers(query); err != nil {
+			return batches, err
+		}
+		addBatch(query.Batch)
+		for run, err := range part.Log.Runs(query) {
+			if err != nil {
+				return batches, err
+			}
+			part.Runs = append(part.Runs, run.Number)
+			addBatch(run.Batch)
+		}
+	}
+	if c.Session != "" || len(c.Batches) > 0 {
+		return batches, nil
+	}
+	all, err := study.Numbers(part.Log) // also those of which no trial has a run
+	for _, number := range all {
+		addBatch(number)
+	}
+	return batches, err
+}
+
+func (c Choice) queries() (queries []eventlog.RunQuery) {
+	for _, batch := range c.Batches {
+		queries = append(queries, eventlog.RunQuery{Batch: batch})
+	}
+	if len(queries) == 0 {
+		queries = append(queries, eventlog.RunQuery{Session: c.Session, Except: c.Except, SkipEmpty: !c.Empty})
+	}
+	return queries
+}

@@ -1,0 +1,93 @@
+// Package export hands runs over: as a signed bundle, as a table in CSV or Parquet, or as their model's files.
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// The formats of a file.
+const (
+	Bundle  = "bundle"
+	CSV     = "csv"
+	Parquet = "parquet"
+)
+
+var formats = []string{Bundle, CSV, Parquet}
+
+// FormatOf tells a format from a file's extension. It is "" if that names none.
+func FormatOf(path string) string {
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if !slices.Contains(formats, format) {
+		return ""
+	}
+	return format
+}
+
+// Options say what to write.
+type Options struct {
+	Choice
+	Format string
+	// Signals are a table's. PerTrial gives it one row for each trial or other run, and not for each step.
+	Signals  []string
+	PerTrial bool
+	// Key gives the key that signs a bundle.
+	Key func() (*eventlog.Key, error)
+	// Progress, if not nil, is told how many rows are done.
+	Progress func(done, total int64)
+}
+
+// Written is what went into a file.
+type Written struct {
+	Runs int
+	// Studies are those that the runs belong to. Each one's String says which trials are missing or doubled.
+	Studies []*study.Batch
+}
+
+func (o Options) check(logs int) error {
+	switch {
+	case !slices.Contains(formats, o.Format):
+		return fmt.Errorf("the format must be one of %s", strings.Join(formats, ", "))
+	case o.Format == Bundle && (len(o.Signals) > 0 || o.PerTrial):
+		return errors.New("--signal and --per-trial are for csv and parquet; any table can be exported from a bundle later")
+	case o.Format == Bundle && logs > 1:
+		return errors.New("a bundle is of one log; keep these as they are, since verify, report and export take them together")
+	}
+	return o.Check(logs)
+}
+
+// Write writes the chosen runs of one log, or of several, such as a study's shards. After an error w has only a part.
+func Write(ctx context.Context, w io.Writer, logs []*replay.Replayer, o Options) (*Written, error) {
+	if err := o.check(len(logs)); err != nil {
+		return nil, err
+	}
+	o.Empty = o.Empty || o.Format == Bundle // a fork may start from one
+	var parts []*Part
+	written := &Written{}
+	for _, r := range logs {
+		part, err := o.Find(r)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+		written.Runs += len(part.Runs)
+	}
+	written.Studies = Studies(parts)
+	if o.Format != Bundle {
+		return written, writeTable(ctx, w, parts, o)
+	}
+	key, err := o.Key()
+	if err != nil {
+		return nil, err
+	}
+	return written, logs[0].Log.WriteBundle(ctx, w, parts[0].Runs, key)
+}

@@ -1,0 +1,45 @@
+// Package wording has what every command, page, plot and table needs to put a log into words.
+package wording
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable makes anyone's text safe to show. Control characters, which can drive a terminal, and
+// bidirectional ones, which can reorder what is read, are spelled out as in \u001b. Newlines and tabs stay.
+// Compact JSON keeps its meaning.
+func Printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isHidden) {
+		return text
+	}
+	var shown strings.Builder
+	for _, r := range text {
+		if isHidden(r) {
+			fmt.Fprintf(&shown, `\u%04x`, r)
+		} else {
+			shown.WriteRune(r)
+		}
+	}
+	return shown.String()
+}
+
+func isHidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r != '\n' && r != '\t' && unicode.IsControl(r)
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Count is as in "1 run" or "2 runs".
+func Count[N ~int | ~int64 | ~uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Megabytes is as in "1.5 MB".
+func Megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
