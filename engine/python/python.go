@@ -50,6 +50,7 @@ func With(extra ...*object.Library) *Language {
 	env := &compile.Environment{
 		Builtins: builtin.Names(), MissingBuiltins: builtin.Missing(),
 		Libraries: map[string]*object.Library{}, MissingModules: missingModules(),
+		AlwaysImportable: alwaysImportable(),
 	}
 	for _, library := range slices.Concat(libraries(), extra) {
 		env.Libraries[library.Name] = library

@@ -101,6 +101,7 @@ func TestARefusalWhileRunningCannotBeCaught(t *testing.T) {
 		"getattr(1, 'to_bytes', None)":        "the attribute to_bytes of int",
 		"hasattr(A(), '__reduce__')":          "the attribute __reduce__",
 		"(lambda: 0).__globals__":             "the attribute __globals__ of function",
+		"hasattr(range, '__len__')":           "only from an instance",
 		"object.__subclasses__()":             "the attribute __subclasses__",
 		"ValueError().__traceback__":          "the attribute __traceback__",
 		"hasattr(tools, 'saw')":               "tools.saw is not supported",
@@ -135,13 +136,14 @@ func TestAGeneratorLeftBeforeItsCleanupIsRefused(t *testing.T) {
 }
 
 func TestCodeThatOnlyAMainBlockReachesMayUseAnything(t *testing.T) {
-	const source = `
+	const source = `import os
+from pathlib import Path
 def run(sim, params):
     return 1
 
 def plot():
     import matplotlib.pyplot as plt
-    plt.savefig(open("f"))
+    plt.savefig(open(Path(os.sep)))
 
 def main():
     import argparse
@@ -157,7 +159,7 @@ if __name__ == "__main__":
 	require.NoError(t, err)
 
 	_, err = python.Compile(source + "else:\n    main()\n")
-	assert.ErrorContains(t, err, "line 6, column 12: the module matplotlib.pyplot is not supported")
+	assert.ErrorContains(t, err, "line 1, column 8: the module os is not supported")
 }
 
 func TestAProgramNeedsARunThatTakesTwoArguments(t *testing.T) {

@@ -72,8 +72,11 @@ func newInt(t *thread, args []value) value {
 			return object.Int(n)
 		}
 	}
+	radix := index(t, base, 10)
 	text, isText := x.AsString()
 	switch {
+	case radix < 0 || radix == 1 || radix > 36:
+		panic(t.ValueErrorf("int() base must be >= 2 and <= 36, or 0"))
 	case isText:
 	case base.IsAbsent():
 		panic(t.TypeErrorf("int() argument must be a string, a bytes-like object or a real number, not '%s'", x.TypeName()))
@@ -81,7 +84,7 @@ func newInt(t *thread, args []value) value {
 		panic(t.TypeErrorf("int() can't convert non-string with explicit base"))
 	}
 	t.Work(workPerRound + 4*len(text))
-	n, err := format.ParseInt(text, index(t, base, 10))
+	n, err := format.ParseInt(text, radix)
 	t.Check(err)
 	return object.Int(n)
 }

@@ -14,7 +14,7 @@ func defineFormat() {
 		return t.Str(f.expand(s, 1))
 	})
 	textMethod("format_map(mapping, /)", func(t *thread, s string, a []value) value {
-		f := formatter{t: t, keywords: a[0]}
+		f := formatter{t: t, keywords: a[0], namedOnly: true}
 		return t.Str(f.expand(s, 1))
 	})
 }
@@ -26,6 +26,7 @@ type formatter struct {
 	keywords  value
 	automatic int // how many fields have been numbered automatically
 	manual    bool
+	namedOnly bool
 }
 
 // expand fills in a template, whose specs may have fields nested so deep.
@@ -110,6 +111,9 @@ func (f *formatter) argument(name string) value {
 		panic(t.MissingKey(key))
 	default:
 		return t.GetItem(f.keywords, key)
+	}
+	if f.namedOnly {
+		panic(t.ValueErrorf("Format string contains positional fields"))
 	}
 	if key.Int() >= int64(len(f.args)) {
 		panic(t.IndexErrorf("Replacement index %d out of range for positional args tuple", key.Int()))

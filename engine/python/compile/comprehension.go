@@ -212,9 +212,7 @@ func (c *compiler) allowAnyOrder(e syntax.Expr) {
 
 // iterable compiles what a loop runs over.
 func (c *compiler) iterable(e syntax.Expr) expr {
-	if n, ok := e.(*syntax.Set); ok {
-		c.folded[e] = c.foldSet(n) // CPython loops over the frozenset itself
-	}
+	c.foldReadOnly(e)
 	source := c.expr(e)
 	if !c.orderFree[e] {
 		return source

@@ -90,10 +90,8 @@ type comparison struct {
 func (c *compiler) comparison(n *syntax.Compare, i int) *comparison {
 	op, rich := comparisonOps[n.Ops[i]]
 	link := &comparison{kind: n.Ops[i], op: op, rich: rich, place: placeOf(n)}
-	if list, ok := n.Comparators[i].(*syntax.List); ok && i == len(n.Ops)-1 && link.kind >= syntax.In {
-		if items, constant := c.foldAll(list.Elts...); constant {
-			c.folded[list] = object.Of(&object.Tuple{Items: items}) // searched only, so it need not be built
-		}
+	if i == len(n.Ops)-1 && link.kind >= syntax.In {
+		c.foldReadOnly(n.Comparators[i])
 	}
 	link.right = c.operand(n.Comparators[i])
 	return link

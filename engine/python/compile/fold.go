@@ -87,6 +87,16 @@ func (c *compiler) literal(literal any) value {
 	return object.Ellipsis
 }
 
+// foldReadOnly makes a constant of a list or a set of constants that is only searched or looped over, as CPython does.
+func (c *compiler) foldReadOnly(e syntax.Expr) {
+	switch n := e.(type) {
+	case *syntax.List:
+		c.folded[e] = c.fold(&syntax.Tuple{Elts: n.Elts})
+	case *syntax.Set:
+		c.folded[e] = c.foldSet(n)
+	}
+}
+
 // foldSet returns the frozenset that CPython's compiler makes of a display of constants, or an absent value. That
 // compiler builds it twice, and shares it among equal displays, all of which shows in its order.
 func (c *compiler) foldSet(n *syntax.Set) value {

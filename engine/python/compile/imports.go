@@ -17,6 +17,8 @@ type Environment struct {
 	Libraries map[string]*object.Library
 	// MissingBuiltins and MissingModules say what to write in the place of what CPython has.
 	MissingBuiltins, MissingModules map[string]string
+	// AlwaysImportable has dotted names that the subset lacks, and that CPython imports without fail or effect.
+	AlwaysImportable map[string]bool
 
 	sources sync.Map // from a *object.Library to a func() *Module
 }
@@ -88,6 +90,10 @@ func (c *compiler) findLibrary(at syntax.Node, name string) *object.Library {
 func (c *compiler) importModules(n *syntax.Import) stmt {
 	steps := make([]stmt, len(n.Names))
 	for i, alias := range n.Names {
+		if c.onlyMainUses(alias, alias.Name) {
+			steps[i] = nothing
+			continue
+		}
 		c.findLibrary(alias, alias.Name)
 		name, assign := boundModule(alias), c.storeName(boundName(alias))
 		steps[i] = func(f *frame) signal {
@@ -102,9 +108,13 @@ func (c *compiler) importNames(n *syntax.ImportFrom) stmt {
 	if n.Module == "__future__" {
 		return nothing
 	}
-	library := c.findLibrary(n, n.Module)
 	steps := make([]stmt, len(n.Names))
 	for i, alias := range n.Names {
+		if c.onlyMainUses(alias, n.Module+"."+alias.Name) {
+			steps[i] = nothing
+			continue
+		}
+		library := c.findLibrary(n, n.Module)
 		c.checkMember(alias, library, alias.Name)
 		name, assign, place := c.intern(alias.Name), c.storeName(boundName(alias)), placeOf(alias)
 		steps[i] = func(f *frame) signal {

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"slices"
-
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
 )
@@ -168,7 +166,7 @@ func (c *compiler) cell(v *variable) cellAddress {
 	if v.owner.unit == c.scope.unit {
 		return cellAddress{index: v.slot}
 	}
-	return cellAddress{slices.Index(c.scope.unit.free, v), true}
+	return cellAddress{c.scope.unit.freeIndex[v], true}
 }
 
 func (a cellAddress) in(f *frame) *object.Cell {

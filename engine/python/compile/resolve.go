@@ -51,13 +51,15 @@ func resolve(tree *syntax.Module, entry string, reduce bool) *resolution {
 		unreachable: map[*syntax.FunctionDef]bool{},
 	}}
 	for _, statement := range tree.Body {
-		r.within = nil
 		r.visit(statement)
 	}
 	for _, m := range r.nonlocals {
 		if v := m.scope.lookup(m.name); v == nil || v.owner.kind == moduleScope {
 			panic(invalid(m.scope.declared[m.name], "no binding for nonlocal '%s' found", m.name))
 		}
+	}
+	if entry != "" {
+		r.findUnreachable(entry)
 	}
 	for _, m := range r.mentions {
 		if reduce && m.binds && slices.Contains(reductions, m.name) {
@@ -68,41 +70,22 @@ func resolve(tree *syntax.Module, entry string, reduce bool) *resolution {
 			continue
 		}
 		m.scope.capture(v)
-		if m.binds && !m.dead {
-			if v.bindings++; v.bindings == 1 {
-				v.imported = m.imported
-			} else if v.imported != m.imported {
-				v.imported = ""
-			}
-		}
-	}
-	if entry != "" {
-		r.findUnreachable(tree, entry)
+		v.note(m, m.dead || r.unreachable[m.within])
 	}
 	return r.resolution
 }
 
-func (r *resolver) findUnreachable(tree *syntax.Module, entry string) {
-	uses := map[string][]string{} // by the name of the function that has them, or ""
-	for _, m := range r.mentions {
-		if user := ""; !m.binds && !m.dead {
-			if m.within != nil {
-				user = m.within.Name
-			}
-			uses[user] = append(uses[user], m.name)
-		}
-	}
-	reached := map[string]bool{}
-	for pending := []string{"", entry}; len(pending) > 0; pending = pending[1:] {
-		if name := pending[0]; !reached[name] {
-			reached[name] = true
-			pending = append(pending, uses[name]...)
-		}
-	}
-	for _, statement := range tree.Body {
-		if def, ok := statement.(*syntax.FunctionDef); ok && len(def.Decorators) == 0 && !reached[def.Name] {
-			r.unreachable[def] = true
-		}
+func (v *variable) note(m mention, dead bool) {
+	switch {
+	case !m.binds:
+		v.usedDead, v.usedLive = v.usedDead || dead, v.usedLive || !dead
+	case m.dead:
+	case v.bindings == 0:
+		v.bindings, v.imported = 1, m.imported
+	case v.imported != m.imported:
+		v.bindings, v.imported = v.bindings+1, ""
+	default:
+		v.bindings++
 	}
 }
 
@@ -224,20 +207,6 @@ func capturedName(node syntax.Node) string {
 		return n.Rest
 	}
 	return ""
-}
-
-// isMainTest recognises __name__ == "__main__".
-func isMainTest(test syntax.Expr) bool {
-	compare, ok := test.(*syntax.Compare)
-	if !ok || len(compare.Ops) != 1 || compare.Ops[0] != syntax.Eq {
-		return false
-	}
-	matches := func(a, b syntax.Expr) bool {
-		name, isName := a.(*syntax.Name)
-		text, isConstant := b.(*syntax.Constant)
-		return isName && isConstant && name.ID == "__name__" && text.Value == "__main__"
-	}
-	return matches(compare.Left, compare.Comparators[0]) || matches(compare.Comparators[0], compare.Left)
 }
 
 func (r *resolver) targets(targets ...syntax.Expr) {

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"slices"
-
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
 )
@@ -39,6 +37,7 @@ type scope struct {
 
 	// Of a scope that is its own unit:
 	free      []*variable // the cells that it takes from the units around it
+	freeIndex map[*variable]int
 	slots     int
 	generator bool
 }
@@ -51,6 +50,8 @@ type variable struct {
 	parameter bool
 	captured  bool // by another unit, and so held in a cell
 	bindings  int
+	// usedLive and usedDead say that code which may run, and code which never does, use it.
+	usedLive, usedDead bool
 	// imported is the dotted name of what every binding imports, or "".
 	imported string
 }
@@ -59,7 +60,7 @@ func newScope(kind scopeKind, parent *scope, name string) *scope {
 	s := &scope{
 		kind: kind, parent: parent, qualName: name,
 		variables: map[string]*variable{}, declared: map[string]syntax.Stmt{},
-		used: map[string]bool{}, bound: map[string]bool{},
+		used: map[string]bool{}, bound: map[string]bool{}, freeIndex: map[*variable]int{},
 	}
 	s.unit = s
 	if parent == nil {
@@ -132,7 +133,8 @@ func (s *scope) capture(v *variable) {
 	}
 	for unit := s.unit; unit != v.owner.unit; unit = unit.parent.unit {
 		v.captured = true
-		if !slices.Contains(unit.free, v) {
+		if _, ok := unit.freeIndex[v]; !ok {
+			unit.freeIndex[v] = len(unit.free)
 			unit.free = append(unit.free, v)
 		}
 	}

@@ -68,8 +68,9 @@ func (t *Thread) plainAttr(v Value, name *Str) Value {
 		}
 		if attr.IsAbsent() {
 			t.refuseLacking(o, name.text)
-			if slices.Contains(o.slots, name.text) {
-				panic(t.Refusef("the slot %s can be read only from an instance", name))
+			_, isProtocol := protocolMethods[name.text]
+			if slices.Contains(o.slots, name.text) || isProtocol && !o.Subclassable && !slices.Contains(scalarTypes[:], o) {
+				panic(t.Refusef("%s.%s can be read only from an instance", o.Name, name))
 			}
 		}
 	}

@@ -9,6 +9,8 @@ const (
 	entryBytes = 48
 	// maxScanned is the number of entries up to which a dict has no index, and is searched from end to end.
 	maxScanned = 8
+	// maxNameProbes bounds a search that is not charged. Only keys that were made to collide can reach it.
+	maxNameProbes = 128
 )
 
 // Dict is a dict. The zero Dict is empty.
@@ -99,7 +101,10 @@ func (d *Dict) indexOfName(name *Str) int {
 		}
 		return -1
 	}
-	for p := d.probe(name.hash); d.index[p.slot] != 0; p.advance() {
+	for p, tries := d.probe(name.hash), 0; d.index[p.slot] != 0; p.advance() {
+		if tries++; tries > maxNameProbes {
+			panic(&Stop{Cause: OverLimit, Name: limitExceeded, Limit: "work", Message: "work limit: too many keys collide"})
+		}
 		i := int(d.index[p.slot] - 1)
 		if i < len(d.entries) && d.entries[i].hash == name.hash && d.entries[i].isNamed(name) {
 			return i

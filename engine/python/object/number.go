@@ -9,14 +9,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
 )
 
-// The numpy package sets these during initialisation. They get what this package leaves to it: numpy's integers
-// and bools under //, %, ** and the bit operators, two bools, their unary operators, and a scalar beside a list or
-// a tuple. They may return NotImplemented.
-var (
-	NumpyBinary func(t *Thread, op Op, a, b Value) Value
-	NumpyUnary  func(t *Thread, op Op, a Value) Value
-)
-
 const (
 	// maxExactInt is the largest magnitude up to which every integer is a float64.
 	maxExactInt = 1 << 53
@@ -42,22 +34,6 @@ func (t *Thread) numberBinary(op Op, a, b Value) Value {
 		return Bool(t.intBinary(op, a.Int(), b.Int()).Bool())
 	}
 	return t.intBinary(op, a.Int(), b.Int())
-}
-
-func (t *Thread) numpyBinary(op Op, a, b Value) Value {
-	if a.IsFloating() || b.IsFloating() || op == Div {
-		x, _ := a.Number()
-		y, _ := b.Number()
-		if result, ok := t.ieeeBinary(op, x, y); ok {
-			return NpFloat(result)
-		}
-		return NotImplemented
-	}
-	isInteger := func(v Value) bool { return v.IsInt() || v.Kind() == KindNpInt }
-	if op <= Mul && (isInteger(a) || isInteger(b)) {
-		return NpInt(t.intBinary(op, a.Int(), b.Int()).Int())
-	}
-	return NumpyBinary(t, op, a, b)
 }
 
 // ieeeBinary is float arithmetic that raises nothing, as numpy's.

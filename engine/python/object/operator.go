@@ -21,6 +21,7 @@ func (t *Thread) dispatchBinary(op Op, a, b Value) Value {
 			return result
 		}
 	}
+	a = t.handedOver(a, b)
 	swapped := overrides(a, b, reflectedNames[op])
 	if swapped {
 		if result := t.tryBinary(op, b, a, true); result != NotImplemented {
@@ -34,27 +35,6 @@ func (t *Thread) dispatchBinary(op Op, a, b Value) Value {
 		return NotImplemented
 	}
 	return t.tryBinary(op, b, a, true)
-}
-
-// scalarMeetsArray reports whether the operator is numpy's, between one of its scalars and a sequence.
-func scalarMeetsArray(op Op, a, b Value) bool {
-	return a.IsNumpy() && IsArrayLike(b) || b.IsNumpy() && IsArrayLike(a) && special(a, forwardNames[op]).IsAbsent()
-}
-
-// IsArrayLike reports whether numpy reads v's items, as it does of a list, a tuple, a range, a deque and an array.
-func IsArrayLike(v Value) bool {
-	switch v.Plain().Object().(type) {
-	case *List, *Tuple:
-		return true
-	case *Str, *Dict, *Instance, *Type:
-		return false
-	case interface {
-		HasLen
-		HasGetItem
-	}:
-		return true
-	}
-	return false
 }
 
 func isSequence(v Value) bool {
@@ -152,13 +132,13 @@ func (t *Thread) Compare(op Op, a, b Value) Value {
 	}
 	t.Work(workPerBuiltin)
 	t.Enter()
-	result := t.dispatchCompare(op, a, b)
+	result := t.dispatchCompare(op, t.handedOver(a, b), b)
 	t.Leave()
 	switch {
 	case result != NotImplemented:
 		return result
 	case op == Eq || op == Ne:
-		if a.IsNumpy() || b.IsNumpy() {
+		if a.IsNumpy() && b.Type() == StrType || b.IsNumpy() && a.Type() == StrType {
 			return NpBool(op == Ne)
 		}
 		return Bool((a == b) == (op == Eq))

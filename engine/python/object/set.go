@@ -236,9 +236,9 @@ func (s *Set) Pop(t *Thread) Value {
 
 // Clear removes all the keys.
 func (s *Set) Clear(t *Thread) {
-	finger := s.finger
-	*s = *t.NewSet()
-	s.finger = finger
+	empty := t.NewSet()
+	empty.finger, empty.frozen = s.finger, s.frozen
+	*s = *empty
 }
 
 // Copy returns a set with the same keys, frozen if s is.

@@ -143,9 +143,9 @@ func (s *Set) Apply(t *Thread, op Op, iterable Value) {
 	case op == Or:
 		s.Update(t, iterable)
 	case op == And:
-		finger := s.finger
-		*s = *s.intersection(t, iterable)
-		s.finger = finger
+		common := s.intersection(t, iterable)
+		common.finger, common.frozen = s.finger, s.frozen
+		*s = *common
 	case iterable.Plain() == Of(s):
 		s.Clear(t)
 	case op == Sub:

@@ -51,6 +51,8 @@ type Stop struct {
 	Err error
 }
 
+const limitExceeded = "LimitExceeded"
+
 // Bounds on the text of a traceback.
 const (
 	maxChainedExceptions = 4
@@ -70,7 +72,7 @@ func (t *Thread) Refusef(format string, args ...any) *Stop {
 
 // Limitf returns the Stop for the named limit.
 func (t *Thread) Limitf(limit, format string, args ...any) *Stop {
-	stop := t.stop(OverLimit, "LimitExceeded", limit+" limit: "+fmt.Sprintf(format, args...))
+	stop := t.stop(OverLimit, limitExceeded, limit+" limit: "+fmt.Sprintf(format, args...))
 	stop.Limit = limit
 	return stop
 }

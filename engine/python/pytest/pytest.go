@@ -18,9 +18,13 @@ import (
 // interpreterVariable names a CPython 3.12 that has numpy. Without it, nothing is compared.
 const interpreterVariable = "MUJOCO_MCP_TEST_PYTHON"
 
-// runStdin runs its input as a module that is not __main__, as the server does.
+// runStdin runs its input as a module that is not __main__, as the server does. A runaway script ends with a
+// MemoryError or after a minute of processor time.
 const runStdin = `
-import sys, types
+import resource, sys, types
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+if sys.platform == "linux":
+    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 module = sys.modules["program"] = types.ModuleType("program")
 exec(compile(sys.stdin.buffer.read(), "<program>", "exec"), module.__dict__)
 `
