@@ -59,3 +59,11 @@ func MergeObjects(base, over args.Object) args.Object {
 	}
 	return append(text, '}')
 }
+
+// MemberNames lists an object's, in order.
+func MemberNames(object args.Object) (names []string) {
+	for _, m := range members(jsontext.Value(object)) {
+		names = append(names, m.name)
+	}
+	return names
+}

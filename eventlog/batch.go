@@ -27,6 +27,8 @@ type Study struct {
 	// If Shards is not 0, the batch has the trials whose index leaves the remainder Shard.
 	Shard  int `msgpack:"shard,omitempty" json:"shard,omitzero"`
 	Shards int `msgpack:"shards,omitempty" json:"shards,omitzero"`
+	// Lacking counts the trials that a rerun cannot run, since the log has no run of theirs.
+	Lacking int `msgpack:"lacking,omitempty" json:"lacking,omitzero"`
 	// Program says that the trials call one, and so may have outcomes.
 	Program bool `msgpack:"program,omitempty" json:"program,omitzero"`
 }

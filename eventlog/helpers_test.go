@@ -242,6 +242,7 @@ func (h *history) runs() (runs []*Run) {
 		}
 		run.Events++
 		run.Last, run.LastHash, run.UpdatedMicros, run.State, run.Steps, run.Failed, run.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Failure, e.Final
+		run.Failed = run.Failed || e.IsError && run.Batch != 0
 		if e.Program != nil {
 			run.Outcome, run.Metrics = cmp.Or(e.Program.Outcome, run.Outcome), e.Program.Metrics
 		}

@@ -33,7 +33,7 @@ type Run struct {
 	// Outcome is the last that a program returned. Metrics has the last value that programs gave each name.
 	Outcome string   `msgpack:"outcome,omitempty"`
 	Metrics []Metric `msgpack:"metrics,omitempty"`
-	// Failed means that the physics failed, and that the state has not changed since.
+	// Failed means that the physics failed, and that the state has not changed since. Any error fails a trial.
 	Failed bool `msgpack:"failed,omitempty"`
 	Ended  bool `msgpack:"ended,omitempty"`
 }
@@ -76,7 +76,7 @@ func NewRun(first *Event) *Run {
 
 // Add takes the run's next event into account.
 func (r *Run) Add(e *Event) {
-	r.Failed = e.Failure || r.Failed && e.State == r.State
+	r.Failed = e.Failure || e.IsError && r.Batch != 0 || r.Failed && e.State == r.State
 	r.Events++
 	r.Last, r.LastHash, r.UpdatedMicros, r.State, r.Steps, r.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Final
 	if !e.Engine.IsZero() {

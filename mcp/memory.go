@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // accountKey finds a client's *budget.Account in a call's context.
@@ -37,8 +38,8 @@ func withinBudget(ctx context.Context, t *tool, arguments []byte, handle func(*r
 	}
 }
 
-// toolsThatSimulateNothing need no memory of their own, unless they are asked for a long reply.
-var toolsThatSimulateNothing = []string{calls.LoadName, "mujoco_list_sessions", "mujoco_close_session", "mujoco_get_history"}
+// toolsThatSimulateNothing need no memory of their own, unless they are asked for a long reply or a past state.
+var toolsThatSimulateNothing = []string{calls.LoadName, "mujoco_list_sessions", "mujoco_close_session", "mujoco_get_history", study.AnnotateTool}
 
 // workBytes is what a call needs beyond its session. Calls within sessions are bounded by the number of sessions.
 func (t *tool) workBytes(arguments []byte) int64 {
@@ -47,8 +48,9 @@ func (t *tool) workBytes(arguments []byte) int64 {
 	}
 	var asked struct {
 		sized
-		MaxPoints int `json:"max_points"`
-		Limit     int `json:"limit"`
+		MaxPoints int      `json:"max_points"`
+		Limit     int      `json:"limit"`
+		Include   []string `json:"include"`
 	}
 	_ = args.DecodeKnown(arguments, &asked) // the handler reports bad arguments
 	const manyRows, longReplyBytes = 1000, 1 << 20
@@ -56,7 +58,7 @@ func (t *tool) workBytes(arguments []byte) int64 {
 	if rows := max(asked.MaxPoints, asked.Limit); rows > manyRows {
 		replyBytes = asked.bound(&rows)
 	}
-	if replyBytes < longReplyBytes && slices.Contains(toolsThatSimulateNothing, t.Name) {
+	if replyBytes < longReplyBytes && asked.Include == nil && slices.Contains(toolsThatSimulateNothing, t.Name) {
 		return 0
 	}
 	return budget.WorkBytes(replyBytes)

@@ -35,7 +35,7 @@ const instructions = `Real MuJoCo physics. Every call is recorded, so sessions s
 
 Work: mujoco_load_model, then mujoco_model_info for names and ranges, then mujoco_step. ctrl persists; give {actuator: value} to change some. Put a whole motion in one call with segments. mujoco_render shows the scene.
 Contact: mujoco_step_guarded stops at a force limit and latches. To back out, call mujoco_acknowledge_stop and step away; or reset.
-Studies: mujoco_configure_experiment sets friction, offsets and seeded noise; mujoco_run_trials runs the same calls under many configs in one call.
+Studies: mujoco_configure_experiment sets friction, offsets and seeded noise; mujoco_run_trials runs the same calls under many configs in one call (give max_seconds, then resume, to stay inside your timeout); mujoco_rerun says which of its trials a change breaks.
 The past: a run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history (view "runs") finds it, mujoco_get_trace gives any signal of it though nobody asked to record that, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it. To hand runs over, run on the server's machine: mujoco-mcp export STORE --run N -o FILE.bundle (or report, with -o FILE.html).
 After a restart, just name the session again. A failed call changes nothing. Units are SI, angles radians, quaternions wxyz.`
 
@@ -79,7 +79,7 @@ func NewServer(options Options) *Server {
 }
 
 func (s *Server) declareTools() []*tool {
-	tools := slices.Concat(s.sessionTools(), s.physicsTools(), s.provenanceTools(), s.trialTools(), historyTools(), traceTools(), s.viewerTools())
+	tools := slices.Concat(s.sessionTools(), s.physicsTools(), s.provenanceTools(), trialTools(), historyTools(), traceTools(), s.viewerTools())
 	if s.Isaac != nil {
 		tools = append(tools, isaacTools(s.Isaac)...)
 	}

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,10 +11,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 type historyArguments struct {
-	View      string      `json:"view" enum:"events,runs" doc:"Default events."`
+	View      string      `json:"view" enum:"events,runs,trials" doc:"Default events. trials is a batch's reply again, with its drawn conditions."`
 	SessionID string      `json:"session_id"`
 	Run       int64       `json:"run" min:"1"`
 	Tool      string      `json:"tool" doc:"For runs, the tool that started them."`
@@ -24,13 +26,18 @@ type historyArguments struct {
 	Empty     bool        `json:"empty" doc:"Also list runs that ended without a step."`
 	Seq       int64       `json:"seq" min:"1" doc:"One event, with its whole arguments and reply."`
 
+	Include   []string `json:"include" most:"1000" doc:"trials: signals of the final state."`
+	Precision *int     `json:"precision" min:"0" max:"17"`
+	Changed   bool     `json:"changed" doc:"trials: only those that a rerun changed."`
+
 	After       int64 `json:"after" min:"0" doc:"Paging: the last reply's next_after."`
 	Limit       *int  `json:"limit" min:"1" max:"10000" doc:"Rows. Default 100."`
 	NewestFirst bool  `json:"newest_first"`
 	sized
 
 	// othersRuns have the session's id, and are another client's.
-	othersRuns map[uint64]bool
+	othersRuns  map[uint64]bool
+	annotations map[uint64][]study.Annotation
 }
 
 func (a historyArguments) lane() string { return a.SessionID }
@@ -62,6 +69,10 @@ func history(c *recorder.Call, a *historyArguments) error {
 	switch {
 	case a.Seq != 0:
 		return showEvent(c, log, a)
+	case a.View == "trials":
+		return listTrials(c, a)
+	case a.Include != nil || a.Changed:
+		return errors.New(`include and changed are for view "trials"`)
 	case a.View == "runs":
 		return listRuns(c, log, a)
 	}
@@ -87,6 +98,12 @@ func listRuns(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
 		return err
 	}
 	columns := []string{"run", "session_id", "status", "steps", "peak_force_N", "metadata", "open", "outcome", "metrics"}
+	if a.annotations, err = study.AnnotationsBySubject(log); err != nil {
+		return err
+	}
+	if len(a.annotations) > 0 {
+		columns = append(columns, "annotations")
+	}
 	return page(c, a, columns, runs, a.writeRun)
 }
 
@@ -152,10 +169,13 @@ func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run) (uint64, e
 			t.Raw(object)
 		}
 	}
-	writePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.Steps), run.Guard)
+	study.WritePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.Steps), run.Guard)
 	writeObject(metadata)
 	t.Bool(!run.Ended).Optional(run.Outcome)
 	writeObject(metrics)
+	if len(a.annotations) > 0 {
+		study.WriteAnnotations(t, a.annotations[run.Number])
+	}
 	return run.Number, nil
 }
 
@@ -168,7 +188,7 @@ func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {
 	} else {
 		t.Int(int64(e.Run)).Int(e.Step)
 	}
-	writePeak(t.Quote(e.Status()), e.Guard).Optional(args.ClipTo(string(arguments), excerptBytes))
+	study.WritePeak(t.Quote(e.Status()), e.Guard).Optional(args.ClipTo(string(arguments), excerptBytes))
 	if e.IsError {
 		t.Optional(args.ClipTo(e.Reply, excerptBytes))
 	} else {

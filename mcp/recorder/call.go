@@ -119,14 +119,16 @@ func (c *Call) finish(err error) Reply {
 	reply := Reply{Text: c.Text, PNG: c.PNG}
 	if err != nil {
 		c.rollBack()
-		const mostBytes = 16 << 10
-		reply = Reply{Text: args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes), IsError: true, Cause: err}
+		reply = Reply{Text: errorText(err), IsError: true, Cause: err}
 		if c.request.Redact != nil {
 			reply.Text = c.request.Redact(reply.Text)
 		}
+		if e.Completes == 0 {
+			e.About = 0
+		}
 		*e = eventlog.Event{
 			Tool: e.Tool, Client: e.Client, Arguments: e.Arguments, Key: e.Key, IsError: true, Failure: e.Failure,
-			Completes: e.Completes, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
+			Completes: e.Completes, About: e.About, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
 		}
 	}
 	if e.Reply = reply.Text; c.Derived && err == nil {
@@ -144,6 +146,11 @@ func (c *Call) finish(err error) Reply {
 	}
 	reply.Receipt = receiptOf(e)
 	return reply
+}
+
+func errorText(err error) string {
+	const mostBytes = 16 << 10
+	return args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes)
 }
 
 // append logs the call's event, in its session's run if it belongs there.
@@ -235,6 +242,9 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 // KeepOutOfRun keeps the call's event out of its session's run, and so out of that run's bundles.
 func (c *Call) KeepOutOfRun() { c.outsideRun = true }
 
+// Concern files the call's event, if it succeeds, under a run or a batch.
+func (c *Call) Concern(number uint64) { c.event.About = number }
+
 // Checkpoint saves the session's state with the call's event.
 func (c *Call) Checkpoint() { c.session.checkpoint(&c.event) }
 
@@ -242,8 +252,9 @@ func (c *Call) Checkpoint() { c.session.checkpoint(&c.event) }
 func (c *Call) External(facts []byte) { c.event.External, c.event.Facts = true, string(facts) }
 
 // RecordIntent durably logs that the call is about to do what cannot be taken back. Its event will complete this one.
-func (c *Call) RecordIntent() (seq uint64, err error) {
-	intent := c.event
+func (c *Call) RecordIntent() (seq uint64, err error) { return c.recordIntent(c.event) }
+
+func (c *Call) recordIntent(intent eventlog.Event) (seq uint64, err error) {
 	intent.Intent = true
 	if c.session != nil {
 		intent.Session, intent.State = c.session.ID, c.session.Sim.Hash()

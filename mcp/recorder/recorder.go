@@ -4,7 +4,7 @@
 //
 // A Recorder is what the clients of one store share. Each Client has its own sessions, limits and
 // window. A Call is one transaction, whose handler finds sessions through Sessions, controls the
-// window through Window, and runs trials through a Study.
+// window through Window, and runs trials through Batches.
 package recorder
 
 import (
@@ -27,9 +27,10 @@ const (
 
 // Recorder writes one store for any number of clients. It is safe for concurrent use.
 type Recorder struct {
-	store *eventlog.Store
-	lanes lanes
-	holds holds
+	store   *eventlog.Store
+	lanes   lanes
+	holds   holds
+	batches batchLocks
 	// started returns the hash of this build's blob, once the server's start is in the log.
 	started func() (content.Hash, error)
 }

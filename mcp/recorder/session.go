@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,6 +21,8 @@ const (
 	// eventCost is about what replay spends on reading and decoding an event.
 	eventCost = 8 * time.Microsecond
 )
+
+var errCheckpointLost = errors.New("a checkpoint could not be stored")
 
 // Session is a live simulation. Only the call whose turn it is may touch it.
 type Session struct {
@@ -84,7 +87,7 @@ func (s *Session) apply(store *eventlog.Store, e *eventlog.Event, command engine
 			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: blobs[len(blobs)-1].Hash, Midway: true})
 			if len(blobs)*len(data) > maxHeldCheckpointBytes {
 				if err := store.PutBlobs(blobs); err != nil {
-					return fmt.Errorf("a checkpoint could not be stored, so the call changed nothing: %w", err)
+					return fmt.Errorf("%w, so the call changed nothing: %w", errCheckpointLost, err)
 				}
 				blobs = nil
 			}

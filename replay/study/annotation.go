@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
@@ -22,7 +23,7 @@ type AnnotateArguments struct {
 // Annotation is a later remark or verdict on a run or a batch. Its author is a claim.
 type Annotation struct {
 	Seq     uint64    `json:"seq"`
-	Time    time.Time `json:"time"`
+	Time    time.Time `json:"time,omitzero"`
 	Run     uint64    `json:"run,omitzero"`
 	Batch   uint64    `json:"batch,omitzero"`
 	Note    string    `json:"note,omitempty"`
@@ -42,6 +43,22 @@ func (a Annotation) String() string {
 		text += " (" + a.Author + ")"
 	}
 	return text
+}
+
+// Brief leaves out what a table says anyway, and shortens the note. The event at Seq has it whole.
+func (a Annotation) Brief() Annotation {
+	const mostNoteBytes = 500
+	return Annotation{Seq: a.Seq, Note: args.ClipTo(a.Note, mostNoteBytes), Outcome: a.Outcome, Author: a.Author}
+}
+
+// WriteAnnotations writes the cell of a table that has a run's latest annotations, newest first.
+func WriteAnnotations(t *reply.Text, all []Annotation) {
+	const most = 5
+	t.Raw("[")
+	for _, a := range slices.Backward(all[max(len(all)-most, 0):]) {
+		t.Value(a.Brief())
+	}
+	t.End(']')
 }
 
 // Annotations returns those of one run or one batch, or with 0 all of the log's, oldest first.

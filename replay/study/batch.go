@@ -97,6 +97,8 @@ type Batch struct {
 	Annotations []Annotation
 
 	parts []part
+	// canResume says that the log has the call that started the batch.
+	canResume bool
 }
 
 // part is one log's share of a Batch.
@@ -133,7 +135,7 @@ func ReadUntil(log *eventlog.Log, number, until uint64) (*Batch, error) {
 	b := &Batch{Number: number}
 	switch first, err := log.Event(number); {
 	case err == nil && first.Batch != nil:
-		b.Study = first.Batch.Study
+		b.Study, b.canResume = first.Batch.Study, true
 	case err != nil && !errors.Is(err, eventlog.ErrNotFound):
 		return nil, err
 	}

@@ -132,7 +132,7 @@ func (p *part) check(batch uint64) error {
 		return contradiction(recorded.Seq, "it counts other endings of batch %d than are stated for it", batch)
 	}
 	// An earlier tally could be shown in place of the last, so only a full one is proof.
-	p.sealed = p.sealed || recorded.Tally.Finished() == p.study.Share()
+	p.sealed = p.sealed || recorded.Tally.Finished() == p.study.Share()-p.study.Lacking
 	return nil
 }
 

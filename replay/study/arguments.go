@@ -1,0 +1,61 @@
+package study
+
+import (
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+)
+
+// TrialsArguments are those of TrialsTool.
+type TrialsArguments struct {
+	SessionID string          `json:"session_id"`
+	Configs   []engine.Recipe `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
+	Config    *engine.Recipe  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
+	Seeds     []int64         `json:"seeds" most:"10000" doc:"One trial for each."`
+	Trials    *int            `json:"trials" min:"1" max:"10000" doc:"Short for seeds 0 to N-1."`
+	Calls     []Call          `json:"calls" most:"1000" doc:"What every trial does."`
+	Resume    int64           `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
+	Options
+}
+
+// Call is one of the calls that every trial makes.
+type Call struct {
+	Tool      string      `json:"tool" required:"true" doc:"mujoco_run_program, mujoco_step, mujoco_step_guarded, mujoco_set_state, or first, mujoco_reset."`
+	Arguments args.Object `json:"arguments" doc:"Without session_id."`
+}
+
+// RerunArguments are those of RerunTool.
+type RerunArguments struct {
+	Batch     int64          `json:"batch" min:"1"`
+	Run       int64          `json:"run" min:"1" doc:"In place of batch: any one run."`
+	SessionID string         `json:"session_id" doc:"Use this session's model. Default: the recorded one."`
+	Config    *engine.Recipe `json:"config" brief:"true" doc:"Merged over each trial's."`
+	Program   *string        `json:"program" doc:"Another program."`
+	Options
+}
+
+// Options shape one call on a batch, and change none of its trials.
+type Options struct {
+	MaxSeconds *float64 `json:"max_seconds" min:"0" max:"1e9" doc:"Start no trial after this time; resume runs the remaining."`
+	Include    []string `json:"include" most:"1000" doc:"Blocks and signals of the final state to add."`
+	calls.Rounding
+	MaxBytes *int `json:"max_bytes" min:"1000" max:"8000000" doc:"Bound on the reply. Default 16000."`
+}
+
+// DefaultMaxBytes bounds a batch's reply.
+const DefaultMaxBytes = 16_000
+
+// View gives the table with which a call answers. first is the call that started the batch, whose choices a resume keeps.
+func (o Options) View(firstTool string, first Options) View {
+	if o.Include == nil {
+		o.Include = first.Include
+	}
+	if o.Precision == nil {
+		o.Precision = first.Precision
+	}
+	if o.MaxBytes == nil {
+		o.MaxBytes = first.MaxBytes
+	}
+	query := Query{Include: o.Include, Precision: o.Precision, MaxBytes: o.MaxBytes, Changed: firstTool == RerunTool}
+	return View{Query: query, MaxSeconds: o.MaxSeconds}
+}

@@ -1,0 +1,160 @@
+// Package plan has the rules of trials: what a call asks each one to do, and when one stops.
+// It runs and records nothing.
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// Plan is the same calls under many conditions.
+type Plan struct {
+	Study eventlog.Study
+	// Indexes lists the trials to run, ascending.
+	Indexes []int
+	// Calls may start with a reset. No other starts a run.
+	Calls []Call
+	// Setup gives a trial's conditions. An error fails that trial alone. It may be called on many goroutines.
+	Setup func(index int) (Setup, error)
+	// Warnings say what a reader of the results must know.
+	Warnings []string
+
+	// checked lists the trials whose conditions Check looks at.
+	checked []int
+}
+
+// Setup is what one trial starts from.
+type Setup struct {
+	Config engine.Config
+	Drawn  []engine.Drawn
+	// Rules, if not nil, are those of the run that it Reruns.
+	Rules  *engine.Rules
+	Reruns uint64
+	// Fork, if not nil, takes the place of the config's own start.
+	Fork *Fork
+}
+
+// Fork starts a trial where the run that it repeats started.
+type Fork struct {
+	State *engine.State
+	// Arguments are those with which mujoco_fork would do the same.
+	Arguments string
+}
+
+// Call is one of the calls that every trial makes.
+type Call struct {
+	Tool      string
+	Arguments []byte
+	Command   engine.Command
+}
+
+// CallsJSON writes the calls as mujoco_run_trials takes them.
+func (p *Plan) CallsJSON() []byte {
+	t := reply.New(0).Raw("[")
+	for _, call := range p.Calls {
+		t.Raw("{").Key("tool").Quote(call.Tool).Key("arguments").Raw(cmp.Or(string(call.Arguments), "{}")).End('}')
+	}
+	return t.End(']').Bytes()
+}
+
+func isProgram(call Call) bool { return call.Tool == calls.RunProgram.Name }
+
+func programOf(call Call) *program.Program {
+	return call.Command.(*engine.Script).Runner.(*program.Program)
+}
+
+func (p *Plan) setCalls(all []Call) {
+	p.Calls, p.Study.Program = all, slices.ContainsFunc(all, isProgram)
+}
+
+// Next returns the place of the first call from a place on that a trial makes, or len(Calls) if it stops.
+// A trip stops it, unless the calls acknowledge one before they step again, as an ordinary session's may.
+func (p *Plan) Next(place int, latched bool) int {
+	for i := place; i < len(p.Calls); i++ {
+		switch p.Calls[i].Command.(type) {
+		case *engine.Acknowledge:
+			if latched {
+				return place
+			}
+			place = i + 1 // there is nothing to acknowledge this time
+		case *engine.SetState, *engine.SetCtrl:
+			if !latched {
+				return place
+			}
+		default:
+			if latched {
+				return len(p.Calls)
+			}
+			return place
+		}
+	}
+	return len(p.Calls)
+}
+
+// Sampled is the number of trials that stand for the others in checks and warnings.
+const Sampled = 20
+
+// Check refuses, before anything runs, what would fail for any reason but a trial's own luck.
+func (p *Plan) Check(model *engine.Model, include []string) error {
+	if err := p.checkConditions(model); err != nil {
+		return err
+	}
+	sim, err := engine.NewSim(model, engine.Config{})
+	if err != nil {
+		return err
+	}
+	defer sim.Close()
+	for i, call := range p.Calls {
+		_, err := sim.Apply(call.Command, &engine.Watch{DryRun: true})
+		if err != nil && !engine.IsFailure(err) && !errors.Is(err, engine.ErrNotTripped) {
+			return fmt.Errorf("calls[%d]: %w", i, err)
+		}
+	}
+	return calls.CheckInclude(sim, include)
+}
+
+// checkConditions refuses a wrong config that no draw made, and a study in which every draw tried is wrong.
+func (p *Plan) checkConditions(model *engine.Model) error {
+	var first error
+	allWrong := true
+	for _, index := range p.checked {
+		setup, err := p.Setup(index)
+		isLuck := err != nil || len(setup.Drawn) > 0 || setup.Reruns != 0
+		if err == nil {
+			err = model.CheckConfig(setup.Config)
+		}
+		if err == nil {
+			allWrong = false
+			continue
+		}
+		if err = fmt.Errorf("trial %d: %w", index, err); !isLuck {
+			return err
+		}
+		first = cmp.Or(first, err)
+	}
+	if allWrong {
+		return first
+	}
+	return nil
+}
+
+// HiddenParams has a note for each of a config's params that every program's own params replace.
+func (p *Plan) HiddenParams(config *engine.Config) (notes []string) {
+	for _, name := range engine.MemberNames(config.Params) {
+		reaches := func(call Call) bool {
+			return isProgram(call) && !slices.Contains(engine.MemberNames(programOf(call).Params), name)
+		}
+		if p.Study.Program && !slices.ContainsFunc(p.Calls, reaches) {
+			notes = append(notes, fmt.Sprintf("params.%s has no effect: the call's own params replace it", name))
+		}
+	}
+	return notes
+}

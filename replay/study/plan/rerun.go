@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// Rerun is the plan of a call of mujoco_rerun. The caller sets its Study.Hash, once it knows the model.
+type Rerun struct {
+	*Plan
+	// ModelRun is one of the old runs, which all have one model.
+	ModelRun uint64
+
+	old     map[int]*study.Trial
+	changes *engine.Recipe
+	// fork is set if the one old run began with a fork or a restore.
+	fork *Fork
+}
+
+// NewRerun plans to repeat runs as they were at an event of their log, or with 0, as they are.
+// text is the arguments as they are recorded.
+func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64) (*Rerun, error) {
+	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config}
+	trials, err := p.readOld(r.Log, a, until)
+	if err != nil {
+		return nil, err
+	}
+	for _, trial := range trials {
+		p.old[trial.Index], p.Indexes = trial, append(p.Indexes, trial.Index)
+	}
+	p.ModelRun, p.checked, p.Setup = trials[0].Run, p.Indexes[:min(len(trials), Sampled)], p.setup
+	recorded, err := p.readCalls(r.Log, trials, until)
+	if err == nil && a.Program != nil {
+		recorded, err = withProgram(recorded, *a.Program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.setCalls(recorded)
+	return p, p.readStart(ctx, r, text)
+}
+
+// readOld returns at least one trial. Each is a run.
+func (p *Rerun) readOld(log *eventlog.Log, a *study.RerunArguments, until uint64) ([]*study.Trial, error) {
+	if (a.Batch == 0) == (a.Run == 0) {
+		return nil, errors.New("give either batch or run")
+	}
+	if a.Run != 0 {
+		run, err := log.Run(uint64(a.Run))
+		if err != nil {
+			return nil, err
+		}
+		first, err := log.Event(run.Number)
+		if err != nil {
+			return nil, err
+		}
+		trial := study.OfRun(log, run, first)
+		trial.Index, p.Study.Size = 0, 1
+		return []*study.Trial{trial}, nil
+	}
+	batch, err := study.Read(log, uint64(a.Batch))
+	if err != nil {
+		return nil, err
+	}
+	trials := slices.DeleteFunc(slices.Clone(batch.Trials), func(t *study.Trial) bool {
+		return t.Run == 0 || until != 0 && t.Run > until
+	})
+	if len(trials) == 0 {
+		return nil, fmt.Errorf("batch %d has no trial that can be repeated: %s", a.Batch, batch)
+	}
+	p.Study = eventlog.Study{Size: batch.Completeness().Size, Shard: batch.Study.Shard, Shards: batch.Study.Shards}
+	if p.Study.Lacking = p.Study.Share() - len(trials); p.Study.Lacking > 0 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("only %d trials have a run to repeat. The log has %s", len(trials), batch))
+	}
+	return trials, nil
+}
+
+// readStart takes the start state of a run that no config or keyframe gives.
+func (p *Rerun) readStart(ctx context.Context, r *replay.Replayer, text []byte) error {
+	first, err := r.Log.Event(p.ModelRun)
+	if err != nil || first.Start.Origin == nil && first.Tool != calls.Restore.Name {
+		return err
+	}
+	var given struct {
+		Config args.Object `json:"config"`
+	}
+	if err := args.DecodeKnown(text, &given); err != nil {
+		return err
+	}
+	config, _ := given.Config.MarshalJSON() // it cannot fail
+	return r.WithStateAfter(ctx, first.Seq, func(sim *engine.Sim) (err error) {
+		if p.changes != nil {
+			err = sim.Change(*p.changes)
+		}
+		p.fork = &Fork{sim.State().Clone(), fmt.Sprintf(`{"run":%d,"step":0,"config":%s}`, first.Run, config)}
+		return err
+	})
+}
+
+// setup keeps the old run's rules, since they are part of its conditions: they say what its seed draws.
+func (p *Rerun) setup(index int) (Setup, error) {
+	old := p.old[index]
+	setup := Setup{Drawn: old.Drawn, Reruns: old.Run, Fork: p.fork}
+	first, err := old.Log.Event(old.Run)
+	if err != nil {
+		return setup, err
+	}
+	rules, err := engine.RulesOf(first.Start.Rules)
+	if err != nil {
+		return setup, err
+	}
+	setup.Rules = &rules
+	if setup.Config, err = replay.RunConfig(first.Start); err != nil || p.changes == nil {
+		return setup, err
+	}
+	merged, drawn, err := p.changes.Over(setup.Config)
+	setup.Drawn = append(stillHolding(old.Drawn, engine.ConfigChanges(setup.Config, merged), drawn), drawn...)
+	setup.Config = merged
+	return setup, err
+}
+
+// stillHolding leaves out the draws that a change has replaced.
+func stillHolding(old []engine.Drawn, changes []engine.ConfigChange, redrawn []engine.Drawn) []engine.Drawn {
+	return slices.DeleteFunc(slices.Clone(old), func(d engine.Drawn) bool {
+		replaces := func(change engine.ConfigChange) bool {
+			rest, within := strings.CutPrefix(d.Place, change.Key)
+			return within && (rest == "" || rest[0] == '.' || rest[0] == '[')
+		}
+		samePlace := func(other engine.Drawn) bool { return other.Place == d.Place }
+		return slices.ContainsFunc(changes, replaces) || slices.ContainsFunc(redrawn, samePlace)
+	})
+}

@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// Shard is one of Count shares of a study: the trials whose index leaves the remainder Index. The zero Shard is all.
+type Shard struct{ Index, Count int }
+
+// Trials plans a call of mujoco_run_trials. text is the arguments as they are recorded.
+func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Shard) (*Plan, error) {
+	size, recipe, err := recipes(a)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Study: eventlog.Study{Size: size, Shard: shard.Index, Shards: shard.Count}}
+	if p.Study.Hash, err = Identity(text, model); err != nil {
+		return nil, err
+	}
+	decoded, err := decodeCalls(a.SessionID, a.Calls)
+	if err != nil {
+		return nil, err
+	}
+	p.setCalls(decoded)
+	for index := range size {
+		if p.Study.Has(index) {
+			p.Indexes = append(p.Indexes, index)
+		}
+		if index < Sampled || a.Configs != nil {
+			p.checked = append(p.checked, index) // in every shard, so that all or none are refused
+		}
+	}
+	p.Setup = func(index int) (setup Setup, err error) {
+		setup.Config, setup.Drawn, err = recipe(index).Draw()
+		return setup, err
+	}
+	return p, nil
+}
+
+func recipes(a *study.TrialsArguments) (size int, recipe func(index int) engine.Recipe, err error) {
+	var common engine.Recipe
+	if a.Config != nil {
+		common = *a.Config
+	}
+	switch {
+	case a.Configs != nil && a.Config == nil && a.Seeds == nil && a.Trials == nil:
+		size, recipe = len(a.Configs), func(index int) engine.Recipe { return a.Configs[index] }
+	case a.Configs == nil && a.Seeds != nil && a.Trials == nil:
+		size, recipe = len(a.Seeds), func(index int) engine.Recipe { return common.WithSeed(a.Seeds[index]) }
+	case a.Configs == nil && a.Seeds == nil && a.Trials != nil:
+		size, recipe = *a.Trials, func(index int) engine.Recipe { return common.WithSeed(int64(index)) }
+	default:
+		return 0, nil, errors.New("give either configs, or config and seeds, or config and trials")
+	}
+	if size < 1 {
+		return 0, nil, fmt.Errorf("a call takes 1 to 10000 trials, not %d", size)
+	}
+	return size, recipe, nil
+}
+
+// Identity hashes a model and those of a call's arguments that say what its trials are.
+func Identity(arguments []byte, model content.Hash) (content.Hash, error) {
+	var trials struct {
+		Configs []args.Object `json:"configs"`
+		Config  args.Object   `json:"config"`
+		Seeds   []int64       `json:"seeds"`
+		Trials  int           `json:"trials"`
+		Calls   []study.Call  `json:"calls"`
+		Batch   int64         `json:"batch"`
+		Run     int64         `json:"run"`
+		Program string        `json:"program"`
+	}
+	if err := args.DecodeKnown(arguments, &trials); err != nil {
+		return content.Hash{}, err
+	}
+	text, err := json.Marshal(&trials)
+	return content.Sum(append(text, model[:]...)), err
+}
+
+func decodeCalls(sessionID string, given []study.Call) ([]Call, error) {
+	if len(given) == 0 {
+		return nil, errors.New("calls: is required, with 1 to 1000 calls; segments or a program puts a whole motion in one")
+	}
+	decoded := make([]Call, len(given))
+	for i, call := range given {
+		name := toolName(call)
+		declared := calls.Find(name)
+		if declared == nil || !declared.InTrials {
+			return nil, fmt.Errorf("calls[%d]: a trial cannot call %q%s. For its final state, use include",
+				i, args.Clip(call.Tool), args.Suggest(name, trialToolNames()))
+		}
+		text, _ := call.Arguments.MarshalJSON() // it cannot fail
+		arguments := declared.New()
+		err := args.DecodeWithout("session_id", text, arguments)
+		if named := arguments.Session(); named != "" && named != sessionID {
+			err = fmt.Errorf("session_id: every trial runs on the model of %q; leave it out here", sessionID)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("calls[%d].arguments: %w", i, err)
+		}
+		decoded[i] = Call{Tool: name, Arguments: text, Command: arguments.Command()}
+		if i > 0 && engine.StartsRun(decoded[i].Command) {
+			return nil, fmt.Errorf("calls[%d]: a trial is one run, so a reset can only be its first call", i)
+		}
+	}
+	return decoded, nil
+}
+
+func toolName(call study.Call) string { return "mujoco_" + strings.TrimPrefix(call.Tool, "mujoco_") }
+
+func trialToolNames() (names []string) {
+	for _, declared := range calls.Tools {
+		if declared.InTrials {
+			names = append(names, declared.Name)
+		}
+	}
+	return names
+}

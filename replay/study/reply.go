@@ -1,0 +1,270 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// Query chooses a page of a batch's table. Its JSON is arguments of mujoco_get_history.
+type Query struct {
+	// After is the first index to list.
+	After     int         `json:"after,omitzero"`
+	Include   []string    `json:"include,omitempty"`
+	Precision *int        `json:"precision,omitzero"`
+	Status    string      `json:"status,omitempty"`
+	Outcome   string      `json:"outcome,omitempty"`
+	Metadata  args.Object `json:"metadata,omitzero"`
+	Changed   bool        `json:"changed,omitzero"`
+	Limit     *int        `json:"limit,omitzero"`
+	MaxBytes  *int        `json:"max_bytes,omitzero"`
+}
+
+// View is all that a batch's reply depends on, besides the log.
+type View struct {
+	Query
+	// History adds the drawn conditions, and lists a row even if it passes the bound.
+	History bool
+	// Warnings are the only part of a reply that the log does not determine.
+	Warnings []string
+	// MaxSeconds is for the advice on how to resume.
+	MaxSeconds *float64
+	// Described has, by index, the cells that Describe has already given. Those of other trials are simulated.
+	Described map[int][]byte
+}
+
+// Bound is the limit on the reply's bytes. Asking for a number of rows lifts the default.
+func (q *Query) Bound() int {
+	switch {
+	case q.MaxBytes != nil:
+		return *q.MaxBytes
+	case q.Limit != nil:
+		return 8_000_000
+	}
+	return DefaultMaxBytes
+}
+
+// Simulator reaches past states, as a replay.Replayer does.
+type Simulator interface {
+	WithStateAfter(ctx context.Context, seq uint64, use func(*engine.Sim) error) error
+}
+
+// HistoryCall is the call that gives a page of a batch's table.
+func HistoryCall(batch uint64, q Query) string {
+	text, _ := json.Marshal(struct { // it is plain data
+		View  string `json:"view"`
+		Batch uint64 `json:"batch"`
+		Query
+	}{"trials", batch, q})
+	return "mujoco_get_history with " + string(text)
+}
+
+// ResumeCall is the call that runs what is left of a batch.
+func ResumeCall(batch uint64, maxSeconds *float64) string {
+	if maxSeconds == nil {
+		return fmt.Sprintf(`%s with {"resume":%d}`, TrialsTool, batch)
+	}
+	return fmt.Sprintf(`%s with {"resume":%d,"max_seconds":%v}`, TrialsTool, batch, *maxSeconds)
+}
+
+// Reply writes the batch's summary, and as many of its rows as the view allows.
+func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (string, error) {
+	log := b.parts[0].log
+	changes, err := b.Changes(log)
+	if err != nil {
+		return "", err
+	}
+	tb := &table{batch: b, view: view, simulator: simulator, changes: changes}
+	t := reply.New(0).Raw("{").Key("batch").Int(int64(b.Number))
+	if c := b.Completeness(); len(c.LeftOut) > 0 || b.Study.Lacking > 0 {
+		t.Key("incomplete").Quote(b.String())
+	}
+	t.Key("trials").Int(int64(len(b.Trials))).Key("remaining").Int(int64(b.Remaining()))
+	if changes != nil {
+		t.Key("changed").Int(int64(len(changes.Changed)))
+	}
+	tb.metrics = writeSummary(t, b.Summary(), view.Bound())
+	if err := b.writeRemarks(t, view); err != nil {
+		return "", err
+	}
+	chosen, err := tb.choose(log)
+	if err != nil {
+		return "", err
+	}
+	const besidesNote = 50
+	room := view.Bound() - besidesNote - reply.New(0).Quote(b.note(view, len(chosen), b.Study.Size)).Len()
+	listed, err := tb.write(ctx, t, chosen, room)
+	if err != nil {
+		return "", err
+	}
+	omitted, next := len(chosen)-listed, 0
+	if omitted > 0 {
+		next = chosen[listed].Index
+		t.Key("omitted").Int(int64(omitted)).Key("next_after").Int(int64(next))
+	}
+	if note := b.note(view, omitted, next); note != "" {
+		t.Key("note").Quote(note)
+	}
+	return t.End('}').String(), nil
+}
+
+// Remaining counts the trials that the batch has yet to run.
+func (b *Batch) Remaining() int {
+	finished := len(b.Trials)
+	if tally := b.parts[0].tally; tally != nil {
+		finished = tally.Finished()
+	}
+	return max(b.Study.Share()-b.Study.Lacking-finished, 0)
+}
+
+func (b *Batch) note(view View, omitted, next int) string {
+	var sentences []string
+	if b.Remaining() > 0 && b.canResume {
+		sentences = append(sentences, fmt.Sprintf("For the remaining trials, call %s.", ResumeCall(b.Number, view.MaxSeconds)))
+	}
+	if view.After = next; omitted > 0 {
+		sentences = append(sentences, fmt.Sprintf("For the other %d rows, call %s.", omitted, HistoryCall(b.Number, view.Query)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+// writeWithin writes items, closes their object or list, and returns how many fitted in room.
+// If any did not, it counts them in the member KEY_omitted.
+func writeWithin[T any](t *reply.Text, key, brackets string, items []T, room int, write func(T)) (written int) {
+	t.Key(key).Raw(brackets[:1])
+	for limit := t.Len() + room; written < len(items); written++ {
+		before := t.Len()
+		if write(items[written]); t.Len() > limit {
+			t.Truncate(before)
+			break
+		}
+	}
+	if t.End(brackets[1]); written < len(items) {
+		t.Key(key + "_omitted").Int(int64(len(items) - written))
+	}
+	return written
+}
+
+// writeSummary returns the metrics that it had room for.
+func writeSummary(t *reply.Text, s Summary, bound int) []Spread {
+	t.Key("counts").Value(s.Statuses)
+	if s.Success == nil {
+		return nil
+	}
+	writeWithin(t, "outcomes", "{}", s.Outcomes, bound/8, func(c Count) { t.Key(c.Name).Int(int64(c.Trials)) })
+	t.Key("success").Raw("{").Key("rate").Exact(s.Success.Rate)
+	t.Key("low").Exact(s.Success.Low).Key("high").Exact(s.Success.High).End('}')
+	written := writeWithin(t, "metrics", "{}", s.Metrics, bound/3, func(m Spread) {
+		t.Key(m.Name).Raw("{").Key("min").Exact(m.Min).Key("median").Exact(m.Median).Key("p95").Exact(m.P95).Key("max").Exact(m.Max)
+		if m.Count < s.Trials {
+			t.Key("trials").Int(int64(m.Count))
+		}
+		t.End('}')
+	})
+	return s.Metrics[:written]
+}
+
+// writeRemarks writes the warnings, the first errors, and the batch's own annotations, newest first.
+func (b *Batch) writeRemarks(t *reply.Text, view View) error {
+	const mostErrors, mostErrorBytes = 3, 700
+	if len(view.Warnings) > 0 {
+		t.Key("warnings").Value(view.Warnings)
+	}
+	failed := slices.DeleteFunc(slices.Clone(b.Trials), func(trial *Trial) bool {
+		return trial.Status != eventlog.StatusError || trial.Index < view.After
+	})
+	if failed = failed[:min(len(failed), mostErrors, 1+view.Bound()/2000)]; len(failed) > 0 {
+		t.Key("errors").Raw("[")
+		for _, trial := range failed {
+			problem, err := trial.Problem()
+			if err != nil {
+				return err
+			}
+			t.Raw("{").Key("trial").Int(int64(trial.Index)).Key("seq").Int(int64(trial.Seq))
+			t.Key("error").Quote(keepEnds(problem, min(mostErrorBytes, view.Bound()/8))).End('}')
+		}
+		t.End(']')
+	}
+	own := slices.DeleteFunc(slices.Clone(b.Annotations), func(a Annotation) bool { return a.Batch == 0 })
+	if slices.Reverse(own); len(own) > 0 {
+		writeWithin(t, "annotations", "[]", own, view.Bound()/4, func(a Annotation) { t.Value(a.Brief()) })
+	}
+	return nil
+}
+
+// keepEnds shortens an error from the middle, since a traceback ends with its cause.
+func keepEnds(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most/2]+" ... "+text[len(text)-most/2:], "")
+}
+
+// ErrUncheckable is returned for a reply whose batch, or the one that it reruns, has since been pruned, or is of format 1.
+var ErrUncheckable = errors.New("the log no longer determines this reply")
+
+// RecordedReply writes again the reply of a call that completed a batch's work without an error.
+func RecordedReply(ctx context.Context, log *eventlog.Log, simulator Simulator, completing *eventlog.Event) (string, error) {
+	first, err := log.Event(completing.About)
+	if errors.Is(err, eventlog.ErrNotFound) || err == nil && first.Batch == nil {
+		return "", ErrUncheckable
+	}
+	if err != nil {
+		return "", err
+	}
+	view, err := recordedView(log, first, completing)
+	if err != nil {
+		return "", err
+	}
+	newestBefore := eventlog.Range{To: completing.Seq, NewestFirst: true}
+	tally, err := eventlog.First(log.Seqs(eventlog.EventQuery{Tool: eventlog.TallyTool, About: first.Seq, Range: newestBefore}))
+	if err != nil {
+		return "", err
+	}
+	if tally == nil {
+		return "", contradiction(completing.Seq, "no tally of batch %d precedes it", first.Seq)
+	}
+	b, err := ReadUntil(log, first.Seq, *tally)
+	if err != nil {
+		return "", err
+	}
+	changes, err := b.Changes(log)
+	if err == nil && changes != nil && len(changes.Before) < len(b.Trials) {
+		err = ErrUncheckable
+	}
+	if err != nil {
+		return "", err
+	}
+	return b.Reply(ctx, simulator, view)
+}
+
+func recordedView(log *eventlog.Log, first, completing *eventlog.Event) (View, error) {
+	own, ownErr := RecordedOptions(log, completing)
+	original, originalErr := RecordedOptions(log, first)
+	text, err := log.Reply(completing)
+	var sent struct {
+		Warnings []string `json:"warnings"`
+	}
+	_ = json.Unmarshal(text, &sent) // a reply that is not JSON differs from any that is written again
+	view := own.View(first.Tool, original)
+	view.Warnings = sent.Warnings
+	return view, errors.Join(ownErr, originalErr, err)
+}
+
+// RecordedOptions reads those of a call on a batch.
+func RecordedOptions(log *eventlog.Log, call *eventlog.Event) (options Options, err error) {
+	text, err := log.Arguments(call)
+	if err == nil {
+		err = args.DecodeKnown(text, &options)
+	}
+	return options, err
+}

@@ -1,0 +1,251 @@
+package study
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// table writes a batch's rows.
+type table struct {
+	batch     *Batch
+	view      View
+	simulator Simulator
+	changes   *Changes
+	metrics   []Spread
+}
+
+// column writes one cell of each row.
+type column struct {
+	name  string
+	write func(*reply.Text, *Trial)
+}
+
+// choose applies the view's filters.
+func (tb *table) choose(log *eventlog.Log) ([]*Trial, error) {
+	q := &tb.view.Query
+	tagged := map[uint64]bool{}
+	if len(q.Metadata) > 0 {
+		for run, err := range log.Runs(eventlog.RunQuery{Batch: tb.batch.Number, Metadata: string(q.Metadata)}) {
+			if err != nil {
+				return nil, err
+			}
+			tagged[run.Number] = true
+		}
+	}
+	trials := tb.batch.Trials
+	if q.Changed {
+		trials = nil
+		if tb.changes != nil {
+			trials = tb.changes.Changed
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool {
+		return t.Index < q.After ||
+			q.Status != "" && t.Status != q.Status ||
+			q.Outcome != "" && t.Outcome != q.Outcome ||
+			len(q.Metadata) > 0 && !tagged[t.Run]
+	}), nil
+}
+
+// The columns of the first release keep their places, before and among the included signals.
+var leadingColumns = []column{
+	{"run", func(t *reply.Text, trial *Trial) { writeRun(t, trial.Run) }},
+	{"status", func(t *reply.Text, trial *Trial) { t.Quote(trial.Status) }},
+	{"steps", func(t *reply.Text, trial *Trial) { t.Int(trial.Steps) }},
+	{"peak_force_N", func(t *reply.Text, trial *Trial) { WritePeak(t, trial.Guard) }},
+}
+
+func writeRun(t *reply.Text, number uint64) {
+	if number == 0 {
+		t.Raw("null")
+	} else {
+		t.Int(int64(number))
+	}
+}
+
+// WritePeak writes the guard's peak unrounded, or null if nothing was guarded.
+func WritePeak(t *reply.Text, guard *eventlog.Guard) *reply.Text {
+	if guard == nil {
+		return t.Raw("null")
+	}
+	return t.Exact(guard.PeakN)
+}
+
+// reservedNames are the columns that a metric's must not be mistaken for, whether or not a table has them.
+var reservedNames = []string{
+	"run", "status", "steps", "peak_force_N", "outcome", "trial", "annotations", "was_run", "was_status", "was_outcome",
+}
+
+// MetricColumn is a metric's name, with "metric:" before it if another column could have that name.
+func MetricColumn(name string, taken []string) string {
+	for slices.Contains(reservedNames, name) || slices.Contains(taken, name) {
+		name = "metric:" + name
+	}
+	return name
+}
+
+// trailingColumns follow the included signals.
+func (tb *table) trailingColumns() (columns []column) {
+	b := tb.batch
+	add := func(name string, write func(*reply.Text, *Trial)) { columns = append(columns, column{name, write}) }
+	if b.Study.Program {
+		add("outcome", func(t *reply.Text, trial *Trial) { t.Optional(trial.Outcome) })
+	}
+	places := b.Places()
+	taken := slices.Concat(tb.view.Include, places)
+	for _, metric := range tb.metrics {
+		name := MetricColumn(metric.Name, taken)
+		taken = append(taken, name)
+		add(name, func(t *reply.Text, trial *Trial) { tb.writeMetric(t, trial, metric.Name) })
+	}
+	// Without holes, a row's place says which trial it is.
+	hasHoles := len(b.Trials) > 0 && b.Trials[len(b.Trials)-1].Index >= len(b.Trials)
+	if tb.view.History || tb.view.Changed || hasHoles {
+		add("trial", func(t *reply.Text, trial *Trial) { t.Int(int64(trial.Index)) })
+	}
+	if tb.changes != nil {
+		add("was_run", func(t *reply.Text, trial *Trial) { writeRun(t, trial.Reruns) })
+		add("was_status", func(t *reply.Text, trial *Trial) { t.Optional(tb.changes.Before[trial].Status) })
+		add("was_outcome", func(t *reply.Text, trial *Trial) { t.Optional(tb.changes.Before[trial].Outcome) })
+	}
+	if !tb.view.History {
+		return columns
+	}
+	for _, place := range places {
+		add(place, func(t *reply.Text, trial *Trial) { writeDrawn(t, trial, place) })
+	}
+	remarks := map[uint64][]Annotation{}
+	for _, a := range b.Annotations {
+		if a.Run != 0 {
+			remarks[a.Run] = append(remarks[a.Run], a)
+		}
+	}
+	if len(remarks) > 0 {
+		add("annotations", func(t *reply.Text, trial *Trial) { WriteAnnotations(t, remarks[trial.Run]) })
+	}
+	return columns
+}
+
+// writeMetric rounds only if it is asked to, since a metric may be of any size.
+func (tb *table) writeMetric(t *reply.Text, trial *Trial, name string) {
+	switch value, recorded := trial.Metric(name); {
+	case !recorded:
+		t.Raw("null")
+	case tb.view.Precision == nil:
+		t.Exact(value)
+	default:
+		t.With(*tb.view.Precision, func() { t.Rounded(value) })
+	}
+}
+
+func writeDrawn(t *reply.Text, trial *Trial, place string) {
+	if i := slices.IndexFunc(trial.Drawn, func(d engine.Drawn) bool { return d.Place == place }); i >= 0 {
+		t.Raw(string(trial.Drawn[i].Value))
+	} else {
+		t.Raw("null")
+	}
+}
+
+// write adds the columns and the first rows, until t has room bytes, and returns the number of rows.
+func (tb *table) write(ctx context.Context, t *reply.Text, trials []*Trial, room int) (listed int, err error) {
+	trailing := tb.trailingColumns()
+	t.Key("columns").Raw("[")
+	for _, c := range leadingColumns {
+		t.Quote(c.name)
+	}
+	for _, name := range tb.view.included() {
+		t.Quote(name)
+	}
+	for _, c := range trailing {
+		t.Quote(c.name)
+	}
+	t.End(']').Key("rows").Raw("[")
+	defer t.End(']')
+	if limit := tb.view.Limit; limit != nil {
+		trials = trials[:min(len(trials), *limit)]
+	}
+	for chunk := range slices.Chunk(trials, 4*runtime.GOMAXPROCS(0)) {
+		described, err := tb.describe(ctx, chunk)
+		if err != nil {
+			return 0, err
+		}
+		for i, trial := range chunk {
+			before := t.Len()
+			writeRow(t, trial, described[i], trailing)
+			if t.Len() > room && (listed > 0 || !tb.view.History) {
+				t.Truncate(before)
+				return listed, nil
+			}
+			listed++
+		}
+	}
+	return listed, nil
+}
+
+func writeRow(t *reply.Text, trial *Trial, described []byte, trailing []column) {
+	t.Raw("[")
+	for _, c := range leadingColumns {
+		c.write(t, trial)
+	}
+	if len(described) > 0 {
+		t.Raw(string(described))
+	}
+	for _, c := range trailing {
+		c.write(t, trial)
+	}
+	t.End(']')
+}
+
+// describe gives the included cells of some trials, on all cores.
+func (tb *table) describe(ctx context.Context, trials []*Trial) ([][]byte, error) {
+	cells := make([][]byte, len(trials))
+	if len(tb.view.Include) == 0 {
+		return cells, nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, trial := range trials {
+		switch cells[i] = tb.view.Described[trial.Index]; {
+		case cells[i] != nil:
+		case trial.Run == 0:
+			cells[i] = tb.view.Describe(nil)
+		default:
+			group.Go(func() error {
+				return tb.simulator.WithStateAfter(ctx, trial.Seq, func(sim *engine.Sim) error {
+					cells[i] = tb.view.Describe(sim)
+					return calls.CheckInclude(sim, tb.view.Include)
+				})
+			})
+		}
+	}
+	return cells, group.Wait()
+}
+
+func (q *Query) included() (names []string) {
+	for _, name := range q.Include {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Describe writes the included cells of a trial's final state. One that cannot be measured is null, as all are for nil.
+func (q *Query) Describe(sim *engine.Sim) []byte {
+	t := reply.New(calls.Rounding{Precision: q.Precision}.Decimals())
+	for _, name := range q.included() {
+		if before := t.Len(); sim == nil || calls.WriteSignal(t, sim, name) != nil {
+			t.Truncate(before)
+			t.Raw("null")
+		}
+	}
+	return slices.Clone(t.Bytes())
+}
