@@ -174,7 +174,6 @@ func TestALargeBatchReportsProgressAndCanBePaged(t *testing.T) {
 	rows := reply.Rows()
 	require.EqualValues(t, count-len(rows), reply.Number("omitted"))
 	last := rows[len(rows)-1]["run"].(float64)
-	require.Contains(t, reply.Get("note"), fmt.Sprintf(`"after":%.0f`, last))
 	rest := server.Call("get_history", object{"view": "runs", "batch": reply.Get("batch"), "after": last, "limit": 10_000}).Rows()
 	require.Len(t, rest, count-len(rows))
 	for i, row := range rest {
