@@ -3,19 +3,33 @@ package builtin
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
 
-// letterMethod defines a method that depends on which characters are letters or digits. It takes ASCII, and symbols
-// such as ° and →, but no other letters or digits, whose rules differ between Go and Python.
+// plainLetters are the letters past ASCII whose cases map one to one, wherever they stand: most of Latin-1, Greek and
+// Cyrillic. Others, such as ß and Σ, follow rules that Go's library does not.
+var plainLetters = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 'À', Hi: 'Þ', Stride: 1}, {Lo: 'à', Hi: 'ÿ', Stride: 1},
+	{Lo: 'Α', Hi: 'Ρ', Stride: 1}, {Lo: 'Τ', Hi: 'Ω', Stride: 1},
+	{Lo: 'α', Hi: 'ρ', Stride: 1}, {Lo: 'σ', Hi: 'ω', Stride: 1},
+	{Lo: 'А', Hi: 'я', Stride: 1},
+}}
+
+// hasPlainRules reports whether Go and Python agree on a character's class and case.
+func hasPlainRules(r rune) bool {
+	return r <= unicode.MaxASCII || unicode.Is(plainLetters, r) ||
+		unicode.In(r, unicode.Sm, unicode.So, unicode.Sc, unicode.Pd, unicode.Pi, unicode.Pf, unicode.Zs) &&
+			!unicode.In(r, unicode.Other_Lowercase, unicode.Other_Uppercase, unicode.Other_ID_Start)
+}
+
+// letterMethod defines a method that depends on which characters are letters or digits.
 func letterMethod(name string, fn func(t *thread, s string) value) {
 	textMethod(name+"()", func(t *thread, s string, _ []value) value {
-		t.Work(4 * len(s))
+		t.Work(8 * len(s))
 		for _, r := range s {
-			inert := unicode.In(r, unicode.Sm, unicode.So, unicode.Sc, unicode.Pd, unicode.Pi, unicode.Pf, unicode.Zs) &&
-				!unicode.In(r, unicode.Other_Lowercase, unicode.Other_Uppercase, unicode.Other_ID_Start)
-			if r > unicode.MaxASCII && !inert {
+			if !hasPlainRules(r) {
 				panic(t.Refusef("str.%s is not supported for the character %q; keep such text as it is", name, r))
 			}
 		}
@@ -68,10 +82,8 @@ func title(s string) string {
 }
 
 func capitalize(s string) string {
-	if s == "" || s[0] > unicode.MaxASCII {
-		return strings.ToLower(s)
-	}
-	return strings.ToUpper(s[:1]) + strings.ToLower(s[1:])
+	_, first := utf8.DecodeRuneInString(s)
+	return strings.ToUpper(s[:first]) + strings.ToLower(s[first:])
 }
 
 func swapCase(s string) string {

@@ -7,6 +7,7 @@ package compile
 
 import (
 	"fmt"
+	"math/big"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
@@ -75,6 +76,7 @@ type compiler struct {
 	names     map[string]*object.Str
 	folder    *object.Thread // works out constant expressions
 	folded    map[syntax.Expr]value
+	exacts    map[syntax.Expr]*big.Int
 	sets      map[string]value
 	hoisted   map[syntax.Expr]int // expressions whose value an earlier statement leaves in a slot
 	memos     *[]int              // set while compiling an expression that a yield may interrupt
@@ -104,6 +106,7 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 		names:      map[string]*object.Str{},
 		folder:     object.NewThread(foldingLimits),
 		folded:     map[syntax.Expr]value{},
+		exacts:     map[syntax.Expr]*big.Int{},
 		sets:       map[string]value{},
 		hoisted:    map[syntax.Expr]int{},
 		orderFree:  map[syntax.Expr]bool{},

@@ -181,7 +181,7 @@ func (c *compiler) generatorExpression(n *syntax.GeneratorExp) expr {
 }
 
 // orderFreeBuiltins give the same answer whatever the order of their one argument's items.
-var orderFreeBuiltins = []string{"sorted", "any", "all", "min", "max"}
+var orderFreeBuiltins = []string{"sorted", "any", "all", "min", "max", "len"}
 
 // allowAnyOrder lets a comprehension whose order does not matter to its user iterate over a set of strings, as long
 // as nothing in it is likely to have an effect.

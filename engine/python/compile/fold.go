@@ -22,6 +22,9 @@ func (c *compiler) fold(e syntax.Expr) value {
 }
 
 func (c *compiler) foldOnce(e syntax.Expr) value {
+	if n := c.exact(e); n != nil && n.IsInt64() {
+		return object.Int(n.Int64())
+	}
 	t := c.folder
 	isNumber := func(v value) bool { return v.IsScalar() && v != object.None }
 	switch n := e.(type) {
@@ -31,11 +34,11 @@ func (c *compiler) foldOnce(e syntax.Expr) value {
 		return c.literal(n.Value)
 	case *syntax.UnaryOp:
 		if operand := c.fold(n.Operand); isNumber(operand) && n.Op != syntax.Not {
-			return c.attempt(func() value { return t.Unary(unaryOps[n.Op], operand) })
+			return c.attempt(n, func() value { return t.Unary(unaryOps[n.Op], operand) })
 		}
 	case *syntax.BinOp:
 		if a, b := c.fold(n.Left), c.fold(n.Right); isNumber(a) && isNumber(b) {
-			return c.attempt(func() value { return t.Binary(binaryOps[n.Op], a, b) })
+			return c.attempt(n, func() value { return t.Binary(binaryOps[n.Op], a, b) })
 		}
 	case *syntax.Tuple:
 		if items, ok := c.foldAll(n.Elts...); ok {
@@ -53,10 +56,10 @@ func (c *compiler) foldOnce(e syntax.Expr) value {
 	return value{}
 }
 
-// attempt returns an absent value where compute fails, so that it fails again if it is ever run.
-func (c *compiler) attempt(compute func() value) (v value) {
-	if c.folder.Guard(func() { v = compute() }) != nil {
-		return value{}
+// attempt returns an absent value where compute raises, so that it raises again if it is ever run.
+func (c *compiler) attempt(at syntax.Node, compute func() value) (v value) {
+	if stop := c.folder.Guard(func() { v = compute() }); stop != nil && stop.Cause == object.Refused {
+		panic(unsupported(at, "%s", stop.Message))
 	}
 	return v
 }
@@ -105,7 +108,7 @@ func (c *compiler) foldSet(n *syntax.Set) value {
 		return value{}
 	}
 	t := c.folder
-	return c.attempt(func() value {
+	return c.attempt(n, func() value {
 		defer t.Release(t.Mark())
 		keys := t.SetOf(t.NewTuple(items...)).Keys(t)
 		texts := make([]string, len(keys))

@@ -55,6 +55,33 @@ func (c *compiler) while(n *syntax.While) stmt {
 	}
 }
 
+// forStatement closes a generator that only the loop refers to when the loop is left, as CPython does.
+func (c *compiler) forStatement(n *syntax.For) stmt {
+	build := func(source expr) stmt {
+		body := c.weighedBlock(n.Body)
+		return c.forLoop(n.Iter, n.Target, source, body, c.block(n.OrElse), c.yields[n])
+	}
+	source := c.iterable(n.Iter)
+	if _, isCall := n.Iter.(*syntax.Call); !isCall || !c.guardedYields || c.yields[n.Iter] {
+		return build(source)
+	}
+	owned := c.temporary()
+	loop := build(func(f *frame) value {
+		f.Slots[owned] = value{}
+		v := source(f)
+		if g, ok := v.Object().(*object.Generator); ok && g.JustMade(f) {
+			f.Slots[owned] = v
+		}
+		return v
+	})
+	return c.tryFinally(loop, func(f *frame) signal {
+		if g, ok := f.Slots[owned].Object().(*object.Generator); ok {
+			_ = f.T.Try(func() { g.Close(f.T) }) // CPython ignores what a discarded generator raises
+		}
+		return proceed
+	}, false)
+}
+
 // loop is a for statement, or a for clause of a comprehension.
 type loop struct {
 	source   expr

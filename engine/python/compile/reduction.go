@@ -24,7 +24,8 @@ func reduced(call *syntax.Call) *syntax.GeneratorExp {
 func (c *compiler) reduction(name string, n *syntax.GeneratorExp) expr {
 	place := placeOf(n)
 	if name == "sum" {
-		return c.comprehension(n, n.Generators, accumulator{
+		c.allowAnyOrder(n)
+		return exactInAnyOrder(place, c.comprehension(n, n.Generators, accumulator{
 			slots: object.SumSlots,
 			start: func(_ *frame, state []value, _ value) { object.Sum(state).Start(object.Int(0)) },
 			add: func(state int) stmt {
@@ -37,7 +38,7 @@ func (c *compiler) reduction(name string, n *syntax.GeneratorExp) expr {
 				}
 			},
 			finish: func(state []value) value { return object.Sum(state).Total() },
-		})
+		}))
 	}
 	decisive := name == "any"
 	return c.comprehension(n, n.Generators, accumulator{
@@ -54,6 +55,19 @@ func (c *compiler) reduction(name string, n *syntax.GeneratorExp) expr {
 			}
 		},
 	})
+}
+
+// exactInAnyOrder refuses a sum over a set of strings, unless it is one of ints.
+func exactInAnyOrder(place object.Place, sum expr) expr {
+	return func(f *frame) value {
+		before := f.T.UnorderedReads
+		total := sum(f)
+		if f.T.UnorderedReads != before && !total.IsInt() {
+			f.Place = place
+			panic(f.T.RefuseOrder())
+		}
+		return total
+	}
 }
 
 // asGenerator makes a loop fail as the generator that it stands for would.

@@ -15,6 +15,8 @@ type resolution struct {
 	yields map[syntax.Node]bool // the nodes that hold a yield of the function that they are in
 	// unreachable has the functions that only code which never runs, such as a main block, could call.
 	unreachable map[*syntax.FunctionDef]bool
+	// guardedYields says that some yield is inside a try or a with.
+	guardedYields bool
 	// lazyAnnotations is set by from __future__ import annotations.
 	lazyAnnotations bool
 	doc             object.Value
@@ -136,6 +138,10 @@ func (r *resolver) visit(node syntax.Node) {
 	}
 	if r.yieldCount > before {
 		r.yields[node] = true
+		switch node.(type) {
+		case *syntax.Try, *syntax.With:
+			r.guardedYields = true
+		}
 	}
 }
 
@@ -245,26 +251,6 @@ func (r *resolver) annotatedAssignment(n *syntax.AnnAssign) {
 	r.visit(n.Value)
 }
 
-func (r *resolver) walrus(n *syntax.NamedExpr) {
-	if r.inIterable {
-		panic(invalid(n, "assignment expression cannot be used in a comprehension iterable expression"))
-	}
-	name, s := r.scope.mangle(n.Target.ID), r.scope
-	for ; s.isComprehension(); s = s.parent {
-		if s.variables[name] != nil {
-			panic(invalid(n, "assignment expression cannot rebind comprehension iteration variable '%s'", name))
-		}
-	}
-	if s != r.scope {
-		if s.kind == classScope {
-			panic(invalid(n, "assignment expression within a comprehension cannot be used in a class body"))
-		}
-		r.walruses[r.scope] = append(r.walruses[r.scope], name)
-		r.use(name)
-	}
-	r.bindIn(s, n.Target.ID, "")
-}
-
 func (r *resolver) imports(node syntax.Node) {
 	if n, ok := node.(*syntax.ImportFrom); ok {
 		for _, alias := range n.Names {
@@ -292,28 +278,4 @@ func boundModule(alias *syntax.Alias) string {
 	}
 	top, _, _ := strings.Cut(alias.Name, ".")
 	return top
-}
-
-func (r *resolver) declare(statement syntax.Stmt, keyword string, names []string) {
-	s := r.scope
-	if keyword == "nonlocal" && s.kind == moduleScope {
-		panic(invalid(statement, "nonlocal declaration not allowed at module level"))
-	}
-	for _, name := range names {
-		name = s.mangle(name)
-		switch v := s.variables[name]; {
-		case v != nil && v.parameter:
-			panic(invalid(statement, "name '%s' is parameter and %s", name, keyword))
-		case s.used[name]:
-			panic(invalid(statement, "name '%s' is used prior to %s declaration", name, keyword))
-		case s.bound[name]:
-			panic(invalid(statement, "name '%s' is assigned to before %s declaration", name, keyword))
-		case s.declared[name] != nil && s.isGlobal(name) != (keyword == "global"):
-			panic(invalid(statement, "name '%s' is nonlocal and global", name))
-		}
-		s.declared[name] = statement
-		if keyword == "nonlocal" {
-			r.nonlocals = append(r.nonlocals, mention{scope: s, name: name})
-		}
-	}
 }

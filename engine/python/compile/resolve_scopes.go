@@ -105,3 +105,47 @@ func (r *resolver) comprehension(node syntax.Node, kind scopeKind, loops []*synt
 		visitAll(r, items...)
 	})
 }
+
+func (r *resolver) walrus(n *syntax.NamedExpr) {
+	if r.inIterable {
+		panic(invalid(n, "assignment expression cannot be used in a comprehension iterable expression"))
+	}
+	name, s := r.scope.mangle(n.Target.ID), r.scope
+	for ; s.isComprehension(); s = s.parent {
+		if s.variables[name] != nil {
+			panic(invalid(n, "assignment expression cannot rebind comprehension iteration variable '%s'", name))
+		}
+	}
+	if s != r.scope {
+		if s.kind == classScope {
+			panic(invalid(n, "assignment expression within a comprehension cannot be used in a class body"))
+		}
+		r.walruses[r.scope] = append(r.walruses[r.scope], name)
+		r.use(name)
+	}
+	r.bindIn(s, n.Target.ID, "")
+}
+
+func (r *resolver) declare(statement syntax.Stmt, keyword string, names []string) {
+	s := r.scope
+	if keyword == "nonlocal" && s.kind == moduleScope {
+		panic(invalid(statement, "nonlocal declaration not allowed at module level"))
+	}
+	for _, name := range names {
+		name = s.mangle(name)
+		switch v := s.variables[name]; {
+		case v != nil && v.parameter:
+			panic(invalid(statement, "name '%s' is parameter and %s", name, keyword))
+		case s.used[name]:
+			panic(invalid(statement, "name '%s' is used prior to %s declaration", name, keyword))
+		case s.bound[name]:
+			panic(invalid(statement, "name '%s' is assigned to before %s declaration", name, keyword))
+		case s.declared[name] != nil && s.isGlobal(name) != (keyword == "global"):
+			panic(invalid(statement, "name '%s' is nonlocal and global", name))
+		}
+		s.declared[name] = statement
+		if keyword == "nonlocal" {
+			r.nonlocals = append(r.nonlocals, mention{scope: s, name: name})
+		}
+	}
+}

@@ -108,8 +108,7 @@ func (c *compiler) plainStatement(s syntax.Stmt) stmt {
 	case *syntax.While:
 		return c.while(n)
 	case *syntax.For:
-		source, body := c.iterable(n.Iter), c.weighedBlock(n.Body)
-		return c.forLoop(n.Iter, n.Target, source, body, c.block(n.OrElse), c.yields[n])
+		return c.forStatement(n)
 	case *syntax.Break:
 		return always(broke)
 	case *syntax.Continue:

@@ -131,7 +131,7 @@ func (b *Builtin) arrange(t *Thread, args []Value, names []string) []Value {
 	}
 	for i, optional := range b.optional {
 		if !optional && slots[i].IsAbsent() {
-			panic(t.TypeErrorf("%s() missing required argument '%s' (pos %d)", b.Name, b.Names[i], i+1))
+			panic(t.TypeErrorf("%s() missing required argument '%s'", b.Name, b.Names[i]))
 		}
 	}
 	if b.owner != nil {

@@ -21,6 +21,8 @@ type Generator struct {
 	NeedsClose bool
 
 	frame    Frame
+	bornIn   *Frame
+	bornAt   int64 // the work done by then
 	running  bool
 	finished bool
 	listed   bool // in the thread's cleanups
@@ -28,7 +30,7 @@ type Generator struct {
 
 func (t *Thread) newGenerator(fn *Function, slots []Value) Value {
 	t.Alloc(generatorBytes + len(slots)*ValueBytes)
-	g := &Generator{}
+	g := &Generator{bornIn: t.frame, bornAt: t.WorkDone()}
 	g.frame = Frame{T: t, Slots: slices.Clone(slots), Module: fn.Module, Function: fn, Generator: g}
 	return Of(g)
 }
@@ -42,6 +44,9 @@ func (g *Generator) Measure(m *Meter) {
 	m.Values(g.frame.Slots)
 	m.Visit(Of(g.frame.Function), g.Sent)
 }
+
+// JustMade reports whether f's latest call made g, so that nothing else can refer to it yet.
+func (g *Generator) JustMade(f *Frame) bool { return g.bornIn == f && g.bornAt == f.T.WorkDone() }
 
 // Next implements Iterator.
 func (g *Generator) Next(t *Thread) (Value, bool) { return g.Resume(t, None, nil) }

@@ -23,7 +23,7 @@ func (h *Hint) Text() string { return h.text }
 
 // Repr implements HasRepr.
 func (h *Hint) Repr(t *Thread) string {
-	if t.frame == nil || !t.frame.Function.Code.Hidden {
+	if !t.inLibrary() {
 		panic(t.Refusef("a type expression cannot be printed; print its name as a string"))
 	}
 	return h.text

@@ -246,7 +246,11 @@ func (t *Thread) compareSequences(op Op, a, b *[]Value) Value {
 	return Bool(Holds(op, len(*a), len(*b)))
 }
 
-var sequenceIteratorType = NewType("list_iterator")
+var (
+	listIteratorType         = NewType("list_iterator")
+	reversedListIteratorType = NewType("list_reverseiterator")
+	tupleIteratorType        = NewType("tuple_iterator")
+)
 
 type sequenceIterator struct {
 	owner      Value
@@ -254,7 +258,15 @@ type sequenceIterator struct {
 	next, step int
 }
 
-func (*sequenceIterator) Type() *Type { return sequenceIteratorType }
+func (it *sequenceIterator) Type() *Type {
+	switch {
+	case it.owner.Type() == TupleType:
+		return tupleIteratorType
+	case it.step < 0:
+		return reversedListIteratorType
+	}
+	return listIteratorType
+}
 
 func (it *sequenceIterator) Measure(m *Meter) { m.Visit(it.owner) }
 

@@ -1,6 +1,9 @@
 package object
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Binary returns a op b.
 func (t *Thread) Binary(op Op, a, b Value) Value {
@@ -223,8 +226,12 @@ func (t *Thread) Identical(a, b Value) bool {
 		x, isText := a.Object().(*Str)
 		y, alsoText := b.Object().(*Str)
 		undecided = isText && alsoText && x != y && t.Equal(a, b)
+		if u, ok := a.Object().(*Tuple); ok && a != b && b.Type() == TupleType {
+			t.Work(len(u.Items))
+			undecided = slices.Equal(u.Items, b.Object().(*Tuple).Items)
+		}
 	}
-	if undecided && !t.frame.Function.Code.Hidden {
+	if undecided && !t.inLibrary() {
 		panic(t.Refusef("'is' between two equal values of type %s is not supported; use ==", a.TypeName()))
 	}
 	return a == b

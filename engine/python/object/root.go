@@ -8,6 +8,7 @@ var objectNew, objectInit, objectSetAttr, objectEq, objectHash Value
 func init() {
 	defineProtocolMethods()
 	defineObject()
+	defineClassView()
 	objectNew, objectInit = ObjectType.Lookup(nameNew), ObjectType.Lookup(nameInit)
 	objectSetAttr, objectHash = ObjectType.Lookup(nameSetAttr), ObjectType.Lookup(nameHash)
 	objectEq = ObjectType.Lookup(forwardNames[Eq])
@@ -24,7 +25,13 @@ func defineObject() {
 	})
 	c.ClassMethod("__init_subclass__(cls, /)", func(*Thread, []Value) Value { return None })
 	c.Getter("__class__", func(_ *Thread, self Value) Value { return Of(self.Type()) })
-	c.Getter("__dict__", func(t *Thread, self Value) Value { return Of(t.Vars(self)) })
+	c.Getter("__dict__", func(t *Thread, self Value) Value {
+		if class, ok := self.Object().(*Type); ok && class.user && !t.inLibrary() {
+			t.Alloc(ObjectBytes)
+			return Of(&classView{class})
+		}
+		return Of(t.Vars(self))
+	})
 	c.Method("__getattribute__(name, /)", func(t *Thread, args []Value) Value {
 		name := t.ToName(args[1])
 		attr := t.plainAttr(args[0], name)

@@ -1,9 +1,6 @@
 package object
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 // The constants of CPython's set, on which its order depends.
 const (
@@ -289,26 +286,3 @@ func (s *Set) Update(t *Thread, iterable Value) {
 		s.Add(t, item)
 	}
 }
-
-// Ordered reports whether CPython would iterate over s in the same order in every process.
-func (s *Set) Ordered() bool { return !s.unordered || s.used < 2 }
-
-func (s *Set) checkOrder(t *Thread) {
-	if !s.Ordered() {
-		panic(t.Refusef("the order of a set of strings or objects differs from one run of Python to the next; " +
-			"use sorted(...), or a list or a dict"))
-	}
-}
-
-// Keys returns the keys in an order that may not be CPython's, for a use that does not depend on it.
-func (s *Set) Keys(t *Thread) []Value {
-	t.AllocItems(s.used, ValueBytes)
-	keys := slices.Grow([]Value(nil), s.used)
-	for slot := range s.slots(t) {
-		keys = append(keys, slot.key)
-	}
-	return keys
-}
-
-// Disorder marks a set whose keys came in an order that may not be CPython's.
-func (s *Set) Disorder() { s.unordered = true }

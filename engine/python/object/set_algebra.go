@@ -2,42 +2,6 @@ package object
 
 // The operations here take CPython's steps in CPython's order, since the order of the result depends on them.
 
-var setIteratorType = NewType("set_iterator")
-
-// Iter implements Iterable.
-func (s *Set) Iter(t *Thread) Iterator {
-	s.checkOrder(t)
-	next, used, ended := 0, s.used, false
-	return t.NewIterator(setIteratorType, func(t *Thread) (Value, bool) {
-		if s.used != used && !ended {
-			panic(t.Errorf(RuntimeError, "Set changed size during iteration"))
-		}
-		for ; !ended && next < len(s.table); t.Work(1) {
-			key := s.table[next].key
-			next++
-			if !key.IsAbsent() {
-				return key, true
-			}
-		}
-		ended = true
-		return Value{}, false
-	}, Of(s))
-}
-
-// Repr implements HasRepr.
-func (s *Set) Repr(t *Thread) string { return s.reprAs(t, s.Type()) }
-
-func (s *Set) reprAs(t *Thread, typ *Type) string {
-	s.checkOrder(t)
-	switch {
-	case s.used == 0:
-		return typ.Name + "()"
-	case typ == SetType:
-		return t.ReprItems(s, "{", s.Keys(t), "}")
-	}
-	return t.ReprItems(s, typ.Name+"({", s.Keys(t), "})")
-}
-
 // Hash implements HasHash.
 func (s *Set) Hash(t *Thread) int64 {
 	if !s.frozen {
@@ -83,14 +47,6 @@ func (t *Thread) compareSets(op Op, a, b Value) Value {
 		}
 	}
 	return True
-}
-
-// CollectUnordered is Collect for a use that does not depend on the order, and so takes any set.
-func (t *Thread) CollectUnordered(iterable Value) []Value {
-	if s, ok := iterable.Object().(*Set); ok {
-		return s.Keys(t)
-	}
-	return t.Collect(iterable)
 }
 
 // Binary implements HasBinary.

@@ -116,6 +116,9 @@ func (t *Thread) tooDeep() *Stop {
 // Leave ends a level of recursion.
 func (t *Thread) Leave() { t.depth-- }
 
+// inLibrary reports whether the running code is a library's.
+func (t *Thread) inLibrary() bool { return t.frame != nil && t.frame.Function.Code.Hidden }
+
 // Mark returns the height of the stack, for Release.
 func (t *Thread) Mark() int { return t.top }
 

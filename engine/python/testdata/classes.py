@@ -372,3 +372,15 @@ class Colours(metaclass=Listing):
 
 
 print(list(Colours), Colours, Colours(1), isinstance(Colours(), Colours), type(Colours).__name__)
+
+
+class Gains:
+    KP, KD = 1, 2
+
+
+def change_through_view():
+    Gains.__dict__["KP"] = 3
+
+
+print({name: value for name, value in vars(Gains).items() if name.isupper()}, Gains.__dict__["KD"], "KP" in vars(Gains))
+fails(change_through_view)

@@ -288,3 +288,29 @@ def summing():
 
 g = summing()
 assert next(g) == "numbers" and g.send([1, 2]) == 3
+
+
+def leave_early(how):
+    for _ in guarded():
+        log.append(how)
+        if how == "break":
+            break
+        if how == "return":
+            return log.append("returning")
+        raise Jam(0)
+    log.append("after")
+
+
+def keep(generator):
+    global kept
+    kept = generator
+    return generator
+
+
+log.clear()
+leave_early("break")
+leave_early("return")
+fails(lambda: leave_early("raise"))
+for _ in keep(guarded()):
+    break
+print(log, list(kept), log)

@@ -27,6 +27,11 @@ for text in TEXTS + ["αβγ,βα"]:
     for width in (-1, 3, 6, 7):
         print([text.center(width, "*"), text.ljust(width), text.rjust(width, "→"), text.zfill(width)])
     print(text.splitlines(True), text.endswith(("c", "2")), len(text), list(text), text[::-1], ascii(text), text * 2)
+for low, high in ("ÀÞ", "àÿ", "ΑΡ", "ΤΩ", "αρ", "σω", "Ая"):
+    for code in range(ord(low), ord(high) + 1):
+        text = chr(code) * 2
+        print(text.upper(), text.lower(), text.title(), text.casefold(), text.capitalize(), text.swapcase(),
+              text.isalpha(), text.isupper(), text.islower(), text.istitle(), text.isnumeric(), text.isidentifier())
 show(",".join, [1])
 show(",".join, 1)
 

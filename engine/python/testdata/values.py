@@ -44,6 +44,7 @@ for function in (abs, bool, int, float, str, repr, round, len, list, tuple, set,
 print([round(x) for x in (0.5, 1.5, 2.5, -0.5)], round(2.675, 2), round(25, -1), pow(3, 200, 7), pow(3, -1, 7), 4 ** 0.5)
 print(sum([0.1] * 10), sum([1e100, 1.0, -1e100]), sum([1, 0.1, 2, 0.2, True]), sum([0.1] * 10, 0.5), sum([[1], [2]], []))
 print(sum([INF, 1.0]), sum([-0.0]), sum([], -0.0), 2 ** 62 / 3, (2 ** 62 + 1) / (2 ** 55 + 1), -2 ** 62 * 2, 2 ** 62 + 1 > 2.0 ** 62)
+print(2 ** 63 - 1, -2 ** 63, (1 << 63) - 1, 0 ** 0)
 print(int(" -12 "), int("ff", 16), int("0b11", 0), float("1_0.5"), float("-inf"), (0.75).as_integer_ratio(), (-5).bit_length())
 print(hash((1, 2.5, (None, -1))), hash(frozenset({1, 2})), hash(1e300), hash(-0.1), hash(range(1, 9, 2)), chr(955), ord("λ"))
 for action in (lambda: int("1.5"), lambda: float("x"), lambda: int(float("nan")), lambda: range(1, 2, 0), lambda: ord("ab"),
@@ -118,6 +119,7 @@ show(grow_while_iterating, {1})
 
 names = {"b", "a", "c"}
 assert sorted(n + "!" for n in names if n != "b") == ["a!", "c!"] and any(n == "a" for n in names)
+assert sum(len(n) for n in names) == 3 and len([n for n in names if n > "a"]) == 2
 assert {n * 2 for n in names} == {"aa", "bb", "cc"} and names - {"a"} == {"b", "c"} and names > {"a"}
 print({100, 1, 9, 17, 33}, {8, 0}, {0.5, 1.5, -1}, {(1, 2), (2, 1), (0, 0)}, [x for x in {64, 32, 0, 8, 16, 24}], {None, 1})
 state = 1
