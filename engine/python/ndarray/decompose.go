@@ -118,8 +118,8 @@ func Eigh(h Host, a *Array, upper bool) (values, vectors *Array) {
 	return values, vectors
 }
 
-// Digest hashes samples of every decomposition that gonum does. gonum's last bits vary with the architecture and with how it was
-// compiled, so this belongs in the fingerprint of an engine that runs programs. It takes under a millisecond.
+// Digest hashes samples of every decomposition that gonum does. Its last bits vary with the architecture and with
+// how it was compiled, so this belongs in the fingerprint of an engine that runs programs. It takes about 0.1 ms.
 func Digest() [sha256.Size]byte {
 	var h unlimited
 	a := New(h, Float, 6, 7)

@@ -195,6 +195,10 @@ func (a *Array) Set(h Host, value Operand, index ...Index) {
 			panic(h.Errorf(TypeError, "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input, "+
 				"input has %d dimensions", from.NDim()))
 		}
+		if extra := from.NDim() - values.NDim(); extra > 0 && sizeOf(h, from.Shape[extra:]) == 0 {
+			from = from.Reshape(h, from.Shape[extra:]...) // numpy drops any leading axes that leave the size as it is
+			value = Of(from)
+		}
 		if _, ok := from.stretch(nil, values.Shape); !ok {
 			panic(h.Errorf(ValueError, "shape mismatch: value array of shape %s could not be broadcast to indexing "+
 				"result of shape %s", ShapeText(from.Shape), ShapeText(values.Shape)))

@@ -114,6 +114,8 @@ func TestCasesAgreeWithNumpy(t *testing.T) {
 	}
 }
 
+func TestScripts(t *testing.T) { pytest.Scripts(t, "testdata/scripts/*.py") }
+
 func TestWhatIsLackingIsRefusedWithAdvice(t *testing.T) {
 	for _, source := range readCases(t, "testdata/refused.txt") {
 		_, err := pytest.Run(script(t, source) + "run(None, 0)")

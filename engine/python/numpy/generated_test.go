@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,14 @@ func ufuncCases() (cases []string) {
 func TestUfuncsAgreeWithNumpy(t *testing.T) {
 	t.Parallel()
 	compare(t, ufuncCases(), sameToRounding)
+}
+
+// thoroughness multiplies the number of random cases.
+func thoroughness() int {
+	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
+		return 30
+	}
+	return 1
 }
 
 // A writer makes up expressions on arrays.
@@ -88,7 +97,7 @@ func (w writer) statement() string {
 func TestRandomIndexingAndBroadcastingAgreeWithNumpy(t *testing.T) {
 	t.Parallel()
 	w := writer{rand.New(rand.NewPCG(16, 0))}
-	cases := make([]string, 3000)
+	cases := make([]string, 500*thoroughness())
 	for i := range cases {
 		cases[i] = w.statement()
 	}

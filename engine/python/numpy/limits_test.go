@@ -36,8 +36,8 @@ func TestHugeRequestsEndAtALimit(t *testing.T) {
 }
 
 // arbitraryCalls calls every function and method with arguments of every kind.
-func arbitraryCalls(seed uint64, each int, arguments ...string) (cases []string) {
-	w := writer{rand.New(rand.NewPCG(seed, 0))}
+func arbitraryCalls(each int, arguments ...string) (cases []string) {
+	w := writer{rand.New(rand.NewPCG(1, 0))}
 	receivers := map[string][]string{
 		"numpy": {"np"}, "numpy.linalg": {"la"}, "numpy.ndarray": {"v", "R", "T", "b", "empty"},
 		"numpy.float64": {"v[0]"}, "numpy.int64": {"n[0]"},
@@ -47,7 +47,7 @@ func arbitraryCalls(seed uint64, each int, arguments ...string) (cases []string)
 		for _, name := range group.Names {
 			for i := 0; i < each && receivers[group.Name] != nil; i++ {
 				call := fmt.Sprintf("%s.%s(%s)", w.oneOf(receivers[group.Name]...), name,
-					w.several(1, 1+i%3, func() string { return w.oneOf(arguments...) }))
+					w.several(1, 3, func() string { return w.oneOf(arguments...) }))
 				cases = append(cases, call)
 			}
 		}
@@ -57,7 +57,8 @@ func arbitraryCalls(seed uint64, each int, arguments ...string) (cases []string)
 
 func TestNoArgumentsBreakTheInterpreter(t *testing.T) {
 	t.Parallel()
-	cases := arbitraryCalls(1, 6, "v", "n", "b", "M", "R.T", "T", "odd", "gaps", "empty", "np.zeros((0, 0))", "np.array(1)",
+	cases := arbitraryCalls(2*thoroughness(),
+		"v", "n", "b", "M", "R.T", "T", "odd", "gaps", "empty", "np.zeros((0, 0))", "np.array(1)",
 		"0", "1", "-1", "2.5", "nan", "2**63 - 1", "-2**62 * 2", "None", "'a'", "()", "[[]]", "(0, 1)", "[v, v]", "int")
 	limits := python.DefaultLimits
 	limits.Work /= 1000

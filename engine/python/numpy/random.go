@@ -8,8 +8,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
 
-const drawInstead = "draw with random, uniform, normal, integers, choice or permutation"
-
 var randomInstead = map[string]string{
 	"SeedSequence": "pass a list of whole numbers to np.random.default_rng",
 	"PCG64":        "write np.random.default_rng(seed)",
@@ -82,6 +80,7 @@ func init() {
 		return object.Int(int64(args[0].Object().(*stream).MaskedUpTo(uint64(t.ToInt(args[1])))))
 	})
 	streamType.Method("refuse(name)", func(t *thread, args []value) value {
-		panic(t.Refusef("the random method %s is not supported; "+drawInstead, t.ToString(args[1])))
+		panic(t.Refusef("the random method %s is not supported; draw with random, uniform, normal, choice or "+
+			"permutation", t.ToString(args[1])))
 	})
 }

@@ -1,0 +1,47 @@
+package numpy_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
+)
+
+// Recorded programs replay only while these digests hold. The other tests allow for rounding, and would not notice
+// another order of operations.
+func TestBitsArePinned(t *testing.T) {
+	assert.Equal(t, "dafb079bac0cf7a573f07607a57fcf04c133c8bd221f31964e152ac478a1e57f", digest(t,
+		"x = noise(7, 9); x @ x.T, x.sum(), x.std(0), x.cumsum(), x.prod(1), la.norm(x), np.cross(x[:, :3], v)",
+		"x = noise(40); np.sin(x) ** 2, x % 0.3, x.round(2), np.interp(x, [-1, 0, 2], v), np.convolve(x, v)",
+		"x = noise(40); np.percentile(x, 95), np.gradient(x, x.cumsum()), np.trapezoid(x), np.unwrap(4 * x)",
+		"np.arange(0.3, 9, 0.7), np.linspace(0, 1, 9), np.polyval(v, 0.3), np.corrcoef(noise(3, 9)), np.logaddexp(v, 1)",
+		"np.einsum('ij,jk', noise(3, 9), noise(9, 2)), la.cholesky(np.cov(noise(4, 9))), np.random.RandomState(1).randn(9)",
+	))
+	// gonum's bits vary with the architecture, which ndarray.Digest shows.
+	if fmt.Sprintf("%x", ndarray.Digest()) == "eea3bd9fee1aefc9502ecd7e44dfeb8d5ee8398ef6f35eaf9f05f7483fd72966" {
+		assert.Equal(t, "71794fd5f4ce1922a4c263784362aeb1acbae360b9d462e2b2482ae3a850a203", digest(t,
+			"x = noise(6, 7); la.svd(x), la.svd(x[:3]), la.svd(x.T[:, :3]), la.pinv(x), la.qr(x), la.lstsq(x.T, x[0])",
+			"x = noise(6, 6); la.solve(x, n), la.inv(x), la.det(x), la.eigh(x), np.polyfit(x[0], n, 2)",
+		))
+	} else {
+		assert.False(t, baselineAMD64(), "gonum gives other bits than it did")
+	}
+}
+
+func digest(t *testing.T, cases ...string) string {
+	answers := strings.Join(ourAnswers(t, cases, python.DefaultLimits), "\n")
+	assert.NotContains(t, answers, "raises")
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(answers)))
+}
+
+func baselineAMD64() bool {
+	build, _ := debug.ReadBuildInfo()
+	return slices.Contains(build.Settings, debug.BuildSetting{Key: "GOAMD64", Value: "v1"})
+}
