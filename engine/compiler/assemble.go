@@ -48,7 +48,7 @@ func assemble(j *job, files *served) (model *mujoco.Model, warnings []string, er
 		a.parts = append(a.parts, p)
 	}
 	model, err = a.compile()
-	if err != nil && a.dropBadVisuals() {
+	if err != nil && a.repairRobots() {
 		model, err = a.compile()
 	}
 	if err == nil && a.recipe.Actuators == PositionActuators {
@@ -161,41 +161,4 @@ func findPlace(host *mujoco.Spec, to string) (name string, isSite bool, err erro
 		return name, kind == "site", nil
 	}
 	return "", false, fmt.Errorf("unknown body or site %q%s", args.Clip(to), args.Suggest(to, slices.Concat(bodies, sites)))
-}
-
-// dropBadVisuals tries each visual of each robot alone, and reports whether any had to go.
-func (a *assembly) dropBadVisuals() (dropped bool) {
-	for _, p := range a.parts {
-		if p.robot == nil {
-			continue
-		}
-		for _, visual := range p.robot.visuals() {
-			if err := a.try(p, p.robot.textOfVisual(visual)); err != nil {
-				p.robot.dropVisual(visual, shortCause(err))
-				dropped = true
-			}
-		}
-	}
-	return dropped
-}
-
-func (a *assembly) try(p *piece, text []byte) error {
-	spec, err := a.parse(p, text)
-	if err != nil {
-		return err
-	}
-	defer spec.Close()
-	model, err := spec.Compile()
-	if err == nil {
-		model.Close()
-	}
-	return err
-}
-
-func shortCause(err error) string {
-	if strings.Contains(err.Error(), "Error opening file") {
-		return "not found"
-	}
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return strings.TrimPrefix(line, "Error: ")
 }

@@ -93,7 +93,7 @@ func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
 		err = try(model, j.Settings.MaxStepTime)
 	}
 	if err != nil {
-		return nil, nil, withVersion(err)
+		return nil, nil, withRemedy(err)
 	}
 	if j.Inspect {
 		warnings = append(warnings, inspect(model)...)
@@ -108,11 +108,14 @@ func checkSize(bytes int64, settings Settings) error {
 	return nil
 }
 
-// withVersion says whose schema a file broke, since files are often written for another MuJoCo.
-func withVersion(err error) error {
-	if text := err.Error(); strings.Contains(text, "Schema violation") || strings.Contains(text, "invalid keyword") {
+// withRemedy adds to those of MuJoCo's errors that do not say what to do.
+func withRemedy(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "Schema violation") || strings.Contains(text, "invalid keyword"):
 		return fmt.Errorf("%w\nThis server runs MuJoCo %s. Check the spelling, or whether the file was written for another version",
 			err, mujoco.Version())
+	case strings.Contains(text, "no decoder found for mesh"):
+		return fmt.Errorf("%w\nMuJoCo reads meshes as STL or OBJ. Convert this one, for example with assimp or MeshLab", err)
 	}
 	return err
 }

@@ -17,7 +17,7 @@ const floatingJoint = "floating_base"
 func (r *robot) complete(spec *mujoco.Spec, actuators string) error {
 	r.excludeAdjacentLinks(spec)
 	r.hideColliders(spec)
-	var errs []error
+	errs := []error{r.excludeDeclaredPairs(spec)}
 	for _, joint := range r.joints {
 		switch {
 		case joint.leader != nil:
@@ -57,6 +57,18 @@ func (r *robot) excludeAdjacentLinks(spec *mujoco.Spec) {
 			}
 		}
 	}
+}
+
+// excludeDeclaredPairs honours MJCF's <contact><exclude>, without which a URDF has no cure for links that overlap.
+func (r *robot) excludeDeclaredPairs(spec *mujoco.Spec) error {
+	for _, pair := range r.settings.Parent().FindElements("./contact/exclude") {
+		link1, link2 := attribute(pair, "body1"), attribute(pair, "body2")
+		if r.links[link1] == nil || r.links[link2] == nil {
+			return fmt.Errorf("an <exclude> needs two links as body1 and body2, and has %q and %q", args.Clip(link1), args.Clip(link2))
+		}
+		spec.Exclude(link1, link2)
+	}
+	return nil
 }
 
 func (r *robot) isFixed(link string) bool {

@@ -15,7 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// urdfRules is the version of all that robot.go, mechanism.go and servos.go do to a URDF. Recorded runs
+// urdfRules is the version of all that robot.go, repair.go, mechanism.go and servos.go do to a URDF. Recorded runs
 // depend on it: to change the model that a URDF gives, raise it, and keep the older behaviour for lower numbers.
 // Version 0 is to do nothing, as format 1 did.
 const urdfRules = 1
@@ -32,6 +32,8 @@ type robot struct {
 	joints   []*robotJoint
 	// leftOut names the visuals that are not shown, each with the reason.
 	leftOut []string
+	// evenedOut names the links whose inertia no body can have.
+	evenedOut []string
 	// badMimics names the joints that mimic one that cannot lead them.
 	badMimics []string
 }
@@ -172,25 +174,6 @@ func (r *robot) prepareVisuals() {
 	}
 }
 
-func (r *robot) dropVisual(visual *etree.Element, reason string) {
-	name := cmp.Or(attribute(meshOf(visual), "filename"), "a shape of link "+attribute(visual.Parent(), "name"))
-	if entry := fmt.Sprintf("%s (%s)", name, reason); !slices.Contains(r.leftOut, entry) {
-		r.leftOut = append(r.leftOut, entry)
-	}
-	visual.Parent().RemoveChild(visual)
-}
-
-// textOfVisual is a URDF of nothing but one of the robot's visuals.
-func (r *robot) textOfVisual(visual *etree.Element) []byte {
-	document := etree.NewDocument()
-	root := document.CreateElement("robot")
-	root.CreateElement("mujoco").AddChild(r.settings.Copy())
-	link := root.CreateElement("link")
-	link.CreateAttr("name", "link")
-	link.AddChild(visual.Copy())
-	return writeXML(document)
-}
-
 // markMeshes gives each file a name of its own at each scale, since MuJoCo mixes those up too.
 func (r *robot) markMeshes(part int) {
 	variants := meshVariants{}
@@ -208,13 +191,18 @@ func (r *robot) warnings(recipe content.Recipe) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("%d visual(s) are left out, which does not change the physics: %s. "+
 			"To see them, supply them as STL or OBJ", len(r.leftOut), firstFew(r.leftOut)))
 	}
+	if len(r.evenedOut) > 0 {
+		warnings = append(warnings, fmt.Sprintf("these links have an inertia that no body can have, and were given its mean "+
+			"about every axis: %s. Correct their <inertia> if their motion matters", firstFew(r.evenedOut)))
+	}
 	if len(r.badMimics) > 0 {
 		warnings = append(warnings, fmt.Sprintf("the <mimic> of %s is ignored: it names no joint that moves, or leads in a circle. "+
 			"Correct the name", args.List(r.badMimics)))
 	}
 	var ignored []string
 	for _, section := range r.settings.Parent().ChildElements() {
-		if !slices.Contains([]string{"compiler", "option", "size"}, section.Tag) {
+		onlyExcludes := section.Tag == "contact" && len(section.SelectElements("exclude")) == len(section.ChildElements())
+		if !onlyExcludes && !slices.Contains([]string{"compiler", "option", "size"}, section.Tag) {
 			ignored = append(ignored, "<"+section.Tag+">")
 		}
 	}

@@ -96,6 +96,8 @@ func TestOnlyAdjacentLinksPassThroughEachOther(t *testing.T) {
 		"on the base":     {direct, false},
 		"through a frame": {arm + `<link name="f"/>` + joint("fixed", "base", "f", "0 0 0") + joint("revolute", "f", "arm", "0 0 .03"), false},
 		"the next link":   {direct + link("hand", 1) + joint("revolute", "arm", "hand", "0 0 -.06"), true},
+		"excluded": {direct + link("hand", 1) + joint("revolute", "arm", "hand", "0 0 -.06") +
+			`<mujoco><contact><exclude body1="hand" body2="base"/></contact></mujoco>`, false},
 		"floating":        {arm + joint("floating", "base", "arm", "0 0 .03"), true},
 		"its own setting": {direct + `<mujoco><option><flag filterparent="disable"/></option></mujoco>`, true},
 	} {
@@ -143,6 +145,17 @@ func TestVisualsAreShownOrLeftOutWithAWarning(t *testing.T) {
 	require.Empty(t, none.Warnings)
 }
 
+func TestAnImpossibleInertiaIsEvenedOutWithAWarning(t *testing.T) {
+	t.Parallel()
+	const impossible = `<link name="%s"><inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="%g" ixy="%g" ixz="0" iyz="0"/></inertial></link>`
+	loaded := build(t, text(robot(fmt.Sprintf(impossible, "a", 4.0, 0.0), fmt.Sprintf(impossible, "b", 1.0, 2.0),
+		fmt.Sprintf(impossible, "sound", 1.5, 0.0), joint("revolute", "a", "b", "0 0 1"), joint("fixed", "b", "sound", "0 0 1"))))
+	require.Len(t, loaded.Warnings, 1)
+	require.Contains(t, loaded.Warnings[0], `axis: "a"; "b". Correct`)
+	require.Equal(t, [3]float64{2, 2, 2}, loaded.Link(1).Inertia)
+	require.Equal(t, [3]float64{1.5, 1, 1}, loaded.Link(3).Inertia)
+}
+
 func TestServosHoldAndFollowWhateverTheScale(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -172,7 +185,8 @@ func TestActuatorsKeepToTheEffortLimit(t *testing.T) {
 	require.Equal(t, &[2]float64{-50, 50}, motor.Actuators.Items[0].Ranges[0])
 	require.InDelta(t, 50.0/10*0.2, stepped(t, motor, `{"nsteps":100,"ctrl":[999]}`).Qvel()[0], 1e-9)
 	servo := build(t, driven(slider, "position"))
-	require.Less(t, stepped(t, servo, `{"nsteps":100,"ctrl":[2]}`).Qvel()[0], 50.0/10*0.2)
+	const armature = 0.628 // that of a servo that holds 10 kg, for each kg
+	require.InEpsilon(t, 50/(10*(1+armature))*0.2, stepped(t, servo, `{"nsteps":100,"ctrl":[2]}`).Qvel()[0], 1e-3)
 	require.NotEqual(t, motor.Hash, servo.Hash)
 }
 

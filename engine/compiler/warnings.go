@@ -77,7 +77,7 @@ func overlapWarning(m *mujoco.Model) string {
 		pairs = append(pairs, fmt.Sprintf("%q and %q by %.1f mm", m.Bodies.Names[pair[0]], m.Bodies.Names[pair[1]], 1000*deepest[pair]))
 	}
 	return fmt.Sprintf("bodies overlap at the start, and will be thrown apart or read false loads: %s. "+
-		"Move them apart, or add <contact><exclude> for the pair", firstFew(pairs))
+		"Move them apart, or add <contact><exclude body1 body2> for the pair to <mujoco>", firstFew(pairs))
 }
 
 func stiffnessWarning(m *mujoco.Model) string {

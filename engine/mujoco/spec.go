@@ -135,6 +135,7 @@ func (s *Spec) AddMotor(name string) error {
 func (s *Spec) AddServo(name string) error {
 	actuator, joint := s.addActuator(name)
 	actuator.biastype = C.mjBIAS_AFFINE
+	actuator.forcerange = joint.actfrcrange // the joint clamps it anyway, but then the actuator would report more
 	if joint.limited != C.mjLIMITED_FALSE {
 		actuator.ctrlrange = joint._range
 	}
