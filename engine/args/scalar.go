@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -67,7 +68,14 @@ var kindNames = map[jsontext.Kind]string{'"': "a string", 't': "true or false", 
 func mismatch(typ reflect.Type, got string) error {
 	expected := kindNames[kindOf(typ)]
 	if isOneOf(typ) {
-		expected = "a list or an object"
+		var options []string
+		for _, option := range shapeOf(typ).fields {
+			options = append(options, kindNames[kindOf(option.typ)])
+		}
+		expected = strings.Join(options, " or ")
+		if kindOf(shapeOf(typ).fields[0].typ) == '[' { // one number stands for a list of one
+			expected = "a number, " + expected
+		}
 	}
 	return fmt.Errorf("expected %s, got %s", expected, Clip(got))
 }

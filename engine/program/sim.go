@@ -41,7 +41,7 @@ func init() {
 		return object.Float(self.Object().(*sim).driver.Sim.Time())
 	})
 	simType.Getter("dt", func(_ *thread, self value) value {
-		return object.Float(self.Object().(*sim).driver.Sim.Actual().Timestep)
+		return object.Float(self.Object().(*sim).driver.Sim.Timestep())
 	})
 	method("read(signal)", (*sim).read)
 	method("step(nsteps=, ctrl=, *, ramp=, until=, forces=, mocap=)", (*sim).step)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -109,14 +110,42 @@ func (b *bench) studies() {
 	row("Ours, call by call", calls[1], faster(t[1], t[0]))
 	row(fmt.Sprintf("Ours, mujoco_run_trials (%.1f KB of replies)", float64(replyBytes)/rounds/1000), calls[2], faster(t[2], t[0]))
 	b.manyTrials()
+	b.changedModels()
+}
+
+// changedModels gives what a config's set adds to a trial, in the time of one core.
+func (b *bench) changedModels() {
+	const trials = 500
+	drawn := object{"scale": object{"uniform": []float64{0.8, 1.2}}}
+	set := object{"body:*.mass": drawn, "joint:*.armature": drawn, "geom:*.pos": object{"add": 0.001}}
+	header("A trial of one step, on one core", "Plain", "With every mass, armature and geom position set")
+	for _, m := range b.pick("peg", "humanoid", "Panda") {
+		server := b.ours()
+		server.load("parent", m)
+		study := func(config object) func() time.Duration {
+			calls := []object{{"tool": "mujoco_step"}}
+			return once(func() {
+				server.call("run_trials", object{"session_id": "parent", "config": config, "seeds": firstSeeds(trials), "calls": calls})
+			})
+		}
+		t := inTurns(3, study(object{}), study(object{"set": set}))
+		cores := time.Duration(runtime.GOMAXPROCS(0))
+		row(m.name, t[0]*cores/trials, t[1]*cores/trials)
+		server.stop()
+	}
+}
+
+func firstSeeds(count int) []int {
+	seeds := make([]int, count)
+	for i := range seeds {
+		seeds[i] = i
+	}
+	return seeds
 }
 
 func (b *bench) manyTrials() {
 	const trials, steps, sampled = 1000, 500, 100
-	python, seeds := b.helper(), make([]int, trials)
-	for i := range seeds {
-		seeds[i] = i
-	}
+	python, seeds := b.helper(), firstSeeds(trials)
 	header("1,000 trials of 500 steps", "Cores × bare", "mujoco_run_trials", "Peak resident")
 	for _, m := range b.pick("peg", "humanoid", "Panda") {
 		server := b.ours()
