@@ -119,7 +119,11 @@ func defineSetQueries(c *object.Type) {
 			result := asSet(a[0]).Combine(t, op, a[1])
 			t.Keep(object.Of(result))
 			for _, other := range a[2:] {
-				result.Apply(t, op, other)
+				if op == object.And {
+					result = result.Combine(t, op, other) // in place, a frozenset would become a set
+				} else {
+					result.Apply(t, op, other)
+				}
 			}
 			return object.Of(result)
 		})

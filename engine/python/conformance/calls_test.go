@@ -58,17 +58,22 @@ func everyFunction() (calls []string) {
 	return calls
 }
 
+func randomArguments(random *rand.Rand, pool []string, count int) string {
+	args := make([]string, count)
+	for i := range args {
+		args[i] = pool[random.IntN(len(pool))]
+	}
+	return strings.Join(args, ", ")
+}
+
 func TestNoArgumentBreaksOrStallsAFunction(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	compiled, calls := 0, 0
 	for _, call := range everyFunction() {
 		for range scale(2, 150) {
-			args := make([]string, 1+random.IntN(3))
-			for i := range args {
-				args[i] = oddArguments[random.IntN(len(oddArguments))]
-			}
+			args := randomArguments(random, oddArguments, 1+random.IntN(3))
 			calls++
-			if runBounded(t, oddValues+call+"("+strings.Join(args, ", ")+")\nlist(result)\n") {
+			if runBounded(t, oddValues+call+"("+args+")\nlist(result)\n") {
 				compiled++
 			}
 		}

@@ -19,24 +19,31 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
 
-// runBounded runs a script under limits that a few milliseconds reach. It fails the test on a fault in the
-// interpreter, or where much time passes that the limit on work does not see. It reports whether the script compiled.
-func runBounded(t testing.TB, source string) bool {
+// runSmall runs a script under limits that a few milliseconds reach.
+func runSmall(source string) (printed string, err error) {
 	program, err := python.Standard().CompileScript(source)
-	compiled := err == nil
-	start := time.Now()
-	if compiled {
-		limits := python.DefaultLimits
-		limits.Work, limits.MemoryBytes = 500_000, 1<<20
-		_, err = program.Run(python.Options{Limits: limits}, nil)
+	if err != nil {
+		return "", errors.Join(errNotCompiled, err)
 	}
+	limits := python.DefaultLimits
+	limits.Work, limits.MemoryBytes = 500_000, 1<<20
+	return program.Run(python.Options{Limits: limits}, nil)
+}
+
+var errNotCompiled = errors.New("not compiled")
+
+// runBounded fails the test on a fault in the interpreter, or where much time passes that the limit on work does not
+// see. It reports whether the script compiled.
+func runBounded(t testing.TB, source string) bool {
+	start := time.Now()
+	_, err := runSmall(source)
 	if stop, ok := errors.AsType[*python.Error](err); ok && stop.Cause == object.Internal {
 		t.Errorf("%s\n%s", stop.Message, source)
 	}
 	if took := time.Since(start); took > 5*time.Second {
 		t.Errorf("it took %v:\n%s", took, source)
 	}
-	return compiled
+	return !errors.Is(err, errNotCompiled)
 }
 
 // compileEachLine never runs what it is given.

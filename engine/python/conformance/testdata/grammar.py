@@ -41,6 +41,20 @@ class Tall(Vec):
     def __add__(self, other): return 2 * super().__add__(other)
     def __radd__(self, other): return Vec(0, 0)
 
+def machine(n):
+    total = 0
+    try:
+        for k in range(n):
+            try:
+                total += (yield total) or k
+            except KeyError as e:
+                yield repr(e)
+        return total
+    finally:
+        n = None
+
+def relay(n): return [(yield from machine(n)), (yield -1)]
+
 def seen(value):
     print("seen", value)
     return value
@@ -60,6 +74,7 @@ STATE = "i, j, x, y, s, flag, xs, ys, tup, d, st, dq, vec, alias, v, m, view"
 LEAVES = table(
     small="0 ~ 1 ~ 2 ~ 3 ~ -1 ~ -2 ~ 5",
     int="i ~ j ~ 0 ~ 1 ~ -1 ~ 2 ~ 7 ~ -13 ~ 255 ~ 1000003 ~ Level.HIGH ~ True",
+    large="2**53 + 1 ~ -2**53 - 1 ~ 2**62 + 12345 ~ 9007199254740993 ~ 10**18 ~ -2**62 - 2**62 ~ 2.0**63 ~ 2.0**53 ~ 1e308 ~ 5e-324",
     float="x ~ y ~ 0.0 ~ -0.0 ~ 0.5 ~ 2.5 ~ -1.5 ~ 1e-7 ~ 123456.789 ~ 0.1 ~ 1e16 ~ 3.0 ~ math.inf ~ float('nan')",
     bool="flag ~ True ~ False",
     str="""s ~ '' ~ 'a' ~ 'b' ~ ' a,b  c ' ~ '12' ~ '-3.5e1' ~ "it's\\n" ~ '°→€' ~ 'aXa_a'""",
@@ -95,7 +110,7 @@ BRANCHES = table(
         max($iter) ~ min($int, $int) ~ max($iter, key=abs, default=0) ~ $ints[$small] ~ $tuple[$small] ~ $dict[$str]
         $dict.get($str, $int) ~ $ints.index($int) ~ $ints.count($int) ~ $str.find($str) ~ $str.count($str) ~ $str.rfind($str)
         $ints.pop() ~ $dict.pop($str, 0) ~ $dict.setdefault($str, $int) ~ ($int if $any else $int) ~ ($int or $int)
-        ($int and $int) ~ (i := $int) ~ seen($int) ~ fn($int) ~ math.floor($num) ~ pow($int, 3, 7) ~ ord($str[0])
+        ($int and $int) ~ (i := $int) ~ seen($int) ~ fn($int) ~ math.floor($num) ~ pow(int($int), 3, 7) ~ ord($str[0])
         $int .bit_length() ~ next(iter($iter)) ~ (lambda a, b=$int: a - b)($int) ~ dq[$small] ~ hash($int) ~ $bool + $bool
     """,
     float="""
@@ -141,6 +156,11 @@ BRANCHES = table(
     vec="Vec($num, $num) ~ Tall($num) ~ ($vec + $vec) ~ ($num * $vec) ~ (-$vec) ~ max($vec, $vec)",
     other="""
         spread($int, *$iter) ~ spread($any, key=$any, **$dict) ~ spread(*$tuple, r=$int) ~ list($dict.items()) ~ Phase($any)
+        (($large) $cmp ($large)) ~ (($large) / ($large)) ~ (($large) % $num) ~ (($large) // ($large)) ~ float($large) ~ hash($large)
+        [seen($any) for _ in $iter for _ in seen($ints)] ~ {seen($int): seen($any), **$dict} ~ (seen($num) < seen($num) < seen($num))
+        spread(seen($int), key=seen($any), *seen($ints)) ~ (i, (i := $int), i) ~ (j + (j := $int) * j) ~ [(j := k) for k in $iter]
+        sorted($dict.items(), key=lambda p: (-p[1], p[0])) ~ ($dict.items() $bit $dict.items()) == set() ~ list(reversed($dict))
+        range($small, $int, $small) ~ ($num in range(0, 9, 2)) ~ slice($small, $small, $small).indices(4) ~ $float .as_integer_ratio()
         {$num: 1, $num: 2, $bool: 3} ~ [$any, ($any,)] ~ list(zip($iter, $str)) ~ deque($iter, 2) ~ $dict.keys()
     """,
     array="$vector ~ $matrix ~ $mask ~ $scalar",
@@ -196,6 +216,22 @@ COMPOUND = [
     "def inner():\n    $outer $state\n    try:\n        $simple\n        return $any\n    finally:\n        $simple\nprint(inner())",
     "def steps():\n    $outer $state\n    j = yield $any\n    j = 1\n$block\n    yield from $iter\n    return $int\n"
     "for item in steps():\n    print(item)",
+    "g = relay($small)\nfor k in list($iter)[:4]:\n    print(next(g) if k == 1 else g.throw($error(k)) if k == 2 else g.send(k % 2 or None))\n"
+    "    if $bool: g.close()\nprint(list(g))",
+    "def steps():\n    $outer $state\n    for i in range(2):\n        try:\n            print([$int, (yield $any), $int], i + ((yield) or 1))\n"
+    "            $simple\n        except $error:\n            yield $any\n            if $bool: raise\n        finally:\n            $simple\n"
+    "            yield i if $bool else (yield j)\nprint(list(steps()))",
+    "try:\n    try:\n        $simple\n        raise $error($int)\n    except $error:\n        $simple\n        raise\n    finally:\n        $simple\n"
+    "except Exception as e:\n    print(type(e).__name__, type(e.__context__).__name__, e.__cause__)",
+    "def inner():\n    $outer $state\n    for i in range(3):\n        try:\n            $simple\n            return i\n        finally:\n"
+    "            if $bool: continue\n            if $bool: break\n    return $any\nprint(inner())",
+    "for k, _ in zip(xs, range(6)):\n    $simple\n    print(k)",
+    "for k, _ in zip(d, range(6)):\n    d.pop($str, 0)\n    print(k)",
+    "def inner():\n    if $bool: k = $int\n    late = lambda: k\n    if $bool: del k\n    return late()\nprint(inner())",
+    "class Logged(dict):\n    def __missing__(self, k): return $any\n    def __setitem__(self, k, w): super().__setitem__(k, seen(w))\n"
+    "    def __getattr__(self, k): return self[k]\nown = Logged($dict)\nown[$str] += $int\nown.update(q=1)\nprint(own, own.a, own | $dict)",
+    "class Row(list):\n    def __getitem__(self, k): return seen(k)\n    def __iadd__(self, k): return Row([k])\n"
+    "own = Row($iter)\nprint(own[$slice], [*own], own + $ints, own $cmp $ints, $int in own)\nown += $int\nprint(own)",
     "def counter(n):\n    def add(k):\n        nonlocal n\n        n += k\n        return n\n    return add\nfn = counter($int)",
     "class Local(Vec):\n    j = $int\n    z = [j for _ in range(j % 3)]\n    def get(self, k=j): return k, j, self.j, $any\n"
     "print(Local($num).get(), Local.z)",

@@ -93,7 +93,7 @@ def _combining(combine: object) -> tuple:
         return _positive((key, combine(self[key], other[key])) for key in {**self, **other})
 
     def in_place(self: dict, other: dict) -> dict:
-        result = operator(self, Counter(other))
+        result = operator(self, Counter(dict(other.items())))
         self.clear()
         dict.update(self, result)
         return self
@@ -208,6 +208,7 @@ def namedtuple(
 ) -> type:
     if isinstance(field_names, str):
         field_names = field_names.replace(",", " ").split()
+    typename = str(typename)
     fields = _checked_fields(typename, [str(name) for name in field_names], rename)
     defaults = () if defaults is None else tuple(defaults)
     if len(defaults) > len(fields):

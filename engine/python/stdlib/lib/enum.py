@@ -4,8 +4,8 @@ _UNSET = object()
 
 
 class auto:
-    def __init__(self) -> None:
-        self.value = _UNSET
+    def __init__(self, value: object = _UNSET) -> None:
+        self.value = value
 
     def __add__(self, other: object) -> None:
         _refuse("arithmetic on auto() is not supported; write the values out")

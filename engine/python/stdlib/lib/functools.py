@@ -29,15 +29,17 @@ class partial:
         return cls
 
 
-def update_wrapper(wrapper: object, wrapped: object) -> object:
+def update_wrapper(wrapper: object, wrapped: object, assigned: object = _ABSENT, updated: object = _ABSENT) -> object:
+    if assigned is not _ABSENT or updated is not _ABSENT:
+        _refuse("choosing the attributes to copy is not supported; set them yourself")
     for name, value in _attributes(wrapped).items():
         setattr(wrapper, name, value)
     wrapper.__wrapped__ = wrapped
     return wrapper
 
 
-def wraps(wrapped: object) -> object:
-    return lambda wrapper: update_wrapper(wrapper, wrapped)
+def wraps(wrapped: object, assigned: object = _ABSENT, updated: object = _ABSENT) -> object:
+    return lambda wrapper: update_wrapper(wrapper, wrapped, assigned, updated)
 
 
 def _cache_key(args: tuple, kwargs: dict, typed: bool) -> object:

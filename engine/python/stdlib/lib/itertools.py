@@ -13,7 +13,7 @@ def count(start: float = 0, step: float = 1) -> object:
             yield n
             n = n + step
 
-    return numbers(start)
+    return numbers(int(start) if isinstance(start, int) and type(step) is int and step == 1 else start)
 
 
 def cycle(iterable: object, /) -> object:

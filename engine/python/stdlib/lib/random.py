@@ -13,7 +13,9 @@ class Random:
     def __init_subclass__(cls) -> None:
         _refuse("a class cannot derive from Random here; keep one in an attribute")
 
-    def seed(self, a: object = None) -> None:
+    def seed(self, a: object = None, version: int = 2) -> None:
+        if version != 2:
+            _refuse("only version 2 of seed is supported; leave the version out")
         self._twister = _Twister(a)
         self.gauss_next = None
 

@@ -19,7 +19,13 @@ def final(f: object) -> object:
     return f
 
 
-override = runtime_checkable = no_type_check = final
+def runtime_checkable(cls: type) -> type:
+    if not isinstance(cls, _ProtocolType):
+        raise TypeError(f"@runtime_checkable can be only applied to protocol classes, got {cls!r}")
+    return cls
+
+
+override = final
 
 
 def overload(func: object) -> object:
