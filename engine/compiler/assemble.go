@@ -103,9 +103,25 @@ func (a *assembly) compile() (*mujoco.Model, error) {
 	if len(a.parts) == 1 {
 		return host.Compile()
 	}
-	a.warnings = host.Warnings() // such as options of a part that the model overrides
+	a.warnings = optionWarnings(host.Warnings())
 	model, err := host.Compile()
 	return model, withPrefixHint(err)
+}
+
+// optionWarnings rewords what MuJoCo says of the options of a part that the model overrides.
+func optionWarnings(remarks []string) []string {
+	var differences []string
+	for _, remark := range remarks {
+		if subject, lines, found := strings.Cut(remark, "\n"); found && strings.HasPrefix(subject, "Attach conflict") {
+			plain := strings.NewReplacer("parent has", "the model has", "child has", "a part", ", keeping parent value", "")
+			differences = append(differences, strings.Split(plain.Replace(strings.TrimSpace(lines)), "\n")...)
+		}
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return []string{"the model's options hold for its attachments too, and these differ: " + firstFew(differences) +
+		". If a part needs its own, put them in the model's <option>"}
 }
 
 func withPrefixHint(err error) error {

@@ -46,6 +46,13 @@ func TestAttachmentsGoWhereTheyArePutAndKeyframesSurvive(t *testing.T) {
 	require.Len(t, hashes, 4)
 }
 
+func TestAPartsOwnOptionsAreReported(t *testing.T) {
+	t.Parallel()
+	loaded := build(t, with(text(workcell), put(`<mujoco><option impratio="10"/></mujoco>`, "arm", "")))
+	require.Len(t, loaded.Warnings, 1)
+	require.Contains(t, loaded.Warnings[0], "impratio: the model has 1 (default), a part 10. If")
+}
+
 func TestEachPartFindsItsOwnFiles(t *testing.T) {
 	t.Parallel()
 	model := urdf("package://kit/m.obj", "m.obj")

@@ -10,12 +10,11 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
-
-const runProgramName = "mujoco_run_program"
 
 // usedModel is a model, with the runs that used it and their programs.
 type usedModel struct {
@@ -104,7 +103,7 @@ func findModels(ctx context.Context, log *eventlog.Log, runs []uint64) (used []*
 }
 
 func (m *usedModel) addPrograms(log *eventlog.Log, run uint64, known map[content.Hash]string) error {
-	for e, err := range log.Events(eventlog.EventQuery{Run: run, Tool: runProgramName}) {
+	for e, err := range log.Events(eventlog.EventQuery{Run: run, Tool: calls.RunProgram.Name}) {
 		if err != nil {
 			return err
 		}

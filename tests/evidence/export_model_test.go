@@ -59,13 +59,10 @@ func TestEachModelIsExportedWithItsPrograms(t *testing.T) {
 	s := h.Start()
 	load(s, "a", "peg")
 	load(s, "b", "pendulum")
-	step := s.Call("step", args{"session_id": "b", "nsteps": 3})
-	store := rewrite(t, h.Store, func(e *eventlog.Event) {
-		if e.Seq == step.Seq {
-			e.Tool, e.Arguments = "mujoco_run_program", string(testkit.Must(json.Marshal(args{"session_id": "b", "program": program})))
-		}
-	})
-	require.Contains(t, h.MustRun("export", store, "--all", "--format", "model", "-o", "out"), "2 models and 1 program")
+	s.Call("run_program", args{"session_id": "b", "program": program})
+	inTrials := args{"tool": "mujoco_run_program", "arguments": args{"program": program + "    return True\n"}}
+	s.Call("run_trials", args{"session_id": "b", "seeds": []int{1, 2}, "calls": []args{inTrials}})
+	require.Contains(t, h.MustRun("export", h.Store, "--all", "--format", "model", "-o", "out"), "2 models and 2 programs")
 	folderOf := func(id string) string {
 		return h.Path("out/" + s.Call("get_provenance", args{"session_id": id}).Get("model_sha256").(string)[:12])
 	}
