@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// longestFraction bounds the digits after the point that any float needs.
+const longestFraction = 350
+
 // PrintOptions are those of numpy's set_printoptions.
 type PrintOptions struct {
 	Precision, Threshold, EdgeItems, LineWidth int
@@ -50,7 +53,7 @@ func (o PrintOptions) Text(h Host, a *Array, separator string, prefix, suffix in
 		p.edge = o.EdgeItems
 	}
 	shown := p.shown(a, nil)
-	h.Alloc(len(shown) * (64 + len(separator) + a.NDim()*(prefix+a.NDim())))
+	h.Alloc(len(shown) * (64 + 4*min(o.Precision, longestFraction) + len(separator) + a.NDim()*(prefix+a.NDim())))
 	h.Work(len(shown) * 200)
 	p.words = o.words(shown, a)
 	return p.block(a.Shape, strings.Repeat(" ", prefix+1), o.LineWidth-suffix)

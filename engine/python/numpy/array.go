@@ -110,7 +110,7 @@ func init() {
 	arrayType.Generic = true
 	arrayType.Lacks = "argpartition base byteswap choose compress conj conjugate ctypes data device dump dumps flags " +
 		"getfield imag partition put resize setfield strides to_device tobytes tofile view"
-	genericType.Lacks = arrayType.Lacks
+	genericType.Lacks = arrayType.Lacks + " argsort diagonal fill flat searchsorted setflags sort swapaxes"
 	arrayType.Constructor("ndarray(*args, **kwargs)", func(t *thread, _ []value) value {
 		panic(t.Refusef("calling np.ndarray is not supported; write np.array(values) or np.zeros(shape)"))
 	})

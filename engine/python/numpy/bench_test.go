@@ -23,8 +23,16 @@ def loop(count):
         %s
 `
 
+const timeInCPython = `
+import time
+loop(1)
+start = time.process_time_ns()
+loop(%[1]d)
+print((time.process_time_ns() - start) / %[1]d)
+`
+
 // BenchmarkControllerOperations times what controllers do at every step, beside numpy's time for the same.
-// Run it with -benchtime 20000x, which stays within the limit on work.
+// Run it with -benchtime 100000x, which stays within the limit on work.
 func BenchmarkControllerOperations(b *testing.B) {
 	for _, statement := range []string{
 		"v + w", "0.2 * q", "v += w", "v[2]", "v[:2]", "J[:, :7]", "v[:2] += w[:2]", "R @ v", "J @ J.T", "v.tolist()",
@@ -45,8 +53,7 @@ func BenchmarkControllerOperations(b *testing.B) {
 			b.StopTimer()
 			require.NoError(b, err)
 			if pytest.HasCPython() {
-				printed := pytest.CPython(b, source+"import time\nloop(1)\nstart = time.process_time_ns()\nloop(5000)\n"+
-					"print((time.process_time_ns() - start) / 5000)")
+				printed := pytest.CPython(b, source+fmt.Sprintf(timeInCPython, b.N))
 				nanoseconds, err := strconv.ParseFloat(strings.TrimSpace(printed), 64)
 				require.NoError(b, err)
 				b.ReportMetric(nanoseconds, "numpy-ns/op")

@@ -35,8 +35,10 @@ func init() {
 	object.NpIntType.Inherit(integerType)
 	object.NpFloatType.Inherit(floatingType, object.FloatType)
 	dtypeType.Generic, floatingType.Generic, integerType.Generic = true, true, true
+	numberType.Lacks, floatingType.Lacks, integerType.Lacks = "-", "-", "bit_count denominator numerator"
 
 	for _, d := range dataTypes {
+		d.scalar.Lacks = "-"
 		d.scalar.Constructor(d.scalar.Name+"(value=, /)", func(t *thread, args []value) value {
 			v := args[0].Or(object.False)
 			if _, isText := v.Object().(*object.Str); isText {

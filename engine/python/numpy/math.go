@@ -81,6 +81,7 @@ func round(t *thread, args []value) value {
 }
 
 func init() {
+	integerType.Method("is_integer()", func(*thread, []value) value { return object.True })
 	numberType.Method("__round__(ndigits=, /)", func(t *thread, args []value) value {
 		rounded := round(t, []value{args[0], args[1], {}})
 		if args[1].Given() {
