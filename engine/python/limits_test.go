@@ -3,6 +3,7 @@ package python_test
 import (
 	"context"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -146,6 +147,32 @@ func TestARunawayEndsWithinSecondsUnderTheDefaults(t *testing.T) {
 			assert.Equal(t, object.OverLimit, stopOf(t, err).Cause, source)
 			assert.Less(t, spent, 15*time.Second, source)
 		}
+	}
+}
+
+// Go must be able to free whatever the limit does not count.
+func TestDroppedValuesAreFreed(t *testing.T) {
+	for _, link := range []string{
+		"y = [x, big]; y.append(0); y.clear(); x = y",
+		"y = [x, big]; y *= 2; del y[:]; x = y",
+		"y = {1: x, 2: big}; y[3] = 0; y.clear(); x = y",
+		"x = next((g for _ in [x, big] for g in [(0 for _ in ())]))",
+	} {
+		program, err := python.Compile("def run(measure, _):\n    x = None\n    for _ in range(100):\n" +
+			"        big = [0] * 65536; " + link + "\n    measure()\n")
+		require.NoError(t, err)
+		var before, after runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		_, err = program.Run(python.Options{}, func(t *object.Thread, run object.Value) {
+			t.Call(run, object.Of(object.NewBuiltin("measure()", func(*object.Thread, []object.Value) object.Value {
+				runtime.GC()
+				runtime.ReadMemStats(&after)
+				return object.None
+			})), object.None)
+		})
+		require.NoError(t, err)
+		assert.Less(t, after.HeapAlloc, before.HeapAlloc+20<<20, link)
 	}
 }
 

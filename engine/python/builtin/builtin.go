@@ -98,7 +98,9 @@ func objectFunctions() []*object.Builtin {
 		}),
 		object.NewBuiltin("len(obj, /)", func(t *thread, a []value) value { return integer(t.Len(a[0])) }),
 		object.NewBuiltin("hash(obj, /)", func(t *thread, a []value) value { return t.VisibleHash(a[0]) }),
-		object.NewBuiltin("callable(obj, /)", func(_ *thread, a []value) value { return object.Bool(object.IsCallable(a[0])) }),
+		object.NewBuiltin("callable(obj, /)", func(_ *thread, a []value) value {
+			return object.Bool(object.IsCallable(a[0]))
+		}),
 		object.NewBuiltin("isinstance(obj, classes, /)", func(t *thread, a []value) value {
 			return object.Bool(t.IsInstance(a[0], a[1]))
 		}),

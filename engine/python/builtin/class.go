@@ -37,11 +37,14 @@ func defineClasses() {
 	})
 	object.BuiltinType.Lacks = "-"
 	for _, name := range []string{"__name__", "__qualname__"} {
-		object.BuiltinType.Getter(name, func(t *thread, self value) value { return t.Str(self.Object().(*object.Builtin).Name) })
+		object.BuiltinType.Getter(name, func(t *thread, self value) value {
+			return t.Str(self.Object().(*object.Builtin).Name)
+		})
 	}
 	object.MethodType.Lacks = "-"
-	object.MethodType.Getter("__func__", func(_ *thread, self value) value { return self.Object().(*object.Method).Function })
-	object.MethodType.Getter("__self__", func(_ *thread, self value) value { return self.Object().(*object.Method).Self })
+	asMethod := func(v value) *object.Method { return v.Object().(*object.Method) }
+	object.MethodType.Getter("__func__", func(_ *thread, self value) value { return asMethod(self).Function })
+	object.MethodType.Getter("__self__", func(_ *thread, self value) value { return asMethod(self).Self })
 }
 
 func defineType(c *object.Type) {
@@ -71,7 +74,8 @@ func defineType(c *object.Type) {
 }
 
 func defineName(c *object.Type, name string, field func(*object.Type) *string) {
-	c.Property(name, func(t *thread, self value) value { return t.Str(*field(asType(self))) }, func(t *thread, self, v value) {
+	get := func(t *thread, self value) value { return t.Str(*field(asType(self))) }
+	c.Property(name, get, func(t *thread, self, v value) {
 		if !asType(self).IsUser() {
 			panic(t.TypeErrorf("cannot set '%s' attribute of immutable type '%s'", name, asType(self).FullName()))
 		}

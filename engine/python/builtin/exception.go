@@ -31,7 +31,9 @@ func defineExceptions() {
 	}
 	c.Getter("__cause__", func(_ *thread, self value) value { return linked(asException(self).Cause) })
 	c.Getter("__context__", func(_ *thread, self value) value { return linked(asException(self).Context) })
-	c.Getter("__suppress_context__", func(_ *thread, self value) value { return object.Bool(asException(self).SuppressContext) })
+	c.Getter("__suppress_context__", func(_ *thread, self value) value {
+		return object.Bool(asException(self).SuppressContext)
+	})
 	firstArgument := func(_ *thread, self value) value {
 		if args := asException(self).Args.Items; len(args) > 0 {
 			return args[0]

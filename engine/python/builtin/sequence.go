@@ -46,7 +46,7 @@ func defineList(c *object.Type) {
 		return none
 	})
 	procedure(c, "extend(iterable, /)", func(t *thread, a []value) { asList(a[0]).Extend(t, a[1]) })
-	procedure(c, "clear()", func(_ *thread, a []value) { asList(a[0]).Items = nil })
+	procedure(c, "clear()", func(_ *thread, a []value) { asList(a[0]).Truncate(0) })
 	procedure(c, "reverse()", func(t *thread, a []value) {
 		t.Work(len(asList(a[0]).Items))
 		slices.Reverse(asList(a[0]).Items)

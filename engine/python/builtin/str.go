@@ -138,7 +138,8 @@ func defineSearching() {
 		}
 		return object.Int(0)
 	})
-	for name, has := range map[string]func(s, affix string) bool{"startswith": strings.HasPrefix, "endswith": strings.HasSuffix} {
+	tests := map[string]func(s, affix string) bool{"startswith": strings.HasPrefix, "endswith": strings.HasSuffix}
+	for name, has := range tests {
 		textMethod(name+"(affix, start=, end=, /)", func(t *thread, s string, a []value) value {
 			affixes := a[:1]
 			if tuple, ok := a[0].Plain().Object().(*object.Tuple); ok {

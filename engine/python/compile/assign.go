@@ -8,6 +8,9 @@ import (
 )
 
 func (c *compiler) assignment(targets []syntax.Expr, source syntax.Expr) stmt {
+	if tuple, generator := unpacked(targets, source); c.runsAsLoop(generator) {
+		return c.assignTo(tuple, c.enough(generator, len(tuple.Elts)))
+	}
 	if len(targets) == 1 {
 		if swap := c.parallelAssignment(targets[0], source); swap != nil {
 			return swap

@@ -19,8 +19,8 @@ func (c *compiler) call(n *syntax.Call) expr {
 	if len(n.Args) == 1 && len(n.Keywords) == 0 && slices.ContainsFunc(orderFreeBuiltins, isOrderFree) {
 		c.allowAnyOrder(n.Args[0])
 	}
-	if generator := reduced(n); generator != nil && c.scopes[generator].kind == comprehensionScope {
-		return c.reduction(n.Func.(*syntax.Name).ID, generator)
+	if name, generator := reduced(n); c.runsAsLoop(generator) {
+		return c.reduction(name, n, generator)
 	}
 	if quick := c.intrinsic(n); quick != nil {
 		return quick

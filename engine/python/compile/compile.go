@@ -98,8 +98,14 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 			panic(caught)
 		}
 	}()
+	rebound := map[string]bool{}
+	if library != nil {
+		for name := range library.Native() {
+			rebound[name] = true
+		}
+	}
 	c := &compiler{
-		resolution: resolve(tree, entry, library == nil),
+		resolution: resolve(tree, entry, rebound),
 		env:        env,
 		library:    library,
 		module:     &Module{globals: map[string]int{}},

@@ -8,18 +8,18 @@ import (
 // accumulator is what a comprehension gathers its items in. Its state is in consecutive slots.
 type accumulator struct {
 	slots int
-	// start is given the first loop's iterable.
+	// start, if set, is given the first loop's iterable.
 	start func(f *frame, state []value, source value)
 	// add compiles what adds one item to the state that starts at a slot.
 	add func(state int) stmt
 	// finish gives the result, which is the first slot if finish is nil.
-	finish func(state []value) value
+	finish func(f *frame, state []value) value
 }
 
-func (c *compiler) listComprehension(n *syntax.ListComp) expr {
+func (c *compiler) listOf(n, element syntax.Expr, loops []*syntax.Comprehension) expr {
 	const usualRoom, mostRoom = 4, 256
-	oneForOne := len(n.Generators) == 1 && len(n.Generators[0].Ifs) == 0
-	return c.comprehension(n, n.Generators, accumulator{
+	oneForOne := len(loops) == 1 && len(loops[0].Ifs) == 0
+	return c.comprehension(n, loops, accumulator{
 		slots: 1,
 		start: func(f *frame, state []value, source value) {
 			room := usualRoom
@@ -31,7 +31,7 @@ func (c *compiler) listComprehension(n *syntax.ListComp) expr {
 			state[0] = object.Of(f.T.ListWithRoom(min(room, mostRoom)))
 		},
 		add: func(state int) stmt {
-			item := c.expr(n.Elt)
+			item := c.expr(element)
 			return func(f *frame) signal {
 				v := item(f)
 				f.Slots[state].Object().(*object.List).Append(f.T, v)
@@ -110,11 +110,13 @@ func (c *compiler) comprehension(n syntax.Expr, loops []*syntax.Comprehension, g
 		if makeCells != nil {
 			makeCells(f)
 		}
-		gather.start(f, own[1:], own[0])
+		if gather.start != nil {
+			gather.start(f, own[1:], own[0])
+		}
 		run(f)
 		result := own[1]
 		if gather.finish != nil {
-			result = gather.finish(own[1:])
+			result = gather.finish(f, own[1:])
 		}
 		clear(own)
 		return result

@@ -19,7 +19,7 @@ func (c *compiler) display(e syntax.Expr) expr {
 	case *syntax.Dict:
 		return c.dict(n)
 	case *syntax.ListComp:
-		return c.listComprehension(n)
+		return c.listOf(n, n.Elt, n.Generators)
 	case *syntax.SetComp:
 		return c.setComprehension(n)
 	case *syntax.DictComp:

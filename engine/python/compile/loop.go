@@ -69,7 +69,7 @@ func (c *compiler) forStatement(n *syntax.For) stmt {
 	loop := build(func(f *frame) value {
 		f.Slots[owned] = value{}
 		v := source(f)
-		if g, ok := v.Object().(*object.Generator); ok && g.JustMade(f) {
+		if g, ok := v.Object().(*object.Generator); ok && g.JustMade(f.T) {
 			f.Slots[owned] = v
 		}
 		return v
@@ -93,7 +93,7 @@ type loop struct {
 	place    object.Place
 }
 
-func (c *compiler) forLoop(at syntax.Node, target syntax.Expr, source expr, body weighed, orElse stmt, resumable bool) stmt {
+func (c *compiler) forLoop(at, target syntax.Expr, source expr, body weighed, orElse stmt, resumable bool) stmt {
 	l := &loop{source: source, slot: c.localSlot(target), iterator: c.temporary(), body: body, place: placeOf(at)}
 	l.body.weight += workPerTurn + c.weigh(func() { l.assign = c.target(target) })
 	l.row = c.rowSlots(target)

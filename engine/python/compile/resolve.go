@@ -40,20 +40,34 @@ type resolver struct {
 	nonlocals  []mention
 	within     *syntax.FunctionDef
 	dead       bool
-	inIterable bool // of a comprehension
-	reduce     bool // whether to run reductions without their generators
+	inIterable bool            // of a comprehension
+	rebound    map[string]bool // the reductions whose names may mean something else
+	asLoops    map[*syntax.GeneratorExp]bool
 	yieldCount int
 	walruses   map[*scope][]string // the names that := has bound from inside each comprehension
 }
 
-func resolve(tree *syntax.Module, entry string, reduce bool) *resolution {
+// resolve starts again if it finds that the program binds a reduction's name that is not yet in rebound.
+func resolve(tree *syntax.Module, entry string, rebound map[string]bool) *resolution {
 	root := newScope(moduleScope, nil, "")
-	r := &resolver{scope: root, reduce: reduce, walruses: map[*scope][]string{}, resolution: &resolution{
-		root: root, scopes: map[syntax.Node]*scope{}, yields: map[syntax.Node]bool{},
-		unreachable: map[*syntax.FunctionDef]bool{},
-	}}
+	r := &resolver{
+		scope: root, rebound: rebound, asLoops: map[*syntax.GeneratorExp]bool{}, walruses: map[*scope][]string{},
+		resolution: &resolution{
+			root: root, scopes: map[syntax.Node]*scope{}, yields: map[syntax.Node]bool{},
+			unreachable: map[*syntax.FunctionDef]bool{},
+		},
+	}
 	for _, statement := range tree.Body {
 		r.visit(statement)
+	}
+	known := len(rebound)
+	for _, m := range r.mentions {
+		if m.binds && slices.Contains(reductions, m.name) {
+			rebound[m.name] = true
+		}
+	}
+	if len(rebound) > known {
+		return resolve(tree, entry, rebound)
 	}
 	for _, m := range r.nonlocals {
 		if v := m.scope.lookup(m.name); v == nil || v.owner.kind == moduleScope {
@@ -64,9 +78,6 @@ func resolve(tree *syntax.Module, entry string, reduce bool) *resolution {
 		r.findUnreachable(entry)
 	}
 	for _, m := range r.mentions {
-		if reduce && m.binds && slices.Contains(reductions, m.name) {
-			return resolve(tree, entry, false)
-		}
 		v := m.scope.lookup(m.name)
 		if v == nil {
 			continue
@@ -158,8 +169,13 @@ func (r *resolver) visitBinder(node syntax.Node) bool {
 		r.scope.unit.generator = true
 		return false
 	case *syntax.Assign:
+		_, generator := unpacked(n.Targets, n.Value)
+		r.asLoops[generator] = true
 		r.visit(n.Value)
 		r.targets(n.Targets...)
+		if r.yields[n.Value] && generator != nil {
+			panic(misplacedYield(n))
+		}
 	case *syntax.AugAssign:
 		r.targets(n.Target)
 		r.visit(n.Value)

@@ -34,14 +34,16 @@ func (r *resolver) visitScope(node syntax.Node) bool {
 	case *syntax.DictComp:
 		r.comprehension(n, comprehensionScope, n.Generators, n.Key, n.Value)
 	case *syntax.GeneratorExp:
-		r.comprehension(n, generatorScope, n.Generators, n.Elt)
-	case *syntax.Call:
-		generator := reduced(n)
-		if generator == nil || !r.reduce {
-			return false
+		kind := generatorScope
+		if r.asLoops[n] {
+			kind = comprehensionScope
 		}
-		r.comprehension(generator, comprehensionScope, generator.Generators, generator.Elt)
-		r.yields[generator] = r.yields[generator.Generators[0].Iter]
+		r.comprehension(n, kind, n.Generators, n.Elt)
+	case *syntax.Call:
+		if name, generator := reduced(n); generator != nil && !r.rebound[name] {
+			r.asLoops[generator] = true
+		}
+		return false
 	default:
 		return false
 	}

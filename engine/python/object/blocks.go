@@ -7,6 +7,17 @@ type block[Head, Items any] struct {
 	items Items
 }
 
+// maxInBlock is the most items that a block has.
+const maxInBlock = 6
+
+// vacate clears the items that a container has moved out of. If they are in its block, they would otherwise keep
+// their values from Go's collector, unseen by the memory limit.
+func vacate[Item any](items []Item) {
+	if cap(items) <= maxInBlock {
+		clear(items)
+	}
+}
+
 // withRoom returns a zero Head and an empty slice with room for n items.
 func withRoom[Head, Item any](n int) (*Head, []Item) {
 	switch {
@@ -21,8 +32,8 @@ func withRoom[Head, Item any](n int) (*Head, []Item) {
 	case n == 4:
 		b := new(block[Head, [4]Item])
 		return &b.head, b.items[:0]
-	case n <= 6:
-		b := new(block[Head, [6]Item])
+	case n <= maxInBlock:
+		b := new(block[Head, [maxInBlock]Item])
 		return &b.head, b.items[:0]
 	}
 	return new(Head), make([]Item, 0, n)

@@ -197,16 +197,22 @@ func (d *Dict) insert(t *Thread, e entry) {
 }
 
 func (d *Dict) rebuild(t *Thread, room int) {
+	old := d.entries
+	d.fillFrom(t, old, room)
+	vacate(old)
+}
+
+func (d *Dict) fillFrom(t *Thread, source []entry, room int) {
 	if t != nil {
 		t.AllocItems(room, entryBytes)
 	}
 	entries := make([]entry, 0, room)
-	for _, e := range d.entries {
+	for _, e := range source {
 		if !e.key.IsAbsent() {
 			entries = append(entries, e)
 		}
 	}
-	d.entries, d.index = entries, nil
+	d.entries, d.index, d.count = entries, nil, len(entries)
 	if len(entries) > maxScanned {
 		d.reindex(t)
 	}
@@ -261,7 +267,10 @@ func (d *Dict) remove(t *Thread, i int) entry {
 }
 
 // Clear removes all the entries.
-func (d *Dict) Clear() { *d = Dict{version: d.version + 1} }
+func (d *Dict) Clear() {
+	vacate(d.entries)
+	*d = Dict{version: d.version + 1}
+}
 
 // All yields the entries in order. It is safe, but may skip or repeat some, if the dict changes meanwhile.
 func (d *Dict) All() iter.Seq2[Value, Value] {
@@ -277,7 +286,6 @@ func (d *Dict) All() iter.Seq2[Value, Value] {
 // Copy returns a shallow copy.
 func (d *Dict) Copy(t *Thread) *Dict {
 	copied := t.NewDict()
-	copied.entries, copied.count = d.entries, d.count
-	copied.rebuild(t, d.count)
+	copied.fillFrom(t, d.entries, d.count)
 	return copied
 }

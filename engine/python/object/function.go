@@ -126,9 +126,7 @@ func (fn *Function) Call(t *Thread, args []Value, names []string) Value {
 	mark := t.top
 	slots := t.Reserve(fn.Code.Slots)
 	if len(names) == 0 && fn.Accepts(len(args)) {
-		for i, arg := range args {
-			slots[i] = arg
-		}
+		copy(slots, args)
 		fn.FillDefaults(slots, len(args))
 	} else {
 		fn.arrange(t, slots, args, names)

@@ -20,17 +20,17 @@ type Generator struct {
 	// NeedsClose is set by the code when it yields where closing it would run a finally, with or except block.
 	NeedsClose bool
 
-	frame    Frame
-	bornIn   *Frame
-	bornAt   int64 // the work done by then
-	running  bool
-	finished bool
-	listed   bool // in the thread's cleanups
+	frame     Frame
+	bornDepth int
+	bornAt    int64 // the work done by then
+	running   bool
+	finished  bool
+	listed    bool // in the thread's cleanups
 }
 
 func (t *Thread) newGenerator(fn *Function, slots []Value) Value {
 	t.Alloc(generatorBytes + len(slots)*ValueBytes)
-	g := &Generator{bornIn: t.frame, bornAt: t.WorkDone()}
+	g := &Generator{bornDepth: t.depth, bornAt: t.WorkDone()}
 	g.frame = Frame{T: t, Slots: slices.Clone(slots), Module: fn.Module, Function: fn, Generator: g}
 	return Of(g)
 }
@@ -42,11 +42,13 @@ func (*Generator) Type() *Type { return GeneratorType }
 func (g *Generator) Measure(m *Meter) {
 	m.Add(generatorBytes)
 	m.Values(g.frame.Slots)
-	m.Visit(Of(g.frame.Function), g.Sent)
+	m.Visit(Of(g.frame.Function), g.Sent, g.frame.Result)
 }
 
-// JustMade reports whether f's latest call made g, so that nothing else can refer to it yet.
-func (g *Generator) JustMade(f *Frame) bool { return g.bornIn == f && g.bornAt == f.T.WorkDone() }
+// JustMade reports whether the running function's latest call made g, so that nothing else can refer to it yet.
+func (g *Generator) JustMade(t *Thread) bool {
+	return g.bornDepth == t.depth && g.bornAt == t.WorkDone()
+}
 
 // Next implements Iterator.
 func (g *Generator) Next(t *Thread) (Value, bool) { return g.Resume(t, None, nil) }
@@ -77,7 +79,7 @@ func (g *Generator) Resume(t *Thread, sent Value, thrown *Exception) (Value, boo
 		t.frame, t.top = g.frame.caller, mark
 		t.Leave()
 	})
-	g.running, g.frame.caller = false, nil
+	g.running, g.frame.caller, g.Thrown = false, nil, nil
 	if raised == nil && g.Suspended {
 		g.list(t, g.NeedsClose)
 		return result, true

@@ -41,8 +41,13 @@ func (l *List) Grow(t *Thread, n int) {
 	if size := len(l.Items) + n; size > cap(l.Items) {
 		room := max(size+size/2, 4)
 		t.AllocItems(room-len(l.Items), ValueBytes)
-		l.Items = append(make([]Value, 0, room), l.Items...)
+		l.moveTo(append(make([]Value, 0, room), l.Items...))
 	}
+}
+
+func (l *List) moveTo(items []Value) {
+	vacate(l.Items)
+	l.Items = items
 }
 
 // Truncate keeps the first n items, and gives back the room of the rest, which the memory limit does not count.
@@ -67,6 +72,7 @@ func (l *List) Extend(t *Thread, iterable Value) {
 	if items, ok := SequenceItems(iterable); ok {
 		t.Work(len(items))
 		l.Grow(t, len(items))
+		items, _ = SequenceItems(iterable) // which may be l
 		l.Items = append(l.Items, items...)
 		return
 	}
@@ -199,7 +205,7 @@ func (l *List) InPlace(t *Thread, op Op, other Value) Value {
 		l.Extend(t, other)
 	case op == Mul && isRepeatCount(other):
 		times := t.ToIndex(other)
-		l.Items = t.repeat(l.Items, times)
+		l.moveTo(t.repeat(l.Items, times))
 		t.AllocItems(len(l.Items), ValueBytes)
 	default:
 		return NotImplemented

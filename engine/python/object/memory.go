@@ -81,17 +81,27 @@ func (t *Thread) checkHeap(allocated int64) {
 	}
 }
 
+// liveBytes walks all that the program can reach. It also drops the references that only spare slots, spare frames
+// and caches hold, so that Go can free what is not counted.
 func (t *Thread) liveBytes() int64 {
 	m := &Meter{seen: map[any]struct{}{}}
 	for _, stack := range append(t.retired, t.stack) {
 		used := min(t.top, len(stack))
-		clear(stack[used:]) // so that Go can free what is not counted
+		clear(stack[used:])
 		m.Values(stack[:used])
 	}
 	for frame := t.frame; frame != nil; frame = frame.caller {
+		m.Once(frame)
 		frame.Measure(m)
 	}
+	for _, frame := range t.frames {
+		if m.Once(frame) {
+			*frame = Frame{T: t}
+		}
+	}
+	clear(t.inRepr[len(t.inRepr):cap(t.inRepr)])
 	for _, module := range t.modules {
+		clear(module.Caches)
 		m.Visit(Of(module))
 	}
 	for _, generator := range t.cleanups {

@@ -200,7 +200,10 @@ func (c *Type) Measure(m *Meter) {
 	if !c.user {
 		return
 	}
-	m.Add(classBytes + len(c.Name) + len(c.QualName))
+	m.Add(classBytes + len(c.Name) + len(c.QualName) + len(c.Module))
+	if c.lookups != nil {
+		clear(c.lookups.recent[:])
+	}
 	c.attrs.Measure(m)
 	m.Visit(Of(c.Type()))
 	for _, ancestor := range c.ancestors {

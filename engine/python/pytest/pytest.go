@@ -59,7 +59,8 @@ func CPython(t testing.TB, source string) string {
 	if !HasCPython() {
 		t.Skip(interpreterVariable + " is not set")
 	}
-	command := exec.CommandContext(t.Context(), os.Getenv(interpreterVariable), "-X", "utf8", "-W", "ignore", "-c", runStdin)
+	interpreter := os.Getenv(interpreterVariable)
+	command := exec.CommandContext(t.Context(), interpreter, "-X", "utf8", "-W", "ignore", "-c", runStdin)
 	var complaint bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(source), &complaint
 	printed, err := command.Output()

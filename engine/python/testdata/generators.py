@@ -280,6 +280,27 @@ assert all(x for x in ()) and not all(note(x) for x in (1, 0, 1)) and sum(0.1 fo
 assert sum(sum(y for y in range(x)) for x in range(4)) == 4 and sum(x for x in ()) == 0
 fails(lambda: sum(next(iter(())) for _ in "a"))
 fails(lambda: sum(x for x in "a"))
+print(max(x % 3 for x in range(9)), min(x for x in (1.0, 1, 2)), next(x for x in "ab"), next((x for x in ()), None),
+      list(x for x in "ab"), tuple(note(x) for x in range(2)), max((x for x in ()), default=0), next(x for x in [None]))
+fails(lambda: max(x for x in ()))
+fails(lambda: next(x for x in ()))
+fails(lambda: next((next(iter(())) for _ in "a"), None))
+
+
+def two_of(items):
+    first, second = (note(x) for x in items)
+    return second, first
+
+
+def own_max(max):
+    return max(x for x in "ab")
+
+
+log.clear()
+print(two_of("ab"), own_max(lambda items: type(items).__name__))
+fails(lambda: two_of("c"))
+fails(lambda: two_of("defg"))
+print(log)
 
 
 def summing():

@@ -45,6 +45,7 @@ print([round(x) for x in (0.5, 1.5, 2.5, -0.5)], round(2.675, 2), round(25, -1),
 print(sum([0.1] * 10), sum([1e100, 1.0, -1e100]), sum([1, 0.1, 2, 0.2, True]), sum([0.1] * 10, 0.5), sum([[1], [2]], []))
 print(sum([INF, 1.0]), sum([-0.0]), sum([], -0.0), 2 ** 62 / 3, (2 ** 62 + 1) / (2 ** 55 + 1), -2 ** 62 * 2, 2 ** 62 + 1 > 2.0 ** 62)
 print(2 ** 63 - 1, -2 ** 63, (1 << 63) - 1, 0 ** 0)
+print(max(x % 3 for x in range(9)), max(x for x in (1.0, 1, 0)))
 print(int(" -12 "), int("ff", 16), int("0b11", 0), float("1_0.5"), float("-inf"), (0.75).as_integer_ratio(), (-5).bit_length())
 print(hash((1, 2.5, (None, -1))), hash(frozenset({1, 2})), hash(1e300), hash(-0.1), hash(range(1, 9, 2)), chr(955), ord("λ"))
 for action in (lambda: int("1.5"), lambda: float("x"), lambda: int(float("nan")), lambda: range(1, 2, 0), lambda: ord("ab"),
