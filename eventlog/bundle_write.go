@@ -19,8 +19,9 @@ const bundlePrefix = "mujoco-mcp bundle "
 
 // WriteBundle writes the chosen runs, with all that they need and what is said about them, and nothing of other runs.
 // Damage to other runs does not stop it, unless that has lost a hash which the proof needs.
+// batches names any whose counts it is to have even if none of their trials is a run.
 // A Store's own Log must not grow meanwhile.
-func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, key *Key) error {
+func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, key *Key, batches ...uint64) error {
 	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
 	ordered := make([]*Run, len(numbers))
 	for i, number := range numbers {
@@ -41,7 +42,7 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 		return err
 	}
 	contents := &manifest{version: FormatVersion, head: seal.Head, runs: ordered}
-	if err := b.addContext(contents); err != nil {
+	if err := b.addContext(contents, batches); err != nil {
 		return err
 	}
 	signed, err := key.sign(contents.text())
@@ -68,8 +69,8 @@ type bundleWriter struct {
 	blobs  []content.Hash
 }
 
-func (b *bundleWriter) addContext(contents *manifest) error {
-	events, err := contents.findContext(b.log)
+func (b *bundleWriter) addContext(contents *manifest, batches []uint64) error {
+	events, err := contents.findContext(b.log, batches)
 	for _, e := range events {
 		for _, hash := range e.blobs() {
 			if !slices.Contains(b.blobs, hash) {

@@ -47,8 +47,8 @@ func (m *manifest) text() string {
 }
 
 // findContext returns the events that go with the manifest's runs, and notes them and the batches' tallies.
-func (m *manifest) findContext(l *Log) (context []*Event, err error) {
-	chosen, subjects := map[uint64]bool{}, []uint64{}
+func (m *manifest) findContext(l *Log, batches []uint64) (context []*Event, err error) {
+	chosen, subjects := map[uint64]bool{}, slices.Clone(batches)
 	m.tallies = map[uint64]*Tally{}
 	for _, run := range m.runs {
 		chosen[run.Number] = true

@@ -67,7 +67,7 @@ func (l *Log) CheckNumbers(q RunQuery) error {
 			return err
 		}
 	}
-	if q.Batch == 0 {
+	if q.Batch == 0 || l.tallies[q.Batch] != nil {
 		return nil
 	}
 	if trial, err := First(l.Runs(RunQuery{Batch: q.Batch})); trial != nil || err != nil {

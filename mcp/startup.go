@@ -60,9 +60,5 @@ func (s *Server) callAtStart(ctx context.Context, name string, arguments any) er
 	if err != nil {
 		return err
 	}
-	reply := s.call(ctx, &recorder.Request{Client: "command line"}, name, text, nil)
-	if reply.IsError && reply.Cause == nil {
-		return errors.New(reply.Text)
-	}
-	return reply.Cause
+	return failureOf(s.call(ctx, &recorder.Request{Client: commandLineClient}, name, text, nil))
 }

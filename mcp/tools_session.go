@@ -19,10 +19,12 @@ func (s *Server) sessionTools() []*tool {
 			}),
 		declare(recorder.CloseName, replaces,
 			"End a session and free it. Its runs stay in the history.",
-			func(c *recorder.Call, a *inSession) error {
-				remaining, err := c.Sessions().Close(a.SessionID)
-				c.Text = reply.New(0).Raw("{").Key("closed").Quote(a.SessionID).Key("remaining").Value(remaining).End('}').String()
-				return err
-			}),
+			closeSession),
 	}
+}
+
+func closeSession(c *recorder.Call, a *inSession) error {
+	remaining, err := c.Sessions().Close(a.SessionID)
+	c.Text = reply.New(0).Raw("{").Key("closed").Quote(a.SessionID).Key("remaining").Value(remaining).End('}').String()
+	return err
 }

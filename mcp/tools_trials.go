@@ -44,16 +44,19 @@ func unfinishedBatch(intent *eventlog.Event) error {
 	return fmt.Errorf("the server stopped during this batch. %s, under a new key", recorder.GoingOn(cmp.Or(intent.About, intent.Seq)))
 }
 
-func runTrials(c *recorder.Call, a *trialsArguments) (err error) {
+func runTrials(c *recorder.Call, a *trialsArguments) error {
+	_, err := workOnBatch(c, &a.TrialsArguments, plan.Shard{})
+	return err
+}
+
+func workOnBatch(c *recorder.Call, a *study.TrialsArguments, shard plan.Shard) (*recorder.Worked, error) {
 	switch {
 	case a.Resume == 0:
-		_, err = c.Batches().Start(&a.TrialsArguments, plan.Shard{})
+		return c.Batches().Start(a, shard)
 	case a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil:
-		err = errors.New("resume: a batch keeps its own configs and calls, so leave them out; to change them, use mujoco_rerun")
-	default:
-		_, err = c.Batches().Resume(uint64(a.Resume), a.Options)
+		return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; to change them, use mujoco_rerun")
 	}
-	return err
+	return c.Batches().Resume(uint64(a.Resume), a.Options)
 }
 
 func rerun(c *recorder.Call, a *rerunArguments) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 func logCommand() *cobra.Command {
@@ -48,6 +49,9 @@ func logCommand() *cobra.Command {
 			if err := l.checkFilters(r.Log); err != nil {
 				return err
 			}
+			if err := l.preface(r.Log); err != nil {
+				return err
+			}
 			l.query.SkipEmpty = !*empty
 			if runs || *empty || l.query.Batch != 0 || l.query.Outcome != "" {
 				return l.runs(r.Log)
@@ -60,6 +64,8 @@ func logCommand() *cobra.Command {
 
 type lister struct {
 	query eventlog.RunQuery
+	// annotations is by run or batch.
+	annotations map[uint64][]study.Annotation
 
 	ctx    context.Context
 	asJSON bool
@@ -129,6 +135,8 @@ func (l *lister) events(log *eventlog.Log) error {
 			if e.Pruning.Reason != "" {
 				detail += ": " + e.Pruning.Reason
 			}
+		case e.Tally != nil:
+			detail = fmt.Sprintf("batch %d has %d of its %d trials", e.About, e.Tally.Finished(), e.Tally.Study.Share())
 		case e.IsError:
 			detail = e.Reply
 		}
@@ -142,20 +150,21 @@ func (l *lister) events(log *eventlog.Log) error {
 }
 
 type runDescription struct {
-	Run        uint64         `json:"run"`
-	SessionID  string         `json:"session_id"`
-	Status     string         `json:"status"`
-	Outcome    *string        `json:"outcome"`
-	Metrics    jsontext.Value `json:"metrics"`
-	Steps      int64          `json:"steps"`
-	PeakForceN *float64       `json:"peak_force_N"`
-	Metadata   jsontext.Value `json:"metadata"`
-	Open       bool           `json:"open"`
-	Events     uint64         `json:"events"`
-	Started    time.Time      `json:"started"`
-	Tool       string         `json:"tool"`
-	Source     string         `json:"source"`
-	Batch      uint64         `json:"batch,omitzero"`
+	Run         uint64             `json:"run"`
+	SessionID   string             `json:"session_id"`
+	Status      string             `json:"status"`
+	Outcome     *string            `json:"outcome"`
+	Metrics     jsontext.Value     `json:"metrics"`
+	Steps       int64              `json:"steps"`
+	PeakForceN  *float64           `json:"peak_force_N"`
+	Metadata    jsontext.Value     `json:"metadata"`
+	Open        bool               `json:"open"`
+	Events      uint64             `json:"events"`
+	Started     time.Time          `json:"started"`
+	Tool        string             `json:"tool"`
+	Source      string             `json:"source"`
+	Batch       uint64             `json:"batch,omitzero"`
+	Annotations []study.Annotation `json:"annotations,omitempty"`
 }
 
 func describeRun(run *eventlog.Run) runDescription {
@@ -174,15 +183,25 @@ func describeRun(run *eventlog.Run) runDescription {
 }
 
 func (l *lister) runs(log *eventlog.Log) error {
-	const header = "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA"
+	header := "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA"
+	if len(l.annotations) > 0 {
+		header += "\tANNOTATIONS"
+	}
 	for run, err := range log.Runs(l.query) {
 		if err != nil {
 			return err
 		}
-		err = l.row(describeRun(run), header, number(run.Number), run.Started().Format(time.DateTime), run.Session,
+		d := describeRun(run)
+		d.Annotations = l.annotations[run.Number]
+		cells := []string{
+			number(run.Number), run.Started().Format(time.DateTime), run.Session,
 			withOutcome(run.Status(), run.Outcome), number(run.Steps), peak(run.Guard), number(run.Events),
-			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata))
-		if err != nil {
+			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata),
+		}
+		if len(l.annotations) > 0 {
+			cells = append(cells, annotationsCell(d.Annotations))
+		}
+		if err := l.row(d, header, cells...); err != nil {
 			return err
 		}
 	}

@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), doctorCommand(), logCommand(), verifyCommand(), replayCommand(),
+	root.AddCommand(demoCommand(), runCommand(), rerunCommand(), doctorCommand(), logCommand(), verifyCommand(), replayCommand(),
 		sealCommand(), diffCommand(), exportCommand(), reportCommand(), viewCommand(), pruneCommand(), backupCommand())
 	return root
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,11 +24,13 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [PATH...]",
 		Short: "Check every stored byte against its hash, with no physics",
-		Long:  "Checks stores or bundles against their hashes, and names the first bad event of each.",
+		Long: "Checks stores or bundles against their hashes, and names the first bad event of each.\n" +
+			"Shards are also taken together as one study, which fails if a trial is missing, doubled or from another study.",
 	}
 	asJSON := jsonFlag(cmd)
 	v.addFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+	whole := cmd.Flags().Bool("whole", false, "also fail if a batch lacks any of its trials")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			path, err := logPath(nil)
 			if err != nil {
@@ -35,21 +38,23 @@ func verifyCommand() *cobra.Command {
 			}
 			paths = []string{path}
 		}
+		var verdicts []*verify.Verdict
 		for _, path := range paths {
-			verdict, failure := v.verify(cmd.Context(), path)
-			switch {
-			case failure != nil:
-				return failure
-			case *asJSON:
-				err = errors.Join(err, printJSON(cmd.OutOrStdout(), verdict))
-			default:
-				printVerdict(cmd.OutOrStdout(), verdict)
+			verdict, err := v.verify(cmd.Context(), path)
+			if err != nil {
+				return errors.Join(err, printVerdicts(cmd.OutOrStdout(), *asJSON, nil, verdicts))
 			}
-			if !verdict.OK {
-				err = reported{exitDamaged}
-			}
+			verdicts = append(verdicts, verdict)
 		}
-		return err
+		joined := verify.JoinShards(verdicts)
+		if err := printVerdicts(cmd.OutOrStdout(), *asJSON, joined, verdicts); err != nil {
+			return err
+		}
+		fails := func(v *verify.Verdict) bool { return !v.OK || *whole && len(v.Gaps()) > 0 }
+		if joined != nil && !joined.OK || slices.ContainsFunc(verdicts, fails) {
+			return reported{exitDamaged}
+		}
+		return nil
 	}
 	return cmd
 }
@@ -104,12 +109,38 @@ func (v *verifier) verify(ctx context.Context, path string) (*verify.Verdict, er
 	return v.Verify(ctx, r)
 }
 
-func printVerdict(w io.Writer, v *verify.Verdict) {
+// printVerdicts says first what is missing. joined may be nil.
+func printVerdicts(w io.Writer, asJSON bool, joined *verify.Study, verdicts []*verify.Verdict) (err error) {
+	if asJSON {
+		for _, v := range verdicts {
+			err = errors.Join(err, printJSON(w, v))
+		}
+		if joined != nil {
+			err = errors.Join(err, printJSON(w, joined))
+		}
+		return err
+	}
+	if joined != nil {
+		printFindings(w, joined.OK, joined.Account.Line, joined.Strangers)
+	}
+	for _, v := range verdicts {
+		for _, gap := range v.Gaps() {
+			printf(w, "%s\n", gap)
+		}
+		printFindings(w, v.OK, v.Path, append(v.Remarks(), v.Findings()...))
+	}
+	return nil
+}
+
+func printFindings(w io.Writer, ok bool, subject string, findings []string) {
 	word := "FAILED"
-	if v.OK {
+	if ok {
 		word = "ok"
 	}
-	printf(w, "%s %s\n  %s\n", word, v.Path, strings.Join(v.Findings(), "\n  "))
+	printf(w, "%s %s\n", word, subject)
+	for _, finding := range findings {
+		printf(w, "  %s\n", finding)
+	}
 }
 
 func sealCommand() *cobra.Command {

@@ -51,7 +51,12 @@ type Trial struct {
 }
 
 // Ending is one word for how the trial ended: "error", else its outcome, else its status.
-func (t *Trial) Ending() string { return ending(t.Status, t.Outcome) }
+func (t *Trial) Ending() string {
+	if t.StopsShort {
+		return "cut short"
+	}
+	return ending(t.Status, t.Outcome)
+}
 
 func ending(status, outcome string) string {
 	if status == eventlog.StatusError {
@@ -237,7 +242,7 @@ func Numbers(log *eventlog.Log) ([]uint64, error) {
 		}
 		delete(found, 0)
 	}
-	for _, tool := range []string{TrialsTool, RerunTool, eventlog.PruneTool} {
+	for _, tool := range []string{TrialsTool, RerunTool, eventlog.TallyTool, eventlog.PruneTool} {
 		for e, err := range log.Events(eventlog.EventQuery{Tool: tool}) {
 			if err == nil && e.Pruning != nil {
 				err = addSurvivors(found, log, e.Pruning)
@@ -247,6 +252,9 @@ func Numbers(log *eventlog.Log) ([]uint64, error) {
 			}
 			if e.Intent && e.About == 0 {
 				found[e.Seq] = true
+			}
+			if e.Tally != nil && log.BundleSeal() != nil {
+				found[e.About] = true
 			}
 		}
 	}
@@ -278,6 +286,16 @@ func ReadAll(log *eventlog.Log) ([]*Batch, error) {
 		return nil, err
 	}
 	return batches, nil
+}
+
+// Runs lists those of the trials.
+func (b *Batch) Runs() (numbers []uint64) {
+	for _, t := range b.Trials {
+		if t.Run != 0 {
+			numbers = append(numbers, t.Run)
+		}
+	}
+	return numbers
 }
 
 // Only returns the batch with just those trials that are among some runs, as a report on them should show it.

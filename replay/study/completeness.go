@@ -22,6 +22,8 @@ type Completeness struct {
 	NeverRan    int  `json:"never_ran,omitzero"`
 	// Unknown counts the trials of which the record says nothing, such as those of an absent shard.
 	Unknown int `json:"unknown,omitzero"`
+	// AbsentShards lists those of which no batch is here, if all that are here split the study alike.
+	AbsentShards []Span `json:"absent_shards,omitempty"`
 	// These list trials by index, each run of indexes as its first and last.
 	Missing    []Span `json:"missing,omitempty"`
 	Doubled    []Span `json:"doubled,omitempty"`
@@ -55,7 +57,34 @@ func (b *Batch) Completeness() *Completeness {
 	c.Size = max(c.Size, next)
 	c.Missing = extend(c.Missing, Span{next, c.Size - 1})
 	b.accountForTheRest(c)
+	c.AbsentShards = b.absentShards()
 	return c
+}
+
+func (b *Batch) absentShards() (absent []Span) {
+	present := map[int]bool{}
+	for _, p := range b.parts {
+		if p.study.Shards != b.Study.Shards {
+			return nil
+		}
+		present[p.study.Shard] = true
+	}
+	const most = 1 << 20 // the number is the record's claim
+	for shard := range min(b.Study.Shards, b.Study.Size, most) {
+		if !present[shard] {
+			absent = extend(absent, Span{shard, shard})
+		}
+	}
+	return absent
+}
+
+// Indexes names the batch's trials, as in "trials 0, 4, 8".
+func (b *Batch) Indexes() string {
+	var spans []Span
+	for _, t := range b.Trials {
+		spans = extend(spans, Span{t.Index, t.Index})
+	}
+	return listSpans("trial", spans)
 }
 
 func extend(spans []Span, next Span) []Span {
@@ -155,14 +184,15 @@ func (c *Completeness) Rest() (clauses []string) {
 	say(c.NeverRan > 0, "%d not run", c.NeverRan)
 	say(c.SignersWord, "those counts are the signer's word")
 	say(c.Unknown > 0, "%d unaccounted for", c.Unknown)
+	say(len(c.AbsentShards) > 0, "absent: %s", listSpans("shard", c.AbsentShards))
 	say(c.AtLeast, "this record of format 1 tells neither the batch's size nor how other trials ended")
-	say(len(c.Missing) > 0, "missing: %s", listSpans(c.Missing))
-	say(len(c.Doubled) > 0, "doubled: %s", listSpans(c.Doubled))
-	say(len(c.StopsShort) > 0, "stopping short of the end: %s", listSpans(c.StopsShort))
+	say(len(c.Missing) > 0, "missing: %s", listSpans("trial", c.Missing))
+	say(len(c.Doubled) > 0, "doubled: %s", listSpans("trial", c.Doubled))
+	say(len(c.StopsShort) > 0, "stopping short of the end: %s", listSpans("trial", c.StopsShort))
 	return clauses
 }
 
-func listSpans(spans []Span) string {
+func listSpans(noun string, spans []Span) string {
 	const most = 30
 	var words []string
 	for _, span := range spans[:min(len(spans), most)] {
@@ -176,9 +206,9 @@ func listSpans(spans []Span) string {
 		words = append(words, "and more")
 	}
 	if len(spans) == 1 && spans[0][0] == spans[0][1] {
-		return "trial " + words[0]
+		return noun + " " + words[0]
 	}
-	return "trials " + strings.Join(words, ", ")
+	return noun + "s " + strings.Join(words, ", ")
 }
 
 // Name is as in "batch 5", or for shards, "study 3fa91c02e7b1".

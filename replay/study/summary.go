@@ -57,7 +57,7 @@ func (c Counts) String() string {
 	const most = 8
 	var words []string
 	for _, count := range c[:min(len(c), most)] {
-		words = append(words, fmt.Sprintf("%d %s", count.Trials, args.Clip(count.Name)))
+		words = append(words, fmt.Sprintf("%d %s", count.Trials, args.Clip(strings.Join(strings.Fields(count.Name), " "))))
 	}
 	if len(c) > most {
 		words = append(words, fmt.Sprintf("%d with other outcomes", c[most:].Total()))
@@ -120,7 +120,7 @@ func (b *Batch) Summary() Summary {
 	for _, t := range b.Trials {
 		s.Statuses[t.Status]++
 		endings[t.Ending()]++
-		if t.Outcome != "" && t.Status != eventlog.StatusError {
+		if t.Outcome != "" && t.Status != eventlog.StatusError && !t.StopsShort {
 			outcomes[t.Outcome]++
 		}
 		if t.Guard != nil {

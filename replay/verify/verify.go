@@ -40,6 +40,8 @@ type Verdict struct {
 	SealedEvents  uint64 `json:"sealed_events,omitzero"`
 	Signer        string `json:"signer,omitempty"`
 	SignerChecked bool   `json:"signer_checked"`
+	// Coverage is empty if only some runs were checked.
+	Coverage
 }
 
 // Verify returns damage as a verdict, and an error only if it could not tell.
@@ -63,6 +65,9 @@ func (v *Verifier) check(ctx context.Context, log *eventlog.Log, result *Verdict
 		result.Verification, err = log.VerifyRuns(ctx, v.Only, v.Seal)
 	} else {
 		result.Verification, err = log.Verify(ctx, v.Seal, v.tell)
+	}
+	if err == nil && len(v.Only) == 0 {
+		result.Coverage, err = Cover(log)
 	}
 	if err == nil && v.Seal != nil {
 		result.SealedEvents = v.Seal.Size

@@ -69,17 +69,22 @@ func recipes(a *study.TrialsArguments) (size int, recipe func(index int) engine.
 	return size, recipe, nil
 }
 
-// Identity hashes a model and those of a call's arguments that say what its trials are.
+// trialsAsWritten is those of a call's arguments that say what its trials are.
+type trialsAsWritten struct {
+	Configs []args.Object `json:"configs,omitzero"`
+	Config  args.Object   `json:"config,omitzero"`
+	Seeds   []int64       `json:"seeds,omitzero"`
+	Trials  int           `json:"trials,omitzero"`
+	Calls   []study.Call  `json:"calls,omitzero"`
+}
+
+// Identity hashes a model and what a call of mujoco_run_trials or mujoco_rerun asks of it.
 func Identity(arguments []byte, model content.Hash) (content.Hash, error) {
 	var trials struct {
-		Configs []args.Object `json:"configs"`
-		Config  args.Object   `json:"config"`
-		Seeds   []int64       `json:"seeds"`
-		Trials  int           `json:"trials"`
-		Calls   []study.Call  `json:"calls"`
-		Batch   int64         `json:"batch"`
-		Run     int64         `json:"run"`
-		Program string        `json:"program"`
+		trialsAsWritten
+		Batch   int64  `json:"batch,omitzero"`
+		Run     int64  `json:"run,omitzero"`
+		Program string `json:"program,omitzero"`
 	}
 	if err := args.DecodeKnown(arguments, &trials); err != nil {
 		return content.Hash{}, err

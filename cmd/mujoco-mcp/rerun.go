@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+)
+
+// exitChanged is the status of a rerun in which a trial changed.
+const exitChanged = 1
+
+type rerunner struct {
+	request                mcp.RerunRequest
+	model, program, config string
+	asJSON                 *bool
+}
+
+func rerunCommand() *cobra.Command {
+	var r rerunner
+	cmd := &cobra.Command{
+		Use:   "rerun [PATH] (--batch N | --run N)",
+		Short: "Repeat recorded trials with another model, program, config or build, and exit with 1 if any changed",
+		Long:  "Repeats trials under their own drawn conditions, and lists those with another outcome or status.\nIt writes nothing to the store or the bundle.",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	r.asJSON = jsonFlag(cmd)
+	cmd.Flags().Var((*runFlag)(&r.request.Batch), "batch", "the trials of this batch (default: the only one)")
+	cmd.Flags().Var((*runFlag)(&r.request.Run), "run", "this run")
+	cmd.Flags().StringVar(&r.model, "model", "", "a model `FILE` in place of the recorded one")
+	cmd.Flags().StringVar(&r.program, "program", "", "a Python `FILE` in place of the recorded program")
+	cmd.Flags().StringVar(&r.config, "config", "", "a JSON `FILE` with a config to merge over each trial's")
+	cmd.MarkFlagsMutuallyExclusive("batch", "run")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		// An unset shell variable must not turn the test into one that cannot fail.
+		for _, name := range []string{"model", "program", "config"} {
+			if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+				return fmt.Errorf("--%s is empty; give a file", name)
+			}
+		}
+		return withLog(arguments, func(old *replay.Replayer) error {
+			if err := r.complete(old.Log); err != nil {
+				return err
+			}
+			return r.run(cmd.Context(), cmd.OutOrStdout(), old)
+		})
+	}
+	return cmd
+}
+
+// complete fills in the request from the flags' files and from the log.
+func (r *rerunner) complete(log *eventlog.Log) (err error) {
+	if r.request.Batch == 0 && r.request.Run == 0 {
+		batches, err := study.Numbers(log)
+		if err != nil {
+			return err
+		}
+		if len(batches) != 1 {
+			return fmt.Errorf("give --batch N or --run N; the batches of %s are %v", log.Path(), batches)
+		}
+		r.request.Batch = batches[0]
+	}
+	if r.program != "" {
+		source, err := plan.ReadProgram(r.program)
+		if err != nil {
+			return err
+		}
+		r.request.Program = &source
+	}
+	if r.config != "" {
+		if r.request.Config, err = plan.ReadJSON(r.config); err != nil {
+			return err
+		}
+	}
+	if r.model != "" {
+		r.request.Model = new(plan.ModelNamed(r.model))
+		return r.loadAsBefore(log, r.request.Model)
+	}
+	return nil
+}
+
+// loadAsBefore gives a new URDF the options with which the old one was loaded.
+func (r *rerunner) loadAsBefore(log *eventlog.Log, load *calls.LoadArguments) error {
+	query := eventlog.RunQuery{Run: r.request.Run, Batch: r.request.Batch}
+	run, err := eventlog.First(log.Runs(query))
+	if run == nil {
+		return err // the rerun says what the number is
+	}
+	first, err := log.Event(run.Number)
+	if err != nil {
+		return err
+	}
+	sources, err := log.Sources(first.Start.Sources)
+	if err != nil {
+		return err
+	}
+	if len(sources.Recipe.Attachments) > 0 {
+		printf(os.Stderr, "warning: the recorded model had parts attached, and --model stands for the whole of it\n")
+	}
+	if strings.EqualFold(filepath.Ext(load.FilePath), ".urdf") {
+		load.Actuators, load.FloatingBase = sources.Recipe.Actuators, sources.Recipe.FloatingBase
+		load.PlainURDF = sources.Recipe.URDFRules == 0 && strings.EqualFold(filepath.Ext(run.Source), ".urdf")
+	}
+	return nil
+}
+
+// run records in a store that is thrown away, so that it is the very code of mujoco_rerun.
+func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer) error {
+	scratch, err := os.MkdirTemp("", programName+"-rerun-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	return withOffline(ctx, scratch, eventlog.SyncInterval, func(offline *mcp.Offline, _ *eventlog.Store) error {
+		worked, err := offline.Rerun(ctx, old, r.request)
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		if err != nil {
+			return err
+		}
+		changes, err := worked.Batch.Changes(old.Log)
+		if err != nil {
+			return err
+		}
+		if err := r.print(out, worked, changes); err != nil || len(changes.Changed) == 0 {
+			return err
+		}
+		return reported{exitChanged}
+	})
+}
+
+type changedTrial struct {
+	Trial      int    `json:"trial"`
+	WasRun     uint64 `json:"was_run"`
+	WasStatus  string `json:"was_status"`
+	WasOutcome string `json:"was_outcome,omitempty"`
+	Status     string `json:"status"`
+	Outcome    string `json:"outcome,omitempty"`
+}
+
+func (r *rerunner) print(w io.Writer, worked *recorder.Worked, changes *study.Changes) error {
+	rows := []changedTrial{}
+	for _, t := range changes.Changed {
+		before := changes.Before[t]
+		rows = append(rows, changedTrial{t.Index, t.Reruns, before.Status, before.Outcome, t.Status, t.Outcome})
+	}
+	summary := worked.Batch.Summary()
+	if *r.asJSON {
+		return printJSON(w, struct {
+			Trials   int            `json:"trials"`
+			Changed  int            `json:"changed"`
+			Rows     []changedTrial `json:"rows"`
+			Warnings []string       `json:"warnings,omitempty"`
+		}{summary.Trials, len(rows), rows, worked.Warnings})
+	}
+	printf(w, "%d of %s changed; now %s\n", len(rows), count(summary.Trials, "trial"), summary.Endings)
+	printRate(w, summary)
+	printWarnings(w, worked.Warnings)
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(rows) > 0 {
+		printf(table, "TRIAL\tOLD RUN\tWAS\tNOW\n")
+	}
+	for _, row := range rows {
+		was, now := withOutcome(row.WasStatus, row.WasOutcome), withOutcome(row.Status, row.Outcome)
+		printf(table, "%d\t%d\t%s\t%s\n", row.Trial, row.WasRun, oneLine(was), oneLine(now))
+	}
+	return errors.Join(table.Flush(), printErrors(w, changes.Changed))
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"io"
+	"text/tabwriter"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// printSummary says what a batch came to.
+func printSummary(w io.Writer, worked *recorder.Worked) error {
+	batch, summary := worked.Batch, worked.Batch.Summary()
+	printf(w, "%d of %s of %s: %s\n", summary.Trials, count(batch.Study.Share(), "trial"), batch.Name(), summary.Endings)
+	printRate(w, summary)
+	spreads := summary.Metrics
+	if summary.Peak != nil {
+		spreads = append(spreads, *summary.Peak)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(spreads) > 0 {
+		printf(table, "METRIC\tTRIALS\tMIN\tMEDIAN\tP95\tMAX\n")
+	}
+	for _, s := range spreads {
+		printf(table, "%s\t%d\t%.6g\t%.6g\t%.6g\t%.6g\n", oneLine(s.Name), s.Count, s.Min, s.Median, s.P95, s.Max)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	printWarnings(w, worked.Warnings)
+	return printErrors(w, batch.Trials)
+}
+
+func printRate(w io.Writer, summary study.Summary) {
+	if rate := summary.Success; rate != nil {
+		printf(w, "success rate %.1f%% (95%% interval %.1f%% to %.1f%%)\n", 100*rate.Rate, 100*rate.Low, 100*rate.High)
+	}
+}
+
+func printWarnings(w io.Writer, warnings []string) {
+	for _, warning := range warnings {
+		printf(w, "warning: %s\n", oneLine(warning))
+	}
+}
+
+// printErrors prints those of the first few trials that have one.
+func printErrors(w io.Writer, trials []*study.Trial) error {
+	const most, mostBytes = 3, 2000
+	printed := 0
+	for _, trial := range trials {
+		if trial.Status != eventlog.StatusError || printed == most {
+			continue
+		}
+		problem, err := trial.Problem()
+		if err != nil {
+			return err
+		}
+		printf(w, "trial %d failed: %s\n", trial.Index, args.ClipTo(problem, mostBytes))
+		printed++
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// MaxShardTrials bounds the trials of one batch from a study file, whose table is held in memory.
+const MaxShardTrials = 100_000
+
+const maxFileBytes = 64 << 20
+
+// File is a study file, with its program read in and its paths resolved.
+type File struct {
+	Model calls.LoadArguments
+	// Size counts the study's trials.
+	Size int
+
+	trials trialsAsWritten
+}
+
+// fileKeys is what a study file may have.
+type fileKeys struct {
+	Model   modelKey        `json:"model" required:"true"`
+	Program string          `json:"program"`
+	Params  args.Object     `json:"params"`
+	Calls   []study.Call    `json:"calls" most:"1000"`
+	Config  *engine.Recipe  `json:"config"`
+	Configs []engine.Recipe `json:"configs" most:"10000"`
+	Seeds   []int64         `json:"seeds"`
+	Trials  *int            `json:"trials" min:"1" max:"1000000"`
+}
+
+// modelKey is a path, "sample:NAME", or the arguments of mujoco_load_model.
+type modelKey struct {
+	args.OneOf
+	Name      string
+	Arguments *calls.LoadArguments
+}
+
+// ReadFile reads a study file. An error names the file and the place in it.
+func ReadFile(path string) (*File, error) {
+	text, err := ReadJSON(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := parseFile(text, filepath.Dir(path))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+func parseFile(text []byte, dir string) (*File, error) {
+	var keys fileKeys
+	f := &File{}
+	if err := args.Decode(text, &keys); err != nil {
+		return nil, err
+	}
+	if err := args.DecodeKnown(text, &f.trials); err != nil {
+		return nil, err
+	}
+	var err error
+	if f.Size, _, err = recipes(&study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials}); err != nil {
+		return nil, err
+	}
+	f.Model = keys.Model.from(dir)
+	switch {
+	case (keys.Program == "") == (keys.Calls == nil):
+		return nil, errors.New("give either program, which is the path of a Python file, or calls")
+	case keys.Calls != nil && keys.Params != nil:
+		return nil, errors.New("params: goes with program; a call has its own")
+	case keys.Calls != nil:
+		_, err = decodeCalls("", keys.Calls)
+		return f, err
+	}
+	source, err := ReadProgram(from(dir, keys.Program))
+	if err != nil {
+		return nil, fmt.Errorf("program: %w", err)
+	}
+	arguments, err := json.Marshal(program.Program{Source: source, Params: keys.Params})
+	f.trials.Calls = []study.Call{{Tool: calls.RunProgram.Name, Arguments: arguments}}
+	return f, err
+}
+
+// from resolves a path as a study file writes it, with either kind of slash.
+func from(dir, path string) string {
+	path = strings.ReplaceAll(path, `\`, "/")
+	if path == "" || filepath.IsAbs(path) || strings.HasPrefix(path, "~/") {
+		return path
+	}
+	return dir + "/" + path // not Join, which would take a ".." after a link for the link's own folder
+}
+
+func (m modelKey) from(dir string) calls.LoadArguments {
+	load := ModelNamed(m.Name)
+	if m.Arguments != nil {
+		load = *m.Arguments
+	}
+	load.SessionID, load.Replace, load.FilePath = "", false, from(dir, load.FilePath)
+	for i := range load.Attach {
+		load.Attach[i].FilePath = from(dir, load.Attach[i].FilePath)
+	}
+	return load
+}
+
+// ModelNamed takes a path, or "sample:NAME".
+func ModelNamed(name string) calls.LoadArguments {
+	if sample, isSample := strings.CutPrefix(name, "sample:"); isSample {
+		return calls.LoadArguments{Sample: sample}
+	}
+	return calls.LoadArguments{FilePath: name}
+}
+
+// Arguments gives those of mujoco_run_trials. They do not depend on the spacing or the line ends of the files.
+func (f *File) Arguments(sessionID string) ([]byte, error) {
+	return json.Marshal(struct {
+		SessionID string `json:"session_id"`
+		trialsAsWritten
+	}{sessionID, f.trials})
+}
+
+// ReadProgram reads a Python file, and refuses one that does not compile.
+func ReadProgram(path string) (string, error) {
+	text, err := readText(path)
+	if err != nil {
+		return "", err
+	}
+	p := program.Program{Source: string(text)}
+	if err := p.Check(); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return p.Source, nil
+}
+
+// ReadJSON reads a file that holds one JSON value.
+func ReadJSON(path string) ([]byte, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	var value jsontext.Value
+	err = json.Unmarshal(text, &value)
+	if mistake, located := errors.AsType[*jsontext.SyntacticError](err); located {
+		return nil, fmt.Errorf("%s: %s: this is not valid JSON: %w", path, place(text, int(mistake.ByteOffset)), mistake.Err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return value, nil
+}
+
+func place(text []byte, offset int) string {
+	before := text[:min(offset, len(text))]
+	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column)
+}
+
+// readText takes off a byte order mark, and makes every line end in a line feed, as Python does.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MB", path, maxFileBytes>>20)
+	}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	if _, valid, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
+		return nil, fmt.Errorf("%s: %s: this is not UTF-8; save the file as UTF-8", path, place(text, valid))
+	}
+	return text, nil
+}
