@@ -6,6 +6,11 @@ import "embed"
 //go:embed *.xml
 var files embed.FS
 
+// PegProgram is a controller for the sample "peg", which the demo runs.
+//
+//go:embed peg_comply.py
+var PegProgram string
+
 // Names lists the samples.
 var Names = []string{"pendulum", "cartpole", "arm2", "box_drop", "peg"}
 

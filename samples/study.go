@@ -2,7 +2,7 @@ package samples
 
 import "math/rand/v2"
 
-// The insertion study lowers the sample "peg" into misaligned sockets. The demo, the benchmark and the tests run it.
+// The insertion study lowers the sample "peg" into misaligned sockets. The benchmark and the tests run it.
 
 // PegStageSteps is the length of each stage of PegDescent.
 const PegStageSteps = 20

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
 const demoClient = programName + " demo"
@@ -19,7 +17,7 @@ const demoClient = programName + " demo"
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Record a study over MCP, kill the server, resume, verify and replay",
+		Short: "Run a program and a study over MCP, kill the server, resume, and find a regression",
 		Args:  cobra.NoArgs,
 	}
 	keep := cmd.Flags().String("store", "", "keep the record in `DIR` (default: a temporary store, which is removed)")
@@ -37,8 +35,8 @@ func demoCommand() *cobra.Command {
 		if *keep == "" {
 			printf(d.out, "To keep the record and explore it: %s demo --store study\n", programName)
 		} else {
-			printf(d.out, "To explore the record: %[1]s log %[2]s --runs\nTo report the failed trial: %[1]s report %[2]s --run %[3]d -o trial.html\n",
-				programName, shellWord(d.store), d.failed.run)
+			printf(d.out, "To explore the record: %[1]s log %[2]s --runs\nTo report the study: %[1]s report %[2]s --batch %[3]d -o study.html\n",
+				programName, shellWord(d.store), d.study.Batch)
 		}
 		return nil
 	}
@@ -50,10 +48,9 @@ type demo struct {
 	store  string
 	server *ownServer
 
-	failed     trial
-	trialSteps int64
-	// lastEvent is the seq of the last receipt that a stage kept.
-	lastEvent uint64
+	// session is the receipt of the last call on the demo's session.
+	session receipt
+	study   batch
 }
 
 // falseClaim is something that the demo was about to say, and found untrue.
@@ -81,9 +78,9 @@ func (d *demo) run(ctx context.Context) (err error) {
 		title string
 		run   func(context.Context) error
 	}{
-		{fmt.Sprintf("Insert a peg into %d misaligned sockets over MCP, with a %g N stop and two retries", demoSockets, demoForceLimitN), d.study},
-		{"Repeat a failed trial by hand, and kill the server in the middle", d.killAndResume},
-		{"Ask the log why that trial stopped", d.trace},
+		{"Run a Python controller inside the server: it seats a peg by feel", d.runProgram},
+		{fmt.Sprintf("Try it on %d misaligned sockets in one call, and kill the server in the middle", demoTrials), d.runStudy},
+		{"Rerun the study with the peg pressed three times as fast", d.rerun},
 		{"Stop the server and prove the record", d.prove},
 	}
 	for i, stage := range stages {
@@ -96,78 +93,22 @@ func (d *demo) run(ctx context.Context) (err error) {
 	return nil
 }
 
-func (d *demo) killAndResume(ctx context.Context) error {
-	// Half way to the trip, at the end of a segment.
-	segments, half := samples.PegDescent(), int(d.failed.steps/samples.PegStageSteps/2)
-	var reply struct {
-		StepsTaken int64 `json:"steps_taken"`
-		Guard      struct {
-			PeakN   float64 `json:"peak_force_N"`
-			Tripped bool    `json:"tripped"`
-		} `json:"guard"`
-	}
-	descend := func(segments []object) (receipt, error) {
-		arguments := guarded(segments)
-		arguments["session_id"] = demoSession
-		return d.server.call(ctx, calls.StepGuarded.Name, arguments, &reply)
-	}
-	if _, err := d.server.call(ctx, calls.Configure.Name, object{"session_id": demoSession, "config": d.failed.socket.config()}, nil); err != nil {
-		return err
-	}
-	before, err := descend(segments[:half])
-	if err != nil {
-		return err
-	}
-	steps := reply.StepsTaken
-	d.say("step %d, state %.16s", steps, before.StateHash)
-	if err := d.restart(ctx, before); err != nil {
-		return err
-	}
-	end, err := descend(segments[half:])
-	if err != nil {
-		return err
-	}
-	steps, d.lastEvent = steps+reply.StepsTaken, end.Seq
-	uninterrupted, err := d.finalState(ctx, d.failed.run)
-	if err == nil {
-		same := reply.Guard.Tripped && steps == d.failed.steps && reply.Guard.PeakN == d.failed.peakN && end.StateHash == uninterrupted
-		err = claim(same, "the resumed session ends as the uninterrupted trial did")
-	}
-	if err == nil {
-		d.say("it goes on to trip at step %d with %.3f N, state %.16s:", steps, reply.Guard.PeakN, end.StateHash)
-		d.say("bit for bit the end of run %d, which was never interrupted", d.failed.run)
-	}
-	return err
-}
-
-func (d *demo) restart(ctx context.Context, before receipt) error {
-	if err := d.server.kill(); err != nil {
-		return err
-	}
+// restart follows a kill with a new server, in which the session must be as it was.
+func (d *demo) restart(ctx context.Context) error {
 	d.say("SIGKILL to process %d", d.server.process.Process.Pid)
 	next, err := startOwnServer(ctx, demoClient, d.store)
 	if err != nil {
 		return err
 	}
 	d.server = next
-	after, err := d.server.call(ctx, "mujoco_get_state", object{"session_id": demoSession}, nil)
+	after, err := d.server.call(ctx, calls.GetState.Name, object{"session_id": demoSession}, nil)
 	if err == nil {
-		err = claim(after.StateHash != "" && after.StateHash == before.StateHash, "the session resumes in the state that it had")
+		err = claim(after.StateHash != "" && after.StateHash == d.session.StateHash, "the session resumes in the state that it had")
 	}
 	if err == nil {
-		d.say("process %d resumes the session, state %.16s", d.server.process.Process.Pid, after.StateHash)
+		d.say("process %d resumes the session in the same state, %.16s", d.server.process.Process.Pid, after.StateHash)
 	}
 	return err
-}
-
-// finalState is the hash of the state in which a run ended.
-func (d *demo) finalState(ctx context.Context, run uint64) (string, error) {
-	const fork = demoSession + "-end"
-	forked, err := d.server.call(ctx, "mujoco_fork", object{"run": run, "new_session_id": fork}, nil)
-	if err == nil {
-		_, err = d.server.call(ctx, "mujoco_close_session", object{"session_id": fork}, nil)
-	}
-	return forked.StateHash, err
 }
 
 func (d *demo) prove(ctx context.Context) error {
@@ -188,8 +129,6 @@ func (d *demo) prove(ctx context.Context) error {
 			return replayed.FirstDivergence
 		}
 		d.say("replay: %s and %s reproduce bit for bit", count(replayed.Runs, "run"), count(replayed.Steps, "step"))
-		return errors.Join(
-			claim(verified.Events >= d.lastEvent, "the log holds every acknowledged call"),
-			claim(replayed.Steps >= d.trialSteps+d.failed.steps, "the replay covers every step taken"))
+		return claim(replayed.Runs > 2*demoTrials, "the replay covers the study and its rerun")
 	})
 }

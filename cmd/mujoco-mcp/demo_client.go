@@ -23,6 +23,8 @@ type object = map[string]any
 type ownServer struct {
 	process *exec.Cmd
 	session *sdk.ClientSession
+	// progressed gets a value when a call that asked for progress reports some.
+	progressed chan struct{}
 }
 
 // receipt is the part of a reply's receipt that the client checks.
@@ -39,13 +41,20 @@ func startOwnServer(ctx context.Context, clientName, store string, flags ...stri
 	var said bytes.Buffer
 	process := exec.Command(program, append([]string{"--store", store}, flags...)...)
 	process.Stderr = &said
-	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: replay.Version}, nil)
+	progressed := make(chan struct{}, 1)
+	options := &sdk.ClientOptions{ProgressNotificationHandler: func(context.Context, *sdk.ProgressNotificationClientRequest) {
+		select {
+		case progressed <- struct{}{}:
+		default:
+		}
+	}}
+	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: replay.Version}, options)
 	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: process}, nil)
 	if err != nil {
 		// Connect has closed the transport, which waits for the process.
 		return nil, fmt.Errorf("the server did not start (%w): %s", err, strings.TrimSpace(said.String()))
 	}
-	return &ownServer{process, session}, nil
+	return &ownServer{process, session, progressed}, nil
 }
 
 // call runs a tool and decodes its text into reply, unless that is nil. A failed tool's text is the error.
@@ -71,8 +80,21 @@ func (s *ownServer) call(ctx context.Context, tool string, arguments object, rep
 // close ends the server's input and waits for it. It is safe to call twice.
 func (s *ownServer) close() error { return s.session.Close() }
 
-func (s *ownServer) kill() error {
+// killDuring makes a call, and kills the server as soon as the call reports progress.
+func (s *ownServer) killDuring(ctx context.Context, tool string, arguments object) error {
+	params := &sdk.CallToolParams{Name: tool, Arguments: arguments}
+	params.SetProgressToken(tool)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = s.session.CallTool(ctx, params) // the kill cuts it off
+	}()
+	select {
+	case <-s.progressed:
+	case <-ended:
+	}
 	err := s.process.Process.Kill()
+	<-ended
 	_ = s.close() // it can only say that the process was killed
 	return err
 }

@@ -3,151 +3,133 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
 const (
-	demoSession     = "demo"
-	demoSockets     = 20
-	demoForceLimitN = 20.0
-	millimetre      = 1e-3
+	demoSession = "demo"
+	demoTrials  = 40
 )
 
-// socket is a numbered socket, and the sideways bias of the attempt on it.
-type socket struct {
-	samples.Socket
-	id    int
-	biasX float64
+// batch is the reply to a study or a rerun.
+type batch struct {
+	Batch    uint64         `json:"batch"`
+	Trials   int            `json:"trials"`
+	Outcomes map[string]int `json:"outcomes"`
+	Success  struct {
+		Rate float64 `json:"rate"`
+		Low  float64 `json:"low"`
+		High float64 `json:"high"`
+	} `json:"success"`
+	Changed int      `json:"changed"`
+	Columns []string `json:"columns"`
+	Rows    [][]any  `json:"rows"`
 }
 
-func (s socket) config() object {
-	config := s.Config()
-	config["ctrl_bias"] = object{"ax": s.biasX}
-	config["metadata"] = object{"socket": s.id}
-	return config
-}
-
-func drawSockets() (sockets []socket) {
-	for id, drawn := range samples.DrawSockets(rand.New(rand.NewPCG(1, 1)), demoSockets) {
-		sockets = append(sockets, socket{Socket: drawn, id: id})
+func (b *batch) summary() string {
+	var counts []string
+	for _, outcome := range slices.Sorted(maps.Keys(b.Outcomes)) {
+		counts = append(counts, fmt.Sprintf("%d %s", b.Outcomes[outcome], outcome))
 	}
-	return sockets
+	return fmt.Sprintf("%.0f%% succeed (%.0f%% to %.0f%%): %s", 100*b.Success.Rate, 100*b.Success.Low, 100*b.Success.High, strings.Join(counts, ", "))
 }
 
-func guarded(segments []object) object {
-	return object{"body_name": "peg", "force_limit": demoForceLimitN, "segments": segments}
+func (b *batch) cell(row []any, column string) any { return row[slices.Index(b.Columns, column)] }
+
+func socketAt(x, y any) object {
+	return object{"mocap": object{"socket": object{"pos": []any{x, y, 0}}}}
 }
 
-// trial is a row of mujoco_run_trials.
-type trial struct {
-	run    uint64
-	status string
-	steps  int64
-	peakN  float64
-	socket socket
-}
-
-func (t *trial) UnmarshalJSON(row []byte) error {
-	var cells [4]jsontext.Value
-	err := json.Unmarshal(row, &cells)
-	for i, field := range []any{&t.run, &t.status, &t.steps, &t.peakN} {
-		if err == nil {
-			err = json.Unmarshal(cells[i], field)
-		}
-	}
-	return err
-}
-
-// study tries every socket, and retries those that trip. It keeps the first failed trial for the later stages.
-func (d *demo) study(ctx context.Context) error {
+func (d *demo) runProgram(ctx context.Context) (err error) {
 	if _, err := d.server.call(ctx, "mujoco_load_model", object{"sample": "peg", "session_id": demoSession}, nil); err != nil {
 		return err
 	}
-	left := drawSockets()
-	for attempt, biasMM := range []float64{0, 1.5, -1.5} {
-		for i := range left {
-			left[i].biasX = biasMM * millimetre
-		}
-		tripped, err := d.attempt(ctx, left)
-		if err != nil {
-			return err
-		}
-		d.say("attempt %d, aimed %+.1f mm aside: %2d of %2d went in, %2d stopped", attempt+1, biasMM, len(left)-len(tripped), len(left), len(tripped))
-		if left = nil; len(tripped) == 0 {
-			break
-		}
-		if attempt == 0 {
-			d.failed = tripped[0]
-		}
-		for _, t := range tripped {
-			left = append(left, t.socket)
-		}
+	if _, err := d.server.call(ctx, calls.Configure.Name, object{"session_id": demoSession, "config": socketAt(0.001, 0)}, nil); err != nil {
+		return err
 	}
-	d.say("%d of %d inserted, with one call for each attempt", demoSockets-len(left), demoSockets)
-	return claim(d.failed.run != 0, "some socket is far enough off to trip the guard")
+	var ran struct {
+		Outcome string `json:"outcome"`
+		Steps   int    `json:"steps_taken"`
+	}
+	d.session, err = d.server.call(ctx, calls.RunProgram.Name, object{"session_id": demoSession, "program": samples.PegProgram}, &ran)
+	if err != nil {
+		return err
+	}
+	d.say("with the socket 1 mm off: outcome %q after %d steps, in one call", ran.Outcome, ran.Steps)
+	return claim(ran.Outcome == "success", "the program seats the peg")
 }
 
-func (d *demo) attempt(ctx context.Context, sockets []socket) (tripped []trial, err error) {
-	var configs []object
-	for _, s := range sockets {
-		configs = append(configs, s.config())
+func (d *demo) runStudy(ctx context.Context) error {
+	offset := object{"normal": []float64{0, 0.0009}}
+	trialCalls := []object{{"tool": calls.RunProgram.Name, "arguments": object{"program": samples.PegProgram}}}
+	arguments := object{"session_id": demoSession, "trials": demoTrials, "config": socketAt(offset, offset), "calls": trialCalls}
+	if err := d.server.killDuring(ctx, study.TrialsTool, arguments); err != nil {
+		return err
 	}
-	var table struct {
-		Rows []trial `json:"rows"`
+	if err := d.restart(ctx); err != nil {
+		return err
 	}
-	calls := []object{{"tool": calls.StepGuarded.Name, "arguments": guarded(samples.PegDescent())}}
-	if _, err := d.server.call(ctx, "mujoco_run_trials", object{"session_id": demoSession, "configs": configs, "calls": calls}, &table); err != nil {
-		return nil, err
+	// A batch's number is that of the event which began it.
+	var begun batch
+	if _, err := d.server.call(ctx, "mujoco_get_history", object{"tool": study.TrialsTool, "after": d.session.Seq}, &begun); err != nil {
+		return err
 	}
-	if err := claim(len(table.Rows) == len(sockets), "every trial has a row"); err != nil {
-		return nil, err
+	if err := claim(len(begun.Rows) > 0, "the log knows of the study"); err != nil {
+		return err
 	}
-	for i, t := range table.Rows {
-		overLimit := t.peakN > demoForceLimitN
-		if err := claim(t.status != eventlog.StatusError && overLimit == (t.status == eventlog.StatusTripped), "a trial stops only when it passes the limit"); err != nil {
-			return nil, err
-		}
-		if t.socket, d.trialSteps = sockets[i], d.trialSteps+t.steps; overLimit {
-			tripped = append(tripped, t)
-		}
+	if _, err := d.server.call(ctx, study.TrialsTool, object{"resume": begun.cell(begun.Rows[0], "seq")}, &d.study); err != nil {
+		return err
 	}
-	return tripped, nil
+	d.say("it runs the trials that were left of batch %d", d.study.Batch)
+	d.say("%s", d.study.summary())
+	return claim(d.study.Trials == demoTrials && len(d.study.Rows) == demoTrials, "every trial ran once")
 }
 
-// trace draws the load on the peg in the failed trial's last steps.
-func (d *demo) trace(ctx context.Context) error {
-	const signal, lastSteps, points, barWidth = "load:peg", 120, 8, 40
+func (d *demo) rerun(ctx context.Context) error {
+	var again batch
+	faster := object{"params": object{"speed": 0.045}}
+	if _, err := d.server.call(ctx, study.RerunTool, object{"batch": d.study.Batch, "config": faster}, &again); err != nil {
+		return err
+	}
+	d.say("%d of %d trials changed, each under its own old conditions", again.Changed, again.Trials)
+	d.say("%s", again.summary())
+	broken := slices.IndexFunc(again.Rows, func(row []any) bool {
+		return again.cell(row, "was_outcome") == "success" && again.cell(row, "outcome") == "overload"
+	})
+	if err := claim(broken >= 0, "the haste breaks some trial"); err != nil {
+		return err
+	}
+	row := again.Rows[broken]
+	d.say("trial %v succeeded as run %v, and now overloads as run %v:", again.cell(row, "trial"), again.cell(row, "was_run"), again.cell(row, "run"))
+	return d.trace(ctx, again.cell(row, "run"), again.cell(row, "peak_force_N"))
+}
+
+// trace draws the load on the peg in a trial.
+func (d *demo) trace(ctx context.Context, run, recordedPeak any) error {
+	const signal, points, barWidth = "load:peg", 6, 40
 	var trace struct {
 		Columns []string    `json:"columns"`
 		Rows    [][]float64 `json:"rows"`
 		Peaks   map[string]struct {
-			Max  float64 `json:"max"`
-			Step int64   `json:"step"`
+			Max float64 `json:"max"`
 		} `json:"peaks"`
 	}
-	arguments := object{"run": d.failed.run, "signals": []string{signal}, "from_step": max(0, d.failed.steps-lastSteps), "max_points": points}
-	if _, err := d.server.call(ctx, "mujoco_get_trace", arguments, &trace); err != nil {
+	if _, err := d.server.call(ctx, "mujoco_get_trace", object{"run": run, "signals": []string{signal}, "max_points": points}, &trace); err != nil {
 		return err
 	}
-	peak := trace.Peaks[signal]
-	load := slices.Index(trace.Columns, signal)
-	if err := claim(load > 0 && peak.Max == d.failed.peakN && peak.Step == d.failed.steps, "the trace peaks where the guard tripped"); err != nil {
+	peak, load := trace.Peaks[signal].Max, slices.Index(trace.Columns, signal)
+	if err := claim(load > 0 && recordedPeak == peak, "the trace peaks as the guard did"); err != nil {
 		return err
 	}
-	s := d.failed.socket
-	d.say("run %d: the socket was off by (%+.2f, %+.2f) mm, with friction %.2f", d.failed.run, s.X/millimetre, s.Y/millimetre, s.Friction)
 	for _, row := range trace.Rows {
-		d.say("%s", strings.TrimSpace(fmt.Sprintf("step %4.0f %5.1f N %s", row[0], row[load], strings.Repeat("#", int(barWidth*row[load]/peak.Max)))))
+		d.say("%s", strings.TrimSpace(fmt.Sprintf("step %4.0f %5.1f N %s", row[0], row[load], strings.Repeat("#", int(barWidth*row[load]/peak)))))
 	}
-	d.say("nobody asked to record this signal: it is re-simulated from the log")
+	d.say("nobody asked to record this signal: it is simulated again from the log")
 	return nil
 }

@@ -27,7 +27,10 @@ func leavesNothing(t *testing.T, h *harness.Home, command string) string {
 func TestDemoNeedsNoFilesAndLeavesNone(t *testing.T) {
 	t.Parallel()
 	output := leavesNothing(t, harness.NewHome(t), "demo")
-	for _, stage := range []string{`\d+ of 20 inserted`, `SIGKILL to process \d+`, `bit for bit the end of run \d+`, `N #{40}\n`, `verify: \d+ events`, `replay: \d+ runs`} {
+	for _, stage := range []string{
+		`outcome "success" after \d+ steps`, `SIGKILL to process \d+`, `resumes the session in the same state`, `\d+% succeed`,
+		`\d+ of 40 trials changed`, `N #{40}\n`, `verify: \d+ events`, `replay: \d+ runs`,
+	} {
 		require.Regexp(t, stage, output)
 	}
 }
