@@ -19,10 +19,12 @@ func (c *compiler) assignment(targets []syntax.Expr, source syntax.Expr) stmt {
 	}
 	compute, stores := c.expr(source), c.targets(targets)
 	return func(f *frame) signal {
-		v := compute(f)
+		v, mark := compute(f), f.T.Mark()
+		f.T.Keep(v)
 		for _, assign := range stores {
 			assign(f, v)
 		}
+		f.T.Release(mark)
 		return proceed
 	}
 }
@@ -90,7 +92,7 @@ func (c *compiler) target(e syntax.Expr) store {
 			}
 			key := index.peek(f)
 			if key.IsAbsent() {
-				key = index.after(f, v)
+				key = index.afterAll(f, o, v)
 			}
 			f.Place = place
 			setItem(f.T, o, key, v)
@@ -140,6 +142,7 @@ func (c *compiler) unpacking(at syntax.Node, targets []syntax.Expr) store {
 		var items []value
 		if tuple, ok := v.Object().(*object.Tuple); ok && star < 0 && len(tuple.Items) == len(stores) {
 			items = tuple.Items
+			t.Keep(v)
 		} else if !object.IsIterable(v) {
 			panic(t.TypeErrorf("cannot unpack non-iterable %s object", v.TypeName()))
 		} else if star < 0 {
@@ -207,7 +210,7 @@ func (c *compiler) updateAttribute(n *syntax.Attribute, update *operation, sourc
 		o := owner.get(f)
 		f.Place = set.place
 		old := f.T.CachedAttr(o, set.name, &f.Module.Caches[cache])
-		set.apply(f, o, update.apply(f, old, right.after(f, old)))
+		set.apply(f, o, update.apply(f, old, right.afterAll(f, o, old)))
 		return proceed
 	}
 }
@@ -219,7 +222,7 @@ func (c *compiler) updateItem(n *syntax.Subscript, update *operation, source syn
 		key := index.after(f, o)
 		f.Place = place
 		old := f.T.GetItem(o, key)
-		v := update.apply(f, old, right.after(f, old))
+		v := update.apply(f, old, right.afterAll(f, o, key, old))
 		setItem(f.T, o, key, v)
 		return proceed
 	}

@@ -127,8 +127,15 @@ func (o *operand) after(f *frame, earlier value) value {
 	if !o.calls || earlier.IsScalar() {
 		return o.eval(f)
 	}
+	return o.afterAll(f, earlier)
+}
+
+func (o *operand) afterAll(f *frame, earlier ...value) value {
+	if !o.calls {
+		return o.eval(f)
+	}
 	mark := f.T.Mark()
-	f.T.Keep(earlier)
+	copy(f.T.Reserve(len(earlier)), earlier)
 	v := o.eval(f)
 	f.T.Release(mark)
 	return v
@@ -206,8 +213,14 @@ func (c *compiler) subscript(n *syntax.Subscript) expr {
 }
 
 func (c *compiler) slice(n *syntax.Slice) expr {
-	lower, upper, step := c.optional(n.Lower), c.optional(n.Upper), c.optional(n.Step)
-	return func(f *frame) value { return f.T.NewSlice(lower(f), upper(f), step(f)) }
+	parts := []expr{c.optional(n.Lower), c.optional(n.Upper), c.optional(n.Step)}
+	return func(f *frame) value {
+		mark := f.T.Mark()
+		values := onStack(f, parts)
+		slice := f.T.NewSlice(values[0], values[1], values[2])
+		f.T.Release(mark)
+		return slice
+	}
 }
 
 func (c *compiler) joinedString(n *syntax.JoinedStr) expr {
@@ -221,10 +234,11 @@ func (c *compiler) joinedString(n *syntax.JoinedStr) expr {
 		parts[i] = func(*frame) string { return text }
 	}
 	return func(f *frame) value {
-		text := object.TextBuilder{T: f.T}
+		text, mark := object.TextBuilder{T: f.T}, f.T.Mark()
 		for _, part := range parts {
 			text.Write(part(f))
 		}
+		f.T.Release(mark)
 		return f.T.Str(text.String())
 	}
 }
@@ -237,6 +251,7 @@ func (c *compiler) field(n *syntax.FormattedValue) func(f *frame) string {
 	place, conversion := placeOf(n), n.Conversion
 	return func(f *frame) string {
 		v := subject(f)
+		f.T.Keep(v)
 		text := f.T.ToString(spec(f))
 		f.Place = place
 		if conversion != 0 {

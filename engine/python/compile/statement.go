@@ -179,6 +179,7 @@ func (c *compiler) raise(n *syntax.Raise) stmt {
 	exception, cause, hasCause := c.expr(n.Exc), c.optional(n.Cause), n.Cause != nil
 	return func(f *frame) signal {
 		v := exception(f)
+		f.T.Keep(v)
 		from := cause(f)
 		f.Place = place
 		e := f.T.ToException(v)

@@ -93,7 +93,7 @@ func (t *Thread) plainAttr(v Value, name *Str) Value {
 }
 
 // objectLacks are the attributes that any of CPython's objects may have, and ours do not.
-const objectLacks = "__dir__ __getstate__ __reduce__ __reduce_ex__ __sizeof__ __subclasshook__ __weakref__"
+const objectLacks = "__dir__ __doc__ __getstate__ __reduce__ __reduce_ex__ __sizeof__ __subclasshook__ __weakref__"
 
 // refuseLacking refuses a missing attribute that CPython has, or may have, for values of typ.
 func (t *Thread) refuseLacking(typ *Type, name string) {

@@ -142,6 +142,9 @@ func (t *Thread) fillClass(c *Type, namespace *Dict) {
 			c.attrs.Set(t, key.Plain(), implicitWrapper(name, v))
 		}
 	}
+	if c.attrs.GetText("__module__").IsAbsent() {
+		c.attrs.SetText(t, "__module__", t.Str(c.Module))
+	}
 	if c.attrs.GetText("__doc__").IsAbsent() {
 		c.attrs.SetText(t, "__doc__", None)
 	}

@@ -122,13 +122,14 @@ func (t *Thread) Each(iterable Value) iter.Seq[Value] {
 	}
 }
 
-// Collect returns the items of an iterable in a new slice.
+// Collect returns the items of an iterable in a new slice, which it keeps as Keep does.
 func (t *Thread) Collect(iterable Value) []Value {
 	if items, ok := SequenceItems(iterable); ok {
 		t.AllocItems(len(items), ValueBytes)
+		t.Keep(iterable)
+		t.keepBuffer(len(items) * ValueBytes)
 		return slices.Clone(items)
 	}
-	mark := t.top
 	list := &List{}
 	t.Keep(Of(list))
 	if r, ok := iterable.Object().(*Range); ok {
@@ -136,7 +137,6 @@ func (t *Thread) Collect(iterable Value) []Value {
 		list.Items = make([]Value, 0, r.Count)
 	}
 	list.Extend(t, iterable)
-	t.top = mark
 	return list.Items
 }
 

@@ -48,6 +48,20 @@ func (t *Thread) AllocItems(n, size int) {
 	t.Alloc(max(n, 0) * size)
 }
 
+// buffer stands on the stack for memory that only Go code refers to.
+type buffer struct{ bytes int }
+
+func (*buffer) Type() *Type        { return ObjectType }
+func (b *buffer) Measure(m *Meter) { m.Add(b.bytes) }
+
+// keepBuffer counts bytes as live until the running builtin or statement ends, unless they are few.
+func (t *Thread) keepBuffer(bytes int) {
+	const negligible = 4 << 10
+	if bytes > negligible {
+		t.Keep(Of(&buffer{bytes}))
+	}
+}
+
 func (t *Thread) outOfMemory() *Stop {
 	return t.Limitf("memory", "the program's values need more than %d MB", t.limits.MemoryBytes>>20)
 }

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 )
@@ -38,13 +39,21 @@ func (t *Thread) Str(text string) Value {
 // Substring returns a str for a part of another's text. It copies, so that the whole can be freed.
 func (t *Thread) Substring(text string) Value { return t.Str(strings.Clone(text)) }
 
-// hashText is FNV-1a, made nonzero.
+// hashText is the same in every process, so that counts of work are, and is never zero.
 func hashText(text string) int64 {
-	hash := uint64(14695981039346656037)
-	for i := range len(text) {
-		hash = (hash ^ uint64(text[i])) * 1099511628211
+	const multiplier = 0x9E3779B97F4A7C15
+	hash := uint64(len(text))
+	for ; len(text) >= 8; text = text[8:] {
+		hash = (hash ^ binary.LittleEndian.Uint64([]byte(text[:8]))) * multiplier
+		hash ^= hash >> 32
 	}
-	return int64(hash>>1 | 1<<62)
+	var tail uint64
+	for i := range len(text) {
+		tail = tail<<8 | uint64(text[i])
+	}
+	hash = (hash ^ tail) * multiplier
+	hash = (hash ^ hash>>32) * multiplier
+	return int64((hash^hash>>32)>>1 | 1<<62)
 }
 
 func (s *Str) String() string { return s.text }
@@ -182,6 +191,7 @@ func (b *TextBuilder) Write(text string) {
 			panic(b.T.outOfMemory())
 		}
 		b.T.Alloc(size)
+		b.T.keepBuffer(size)
 		b.builder.Grow(max(len(text), minTextBytes))
 	}
 	b.builder.WriteString(text)
