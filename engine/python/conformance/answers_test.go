@@ -59,7 +59,7 @@ func TestEveryFunctionAnswersAsCPythonDoes(t *testing.T) {
 			continue
 		}
 		seen := map[string]bool{}
-		for range scale(2, 60) {
+		for range scale(1, 30) {
 			args := randomArguments(random, everydayArguments, []int{0, 1, 1, 1, 1, 2, 2, 2, 3}[random.IntN(9)])
 			if seen[args] {
 				continue

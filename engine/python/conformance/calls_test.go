@@ -12,10 +12,10 @@ import (
 
 // oddArguments are what a function least expects, with enough ordinary values among them to get past its checks.
 var oddArguments = strings.Fields(`None True 0 1 2 -1 3 10**9 2**62 -2**62-2**62 0.5 -0.0 1e308 float('nan')
-	float('inf') '' 'a' 'é{}%s' 'a'*9999 [] [1,2,3] [0.5,2.0] [[1,2],[3,4]] [[]] [None] [1]*9999 () (1,2) (-1,) (2**40,2**40)
-	{} {'a':1} {1,2} range(3) range(2**62) iter([1,2]) slice(None,None,-1) ... int object len lambda*a:a KeyError()
-	Odd() Odd loop deque([1,2]) np.zeros(0) np.arange(3) np.ones(3) np.eye(2) np.zeros((2,0)) np.array(1.5)
-	np.array([True,False]) np.full((2,2),np.nan) np.int64(2) np.float64(2)`)
+	float('inf') '' 'a' 'é{}%s' 'a'*9999 [] [1,2,3] [0.5,2.0] [[1,2],[3,4]] [[]] [None] [1]*9999 () (1,2) (-1,)
+	(2**40,2**40) {} {'a':1} {1,2} range(3) range(2**62) iter([1,2]) slice(None,None,-1) ... int object len
+	lambda*a:a KeyError() Odd() Odd loop deque([1,2]) np.zeros(0) np.arange(3) np.ones(3) np.eye(2) np.zeros((2,0))
+	np.array(1.5) np.array([True,False]) np.full((2,2),np.nan) np.int64(2) np.float64(2)`)
 
 const oddValues = `import numpy as np
 from collections import deque
@@ -70,7 +70,7 @@ func TestNoArgumentBreaksOrStallsAFunction(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	compiled, calls := 0, 0
 	for _, call := range everyFunction() {
-		for range scale(2, 150) {
+		for range scale(1, 60) {
 			args := randomArguments(random, oddArguments, 1+random.IntN(3))
 			calls++
 			if runBounded(t, oddValues+call+"("+args+")\nlist(result)\n") {

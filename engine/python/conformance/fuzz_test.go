@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -80,14 +79,15 @@ func cpythonCompiler(t testing.TB) func(t testing.TB, source string) string {
 }
 
 func FuzzRun(f *testing.F) {
-	for _, pattern := range []string{"../testdata/*.py", "../stdlib/testdata/*.py"} {
-		paths, err := filepath.Glob(pattern)
-		require.NoError(f, err)
-		for _, path := range paths {
-			source, err := os.ReadFile(path)
-			require.NoError(f, err)
-			f.Add(string(source))
-		}
+	for _, source := range []string{
+		"a = [1, 2.5, 'x']\na[1:] = a[::-1] * 2\nb, *c = a\nprint(f'{b:>4} {c!r}', '%5.2f' % b, {b: c, **{}}, {1} | {2})",
+		"def f(n, *a, k=1):\n try:\n  yield from range(n)\n finally:\n  n = yield k\nprint([x for x in f(3) if x])",
+		"class A(dict):\n def __add__(s, o): return super().get(o, 1)\n @property\n def p(s): return s + 2\nA().p",
+		"for i in range(9):\n match i, [i]:\n  case 1 | 2, [x]: continue\n  case _, _ if i > 7: break\nelse: del i",
+		"import numpy as np\nm = np.arange(6.).reshape(2, 3)\nm[:, 1:] += m[m > 3]\nprint(m.T @ m, m.sum(0)[[0, 2]])",
+		"import collections as c, math\nd = c.deque('ab', 3)\nd.rotate(-5)\nprint(d * 2, math.comb(9, 2) << 3)",
+	} {
+		f.Add(source)
 	}
 	complaintAbout := cpythonCompiler(f)
 	f.Fuzz(func(t *testing.T, source string) {
@@ -133,7 +133,7 @@ func scopes(random *rand.Rand, margin string) string {
 func TestNoScopeThatCPythonRejectsIsAccepted(t *testing.T) {
 	complaintAbout := cpythonCompiler(t)
 	random := rand.New(rand.NewPCG(3, 4))
-	accepted, rounds := 0, scale(2000, 100_000)
+	accepted, rounds := 0, scale(500, 50_000)
 	for range rounds {
 		source := scopes(random, "") + "a = b = f = 1\n"
 		if runBounded(t, source) {

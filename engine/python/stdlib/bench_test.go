@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
 )
 
@@ -27,6 +28,15 @@ def main(x=0.5, phase=Phase.B, level=Level.B, s=Sample(1.0), g=Gains(1.0), d=deq
     for i in range(%d): %s
 main()
 `
+
+func BenchmarkStartingAProgramThatUsesTheModules(b *testing.B) {
+	program, err := python.Standard().CompileScript(fmt.Sprintf(controllerPrelude, 0, "pass"))
+	require.NoError(b, err)
+	for b.Loop() {
+		_, err := program.Run(python.Options{}, nil)
+		require.NoError(b, err)
+	}
+}
 
 func BenchmarkWhatControllersDoAtEachStep(b *testing.B) {
 	for _, statement := range []string{

@@ -202,6 +202,25 @@ func TestTheLongestFaultyStatementsEndInSeconds(t *testing.T) {
 	}
 }
 
+func TestTheLargestProgramsParseInSeconds(t *testing.T) {
+	if !torture() {
+		t.Skip("MUJOCO_MCP_TORTURE is not set")
+	}
+	nested := func(open, closed string) string {
+		return strings.Repeat(open, MaxBrackets-1) + "a" + strings.Repeat(closed, MaxBrackets-1) + "\n"
+	}
+	for _, line := range []string{
+		"a\n", nested("(", ",)"), nested("[*a,", "]"), nested("f'{", "}'"), "a: " + nested("b[c|", "]"),
+		strings.Repeat("(a,[b]),", 2000) + "\n", strings.Repeat("a=", 9000) + "a\n",
+	} {
+		start := time.Now()
+		_, err := Parse(strings.Repeat(line, MaxSourceBytes/len(line)))
+		assert.NoError(t, err)
+		assert.Less(t, time.Since(start), 20*time.Second, "%.20s", line)
+		t.Logf("%.20q: %v", line, time.Since(start))
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, source := range accepted(f) {
 		f.Add(source)
@@ -210,7 +229,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		if _, err := Parse(source); err == nil && python != nil {
 			require.True(t, utf8.ValidString(source))
-			python.compare(t, source)
+			_, _ = python.compare(t, source)
 		}
 	})
 }

@@ -28,7 +28,7 @@ def _checked_shell(x: object) -> object:
         _refuse(f"copying a {kind} is not supported; make a new one")
     hooks = _HOOKS if _base(x) is not None else (*_HOOKS, "__new__")
     if any(hook in _namespace(base) for base in type(x).__mro__ for hook in hooks):
-        _refuse(f"copying a {kind} through __new__ or the hooks of pickle is not supported; define __copy__ or __deepcopy__")
+        _refuse(f"copying a {kind} through __new__ or pickle's hooks is not supported; define __deepcopy__")
     return _shell(x)
 
 

@@ -79,8 +79,8 @@ def _tuple_defaults(cls: type) -> list:
     own, names = cls.__dict__, list(cls.__annotations__)
     for i, name in enumerate(names):
         if name not in own and (before := [other for other in names[:i] if other in own]):
-            plural = "s" if len(before) > 1 else ""
-            raise TypeError(f"Non-default namedtuple field {name} cannot follow default field{plural} {', '.join(before)}")
+            listed = f"field{'s' if len(before) > 1 else ''} {', '.join(before)}"
+            raise TypeError(f"Non-default namedtuple field {name} cannot follow default {listed}")
     return [own[name] for name in names if name in own]
 
 
