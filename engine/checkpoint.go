@@ -58,18 +58,21 @@ func (c *Checkpoint) Pack() []byte {
 	})
 }
 
+// ErrOtherComponents comes with a checkpoint that can be hashed, and not loaded.
+var ErrOtherComponents = errors.New("holds other state components")
+
 // UnpackCheckpoint reads what Pack wrote.
 func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
 	var packed packedCheckpoint
 	if err := content.Unpack(data, &packed); err != nil {
 		return nil, fmt.Errorf("unreadable checkpoint: %w", err)
 	}
-	if packed.Mask != mujoco.StateMask {
-		return nil, errors.New("the checkpoint holds MuJoCo " + packed.MuJoCo + "'s state components, which differ from MuJoCo " + mujoco.Version() + "'s")
-	}
 	physics := mujoco.State{Integration: parseReals(packed.Integration), TreeAsleep: packed.TreeAsleep, Derived: parseReals(packed.Derived)}
 	state := State{Physics: physics, Command: parseReals(packed.Command), Steps: packed.Steps, Latch: packed.Latch}
 	err := state.unpackParts(packed.Parts)
+	if err == nil && packed.Mask != mujoco.StateMask {
+		err = fmt.Errorf("the checkpoint is of MuJoCo %s, and %w than MuJoCo %s", packed.MuJoCo, ErrOtherComponents, mujoco.Version())
+	}
 	return &Checkpoint{state, packed.Midway}, err
 }
 

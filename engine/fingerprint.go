@@ -28,20 +28,26 @@ type Fingerprint struct {
 	GoMaths content.Hash `json:"go_maths_sha256,omitzero" msgpack:"go_maths"`
 }
 
-// Differences says in what f, a recorded engine, differs from current.
-func (f Fingerprint) Differences(current Fingerprint) string {
+// Reach says which of an engine's optional parts can affect a result.
+type Reach struct{ Plugins, GoMaths bool }
+
+// Differences says in what f, a recorded engine, differs from current, as far as that can affect a result.
+func (f Fingerprint) Differences(current Fingerprint, reach Reach) string {
 	var parts []string
 	note := func(differs bool, format string, values ...any) {
 		if differs {
 			parts = append(parts, fmt.Sprintf(format, values...))
 		}
 	}
-	note(f.MuJoCoVersion != current.MuJoCoVersion, "MuJoCo %s then, %s now", f.MuJoCoVersion, current.MuJoCoVersion)
-	note(f.Platform != current.Platform, "%s then, %s now", f.Platform, current.Platform)
-	note(f.Library != current.Library, "another build of the MuJoCo library")
-	note(f.Plugins != current.Plugins, "other engine plugins")
+	// One library file has one version and one platform, whatever the record says.
+	if f.Library != current.Library {
+		note(f.MuJoCoVersion != current.MuJoCoVersion, "MuJoCo %s then, %s now", f.MuJoCoVersion, current.MuJoCoVersion)
+		note(f.Platform != current.Platform, "%s then, %s now", f.Platform, current.Platform)
+		parts = append(parts, "another build of the MuJoCo library")
+	}
+	note(reach.Plugins && f.Plugins != current.Plugins, "other engine plugins")
 	note(f.Reference != current.Reference, "other results from the CPU or the C library's maths")
-	note(!f.GoMaths.IsZero() && f.GoMaths != current.GoMaths, "other results from Go's maths, as under another GOAMD64")
+	note(reach.GoMaths && f.GoMaths != current.GoMaths, "Go's maths may give other results, as under another GOAMD64")
 	return strings.Join(parts, "; ")
 }
 

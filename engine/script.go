@@ -40,6 +40,8 @@ type Result struct {
 	Printed string
 	// Guarded names the bodies that the script guarded, in order of first use.
 	Guarded []string
+	// Moved names what it placed, as the function of that name does.
+	Moved []string
 }
 
 // MarksFrom gives the marks of a script that started at firstStep.
@@ -104,6 +106,7 @@ func (d *Driver) Do(command Command) (Outcome, error) {
 
 // count adds what a command did to the script's outcome.
 func (d *Driver) count(command Command, part Outcome) {
+	d.Result.Moved = Moved(d.Result.Moved, command)
 	whole := &d.outcome
 	whole.Taken += part.Taken
 	whole.Guarded = whole.Guarded || part.Guarded

@@ -123,6 +123,12 @@ func (snapshot *Snapshot) checkFits(s *Sim) error {
 	return fmt.Errorf("the config differs (%s); call mujoco_configure_experiment with the snapshot's config first", args.List(differences))
 }
 
+// Check reports whether the snapshot's contents have the hashes that it gives.
+func (snapshot *Snapshot) Check() error {
+	_, err := snapshot.state()
+	return err
+}
+
 func (snapshot *Snapshot) state() (*State, error) {
 	numbers := slices.Concat(snapshot.State, snapshot.Ctrl)
 	for _, i := range snapshot.NegativeZeros {

@@ -107,6 +107,8 @@ type ProgramResult struct {
 	Marks []Mark `msgpack:"marks,omitempty"`
 	// Guarded names the bodies that it guarded.
 	Guarded []string `msgpack:"guarded,omitempty"`
+	// Moved names the joints and mocap bodies that it placed, whose start positions then no longer hold.
+	Moved []string `msgpack:"moved,omitempty"`
 }
 
 // Metric is a number that a program recorded.

@@ -46,7 +46,7 @@ func (c *Cursor) stepBefore(e *eventlog.Event) (int64, error) {
 
 // enterAttempt finds how far a failed call came, and goes there.
 func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error {
-	command, err := c.command(failed)
+	command, err := Command(c.log, failed)
 	if err != nil || command == nil {
 		return err
 	}

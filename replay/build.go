@@ -53,22 +53,44 @@ func RecordedBuild(log *eventlog.Log, hash content.Hash) (*Build, error) {
 	return &build, nil
 }
 
-// engineChange says how the engine that recorded a run's event differs from this one, or "" if it does not.
-func engineChange(log *eventlog.Log, run, seq uint64) (string, error) {
-	// Each event that names an engine has a checkpoint.
-	for e, err := range log.Events(eventlog.EventQuery{Run: run, WithCheckpoint: true, Range: eventlog.Range{To: seq, NewestFirst: true}}) {
-		if err != nil {
-			return "", err
-		}
-		if e.Engine.IsZero() || e.Seq == seq && e.Start == nil {
-			continue
-		}
-		recorded, err := RecordedBuild(log, e.Engine)
-		if err != nil {
-			return "", err
-		}
-		current, err := engine.CurrentFingerprint()
-		return recorded.Engine.Differences(current), err
+func (b *Build) isCurrent() bool {
+	current, err := CurrentBuild()
+	return err == nil && b.Code == current.Code
+}
+
+func (r *Replayer) build(hash content.Hash) (*Build, error) {
+	return r.builds.get(hash, func() (*Build, error) { return RecordedBuild(r.Log, hash) })
+}
+
+// buildFrom returns the build that e names for the rest of the run that first starts.
+func (r *Replayer) buildFrom(first, e *eventlog.Event) (*Build, error) {
+	build, err := r.build(e.Engine)
+	if err == nil && build.Rules < first.Start.Rules {
+		err = altered(e, "it names a build that does not know the rules of its run")
 	}
-	return "", nil
+	return build, err
+}
+
+// buildOf returns the build that recorded a run's event.
+func buildOf(log *eventlog.Log, of *eventlog.Event) (*Build, error) {
+	// Each event that names an engine has a checkpoint.
+	for e, err := range log.Events(eventlog.EventQuery{Run: of.Run, WithCheckpoint: true, Range: eventlog.Range{To: of.Seq, NewestFirst: true}}) {
+		if err != nil {
+			return nil, err
+		}
+		if !e.Engine.IsZero() && (e.Seq < of.Seq || e.Start != nil) {
+			return RecordedBuild(log, e.Engine)
+		}
+	}
+	return nil, altered(of, "its run names no engine")
+}
+
+// engineChange says how the engine that recorded a run's event differs from this one, within reach, or is empty.
+func engineChange(log *eventlog.Log, e *eventlog.Event, reach engine.Reach) (string, error) {
+	recorded, err := buildOf(log, e)
+	if err != nil {
+		return "", err
+	}
+	current, err := engine.CurrentFingerprint()
+	return recorded.Engine.Differences(current, reach), err
 }

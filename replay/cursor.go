@@ -10,14 +10,22 @@ import (
 	"math"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // Replayer re-simulates the runs of one log. It reads no model file, and is safe for concurrent use.
 type Replayer struct {
 	Log    *eventlog.Log
 	Models *compiler.Library
+
+	builds    memo[content.Hash, *Build]
+	sources   memo[content.Hash, hashedSources]
+	unchecked memo[uint64, string]
+	pasts     memo[uint64, *past]
+	snapshots memo[struct{}, map[snapshotKey]*eventlog.Origin]
 }
 
 // Cursor is a simulation at some point of a recorded run.
@@ -36,14 +44,14 @@ type Cursor struct {
 	midway *engine.Midway
 	// attempt, if set, is a failed call that follows the run's last event, and in which the run ends.
 	attempt    *eventlog.Event
-	decoded    engine.Command
+	decoded    calls.Arguments
 	decodedSeq uint64
 
 	probe *engine.Probe
 	// onCommand, if set, is told of each command that is about to be applied.
 	onCommand func(*eventlog.Event, engine.Command)
-	// meetFailures also runs the calls whose physics failed, which changed nothing.
-	meetFailures  bool
+	// replies, if set, checks each event's form and reply. The calls that failed, and changed nothing, are then run too.
+	replies       *replyChecker
 	events, steps int64
 }
 
@@ -57,21 +65,13 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources, err := r.Log.Sources(first.Start.Sources)
+	config, sources, err := r.claims(first)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cursor{Run: run, First: first, log: r.Log}
-	if c.Rules, err = engine.RulesOf(first.Start.Rules); err != nil {
-		return nil, fmt.Errorf("run %d: %w", number, err)
-	}
-	config, err := RunConfig(first.Start)
-	if err == nil && (sources.ModelHash() != first.Start.Model || config.Hash() != first.Start.ConfigHash) {
-		err = &eventlog.Damage{Seq: first.Seq, Problem: "its model or its config does not have the hash that it claims"}
-	}
-	if err == nil {
-		c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
-	}
+	c.Rules, _ = rulesOf(first) // claims has read them
+	c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
 	if err == nil {
 		c.Sim, err = engine.NewSim(c.Model.Model, engine.Config{})
 	}
@@ -123,22 +123,30 @@ func (p point) goal() goal {
 	return afterEvent(p.event.Seq)
 }
 
-func (c *Cursor) readCheckpoint(p point) (*engine.Checkpoint, error) {
-	data, err := c.log.Blob(p.Blob)
-	if err != nil {
-		return nil, &eventlog.Damage{Seq: p.event.Seq, Problem: fmt.Sprintf("its checkpoint cannot be read (%v)", err)}
+// readCheckpoint checks a checkpoint of the run that first starts against its event. It may return one with engine.ErrOtherComponents.
+func readCheckpoint(log *eventlog.Log, first *eventlog.Event, p point) (*engine.Checkpoint, error) {
+	data, err := log.Blob(p.Blob)
+	var saved *engine.Checkpoint
+	if err == nil {
+		saved, err = engine.UnpackCheckpoint(data)
 	}
-	checkpoint, err := engine.UnpackCheckpoint(data)
-	if errors.Is(err, engine.ErrNewer) {
+	switch {
+	case errors.Is(err, engine.ErrNewer):
 		return nil, fmt.Errorf("event %d: %w", p.event.Seq, err)
+	case err != nil && !errors.Is(err, engine.ErrOtherComponents):
+		return nil, altered(p.event, "its checkpoint cannot be read (%v)", err)
+	case p.Midway != (saved.Midway != nil), saved.Steps-first.Start.Steps != p.Step, !p.Midway && saved.Hash() != p.event.State:
+		return nil, altered(p.event, "its checkpoint is not of the state that it records")
 	}
-	if err != nil {
+	return saved, err
+}
+
+func (c *Cursor) readCheckpoint(p point) (*engine.Checkpoint, error) {
+	saved, err := readCheckpoint(c.log, c.First, p)
+	if errors.Is(err, engine.ErrOtherComponents) {
 		return nil, c.diverged(p.event, err.Error())
 	}
-	if p.Midway != (checkpoint.Midway != nil) || checkpoint.Steps-c.First.Start.Steps != p.Step || !p.Midway && checkpoint.Hash() != p.event.State {
-		return nil, &eventlog.Damage{Seq: p.event.Seq, Problem: "its checkpoint is not of the state that it records"}
-	}
-	return checkpoint, nil
+	return saved, err
 }
 
 // jump goes to a checkpoint.
@@ -177,81 +185,4 @@ func (c *Cursor) playTo(ctx context.Context, g goal) error {
 		}
 	}
 	return nil
-}
-
-// command decodes an event's command. The last is remembered, since a long call is entered once for each of its checkpoints.
-func (c *Cursor) command(e *eventlog.Event) (engine.Command, error) {
-	if c.decodedSeq != e.Seq {
-		command, err := Command(c.log, e)
-		if err != nil {
-			return nil, err
-		}
-		c.decoded, c.decodedSeq = command, e.Seq
-	}
-	return c.decoded, nil
-}
-
-// apply runs one event, from where the cursor is in it, and no further than the goal.
-func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) error {
-	var command engine.Command
-	if !e.IsError || e.Failure && c.meetFailures {
-		var err error
-		if command, err = c.command(e); err != nil {
-			return err
-		}
-	}
-	var outcome engine.Outcome
-	if command != nil {
-		var err error
-		if outcome, err = c.execute(ctx, e, command, g); err != nil || outcome.Midway != nil {
-			return err
-		}
-	}
-	if err := c.compare(e, outcome); err != nil {
-		return err
-	}
-	c.event, c.midway = e, nil
-	c.events++
-	return nil
-}
-
-// cancellable is a watch that ends a command when ctx ends.
-func cancellable(ctx context.Context) *engine.Watch {
-	return &engine.Watch{Pause: func(int, func() []byte) error { return context.Cause(ctx) }}
-}
-
-func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.Command, g goal) (engine.Outcome, error) {
-	before, watch := c.Step(), cancellable(ctx)
-	watch.Resume, watch.Probe, watch.Rules = c.midway, c.probe, &c.Rules
-	if !e.IsError && (g.step < e.Step || g.inside && g.step == e.Step) {
-		watch.StopAfter = int(g.step - before)
-		if c.midway != nil {
-			watch.StopAfter += c.midway.Taken
-		}
-	}
-	if c.onCommand != nil {
-		c.onCommand(e, command)
-	}
-	outcome, err := c.Sim.Apply(command, watch)
-	failed := engine.IsFailure(err)
-	if failed && !e.Failure && watch.Probe != nil {
-		// The record is right if it is only the measuring that fails.
-		watch.Probe = nil
-		if _, unprobed := c.Sim.Apply(command, watch); unprobed == nil {
-			return outcome, fmt.Errorf("the signals cannot be measured between steps %d and %d (%w); ask for other signals, or other steps", before, e.Step, err)
-		}
-	}
-	switch {
-	case ctx.Err() != nil:
-		return outcome, context.Cause(ctx)
-	case err != nil && (!failed || !e.Failure):
-		return outcome, c.diverged(e, "it now fails: "+err.Error())
-	case err == nil && e.Failure:
-		return outcome, c.diverged(e, "it failed when it was recorded, and now it succeeds")
-	}
-	c.steps += c.Step() - before
-	if outcome.Midway != nil {
-		c.event, c.midway = e, outcome.Midway
-	}
-	return outcome, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
@@ -23,8 +24,8 @@ type Divergence struct {
 	Recorded *float64 `json:"recorded,omitzero"`
 	Replayed *float64 `json:"replayed,omitzero"`
 	Problem  string   `json:"problem"`
-	// EngineChange says how this engine differs from the one that recorded the event. If it is
-	// empty the engines are the same, and it is the log that was altered.
+	// EngineChange says how this engine differs from the one that recorded the event, in ways
+	// that can affect it. If it is empty, it is the log that was altered.
 	EngineChange string `json:"engine_change,omitempty"`
 	// LastGood is the last event that did reproduce, or 0.
 	LastGood uint64 `json:"last_good_seq,omitzero"`
@@ -39,24 +40,39 @@ func (d *Divergence) Error() string {
 	if d.Run == 0 {
 		return d.Problem
 	}
-	cause := "The engine is the one that recorded it, so the log was altered"
+	cause := "No difference in the engine can explain that, so the log was altered"
 	if d.EngineChange != "" {
 		cause = "The engine differs from the one that recorded it: " + d.EngineChange
 	}
 	return fmt.Sprintf("event %d (%s, run %d) does not reproduce: %s. %s", d.Seq, d.Tool, d.Run, d.Problem, cause)
 }
 
-func divergenceAt(log *eventlog.Log, e *eventlog.Event, d *Divergence) error {
+// excuse completes a divergence at e, with any difference in the engine that could explain it.
+func (c *Cursor) excuse(e *eventlog.Event, d *Divergence) error {
 	d.Seq, d.Run, d.Tool = e.Seq, e.Run, e.Tool
+	reach := engine.Reach{Plugins: c.Model.UsesPlugins(), GoMaths: c.usesGoMaths(e, d)}
 	var err error
-	if d.EngineChange, err = engineChange(log, e.Run, e.Seq); err != nil {
+	if d.EngineChange, err = engineChange(c.log, e, reach); err != nil {
 		return err
 	}
 	return d
 }
 
+// usesGoMaths reports whether maths that varies with Go's build can be behind a divergence.
+func (c *Cursor) usesGoMaths(e *eventlog.Event, d *Divergence) bool {
+	if e.Tool == calls.RunProgram.Name || e.Tool == calls.IK.Name {
+		return true
+	}
+	config := c.Sim.Config()
+	hasNoise := len(config.JointNoiseStd) > 0 || len(config.SensorNoiseStd) > 0 || config.ForceNoiseStd > 0
+	// Format 1's builds did not record their maths, so only a difference in the last bits is put down to it.
+	const lastBits = 1e-12
+	isSlight := d.Recorded != nil && math.Abs(*d.Recorded-*d.Replayed) <= lastBits*max(1, math.Abs(*d.Replayed))
+	return !c.Rules.PortableNoise && hasNoise && isSlight
+}
+
 func (c *Cursor) diverged(e *eventlog.Event, problem string) error {
-	return divergenceAt(c.log, e, &Divergence{Problem: problem, LastGood: c.lastGood(e)})
+	return c.excuse(e, &Divergence{Problem: problem, LastGood: c.lastGood(e)})
 }
 
 // differs reports a difference whose A is the recorded value. A nil one means that only the hashes are known.
@@ -68,7 +84,7 @@ func (c *Cursor) differs(e *eventlog.Event, d *engine.Difference) error {
 	if sum := d.A + d.B; !math.IsNaN(sum) && !math.IsInf(sum, 0) { // JSON has no other numbers
 		found.Recorded, found.Replayed = &d.A, &d.B
 	}
-	return divergenceAt(c.log, e, found)
+	return c.excuse(e, found)
 }
 
 func (c *Cursor) lastGood(bad *eventlog.Event) uint64 {
@@ -88,12 +104,16 @@ func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
 	switch {
 	case c.Step() != e.Step:
 		return c.differs(e, &engine.Difference{Field: "step", A: float64(e.Step), B: float64(c.Step())})
+	case recorded.Tripped != replayed.Tripped && e.Program == nil && c.Sim.Hash() == e.State: // the hash covers the latch
+		return altered(e, "tripped is %v, which contradicts its state hash", recorded.Tripped)
 	case recorded.Tripped != replayed.Tripped:
 		return c.differs(e, &engine.Difference{Field: "tripped", A: asNumber(recorded.Tripped), B: asNumber(replayed.Tripped)})
 	case recorded.PeakN != replayed.PeakN:
 		return c.differs(e, &engine.Difference{Field: "peak_force_N", A: recorded.PeakN, B: replayed.PeakN})
 	case c.Sim.Hash() != e.State:
 		return c.differs(e, c.stateDifference(e))
+	case e.Guard != nil && GuardOf(outcome) == nil:
+		return altered(e, "it records a peak, and no body was guarded")
 	}
 	return nil
 }
@@ -120,6 +140,8 @@ func programDifference(recorded, replayed *eventlog.ProgramResult) string {
 		return fmt.Sprintf("the marks are %s where the record has %s", excerpt(replayed.Marks), excerpt(recorded.Marks))
 	case !slices.Equal(recorded.Guarded, replayed.Guarded):
 		return fmt.Sprintf("the guarded bodies are %s where the record has %s", excerpt(replayed.Guarded), excerpt(recorded.Guarded))
+	case !slices.Equal(recorded.Moved, replayed.Moved):
+		return fmt.Sprintf("it places %s where the record has %s", excerpt(replayed.Moved), excerpt(recorded.Moved))
 	}
 	return ""
 }

@@ -13,10 +13,18 @@ import (
 
 // This file translates between what the engine does and what events record of it.
 
-// serverTools are the events of a run that package calls does not declare. None changes a run's state once it has started.
+// The names of some events that package calls does not declare.
+const (
+	renderName        = "mujoco_render"
+	checkpointEvent   = "checkpoint"
+	engineChangeEvent = "engine_change"
+	viewerClosedEvent = "viewer_closed"
+	movedInEvent      = "session_moved_in"
+)
+
+// serverTools are all of them that a run can have. None changes a run's state once it has started.
 var serverTools = []string{
-	calls.LoadName, calls.ForkName, ProvenanceName, "mujoco_render",
-	"checkpoint", "engine_change", "viewer_closed", "session_moved_in",
+	calls.LoadName, calls.ForkName, ProvenanceName, renderName, checkpointEvent, engineChangeEvent, viewerClosedEvent, movedInEvent,
 }
 
 // Arguments decodes the call that an event of a run records. It is nil for an event that package calls does not declare.
@@ -33,22 +41,55 @@ func Arguments(log *eventlog.Log, e *eventlog.Event) (calls.Arguments, error) {
 	if err == nil {
 		decoded, err = tool.Recorded(text)
 	}
-	if errors.Is(err, engine.ErrNewer) {
-		return nil, fmt.Errorf("event %d: %w", e.Seq, err)
-	}
 	if err != nil {
-		return nil, &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf("its arguments cannot be read (%v)", err)}
+		return nil, unreadable(e, err)
 	}
 	return decoded, nil
+}
+
+// recordedAs decodes the arguments of an event into their struct.
+func recordedAs[A any](log *eventlog.Log, e *eventlog.Event) (*A, error) {
+	decoded := new(A)
+	text, err := log.Arguments(e)
+	if err == nil {
+		err = calls.DecodeRecorded(e.Tool, text, decoded)
+	}
+	if err != nil {
+		return nil, unreadable(e, err)
+	}
+	return decoded, nil
+}
+
+func unreadable(e *eventlog.Event, cause error) error {
+	if errors.Is(cause, engine.ErrNewer) {
+		return fmt.Errorf("event %d: %w", e.Seq, cause)
+	}
+	return altered(e, "its arguments cannot be read (%v)", cause)
+}
+
+func rulesOf(first *eventlog.Event) (engine.Rules, error) {
+	rules, err := engine.RulesOf(first.Start.Rules)
+	if err != nil {
+		err = fmt.Errorf("run %d: %w", first.Seq, err)
+	}
+	return rules, err
+}
+
+func filesOf(log *eventlog.Log, start *eventlog.RunStart) ModelFiles {
+	return ModelFiles{Log: log, Name: start.Source, Listing: start.Sources}
 }
 
 // Command decodes what an event asked the engine to do. It is nil for a read.
 func Command(log *eventlog.Log, e *eventlog.Event) (engine.Command, error) {
 	decoded, err := Arguments(log, e)
-	if decoded == nil {
-		return nil, err
+	return commandOf(decoded), err
+}
+
+func commandOf(call calls.Arguments) engine.Command {
+	if call == nil {
+		return nil
 	}
-	return decoded.Command(), nil
+	return call.Command()
 }
 
 // RunConfig is the config that a run started with, metadata included.
@@ -76,7 +117,7 @@ func ProgramOf(outcome engine.Outcome, lastStep int64) *eventlog.ProgramResult {
 		return nil
 	}
 	return &eventlog.ProgramResult{
-		Outcome: result.Outcome, Metrics: result.Metrics, Guarded: result.Guarded,
+		Outcome: result.Outcome, Metrics: result.Metrics, Guarded: result.Guarded, Moved: result.Moved,
 		Marks: result.MarksFrom(lastStep - int64(outcome.Taken)),
 	}
 }

@@ -51,6 +51,9 @@ func printReplay(w io.Writer, result *replay.Result) {
 		return
 	}
 	printf(w, "%s: %s, %s and %s reproduce bit for bit\n", result.Verdict, count(result.Runs, "run"), count(result.Events, "event"), count(result.Steps, "step"))
+	for _, line := range result.Findings() {
+		printf(w, "%s\n", line)
+	}
 	if result.External > 0 {
 		printf(w, "%s (Isaac Sim): not sent again, and not verified\n", count(result.External, "external event"))
 	}

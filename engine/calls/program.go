@@ -37,7 +37,7 @@ type ProgramArguments struct {
 
 // A reply shows the first marks, trips and acknowledgements, and the end of what was printed.
 const (
-	maxListedMarks  = 200
+	MaxListedMarks  = 200
 	maxPrintedBytes = 16 << 10
 )
 
@@ -48,7 +48,7 @@ func (a *ProgramArguments) Command() engine.Command { return &engine.Script{Runn
 func (a *ProgramArguments) Answer(t *reply.Text, c *Context) error {
 	outcome, result := c.Outcome, c.Outcome.Result
 	marks := result.MarksFrom(c.Sim.State().Steps - int64(outcome.Taken) - c.StartSteps)
-	listed := marks[:min(len(marks), maxListedMarks)]
+	listed := marks[:min(len(marks), MaxListedMarks)]
 	return c.WriteState(t, a.Showing, func() error {
 		t.Key("outcome").Optional(result.Outcome).Key("metrics").Raw("{")
 		for _, metric := range result.Metrics {

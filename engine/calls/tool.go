@@ -117,9 +117,14 @@ func Find(name string) *Tool {
 // Recorded reads the arguments of a call that was once accepted.
 func (t *Tool) Recorded(arguments []byte) (Arguments, error) {
 	decoded := t.New()
-	err := args.DecodeRecorded(arguments, decoded)
+	return decoded, DecodeRecorded(t.Name, arguments, decoded)
+}
+
+// DecodeRecorded is Recorded for any tool's struct.
+func DecodeRecorded(tool string, arguments []byte, into any) error {
+	err := args.DecodeRecorded(arguments, into)
 	if errors.Is(err, args.ErrUnknownArgument) {
-		return nil, fmt.Errorf("%s has an argument (%s) %w", t.Name, args.Clip(err.Error()), engine.ErrNewer)
+		return fmt.Errorf("%s has an argument (%s) %w", tool, args.Clip(err.Error()), engine.ErrNewer)
 	}
-	return decoded, err
+	return err
 }

@@ -7,11 +7,9 @@ import (
 	"log"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -119,7 +117,7 @@ func (c *Call) finish(err error) Reply {
 	reply := Reply{Text: c.Text, PNG: c.PNG}
 	if err != nil {
 		c.rollBack()
-		reply = Reply{Text: errorText(err), IsError: true, Cause: err}
+		reply = Reply{Text: replay.ErrorText(err), IsError: true, Cause: err}
 		if c.request.Redact != nil {
 			reply.Text = c.request.Redact(reply.Text)
 		}
@@ -146,11 +144,6 @@ func (c *Call) finish(err error) Reply {
 	}
 	reply.Receipt = receiptOf(e)
 	return reply
-}
-
-func errorText(err error) string {
-	const mostBytes = 16 << 10
-	return args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes)
 }
 
 // append logs the call's event, in its session's run if it belongs there.
@@ -223,7 +216,7 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 	})
 	if err != nil {
 		if c.event.Failure {
-			err = fmt.Errorf("%w\nThe session is as it was before this call. To see what happened, give its seq to mujoco_get_trace or mujoco_render", err)
+			err = fmt.Errorf("%w%s", err, replay.FailureAdvice)
 		}
 		return outcome, err
 	}

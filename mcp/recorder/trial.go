@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
 
@@ -37,7 +38,7 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int, wit
 		return nil, err
 	}
 	if err != nil {
-		first = &eventlog.Event{Tool: calls.Configure.Name, Session: s.ID, About: b.number, IsError: true, Reply: errorText(err)}
+		first = &eventlog.Event{Tool: calls.Configure.Name, Session: s.ID, About: b.number, IsError: true, Reply: replay.ErrorText(err)}
 	}
 	first.Client = b.call.request.Client
 	first.Trial = &eventlog.Trial{Study: b.plan.Study, Index: index, Drawn: engine.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
@@ -108,7 +109,7 @@ func (b *batchRun) makeCalls(ctx context.Context, s *Session, t *trial) error {
 		case errors.Is(err, errCheckpointLost):
 			return err
 		case err != nil:
-			e.IsError, e.Reply = true, errorText(err)
+			e.IsError, e.Reply = true, replay.ErrorText(err)
 		}
 		s.stamp(e)
 		s.advance(e)

@@ -1,0 +1,196 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// maxFindings bounds the lists in a result. Their counts are whole.
+const maxFindings = 20
+
+// Audit is what the checks that need no physics could not settle, in a log that passed them.
+type Audit struct {
+	UncheckedStarts
+	// Backward lists the first events whose time is before that of the event before them.
+	Backward      []uint64 `json:"time_runs_backward_at,omitempty"`
+	BackwardCount int      `json:"time_runs_backward,omitzero"`
+	// Unknown counts the runs that hold something of a later release, and were checked only up to there.
+	Unknown int `json:"runs_of_a_later_release,omitzero"`
+}
+
+// Audit checks that what the events say agrees with itself, as it would under any engine. It compiles no
+// model and takes no step. The error for the earliest event that fails is an *eventlog.Damage.
+func (r *Replayer) Audit(ctx context.Context, scope Scope) (*Audit, error) {
+	runs, err := r.runsIn(scope)
+	if err != nil {
+		return nil, err
+	}
+	a := &auditJob{Replayer: r}
+	if err := a.note(checkRulesAdvance(runs)); err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	queues := make([]chan *eventlog.Event, runtime.GOMAXPROCS(0))
+	for i := range queues {
+		queues[i] = make(chan *eventlog.Event, 256)
+		group.Go(func() error { return a.work(queues[i]) })
+	}
+	group.Go(func() error { return a.note(a.deal(ctx, r.eventsIn(scope, runs), runs, queues)) })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if a.damage != nil {
+		return nil, a.damage
+	}
+	return &a.result, a.result.find(r, runs)
+}
+
+func (r *Replayer) eventsIn(scope Scope, runs []*eventlog.Run) iter.Seq2[*eventlog.Event, error] {
+	if scope.isWhole() {
+		return r.Log.Events(eventlog.EventQuery{})
+	}
+	return func(yield func(*eventlog.Event, error) bool) {
+		for _, run := range runs {
+			for e, err := range r.Log.RunEvents(run, nil) {
+				if !yield(e, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type auditJob struct {
+	*Replayer
+
+	mu     sync.Mutex
+	damage *eventlog.Damage
+	result Audit
+}
+
+// note keeps the earliest damage, and returns any other error.
+func (a *auditJob) note(err error) error {
+	damage, damaged := errors.AsType[*eventlog.Damage](err)
+	if !damaged && !errors.Is(err, engine.ErrNewer) {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !damaged {
+		a.result.Unknown++
+	} else if a.damage == nil || damage.Seq < a.damage.Seq {
+		a.damage = damage
+	}
+	return nil
+}
+
+// deal gives all the events of a run to one queue, in order, and checks the others itself.
+func (a *auditJob) deal(ctx context.Context, events iter.Seq2[*eventlog.Event, error], runs []*eventlog.Run, queues []chan *eventlog.Event) error {
+	defer func() {
+		for _, queue := range queues {
+			close(queue)
+		}
+	}()
+	previous := &eventlog.Event{}
+	for e, err := range events {
+		if err != nil {
+			return err
+		}
+		if e.Seq > previous.Seq && e.Micros < previous.Micros {
+			if a.result.BackwardCount++; len(a.result.Backward) < maxFindings {
+				a.result.Backward = append(a.result.Backward, e.Seq)
+			}
+		}
+		previous = e
+		if e.Run == 0 {
+			if err := checkOutside(a.Log, e); err != nil {
+				return err
+			}
+			continue
+		}
+		index, _ := slices.BinarySearchFunc(runs, e.Run, func(run *eventlog.Run, number uint64) int { return cmp.Compare(run.Number, number) })
+		select {
+		case queues[index%len(queues)] <- e:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (a *auditJob) work(events <-chan *eventlog.Event) error {
+	open := map[uint64]*runAudit{}
+	for e := range events {
+		var err error
+		run := open[e.Run]
+		if e.Start != nil {
+			run, err = a.beginAudit(e)
+			open[e.Run] = run
+		} else if run != nil {
+			err = run.add(e)
+		}
+		if err != nil || run != nil && e.Seq == run.last {
+			delete(open, e.Run)
+		}
+		if err = a.note(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// outsideRuns yields the events between those of all the log's runs, without reading the runs' own.
+func (r *Replayer) outsideRuns(runs []*eventlog.Run) iter.Seq2[*eventlog.Event, error] {
+	return func(yield func(*eventlog.Event, error) bool) {
+		gaps, err := r.gapsBetween(runs)
+		if err != nil {
+			yield(nil, err)
+		}
+		for _, gap := range gaps {
+			for e, err := range r.Log.Events(eventlog.EventQuery{Range: gap}) {
+				if !yield(e, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *Replayer) gapsBetween(runs []*eventlog.Run) (gaps []eventlog.Range, err error) {
+	var taken []eventlog.Range
+	for _, run := range runs {
+		if run.Last-run.Number+1 == run.Events {
+			taken = append(taken, eventlog.Range{From: run.Number, To: run.Last})
+			continue
+		}
+		for seq, err := range r.Log.Seqs(eventlog.EventQuery{Run: run.Number}) {
+			if err != nil {
+				return nil, err
+			}
+			if last := len(taken) - 1; last >= 0 && taken[last].To+1 == *seq {
+				taken[last].To++
+			} else {
+				taken = append(taken, eventlog.Range{From: *seq, To: *seq})
+			}
+		}
+	}
+	slices.SortFunc(taken, func(a, b eventlog.Range) int { return cmp.Compare(a.From, b.From) })
+	next := uint64(1)
+	for _, span := range taken {
+		if span.From > next {
+			gaps = append(gaps, eventlog.Range{From: next, To: span.From - 1})
+		}
+		next = span.To + 1
+	}
+	return append(gaps, eventlog.Range{From: next}), nil
+}

@@ -1,0 +1,249 @@
+package replay
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// This file checks a run's first event against its arguments and against the run that it goes on from, with no physics.
+
+// checkFirst returns the event's call, if package calls declares it.
+func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
+	start := first.Start
+	config, sources, err := r.claims(first)
+	if err != nil {
+		return nil, err
+	}
+	build, err := r.build(first.Engine)
+	if err != nil {
+		return nil, err
+	}
+	call, err := Arguments(r.Log, first)
+	if err == nil {
+		err = checkForm(r.Log, first, first, call)
+	}
+	if err != nil {
+		return nil, err
+	}
+	isMove := first.Tool == movedInEvent
+	switch origin := start.Origin; {
+	case start.Rules != build.Rules || isMove && start.Rules != 0:
+		return nil, altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d", start.Rules, build.Rules)
+	case (origin != nil) != (isMove || first.Tool == calls.ForkName), origin != nil && (origin.Store != "") != isMove:
+		return nil, altered(first, "its origin is not one that its call can have")
+	case first.Step != 0 || first.Guard != nil || first.Program != nil:
+		return nil, altered(first, "it starts a run, and has steps or results")
+	case first.Tool == calls.LoadName:
+		return nil, r.checkLoad(first, sources, config)
+	case first.Tool == calls.ForkName:
+		return nil, r.checkFork(first, config)
+	case isMove:
+		return nil, nil
+	}
+	switch command := call.Command().(type) {
+	case *engine.Configure:
+		asked, _, err := command.Config.Draw()
+		return call, checkConfig(first, config, asked, err, "its arguments give")
+	case *engine.Restore:
+		if err := checkSnapshot(first, first, &command.Snapshot); err != nil {
+			return nil, err
+		}
+	}
+	return call, r.checkKeepsConfig(first, config)
+}
+
+// claims reads a run's config and the list of its files, and checks their hashes.
+func (r *Replayer) claims(first *eventlog.Event) (engine.Config, *content.Sources, error) {
+	start := first.Start
+	config, err := RunConfig(start)
+	if errors.Is(err, engine.ErrNewer) {
+		return config, nil, err
+	}
+	if err != nil {
+		return config, nil, altered(first, "its config cannot be read (%v)", err)
+	}
+	if _, err := rulesOf(first); err != nil {
+		return config, nil, err
+	}
+	model, err := r.sources.get(start.Sources, func() (hashedSources, error) {
+		sources, err := r.Log.Sources(start.Sources)
+		if err != nil {
+			return hashedSources{}, err
+		}
+		return hashedSources{sources, sources.ModelHash()}, nil
+	})
+	if err == nil && (model.hash != start.Model || config.Hash() != start.ConfigHash) {
+		err = altered(first, "its model or its config does not have the hash that it claims")
+	}
+	return config, model.Sources, err
+}
+
+type hashedSources struct {
+	*content.Sources
+	hash content.Hash
+}
+
+// checkConfig compares a run's config with what something else gives, or fails to.
+func checkConfig(first *eventlog.Event, recorded, given engine.Config, notGiven error, whatGives string) error {
+	if notGiven != nil {
+		return altered(first, "%s no config: %v", whatGives, notGiven)
+	}
+	if given.Hash() == first.Start.ConfigHash && reply.Equal(orEmpty(recorded.Metadata), orEmpty(given.Metadata)) {
+		return nil
+	}
+	for _, change := range engine.ConfigChanges(recorded, given) {
+		if !reply.Equal(change.A, change.B) {
+			return altered(first, "its config has %s: %s, and %s %s", args.Clip(change.Key), shown(change.A), whatGives, shown(change.B))
+		}
+	}
+	return altered(first, "its config is not the one that %s", whatGives)
+}
+
+// CheckConfig returns Damage unless the run that first starts has the given config and metadata.
+// whatGives is the subject and verb of the error, as in "its batch gives".
+func CheckConfig(first *eventlog.Event, given engine.Config, notGiven error, whatGives string) error {
+	recorded, err := RunConfig(first.Start)
+	if err != nil {
+		return err
+	}
+	return checkConfig(first, recorded, given, notGiven, whatGives)
+}
+
+func orEmpty(object args.Object) []byte {
+	if len(object) == 0 {
+		return []byte("{}")
+	}
+	return object
+}
+
+func shown(value []byte) string {
+	if len(value) == 0 {
+		return "none"
+	}
+	return excerpt(string(value))
+}
+
+func (r *Replayer) checkLoad(first *eventlog.Event, sources *content.Sources, config engine.Config) error {
+	load, err := recordedAs[calls.LoadArguments](r.Log, first)
+	if err != nil {
+		return err
+	}
+	source, input, err := load.Input()
+	var places []content.Attachment
+	for _, part := range input.Attachments {
+		places = append(places, part.Attachment)
+	}
+	recipe := sources.Recipe
+	switch {
+	case err != nil || source != first.Start.Source || load.SessionID != "" && load.SessionID != first.Session:
+		return altered(first, "its arguments name another model or session")
+	case load.XMLString != "" && content.Sum(input.Text) != sources.Files[0].Hash:
+		return altered(first, "its model is not the xml_string of its arguments")
+	case recipe.Actuators != input.Actuators || recipe.FloatingBase != input.FloatingBase || !slices.Equal(recipe.Attachments, places):
+		return altered(first, "its model was not built as its arguments say")
+	}
+	return checkConfig(first, config, engine.Config{}, nil, "a load gives")
+}
+
+// checkKeepsConfig holds a reset or a restore to its session's config, if the log has the run before it.
+func (r *Replayer) checkKeepsConfig(first *eventlog.Event, config engine.Config) error {
+	if first.Ends == 0 {
+		return nil
+	}
+	before, err := r.firstOf(first, first.Ends)
+	if before == nil {
+		return err
+	}
+	// A snapshot of format 1 can bring in the model as that release built it.
+	if before.Start.Model != first.Start.Model && first.Tool != calls.Restore.Name || before.Start.Source != first.Start.Source {
+		return altered(first, "its model is not that of its session's run %d", before.Seq)
+	}
+	kept, err := RunConfig(before.Start)
+	return checkConfig(first, config, kept, err, "its session had")
+}
+
+// firstOf returns the first event of an earlier run that e names, or nil if the log lacks it.
+func (r *Replayer) firstOf(e *eventlog.Event, run uint64) (*eventlog.Event, error) {
+	first, err := r.Log.Event(run)
+	switch {
+	case run >= e.Seq || run == 0 || err == nil && first.Start == nil:
+		return nil, altered(e, "it names %d as an earlier run, which that is not", run)
+	case errors.Is(err, eventlog.ErrNotFound):
+		return nil, nil
+	}
+	return first, err
+}
+
+func (r *Replayer) checkFork(first *eventlog.Event, config engine.Config) error {
+	fork, err := recordedAs[calls.ForkArguments](r.Log, first)
+	if err != nil {
+		return err
+	}
+	origin := first.Start.Origin
+	named := uint64(fork.Seq) == origin.Seq && fork.Run == 0 || uint64(fork.Run) == origin.Run && fork.Seq == 0
+	if !named || fork.Step != nil && *fork.Step != origin.Step || fork.NewSessionID != "" && fork.NewSessionID != first.Session {
+		return altered(first, "its arguments name another origin or session")
+	}
+	parent, err := r.firstOf(first, origin.Run)
+	if err != nil {
+		return err
+	}
+	given := config // without its origin, it must at least have what it asked for
+	if parent != nil {
+		if given, err = RunConfig(parent.Start); err != nil {
+			return err
+		}
+	}
+	if err := r.checkOrigin(first, parent, fork.Step == nil, config, given); err != nil {
+		return err
+	}
+	if fork.Config != nil {
+		given, _, err = fork.Config.Over(given)
+	}
+	return checkConfig(first, config, given, err, "its origin and its arguments give")
+}
+
+// checkOrigin checks the event that a fork was made from. parent starts that one's run, or is nil if the log lacks it.
+func (r *Replayer) checkOrigin(first, parent *eventlog.Event, afterEvent bool, config, parents engine.Config) error {
+	origin := first.Start.Origin
+	e, err := r.Log.Event(origin.Seq)
+	if err != nil && !errors.Is(err, eventlog.ErrNotFound) {
+		return err
+	}
+	if parent == nil && e == nil && origin.Seq < first.Seq {
+		return nil
+	}
+	if parent == nil || e == nil || e.Run != origin.Run || e.Seq >= first.Seq || origin.Step > e.Step || afterEvent && origin.Step != e.Step {
+		return altered(first, "its origin, event %d, is not at step %d of run %d", origin.Seq, origin.Step, origin.Run)
+	}
+	if first.Start.Model != parent.Start.Model || first.Start.Steps != parent.Start.Steps+origin.Step {
+		return altered(first, "its model or its step count is not its origin's")
+	}
+	// Another set wakes what sleeps, and so changes the state.
+	keepsSet := len(engine.ConfigChanges(engine.Config{Set: config.Set}, engine.Config{Set: parents.Set})) == 0
+	if origin.Step == e.Step && keepsSet && first.State != e.State {
+		return altered(first, "its state is not that of its origin, event %d", e.Seq)
+	}
+	return nil
+}
+
+// checkSnapshot checks a snapshot of the state after e, an event of the run that first starts.
+func checkSnapshot(first, e *eventlog.Event, snapshot *engine.Snapshot) error {
+	start := first.Start
+	if err := snapshot.Check(); errors.Is(err, engine.ErrNewer) {
+		return err
+	} else if err != nil {
+		return altered(e, "its snapshot was changed: %v", err)
+	}
+	if snapshot.StateHash != e.State.String() || snapshot.ModelSHA256 != start.Model.String() || snapshot.ConfigSHA256 != start.ConfigHash.String() {
+		return altered(e, "its snapshot is not of its state, model and config")
+	}
+	return nil
+}

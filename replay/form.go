@@ -1,0 +1,138 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// This file checks that an event has what a server records for its kind, and nothing else.
+// A reply could otherwise escape its check by being called something that has none.
+
+// WindowClient is the client named in the events that the window causes.
+const WindowClient = "viewer"
+
+var (
+	startingTools = []string{calls.LoadName, calls.ForkName, movedInEvent, calls.Reset.Name, calls.Configure.Name, calls.Restore.Name}
+	// silentTools answer no one, and neither do windowTools when it is the window that calls them.
+	silentTools = []string{checkpointEvent, engineChangeEvent, viewerClosedEvent, movedInEvent, calls.Playback.Name}
+	windowTools = []string{calls.SetRunning.Name, calls.SetState.Name, calls.Reset.Name}
+)
+
+func altered(e *eventlog.Event, format string, values ...any) error {
+	return &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf(format, values...)}
+}
+
+func hasText(e *eventlog.Event) bool { return e.Reply != "" || !e.ReplyBlob.IsZero() }
+
+func hasReply(e *eventlog.Event) bool { return hasText(e) || !e.ReplyHash.IsZero() }
+
+// checkForm checks an event of the run that first starts. call is nil if it was not decoded.
+func checkForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments) error {
+	isTrial := first.Start.Batch != 0
+	switch {
+	case e.Repeats != 0 || e.Intent || e.Completes != 0 || e.External:
+		return altered(e, "it is in a run, and is marked as one of the calls that never are")
+	case isDoubled(e):
+		return altered(e, "it has two replies, or two sets of arguments")
+	case !e.Engine.IsZero() && e.Start == nil && (e.Tool != engineChangeEvent || len(e.Checkpoints) != 1):
+		return altered(e, "it names an engine, and neither starts a run nor is a change of engine")
+	case e.IsError || e.Failure:
+		return checkErrorForm(log, e, isTrial)
+	case slices.Contains(startingTools, e.Tool) != (e.Start != nil):
+		return altered(e, "it starts a run, or else its call does, but not both")
+	case call != nil && !isTrial && call.Session() != e.Session && !isSilent(e, call):
+		return altered(e, "its arguments name another session")
+	case (isTrial || isSilent(e, call)) == hasReply(e):
+		return altered(e, "it lacks the reply that its call gets, or has one though its call gets none")
+	case e.Tool == renderName && hasText(e), !e.ReplyHash.IsZero() && e.Tool != renderName && e.Tool != calls.ModelInfo.Name:
+		return altered(e, "its reply is not kept as those of %s are", e.Tool)
+	}
+	return nil
+}
+
+func isDoubled(e *eventlog.Event) bool {
+	return e.Reply != "" && !e.ReplyBlob.IsZero() || hasText(e) && !e.ReplyHash.IsZero() || e.Arguments != "" && !e.ArgumentsBlob.IsZero()
+}
+
+func isSilent(e *eventlog.Event, call calls.Arguments) bool {
+	if e.Client == WindowClient && call != nil && call.Session() == "" && slices.Contains(windowTools, e.Tool) {
+		return true
+	}
+	return slices.Contains(silentTools, e.Tool)
+}
+
+func checkErrorForm(log *eventlog.Log, e *eventlog.Event, mustBeFailure bool) error {
+	reply, err := log.Reply(e)
+	text := strings.TrimSpace(string(reply))
+	switch {
+	case err != nil:
+		return err
+	case !e.IsError || e.Start != nil || e.Guard != nil || e.Program != nil:
+		return altered(e, "it is marked as failed, and has results")
+	case text == "" || text[0] == '{':
+		return altered(e, "it is marked as failed, and its reply is no error")
+	case !e.Failure && e.Run != 0 && (mustBeFailure || strings.HasSuffix(text, FailureAdvice)):
+		return altered(e, "it failed in the physics or in its program, and is marked as a refusal")
+	}
+	return nil
+}
+
+// checkOutside checks an event that belongs to no run.
+func checkOutside(log *eventlog.Log, e *eventlog.Event) error {
+	ofRuns := calls.Find(e.Tool) != nil || e.Tool == calls.LoadName || e.Tool == calls.ForkName || e.Tool == ProvenanceName
+	switch {
+	case isDoubled(e):
+		return altered(e, "it has two replies, or two sets of arguments")
+	case e.Guard != nil || e.Program != nil:
+		return altered(e, "it has results, and belongs to no run")
+	case e.Repeats != 0:
+		return checkRepeat(log, e)
+	case isRepeatFromSibling(e):
+	case e.IsError && !e.External:
+		return checkErrorForm(log, e, false)
+	case ofRuns:
+		return altered(e, "it is a call that succeeded, and belongs to no run")
+	}
+	return nil
+}
+
+// isRepeatFromSibling recognises format 1's pointer to a call in another store, which has no reply of its own.
+func isRepeatFromSibling(e *eventlog.Event) bool { return e.Facts != "" && !hasReply(e) }
+
+// checkRepeat checks a pointer to the event whose reply was given again.
+func checkRepeat(log *eventlog.Log, e *eventlog.Event) error {
+	if hasReply(e) && !e.IsError || e.Repeats >= e.Seq {
+		return altered(e, "it is not a repeat of event %d", e.Repeats)
+	}
+	first, err := log.Event(e.Repeats)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return nil // pruned
+	}
+	if err != nil {
+		return err
+	}
+	isAlike := first.Session == e.Session && first.IsError == e.IsError && !hasReply(e)
+	if first.Intent { // its outcome was never logged, and the repeat was told so
+		isAlike = e.IsError
+	}
+	if first.Key == "" || first.Tool != e.Tool || !isAlike {
+		return altered(e, "it is not a repeat of event %d", e.Repeats)
+	}
+	return nil
+}
+
+// checkRulesAdvance refuses a run under older rules than one before it: no release writes to a later one's store.
+func checkRulesAdvance(runs []*eventlog.Run) error {
+	for i := 1; i < len(runs); i++ {
+		if _, unknown := engine.RulesOf(runs[i-1].Rules); unknown == nil && runs[i].Rules < runs[i-1].Rules {
+			return &eventlog.Damage{Seq: runs[i].Number, Problem: fmt.Sprintf("it claims older rules than run %d, before it", runs[i-1].Number)}
+		}
+	}
+	return nil
+}

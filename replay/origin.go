@@ -1,0 +1,126 @@
+package replay
+
+import (
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// A fork, a restore and a moved session take over a state. Only if the log has the run that
+// reached that state can a replay show that it follows from the model and the config.
+
+// UncheckedStarts lists the first runs whose start state the log does not account for.
+type UncheckedStarts struct {
+	Unchecked      []UncheckedStart `json:"unchecked_starts,omitempty"`
+	UncheckedCount int              `json:"unchecked_start_count,omitzero"`
+}
+
+// UncheckedStart is one of them.
+type UncheckedStart struct {
+	Run    uint64 `json:"run"`
+	Reason string `json:"reason"`
+}
+
+func (u *UncheckedStarts) find(r *Replayer, runs []*eventlog.Run) error {
+	for _, run := range runs {
+		if !takesOverState(run.Tool) {
+			continue
+		}
+		reason, err := r.uncheckedStart(run.Number)
+		if err != nil {
+			return err
+		}
+		if reason == "" {
+			continue
+		}
+		if u.UncheckedCount++; len(u.Unchecked) < maxFindings {
+			u.Unchecked = append(u.Unchecked, UncheckedStart{run.Number, reason})
+		}
+	}
+	return nil
+}
+
+// Findings has a line for each.
+func (u *UncheckedStarts) Findings() (lines []string) {
+	for _, start := range u.Unchecked {
+		lines = append(lines, fmt.Sprintf("the start state of run %d is unchecked: %s", start.Run, start.Reason))
+	}
+	if more := u.UncheckedCount - len(u.Unchecked); more > 0 {
+		lines = append(lines, fmt.Sprintf("so are those of %d more", more))
+	}
+	return lines
+}
+
+func takesOverState(tool string) bool {
+	return tool == calls.ForkName || tool == calls.Restore.Name || tool == movedInEvent
+}
+
+// uncheckedStart says why the log does not account for a run's start state, or is empty.
+func (r *Replayer) uncheckedStart(run uint64) (string, error) {
+	return r.unchecked.get(run, func() (string, error) {
+		first, err := r.Log.Event(run)
+		if err != nil {
+			return "", err
+		}
+		origin, absence, err := r.originOf(first)
+		if origin == nil {
+			return absence, err
+		}
+		if absence, err = r.uncheckedStart(origin.Run); absence != "" {
+			absence = fmt.Sprintf("it goes on from run %d, whose start is unchecked", origin.Run)
+		}
+		return absence, err
+	})
+}
+
+// originOf returns the event whose state a run took over. If there is one and the log lacks it, absence says so.
+func (r *Replayer) originOf(first *eventlog.Event) (origin *eventlog.Origin, absence string, err error) {
+	origin = first.Start.Origin
+	switch {
+	case first.Tool == calls.Restore.Name:
+		snapshots, err := r.snapshots.get(struct{}{}, r.listSnapshots)
+		origin = snapshots[snapshotOf(first, first)]
+		if origin == nil || origin.Seq > first.Seq {
+			return nil, "it came from a snapshot that was not taken in this log", err
+		}
+		return origin, "", nil
+	case origin == nil:
+		return nil, "", nil
+	case origin.Store != "":
+		return nil, "it was moved here from another store", nil
+	}
+	if parent, err := r.firstOf(first, origin.Run); parent == nil {
+		return nil, fmt.Sprintf("it was forked from run %d, which is not in this log", origin.Run), err
+	}
+	return origin, "", nil
+}
+
+// snapshotKey is what a snapshot and its restore have in common.
+type snapshotKey struct{ state, model, config content.Hash }
+
+func snapshotOf(first, e *eventlog.Event) snapshotKey {
+	return snapshotKey{e.State, first.Start.Model, first.Start.ConfigHash}
+}
+
+// listSnapshots finds the earliest event at which each state was given out.
+func (r *Replayer) listSnapshots() (map[snapshotKey]*eventlog.Origin, error) {
+	snapshots := map[snapshotKey]*eventlog.Origin{}
+	for e, err := range r.Log.Events(eventlog.EventQuery{Tool: calls.GetSnapshot.Name, Range: eventlog.Range{NewestFirst: true}}) {
+		if err != nil {
+			return nil, err
+		}
+		if e.IsError || e.Run == 0 {
+			continue
+		}
+		first, err := r.firstOf(e, e.Run)
+		if err != nil {
+			return nil, err
+		}
+		if first != nil {
+			snapshots[snapshotOf(first, e)] = &eventlog.Origin{Run: e.Run, Seq: e.Seq, Step: e.Step}
+		}
+	}
+	return snapshots, nil
+}

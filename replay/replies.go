@@ -1,0 +1,201 @@
+package replay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// replyChecker writes each reply of a cursor's run again, and compares it with the record.
+type replyChecker struct {
+	replayer *Replayer
+	cursor   *Cursor
+	// build recorded the events that the cursor is about to apply.
+	build *Build
+	// note takes a divergence, after which the cursor can go on, since its state is the recorded one.
+	note func(error) error
+
+	files   calls.ModelFiles
+	context calls.Context
+	text    *reply.Text
+}
+
+// checkReplies has the cursor check the replies that a build recorded, from here on.
+func (c *Cursor) checkReplies(r *Replayer, build *Build, note func(error) error) {
+	if c.replies == nil {
+		c.replies = &replyChecker{replayer: r, cursor: c, note: note, files: filesOf(c.log, c.First.Start), text: reply.New(0)}
+	}
+	c.replies.build = build
+}
+
+// prepare must come before a call's command. It returns the probe that has to watch it, or nil.
+func (rc *replyChecker) prepare(e *eventlog.Event, call calls.Arguments) (*engine.Probe, error) {
+	c := rc.cursor
+	rc.context = calls.Context{
+		SessionID: e.Session, Sim: c.Sim, StartSteps: c.First.Start.Steps, Files: rc.files, WholeLists: rc.build.Rules == 0,
+	}
+	if call == nil || c.First.Start.Batch != 0 {
+		return nil, nil
+	}
+	if err := rc.context.Prepare(call); err != nil {
+		return nil, c.diverged(e, "it now fails: "+err.Error())
+	}
+	return rc.context.Probe, nil
+}
+
+// check follows the whole of an event. resumed says that its command went on from a checkpoint inside it.
+func (rc *replyChecker) check(ctx context.Context, e *eventlog.Event, call calls.Arguments, outcome engine.Outcome, resumed bool) error {
+	switch {
+	case e.IsError || !hasReply(e):
+		return nil
+	case e.Tool == ProvenanceName:
+		return rc.note(checkProvenance(rc.cursor.log, rc.cursor.First, e, rc.build))
+	case call == nil:
+		return nil // a picture
+	case resumed && rc.context.Probe != nil:
+		return rc.checkFromItsStart(ctx, e)
+	}
+	rc.context.Outcome = outcome
+	return rc.compare(e, call.Answer(rc.text, &rc.context))
+}
+
+// checkFromItsStart runs a call again in one piece, since its trace needs every step.
+func (rc *replyChecker) checkFromItsStart(ctx context.Context, e *eventlog.Event) error {
+	whole, err := rc.replayer.After(ctx, rc.cursor.lastGood(e))
+	if err != nil {
+		return err
+	}
+	defer whole.Close()
+	whole.checkReplies(rc.replayer, rc.build, rc.note)
+	return whole.apply(ctx, e, afterEvent(e.Seq))
+}
+
+// checkStart checks the reply of the run's first event, in whose state the cursor is.
+func (rc *replyChecker) checkStart(ctx context.Context, call calls.Arguments) error {
+	c := rc.cursor
+	if _, err := rc.prepare(c.First, call); err != nil {
+		return err
+	}
+	switch c.First.Tool {
+	case calls.LoadName:
+		// The compiler warns only when a user loads a model, and replay has no warnings to compare.
+		rc.context.WriteLoaded(rc.text, recordedWarnings(c.log, c.First))
+		return rc.compare(c.First, nil)
+	case calls.ForkName:
+		fork, err := recordedAs[calls.ForkArguments](c.log, c.First)
+		if err != nil {
+			return err
+		}
+		if fork.Config != nil {
+			err = c.Sim.Change(*fork.Config) // this changes nothing, and makes the draws again
+		}
+		return rc.compare(c.First, errors.Join(err, fork.Answer(rc.text, &rc.context)))
+	}
+	return rc.check(ctx, c.First, call, engine.Outcome{}, false)
+}
+
+func recordedWarnings(log *eventlog.Log, e *eventlog.Event) []string {
+	var shown struct {
+		Warnings []string `json:"warnings"`
+	}
+	text, _ := log.Reply(e) // compare reports a reply that cannot be read
+	_ = args.DecodeKnown(text, &shown)
+	return shown.Warnings
+}
+
+// ofTheState are the members that the state hash and the event settle. Where those reproduce, no engine gives others.
+var ofTheState = []string{
+	"session_id", "source", "time", "qpos", "qvel", "ctrl", "latched", "steps_taken", "guard", "outcome", "metrics", "marks",
+	"config", "config_sha256", "model_sha256", "state", "state_hash", "steps", "body_name",
+}
+
+// compare judges the text that was just written, or the failure to write it.
+func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
+	c, expected := rc.cursor, rc.text.Bytes()
+	if unwritten != nil {
+		return rc.note(c.diverged(e, "its reply cannot be written again: "+unwritten.Error()))
+	}
+	if rc.context.Derived != !e.ReplyHash.IsZero() || rc.context.Derived && content.Sum(expected) != e.ReplyHash {
+		return rc.note(altered(e, "its reply does not have the hash that it records"))
+	}
+	if rc.context.Derived || e.Reply == string(expected) {
+		return nil
+	}
+	mismatches, err := CompareReply(c.log, e, expected, rc.build.Tolerance())
+	for _, m := range mismatches {
+		d := divergenceOf(e, m)
+		d.LastGood = c.lastGood(e)
+		if e.Tool == calls.IK.Name || !slices.Contains(ofTheState, m.Member) {
+			err = rc.note(c.excuse(e, d))
+		} else {
+			err = rc.note(d)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return rc.note(err)
+}
+
+// CompareReply compares an event's reply with what it should be. One that is no JSON object is Damage.
+func CompareReply(log *eventlog.Log, e *eventlog.Event, expected []byte, tolerates reply.Tolerance) ([]*reply.Mismatch, error) {
+	text, err := log.Reply(e)
+	if err != nil || bytes.Equal(text, expected) {
+		return nil, err
+	}
+	recorded, err := reply.ParseObject(text)
+	if err != nil {
+		return nil, altered(e, "its reply cannot be read: %v", err)
+	}
+	written, err := reply.ParseObject(expected)
+	return reply.Compare(recorded, written, tolerates), err
+}
+
+func divergenceOf(e *eventlog.Event, m *reply.Mismatch) *Divergence {
+	d := &Divergence{Seq: e.Seq, Run: e.Run, Tool: e.Tool, Field: "reply." + args.Clip(m.Path), Problem: m.String()}
+	d.Recorded, d.Replayed = m.Numbers()
+	return d
+}
+
+// FailureAdvice ends the reply of a session's call that failed in the physics or in its program.
+const FailureAdvice = "\nThe session is as it was before this call. To see what happened, give its seq to mujoco_get_trace or mujoco_render"
+
+// ErrorText is an error as a reply gives it.
+func ErrorText(err error) string {
+	const mostBytes = 16 << 10
+	return args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes)
+}
+
+var numbersInText = regexp.MustCompile(`\d+(\.\d+)?(e[-+]?\d+)?`)
+
+// checkFailure compares the text of a call that has failed again. Of a failure
+// of the physics, which another build may word differently, it compares the numbers.
+func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
+	text, err := rc.cursor.log.Reply(e)
+	if err != nil {
+		return rc.note(err)
+	}
+	recorded := string(text)
+	same := recorded == cause.Error() || recorded == ErrorText(cause) || recorded == ErrorText(fmt.Errorf("%w%s", cause, FailureAdvice))
+	if physical, is := errors.AsType[*engine.Failure](cause); is && !same && !rc.build.isCurrent() {
+		if rc.build.Rules == 0 {
+			cause = physical // format 1 did not say at which step
+		}
+		same = slices.Equal(numbersInText.FindAllString(recorded, -1), numbersInText.FindAllString(cause.Error(), -1))
+	}
+	if same {
+		return nil
+	}
+	return rc.note(rc.cursor.diverged(e, fmt.Sprintf("it fails with %q where the record has %q", excerpt(cause), excerpt(recorded))))
+}

@@ -1,0 +1,205 @@
+package replay
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// Start is what can truly be said of a run's conditions.
+type Start struct {
+	// Unchecked says why the log does not account for the start state, or is empty.
+	Unchecked string
+	// Holding is the config without the start positions that are Lapsed.
+	Holding engine.Config
+	Lapsed  []Lapse
+}
+
+// Lapse is a start position that the config states, and that does not hold for the run or cannot be shown to.
+type Lapse struct {
+	// Key is as in engine.ConfigChanges.
+	Key    string         `json:"key"`
+	Value  jsontext.Value `json:"-"`
+	Reason string         `json:"reason"`
+}
+
+// Note says in one line what is unchecked and what has lapsed. It is empty if nothing is.
+func (s *Start) Note() string {
+	const mostLapses = 3
+	var clauses []string
+	if s.Unchecked != "" {
+		clauses = append(clauses, "the start state is unchecked: "+s.Unchecked)
+	}
+	for _, lapse := range s.Lapsed[:min(len(s.Lapsed), mostLapses)] {
+		clauses = append(clauses, fmt.Sprintf("%s is no condition: %s", args.Clip(lapse.Key), lapse.Reason))
+	}
+	if more := len(s.Lapsed) - mostLapses; more > 0 {
+		clauses = append(clauses, fmt.Sprintf("nor are %d more", more))
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// StartOf reads a run and those that it goes on from. It takes no step, and needs the model only if the config's set places a body.
+func (r *Replayer) StartOf(ctx context.Context, run uint64) (*Start, error) {
+	first, err := r.Log.Event(run)
+	if err != nil {
+		return nil, err
+	}
+	if first.Start == nil {
+		return nil, fmt.Errorf("run %d is %w", run, eventlog.ErrNotFound)
+	}
+	start := &Start{}
+	if start.Holding, err = RunConfig(first.Start); err != nil {
+		return nil, err
+	}
+	if takesOverState(first.Tool) {
+		if start.Unchecked, err = r.uncheckedStart(run); err != nil {
+			return nil, err
+		}
+	}
+	if len(start.Holding.Placements()) == 0 && !start.Holding.SetsPoses() {
+		return start, nil
+	}
+	past, err := r.readPast(first)
+	if err != nil {
+		return nil, err
+	}
+	placements, err := r.placements(ctx, first, start.Holding, past.keyframe)
+	for _, placement := range placements {
+		if reason := past.whyLapsed(placement, start); reason != "" {
+			start.Lapsed = append(start.Lapsed, Lapse{placement.Key, placement.Value, reason})
+			start.Holding = start.Holding.Without(placement)
+		}
+	}
+	return start, err
+}
+
+func (r *Replayer) placements(ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *engine.Keyframe) ([]engine.Placement, error) {
+	if !config.SetsPoses() {
+		return config.Placements(), nil
+	}
+	_, sources, err := r.claims(first)
+	if err != nil {
+		return nil, err
+	}
+	model, err := r.Models.Rebuild(ctx, sources, r.Log.Blob)
+	if err != nil {
+		return nil, err
+	}
+	defer model.Release()
+	return append(config.Placements(), model.PlacementsOfSet(config, keyframe)...), nil
+}
+
+// past is how a run's state came to be, from the last fresh start that the log has.
+type past struct {
+	// keyframe is the one that the reset at that start asked for, or nil. dropsShifts says that it had no offsets or noise.
+	keyframe    *engine.Keyframe
+	dropsShifts bool
+	// moves has the first event to place each part anew, in order.
+	moves []move
+}
+
+type move struct {
+	part string
+	seq  uint64
+	step int64
+}
+
+func (p *past) whyLapsed(placement engine.Placement, start *Start) string {
+	switch {
+	case start.Unchecked != "":
+		return "nothing shows that it still held at the start"
+	case placement.Overruled:
+		return "a keyframe or the config's mocap places it"
+	case placement.IsKeyframe() && p.keyframe != nil && !p.keyframe.Equal(start.Holding.Keyframe):
+		return "the reset went to another keyframe"
+	case placement.IsShift() && p.dropsShifts:
+		return "under format 1's rules, a reset to a keyframe drops it"
+	}
+	for _, m := range p.moves {
+		if placement.Places(m.part) {
+			return fmt.Sprintf("event %d moved it, at step %d of its run", m.seq, m.step)
+		}
+	}
+	return ""
+}
+
+func (r *Replayer) readPast(first *eventlog.Event) (*past, error) {
+	p, err := r.pastBefore(first)
+	if err != nil {
+		return nil, err
+	}
+	for e, err := range r.Log.Events(eventlog.EventQuery{Run: first.Seq, Range: eventlog.Range{From: first.Seq + 1}}) {
+		var parts []string
+		if err == nil {
+			parts, err = r.movedBy(e)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range parts {
+			if !slices.ContainsFunc(p.moves, func(m move) bool { return m.part == part }) {
+				p.moves = append(p.moves, move{part, e.Seq, e.Step})
+			}
+		}
+	}
+	return p, nil
+}
+
+func (r *Replayer) pastBefore(first *eventlog.Event) (*past, error) {
+	if first.Tool == calls.Reset.Name {
+		command, err := Command(r.Log, first)
+		if err != nil {
+			return nil, err
+		}
+		rules, err := rulesOf(first)
+		keyframe := command.(*engine.Reset).Keyframe
+		return &past{keyframe: keyframe, dropsShifts: keyframe != nil && !rules.KeyframeKeepsShifts}, err
+	}
+	origin, _, err := r.originOf(first)
+	if origin == nil {
+		return &past{}, err
+	}
+	whole, err := r.pasts.get(origin.Run, func() (*past, error) {
+		parent, err := r.Log.Event(origin.Run)
+		if err != nil {
+			return nil, err
+		}
+		return r.readPast(parent)
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := *whole
+	p.moves = slices.DeleteFunc(slices.Clone(p.moves), func(m move) bool { return m.seq > origin.Seq })
+	return &p, nil
+}
+
+// movedBy names the parts that an event placed, as engine.Moved does.
+func (r *Replayer) movedBy(e *eventlog.Event) ([]string, error) {
+	switch {
+	case e.IsError:
+		return nil, nil
+	case e.Program != nil:
+		return e.Program.Moved, nil
+	case e.Tool == calls.Step.Name || e.Tool == calls.StepGuarded.Name:
+		// This spares most steps the decoding. An escape could spell any name.
+		text, err := r.Log.Arguments(e)
+		if !bytes.Contains(text, []byte("mocap")) && !bytes.Contains(text, []byte(`\u`)) {
+			return nil, err
+		}
+	case e.Tool != calls.SetState.Name:
+		return nil, nil
+	}
+	command, err := Command(r.Log, e)
+	return engine.Moved(nil, command), err
+}

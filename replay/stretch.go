@@ -1,0 +1,204 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// stretch lies between two checkpoints of a run. The last one has no end.
+type stretch struct {
+	from point
+	to   *point
+	// build recorded the events after from.
+	build *Build
+}
+
+func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- stretch) error {
+	var from *point
+	var first *eventlog.Event
+	var build *Build
+	send := func(to *point) {
+		if from != nil {
+			select {
+			case stretches <- stretch{*from, to, build}:
+			case <-ctx.Done():
+			}
+		}
+		from = to
+	}
+	defer send(nil) // also after an error: an earlier event may be bad too
+	for e, err := range j.Log.Events(eventlog.EventQuery{Run: run.Number, WithCheckpoint: true, Range: eventlog.Range{To: run.Last}}) {
+		if err == nil && e.Start != nil {
+			first = e
+			err = j.checkClaims(e)
+		}
+		if err != nil || ctx.Err() != nil || j.settled(e.Seq) {
+			return errors.Join(err, context.Cause(ctx))
+		}
+		if e.Run != run.Number || from == nil && e.Start == nil {
+			break
+		}
+		for _, checkpoint := range e.Checkpoints {
+			send(&point{e, checkpoint})
+		}
+		if !e.Engine.IsZero() {
+			if build, err = j.buildFrom(first, e); err != nil {
+				from = nil
+				return err
+			}
+		}
+	}
+	if from == nil {
+		return &eventlog.Damage{Seq: run.Number, Problem: "the index has lost its checkpoint"}
+	}
+	return nil
+}
+
+// checkClaims makes the checks of a run's start that need no physics. It reads
+// the model's files from the log, even if a compiled copy makes them unnecessary here.
+func (j *job) checkClaims(first *eventlog.Event) error {
+	if err := j.checkSources(first); err != nil {
+		return err
+	}
+	_, err := j.checkFirst(first)
+	return err
+}
+
+func (j *job) checkSources(first *eventlog.Event) error {
+	if j.checkedSources[first.Start.Sources] {
+		return nil
+	}
+	j.checkedSources[first.Start.Sources] = true
+	if err := j.Log.CheckSources(first.Start.Sources); err != nil {
+		return &eventlog.Damage{Seq: first.Seq, Problem: fmt.Sprintf("its model's files cannot be read (%v)", err)}
+	}
+	return nil
+}
+
+func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
+	var c *Cursor
+	release := func() {
+		if c != nil {
+			c.Close()
+		}
+	}
+	defer release()
+	for s := range stretches {
+		if j.settled(s.from.event.Seq) {
+			continue
+		}
+		var err error
+		if c == nil || c.Run.Number != s.from.event.Run {
+			previous := c
+			if c, err = j.Open(ctx, s.from.event.Run); previous != nil {
+				previous.Close() // only now, so that a shared model stays loaded
+			}
+		}
+		if err == nil {
+			err = j.run(ctx, c, s)
+		} else if ctx.Err() == nil {
+			err = j.unopenable(s.from.event, err)
+		}
+		if err = j.note(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unopenable turns a model that only another engine can compile into a divergence.
+func (j *job) unopenable(e *eventlog.Event, cause error) error {
+	if _, damaged := errors.AsType[*eventlog.Damage](cause); damaged || errors.Is(cause, engine.ErrNewer) {
+		return cause
+	}
+	if change, err := engineChange(j.Log, e, engine.Reach{Plugins: true}); err == nil && change != "" {
+		return &Divergence{Seq: e.Run, Run: e.Run, Problem: cause.Error(), EngineChange: change}
+	}
+	return cause
+}
+
+func (j *job) run(ctx context.Context, c *Cursor, s stretch) error {
+	c.events, c.steps = 0, 0
+	c.checkReplies(j.Replayer, s.build, j.note)
+	defer j.count(c)
+	if s.from.event.Start != nil {
+		if err := j.checkStart(ctx, c); err != nil {
+			return err
+		}
+		c.events++
+	}
+	if err := c.jump(s.from); err != nil {
+		return err
+	}
+	if s.to == nil {
+		return c.playTo(ctx, afterEvent(c.Run.Last))
+	}
+	if err := c.playTo(ctx, s.to.goal()); err != nil {
+		return err
+	}
+	return c.compareCheckpoint(*s.to)
+}
+
+func (j *job) count(c *Cursor) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.result.Events, j.result.Steps = j.result.Events+c.events, j.result.Steps+c.steps
+	if j.progress != nil {
+		j.progress(j.result.Steps, j.totalSteps)
+	}
+}
+
+// checkStart derives a run's first state and reply anew: from the model and the config, the
+// first event's arguments, or a fork's origin. If the log lacks that, the state is taken as recorded.
+func (j *job) checkStart(ctx context.Context, c *Cursor) error {
+	first, saved := c.First, point{c.First, c.First.Checkpoints[0]}
+	call, err := c.call(first)
+	if err != nil {
+		return err
+	}
+	command := cmp.Or[engine.Command](commandOf(call), &engine.Reset{}) // a load is a reset
+	if first.Start.Origin != nil {
+		command = &engine.Branch{}
+		if err := j.loadOrigin(ctx, c, saved); err != nil {
+			return err
+		}
+	}
+	if _, err := c.Sim.Apply(command, &engine.Watch{Rules: &c.Rules}); err != nil {
+		return c.diverged(first, "it now fails: "+err.Error())
+	}
+	if err := c.compareCheckpoint(saved); err != nil {
+		return err
+	}
+	return c.replies.checkStart(ctx, call)
+}
+
+// loadOrigin puts a fork's cursor in the state that it was forked from.
+func (j *job) loadOrigin(ctx context.Context, fork *Cursor, saved point) error {
+	origin, _, err := j.originOf(fork.First)
+	if origin == nil {
+		return cmp.Or(err, fork.jump(saved))
+	}
+	e, err := j.Log.Event(origin.Seq)
+	if err != nil {
+		return err
+	}
+	source, err := j.openAt(ctx, origin.Run, func(c *Cursor) error {
+		if origin.Step < e.Step {
+			return c.Seek(ctx, origin.Step)
+		}
+		return c.seekEvent(ctx, origin.Seq)
+	})
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if _, err := fork.Sim.Apply(&engine.Load{State: source.Sim.StateUnder(fork.Sim.Config())}, nil); err != nil {
+		return fork.diverged(fork.First, "its origin's state does not fit it: "+err.Error())
+	}
+	return nil
+}

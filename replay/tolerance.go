@@ -1,0 +1,64 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+)
+
+// This file says in what a recorded reply may differ from the one that this release writes.
+
+var (
+	// ofTheWindow are the members that the log does not determine.
+	ofTheWindow = []string{"viewer_open", "running", "runtime_error"}
+	// wording is advice for people, which another build may put differently.
+	wording = []string{"warnings", "note", "more", "actuators.controls"}
+
+	// addedInFormat2 are the members that format 1's replies lack.
+	addedInFormat2 = []string{
+		"contacts.contacts.body1", "contacts.contacts.body2", "realised.drawn", "realised.set",
+		"files", "sites", "equalities", "tendons",
+	}
+
+	// occasional are the members that only some replies have. No later release can have added one of them.
+	occasional = []string{
+		"qpos", "qvel", "ctrl", "sensors", "sensors_raw", "bodies", "contacts", "signals", "latched",
+		"steps_taken", "stopped_by", "guard", "guard.trip", "guard.trips", "wrench", "trace", "realised", "realised.drawn", "realised.set",
+		"config", "outcome", "metrics", "marks", "marks_omitted", "printed", "printed_omitted", "angle_error",
+		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
+	}
+	// keyedByName are the objects whose members are named by the model or the user.
+	keyedByName = []string{
+		"sensors", "sensors_raw", "bodies", "signals", "metrics", "ctrl", "parts", "parameters", "omitted", "counts", "outcomes",
+		"realised.joint_offsets", "realised.drawn", "realised.set",
+	}
+)
+
+// Tolerance gives what may differ in a reply that a build recorded.
+func (b *Build) Tolerance() reply.Tolerance {
+	isThisBuild := b.isCurrent()
+	return func(place, name string, recorded, expected jsontext.Value) bool {
+		path := strings.TrimPrefix(place+"."+name, ".")
+		switch {
+		case slices.Contains(ofTheWindow, path):
+			return recorded != nil
+		case slices.Contains(wording, path):
+			return !isThisBuild
+		case recorded == nil:
+			return b.Rules == 0 && slices.Contains(addedInFormat2, path)
+		case expected == nil:
+			return mayBeNew(place, path)
+		}
+		return false
+	}
+}
+
+// mayBeNew reports whether a member that this release does not write can be one that a later release added.
+func mayBeNew(place, path string) bool {
+	isConfig := place == "config" || strings.HasPrefix(place, "config.")
+	isKnown := slices.ContainsFunc(occasional, func(known string) bool { return strings.EqualFold(known, path) })
+	return !isConfig && !isKnown && !slices.Contains(keyedByName, place)
+}
