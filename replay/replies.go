@@ -43,7 +43,7 @@ func (c *Cursor) checkReplies(r *Replayer, build *Build, note func(error) error)
 func (rc *replyChecker) prepare(e *eventlog.Event, call calls.Arguments) (*engine.Probe, error) {
 	c := rc.cursor
 	rc.context = calls.Context{
-		SessionID: e.Session, Sim: c.Sim, StartSteps: c.First.Start.Steps, Files: rc.files, WholeLists: rc.build.Rules == 0,
+		SessionID: e.Session, Sim: c.Sim, StartSteps: c.First.Start.Steps, Files: rc.files, AsFormat1: rc.build.Rules == 0,
 	}
 	if call == nil || c.First.Start.Batch != 0 {
 		return nil, nil

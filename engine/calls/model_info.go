@@ -30,6 +30,9 @@ func (a *modelInfoArguments) Answer(t *reply.Text, c *Context) error {
 		return err
 	}
 	m := c.Sim.Actual()
+	if c.AsFormat1 {
+		m = c.Sim.Model
+	}
 	t.Reset(0).Raw("{").Key("session_id").Quote(c.SessionID)
 	lists := append(modelLists(m), listOf("files", textFileNames(sources)))
 	switch {

@@ -51,7 +51,7 @@ func (l modelList) write(t *reply.Text, count int) {
 // writeLists writes as much of each list as fits, and says how to get the rest.
 // The geoms have what the others leave. If those are too long as well, each has an equal share.
 func (c *Context) writeLists(t *reply.Text, lists []modelList) {
-	if c.WholeLists {
+	if c.AsFormat1 {
 		for _, list := range lists {
 			list.write(t, len(list.items))
 		}

@@ -55,9 +55,10 @@ type Context struct {
 	Sim       *engine.Sim
 	// StartSteps is the simulation's step count at the start of the run.
 	StartSteps int64
-	// Files is needed only by the replies that describe the model. WholeLists lifts their bound, as format 1 had none.
-	Files      ModelFiles
-	WholeLists bool
+	// Files is needed only by the replies that describe the model. AsFormat1 writes those as that
+	// release did: with whole lists, and of the model without its config.
+	Files     ModelFiles
+	AsFormat1 bool
 	// These three are the only part of a reply that the log does not determine.
 	ViewerOpen, Running bool
 	RuntimeError        string
