@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"runtime"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // maxFindings bounds the lists in a result. Their counts are whole.
@@ -26,6 +28,19 @@ type Audit struct {
 	BackwardCount int      `json:"time_runs_backward,omitzero"`
 	// Unknown counts the runs that hold something of a later release, and were checked only up to there.
 	Unknown int `json:"runs_of_a_later_release,omitzero"`
+}
+
+// Findings says what the audit showed, and what it left open.
+func (a *Audit) Findings() []string {
+	lines := []string{"arguments, configs, checkpoints, trips and replies agree with each other; replay checks the physics"}
+	if a.Unknown > 0 {
+		lines = append(lines, fmt.Sprintf("%s of a later release could be checked only in part: upgrade mujoco-mcp", wording.Count(a.Unknown, "run")))
+	}
+	if a.BackwardCount > 0 {
+		lines = append(lines, fmt.Sprintf("time runs backward at %s, first at event %d: the clock was set back, or the times were changed",
+			wording.Count(a.BackwardCount, "event"), a.Backward[0]))
+	}
+	return append(lines, a.UncheckedStarts.Findings()...)
 }
 
 // Audit checks that what the events say agrees with itself, as it would under any engine. It compiles no

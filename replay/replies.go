@@ -132,7 +132,7 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	if rc.context.Derived || e.Reply == string(expected) {
 		return nil
 	}
-	mismatches, err := CompareReply(c.log, e, expected, rc.build.Tolerance())
+	mismatches, err := CompareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
 	for _, m := range mismatches {
 		d := divergenceOf(e, m)
 		d.LastGood = c.lastGood(e)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
@@ -14,13 +15,14 @@ import (
 var (
 	// ofTheWindow are the members that the log does not determine.
 	ofTheWindow = []string{"viewer_open", "running", "runtime_error"}
-	// wording is advice for people, which another build may put differently.
-	wording = []string{"warnings", "note", "more", "actuators.controls"}
+	// prose is advice for people, which another build may put differently.
+	prose = []string{"warnings", "note", "more", "actuators.controls"}
 
-	// addedInFormat2 are the members that format 1's replies lack.
-	addedInFormat2 = []string{
-		"contacts.contacts.body1", "contacts.contacts.body2", "realised.drawn", "realised.set",
-		"files", "sites", "equalities", "tendons",
+	// addedInFormat2 are the members that format 1's replies lack, by tool, or under "" for all.
+	addedInFormat2 = map[string][]string{
+		"":                   {"contacts.contacts.body1", "contacts.contacts.body2"},
+		calls.ForkName:       {"realised"},
+		calls.ModelInfo.Name: {"files", "sites", "equalities", "tendons"},
 	}
 
 	// occasional are the members that only some replies have. No later release can have added one of them.
@@ -37,18 +39,18 @@ var (
 	}
 )
 
-// Tolerance gives what may differ in a reply that a build recorded.
-func (b *Build) Tolerance() reply.Tolerance {
+// Tolerance gives what may differ in a tool's reply that the build recorded.
+func (b *Build) Tolerance(tool string) reply.Tolerance {
 	isThisBuild := b.isCurrent()
 	return func(place, name string, recorded, expected jsontext.Value) bool {
 		path := strings.TrimPrefix(place+"."+name, ".")
 		switch {
 		case slices.Contains(ofTheWindow, path):
 			return recorded != nil
-		case slices.Contains(wording, path):
+		case slices.Contains(prose, path):
 			return !isThisBuild
 		case recorded == nil:
-			return b.Rules == 0 && slices.Contains(addedInFormat2, path)
+			return b.Rules == 0 && (slices.Contains(addedInFormat2[""], path) || slices.Contains(addedInFormat2[tool], path))
 		case expected == nil:
 			return mayBeNew(place, path)
 		}

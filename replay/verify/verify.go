@@ -33,6 +33,7 @@ type Verdict struct {
 	Path string `json:"path"`
 	OK   bool   `json:"ok"`
 	*eventlog.Verification
+	*replay.Audit
 	FirstBadSeq uint64 `json:"first_bad_seq,omitzero"`
 	Problem     string `json:"problem,omitempty"`
 	Bundle      bool   `json:"bundle"`
@@ -47,7 +48,11 @@ type Verdict struct {
 // Verify returns damage as a verdict, and an error only if it could not tell.
 func (v *Verifier) Verify(ctx context.Context, r *replay.Replayer) (*Verdict, error) {
 	result := &Verdict{Path: r.Log.Path()}
-	return result, result.conclude(v.check(ctx, r.Log, result))
+	err := v.check(ctx, r.Log, result)
+	if err == nil {
+		result.Audit, err = r.Audit(ctx, replay.Scope{Runs: v.Only})
+	}
+	return result, result.conclude(err)
 }
 
 // Unopened is the verdict on a log that is too damaged to open. Any other cause is returned as the error.
@@ -121,6 +126,7 @@ func (v *Verdict) Findings() (lines []string) {
 	case v.Absent > 0:
 		say("%s as hashes only (pruned)", wording.Count(v.Absent, "more event"))
 	}
+	lines = append(lines, v.Audit.Findings()...)
 	for _, seq := range v.JournalsLost {
 		say("the store lost its journal before event %d, so acknowledged events may be missing there", seq)
 	}
