@@ -25,7 +25,7 @@ func (c *Cursor) call(e *eventlog.Event) (calls.Arguments, error) {
 // apply runs one event, from where the cursor is in it, and no further than the goal.
 func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err error) {
 	var call calls.Arguments
-	if !e.IsError || e.Failure && c.replies != nil {
+	if !e.IsError || c.replies != nil && failsAgain(c.First, e) {
 		if call, err = c.call(e); err != nil {
 			return err
 		}
@@ -40,8 +40,8 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err erro
 		if outcome, err = c.execute(ctx, e, command, cmp.Or(probe, c.probe), g); err != nil || outcome.Midway != nil {
 			return err
 		}
-	} else if e.Failure && c.replies != nil {
-		return altered(e, "it is marked as a failure of the physics, and its call has none")
+	} else if c.replies != nil && failsAgain(c.First, e) {
+		return altered(e, "it is marked as a failure, and its call cannot have one")
 	}
 	if err := c.compare(e, outcome); err != nil {
 		return err
@@ -52,6 +52,12 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err erro
 		return nil
 	}
 	return c.replies.check(ctx, e, call, outcome, resumed)
+}
+
+// failsAgain reports whether an event of the run that first starts is an error that its call and state determine.
+// A session's refusal may come of its circumstances, such as a cancellation. A trial has none.
+func failsAgain(first, e *eventlog.Event) bool {
+	return e.Failure || e.IsError && first.Start.Batch != 0
 }
 
 // prepare returns the probe that an event's reply needs, if replies are checked and the call is about to begin.
@@ -98,9 +104,9 @@ func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.
 	switch {
 	case ctx.Err() != nil:
 		return outcome, context.Cause(ctx)
-	case err != nil && (!failed || !e.Failure):
+	case err != nil && (!e.IsError || failed != e.Failure):
 		return outcome, c.diverged(e, "it now fails: "+err.Error())
-	case err == nil && e.Failure:
+	case err == nil && e.IsError:
 		return outcome, c.diverged(e, "it failed when it was recorded, and now it succeeds")
 	case err != nil && c.replies != nil:
 		return outcome, c.replies.checkFailure(e, err)

@@ -71,7 +71,7 @@ func (r *Replayer) Audit(ctx context.Context, scope Scope) (*Audit, error) {
 }
 
 func (r *Replayer) eventsIn(scope Scope, runs []*eventlog.Run) iter.Seq2[*eventlog.Event, error] {
-	if scope.isWhole() {
+	if scope.IsWhole() {
 		return r.Log.Events(eventlog.EventQuery{})
 	}
 	return func(yield func(*eventlog.Event, error) bool) {

@@ -156,7 +156,7 @@ func checkProvenance(log *eventlog.Log, first, e *eventlog.Event, build *Build) 
 	if err != nil {
 		return err
 	}
-	mismatches, err := CompareReply(log, e, text, build.Tolerance(e.Tool)) // a seal is a member that verify --seal checks
+	mismatches, err := compareReply(log, e, text, build.Tolerance(e.Tool)) // a seal is a member that verify --seal checks
 	if len(mismatches) > 0 {
 		return altered(e, "%s", mismatches[0])
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -27,17 +28,19 @@ func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 	}
 	call, err := Arguments(r.Log, first)
 	if err == nil {
-		err = checkForm(r.Log, first, first, call)
+		err = cmp.Or(checkForm(r.Log, first, first, call), checkDrawn(first))
 	}
 	if err != nil {
 		return nil, err
 	}
 	isMove := first.Tool == movedInEvent
 	switch origin := start.Origin; {
-	case start.Rules != build.Rules || isMove && start.Rules != 0:
+	case start.Rules != build.Rules && !isRerun(first), start.Rules > build.Rules, isMove && start.Rules != 0:
 		return nil, altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d", start.Rules, build.Rules)
 	case (origin != nil) != (isMove || first.Tool == calls.ForkName), origin != nil && (origin.Store != "") != isMove:
 		return nil, altered(first, "its origin is not one that its call can have")
+	case (first.Trial != nil) != (start.Batch != 0 && build.Rules != 0), start.Batch >= first.Seq:
+		return nil, altered(first, "it is not recorded as its build records a trial, or any other run")
 	case first.Step != 0 || first.Guard != nil || first.Program != nil:
 		return nil, altered(first, "it starts a run, and has steps or results")
 	case first.Tool == calls.LoadName:
@@ -58,6 +61,8 @@ func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 	}
 	return call, r.checkKeepsConfig(first, config)
 }
+
+func isRerun(first *eventlog.Event) bool { return first.Trial != nil && first.Trial.Reruns != 0 }
 
 // claims reads a run's config and the list of its files, and checks their hashes.
 func (r *Replayer) claims(first *eventlog.Event) (engine.Config, *content.Sources, error) {
@@ -223,7 +228,7 @@ func (r *Replayer) checkOrigin(first, parent *eventlog.Event, afterEvent bool, c
 	if parent == nil || e == nil || e.Run != origin.Run || e.Seq >= first.Seq || origin.Step > e.Step || afterEvent && origin.Step != e.Step {
 		return altered(first, "its origin, event %d, is not at step %d of run %d", origin.Seq, origin.Step, origin.Run)
 	}
-	if first.Start.Model != parent.Start.Model || first.Start.Steps != parent.Start.Steps+origin.Step {
+	if first.Start.Model != parent.Start.Model && !isRerun(first) || first.Start.Steps != parent.Start.Steps+origin.Step {
 		return altered(first, "its model or its step count is not its origin's")
 	}
 	// Another set wakes what sleeps, and so changes the state.

@@ -50,12 +50,15 @@ func (d *Divergence) Error() string {
 // excuse completes a divergence at e, with any difference in the engine that could explain it.
 func (c *Cursor) excuse(e *eventlog.Event, d *Divergence) error {
 	d.Seq, d.Run, d.Tool = e.Seq, e.Run, e.Tool
-	reach := engine.Reach{Plugins: c.Model.UsesPlugins(), GoMaths: c.usesGoMaths(e, d)}
 	var err error
-	if d.EngineChange, err = engineChange(c.log, e, reach); err != nil {
+	if d.EngineChange, err = engineChange(c.log, e, c.reach(e, d)); err != nil {
 		return err
 	}
 	return d
+}
+
+func (c *Cursor) reach(e *eventlog.Event, d *Divergence) engine.Reach {
+	return engine.Reach{Plugins: c.Model.UsesPlugins(), GoMaths: c.usesGoMaths(e, d)}
 }
 
 // usesGoMaths reports whether maths that varies with Go's build can be behind a divergence.

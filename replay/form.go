@@ -43,7 +43,7 @@ func checkForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments
 	case !e.Engine.IsZero() && e.Start == nil && (e.Tool != engineChangeEvent || len(e.Checkpoints) != 1):
 		return altered(e, "it names an engine, and neither starts a run nor is a change of engine")
 	case e.IsError || e.Failure:
-		return checkErrorForm(log, e, isTrial)
+		return checkErrorForm(log, e)
 	case slices.Contains(startingTools, e.Tool) != (e.Start != nil):
 		return altered(e, "it starts a run, or else its call does, but not both")
 	case call != nil && !isTrial && call.Session() != e.Session && !isSilent(e, call):
@@ -67,7 +67,7 @@ func isSilent(e *eventlog.Event, call calls.Arguments) bool {
 	return slices.Contains(silentTools, e.Tool)
 }
 
-func checkErrorForm(log *eventlog.Log, e *eventlog.Event, mustBeFailure bool) error {
+func checkErrorForm(log *eventlog.Log, e *eventlog.Event) error {
 	reply, err := log.Reply(e)
 	text := strings.TrimSpace(string(reply))
 	switch {
@@ -77,7 +77,7 @@ func checkErrorForm(log *eventlog.Log, e *eventlog.Event, mustBeFailure bool) er
 		return altered(e, "it is marked as failed, and has results")
 	case text == "" || text[0] == '{':
 		return altered(e, "it is marked as failed, and its reply is no error")
-	case !e.Failure && e.Run != 0 && (mustBeFailure || strings.HasSuffix(text, FailureAdvice)):
+	case !e.Failure && e.Run != 0 && strings.HasSuffix(text, FailureAdvice):
 		return altered(e, "it failed in the physics or in its program, and is marked as a refusal")
 	}
 	return nil
@@ -93,17 +93,17 @@ func checkOutside(log *eventlog.Log, e *eventlog.Event) error {
 		return altered(e, "it has results, and belongs to no run")
 	case e.Repeats != 0:
 		return checkRepeat(log, e)
-	case isRepeatFromSibling(e):
+	case IsRepeatFromSibling(e):
 	case e.IsError && !e.External:
-		return checkErrorForm(log, e, false)
+		return checkErrorForm(log, e)
 	case ofRuns:
 		return altered(e, "it is a call that succeeded, and belongs to no run")
 	}
 	return nil
 }
 
-// isRepeatFromSibling recognises format 1's pointer to a call in another store, which has no reply of its own.
-func isRepeatFromSibling(e *eventlog.Event) bool { return e.Facts != "" && !hasReply(e) }
+// IsRepeatFromSibling recognises format 1's pointer to a call in another store, which has no reply of its own.
+func IsRepeatFromSibling(e *eventlog.Event) bool { return e.Facts != "" && !hasReply(e) }
 
 // checkRepeat checks a pointer to the event whose reply was given again.
 func checkRepeat(log *eventlog.Log, e *eventlog.Event) error {
@@ -127,11 +127,16 @@ func checkRepeat(log *eventlog.Log, e *eventlog.Event) error {
 	return nil
 }
 
-// checkRulesAdvance refuses a run under older rules than one before it: no release writes to a later one's store.
+// checkRulesAdvance refuses a run under older rules than one before it: no release writes to a later one's
+// store. A trial may repeat an old run under its rules, and is held to its batch.
 func checkRulesAdvance(runs []*eventlog.Run) error {
-	for i := 1; i < len(runs); i++ {
-		if _, unknown := engine.RulesOf(runs[i-1].Rules); unknown == nil && runs[i].Rules < runs[i-1].Rules {
-			return &eventlog.Damage{Seq: runs[i].Number, Problem: fmt.Sprintf("it claims older rules than run %d, before it", runs[i-1].Number)}
+	newest := &eventlog.Run{}
+	for _, run := range runs {
+		if run.Rules < newest.Rules && run.Batch == 0 {
+			return &eventlog.Damage{Seq: run.Number, Problem: fmt.Sprintf("it claims older rules than run %d, before it", newest.Number)}
+		}
+		if _, unknown := engine.RulesOf(run.Rules); unknown == nil && run.Rules > newest.Rules {
+			newest = run
 		}
 	}
 	return nil

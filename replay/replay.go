@@ -30,7 +30,8 @@ type Scope struct {
 	Except map[uint64]bool
 }
 
-func (s Scope) isWhole() bool { return s.Session == "" && s.Run == 0 && len(s.Runs) == 0 }
+// IsWhole reports whether it is the whole log.
+func (s Scope) IsWhole() bool { return s.Session == "" && s.Run == 0 && len(s.Runs) == 0 }
 
 // Result is the outcome of a replay. Events and Steps count what was reproduced.
 type Result struct {
@@ -51,7 +52,7 @@ type Result struct {
 func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, total int64)) (*Result, error) {
 	j := &job{Replayer: r, progress: progress, result: Result{Verdict: Identical}, checkedSources: map[content.Hash]bool{}}
 	runs, err := r.runsIn(scope)
-	if err == nil && scope.isWhole() {
+	if err == nil && scope.IsWhole() {
 		err = j.checkOutsideRuns(runs)
 	}
 	if err = errors.Join(j.note(err), j.note(checkRulesAdvance(runs))); err != nil {
@@ -137,8 +138,17 @@ type job struct {
 	result Result
 }
 
-// note keeps the divergence that FirstDivergence is to have, and returns any other error.
 func (j *job) note(err error) error {
+	if err == nil {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.result.Note(err)
+}
+
+// Note takes in a divergence or damage, and returns any other error.
+func (r *Result) Note(err error) error {
 	d, diverged := errors.AsType[*Divergence](err)
 	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
 		d, diverged = Altered(damage), true
@@ -146,12 +156,10 @@ func (j *job) note(err error) error {
 	if !diverged {
 		return err
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if first := j.result.FirstDivergence; first == nil || d.outranks(first) {
-		j.result.FirstDivergence, j.result.Verdict = d, Diverged
+	if r.FirstDivergence == nil || d.outranks(r.FirstDivergence) {
+		r.FirstDivergence, r.Verdict = d, Diverged
 		if d.EngineChange != "" {
-			j.result.Verdict = DifferentEngine
+			r.Verdict = DifferentEngine
 		}
 	}
 	return nil

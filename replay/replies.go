@@ -84,7 +84,7 @@ func (rc *replyChecker) checkFromItsStart(ctx context.Context, e *eventlog.Event
 // checkStart checks the reply of the run's first event, in whose state the cursor is.
 func (rc *replyChecker) checkStart(ctx context.Context, call calls.Arguments) error {
 	c := rc.cursor
-	if _, err := rc.prepare(c.First, call); err != nil {
+	if _, err := rc.prepare(c.First, call); err != nil || !hasReply(c.First) {
 		return err
 	}
 	switch c.First.Tool {
@@ -132,9 +132,9 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	if rc.context.Derived || e.Reply == string(expected) {
 		return nil
 	}
-	mismatches, err := CompareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
+	mismatches, err := compareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
 	for _, m := range mismatches {
-		d := divergenceOf(e, m)
+		d := DivergenceOf(e, m)
 		d.LastGood = c.lastGood(e)
 		if e.Tool == calls.IK.Name || !slices.Contains(ofTheState, m.Member) {
 			err = rc.note(c.excuse(e, d))
@@ -148,8 +148,8 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	return rc.note(err)
 }
 
-// CompareReply compares an event's reply with what it should be. One that is no JSON object is Damage.
-func CompareReply(log *eventlog.Log, e *eventlog.Event, expected []byte, tolerates reply.Tolerance) ([]*reply.Mismatch, error) {
+// compareReply compares an event's reply with what it should be. One that is no JSON object is Damage.
+func compareReply(log *eventlog.Log, e *eventlog.Event, expected []byte, tolerates reply.Tolerance) ([]*reply.Mismatch, error) {
 	text, err := log.Reply(e)
 	if err != nil || bytes.Equal(text, expected) {
 		return nil, err
@@ -162,7 +162,8 @@ func CompareReply(log *eventlog.Log, e *eventlog.Event, expected []byte, tolerat
 	return reply.Compare(recorded, written, tolerates), err
 }
 
-func divergenceOf(e *eventlog.Event, m *reply.Mismatch) *Divergence {
+// DivergenceOf is a mismatch in an event's reply, with no excuse.
+func DivergenceOf(e *eventlog.Event, m *reply.Mismatch) *Divergence {
 	d := &Divergence{Seq: e.Seq, Run: e.Run, Tool: e.Tool, Field: "reply." + args.Clip(m.Path), Problem: m.String()}
 	d.Recorded, d.Replayed = m.Numbers()
 	return d
@@ -177,22 +178,23 @@ func ErrorText(err error) string {
 	return args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes)
 }
 
-var numbersInText = regexp.MustCompile(`\d+(\.\d+)?(e[-+]?\d+)?`)
+// momentOfFailure finds the step and the time in the text of a failure.
+var momentOfFailure = regexp.MustCompile(`at (step|time) \d+(\.\d+)?(e[-+]?\d+)?`)
 
-// checkFailure compares the text of a call that has failed again. Of a failure
-// of the physics, which another build may word differently, it compares the numbers.
+// checkFailure compares the text of a call that has failed again. Another build may word
+// all but a program's own failure differently, and then only its moment is compared.
 func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
 	text, err := rc.cursor.log.Reply(e)
 	if err != nil {
 		return rc.note(err)
 	}
 	recorded := string(text)
-	same := recorded == cause.Error() || recorded == ErrorText(cause) || recorded == ErrorText(fmt.Errorf("%w%s", cause, FailureAdvice))
-	if physical, is := errors.AsType[*engine.Failure](cause); is && !same && !rc.build.isCurrent() {
-		if rc.build.Rules == 0 {
+	same := recorded == ErrorText(cause) || recorded == ErrorText(fmt.Errorf("%w%s", cause, FailureAdvice))
+	if _, isProgram := errors.AsType[*engine.ScriptFailure](cause); !same && !isProgram && !rc.build.isCurrent() {
+		if physical, isPhysical := errors.AsType[*engine.Failure](cause); isPhysical && rc.build.Rules == 0 {
 			cause = physical // format 1 did not say at which step
 		}
-		same = slices.Equal(numbersInText.FindAllString(recorded, -1), numbersInText.FindAllString(cause.Error(), -1))
+		same = slices.Equal(momentOfFailure.FindAllString(recorded, -1), momentOfFailure.FindAllString(cause.Error(), -1))
 	}
 	if same {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // This file says in what a recorded reply may differ from the one that this release writes.
@@ -21,6 +22,7 @@ var (
 	// addedInFormat2 are the members that format 1's replies lack, by tool, or under "" for all.
 	addedInFormat2 = map[string][]string{
 		"":                   {"contacts.contacts.body1", "contacts.contacts.body2"},
+		study.TrialsTool:     {"rows.contacts.body1", "rows.contacts.body2"},
 		calls.ForkName:       {"realised"},
 		calls.ModelInfo.Name: {"files", "sites", "equalities", "tendons"},
 	}
@@ -31,10 +33,11 @@ var (
 		"steps_taken", "stopped_by", "guard", "guard.trip", "guard.trips", "wrench", "trace", "realised", "realised.drawn", "realised.set",
 		"config", "outcome", "metrics", "marks", "marks_omitted", "printed", "printed_omitted", "angle_error",
 		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
+		"outcomes", "changed", "incomplete", "annotations",
 	}
 	// keyedByName are the objects whose members are named by the model or the user.
 	keyedByName = []string{
-		"sensors", "sensors_raw", "bodies", "signals", "metrics", "ctrl", "parts", "parameters", "omitted", "counts", "outcomes",
+		"sensors", "sensors_raw", "bodies", "signals", "metrics", "ctrl", "parts", "parameters", "omitted", "counts", "outcomes", "rows",
 		"realised.joint_offsets", "realised.drawn", "realised.set",
 	}
 )

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
 func replayCommand() *cobra.Command {
@@ -23,7 +24,7 @@ func replayCommand() *cobra.Command {
 		err := withLog(arguments, func(r *replay.Replayer) (err error) {
 			meter := newMeter("steps")
 			defer meter.clear()
-			result, err = r.Replay(cmd.Context(), replay.Scope{Session: session, Run: uint64(run)}, meter.update)
+			result, err = verify.Replay(cmd.Context(), r, replay.Scope{Session: session, Run: uint64(run)}, meter.update)
 			return err
 		})
 		if damage, unopenable := errors.AsType[*eventlog.Damage](err); unopenable {

@@ -161,7 +161,7 @@ func (tb *table) write(ctx context.Context, t *reply.Text, trials []*Trial, room
 	for _, c := range leadingColumns {
 		t.Quote(c.name)
 	}
-	for _, name := range tb.view.included() {
+	for _, name := range tb.view.Included() {
 		t.Quote(name)
 	}
 	for _, c := range trailing {
@@ -229,7 +229,8 @@ func (tb *table) describe(ctx context.Context, trials []*Trial) ([][]byte, error
 	return cells, group.Wait()
 }
 
-func (q *Query) included() (names []string) {
+// Included lists the included signals, each once.
+func (q *Query) Included() (names []string) {
 	for _, name := range q.Include {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
@@ -241,7 +242,7 @@ func (q *Query) included() (names []string) {
 // Describe writes the included cells of a trial's final state. One that cannot be measured is null, as all are for nil.
 func (q *Query) Describe(sim *engine.Sim) []byte {
 	t := reply.New(calls.Rounding{Precision: q.Precision}.Decimals())
-	for _, name := range q.included() {
+	for _, name := range q.Included() {
 		if before := t.Len(); sim == nil || calls.WriteSignal(t, sim, name) != nil {
 			t.Truncate(before)
 			t.Raw("null")

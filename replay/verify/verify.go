@@ -52,6 +52,9 @@ func (v *Verifier) Verify(ctx context.Context, r *replay.Replayer) (*Verdict, er
 	if err == nil {
 		result.Audit, err = r.Audit(ctx, replay.Scope{Runs: v.Only})
 	}
+	if err == nil && len(v.Only) == 0 {
+		err = checkBatches(ctx, r, false, func(found error) error { return found })
+	}
 	return result, result.conclude(err)
 }
 
