@@ -231,9 +231,10 @@ func (r *Replayer) checkOrigin(first, parent *eventlog.Event, afterEvent bool, c
 	if first.Start.Model != parent.Start.Model && !isRerun(first) || first.Start.Steps != parent.Start.Steps+origin.Step {
 		return altered(first, "its model or its step count is not its origin's")
 	}
-	// Another set wakes what sleeps, and so changes the state.
-	keepsSet := len(engine.ConfigChanges(engine.Config{Set: config.Set}, engine.Config{Set: parents.Set})) == 0
-	if origin.Step == e.Step && keepsSet && first.State != e.State {
+	// Another set wakes what sleeps, and another bias changes MuJoCo's own ctrl.
+	inState := func(c engine.Config) engine.Config { return engine.Config{Set: c.Set, CtrlBias: c.CtrlBias} }
+	keepsState := len(engine.ConfigChanges(inState(config), inState(parents))) == 0
+	if origin.Step == e.Step && keepsState && first.State != e.State {
 		return altered(first, "its state is not that of its origin, event %d", e.Seq)
 	}
 	return nil

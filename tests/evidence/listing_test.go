@@ -2,13 +2,11 @@ package evidence_test
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
@@ -68,15 +66,10 @@ func TestOutcomesAreShownAndSearched(t *testing.T) {
 	runs := map[string]uint64{}
 	for _, id := range []string{"success", "jammed"} {
 		runs[id] = load(s, id, "pendulum")
-		s.Call("step", args{"session_id": id})
+		program := "def run(sim, params):\n sim.step()\n sim.metric('depth', 0.25)\n sim.metric('ratio', float('nan'))\n return params['as']\n"
+		s.Call("run_program", args{"session_id": id, "program": program, "params": args{"as": id}})
 	}
 	s.Stop()
-	home.Store = rewrite(t, home.Store, func(e *eventlog.Event) {
-		if e.Tool == "mujoco_step" {
-			metrics := []eventlog.Metric{{Name: "depth", Value: 0.25}, {Name: "ratio", Value: math.NaN()}}
-			e.Program = &eventlog.ProgramResult{Outcome: e.Session, Metrics: metrics}
-		}
-	})
 	listing := home.MustRun("log", home.Store, "--outcome", "jammed")
 	require.Regexp(t, `ok: jammed .* depth=0.25 ratio=NaN`, listing)
 	require.NotContains(t, listing, "success")
@@ -88,6 +81,6 @@ func TestOutcomesAreShownAndSearched(t *testing.T) {
 	rows := s.Call("get_history", args{"view": "runs", "outcome": "jammed"}).Rows()
 	require.Len(t, rows, 1)
 	require.Subset(t, rows[0], args{"run": float64(runs["jammed"]), "outcome": "jammed", "metrics": args{"depth": 0.25, "ratio": nil}})
-	events := s.Call("get_history", args{"outcome": "success", "tool": "step"}).Rows()
+	events := s.Call("get_history", args{"outcome": "success", "tool": "run_program"}).Rows()
 	require.Equal(t, []any{"success"}, column(events, "outcome"))
 }
