@@ -158,6 +158,11 @@ func (b *bench) ourCommand(store string, flags ...string) []string {
 	return append([]string{b.binary, "--store", store}, flags...)
 }
 
+// defaultCommand is a client of a new default store, which another process holds.
+func (b *bench) defaultCommand() []string {
+	return []string{"env", "XDG_STATE_HOME=" + b.newStore(), b.binary}
+}
+
 func (b *bench) referenceCommand() []string { return []string{b.python, "tests/bench/reference.py"} }
 
 func (b *bench) overStdio(command []string) *client {

@@ -24,6 +24,8 @@ var sections = []section{
 	{"http", "16 HTTP clients on 16 sessions", (*bench).httpLoad},
 	{"physics", "5,000 steps in a call, and replay", (*bench).physics},
 	{"study", "Studies", (*bench).studies},
+	{"experiments", "Studies of programs", (*bench).experiments},
+	{"slow", "A slow disk", (*bench).slowDisk},
 	{"start", "Starting, loading and memory", (*bench).starting},
 	{"tools", "Every tool", (*bench).everyTool},
 	{"scale", "Large logs", (*bench).scale},

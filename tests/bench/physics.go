@@ -25,7 +25,7 @@ func onAllCores(oneCore time.Duration) time.Duration {
 func (b *bench) physics() {
 	const steps = 5000
 	python, server := b.helper(), b.ours()
-	header("Speed as a share of bare mj_step", "Bare", "mujoco_step", "mujoco_step_guarded")
+	header("Speed as a share of bare mj_step", "Bare", "mujoco_step", "mujoco_step_guarded", "With until")
 	for _, m := range b.pick("pendulum", "peg", "humanoid", "Panda", "flex", "hand") {
 		server.load(m.name, m)
 		fromStart := func(tool string, arguments object) func() time.Duration {
@@ -35,8 +35,9 @@ func (b *bench) physics() {
 			}
 		}
 		t := inTurns(15, python.bare(m, steps, 1), fromStart("step", object{"session_id": m.name, "nsteps": steps}),
-			fromStart("step_guarded", object{"session_id": m.name, "nsteps": steps, "body_name": m.body, "force_limit": 1e9}))
-		row(m.name, t[0], share(t[1], t[0]), share(t[2], t[0]))
+			fromStart("step_guarded", object{"session_id": m.name, "nsteps": steps, "body_name": m.body, "force_limit": 1e9}),
+			fromStart("step", object{"session_id": m.name, "nsteps": steps, "until": object{"signal": "body:" + m.body + ".linvel", "above": 1e9}}))
+		row(m.name, t[0], share(t[1], t[0]), share(t[2], t[0]), share(t[3], t[0]))
 	}
 
 	const longRun = 200_000

@@ -140,6 +140,7 @@ func (g *grown) measureCommands() {
 	server.stop()
 	g.note("seal", run("seal", g.store))
 	g.note("diff of two trials", run("diff", g.store, g.trialRun, g.trialRun+2))
+	g.note("diff of the long run with itself", run("diff", g.store, g.longRun, g.longRun))
 	g.note("export of a trial as a bundle", run("export", g.store, "--run", g.trialRun, "--format", "bundle", "-o", output("trial.bundle")))
 	g.note("export of the long run as Parquet", run("export", g.store, "--run", g.longRun, "--format", "parquet", "-o", output("long.parquet")))
 	g.note("export of the long run as CSV", run("export", g.store, "--run", g.longRun, "--format", "csv", "-o", output("long.csv")))

@@ -19,8 +19,9 @@ func (b *bench) starting() {
 	}
 	fresh := func() []string { return b.ourCommand(b.newStore()) }
 	t := inTurns(7, started(fresh, func(*client) {}), started(b.referenceCommand, func(*client) {}),
-		started(fresh, func(c *client) { c.call("list_sessions", object{}) }))
-	row("Process start to the reply to initialize, new store", t[0], t[1])
+		started(b.defaultCommand, func(c *client) { c.call("list_sessions", object{}) }), started(b.defaultCommand, func(*client) {}))
+	row("Process start to the reply to initialize", t[3], t[1])
+	row("The same with --store DIR", t[0], "")
 	row("Process start to the first recorded call", t[2], "")
 
 	store := b.newStore()
@@ -34,7 +35,13 @@ func (b *bench) starting() {
 		defer c.call("close_session", object{"session_id": "again"})
 		return timed(func() { c.load("again", m) })
 	}
-	row("Loading the "+m.name+" for the first time", b.withEmptyCache(loadAndClose), loadAndClose(reference))
+	t = inTurns(5, func() time.Duration { return b.withEmptyCache(loadAndClose) }, func() time.Duration {
+		fresh := b.overStdio(b.referenceCommand())
+		defer fresh.stop()
+		return loadAndClose(fresh)
+	})
+	row("Loading the "+m.name+" for the first time", t[0], t[1])
+	loadAndClose(reference)
 	loadAndClose(ours)
 	t = inTurns(7, func() time.Duration { return loadAndClose(ours) }, func() time.Duration { return loadAndClose(reference) })
 	row("Loading it again", t[0], t[1])

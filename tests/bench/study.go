@@ -116,8 +116,8 @@ func (b *bench) studies() {
 // changedModels gives what a config's set adds to a trial, in the time of one core.
 func (b *bench) changedModels() {
 	const trials = 500
-	drawn := object{"scale": object{"uniform": []float64{0.8, 1.2}}}
-	set := object{"body:*.mass": drawn, "joint:*.armature": drawn, "geom:*.pos": object{"add": 0.001}}
+	scaled := object{"scale": drawn("uniform", 0.8, 1.2)}
+	set := object{"body:*.mass": scaled, "joint:*.armature": scaled, "geom:*.pos": object{"add": 0.001}}
 	header("A trial of one step, on one core", "Plain", "With every mass, armature and geom position set")
 	for _, m := range b.pick("peg", "humanoid", "Panda") {
 		server := b.ours()
@@ -125,7 +125,7 @@ func (b *bench) changedModels() {
 		study := func(config object) func() time.Duration {
 			calls := []object{{"tool": "mujoco_step"}}
 			return once(func() {
-				server.call("run_trials", object{"session_id": "parent", "config": config, "seeds": firstSeeds(trials), "calls": calls})
+				server.call("run_trials", object{"session_id": "parent", "config": config, "trials": trials, "calls": calls})
 			})
 		}
 		t := inTurns(3, study(object{}), study(object{"set": set}))
@@ -135,23 +135,15 @@ func (b *bench) changedModels() {
 	}
 }
 
-func firstSeeds(count int) []int {
-	seeds := make([]int, count)
-	for i := range seeds {
-		seeds[i] = i
-	}
-	return seeds
-}
-
 func (b *bench) manyTrials() {
 	const trials, steps, sampled = 1000, 500, 100
-	python, seeds := b.helper(), firstSeeds(trials)
+	python := b.helper()
 	header("1,000 trials of 500 steps", "Cores × bare", "mujoco_run_trials", "Peak resident")
 	for _, m := range b.pick("peg", "humanoid", "Panda") {
 		server := b.ours()
 		server.load("parent", m)
 		t := inTurns(3, python.bare(m, steps, sampled), once(func() {
-			server.call("run_trials", object{"session_id": "parent", "seeds": seeds, "calls": []object{{"tool": "mujoco_step", "arguments": object{"nsteps": steps}}}})
+			server.call("run_trials", object{"session_id": "parent", "trials": trials, "calls": []object{{"tool": "mujoco_step", "arguments": object{"nsteps": steps}}}})
 		}))
 		bare := onAllCores(t[0] * trials / sampled)
 		row(m.name, bare, share(t[1], bare), server.memory("VmHWM"))

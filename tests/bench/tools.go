@@ -50,6 +50,11 @@ func toolCases(c *client, m model, recorded bool) []toolCase {
 		{tool: "diff", arguments: object{"run_a": run, "run_b": other}},
 		{tool: "run_trials", arguments: object{"session_id": "s", "seeds": []int{1, 2}, "calls": []object{{"tool": "mujoco_step"}}}},
 		{tool: "render", arguments: s},
+		{tool: "run_program", arguments: object{"session_id": "s", "program": "def run(sim, params):\n    sim.step()\n"}},
+		{tool: "ik", arguments: object{"session_id": "s", "frame": "body:" + m.body, "pos": []float64{0.3, 0, 0.6}}},
+		{tool: "rerun", arguments: object{"run": run}},
+		{tool: "annotate", arguments: object{"run": run, "note": "timing"}},
+		{tool: "export", arguments: object{"runs": []uint64{run}, "format": "bundle"}},
 	}
 	if !recorded {
 		return cases
@@ -63,8 +68,12 @@ func toolCases(c *client, m model, recorded bool) []toolCase {
 	return cases
 }
 
-func (t toolCase) on(c *client) func() time.Duration {
-	params := callParams(t.tool, t.arguments)
+// on times the call by c, or if timedCall is not nil, by that.
+func (t toolCase) on(c *client, timedCall func() time.Duration) func() time.Duration {
+	if timedCall == nil {
+		params := callParams(t.tool, t.arguments)
+		timedCall = once(func() { c.callWith(params) })
+	}
 	return func() time.Duration {
 		if t.before != nil {
 			t.before(c)
@@ -72,40 +81,31 @@ func (t toolCase) on(c *client) func() time.Duration {
 		if t.after != nil {
 			defer t.after(c)
 		}
-		return timed(func() { c.callWith(params) })
+		return timedCall()
 	}
 }
 
-// everyTool prints, for each model, our time over stdio and over HTTP, and the reference's over stdio.
+// everyTool times each tool through each kind of client, on a small model and on large ones.
 func (b *bench) everyTool() {
-	models := b.pick("pendulum", "humanoid", "Panda", "flex", "hand")
-	columns, tools, cells := []string{"stdio / HTTP (reference, stdio)"}, []string(nil), map[[2]string]string{}
-	for _, m := range models {
-		stdio, web, reference := b.ours(), overHTTP(b.listen(b.ourCommand(b.newStore()))), b.overStdio(b.referenceCommand())
+	for _, m := range b.pick("pendulum", "Panda", "hand") {
+		p, address := b.listen(b.ourCommand(b.newStore()))
+		stdio, web, reference, python := b.ours(), overHTTP(p, address), b.overStdio(b.referenceCommand()), b.helper()
 		webCases, referenceCases := toolCases(web, m, true), toolCases(reference, m, false)
+		header(m.name, "stdio", "HTTP", "Python client, HTTP", "Reference, stdio")
 		for i, c := range toolCases(stdio, m, true) {
-			ways := []func() time.Duration{c.on(stdio), webCases[i].on(web)}
+			byPython := object{"do": "call", "server": "http://" + address + "/mcp", "tool": "mujoco_" + c.tool, "arguments": webCases[i].arguments, "count": 1}
+			ways := []func() time.Duration{
+				c.on(stdio, nil), webCases[i].on(web, nil), webCases[i].on(web, func() time.Duration { return python.time(byPython) }),
+			}
 			if slices.Contains(referenceTools, c.tool) {
-				ways = append(ways, referenceCases[i].on(reference))
+				ways = append(ways, referenceCases[i].on(reference, nil))
 			}
-			t := inTurns(15, ways...)
-			cell := short(t[0]) + " / " + short(t[1])
-			if len(t) > 2 {
-				cell += " (" + short(t[2]) + ")"
+			cells := []any{c.tool, "", "", "", ""}
+			for way, took := range inTurns(9, ways...) {
+				cells[1+way] = took
 			}
-			if cells[[2]string{c.tool, m.name}] = cell; !slices.Contains(tools, c.tool) {
-				tools = append(tools, c.tool)
-			}
+			row(cells...)
 		}
-		columns = append(columns, m.name)
 		b.stopAll()
-	}
-	header(columns...)
-	for _, tool := range tools {
-		line := []any{tool}
-		for _, m := range models {
-			line = append(line, cells[[2]string{tool, m.name}])
-		}
-		row(line...)
 	}
 }

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/samples"
+)
+
+const connectorProgram = "tests/programs/testdata/connector.py"
+
+var connectorStrategies = []string{"blind", "retry", "spiral", "admittance", "machine"}
+
+func drawn(distribution string, parameters ...float64) object {
+	return object{distribution: parameters}
+}
+
+// connectorConfig draws the socket's place, the plug's friction, the payload, the gains and the wrist's latency.
+func connectorConfig(strategy string) object {
+	return object{
+		"keyframe": "pre",
+		"mocap":    object{"socket": object{"pos": []any{drawn("normal", 0.5, 0.0008), drawn("normal", 0, 0.0008), 0.15}}},
+		"friction": object{"plug": []any{drawn("uniform", 0.15, 0.8), 0.005, 0.0001}},
+		"set":      object{"body:tool.mass": drawn("uniform", 0.2, 0.4), "actuator:*.kp": object{"scale": drawn("uniform", 0.7, 1.5)}},
+		"params":   object{"strategy": strategy, "latency": drawn("choice", 0, 1, 2, 3, 4, 5)},
+	}
+}
+
+func programCalls(source string) []object {
+	return []object{{"tool": "mujoco_run_program", "arguments": object{"program": source}}}
+}
+
+// pegStudy is the arguments of a study of the demo's program, on the session "peg".
+func pegStudy(trials int) object {
+	offset := drawn("normal", 0, 0.0009)
+	config := object{"mocap": object{"socket": object{"pos": []any{offset, offset, 0}}}}
+	return object{"session_id": "peg", "trials": trials, "config": config, "calls": programCalls(samples.PegProgram)}
+}
+
+func (b *bench) experiments() {
+	if b.models != "" {
+		b.connectorStudy()
+	}
+	b.manyProgramTrials()
+	b.studyCommands()
+}
+
+func (b *bench) connectorStudy() {
+	const conditions = 100
+	connector := model{path: must(filepath.Abs(filepath.Join(b.models, "connector/scene.xml")))}
+	source, store := string(must(os.ReadFile(connectorProgram))), b.newStore()
+	storedBytes := func() int64 {
+		bundle := filepath.Join(b.dir, "all.bundle")
+		b.cli("export", store, "--all", "--empty", "-o", bundle)
+		return must(os.Stat(bundle)).Size()
+	}
+	diskBytes := func() int64 { return must(os.Stat(filepath.Join(store, "log.db"))).Size() }
+	server := b.overStdio(b.ourCommand(store))
+	server.load("arm", connector)
+	server.stop()
+	storedBefore, diskBefore := storedBytes(), diskBytes()
+
+	server = b.overStdio(b.ourCommand(store))
+	var outcomes []any
+	var largestReply int
+	ours := timed(func() {
+		server.load("arm", connector)
+		for _, strategy := range connectorStrategies {
+			answer := server.call("run_trials", object{
+				"session_id": "arm", "trials": conditions, "config": connectorConfig(strategy), "calls": programCalls(source),
+			})
+			largestReply = max(largestReply, len(answer.text()))
+			outcomes = append(outcomes, answer.column("outcome")...)
+		}
+	})
+	server.stop()
+	theirs, expected := b.connectorReference(connector, conditions)
+	agreeing := 0
+	for i, outcome := range outcomes {
+		if outcome == expected[i] {
+			agreeing++
+		}
+	}
+	header("Five strategies under 100 conditions", "Result")
+	row("CPython, in one process", theirs)
+	row("Ours: the load and five calls", faster(ours, theirs))
+	row("Outcomes that agree", fmt.Sprintf("%d of %d", agreeing, len(expected)))
+	row("Largest reply", fmt.Sprintf("%.1f KB", float64(largestReply)/1000))
+	row("Beyond the model: in the log's file, in a bundle",
+		fmt.Sprintf("%.1f MB, %.1f MB", float64(diskBytes()-diskBefore)/1e6, float64(storedBytes()-storedBefore)/1e6))
+}
+
+// connectorReference has the server draw the same conditions, and runs them under CPython.
+func (b *bench) connectorReference(connector model, conditions int) (time.Duration, []any) {
+	server := b.ours()
+	server.load("arm", connector)
+	var configs []json.RawMessage
+	for _, strategy := range connectorStrategies {
+		for seed := range conditions {
+			config := connectorConfig(strategy)
+			config["seed"] = seed
+			var configured struct{ Config json.RawMessage }
+			server.call("configure_experiment", object{"session_id": "arm", "config": config}).into(&configured)
+			configs = append(configs, configured.Config)
+		}
+	}
+	server.stop()
+	file := filepath.Join(b.dir, "configs.json")
+	check(os.WriteFile(file, must(json.Marshal(configs)), 0o600))
+	var result struct {
+		Seconds  float64
+		Outcomes []any
+	}
+	check(json.Unmarshal(b.spawn(b.python, "tests/bench/study_reference.py", connector.path, connectorProgram, file).readLine(), &result))
+	return time.Duration(result.Seconds * float64(time.Second)), result.Outcomes
+}
+
+// column is one column of a reply's table.
+func (r reply) column(name string) (cells []any) {
+	var table struct {
+		Columns []string
+		Rows    [][]any
+	}
+	r.into(&table)
+	for _, row := range table.Rows {
+		cells = append(cells, row[slices.Index(table.Columns, name)])
+	}
+	return cells
+}
+
+func (b *bench) manyProgramTrials() {
+	const short = "def run(sim, params):\n    for _ in range(50):\n        sim.step(2, -0.1 * sim.read('qpos') - 0.002)\n    return True\n"
+	header("Program trials of 100 steps", "Time", "Peak resident")
+	for _, trials := range []int{1000, 10_000} {
+		server, study := b.ours(), pegStudy(trials)
+		server.load("peg", b.largest())
+		study["calls"] = programCalls(short)
+		row(trials, timed(func() { server.call("run_trials", study) }), server.memory("VmHWM"))
+		server.stop()
+	}
+}
+
+// studyCommands times one study through each interface, and what is done with it afterwards.
+func (b *bench) studyCommands() {
+	const trials = 200
+	file, store := filepath.Join(b.dir, "study.json"), b.newStore()
+	study := object{"model": b.largest().path, "program": must(filepath.Abs("samples/peg_comply.py")), "trials": trials, "config": pegStudy(trials)["config"]}
+	check(os.WriteFile(file, must(json.Marshal(study)), 0o600))
+	server := b.overStdio(b.ourCommand(store))
+	server.load("peg", b.largest())
+	var ran struct{ Batch uint64 }
+	header("A study of 200 peg programs", "Time")
+	row("mujoco_run_trials", timed(func() { server.call("run_trials", pegStudy(trials)).into(&ran) }))
+	row("mujoco_rerun", timed(func() { server.call("rerun", object{"batch": ran.Batch}) }))
+	row("mujoco_get_history, as trials", timed(func() { server.call("get_history", object{"view": "trials", "batch": ran.Batch}) }))
+	server.stop()
+	command := func(label string, arguments ...any) { row(label, timed(func() { b.cli(arguments...) })) }
+	command("mujoco-mcp run", "run", file, "--store", b.newStore())
+	command("mujoco-mcp rerun", "rerun", store, "--batch", ran.Batch)
+	command("mujoco-mcp report", "report", store, "--batch", ran.Batch, "-o", filepath.Join(b.dir, "study.html"))
+	command("mujoco-mcp export, every step as Parquet", "export", store, "--batch", ran.Batch, "-o", filepath.Join(b.dir, "study.parquet"))
+}
