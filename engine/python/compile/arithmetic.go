@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"math"
+
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
 )
@@ -21,34 +23,65 @@ type operation struct {
 	place   object.Place
 }
 
-// arithmetic has the commonest cases written out, since a call costs as much as they do.
+// binary is an operation with its operands. A closure that captures only a pointer to it has less to load and save.
+type binary struct {
+	left, right operand
+	operation
+}
+
+// arithmetic has a closure for each usual shape of the operands, since a test or a call costs as much as the sum.
 func (c *compiler) arithmetic(at syntax.Node, op object.Op, left, right operand, inPlace bool) expr {
-	general := &operation{op, inPlace, placeOf(at)}
-	return func(f *frame) value {
-		a := left.peek(f)
-		if a.IsAbsent() {
-			a = left.eval(f)
-		}
-		b := right.peek(f)
-		if b.IsAbsent() {
-			if a.IsScalar() {
-				b = right.eval(f)
-			} else {
-				b = right.after(f, a)
+	n := &binary{left, right, operation{op, inPlace, placeOf(at)}}
+	switch {
+	case left.isDirect() && right.isDirect():
+		return func(f *frame) value {
+			a, b := n.left.peek(f), n.right.peek(f)
+			if a.IsFloat() && b.IsFloat() && n.op <= object.Mul {
+				return floats(n.op, a.Float(), b.Float())
 			}
-		}
-		if a.IsFloat() && b.IsFloat() {
-			switch op {
-			case object.Add:
-				return object.Float(a.Float() + b.Float())
-			case object.Sub:
-				return object.Float(a.Float() - b.Float())
-			case object.Mul:
-				return object.Float(float64(a.Float() * b.Float()))
+			if a.IsAbsent() || b.IsAbsent() {
+				a, b = n.left.eval(f), n.right.eval(f)
 			}
+			return n.apply(f, a, b)
 		}
-		return general.apply(f, a, b)
+	case right.isDirect():
+		return func(f *frame) value {
+			a := n.left.eval(f)
+			b := n.right.peek(f)
+			if a.IsFloat() && b.IsFloat() && n.op <= object.Mul {
+				return floats(n.op, a.Float(), b.Float())
+			}
+			return n.apply(f, a, n.right.get(f))
+		}
 	}
+	return func(f *frame) value {
+		a := n.left.peek(f)
+		if a.IsAbsent() {
+			a = n.left.eval(f)
+		}
+		if !a.IsFloat() {
+			return n.apply(f, a, n.right.after(f, a))
+		}
+		x := a.Float()
+		b := n.right.eval(f)
+		if b.IsFloat() && n.op <= object.Mul {
+			return floats(n.op, x, b.Float())
+		}
+		return n.apply(f, object.Float(x), b)
+	}
+}
+
+// floats adds, subtracts or multiplies.
+func floats(op object.Op, x, y float64) value {
+	switch op {
+	case object.Mul:
+		x = float64(x * y)
+	case object.Add:
+		x += y
+	default:
+		x -= y
+	}
+	return object.Float(x)
 }
 
 func (o *operation) apply(f *frame, a, b value) value {
@@ -87,6 +120,9 @@ func smallInts(op object.Op, x, y int64) (int64, bool) {
 	return 0, false
 }
 
+// maxSquared is a float whose square does not overflow.
+const maxSquared = 1e150
+
 // mixedFloats does the plain arithmetic of a float with any number, or returns an absent value.
 func mixedFloats(op object.Op, a, b value) value {
 	if !a.IsFloating() && !b.IsFloating() {
@@ -97,14 +133,12 @@ func mixedFloats(op object.Op, a, b value) value {
 	switch {
 	case !isNumber || !alsoNumber:
 		return value{}
-	case op == object.Add:
-		x += y
-	case op == object.Sub:
-		x -= y
-	case op == object.Mul:
-		x = float64(x * y)
+	case op <= object.Mul:
+		x = floats(op, x, y).Float()
 	case op == object.Div && y != 0:
 		x /= y
+	case op == object.Pow && y == 2 && math.Abs(x) < maxSquared:
+		x = float64(x * x)
 	default:
 		return value{}
 	}

@@ -37,6 +37,15 @@ func (c *compiler) assignTo(target syntax.Expr, compute expr) stmt {
 			return proceed
 		}
 	}
+	if n, ok := target.(*syntax.Attribute); ok && c.localSlot(n.Value) >= 0 && !c.yields[n] {
+		owner, set := c.operand(n.Value), c.attributeSetter(n)
+		c.weight++
+		return func(f *frame) signal {
+			v := compute(f)
+			set.apply(f, owner.get(f), v)
+			return proceed
+		}
+	}
 	assign := c.target(target)
 	return func(f *frame) signal {
 		assign(f, compute(f))

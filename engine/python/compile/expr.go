@@ -107,6 +107,9 @@ func (c *compiler) operand(e syntax.Expr) operand {
 	return o
 }
 
+// isDirect reports whether the operand is a local variable or a constant.
+func (o *operand) isDirect() bool { return o.slot >= 0 || !o.constant.IsAbsent() }
+
 // peek returns the operand's value, or an absent one if that takes eval.
 func (o *operand) peek(f *frame) value {
 	if o.slot >= 0 {
@@ -174,21 +177,30 @@ func (c *compiler) attribute(n *syntax.Attribute) expr {
 	if member := c.libraryMember(n); member != nil {
 		return member
 	}
-	owner, place := c.operand(n.Value), placeOf(n)
-	name, cache := c.intern(c.scope.mangle(n.Attr)), c.newCache()
+	a := &attributeGetter{c.operand(n.Value), c.intern(c.scope.mangle(n.Attr)), c.newCache(), placeOf(n)}
 	c.weight++
+	if a.owner.slot < 0 {
+		return a.get
+	}
 	return func(f *frame) value {
-		v := owner.peek(f)
-		if v.IsAbsent() {
-			v = owner.eval(f)
-		}
-		cache := &f.Module.Caches[cache]
-		if own := cache.Own(f.T, v, name); !own.IsAbsent() {
+		if own := f.Module.Caches[a.cache].Own(f.T, f.Slots[a.owner.slot], a.name); !own.IsAbsent() {
 			return own
 		}
-		f.Place = place
-		return f.T.CachedAttr(v, name, cache)
+		return a.get(f)
 	}
+}
+
+type attributeGetter struct {
+	owner operand
+	name  *object.Str
+	cache int
+	place object.Place
+}
+
+func (a *attributeGetter) get(f *frame) value {
+	v := a.owner.get(f)
+	f.Place = a.place
+	return f.T.CachedAttr(v, a.name, &f.Module.Caches[a.cache])
 }
 
 func (c *compiler) subscript(n *syntax.Subscript) expr {

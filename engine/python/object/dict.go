@@ -141,7 +141,7 @@ func (d *Dict) setNamed(t *Thread, name *Str, v Value) int {
 		d.entries[i].value = v
 		return i
 	}
-	d.insert(t, entry{name.hash, Of(name), v})
+	d.insert(t, name.hash, Of(name), v)
 	return len(d.entries) - 1
 }
 
@@ -179,14 +179,16 @@ func (d *Dict) Set(t *Thread, key, v Value) {
 		d.entries[i].value = v
 		return
 	}
-	d.insert(t, entry{hash, key, v})
+	d.insert(t, hash, key, v)
 }
 
-func (d *Dict) insert(t *Thread, e entry) {
+func (d *Dict) insert(t *Thread, hash int64, key, v Value) {
 	if len(d.entries) == cap(d.entries) || d.index != nil && 3*d.filled >= 2*len(d.index) {
 		d.rebuild(t, max(2*d.count, 4))
 	}
-	d.entries = append(d.entries, e)
+	d.entries = d.entries[:len(d.entries)+1]
+	e := &d.entries[len(d.entries)-1]
+	e.hash, e.key, e.value = hash, key, v
 	d.count++
 	d.version++
 	if d.index != nil {

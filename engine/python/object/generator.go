@@ -70,25 +70,38 @@ func (g *Generator) Resume(t *Thread, sent Value, thrown *Exception) (Value, boo
 	t.Work(workPerCall)
 	g.Resuming, g.Suspended, g.NeedsClose, g.running = g.Suspended, false, false, true
 	g.Sent, g.Thrown = sent, thrown
-	var result Value
-	raised := t.Try(func() {
-		t.Enter()
-		mark := t.top
-		g.frame.caller, t.frame = t.frame, &g.frame
-		result = g.frame.Function.Code.Body(&g.frame)
-		t.frame, t.top = g.frame.caller, mark
-		t.Leave()
-	})
+	t.Enter()
+	mark := t.top
+	g.frame.caller, t.frame = t.frame, &g.frame
+	result := g.frame.Function.Code.Body(&g.frame) // if it raises, Try calls unwind
+	t.frame, t.top = g.frame.caller, mark
+	t.Leave()
 	g.running, g.frame.caller, g.Thrown = false, nil, nil
-	if raised == nil && g.Suspended {
-		g.list(t, g.NeedsClose)
-		return result, true
-	}
-	g.finish(t)
-	if raised == nil {
+	if !g.Suspended {
+		g.finish(t)
 		return result, false
 	}
-	panic(t.LeavingGenerator(raised))
+	if g.NeedsClose != g.listed {
+		g.list(t, g.NeedsClose)
+	}
+	return result, true
+}
+
+// unwind ends the generators whose frames an exception left on its way to a frame, and returns what it has become.
+func (t *Thread) unwind(e *Exception, to *Frame) *Exception {
+	for t.frame != to {
+		frame := t.frame
+		g := frame.Generator
+		if g != nil && e.Is(StopIteration) {
+			e = t.LeavingGenerator(e)
+		}
+		t.frame = frame.caller
+		if g != nil {
+			g.running, g.frame.caller, g.Thrown = false, nil, nil
+			g.finish(t)
+		}
+	}
+	return e
 }
 
 // LeavingGenerator returns, for a panic, what an exception becomes when a generator does not catch it.

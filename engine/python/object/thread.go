@@ -179,7 +179,8 @@ func (t *Thread) Try(body func()) *Exception {
 	case nil:
 		return nil
 	case *Exception:
-		t.top, t.depth, t.frame, t.Handling, t.hashing = top, depth, frame, handling, hashing
+		thrown = t.unwind(thrown, frame)
+		t.top, t.depth, t.Handling, t.hashing = top, depth, handling, hashing
 		t.inRepr = t.inRepr[:inRepr]
 		return thrown
 	default:

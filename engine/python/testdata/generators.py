@@ -335,3 +335,19 @@ fails(lambda: leave_early("raise"))
 for _ in keep(guarded()):
     break
 print(log, list(kept), log)
+
+
+def failing():
+    yield 1
+    raise Jam(1)
+
+
+def relay(inner):
+    yield from inner
+
+
+inner = failing()
+outer = relay(inner)
+fails(lambda: list(outer))
+assert next(inner, "ended") == next(outer, "ended") == "ended"
+fails(lambda: list(relay(leaky())))
