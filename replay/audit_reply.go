@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -42,11 +41,14 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command e
 	t := a.text.Reset(decimals).Raw("{").Key("session_id").Quote(e.Session)
 	switch {
 	case e.Tool == calls.GetSnapshot.Name:
-		var snapshot engine.Snapshot
-		if err := args.DecodeKnown(text, &snapshot); err != nil {
+		var snapshot struct {
+			engine.Snapshot
+			Config jsontext.Value `json:"config"`
+		}
+		if err := json.Unmarshal(text, &snapshot); err != nil {
 			return altered(e, "its reply is no snapshot: %v", err)
 		}
-		err = checkSnapshot(a.first, e, &snapshot)
+		err = checkSnapshot(a.first, e, &snapshot.Snapshot)
 	case e.Tool == calls.Configure.Name:
 		config, _ := RunConfig(e.Start) // checkFirst has read it
 		t.Key("config").Raw(string(config.JSON())).Key("config_sha256").Quote(e.Start.ConfigHash.String())

@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -54,7 +55,7 @@ func logCommand() *cobra.Command {
 			}
 			l.query.SkipEmpty = !*empty
 			if runs || *empty || l.query.Batch != 0 || l.query.Outcome != "" {
-				return l.runs(r.Log)
+				return l.runs(r)
 			}
 			return l.events(r.Log)
 		})
@@ -165,6 +166,9 @@ type runDescription struct {
 	Source      string             `json:"source"`
 	Batch       uint64             `json:"batch,omitzero"`
 	Annotations []study.Annotation `json:"annotations,omitempty"`
+
+	StartUnchecked string         `json:"start_unchecked,omitempty"`
+	Lapsed         []replay.Lapse `json:"lapsed_start_positions,omitempty"`
 }
 
 func describeRun(run *eventlog.Run) runDescription {
@@ -182,21 +186,28 @@ func describeRun(run *eventlog.Run) runDescription {
 	return d
 }
 
-func (l *lister) runs(log *eventlog.Log) error {
-	header := "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA"
+func (l *lister) runs(r *replay.Replayer) error {
+	header := "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA\tSTART"
 	if len(l.annotations) > 0 {
 		header += "\tANNOTATIONS"
 	}
-	for run, err := range log.Runs(l.query) {
+	for run, err := range r.Log.Runs(l.query) {
 		if err != nil {
 			return err
 		}
+		start, err := r.StartOf(l.ctx, run.Number)
+		if errors.Is(err, engine.ErrNewer) {
+			start = &replay.Start{Unchecked: err.Error()}
+		} else if err != nil {
+			return err
+		}
 		d := describeRun(run)
+		d.StartUnchecked, d.Lapsed = start.Unchecked, start.Lapsed
 		d.Annotations = l.annotations[run.Number]
 		cells := []string{
 			number(run.Number), run.Started().Format(time.DateTime), run.Session,
 			withOutcome(run.Status(), run.Outcome), number(run.Steps), peak(run.Guard), number(run.Events),
-			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata),
+			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata), start.Note(),
 		}
 		if len(l.annotations) > 0 {
 			cells = append(cells, annotationsCell(d.Annotations))

@@ -23,9 +23,14 @@ func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
 	dir := filepath.Join(t.TempDir(), "rewritten")
 	forged, err := eventlog.Open(t.Context(), dir)
 	require.NoError(t, err)
+	next := uint64(1)
 	renamed := map[content.Hash]content.Hash{}
 	for e, err := range original.Events(eventlog.EventQuery{}) {
 		require.NoError(t, err)
+		for ; next < e.Seq; next++ { // a pruned event keeps its number
+			require.NoError(t, forged.Write(&eventlog.Event{Tool: "pruned"}))
+		}
+		next++
 		named := []content.Hash{e.ArgumentsBlob, e.ReplyBlob, e.Engine}
 		for _, checkpoint := range e.Checkpoints {
 			named = append(named, checkpoint.Blob)
