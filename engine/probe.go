@@ -35,6 +35,8 @@ type Measurement struct {
 	GuardedBody string
 	LimitN      float64
 	Tripped     bool
+	// Contact names, at a trip, the two bodies that pressed hardest: one that counts as guarded, then the other.
+	Contact [2]string
 	// Edited says that the state was set, and not only stepped, since the measurement before.
 	Edited bool
 }
@@ -103,6 +105,9 @@ func (p *Probe) noteChange(edited bool) {
 		p.measured, p.edited = false, p.edited || edited
 	}
 }
+
+// Edited reports whether the state was set since the latest measurement.
+func (p *Probe) Edited() bool { return p.edited }
 
 // Rewind prepares the probe for another pass.
 func (p *Probe) Rewind() { p.measured, p.edited = false, false }

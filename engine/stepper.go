@@ -177,6 +177,9 @@ func (r *stepper) record(taken int, values []float64, last bool) {
 	if r.outcome.Guarded {
 		measurement.GuardedBody, measurement.LimitN = s.Model.Bodies.Names[r.guard.body], r.guard.limitN
 	}
+	if measurement.Tripped {
+		measurement.Contact = s.hardestContact(r.guard.body)
+	}
 	r.watch.Probe.record(s, measurement, values)
 }
 

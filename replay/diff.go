@@ -61,6 +61,9 @@ type Call struct {
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
 	command   engine.Command
+	// step and state are those that it led to.
+	step  int64
+	state content.Hash
 }
 
 // StepDifference is the first number in which two runs part. Step counts in run A, and StepB in run B.
@@ -81,6 +84,7 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 			return nil, err
 		}
 		defer rec.Close()
+		r.UseAllCores(rec)
 		sides[i] = rec
 	}
 	a, b := sides[0], sides[1]
@@ -88,12 +92,21 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 	d.Config = d.listedChanges(engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
 	fromA, fromB := r.align(a, b)
 	a.From, b.From = fromA.Step, fromB.Step
-	callsA, callsB := r.callsFrom(a, fromA), r.callsFrom(b, fromB)
-	err := errors.Join(r.diffModels(d, a.Cursor, b.Cursor), d.diffCalls(callsA, callsB))
-	if err == nil {
-		d.FirstDifference, err = firstDifference(ctx, a, b)
+	agreed, err := d.diffCalls(ahead(ctx, r.callsFrom(a, fromA)), ahead(ctx, r.callsFrom(b, fromB)))
+	if err = errors.Join(err, r.diffModels(d, a.Cursor, b.Cursor)); err != nil {
+		return d, err
 	}
+	if startAlike(a, b) {
+		a.From, b.From = agreed, agreed
+	}
+	d.FirstDifference, err = firstDifference(ctx, a, b)
 	return d, err
+}
+
+// startAlike reports whether equal calls must take two runs through equal states, which then need no simulation.
+func startAlike(a, b *Recording) bool {
+	sameSetup := a.First.Start.Model == b.First.Start.Model && a.First.Start.ConfigHash == b.First.Start.ConfigHash
+	return sameSetup && a.Rules == b.Rules && a.First.State == b.First.State && a.From == 0 && b.From == 0
 }
 
 func listed[T any](d *Diff, all []T) []T {
@@ -148,25 +161,31 @@ func (r *Replayer) callsFrom(rec *Recording, origin eventlog.Origin) iter.Seq2[*
 			}
 			command, err := Command(r.Log, e)
 			arguments, _ := r.Log.Arguments(e) // Command has just read them
-			if (command != nil || err != nil) && !yield(&Call{e.Seq, e.Tool, string(arguments), command}, err) {
+			if (command != nil || err != nil) && !yield(&Call{e.Seq, e.Tool, string(arguments), command, e.Step, e.State}, err) {
 				return
 			}
 		}
 	}
 }
 
-func (d *Diff) diffCalls(callsA, callsB iter.Seq2[*Call, error]) error {
+// diffCalls returns the step up to which both runs made the same calls and recorded the same states.
+func (d *Diff) diffCalls(callsA, callsB iter.Seq2[*Call, error]) (agreed int64, err error) {
 	nextA, stopA := iter.Pull2(callsA)
 	defer stopA()
 	nextB, stopB := iter.Pull2(callsB)
 	defer stopB()
-	for {
+	for agreeing := true; ; {
 		a, errA, _ := nextA()
 		b, errB, _ := nextB()
+		if errA != nil || errB != nil || a == nil && b == nil {
+			return agreed, errors.Join(errA, errB)
+		}
+		same := a != nil && b != nil && reflect.DeepEqual(a.command, b.command)
+		agreeing = agreeing && same && a.step == b.step && a.state == b.state
 		switch {
-		case errA != nil || errB != nil || a == nil && b == nil:
-			return errors.Join(errA, errB)
-		case a != nil && b != nil && reflect.DeepEqual(a.command, b.command):
+		case agreeing:
+			agreed = a.step
+		case same:
 		case len(d.Calls) < maxListed:
 			d.Calls = append(d.Calls, newCallChange(a, b))
 		default:
@@ -211,56 +230,4 @@ func comparableArguments(arguments string) string {
 	delete(members, "session_id")
 	text, _ := json.Marshal(members, json.Deterministic(true), jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // it was just parsed
 	return string(text)
-}
-
-var errEnough = errors.New("no more rows are needed")
-
-// firstDifference re-simulates both runs side by side. Each step is taken with the control that leaves it.
-func firstDifference(ctx context.Context, a, b *Recording) (*StepDifference, error) {
-	var errs [2]error
-	rows := func(side int, rec *Recording) iter.Seq2[int64, []float64] {
-		return func(yield func(int64, []float64) bool) {
-			errs[side] = rec.Steps(ctx, func(step int64, row []float64) error {
-				if !yield(step, row) {
-					return errEnough
-				}
-				return nil
-			})
-		}
-	}
-	nextB, stopB := iter.Pull2(rows(1, b))
-	var found *StepDifference
-	var stepA, stepB int64
-	for step, rowA := range rows(0, a) {
-		otherStep, rowB, more := nextB()
-		if !more {
-			break
-		}
-		stepA, stepB = step, otherStep
-		if d := compareRows(a, b, rowA, rowB, stepA == a.To || stepB == b.To); d != nil {
-			found = &StepDifference{stepA, stepB, d.Field, d.A, d.B}
-			break
-		}
-	}
-	stopB()
-	for side, rec := range []*Recording{a, b} {
-		if errors.Is(errs[side], errEnough) {
-			errs[side] = rec.Seek(ctx, []int64{stepA, stepB}[side]) // proves what was compared
-		}
-	}
-	return found, errors.Join(errs[:]...)
-}
-
-// compareRows leaves out time, and at a run's last step, ctrl, which no longer acts.
-func compareRows(a, b *Recording, rowA, rowB []float64, last bool) *engine.Difference {
-	for i, signal := range a.Probe.Signals {
-		other := b.Probe.Signals[i]
-		if i == 0 || last && signal.Name == "ctrl" {
-			continue
-		}
-		if d := engine.CompareVectors(signal.Name, rowA[signal.Start:signal.End], rowB[other.Start:other.End]); d != nil {
-			return d
-		}
-	}
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -23,6 +22,10 @@ type Recording struct {
 	Guards []GuardSpan
 	// Marks is filled likewise, with the programs' marks and the acknowledgements.
 	Marks []eventlog.Mark
+
+	// asked is the signals as they were named. opener, if set, opens more recordings of them.
+	asked  []string
+	opener *Replayer
 }
 
 // GuardSpan is consecutive guarded calls with one body and limit. If it Tripped, that was at To.
@@ -31,6 +34,8 @@ type GuardSpan struct {
 	LimitN   float64
 	From, To int64
 	Tripped  bool
+	// Contact is a trip's, as in engine.Measurement.
+	Contact [2]string
 }
 
 // Record prepares to measure signals of a run. Close the recording after use.
@@ -49,44 +54,7 @@ func (c *Cursor) Record(signals []string) (*Recording, error) {
 		c.Close()
 		return nil, err
 	}
-	return &Recording{Cursor: c, Probe: probe, To: c.Run.Steps}, nil
-}
-
-// GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
-func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
-	for _, tool := range []*calls.Tool{calls.StepGuarded, calls.RunProgram} {
-		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
-			var bodies []string
-			if err == nil {
-				bodies, err = r.guardedBodies(e)
-			}
-			if err != nil {
-				return nil, err
-			}
-			for _, body := range bodies {
-				for _, kind := range kinds {
-					if signal := kind + ":" + body; !slices.Contains(signals, signal) {
-						signals = append(signals, signal)
-					}
-				}
-			}
-		}
-	}
-	return signals, nil
-}
-
-func (r *Replayer) guardedBodies(e *eventlog.Event) ([]string, error) {
-	if e.Program != nil {
-		return e.Program.Guarded, nil
-	}
-	if e.Guard == nil {
-		return nil, nil
-	}
-	command, err := Command(r.Log, e)
-	if guarded, ok := command.(*engine.StepGuarded); ok {
-		return []string{guarded.BodyName}, nil
-	}
-	return nil, err
+	return &Recording{Cursor: c, Probe: probe, To: c.Run.Steps, asked: signals}, nil
 }
 
 // Measurements passes on every measurement from From to To, as the guard makes them: a state at the
@@ -96,34 +64,49 @@ func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, m
 	if err := rec.checkRange(); err != nil {
 		return err
 	}
-	if err := rec.jumpBefore(rec.From); err != nil {
-		return err
-	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	rec.Probe.Rewind()
-	rec.Probe.Visit = func(m *engine.Measurement) {
+	measure := rec.measureAlone
+	if rec.opener != nil && rec.To == rec.Run.Steps && rec.attempt == nil {
+		measure = rec.measureInLegs
+	}
+	rec.Guards, rec.Marks = nil, nil
+	err := measure(ctx, func(m *engine.Measurement) {
 		if step := m.Steps - rec.First.Start.Steps; step >= rec.From && step <= rec.To && ctx.Err() == nil {
 			rec.noteGuard(step, m)
 			if err := visit(step, m); err != nil {
 				stop(err)
 			}
 		}
-	}
-	rec.Guards, rec.Marks = nil, nil
-	rec.probe, rec.onCommand = rec.Probe, rec.noteMarks
-	err := rec.Forward(ctx, rec.To+1)
-	if err == nil {
-		err = rec.Sim.Measure(rec.Probe)
-	}
-	rec.probe, rec.onCommand = nil, nil
-	if err == nil {
-		err = rec.prove(ctx)
-	}
+	})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+func (rec *Recording) measureAlone(ctx context.Context, visit func(*engine.Measurement)) error {
+	if err := rec.jumpBefore(rec.From); err != nil {
+		return err
+	}
+	detach := rec.attach(visit)
+	err := rec.Forward(ctx, rec.To+1)
+	if err == nil {
+		err = rec.Sim.Measure(rec.Probe)
+	}
+	detach()
+	if err != nil {
+		return err
+	}
+	return rec.prove(ctx)
+}
+
+// attach has the cursor measure, and gather Marks anew, until detach is called.
+func (rec *Recording) attach(visit func(*engine.Measurement)) (detach func()) {
+	rec.Probe.Rewind()
+	rec.Probe.Visit, rec.Marks = visit, nil
+	rec.probe, rec.onCommand = rec.Probe, rec.noteMarks
+	return func() { rec.probe, rec.onCommand = nil, nil }
 }
 
 func (rec *Recording) checkRange() error {
@@ -140,7 +123,7 @@ func (rec *Recording) noteGuard(step int64, m *engine.Measurement) {
 	if m.GuardedBody == "" {
 		return
 	}
-	span := GuardSpan{m.GuardedBody, m.LimitN, step, step, m.Tripped}
+	span := GuardSpan{m.GuardedBody, m.LimitN, step, step, m.Tripped, m.Contact}
 	if last := len(rec.Guards) - 1; last >= 0 {
 		before := rec.Guards[last]
 		if before.Body == span.Body && before.LimitN == span.LimitN && !before.Tripped && before.To >= step-1 {

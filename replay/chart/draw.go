@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // The layout, in pixels. A panel is its caption, its plotting area and its tick labels.
@@ -43,11 +44,11 @@ func (f *Figure) PNG(heading string) ([]byte, error) {
 	if len(panels) == 0 {
 		return nil, errors.New("there is nothing to plot; name a signal besides time")
 	}
-	picture, err := newRaster(figureWidth, rowHeight+height(panels))
+	picture, err := newRaster(figureWidth, rowHeight+f.height(panels))
 	if err != nil {
 		return nil, err
 	}
-	picture.text(point{areaLeft, rowHeight}, headingType, start, heading)
+	picture.text(point{areaLeft, rowHeight}, headingType, start, wording.Printable(heading))
 	f.draw(picture, panels, rowHeight)
 	var encoded bytes.Buffer
 	err = cmp.Or(picture.err, picture.EncodePNG(&encoded))
@@ -56,28 +57,37 @@ func (f *Figure) PNG(heading string) ([]byte, error) {
 
 // SVG draws the figure as an svg element, in which all text is escaped.
 func (f *Figure) SVG() []byte {
-	panels, drawing := f.panels(), &vector{}
-	fmt.Fprintf(drawing, `<svg viewBox="0 0 %d %d" fill="%s" stroke-linejoin="round">`, figureWidth, height(panels), ink)
+	panels := f.panels()
+	drawing := newVector(figureWidth, f.height(panels))
 	f.draw(drawing, panels, 0)
-	drawing.WriteString("</svg>")
-	return drawing.Bytes()
+	return drawing.finish()
 }
 
-func height(panels []panel) int { return len(panels)*panelHeight + rowHeight }
+func (f *Figure) height(panels []panel) int {
+	return f.flagsHeight() + len(panels)*panelHeight + rowHeight
+}
+
+func (f *Figure) steps() interval {
+	return interval{float64(f.rec.From), float64(max(f.rec.To, f.rec.From+1))}
+}
 
 func (f *Figure) draw(s surface, panels []panel, top float64) {
-	trips := f.rec.Trips()
+	f.drawFlags(s, top)
+	top += float64(f.flagsHeight())
 	for _, p := range panels {
 		s.text(point{areaLeft, top + captionHeight - 9}, captionType, start, p.caption())
 		limits := f.limits(p.guarded)
-		a := &axes{surface: s, top: top + captionHeight, x: interval{float64(f.rec.From), float64(max(f.rec.To, f.rec.From+1))}, y: p.scale(limits)}
+		a := &axes{surface: s, top: top + captionHeight, x: f.steps(), y: p.scale(limits)}
 		a.drawFrame()
-		f.drawTrips(a, trips)
+		f.drawMarks(a, content.PhaseMark, "mark")
+		f.drawTrips(a)
+		f.drawMarks(a, content.AcknowledgeMark, "acknowledgement")
 		a.drawLimits(limits)
 		a.drawCurves(p)
 		top += panelHeight
 	}
-	s.text(point{(areaLeft + areaRight) / 2, top + smallType + 2}, smallType, middle, fmt.Sprintf("step (%g s each)", f.rec.Sim.Timestep()))
+	label := fmt.Sprintf("step (%g s each)", f.rec.Sim.Timestep())
+	s.text(point{(areaLeft + areaRight) / 2, top + smallType + 2}, smallType, middle, label)
 }
 
 func (p panel) caption() string {
@@ -110,12 +120,17 @@ func (p panel) scale(limits []replay.GuardSpan) interval {
 			y.high = max(y.high, span.LimitN)
 		}
 	}
-	if y == (interval{}) {
+	return y.widened()
+}
+
+// widened leaves room at both ends.
+func (i interval) widened() interval {
+	if i == (interval{}) {
 		return interval{-1, 1}
 	}
 	// A span that is only rounding noise would have ticks that cannot be told apart.
-	room := max(0.06*(y.high-y.low), 1e-4*math.Abs(y.high), 1e-12)
-	return interval{y.low - room, y.high + room}
+	room := max(0.06*(i.high-i.low), 1e-4*math.Abs(i.high), 1e-12)
+	return interval{i.low - room, i.high + room}
 }
 
 // ticks gives at most most+1 multiples of 1, 2 or 5 times a power of ten, no closer than least.
@@ -144,9 +159,14 @@ type axes struct {
 	legendRows int
 }
 
-func (a *axes) pixel(p point) point {
+// across is how far to the right a step lies.
+func across(steps interval, step float64) float64 {
 	const inset = 8 // so that a trip at either end stands clear of the frame
-	return point{areaLeft + inset + (areaRight-areaLeft-2*inset)*a.x.fraction(p.X), a.top + areaHeight*(1-a.y.fraction(p.Y))}
+	return areaLeft + inset + (areaRight-areaLeft-2*inset)*steps.fraction(step)
+}
+
+func (a *axes) pixel(p point) point {
+	return point{across(a.x, p.X), a.top + areaHeight*(1-a.y.fraction(p.Y))}
 }
 
 func (a *axes) drawFrame() {
@@ -165,7 +185,7 @@ func (a *axes) drawFrame() {
 }
 
 func (a *axes) addToLegend(pen pen, label string) {
-	y := a.top + 6 + float64(a.legendRows)*(smallType+4)
+	y := a.top + 6 + float64(a.legendRows)*(smallType+2)
 	a.line(pen, point{areaRight + 10, y}, point{areaRight + 28, y})
 	a.text(point{areaRight + 33, y + smallType/3}, smallType, start, label)
 	a.legendRows++
@@ -191,7 +211,8 @@ func (a *axes) drawLimits(spans []replay.GuardSpan) {
 	}
 	limits := interval{math.Inf(1), 0}
 	for _, span := range spans {
-		if limits = (interval{min(limits.low, span.LimitN), max(limits.high, span.LimitN)}); span.LimitN <= a.y.high {
+		limits = interval{min(limits.low, span.LimitN), max(limits.high, span.LimitN)}
+		if span.LimitN <= a.y.high {
 			from, to := a.pixel(point{float64(span.From), span.LimitN}), a.pixel(point{float64(span.To), span.LimitN})
 			wider := max(2*dashLength+dashGap-(to.X-from.X), 0) / 2 // so that a span of no steps shows
 			a.line(limitPen, point{from.X - wider, from.Y}, point{to.X + wider, to.Y})
@@ -204,17 +225,5 @@ func (a *axes) drawLimits(spans []replay.GuardSpan) {
 	}
 	if limits.high > a.y.high {
 		a.addToLegend(pen{colour: "#fff", width: 1}, "(above the scale)")
-	}
-}
-
-func (f *Figure) drawTrips(a *axes, trips []replay.GuardSpan) {
-	for _, trip := range slices.CompactFunc(slices.Clone(trips), func(a, b replay.GuardSpan) bool { return f.share(a.To) == f.share(b.To) }) {
-		a.line(tripPen, a.pixel(point{float64(trip.To), a.y.low}), a.pixel(point{float64(trip.To), a.y.high}))
-	}
-	switch {
-	case len(trips) == 1:
-		a.addToLegend(tripPen, fmt.Sprintf("trip at step %d", trips[0].To))
-	case len(trips) > 1:
-		a.addToLegend(tripPen, fmt.Sprintf("%d trips, first at %d", len(trips), trips[0].To))
 	}
 }

@@ -1,4 +1,4 @@
-// Package chart draws a recording's signals against the step, with force limits and trips marked.
+// Package chart draws a recording's signals against the step, with force limits, trips and marks.
 // It keeps the lowest and the highest value in each equal share of the steps, so a run of any
 // length takes the same memory and no peak is lost.
 //
@@ -14,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // Figure collects a recording's measurements, and draws a panel for each signal but time.
@@ -25,6 +26,11 @@ type Figure struct {
 }
 
 type point struct{ X, Y float64 }
+
+// outdoes chooses the peak as a trace does: the value furthest from zero, and of equals the earliest.
+func (p point) outdoes(peak point) bool {
+	return cmp.Or(cmp.Compare(math.Abs(p.Y), math.Abs(peak.Y)), cmp.Compare(peak.X, p.X)) > 0
+}
 
 type extremes struct{ low, high point }
 
@@ -77,7 +83,7 @@ func (f *Figure) curve(column int, label string) curve {
 			slices.Reverse(pair)
 		}
 		for _, p := range slices.Compact(pair) {
-			if len(c.points) == 0 || math.Abs(p.Y) > math.Abs(c.peak.Y) {
+			if len(c.points) == 0 || p.outdoes(c.peak) {
 				c.peak = p
 			}
 			c.low, c.high = min(c.low, p.Y), max(c.high, p.Y)
@@ -120,11 +126,14 @@ func (f *Figure) panels() (panels []panel) {
 func (f *Figure) panel(title, unit string, first int, labels []string) panel {
 	p := panel{title: title, unit: unit}
 	for i, label := range labels {
-		if c := f.curve(first+i, short(label)); len(c.points) > 0 {
-			if p.curves = append(p.curves, c); len(p.curves) == 1 || math.Abs(c.peak.Y) > math.Abs(p.highest.peak.Y) {
-				p.highest = c
-			}
+		c := f.curve(first+i, short(label))
+		if len(c.points) == 0 {
+			continue
 		}
+		if len(p.curves) == 0 || c.peak.outdoes(p.highest.peak) {
+			p.highest = c
+		}
+		p.curves = append(p.curves, c)
 	}
 	if len(p.curves) > len(palette) {
 		interest := func(c curve) float64 {
@@ -158,18 +167,18 @@ func short(name string) string { return shortened(name, labelLetters) }
 
 // shortened fits a user's name on one line, and keeps both ends, since similar names often differ at the last.
 func shortened(name string, most int) string {
-	letters := []rune(strings.Join(strings.Fields(name), " "))
+	letters := []rune(wording.Printable(strings.Join(strings.Fields(name), " ")))
 	if len(letters) > most {
 		return string(letters[:most/2]) + "…" + string(letters[len(letters)-most/2:])
 	}
 	return string(letters)
 }
 
-// limits returns the spans in which a body was guarded. Of
+// limits returns the spans in which a body was guarded with a finite limit. Of
 // several that lie within one share it keeps the first, and the first that tripped.
 func (f *Figure) limits(body string) (spans []replay.GuardSpan) {
 	for _, span := range f.rec.Guards {
-		if span.Body != body {
+		if span.Body != body || math.IsInf(span.LimitN, 0) {
 			continue
 		}
 		if n := len(spans); n == 0 || f.share(spans[n-1].To) != f.share(span.To) || span.Tripped && !spans[n-1].Tripped {

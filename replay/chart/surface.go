@@ -76,8 +76,16 @@ func (r *raster) text(at point, size float64, align anchor, text string) {
 	r.DrawStringAnchored(text, at.X, at.Y, map[anchor]float64{middle: 0.5, end: 1}[align], 0)
 }
 
-// vector collects the children of an svg element.
+// vector is an svg element.
 type vector struct{ bytes.Buffer }
+
+func newVector(width, height int) *vector {
+	v := &vector{}
+	fmt.Fprintf(v, `<svg viewBox="0 0 %d %d" fill="%s" stroke-linejoin="round">`, width, height, ink)
+	return v
+}
+
+func (v *vector) finish() []byte { return append(v.Bytes(), "</svg>"...) }
 
 func (p pen) attributes() string {
 	text := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="%g"`, p.colour, p.width)

@@ -58,8 +58,10 @@ func (c Choice) Find(r *replay.Replayer) (*Part, error) {
 	batches, err := c.findRuns(part)
 	for _, number := range batches {
 		batch, unread := study.Read(r.Log, number)
-		if err = cmp.Or(err, unread); unread == nil {
+		if unread == nil {
 			part.Batches = append(part.Batches, batch.Only(part.Runs))
+		} else if r.Log.Damage() == nil { // a salvaged log still gives up its sound trials
+			err = cmp.Or(err, unread)
 		}
 	}
 	if err == nil && len(part.Runs)+len(part.Batches) == 0 {

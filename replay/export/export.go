@@ -83,7 +83,7 @@ func Write(ctx context.Context, w io.Writer, logs []*replay.Replayer, o Options)
 	}
 	written.Studies = Studies(parts)
 	if o.Format != Bundle {
-		return written, writeTable(ctx, w, parts, o)
+		return written, writeTable(ctx, w, &table{Options: o, parts: parts, studies: written.Studies})
 	}
 	key, err := o.Key()
 	if err != nil {

@@ -5,10 +5,12 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // The writer holds one row group and a page of each column, so both are sized by the table's width.
@@ -18,72 +20,112 @@ const (
 	leastPageBytes  = 4 << 10
 )
 
-// WriteParquet writes the rows, compressed with Zstandard. A signal that a run lacks is null.
-// The footer has the log's size and root hash.
-func (t *Table) WriteParquet(ctx context.Context, w io.Writer) error {
-	head, err := t.replayer.Log.Head()
+// writeParquet writes the rows, compressed with Zstandard. A missing cell is null.
+func (t *table) writeParquet(ctx context.Context, w io.Writer) error {
+	footer, err := t.footer()
 	if err != nil {
 		return err
 	}
 	schema := t.schema()
 	width := len(schema.Fields())
-	out := parquet.NewWriter(w, schema, parquet.Compression(&parquet.Zstd), parquet.CreatedBy("mujoco-mcp", replay.Version, ""),
-		parquet.MaxRowsPerRowGroup(int64(cellsInRowGroup/width+1)), parquet.PageBufferSize(max(allPagesBytes/width, leastPageBytes)),
-		parquet.KeyValueMetadata("log_size", strconv.FormatUint(head.Size, 10)), parquet.KeyValueMetadata("log_root_sha256", head.Root.String()))
-	const batchRows = 64
-	cells, batch := make([]parquet.Value, 0, batchRows*width), make([]parquet.Row, 0, batchRows)
-	flush := func() error {
-		_, err := out.WriteRows(batch)
-		cells, batch = cells[:0], batch[:0]
-		return err
-	}
-	err = t.each(ctx, func(r *row) error {
-		cells = r.appendValues(cells)
-		if batch = append(batch, cells[len(cells)-width:]); len(batch) < batchRows {
-			return nil
+	out := parquet.NewWriter(w, append(footer, schema,
+		parquet.Compression(&parquet.Zstd),
+		parquet.CreatedBy("mujoco-mcp", replay.Version, ""),
+		parquet.MaxRowsPerRowGroup(int64(cellsInRowGroup/width+1)),
+		parquet.PageBufferSize(max(allPagesBytes/width, leastPageBytes)))...)
+	var cells []parquet.Value
+	for b, err := range t.blocks(ctx) {
+		if err == nil {
+			cells = t.appendValues(cells[:0], b)
+			_, err = out.WriteRows(slices.Collect(slices.Chunk(parquet.Row(cells), width)))
 		}
-		return flush()
-	})
-	if err == nil {
-		err = flush()
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	return out.Close()
 }
 
-func (r *row) appendValues(cells []parquet.Value) []parquet.Value {
-	const required, null, present = 0, 0, 1 // definition levels
-	first := len(cells)
-	add := func(value parquet.Value, level int) { cells = append(cells, value.Level(0, level, len(cells)-first)) }
-	add(parquet.Int64Value(r.run), required)
-	add(parquet.Int64Value(r.step), required)
-	add(parquet.BooleanValue(r.tripped), required)
-	for _, place := range r.places {
-		if place == absent {
-			add(parquet.NullValue(), null)
-		} else {
-			add(parquet.DoubleValue(r.values[place]), present)
+// footer has each log's size and root hash, and a line for each study that says which trials the table has.
+func (t *table) footer() ([]parquet.WriterOption, error) {
+	var sizes, roots, studies []string
+	for _, part := range t.parts {
+		head, err := part.Log.Head()
+		if err != nil {
+			return nil, err
+		}
+		sizes, roots = append(sizes, strconv.FormatUint(head.Size, 10)), append(roots, head.Root.String())
+	}
+	for _, study := range t.studies {
+		studies = append(studies, wording.Printable(study.String()))
+	}
+	return []parquet.WriterOption{
+		parquet.KeyValueMetadata("log_size", strings.Join(sizes, ",")),
+		parquet.KeyValueMetadata("log_root_sha256", strings.Join(roots, ",")),
+		parquet.KeyValueMetadata("studies", strings.Join(studies, "\n")),
+	}, nil
+}
+
+// The definition levels of a value.
+const required, null, present = 0, 0, 1
+
+func (t *table) appendValues(cells []parquet.Value, b *block) []parquet.Value {
+	first := 0
+	if !t.PerTrial {
+		first = keyColumns + len(b.places)
+	}
+	facts := make([]parquet.Value, len(b.facts))
+	for i, fact := range b.facts {
+		if facts[i] = parquet.NullValue().Level(0, null, first+i); fact != nil {
+			facts[i] = parquet.ValueOf(fact).Level(0, present, first+i)
 		}
 	}
-	for _, text := range r.provenance {
-		add(parquet.ValueOf(text), required)
+	if t.PerTrial {
+		return append(cells, facts...)
+	}
+	for _, step := range b.steps {
+		cells = append(cells,
+			parquet.Int64Value(b.run).Level(0, required, 0),
+			parquet.Int64Value(step.number).Level(0, required, 1),
+			parquet.BooleanValue(step.tripped).Level(0, required, 2))
+		for i, place := range b.places {
+			if place == absent {
+				cells = append(cells, parquet.NullValue().Level(0, null, keyColumns+i))
+			} else {
+				cells = append(cells, parquet.DoubleValue(step.values[place]).Level(0, present, keyColumns+i))
+			}
+		}
+		cells = append(cells, facts...)
 	}
 	return cells
 }
 
-func (t *Table) schema() *parquet.Schema {
-	nodes := slices.Concat(
-		[]parquet.Node{parquet.Int(64), parquet.Int(64), parquet.Leaf(parquet.BooleanType)},
-		slices.Repeat([]parquet.Node{parquet.Optional(parquet.Leaf(parquet.DoubleType))}, len(t.columns)),
-		slices.Repeat([]parquet.Node{parquet.Encoded(parquet.String(), &parquet.RLEDictionary)}, len(provenanceColumns)))
+func (t *table) schema() *parquet.Schema {
 	root := orderedGroup{Group: parquet.Group{}}
-	for i, name := range t.header() {
-		root.Group[name] = nodes[i]
-		root.fields = append(root.fields, parquet.Group{name: nodes[i]}.Fields()...)
+	for i, column := range t.columns() {
+		name, node := wording.Printable(column.name), column.kind.node()
+		if t.PerTrial || i >= keyColumns {
+			node = parquet.Optional(node)
+		}
+		root.Group[name] = node
+		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
+	}
+	if t.PerTrial {
+		return parquet.NewSchema("trials", root)
 	}
 	return parquet.NewSchema("steps", root)
+}
+
+func (k kind) node() parquet.Node {
+	switch k {
+	case integer:
+		return parquet.Int(64)
+	case float:
+		return parquet.Leaf(parquet.DoubleType)
+	case truth:
+		return parquet.Leaf(parquet.BooleanType)
+	}
+	return parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
 }
 
 // orderedGroup keeps its fields' order, where a Group sorts them by name.

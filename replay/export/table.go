@@ -9,167 +9,174 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
-var (
-	defaultSignals    = []string{"qpos", "qvel", "ctrl", "sensors"}
-	keyColumns        = []string{"run", "step", "tripped"}
-	provenanceColumns = []string{"session_id", "source", "metadata", "config", "model_sha256", "config_sha256", "code_sha256", "engine", "last_event_sha256"}
-)
+var defaultSignals = []string{"qpos", "qvel", "ctrl", "sensors"}
 
-// Table is runs and their columns. Its rows are re-simulated while they are written, in flat memory.
-type Table struct {
-	// Progress, if not nil, is told how many rows are done.
-	Progress func(done, total int64)
+// keyColumns counts run, step and tripped.
+const keyColumns = 3
 
-	replayer *replay.Replayer
-	runs     []plannedRun
-	rows     int64
-	// columns is the union of the runs' signal columns.
-	columns []string
+// table is runs and their columns. Its rows are re-simulated while they are written, in flat memory.
+// A table of steps has the key columns, the signals, then the facts; a table of trials has facts only.
+type table struct {
+	Options
+	parts   []*Part
+	studies []*study.Batch
+	entries []*entry
+	rows    int64
+	// signals is the union of the runs' signal columns.
+	signals []string
+	facts   []column
 }
 
-type plannedRun struct {
-	number  uint64
+// entry is one run, or a trial that could not start.
+type entry struct {
+	part *Part
+	// run is nil for such a trial. trial and study are nil outside a batch.
+	run   *eventlog.Run
+	trial *study.Trial
+	study *study.Batch
+	// signals are as they were named.
 	signals []string
 }
 
-// Plan finds the columns that the runs have among them. Without signals it takes the
-// state, the control, the sensors, and the load and the wrench of each guarded body.
-func Plan(ctx context.Context, r *replay.Replayer, runs []uint64, signals []string) (*Table, error) {
-	t := &Table{replayer: r}
-	// Columns are grouped by signal, in order of first use.
-	signalRank, columnRank := map[string]int{}, map[string]int{}
-	for _, number := range runs {
-		run := plannedRun{number, signals}
-		if len(signals) == 0 {
-			guarded, err := r.GuardedSignals(number, "load", "wrench")
-			if err != nil {
-				return nil, err
+func writeTable(ctx context.Context, w io.Writer, t *table) error {
+	if err := t.findEntries(); err != nil {
+		return err
+	}
+	if err := t.findSignals(ctx); err != nil {
+		return err
+	}
+	t.facts = t.factColumns()
+	if t.Format == CSV {
+		return t.writeCSV(ctx, w)
+	}
+	return t.writeParquet(ctx, w)
+}
+
+// findEntries keeps the runs in the order in which they were chosen, but puts each study's trials in its own order.
+func (t *table) findEntries() error {
+	type key struct {
+		log *eventlog.Log
+		run uint64
+	}
+	trials, partOf := map[key]*entry{}, map[*eventlog.Log]*Part{}
+	for _, part := range t.parts {
+		partOf[part.Log] = part
+	}
+	for _, batch := range t.studies {
+		for _, trial := range batch.Trials {
+			e := &entry{part: partOf[trial.Log], trial: trial, study: batch}
+			trials[key{trial.Log, trial.Run}] = e
+			if trial.Run == 0 && t.PerTrial && len(t.Runs) == 0 {
+				t.entries = append(t.entries, e)
 			}
-			run.signals = slices.Concat(defaultSignals, guarded)
 		}
-		rec, err := r.Record(ctx, number, run.signals)
+	}
+	for _, part := range t.parts {
+		for _, number := range part.Runs {
+			e := cmp.Or(trials[key{part.Log, number}], &entry{part: part})
+			var err error
+			if e.run, err = part.Log.Run(number); err != nil {
+				return err
+			}
+			t.entries = append(t.entries, e)
+		}
+	}
+	if len(t.Runs) == 0 {
+		slices.SortStableFunc(t.entries, t.byStudy)
+	}
+	return nil
+}
+
+// byStudy puts the runs that are no trials first.
+func (t *table) byStudy(a, b *entry) int {
+	if a.study == b.study && a.study != nil {
+		return cmp.Compare(a.trial.Index, b.trial.Index)
+	}
+	return cmp.Compare(slices.Index(t.studies, a.study), slices.Index(t.studies, b.study))
+}
+
+// findSignals finds the columns that the runs have among them, grouped by signal, in order of first use.
+func (t *table) findSignals(ctx context.Context) error {
+	type layout struct {
+		model   content.Hash
+		signals string
+	}
+	known := map[layout]bool{}
+	signalRank, columnRank := map[string]int{}, map[string]int{}
+	for _, e := range t.entries {
+		if t.rows++; e.run == nil || t.PerTrial && len(t.Signals) == 0 {
+			continue
+		}
+		if !t.PerTrial {
+			t.rows += e.run.Steps
+		}
+		first, err := eventlog.First(e.part.Log.RunEvents(e.run, nil))
+		if err == nil {
+			e.signals, err = e.signalsOr(t.Signals)
+		}
 		if err != nil {
-			return nil, fmt.Errorf("run %d: %w", number, err)
+			return err
 		}
-		rec.Close()
-		if err := checkDistinct(rec.Probe); err != nil {
-			return nil, fmt.Errorf("run %d: %w", number, err)
+		key := layout{first.Start.Model, strings.Join(e.signals, "\x00")}
+		if known[key] {
+			continue
 		}
-		t.runs, t.rows = append(t.runs, run), t.rows+rec.Run.Steps+1
-		for _, signal := range rec.Probe.Signals {
+		known[key] = true
+		probe, err := e.probe(ctx)
+		if err != nil {
+			return fmt.Errorf("run %d: %w", e.run.Number, err)
+		}
+		for _, signal := range probe.Signals {
 			signalRank[signal.Name] = cmp.Or(signalRank[signal.Name], len(signalRank)+1)
 			for _, column := range signal.Columns() {
 				if columnRank[column] == 0 {
-					t.columns, columnRank[column] = append(t.columns, column), signalRank[signal.Name]
+					t.signals, columnRank[column] = append(t.signals, column), signalRank[signal.Name]
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(t.columns, func(a, b string) int { return columnRank[a] - columnRank[b] })
-	return t, nil
-}
-
-// checkDistinct catches a sensor "f[0]" beside a sensor "f" with several numbers.
-func checkDistinct(probe *engine.Probe) error {
-	sorted := slices.Sorted(slices.Values(probe.Columns()))
-	for i := 1; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-1] {
-			return fmt.Errorf("two signals give the column %q; export them one at a time", sorted[i])
-		}
-	}
+	slices.SortStableFunc(t.signals, func(a, b string) int { return columnRank[a] - columnRank[b] })
 	return nil
 }
 
-func (t *Table) header() []string { return slices.Concat(keyColumns, t.columns, provenanceColumns) }
-
-// row is one step. It is valid until the next.
-type row struct {
-	run, step int64
-	tripped   bool
-	// places gives, for each of the table's signal columns, an index into values, or absent.
-	places     []int
-	values     []float64
-	provenance []string
+// signalsOr defaults to the state, the control, the sensors, and the load and the wrench of each guarded body.
+func (e *entry) signalsOr(asked []string) ([]string, error) {
+	if len(asked) > 0 {
+		return asked, nil
+	}
+	guarded, err := e.part.GuardedSignals(e.run.Number, "load", "wrench")
+	return slices.Concat(defaultSignals, guarded), err
 }
 
-const absent = -1
-
-// each passes on every row. A run's first has step 0. The rows are proven only once it returns nil.
-func (t *Table) each(ctx context.Context, visit func(*row) error) error {
-	const rowsBetweenReports = 1024
-	var done int64
-	for _, run := range t.runs {
-		err := t.eachOfRun(ctx, run, func(r *row) error {
-			if done++; done%rowsBetweenReports == 0 && t.Progress != nil {
-				t.Progress(done, t.rows)
-			}
-			return visit(r)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *Table) eachOfRun(ctx context.Context, run plannedRun, visit func(*row) error) error {
-	rec, err := t.replayer.Record(ctx, run.number, run.signals)
-	if err != nil {
-		return err
-	}
-	defer rec.Close()
-	r := &row{run: int64(run.number), places: t.places(rec.Probe)}
-	if r.provenance, err = t.provenance(rec); err != nil {
-		return err
-	}
-	return rec.Steps(ctx, func(step int64, values []float64) error {
-		second := r.values != nil && r.step == step
-		r.step, r.values, r.tripped = step, values, rec.TrippedAt(step) && !second
-		return visit(r)
-	})
-}
-
-func (t *Table) places(probe *engine.Probe) []int {
-	own := make(map[string]int, probe.Width)
-	for i, column := range probe.Columns() {
-		own[column] = i
-	}
-	places := make([]int, len(t.columns))
-	for i, column := range t.columns {
-		var found bool
-		if places[i], found = own[column]; !found {
-			places[i] = absent
-		}
-	}
-	return places
-}
-
-// provenance gives a run's cells for provenanceColumns.
-func (t *Table) provenance(rec *replay.Recording) ([]string, error) {
-	build, err := replay.RecordedBuild(t.replayer.Log, rec.First.Engine)
+// probe refuses a sensor "f[0]" beside a sensor "f" with several numbers.
+func (e *entry) probe(ctx context.Context) (*engine.Probe, error) {
+	rec, err := e.part.Record(ctx, e.run.Number, e.signals)
 	if err != nil {
 		return nil, err
 	}
-	start := rec.First.Start
-	return []string{
-		rec.Run.Session, "sim", cmp.Or(start.Metadata, "{}"), start.Config, start.Model.String(), start.ConfigHash.String(), build.Code.String(),
-		strings.Join([]string{"MuJoCo", build.Engine.MuJoCoVersion, build.Engine.Platform}, " "), rec.Run.LastHash.String(),
-	}, nil
+	rec.Close()
+	sorted := slices.Sorted(slices.Values(rec.Probe.Columns()))
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-1] {
+			return nil, fmt.Errorf("two signals give the column %q; export them one at a time", sorted[i])
+		}
+	}
+	return rec.Probe, nil
 }
 
-func writeTable(ctx context.Context, w io.Writer, parts []*Part, o Options) error {
-	if len(parts) > 1 || o.PerTrial {
-		return fmt.Errorf("a table of several logs, or with a row for each trial, cannot be written yet")
+// columns lists them all, in order.
+func (t *table) columns() []column {
+	if t.PerTrial {
+		return t.facts
 	}
-	table, err := Plan(ctx, parts[0].Replayer, parts[0].Runs, o.Signals)
-	if err != nil {
-		return err
+	columns := []column{{name: "run", kind: integer}, {name: "step", kind: integer}, {name: "tripped", kind: truth}}
+	for _, name := range t.signals {
+		columns = append(columns, column{name: name, kind: float})
 	}
-	if table.Progress = o.Progress; o.Format == CSV {
-		return table.WriteCSV(ctx, w)
-	}
-	return table.WriteParquet(ctx, w)
+	return append(columns, t.facts...)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -11,18 +12,16 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 var soft, number = h.Class("soft"), h.Class("number")
 
 // excerpt shortens text that may be anyone's, and shows the characters that would hide or reorder it.
 func excerpt(text string, mostBytes int) g.Node {
-	return g.Text(strings.Map(func(r rune) rune {
-		if !unicode.IsSpace(r) && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, args.ClipTo(text, mostBytes)))
+	return g.Text(wording.Printable(args.ClipTo(text, mostBytes)))
 }
 
 func text(text string) g.Node { return excerpt(text, 1000) }
@@ -31,47 +30,122 @@ func textf(format string, values ...any) g.Node { return text(fmt.Sprintf(format
 
 func code(value string) g.Node { return h.Code(text(value)) }
 
-// tag is a label that is coloured by a status or a verdict.
-func tag(kind, label string) g.Node {
-	return h.Span(h.Class("tag "+kind), text(strings.ReplaceAll(label, "_", " ")))
+// tone is a class that colours something. Only a program's own success is green: a sound record says nothing of the experiment.
+type tone string
+
+const (
+	neutral tone = "neutral"
+	good    tone = "good"
+	warning tone = "warning"
+	bad     tone = "bad"
+)
+
+var inks = map[tone]string{neutral: "#52606d", good: "#14866d", warning: "#d97a00", bad: "#c81e1e"}
+
+func toneOf(ending string) tone {
+	switch ending {
+	case study.Success:
+		return good
+	case eventlog.StatusOK:
+		return neutral
+	case eventlog.StatusError:
+		return bad
+	}
+	return warning
 }
 
-func anchor(run *Run) string { return fmt.Sprint("run-", run.Number) }
+func tag(t tone, label string) g.Node { return h.Span(h.Class("tag "+string(t)), excerpt(label, 60)) }
 
-// link is a run's number, which leads to its section if it has one.
-func link(run *Run) g.Node {
-	if run.Detail == nil {
-		return textf("%d", run.Number)
+func endingTag(ending string) g.Node { return tag(toneOf(ending), ending) }
+
+// resultTags gives the outcome its colour, and the status only where it adds something.
+func resultTags(result *study.Trial) g.Node {
+	if result == nil {
+		return nil
 	}
-	return h.A(h.Href("#"+anchor(run)), textf("%d", run.Number))
+	wentOn := result.Status == eventlog.StatusTripped && result.Outcome != ""
+	return g.Group{endingTag(result.Ending()), g.If(wentOn, h.Small(soft, text(" with a trip")))}
+}
+
+func verdictTone(verdict string) tone {
+	switch verdict {
+	case replay.Identical:
+		return neutral
+	case replay.DifferentEngine:
+		return warning
+	}
+	return bad
+}
+
+func verdictTag(prefix, verdict string) g.Node {
+	return tag(verdictTone(verdict), prefix+strings.ReplaceAll(verdict, "_", " "))
+}
+
+func (r *run) anchor() string {
+	if r.record.place == 0 {
+		return fmt.Sprint("run-", r.Number)
+	}
+	return fmt.Sprintf("run-%d-%d", r.record.place, r.Number)
+}
+
+// link leads to a run's section, if there is a run and it has one.
+func link(to *run, label string) g.Node {
+	if to == nil || to.detail == nil {
+		return text(label)
+	}
+	return h.A(h.Href("#"+to.anchor()), text(label))
 }
 
 func table(class string, heads, rows g.Node) g.Node {
 	return h.Div(h.Class("scroll"), h.Table(h.Class(class), h.THead(h.Tr(heads)), h.TBody(rows)))
 }
 
-func head(name string) g.Node { return h.Th(text(name)) }
+func head(name string) g.Node { return h.Th(excerpt(name, 60)) }
 
-func numberHead(name string) g.Node { return h.Th(number, text(name)) }
+func numberHead(name string) g.Node { return h.Th(number, excerpt(name, 60)) }
 
-func forceCell(guard *eventlog.Guard) g.Node {
-	if guard == nil {
-		return h.Td()
+func countCell[N int | int64 | uint64](n N) g.Node { return h.Td(number, textf("%d", n)) }
+
+func valueCell(value float64) g.Node {
+	if math.Abs(value) >= 1e4 && math.Abs(value) < 1e9 {
+		return h.Td(number, textf("%.0f", value))
 	}
-	return h.Td(number, h.Title(fmt.Sprint(guard.PeakN)), textf("%.3f", guard.PeakN))
+	return h.Td(number, textf("%.4g", value))
 }
 
-func counted[N int | int64 | uint64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
+func forceCell(newtons float64) g.Node {
+	return h.Td(number, h.Title(fmt.Sprint(newtons)), textf("%.3f", newtons))
+}
+
+func barCell(t tone, fraction float64) g.Node {
+	return h.Td(h.Class("bar"), h.Span(h.Style(fmt.Sprintf("width:%.0f%%;background:%s", 100*fraction, inks[t]))))
+}
+
+// percent never rounds to none or all.
+func percent(fraction float64) string {
+	if fraction > 0 && fraction < 0.01 || fraction > 0.99 && fraction < 1 {
+		return fmt.Sprintf("%.2f%%", min(max(100*fraction, 0.01), 99.99))
 	}
-	return fmt.Sprint(n, " ", noun)
+	return fmt.Sprintf("%.0f%%", 100*fraction)
+}
+
+func fact(name string, value g.Node) g.Node { return g.Group{h.Dt(text(name)), h.Dd(value)} }
+
+// folded is open at first only if it is short.
+func folded(short bool, title string, content ...g.Node) g.Node {
+	return h.Details(g.If(short, g.Attr("open")), h.Summary(text(title)), g.Group(content))
+}
+
+func bullets(lines []string) g.Node {
+	return h.Ul(g.Map(lines, func(line string) g.Node { return h.Li(text(sentence(line))) }))
 }
 
 func date(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
+// sentence leaves a file's name as it is.
 func sentence(text string) string {
-	if text == "" || text[0] > unicode.MaxASCII {
+	word, _, _ := strings.Cut(text, " ")
+	if text == "" || text[0] > unicode.MaxASCII || strings.Contains(word, ".") {
 		return text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]

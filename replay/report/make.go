@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
@@ -20,59 +24,106 @@ type Options struct {
 	Unopened []*verify.Verdict
 	// Signals are plotted beside the guarded loads, in place of qpos.
 	Signals []string
-	// Draw makes the pictures. Camera is the one that it uses, if any, which the models must have.
+	// Draw, if not nil, makes the pictures. Camera is the one that it uses, if any, which the models must have.
 	Draw   DrawFunc
 	Camera string
 	// Progress, if not nil, is told how many runs are done.
 	Progress func(done, total int64)
 }
 
-// Make verifies logs, and replays and describes the chosen runs. What is wrong with the record goes into the report.
+// DrawFunc returns a PNG of a state, of FrameWidth by FrameHeight pixels.
+type DrawFunc func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error)
+
+// Make verifies logs, and replays and describes the chosen runs. What is wrong with the record goes into
+// the report, and is no error. The report needs the logs no more.
 func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, error) {
-	if len(logs)+len(o.Unopened) != 1 {
-		return nil, errors.New("a report of several logs cannot be written yet")
-	}
-	if len(logs) == 0 {
-		return &Report{Record: filepath.Base(o.Unopened[0].Path), Verification: Verification{Findings: o.Unopened[0].Findings()}}, nil
+	if err := o.Check(len(logs) + len(o.Unopened)); err != nil {
+		return nil, err
 	}
 	o.Verifier.Only = o.Runs
-	verdict, err := o.Verifier.Verify(ctx, logs[0])
+	r := &Report{options: o}
+	var parts []*export.Part
+	for _, log := range logs {
+		part, err := r.addRecord(ctx, log)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	for _, verdict := range o.Unopened {
+		r.records = append(r.records, &record{Verdict: verdict})
+	}
+	for i, record := range r.records {
+		record.name = filepath.Base(record.Path)
+		if len(r.records) > 1 {
+			record.place = i + 1
+		}
+	}
+	if err := r.checkNames(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.inParallel(ctx, r.runs, judge); err != nil {
+		return nil, err
+	}
+	r.addStudies(export.Studies(parts))
+	return r, r.inParallel(ctx, r.chooseSections(), r.describe)
+}
+
+func (r *Report) addRecord(ctx context.Context, log *replay.Replayer) (*export.Part, error) {
+	verdict, err := r.options.Verifier.Verify(ctx, log)
 	if err != nil {
 		return nil, err
 	}
-	part, err := o.Find(logs[0])
-	if err != nil && (verdict.OK || !errors.As(err, new(*eventlog.Damage))) {
-		return nil, err
-	}
-	r := &Report{Record: filepath.Base(verdict.Path)}
-	r.Verification = Verification{verdict.OK, verdict.SignerChecked || verdict.SealedEvents > 0, verdict.Findings()}
-	if o.Progress == nil {
-		o.Progress = func(int64, int64) {}
-	}
-	return r, r.Examine(ctx, logs[0], part.Runs, o.Draw, o.Progress)
-}
-
-// Verdict is on the record, and not on the experiment: replay.Identical, Diverged or DifferentEngine.
-func (r *Report) Verdict() string {
-	verdict := replay.Identical
-	for _, run := range r.Unreproduced() {
-		if verdict != replay.Diverged {
-			verdict = run.Verdict
+	part, unfound := r.options.Find(log)
+	ends, unended := study.Ends(log.Log)
+	remarks, unremarked := study.AnnotationsBySubject(log.Log)
+	for _, err := range []error{unfound, unended, unremarked} {
+		damage, damaged := errors.AsType[*eventlog.Damage](err)
+		if err != nil && !damaged {
+			return nil, err
+		}
+		if damaged && verdict.OK {
+			verdict.OK, verdict.Problem = false, damage.Error()
 		}
 	}
-	if !r.Verification.OK || verdict == unreadable {
-		return replay.Diverged
+	own := &record{Verdict: verdict, replayer: log}
+	r.records = append(r.records, own)
+	for _, number := range part.Runs {
+		summary := &eventlog.Run{Number: number}
+		r.runs = append(r.runs, &run{Run: summary, record: own, end: ends[number], remarks: remarks[number]})
 	}
-	return verdict
+	return part, nil
 }
 
-// Remarks are the lines to say after the headline.
-func (r *Report) Remarks() (lines []string) {
-	if !r.Verification.OK {
-		lines = r.Verification.Findings
+// checkNames refuses a signal or a camera that one of the models lacks, before any long work.
+func (r *Report) checkNames(ctx context.Context) error {
+	if len(r.options.Signals) == 0 && r.options.Camera == "" {
+		return nil
 	}
-	if failed := r.Unreproduced(); len(failed) > 0 {
-		lines = append(lines, fmt.Sprintf("run %d: %s", failed[0].Number, failed[0].Problem))
+	checked := map[content.Hash]bool{}
+	for _, run := range r.runs {
+		first, err := run.log().Event(run.Number)
+		if err != nil || first.Start == nil || checked[first.Start.Model] {
+			continue // the replay tells of damage
+		}
+		checked[first.Start.Model] = true
+		if err := r.options.checkModel(ctx, run); err != nil {
+			return fmt.Errorf("run %s: %w", run.label(), err)
+		}
 	}
-	return lines
+	return nil
+}
+
+func (o *Options) checkModel(ctx context.Context, run *run) error {
+	c, unopened := run.record.replayer.Open(ctx, run.Number)
+	if unopened != nil {
+		return context.Cause(ctx)
+	}
+	defer c.Close()
+	cameras := &c.Model.Cameras
+	if _, found := cameras.ID(o.Camera); !found && o.Camera != "" {
+		return fmt.Errorf("unknown camera %q%s", args.Clip(o.Camera), args.Suggest(o.Camera, cameras.Names))
+	}
+	_, err := c.Sim.NewProbe(o.Signals)
+	return err
 }

@@ -1,170 +1,202 @@
-// Package report writes one self-contained HTML page about runs, for an auditor. The page has
-// no script and loads nothing. Its size is bounded however long the runs are.
+// Package report writes one self-contained HTML page about runs and studies, for whoever signs them off or
+// audits them. The page has no script and loads nothing. Its size is bounded however long the runs are.
 package report
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
-
-// maxDetailed is how many runs get a section. Every run is replayed and has a row in the table.
-const maxDetailed = 100
 
 // unreadable is the verdict on a run that could not be replayed at all.
 const unreadable = "unreadable"
 
 // Report is what the page says. With no runs it tells only of a record that could not be read.
 type Report struct {
-	// Record names the store or the bundle.
-	Record       string
-	Verification Verification
-	Runs         []*Run
 	// NoFrames says why pictures are missing, if some are.
 	NoFrames string
 
-	mu sync.Mutex
+	options     Options
+	records     []*record
+	runs        []*run
+	studies     []*findings
+	comparisons []*comparison
+	// drawing lets one run at a time use options.Draw, and guards NoFrames.
+	drawing sync.Mutex
 }
 
-// Verification is the outcome of checking the record's hashes.
-type Verification struct {
-	OK bool
-	// Anchored means that the record was checked against a seal or a key from elsewhere.
-	Anchored bool
-	Findings []string
+// record is one store or bundle.
+type record struct {
+	*verify.Verdict
+	replayer *replay.Replayer
+	name     string
+	// place counts from 1 if there are several, and is otherwise 0.
+	place int
 }
 
-// Run is one run as recorded, and what its replay found.
-type Run struct {
+// run is one run as recorded, and what its replay found.
+type run struct {
 	*eventlog.Run
-	Verdict string
-	// Problem says why the verdict is not identical.
-	Problem string
-	// Detail is nil for a run that has only a row.
-	Detail *Detail
+	record  *record
+	end     study.End
+	remarks []study.Annotation
+
+	verdict string
+	// problem says why the verdict is not identical.
+	problem string
+	// result and start are nil if the run's first event cannot be read.
+	result *study.Trial
+	start  *replay.Start
+	// peakN covers the unguarded steps too. It has a meaning only if there is a Guard.
+	peakN float64
+	// study is nil outside a batch, and detail for a run that has only a row.
+	study  *findings
+	detail *detail
 }
 
-// DrawFunc returns a PNG of a state, of FrameWidth by FrameHeight pixels.
-type DrawFunc func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error)
+func (r *run) log() *eventlog.Log { return r.record.replayer.Log }
 
-// Examine replays and describes runs. What is wrong with a run goes into the report, and is no error.
-func (r *Report) Examine(ctx context.Context, replayer *replay.Replayer, numbers []uint64, draw DrawFunc, progress func(done, total int64)) error {
-	r.Runs = make([]*Run, len(numbers))
-	done, total := int64(0), int64(len(numbers)+min(len(numbers), maxDetailed))
-	inParallel := func(count int, work func(i int) error) error {
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for i := 0; i < count && ctx.Err() == nil; i++ {
-			group.Go(func() error {
-				err := work(i)
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				done++
-				progress(done*int64(len(numbers))/total, int64(len(numbers)))
-				return err
-			})
-		}
-		return cmp.Or(group.Wait(), context.Cause(ctx))
+// label tells the run from those of other records.
+func (r *run) label() string {
+	if r.record.place == 0 {
+		return fmt.Sprint(r.Number)
 	}
-	err := inParallel(len(numbers), func(i int) (err error) {
-		r.Runs[i], err = judge(ctx, replayer, numbers[i])
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	detailed := slices.SortedStableFunc(slices.Values(r.Runs), func(a, b *Run) int { return b.concern() - a.concern() })
-	return inParallel(min(len(detailed), maxDetailed), func(i int) error {
-		r.describe(ctx, replayer, detailed[i], draw)
-		return nil
-	})
+	return fmt.Sprintf("%d of %s", r.Number, r.record.name)
 }
 
-func judge(ctx context.Context, replayer *replay.Replayer, number uint64) (*Run, error) {
-	summary, err := replayer.Log.Run(number)
-	if err != nil {
-		return &Run{Run: &eventlog.Run{Number: number}, Verdict: unreadable, Problem: err.Error()}, nil
-	}
-	result, err := replayer.Replay(ctx, replay.Scope{Run: number}, nil)
+func (r *run) reproduces() bool { return r.verdict == replay.Identical }
+
+func (r *Report) runsWhere(holds func(*run) bool) []*run {
+	return slices.DeleteFunc(slices.Clone(r.runs), func(run *run) bool { return !holds(run) })
+}
+
+func (r *Report) unreproduced() []*run {
+	return r.runsWhere(func(run *run) bool { return !run.reproduces() })
+}
+
+func (r *Report) verifies() bool {
+	return !slices.ContainsFunc(r.records, func(record *record) bool { return !record.OK })
+}
+
+// Verdict is on the record, and not on the experiment: replay.Identical, Diverged or DifferentEngine.
+func (r *Report) Verdict() string {
+	failed := r.unreproduced()
+	isUnexcused := func(run *run) bool { return run.verdict != replay.DifferentEngine }
 	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return &Run{Run: summary, Verdict: unreadable, Problem: err.Error()}, nil
-	case result.FirstDivergence != nil:
-		return &Run{Run: summary, Verdict: result.Verdict, Problem: result.FirstDivergence.Error()}, nil
-	}
-	return &Run{Run: summary, Verdict: result.Verdict}, nil
-}
-
-// Reproduces reports whether the replay gave the recorded bits.
-func (r *Run) Reproduces() bool { return r.Verdict == replay.Identical }
-
-// concern ranks the runs that an auditor should see first.
-func (r *Run) concern() int {
-	if !r.Reproduces() {
-		return 3
-	}
-	return map[string]int{eventlog.StatusError: 2, eventlog.StatusTripped: 1}[r.Status()]
-}
-
-// Unreproduced lists the runs whose replay was not identical.
-func (r *Report) Unreproduced() []*Run {
-	return slices.DeleteFunc(slices.Clone(r.Runs), (*Run).Reproduces)
-}
-
-// Passed reports whether both checks did.
-func (r *Report) Passed() bool { return r.Verification.OK && len(r.Unreproduced()) == 0 }
-
-// Headline is the report in one sentence.
-func (r *Report) Headline() string {
-	failed := r.Unreproduced()
-	switch {
-	case !r.Verification.OK:
-		return "FAILED: the record does not verify"
-	case slices.ContainsFunc(failed, func(run *Run) bool { return run.Verdict != replay.DifferentEngine }):
-		return fmt.Sprintf("FAILED: %d of %s did not replay as recorded", len(failed), counted(len(r.Runs), "run"))
+	case !r.verifies() || slices.ContainsFunc(failed, isUnexcused):
+		return replay.Diverged
 	case len(failed) > 0:
-		return fmt.Sprintf("NOT CONFIRMED: %d of %s did not replay as recorded, under a different engine", len(failed), counted(len(r.Runs), "run"))
+		return replay.DifferentEngine
 	}
-	return fmt.Sprintf("The record verifies, and %s replayed bit for bit", counted(len(r.Runs), "run"))
+	return replay.Identical
 }
 
-// describe gives a run its section. Plots and pictures are re-simulated, so only a run that reproduces has them.
-func (r *Report) describe(ctx context.Context, replayer *replay.Replayer, run *Run, draw DrawFunc) {
-	d := &Detail{}
-	run.Detail = d
-	err := errors.Join(d.readProvenance(replayer.Log, run.Number), d.readTimeline(replayer.Log, run.Run))
-	if err == nil && run.Reproduces() {
-		err = d.illustrate(ctx, replayer, run.Number, r.whileItWorks(draw))
+// Headline says how many of the studies' trials are here, and whether the record is sound.
+func (r *Report) Headline() string {
+	if len(r.studies) == 0 {
+		return r.soundness()
 	}
-	if err != nil && run.Reproduces() {
-		run.Verdict, run.Problem = unreadable, err.Error()
+	return r.coverage() + ". " + r.soundness()
+}
+
+// coverage is as in "14 of 20 trials of batch 5".
+func (r *Report) coverage() string {
+	var all study.Completeness
+	for _, s := range r.studies {
+		all.Present += s.completeness.Present
+		all.Size += s.completeness.Size
+		all.AtLeast = all.AtLeast || s.completeness.AtLeast
+	}
+	if len(r.studies) == 1 {
+		return all.Headline() + " of " + r.studies[0].name
+	}
+	return fmt.Sprintf("%s of %d batches", all.Headline(), len(r.studies))
+}
+
+func (r *Report) soundness() string {
+	runs := wording.Count(len(r.runs), "run")
+	failed := fmt.Sprintf("%d of %s did not replay as recorded", len(r.unreproduced()), runs)
+	switch {
+	case !r.verifies():
+		return "FAILED: the record does not verify"
+	case r.Verdict() == replay.Diverged:
+		return "FAILED: " + failed
+	case r.Verdict() == replay.DifferentEngine:
+		return "NOT CONFIRMED: " + failed + ", under a different engine"
+	}
+	return "The record verifies, and " + runs + " replayed bit for bit"
+}
+
+// Remarks are the lines to say after the headline: how the trials ended, and what is wrong or unproven.
+func (r *Report) Remarks() (lines []string) {
+	for _, s := range r.studies {
+		lines = append(lines, s.String())
+	}
+	for _, record := range r.records {
+		if !record.OK {
+			lines = append(lines, record.about(record.Problem))
+		}
+	}
+	if failed := r.unreproduced(); len(failed) > 0 {
+		lines = append(lines, fmt.Sprintf("run %s: %s", failed[0].label(), failed[0].problem))
+	}
+	return append(lines, r.cautions()...)
+}
+
+// about names the record before a remark, if there are several.
+func (r *record) about(remark string) string {
+	if r.place == 0 {
+		return remark
+	}
+	return r.name + ": " + remark
+}
+
+// cautions are what a sound record can still leave open.
+func (r *Report) cautions() (lines []string) {
+	say := func(holds func(*run) bool, word func(runs string) string) {
+		if runs := r.runsWhere(holds); len(runs) > 0 {
+			lines = append(lines, word(listRuns(runs)))
+		}
+	}
+	for _, end := range []study.End{study.StopsShort, study.StillOpen, study.EndClaimed} {
+		say(func(run *run) bool { return run.end == end }, end.Of)
+	}
+	say(func(run *run) bool { return run.start != nil && run.start.Unchecked != "" }, func(runs string) string {
+		return runs + ": the start state is unchecked, since its origin is not in the record"
+	})
+	say(func(run *run) bool { return run.start != nil && len(run.start.Lapsed) > 0 }, func(runs string) string {
+		return runs + ": the config states a start position that cannot be taken as a condition"
+	})
+	for _, record := range r.records {
+		if record.Audit != nil && record.BackwardCount > 0 {
+			events := wording.Count(record.BackwardCount, "event")
+			lines = append(lines, record.about(fmt.Sprintf("time runs backward at %s, first at event %d", events, record.Backward[0])))
+		}
+	}
+	return lines
+}
+
+func listRuns(runs []*run) string {
+	const most = 10
+	var labels []string
+	for _, run := range firstOf(runs, most) {
+		labels = append(labels, run.label())
+	}
+	switch list := strings.Join(labels, ", "); {
+	case len(runs) == 1:
+		return "run " + list
+	case len(runs) > most:
+		return fmt.Sprintf("runs %s and %d more", list, len(runs)-most)
+	default:
+		return "runs " + list
 	}
 }
 
-// whileItWorks returns a DrawFunc that never fails: it notes the first failure, and gives no pictures from then on.
-func (r *Report) whileItWorks(draw DrawFunc) DrawFunc {
-	return func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.NoFrames != "" {
-			return nil, nil
-		}
-		picture, err := draw(ctx, model, state)
-		if err != nil {
-			r.NoFrames = err.Error()
-		}
-		return picture, nil
-	}
-}
+func firstOf[T any](all []T, most int) []T { return all[:min(len(all), most)] }

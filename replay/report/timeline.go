@@ -11,23 +11,27 @@ const (
 	callsAtEachEnd = 40
 	maxOfEachKind  = 20
 	excerptBytes   = 300
+	failureBytes   = 2000
 )
 
-// Call is a row of a timeline: one event, or else a number of them that are left out.
-type Call struct {
+// call is a row of a timeline: one event, or else a number of them that are left out.
+type call struct {
 	*eventlog.Event
-	// ArgumentsText and ErrorText are shortened.
-	ArgumentsText, ErrorText string
-	LeftOut                  uint64
+	// arguments and problem are shortened.
+	arguments, problem string
+	// program is the one that the call ran, if any. arguments is then its params.
+	program *program
+	leftOut uint64
 }
 
-// notable events are those that an auditor would look for: trips, errors, and interventions.
+// notable events are those that an auditor would look for: trips, errors, programs and interventions.
 func notable(e *eventlog.Event) bool {
-	return e.Status() != eventlog.StatusOK || e.Tool == calls.Acknowledge.Name || e.Tool == calls.SetState.Name || !e.Engine.IsZero()
+	intervenes := e.Tool == calls.Acknowledge.Name || e.Tool == calls.SetState.Name || !e.Engine.IsZero()
+	return intervenes || e.Status() != eventlog.StatusOK || e.Program != nil
 }
 
 // readTimeline keeps what it has read before an error.
-func (d *Detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
+func (d *detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 	var position uint64
 	// Each kind has its own allowance, so that a flood of refused calls cannot hide a trip.
 	kept := map[[2]string]int{}
@@ -36,7 +40,7 @@ func (d *Detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 			return err
 		}
 		if e.Failure {
-			d.Failure = args.ClipTo(e.Reply, excerptBytes)
+			d.failure = args.ClipTo(e.Reply, failureBytes)
 		}
 		if position++; position > callsAtEachEnd && position+callsAtEachEnd <= run.Events {
 			kind := [2]string{e.Status(), e.Tool}
@@ -53,20 +57,23 @@ func (d *Detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 		if err != nil {
 			return err
 		}
-		call := Call{Event: e, ArgumentsText: args.ClipTo(string(arguments), excerptBytes)}
+		row := call{Event: e, arguments: args.ClipTo(string(arguments), excerptBytes)}
+		if e.Tool == calls.RunProgram.Name {
+			d.addProgram(&row, arguments)
+		}
 		if e.IsError {
-			call.ErrorText = args.ClipTo(e.Reply, excerptBytes)
+			row.problem = args.ClipTo(e.Reply, excerptBytes)
 		}
 		e.Arguments, e.Reply = "", ""
-		d.Timeline = append(d.Timeline, call)
+		d.timeline = append(d.timeline, row)
 	}
-	d.TimelineWhole = true
+	d.timelineWhole = true
 	return nil
 }
 
-func (d *Detail) leaveOut() {
-	if d.Timeline[len(d.Timeline)-1].LeftOut == 0 {
-		d.Timeline = append(d.Timeline, Call{})
+func (d *detail) leaveOut() {
+	if d.timeline[len(d.timeline)-1].leftOut == 0 {
+		d.timeline = append(d.timeline, call{})
 	}
-	d.Timeline[len(d.Timeline)-1].LeftOut++
+	d.timeline[len(d.timeline)-1].leftOut++
 }

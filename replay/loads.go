@@ -1,0 +1,70 @@
+package replay
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+)
+
+// PeakLoad is the highest load on a body that a run guarded, also in the steps that it did not guard. Format 1
+// recorded the guarded steps' only, so such a run is simulated again. The run must have a Guard.
+func (r *Replayer) PeakLoad(ctx context.Context, run *eventlog.Run) (float64, error) {
+	peak := run.Guard.PeakN
+	if rules, err := engine.RulesOf(run.Rules); err != nil || rules.PeakCoversEveryStep {
+		return peak, err
+	}
+	loads, err := r.GuardedSignals(run.Number, "load")
+	if err != nil {
+		return peak, err
+	}
+	rec, err := r.Record(ctx, run.Number, loads)
+	if err != nil {
+		return peak, err
+	}
+	defer rec.Close()
+	err = rec.Measurements(ctx, func(_ int64, m *engine.Measurement) error {
+		peak = max(peak, rec.load(m.Row))
+		return nil
+	})
+	return peak, err
+}
+
+// GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
+func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
+	for _, tool := range []*calls.Tool{calls.StepGuarded, calls.RunProgram} {
+		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
+			var bodies []string
+			if err == nil {
+				bodies, err = r.guardedBodies(e)
+			}
+			if err != nil {
+				return nil, err
+			}
+			for _, body := range bodies {
+				for _, kind := range kinds {
+					if signal := kind + ":" + body; !slices.Contains(signals, signal) {
+						signals = append(signals, signal)
+					}
+				}
+			}
+		}
+	}
+	return signals, nil
+}
+
+func (r *Replayer) guardedBodies(e *eventlog.Event) ([]string, error) {
+	if e.Program != nil {
+		return e.Program.Guarded, nil
+	}
+	if e.Guard == nil {
+		return nil, nil
+	}
+	command, err := Command(r.Log, e)
+	if guarded, ok := command.(*engine.StepGuarded); ok {
+		return []string{guarded.BodyName}, nil
+	}
+	return nil, err
+}

@@ -1,0 +1,154 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// comparison is two studies, trial by trial.
+type comparison struct {
+	a, b *findings
+	// by says what paired the trials.
+	by    string
+	pairs []pair
+}
+
+type pair struct{ a, b *study.Trial }
+
+// compareAll compares each study with the first one before it whose trials it can be paired with.
+func compareAll(studies []*findings) (comparisons []*comparison) {
+	const most = 20
+	for i, b := range firstOf(studies, most) {
+		for _, a := range studies[:i] {
+			if c := compare(a, b); c != nil {
+				comparisons = append(comparisons, c)
+				break
+			}
+		}
+	}
+	return comparisons
+}
+
+// compare is nil if nothing pairs the trials.
+func compare(a, b *findings) *comparison {
+	for _, way := range []struct {
+		by  string
+		key func(*findings, *study.Trial, *engine.Config) any
+	}{
+		{"the run that each rerun repeats", func(s *findings, t *study.Trial, _ *engine.Config) any {
+			if s == b {
+				return fmt.Sprintf("%p %d", t.Log, t.Reruns)
+			}
+			return fmt.Sprintf("%p %d", t.Log, t.Run)
+		}},
+		{"seed", func(_ *findings, _ *study.Trial, config *engine.Config) any { return config.Seed }},
+		{"config", func(_ *findings, _ *study.Trial, config *engine.Config) any { return config.Hash() }},
+	} {
+		inA, inB := a.byKey(way.key), b.byKey(way.key)
+		c := &comparison{a: a, b: b, by: way.by}
+		for key, trial := range inA {
+			if inB[key] != nil {
+				c.pairs = append(c.pairs, pair{trial, inB[key]})
+			}
+		}
+		if len(c.pairs) > 0 {
+			slices.SortFunc(c.pairs, func(x, y pair) int { return x.a.Index - y.a.Index })
+			return c
+		}
+	}
+	return nil
+}
+
+// byKey is nil if two different trials have one key.
+func (s *findings) byKey(key func(*findings, *study.Trial, *engine.Config) any) map[any]*study.Trial {
+	trials := map[any]*study.Trial{}
+	for _, trial := range s.Trials {
+		config := s.config(trial)
+		if config == nil {
+			continue
+		}
+		own := key(s, trial, config)
+		if other := trials[own]; other != nil && other.Index != trial.Index {
+			return nil
+		}
+		trials[own] = trial
+	}
+	return trials
+}
+
+// changed lists the pairs that ended differently.
+func (c *comparison) changed() []pair {
+	return slices.DeleteFunc(slices.Clone(c.pairs), func(p pair) bool { return p.a.Ending() == p.b.Ending() })
+}
+
+// discordant counts the pairs in which only one trial reached an ending.
+func (c *comparison) discordant(ending string) (onlyA, onlyB int) {
+	for _, p := range c.changed() {
+		if p.a.Ending() == ending {
+			onlyA++
+		} else if p.b.Ending() == ending {
+			onlyB++
+		}
+	}
+	return onlyA, onlyB
+}
+
+// signTest is the two-sided probability that fair tosses fall at least so unevenly, which is McNemar's exact test.
+func signTest(heads, tails int) float64 {
+	logFactorial := func(n int) float64 {
+		value, _ := math.Lgamma(float64(n + 1))
+		return value
+	}
+	tosses, tail := heads+tails, 0.0
+	for k := range min(heads, tails) + 1 {
+		tail += math.Exp(logFactorial(tosses) - logFactorial(k) - logFactorial(tosses-k) - float64(tosses)*math.Ln2)
+	}
+	return min(2*tail, 1)
+}
+
+// unequalConditions lists the places at which some pair of trials did not meet the same value.
+func (c *comparison) unequalConditions() (places []string) {
+	for _, p := range c.pairs {
+		differences := map[string]string{}
+		for _, drawn := range slices.Concat(c.a.conditionsOf(p.a), c.b.conditionsOf(p.b)) {
+			if differences[drawn.Place] == string(drawn.Value) {
+				delete(differences, drawn.Place)
+			} else {
+				differences[drawn.Place] = string(drawn.Value)
+			}
+		}
+		for place := range differences {
+			if !slices.Contains(places, place) {
+				places = append(places, place)
+			}
+		}
+	}
+	slices.Sort(places)
+	return places
+}
+
+// shifts gives the spread of b's value less a's, for the peak force and each metric that pairs share.
+func (c *comparison) shifts() (spreads []study.Spread) {
+	add := func(name string, of func(*findings, *study.Trial) (float64, bool)) {
+		var differences []float64
+		for _, p := range c.pairs {
+			a, inA := of(c.a, p.a)
+			b, inB := of(c.b, p.b)
+			if inA && inB {
+				differences = append(differences, b-a)
+			}
+		}
+		if len(differences) > 0 {
+			spreads = append(spreads, study.SpreadOf(name, differences))
+		}
+	}
+	add(peakName, func(s *findings, t *study.Trial) (float64, bool) { return s.runOf[t].peakN, t.Guard != nil })
+	for _, metric := range firstOf(c.a.summary.Metrics, maxSpreads) {
+		add(metric.Name, func(_ *findings, t *study.Trial) (float64, bool) { return t.Metric(metric.Name) })
+	}
+	return spreads
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// Every run is replayed and has a row. These bound how many get a section. A study's trials are so
+// alike that a few of each ending will do, unless they were chosen by number.
+const (
+	maxSections      = 100
+	maxTrialSections = 12
+)
+
+func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.Context, *run)) error {
+	var group errgroup.Group
+	var done atomic.Int64
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, run := range runs {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			work(ctx, run)
+			if r.options.Progress != nil {
+				r.options.Progress(done.Add(1), int64(len(runs)))
+			}
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), context.Cause(ctx))
+}
+
+func judge(ctx context.Context, run *run) {
+	summary, err := run.log().Run(run.Number)
+	var result *replay.Result
+	if err == nil {
+		run.Run = summary
+		result, err = run.record.replayer.Replay(ctx, replay.Scope{Run: run.Number}, nil)
+	}
+	if run.verdict = replay.Identical; err != nil {
+		run.fail(err)
+	} else if result.FirstDivergence != nil {
+		run.verdict, run.problem = result.Verdict, result.FirstDivergence.Error()
+	}
+	if summary != nil {
+		run.fail(run.readResult(ctx))
+	}
+}
+
+// fail keeps the first thing that is found wrong with a run. It does nothing with nil.
+func (r *run) fail(err error) {
+	if err != nil && r.reproduces() {
+		r.verdict, r.problem = unreadable, err.Error()
+	}
+}
+
+func (r *run) readResult(ctx context.Context) error {
+	if r.Guard != nil {
+		r.peakN = r.Guard.PeakN
+	}
+	first, err := eventlog.First(r.log().RunEvents(r.Run, nil))
+	if err != nil {
+		return err
+	}
+	r.result = study.OfRun(r.log(), r.Run, first)
+	if r.start, err = r.record.replayer.StartOf(ctx, r.Number); err != nil || r.Guard == nil || !r.reproduces() {
+		return err
+	}
+	r.peakN, err = r.record.replayer.PeakLoad(ctx, r.Run)
+	return err
+}
+
+// chooseSections takes what did not reproduce, then in turns a run of each ending of each study.
+// Within an ending the annotated come first, and then the highest forces.
+func (r *Report) chooseSections() []*run {
+	type kind struct {
+		study  *findings
+		ending string
+	}
+	ranked := slices.SortedStableFunc(slices.Values(r.runs), func(a, b *run) int {
+		return cmp.Or(len(b.remarks)-len(a.remarks), cmp.Compare(b.peakN, a.peakN))
+	})
+	turn, taken := map[*run]int{}, map[kind]int{}
+	for _, run := range ranked {
+		if run.reproduces() {
+			own := kind{run.study, run.result.Ending()}
+			taken[own]++
+			turn[run] = taken[own]
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b *run) int { return turn[a] - turn[b] })
+	var chosen []*run
+	trials := 0
+	for _, run := range ranked {
+		if run.study != nil && len(r.options.Runs) == 0 && turn[run] > 1 && trials >= maxTrialSections {
+			continue
+		}
+		if chosen = append(chosen, run); run.study != nil {
+			trials++
+		}
+	}
+	return firstOf(chosen, maxSections)
+}
+
+// describe gives a run its section. Plots and pictures are re-simulated, so only a run that reproduces has them.
+func (r *Report) describe(ctx context.Context, run *run) {
+	run.detail = &detail{}
+	err := errors.Join(run.detail.readProvenance(run.log(), run.Number), run.detail.readTimeline(run.log(), run.Run))
+	if err == nil && run.reproduces() {
+		err = r.illustrate(ctx, run)
+	}
+	run.fail(err)
+}

@@ -1,0 +1,149 @@
+package report
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// findings is what one batch, or the shards of one study, came to.
+type findings struct {
+	*study.Batch
+	name string
+	// place counts the report's studies from 1.
+	place        int
+	completeness *study.Completeness
+	summary      study.Summary
+	// runOf lacks the trials that could not start.
+	runOf map[*study.Trial]*run
+	// goal is the ending that the others are told from: success or ok, or if no trial had those, the most common.
+	goal string
+	// common has the settings that all trials share, by key.
+	common     map[string]string
+	conditions []*condition
+	// problems has the errors of the first few trials that ended in one.
+	problems []problem
+}
+
+type problem struct {
+	trial *study.Trial
+	text  string
+}
+
+func (r *Report) addStudies(batches []*study.Batch) {
+	type key struct {
+		log *eventlog.Log
+		run uint64
+	}
+	runs := map[key]*run{}
+	for _, run := range r.runs {
+		runs[key{run.log(), run.Number}] = run
+	}
+	for _, batch := range batches {
+		s := &findings{Batch: batch, name: batch.Name(), place: len(r.studies) + 1, runOf: map[*study.Trial]*run{}}
+		for _, trial := range batch.Trials {
+			if run := runs[key{trial.Log, trial.Run}]; run != nil {
+				run.study, s.runOf[trial] = s, run
+			}
+		}
+		for _, record := range r.records {
+			if logs := batch.Logs(); record.place > 0 && record.replayer != nil && len(logs) == 1 && logs[0] == record.replayer.Log {
+				s.name += " in " + record.name
+			}
+		}
+		s.sumUp()
+		r.studies = append(r.studies, s)
+	}
+	r.comparisons = compareAll(r.studies)
+}
+
+func (s *findings) sumUp() {
+	const maxProblems = 5
+	s.completeness, s.summary = s.Completeness(), s.Summary()
+	var peaks []float64
+	for _, trial := range s.Trials {
+		if run := s.runOf[trial]; run != nil && run.Guard != nil {
+			peaks = append(peaks, run.peakN)
+		}
+		if trial.Status == eventlog.StatusError && len(s.problems) < maxProblems {
+			words, _ := trial.Problem() // verifying tells of damage
+			s.problems = append(s.problems, problem{trial, words})
+		}
+	}
+	if len(peaks) > 0 {
+		s.summary.Peak = new(study.SpreadOf(peakName, peaks))
+	}
+	for _, ending := range slices.Backward(s.summary.Endings) {
+		if s.goal != study.Success && (s.goal != eventlog.StatusOK || ending.Name == study.Success) {
+			s.goal = ending.Name
+		}
+	}
+	s.common = s.commonSettings()
+	s.conditions = s.rankConditions()
+}
+
+// config is nil for a trial that could not start, or cannot be read.
+func (s *findings) config(trial *study.Trial) *engine.Config {
+	if run := s.runOf[trial]; run != nil && run.start != nil {
+		return &run.start.Holding
+	}
+	return nil
+}
+
+func settingsOf(config *engine.Config) []engine.ConfigChange {
+	return engine.ConfigChanges(engine.Config{}, *config)
+}
+
+func (s *findings) commonSettings() (common map[string]string) {
+	for _, trial := range s.Trials {
+		config := s.config(trial)
+		if config == nil {
+			continue
+		}
+		own := map[string]string{}
+		for _, setting := range settingsOf(config) {
+			own[setting.Key] = setting.B.String()
+		}
+		if common == nil {
+			common = own
+		}
+		maps.DeleteFunc(common, func(key, value string) bool { return own[key] != value })
+	}
+	return common
+}
+
+// runs lists the trials' runs in the study's order.
+func (s *findings) runs() (runs []*run) {
+	for _, trial := range s.Trials {
+		if run := s.runOf[trial]; run != nil {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+// hasOutcomes is false for trials that ran no program, or one that returned nothing.
+func (s *findings) hasOutcomes() bool {
+	return s.summary.Success != nil && (len(s.summary.Outcomes) > 0 || s.goal == eventlog.StatusError)
+}
+
+// reached counts the trials that ended in a way.
+func (s *findings) reached(ending string) int {
+	for _, count := range s.summary.Endings {
+		if count.Name == ending {
+			return count.Trials
+		}
+	}
+	return 0
+}
+
+// rate is that of success or, without outcomes, of ending with no trip and no error.
+func (s *findings) rate() (ending string, rate study.Rate) {
+	if s.hasOutcomes() {
+		return study.Success, *s.summary.Success
+	}
+	return eventlog.StatusOK, study.Wilson(s.reached(eventlog.StatusOK), s.summary.Trials)
+}

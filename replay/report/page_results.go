@@ -1,0 +1,251 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
+)
+
+const (
+	peakName   = "Peak force (N)"
+	maxEndings = 12
+	maxSpreads = 30
+	maxRemarks = 30
+	// maxStudies bounds those that have more than a row.
+	maxStudies = 20
+)
+
+// results says how the experiment went, apart from whether its record is sound.
+func (r *Report) results() g.Node {
+	return g.Group{
+		g.Iff(len(r.studies) > 1, r.sideBySide),
+		g.Map(r.comparisons, (*comparison).node),
+		g.Map(firstOf(r.studies, maxStudies), (*findings).node),
+		r.otherResults(),
+	}
+}
+
+func (r *Report) otherRuns() []*run {
+	return r.runsWhere(func(run *run) bool { return run.study == nil })
+}
+
+func (r *Report) otherResults() g.Node {
+	var results study.Batch
+	for _, run := range r.otherRuns() {
+		if run.result != nil {
+			results.Trials = append(results.Trials, run.result)
+		}
+	}
+	if len(results.Trials) == 0 {
+		return nil
+	}
+	title, summary := "How the runs ended", results.Summary()
+	if len(r.studies) > 0 {
+		title = "How the runs outside a batch ended"
+	}
+	return g.Group{
+		h.H2(text(title)),
+		h.P(textf("%s: %s. ", wording.Count(summary.Trials, "run"), summary.Endings), strongestForce(r.otherRuns())),
+		g.If(summary.Statuses[eventlog.StatusOK] > 0 && len(summary.Outcomes) == 0, okMeaning),
+	}
+}
+
+var okMeaning = h.P(soft, text(`"ok" means that no guard tripped and nothing failed. It does not say that the task was done.`))
+
+func strongest(runs []*run) (found *run) {
+	for _, run := range runs {
+		if run.Guard != nil && (found == nil || run.highestN() > found.highestN()) {
+			found = run
+		}
+	}
+	return found
+}
+
+// highestN is the peak over all the steps that are known.
+func (r *run) highestN() float64 {
+	if r.detail == nil {
+		return r.peakN
+	}
+	return max(r.peakN, r.detail.highestLoadN)
+}
+
+func strongestForce(runs []*run) g.Node {
+	run := strongest(runs)
+	if run == nil {
+		return nil
+	}
+	return g.Group{textf("The highest force on a guarded body is %.3f N, in run ", run.highestN()), link(run, run.label()), text(".")}
+}
+
+func (s *findings) anchor() string { return fmt.Sprintf("study-%d", s.place) }
+
+func (s *findings) link() g.Node {
+	if s.place > maxStudies {
+		return text(s.name)
+	}
+	return h.A(h.Href("#"+s.anchor()), text(s.name))
+}
+
+func (r *Report) sideBySide() g.Node {
+	heads := g.Group{head("Batch"), head("What sets it apart"), numberHead("Trials"), head("Rate (95% interval)"), head(""), head("Endings")}
+	return g.Group{
+		h.H2(text("The batches side by side")),
+		table("studies", heads, g.Map(r.studies, func(s *findings) g.Node {
+			rateCells := g.Group{h.Td(), h.Td()}
+			if s.summary.Trials > 0 {
+				ending, rate := s.rate()
+				rateCells = g.Group{
+					h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" %s (%s to %s)", ending, percent(rate.Low), percent(rate.High))),
+					barCell(toneOf(ending), rate.Rate),
+				}
+			}
+			return h.Tr(h.Td(h.Class("name"), s.link()), h.Td(h.Class("name"), s.distinctions(r.studies)),
+				h.Td(number, textf("%d of %d", s.completeness.Present, s.completeness.Size)), rateCells,
+				h.Td(h.Class("name"), text(s.summary.Endings.String())))
+		})),
+	}
+}
+
+// distinctions lists the settings, programs and model that are the same in all the study's trials, but not in all studies.
+func (s *findings) distinctions(all []*findings) g.Node {
+	const most = 6
+	var lines g.Group
+	for _, key := range slices.Sorted(maps.Keys(s.common)) {
+		if slices.ContainsFunc(all, func(other *findings) bool { return other.common[key] != s.common[key] }) {
+			lines = append(lines, h.Div(h.Code(excerpt(key+" = "+s.common[key], 100))))
+		}
+	}
+	lines = firstOf(lines, most)
+	programs := programsOf(s.runs())
+	if slices.ContainsFunc(all, func(other *findings) bool { return !slices.Equal(programsOf(other.runs()), programs) }) {
+		lines = append(lines, g.Map(programs, func(p program) g.Node { return h.Div(p.link()) }))
+	}
+	if slices.ContainsFunc(all, func(other *findings) bool { return other.model() != s.model() }) {
+		lines = append(lines, h.Div(text("model "), code(s.model())))
+	}
+	return lines
+}
+
+func (s *findings) model() string {
+	for _, trial := range s.Trials {
+		if trial.Run != 0 {
+			return trial.Model.Short()
+		}
+	}
+	return ""
+}
+
+func (s *findings) node() g.Node {
+	title := h.H2(h.ID(s.anchor()), text("How the trials of "+s.name+" ended"))
+	if s.summary.Trials == 0 {
+		return g.Group{title, h.P(text("No trial of it is here."))}
+	}
+	spreads := firstOf(s.summary.Metrics, maxSpreads)
+	if s.summary.Peak != nil {
+		spreads = append([]study.Spread{*s.summary.Peak}, spreads...)
+	}
+	return g.Group{
+		title,
+		s.rateLine(),
+		h.Div(h.Class("pair"), s.endingsTable(), spreadsTable("Quantity", spreads)),
+		h.P(strongestForce(s.runs())),
+		g.Map(s.problems, func(p problem) g.Node {
+			return h.Details(h.Summary(h.Class("minor"), textf("The error of trial %d", p.trial.Index)), h.Pre(h.Class("code"), text(p.text)))
+		}),
+		s.annotations(),
+		s.conditionPlots(),
+		s.setup(),
+	}
+}
+
+func (s *findings) rateLine() g.Node {
+	ending, rate := s.rate()
+	return g.Group{
+		h.P(h.Class("rate"), h.B(text(percent(rate.Rate)+" "+ending)),
+			textf(" %d of %s; 95%% interval %s to %s (Wilson)",
+				s.reached(ending), wording.Count(s.summary.Trials, "trial"), percent(rate.Low), percent(rate.High))),
+		g.If(!s.completeness.IsWhole(), h.P(h.Class("problem warning"),
+			textf("This is not the whole study, so these figures are not the study's: the report has %s.", s.completeness.Headline()),
+			g.If(len(s.completeness.Doubled) > 0, text(" Doubled trials count each time.")))),
+		g.If(!s.hasOutcomes(), okMeaning),
+	}
+}
+
+func (s *findings) endingsTable() g.Node {
+	endings := s.summary.Endings
+	rows := g.Map(firstOf(endings, maxEndings), func(count study.Count) g.Node {
+		share := float64(count.Trials) / float64(s.summary.Trials)
+		tripped := 0
+		for _, trial := range s.Trials {
+			if trial.Ending() == count.Name && trial.Guard != nil && trial.Guard.Tripped {
+				tripped++
+			}
+		}
+		return h.Tr(h.Td(endingTag(count.Name)), countCell(count.Trials), h.Td(number, text(percent(share))),
+			barCell(toneOf(count.Name), share), countCell(tripped))
+	})
+	if len(endings) > maxEndings {
+		rows = append(rows, h.Tr(h.Td(textf("%d others", len(endings)-maxEndings)), countCell(endings[maxEndings:].Total())))
+	}
+	return table("endings", g.Group{head("Outcome"), numberHead("Trials"), numberHead("Share"), head(""), numberHead("With a trip")}, rows)
+}
+
+func spreadsTable(title string, spreads []study.Spread) g.Node {
+	if len(spreads) == 0 {
+		return nil
+	}
+	heads := g.Group{head(title), g.Map([]string{"Trials", "Least", "Median", "95th pct.", "Greatest"}, numberHead)}
+	return table("spreads", heads, g.Map(spreads, func(s study.Spread) g.Node {
+		values := g.Map([]float64{s.Min, s.Median, s.P95, s.Max}, valueCell)
+		return h.Tr(h.Td(h.Class("name"), excerpt(s.Name, 100)), countCell(s.Count), g.If(s.Count > 0, values))
+	}))
+}
+
+// annotations shows each beside what was computed, which it never replaces.
+func (s *findings) annotations() g.Node {
+	if len(s.Annotations) == 0 {
+		return nil
+	}
+	rows := g.Map(firstOf(s.Annotations, maxRemarks), func(a study.Annotation) g.Node {
+		i := slices.IndexFunc(s.Trials, func(t *study.Trial) bool { return a.Run != 0 && t.Run == a.Run && t.Log == a.Log })
+		if i < 0 {
+			return h.Tr(h.Td(text("the batch")), h.Td(), annotationCells(a))
+		}
+		trial := s.Trials[i]
+		return h.Tr(h.Td(h.Class("whole"), link(s.runOf[trial], fmt.Sprint("trial ", trial.Index))), h.Td(resultTags(trial)), annotationCells(a))
+	})
+	return g.Group{
+		h.H3(text("Annotations")),
+		h.P(soft, text("These were added afterwards, and change none of the figures.")),
+		table("annotations", g.Group{head("On"), head("Computed"), annotationHeads}, rows),
+		g.If(len(s.Annotations) > maxRemarks, h.P(soft, textf("These are the first %d of %d.", maxRemarks, len(s.Annotations)))),
+	}
+}
+
+var annotationHeads = g.Map([]string{"Annotated as", "Note", "Author (claimed)", "Added"}, head)
+
+func annotationCells(a study.Annotation) g.Node {
+	name := h.Class("name")
+	return g.Group{
+		h.Td(name, excerpt(a.Outcome, 100)), h.Td(h.Class("wide"), text(a.Note)),
+		h.Td(name, excerpt(a.Author, 100)), h.Td(h.Class("whole"), text(date(a.Time))),
+	}
+}
+
+func (s *findings) setup() g.Node {
+	facts := g.Group{fact("Model", code(s.model()))}
+	for _, p := range programsOf(s.runs()) {
+		facts = append(facts, fact("Program", p.link()))
+	}
+	for _, key := range firstOf(slices.Sorted(maps.Keys(s.common)), maxSettings) {
+		facts = append(facts, fact(key, code(s.common[key])))
+	}
+	return g.Group{h.H3(text("The same in every trial")), h.Dl(facts)}
+}
