@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
@@ -40,7 +41,7 @@ func TestCSVHoldsEveryStepUnrounded(t *testing.T) {
 	trip, final := rows[tripStep], rows[len(rows)-1]
 	require.Equal(t, jammed.Vector("qpos"), trip.vector(t, "qpos"))
 	require.Equal(t, jammed.Number("wrench", "force_xyz_N", 2), trip.number(t, "wrench:peg.fz"))
-	require.Equal(t, []string{"-0.0005", "-0.001", "0"}, []string{rows[19]["ctrl[2]"], rows[20]["ctrl[2]"], trip["ctrl[2]"]}, "a row has the control that leaves it")
+	require.Equal(t, []string{"-0.0005", "-0.001", "0.0"}, []string{rows[19]["ctrl[2]"], rows[20]["ctrl[2]"], trip["ctrl[2]"]}, "a row has the control that leaves it")
 	require.Equal(t, end.Vector("qvel"), final.vector(t, "qvel"))
 	require.Equal(t, end.Vector("sensors", "force"), final.vector(t, "sensor:force"))
 	for _, name := range []string{"session_id", "source", "model_sha256", "config_sha256", "code_sha256"} {
@@ -91,7 +92,7 @@ func readParquet(t *testing.T, path string) (header []string, rows []csvRow) {
 			case value.IsNull():
 				row[header[i]] = ""
 			case value.Kind() == parquet.Double:
-				row[header[i]] = strconv.FormatFloat(value.Double(), 'g', -1, 64)
+				row[header[i]] = string(reply.AppendFloat(nil, value.Double()))
 			default:
 				row[header[i]] = strings.Clone(value.String())
 			}

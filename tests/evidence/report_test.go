@@ -28,7 +28,7 @@ func browse(t *testing.T, path string) (document string, screen image.Image) {
 	viewertest.NeedPrograms(t, "chromium")
 	dir := t.TempDir()
 	shot := filepath.Join(dir, "page.png")
-	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom --window-size=1100,1800")
+	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom --window-size=1100,2200")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
@@ -82,8 +82,8 @@ func TestTheReportInABrowser(t *testing.T) {
 			require.True(t, strings.HasPrefix(reference[1], "data:image/"), reference[1])
 		}
 	}
-	passGreen := func(c color.RGBA) bool { return c == color.RGBA{0xe6, 0xf6, 0xf1, 0xff} }
-	require.Greater(t, viewertest.Find(screen, passGreen).Dx(), 900, "the verdict's banner")
+	green := func(c color.RGBA) bool { return c == color.RGBA{0xe6, 0xf6, 0xf1, 0xff} }
+	require.Less(t, viewertest.Find(screen, green).Dx(), 20, "a sound record is no success")
 	backdrop := func(c color.RGBA) bool { return c.R > 60 && c.R < 80 && c.B > 88 && c.B < 104 && c.G > 70 && c.G < 86 }
 	require.Greater(t, viewertest.Find(screen, backdrop).Dx(), 900, "three pictures in a row")
 	marks := viewertest.Find(screen, func(c color.RGBA) bool { return c == color.RGBA{0xc8, 0x1e, 0x1e, 0xff} })
@@ -118,7 +118,7 @@ func TestAFailedCheckIsReportedPlainly(t *testing.T) {
 		for _, phrase := range test.says {
 			require.Contains(t, words(page), phrase)
 		}
-		require.NotRegexp(t, `<svg|<img|bit for bit|headline pass`, page)
+		require.NotRegexp(t, `<svg|<img|bit for bit|id="verdict" class="headline neutral`, page)
 		require.Equal(t, test.input[0] == damaged, strings.Contains(page, "events after these could not be read"))
 		require.NoError(t, os.Remove(home.Path("report.html")))
 	}
@@ -129,7 +129,7 @@ func TestAFailedCheckIsReportedPlainly(t *testing.T) {
 func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
-	home.Env = append(home.Env, "MUJOCO_GL=egl", "__EGL_VENDOR_LIBRARY_FILENAMES="+home.Path("none.json"))
+	withoutPictures(home)
 	s := home.Start("--sync", "interval")
 	long := load(s, "long", "box_drop")
 	for i := range 200 {
@@ -143,7 +143,7 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	refused(t, home.Run("report", home.Store, "--run", long, blown, "-o", "long.html"), 0, "pictures are missing")
 	page := read(t, home.Path("long.html"))
 	require.Less(t, len(page), 150_000)
-	for _, phrase := range []string{"physics failure: " + failure.Text[:40], "Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "While it was not being guarded"} {
+	for _, phrase := range []string{"ended in a failure:" + failure.Text[:40], "Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "The peak force on a guarded body"} {
 		require.Contains(t, words(page), phrase)
 	}
 
@@ -154,8 +154,9 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	require.Equal(t, 1.0, study.Get("counts", "tripped"))
 	refused(t, home.Run("report", home.Store, "--batch", study.Get("batch"), "-o", "study.html"), 0, "105 runs replayed")
 	page = read(t, home.Path("study.html"))
-	require.Equal(t, 100, strings.Count(page, "<article"))
+	require.Equal(t, 12, strings.Count(page, "<article"))
 	require.Contains(t, page, fmt.Sprintf(`<article id="run-%v"`, study.Rows()[104]["run"]), "a trip gets its section, however late")
+	require.Contains(t, words(page), "mocap.socket.pos[0] separation 1.00", "conditions that the client drew count too")
 	for _, row := range study.Rows() {
 		require.Contains(t, page, fmt.Sprintf(">%v</", row["run"]))
 	}
