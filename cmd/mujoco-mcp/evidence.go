@@ -2,11 +2,11 @@ package main
 
 import (
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 )
 
@@ -38,7 +38,7 @@ func (c *runChoice) inputs(cmd *cobra.Command, arguments []string) ([]string, er
 	paths := numbers.takeNumbers(arguments)
 	// An unset shell variable must not choose everything.
 	blank := cmd.Flags().Changed("session") || cmd.Flags().Changed("all")
-	onlyBundles := len(paths) > 0 && !slices.ContainsFunc(paths, eventlog.IsStore)
+	onlyBundles := len(paths) > 0 && !slices.ContainsFunc(paths, isFolder)
 	if len(*numbers) == 0 && c.Session == "" && !c.all && (blank || !onlyBundles) {
 		return nil, errors.New("no run is chosen; give one of " + runChoiceUsage)
 	}
@@ -47,6 +47,11 @@ func (c *runChoice) inputs(cmd *cobra.Command, arguments []string) ([]string, er
 	}
 	path, err := logPath(nil)
 	return []string{path}, err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func outputFlag(cmd *cobra.Command, usage string) *string {

@@ -148,7 +148,7 @@ func TestAStartThatDoesNotHoldIsNoCondition(t *testing.T) {
 	load(s, "a", "peg")
 	s.Call("configure_experiment", args{"session_id": "a", "config": socketAt(0.00437, 0, 0.3, nil)})
 	origin := s.Call("set_state", args{"session_id": "a", "mocap": args{"socket": args{"pos": []int{0, 0, 0}}}})
-	s.Call("fork", args{"session_id": "b", "run": origin.Run})
+	s.Call("fork", args{"new_session_id": "b", "run": origin.Run})
 	fork := s.Call("step", args{"session_id": "b", "nsteps": 10}).Run
 	home.MustRun("export", home.Store, "--run", fork, "-o", "fork.bundle")
 
