@@ -111,8 +111,11 @@ func (f *Figure) panels() (panels []panel) {
 	for _, signal := range f.rec.Probe.Signals[1:] {
 		labels, first := curveLabels(signal.Signal), 0
 		for _, group := range signal.Groups {
-			title := shortened(cmp.Or(group.Title, signal.Name), titleLetters)
-			p := f.panel(title, group.Unit, signal.Start+first, labels[first:first+group.Width])
+			title, unit := shortened(cmp.Or(group.Title, signal.Name), titleLetters), group.Unit
+			if first > 0 && group.Title == "" { // the signal's own peak is its first group's
+				title, unit = title+" ("+unit+")", ""
+			}
+			p := f.panel(title, unit, signal.Start+first, labels[first:first+group.Width])
 			if signal.Gauge == engine.LoadGauge {
 				p.guarded = signal.Body
 			}

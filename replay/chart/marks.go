@@ -20,7 +20,7 @@ const (
 
 var (
 	phasePen       = pen{colour: "#9aa5b1", width: 1}
-	acknowledgePen = pen{colour: "#0c6b58", width: 1.5, dashed: true}
+	acknowledgePen = pen{colour: "#0c6b58", width: 3.5}
 )
 
 func penOf(mark eventlog.Mark) pen {
@@ -83,7 +83,7 @@ func (f *Figure) drawMarks(a *axes, kind content.MarkKind, noun string) {
 		}
 		if count++; f.share(mark.Step) != drawn {
 			line, drawn = penOf(mark), f.share(mark.Step)
-			a.drawUpright(line, mark.Step)
+			a.drawUpright(line, mark.Step, kind == content.AcknowledgeMark)
 		}
 	}
 	if count > 0 {
@@ -95,7 +95,7 @@ func (f *Figure) drawTrips(a *axes) {
 	trips := f.rec.Trips()
 	for i, trip := range trips {
 		if i == 0 || f.share(trip.To) != f.share(trips[i-1].To) {
-			a.drawUpright(tripPen, trip.To)
+			a.drawUpright(tripPen, trip.To, false)
 		}
 	}
 	switch {
@@ -106,6 +106,11 @@ func (f *Figure) drawTrips(a *axes) {
 	}
 }
 
-func (a *axes) drawUpright(pen pen, step int64) {
-	a.line(pen, a.pixel(point{float64(step), a.y.low}), a.pixel(point{float64(step), a.y.high}))
+// drawUpright draws a line at a step. A short one leaves most of a trip at the same step in view.
+func (a *axes) drawUpright(pen pen, step int64, short bool) {
+	x, top, bottom := across(a.x, float64(step)), a.top, a.top+areaHeight
+	if short {
+		bottom = top + areaHeight/8
+	}
+	a.line(pen, point{x, top}, point{x, bottom})
 }

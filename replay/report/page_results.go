@@ -216,10 +216,10 @@ func (s *findings) annotations() g.Node {
 	rows := g.Map(firstOf(s.Annotations, maxRemarks), func(a study.Annotation) g.Node {
 		i := slices.IndexFunc(s.Trials, func(t *study.Trial) bool { return a.Run != 0 && t.Run == a.Run && t.Log == a.Log })
 		if i < 0 {
-			return h.Tr(h.Td(text("the batch")), h.Td(), annotationCells(a))
+			return h.Tr(h.Td(h.Class("whole"), text("the batch")), h.Td(), annotationCells(a))
 		}
 		trial := s.Trials[i]
-		return h.Tr(h.Td(h.Class("whole"), link(s.runOf[trial], fmt.Sprint("trial ", trial.Index))), h.Td(resultTags(trial)), annotationCells(a))
+		return h.Tr(h.Td(h.Class("whole"), link(s.runOf[trial], fmt.Sprint("trial ", trial.Index))), h.Td(h.Class("whole"), resultTags(trial)), annotationCells(a))
 	})
 	return g.Group{
 		h.H3(text("Annotations")),
