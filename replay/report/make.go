@@ -53,11 +53,16 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	for _, verdict := range o.Unopened {
 		r.records = append(r.records, &record{Verdict: verdict})
 	}
+	var verdicts []*verify.Verdict
 	for i, record := range r.records {
+		verdicts = append(verdicts, record.Verdict)
 		record.name = filepath.Base(record.Path)
 		if len(r.records) > 1 {
 			record.place = i + 1
 		}
+	}
+	if joined := verify.JoinShards(verdicts); joined != nil {
+		r.strangers = joined.Strangers
 	}
 	if err := r.checkNames(ctx); err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ type Report struct {
 	runs        []*run
 	studies     []*findings
 	comparisons []*comparison
+	// strangers says which of several bundles are not of the study whose shards the others are.
+	strangers []string
 	// drawing lets one run at a time use options.Draw, and guards NoFrames.
 	drawing sync.Mutex
 }
@@ -160,6 +162,7 @@ func (r *record) about(remark string) string {
 
 // cautions are what a sound record can still leave open.
 func (r *Report) cautions() (lines []string) {
+	lines = slices.Clone(r.strangers)
 	say := func(holds func(*run) bool, word func(runs string) string) {
 		if runs := r.runsWhere(holds); len(runs) > 0 {
 			lines = append(lines, word(listRuns(runs)))

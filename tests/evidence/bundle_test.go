@@ -54,7 +54,13 @@ func TestABundleStandsAloneAndHoldsNothingOfOtherRuns(t *testing.T) {
 	require.Equal(t, 3, strings.Count(auditor.MustRun("log", bundle, "--runs", "--json"), "\n"))
 	require.Contains(t, auditor.MustRun("diff", bundle, fork, restored), "part at step 0")
 	auditor.MustRun("export", bundle, "--all", "-o", "copy.csv")
-	require.Equal(t, read(t, home.Path("original.csv")), read(t, auditor.Path("copy.csv")))
+	_, original := readCSV(t, home.Path("original.csv"))
+	_, copied := readCSV(t, auditor.Path("copy.csv"))
+	require.Contains(t, copied[0]["start_note"], "unchecked", "the fork's origin is not in the bundle")
+	for _, row := range copied {
+		row["start_note"] = ""
+	}
+	require.Equal(t, original, copied)
 	refused(t, auditor.Run("report", bundle, "--run", restored, "-o", "report.html"), 0, "verifies")
 	events := auditor.MustRun("log", bundle, "--json")
 	require.Contains(t, events, last.Hash)

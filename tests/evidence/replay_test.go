@@ -114,7 +114,7 @@ func TestADifferentEngineIsToldFromAnAlteredLog(t *testing.T) {
 	require.Contains(t, result.FirstDivergence.EngineChange, "maths")
 	refused(t, elsewhere.Run("export", home.Store, "--all", "-o", "a.csv"), 3, "engine differs")
 	refused(t, elsewhere.Run("report", home.Store, "--all", "-o", "a.html"), 3, "different engine")
-	require.Contains(t, read(t, elsewhere.Path("a.html")), "NOT CONFIRMED")
+	saysInOrder(t, words(read(t, elsewhere.Path("a.html"))), "NOT CONFIRMED", " where the record has ", "How the runs ended")
 
 	altered := copyStore(t, home.Store)
 	overwrite(t, filepath.Join(altered, "log.db"), `"nsteps":20000`, `"nsteps":20001`)
