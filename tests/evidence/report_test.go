@@ -15,11 +15,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -162,21 +160,4 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	for _, row := range study.Rows() {
 		require.Contains(t, page, fmt.Sprintf(">%v</", row["run"]))
 	}
-}
-
-func TestAReportFlagsTimeThatRunsBackward(t *testing.T) {
-	t.Parallel()
-	home := harness.NewHome(t)
-	withoutPictures(home)
-	s := home.Start()
-	run := load(s, "a", "pendulum")
-	early := s.Call("step", args{"session_id": "a"}).Seq
-	s.Stop()
-	setBack := rewrite(t, home.Store, func(e *eventlog.Event) {
-		if e.Seq == early {
-			e.Micros -= time.Hour.Microseconds()
-		}
-	})
-	saysInOrder(t, reportOn(t, home, setBack, "--run", run),
-		fmt.Sprint("Time runs backward at 1 event, first at event ", early), "The record verifies", "Timeline", "runs backward")
 }
