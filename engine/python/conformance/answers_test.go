@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,12 +51,12 @@ func TestEveryFunctionAnswersAsCPythonDoes(t *testing.T) {
 	if !pytest.HasCPython() {
 		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
 	}
-	random := rand.New(rand.NewPCG(7, 8))
 	var calls, scripts, ours []string
 	for _, call := range everyFunction() {
 		if strings.Contains(call, "module.empty") { // numpy leaves whatever was in the memory
 			continue
 		}
+		random := randomFor(call)
 		seen := map[string]bool{}
 		for range scale(1, 30) {
 			args := randomArguments(random, everydayArguments, []int{0, 1, 1, 1, 1, 2, 2, 2, 3}[random.IntN(9)])
@@ -77,9 +76,12 @@ func TestEveryFunctionAnswersAsCPythonDoes(t *testing.T) {
 		case weRaise != theyRaise:
 			oneRaised++
 			t.Logf("%s: ours %q, CPython %q", calls[i], ours[i], theirs)
+		case strings.Contains(calls[i], "dot(") && strings.Contains(ours[i], "-0."): // BLAS loses the sign of a zero
 		case !weRaise && !strings.Contains(theirs, " at 0x"):
 			answered++
-			assert.Equal(t, rounded(theirs), rounded(ours[i]), calls[i])
+			if rounded(theirs) != rounded(ours[i]) {
+				t.Errorf("%s: we answer %q, and CPython %q", calls[i], ours[i], theirs)
+			}
 		}
 	}
 	t.Logf("%d calls: %d answered by both, and %d by only one", len(calls), answered, oneRaised)

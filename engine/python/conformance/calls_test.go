@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"crypto/sha256"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -58,6 +59,9 @@ func everyFunction() (calls []string) {
 	return calls
 }
 
+// randomFor gives each function its own stream, which a new function in the subset does not shift.
+func randomFor(call string) *rand.Rand { return rand.New(rand.NewChaCha8(sha256.Sum256([]byte(call)))) }
+
 func randomArguments(random *rand.Rand, pool []string, count int) string {
 	args := make([]string, count)
 	for i := range args {
@@ -67,9 +71,9 @@ func randomArguments(random *rand.Rand, pool []string, count int) string {
 }
 
 func TestNoArgumentBreaksOrStallsAFunction(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
 	compiled, calls := 0, 0
 	for _, call := range everyFunction() {
+		random := randomFor(call)
 		for range scale(1, 60) {
 			args := randomArguments(random, oddArguments, 1+random.IntN(3))
 			calls++

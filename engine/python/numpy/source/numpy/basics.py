@@ -35,7 +35,7 @@ def size(a: _Data, axis: int | None = None) -> int:
 
 
 def real(val: _Data) -> _Data:
-    return val if isscalar(val) else asarray(val)
+    return val if isscalar(val) and not isinstance(val, str) else asarray(val)
 
 
 def isscalar(element: object) -> bool:

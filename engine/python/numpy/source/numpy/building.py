@@ -64,6 +64,8 @@ def fill_diagonal(a: ndarray, val: _Data) -> None:
 
 
 def tri(N: int, M: int | None = None, k: int = 0, dtype: object = float) -> ndarray:
+    if any([isinstance(count, float) for count in (N, M, k)]):
+        _refuse("a triangle's sizes and diagonal must be ints; convert them with int()")
     return greater_equal.outer(arange(N), arange(N if M is None else M) - k).astype(dtype)
 
 

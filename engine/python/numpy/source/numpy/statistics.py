@@ -39,6 +39,8 @@ def average(a: _Data, axis: int | None = None, weights: _Data = None, *, keepdim
 def _of_sorted(statistic: object, a: _Data, axis: _Data, keepdims: bool, skip_nan: bool) -> _Data:
     """Applies a statistic of data that is sorted along its first axis. It may put axes of its own in front."""
     a = asarray(a)
+    if skip_nan and a.size == 0:
+        _refuse("this statistic of an empty array is not supported; check its size first")
     axes = list(range(a.ndim)) if axis is None else _axes(axis, a.ndim)
     rest = tuple(n for i, n in enumerate(a.shape) if i not in axes)
     runs = sort(a if axis is None else moveaxis(a, axes, range(len(axes))).reshape((-1,) + rest),
