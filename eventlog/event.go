@@ -188,6 +188,9 @@ func leafHash(stored []byte) content.Hash { return content.Hash(tlog.RecordHash(
 
 func unpackEvent(stored []byte) (*Event, error) {
 	e := &Event{Hash: leafHash(stored)}
+	if unpackPlain(stored, e) {
+		return e, nil
+	}
 	return e, content.UnpackKnown(stored, e)
 }
 

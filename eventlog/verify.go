@@ -33,6 +33,11 @@ type Verification struct {
 // progress, if not nil, is told how many events are done. The error for bad data is a *Damage.
 // A Store's own Log must not grow meanwhile.
 func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total uint64)) (*Verification, error) {
+	return l.VerifyEach(ctx, seal, progress, func(*Event) {})
+}
+
+// VerifyEach is Verify, which also passes on each event, in order, once its hash, its link and its blobs have been checked.
+func (l *Log) VerifyEach(ctx context.Context, seal *Seal, progress func(done, total uint64), visit func(*Event)) (*Verification, error) {
 	recorded, err := l.db.tree()
 	if err = cmp.Or(l.damage, err); err != nil {
 		return nil, err
@@ -50,6 +55,9 @@ func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total 
 		for i := range batch {
 			if err := v.add(&batch[i]); err != nil {
 				return err
+			}
+			if e := batch[i].event; e != nil {
+				visit(e)
 			}
 		}
 		if progress != nil {

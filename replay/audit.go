@@ -50,17 +50,34 @@ func (r *Replayer) Audit(ctx context.Context, scope Scope) (*Audit, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &auditJob{Replayer: r}
-	if err := a.note(checkRulesAdvance(runs)); err != nil {
-		return nil, err
+	return r.audit(ctx, runs, r.eventsIn(scope, runs))
+}
+
+// AuditAlong is Audit of the whole log, in one pass with another reader of it. read must pass on every event,
+// in order. It is called once, whatever the audit finds, and its error comes before the audit's.
+func (r *Replayer) AuditAlong(ctx context.Context, read func(visit func(*eventlog.Event)) error) (*Audit, error) {
+	runs, err := r.runsIn(Scope{})
+	if err != nil {
+		return nil, cmp.Or(read(func(*eventlog.Event) {}), err)
 	}
+	var readErr error
+	result, err := r.audit(ctx, runs, func(yield func(*eventlog.Event, error) bool) {
+		wanted := true
+		readErr = read(func(e *eventlog.Event) { wanted = wanted && yield(e, nil) })
+	})
+	return result, cmp.Or(readErr, err)
+}
+
+func (r *Replayer) audit(ctx context.Context, runs []*eventlog.Run, events iter.Seq2[*eventlog.Event, error]) (*Audit, error) {
+	a := &auditJob{Replayer: r}
+	a.damage, _ = errors.AsType[*eventlog.Damage](checkRulesAdvance(runs))
 	group, ctx := errgroup.WithContext(ctx)
 	queues := make([]chan *eventlog.Event, runtime.GOMAXPROCS(0))
 	for i := range queues {
 		queues[i] = make(chan *eventlog.Event, 256)
 		group.Go(func() error { return a.work(queues[i]) })
 	}
-	group.Go(func() error { return a.note(a.deal(ctx, r.eventsIn(scope, runs), runs, queues)) })
+	group.Go(func() error { return a.note(a.deal(ctx, events, runs, queues)) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}

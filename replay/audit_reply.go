@@ -3,6 +3,7 @@ package replay
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -20,7 +21,7 @@ import (
 var statelessTools = []string{calls.LoadName, calls.GetWrench.Name, calls.IK.Name, calls.ModelInfo.Name}
 
 func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command engine.Command) error {
-	if e.IsError || !hasText(e) {
+	if e.IsError || !hasText(e) || a.isPlainStep(e, command) {
 		return nil
 	}
 	if e.Tool == ProvenanceName {
@@ -65,6 +66,17 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command e
 		return altered(e, "%s", mismatches[0])
 	}
 	return err
+}
+
+// isPlainStep passes, without parsing it, the reply that most events have. Of that one
+// the log tells only the session and the steps, which stand at its two ends, and that there is no latch.
+func (a *runAudit) isPlainStep(e *eventlog.Event, command engine.Command) bool {
+	if _, isStep := command.(*engine.Step); !isStep || a.state != nil || a.latch != nil {
+		return false
+	}
+	start, end := `{"session_id":"`+e.Session+`",`, `,"steps_taken":`+strconv.FormatInt(e.Step-a.previous.Step, 10)+"}"
+	return strings.HasPrefix(e.Reply, start) && strings.HasSuffix(e.Reply, end) &&
+		!strings.Contains(e.Reply, "latched") && !strings.Contains(e.Reply, `\u`)
 }
 
 // toleratesPhysics passes over the members that only a replay can tell.

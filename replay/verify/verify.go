@@ -48,13 +48,7 @@ type Verdict struct {
 // Verify returns damage as a verdict, and an error only if it could not tell.
 func (v *Verifier) Verify(ctx context.Context, r *replay.Replayer) (*Verdict, error) {
 	result := &Verdict{Path: r.Log.Path()}
-	err := v.check(ctx, r.Log, result)
-	if err == nil {
-		result.Audit, err = r.Audit(ctx, replay.Scope{Runs: v.Only})
-	}
-	if err == nil && len(v.Only) == 0 {
-		err = checkBatches(ctx, r, false, func(found error) error { return found })
-	}
+	err := v.check(ctx, r, result)
 	return result, result.conclude(err)
 }
 
@@ -64,23 +58,43 @@ func Unopened(path string, cause error) (*Verdict, error) {
 	return result, result.conclude(cause)
 }
 
-func (v *Verifier) check(ctx context.Context, log *eventlog.Log, result *Verdict) (err error) {
+func (v *Verifier) check(ctx context.Context, r *replay.Replayer, result *Verdict) (err error) {
+	log := r.Log
 	result.Bundle = log.BundleSeal() != nil
 	if err := v.checkSigner(result, log.BundleSeal()); err != nil {
 		return err
 	}
 	if len(v.Only) > 0 {
-		result.Verification, err = log.VerifyRuns(ctx, v.Only, v.Seal)
+		err = v.checkRuns(ctx, r, result)
 	} else {
-		result.Verification, err = log.Verify(ctx, v.Seal, v.tell)
-	}
-	if err == nil && len(v.Only) == 0 {
-		result.Coverage, err = Cover(log)
+		err = v.checkWhole(ctx, r, result)
 	}
 	if err == nil && v.Seal != nil {
 		result.SealedEvents = v.Seal.Size
 	}
 	return err
+}
+
+func (v *Verifier) checkRuns(ctx context.Context, r *replay.Replayer, result *Verdict) (err error) {
+	if result.Verification, err = r.Log.VerifyRuns(ctx, v.Only, v.Seal); err != nil {
+		return err
+	}
+	result.Audit, err = r.Audit(ctx, replay.Scope{Runs: v.Only})
+	return err
+}
+
+func (v *Verifier) checkWhole(ctx context.Context, r *replay.Replayer, result *Verdict) (err error) {
+	result.Audit, err = r.AuditAlong(ctx, func(visit func(*eventlog.Event)) (err error) {
+		result.Verification, err = r.Log.VerifyEach(ctx, v.Seal, v.tell, visit)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if result.Coverage, err = Cover(r.Log); err != nil {
+		return err
+	}
+	return checkBatches(ctx, r, false, func(found error) error { return found })
 }
 
 // conclude takes in damage, and returns any other error.
