@@ -67,7 +67,7 @@ type outcome struct {
 	PeakN  float64 `json:"peak_force_N"`
 }
 
-// trialsIn returns the study's trials in some stores or bundles, by socket and attempt.
+// trialsIn returns the study's trials in some stores, by socket and attempt.
 func trialsIn(t *testing.T, h *harness.Home, paths ...string) map[string]outcome {
 	t.Helper()
 	trials := map[string]outcome{}
@@ -88,7 +88,7 @@ func trialsIn(t *testing.T, h *harness.Home, paths ...string) map[string]outcome
 	return trials
 }
 
-func TestInsertionStudyWholeAndSharded(t *testing.T) {
+func TestInsertionStudy(t *testing.T) {
 	t.Parallel()
 	h := newPythonReader(t)
 	output := mustShell(h, "python docs/examples/insertion_study.py "+h.StartHTTP().URL())
@@ -106,8 +106,15 @@ func TestInsertionStudyWholeAndSharded(t *testing.T) {
 		}
 	}
 	require.Equal(t, []float64{float64(inserted), float64(len(whole))}, numbers(t, output, `(\d+) of 100 inserted in (\d+) trials`))
+}
 
-	output = mustShell(h, testedCommands(t, shardingPage))
-	require.Equal(t, 2, strings.Count(output, "signed by the expected key"), output)
-	require.Equal(t, whole, trialsIn(t, h, "results/shard-0.bundle", "results/shard-1.bundle"))
+func TestTheFitFindsWhatTheTraceWasMadeWith(t *testing.T) {
+	t.Parallel()
+	h := newPythonReader(t)
+	h.Env = append(h.Env, "MUJOCO_MCP_STORE="+h.Store)
+	output := mustShell(h, "python docs/examples/fit_trace.py docs/examples/fit/trace.csv | tail -1")
+	fit := numbers(t, output, `friction (\S+), stiffness (\S+) N/m, error (\S+) N`)
+	require.InEpsilon(t, 0.42, fit[0], 0.05)
+	require.InEpsilon(t, 1800, fit[1], 0.02)
+	require.Less(t, fit[2], 0.07)
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
-// shardingPage is run by the test of the study, which compares its results.
-const shardingPage = root + "/docs/integration.md"
-
 var testedBlock = regexp.MustCompile("(?ms)^```sh tested\n(.*?)^```$")
 
 // testedCommands joins a page's code blocks that open with "sh tested".
@@ -35,7 +32,7 @@ func TestCommandsInTheManualRun(t *testing.T) {
 	require.NotEmpty(t, testedCommands(t, root+"/README.md"))
 	for _, page := range append(pages, root+"/README.md") {
 		script := testedCommands(t, page)
-		if script == "" || page == shardingPage {
+		if script == "" {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
