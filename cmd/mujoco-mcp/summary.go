@@ -5,7 +5,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
@@ -50,7 +49,7 @@ func printErrors(w io.Writer, trials []*study.Trial) error {
 	const most, mostBytes = 3, 2000
 	printed := 0
 	for _, trial := range trials {
-		if trial.Status != eventlog.StatusError || printed == most {
+		if !trial.Failed() || printed == most {
 			continue
 		}
 		problem, err := trial.Problem()

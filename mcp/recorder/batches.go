@@ -184,7 +184,7 @@ func (bs Batches) recall(b *batchRun, r *replay.Replayer, options study.Options)
 	if err != nil {
 		return err
 	}
-	b.view = options.View(first.Tool, original)
+	b.view, b.results = options.View(first.Tool, original), done.Trials
 	b.pending = slices.DeleteFunc(slices.Clone(b.plan.Indexes), func(index int) bool { return finished[index] })
 	if b.tally, err = r.Log.Tally(b.number); err != nil || modelRun == first.Batch.ModelRun {
 		return err
@@ -224,7 +224,7 @@ func (bs Batches) recallPlan(b *batchRun, r *replay.Replayer, first *eventlog.Ev
 	return a.Options, nil
 }
 
-// finish runs the trials, records their tally, and makes the reply from the log.
+// finish runs the trials, records their tally, and makes the reply.
 func (b *batchRun) finish() (*Worked, error) {
 	c := b.call
 	c.event.About = b.number
@@ -236,13 +236,14 @@ func (b *batchRun) finish() (*Worked, error) {
 	if err = cmp.Or(err, c.recorder.store.Write(tally)); err != nil {
 		return nil, fmt.Errorf("the batch stopped after %d of %d trials: %w. %s", b.tally.Finished(), b.size(), err, GoingOn(b.number))
 	}
-	r, err := c.Replayer()
-	var batch *study.Batch
-	if err == nil {
-		batch, err = study.ReadUntil(r.Log, b.number, tally.Seq)
+	store := c.recorder.store
+	batch := study.Assemble(store.Committed(), b.number, b.plan.Study, b.results)
+	// Only for these does the reply read the new trials, which is otherwise not worth the wait.
+	if len(b.view.Include) > 0 || slices.ContainsFunc(b.results, (*study.Trial).Failed) {
+		_, err = store.Read()
 	}
 	if err == nil {
-		c.Text, err = batch.Reply(c.Context(), r, b.view)
+		c.Text, err = batch.Reply(c.Context(), &replay.Replayer{Log: store.Committed(), Models: c.client.models}, b.view)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the trials ran, but their table could not be made: %w. %s", err, GoingOn(b.number))

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"runtime"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
 
@@ -95,7 +97,11 @@ func (b *batchRun) startsWithCall() bool {
 func (b *batchRun) makeCalls(ctx context.Context, s *Session, t *trial) error {
 	all := b.plan.Calls
 	next := func(place int) int { return b.plan.Next(place, s.Sim.State().Latch != nil) }
-	interrupted := func(int) error { return ctx.Err() }
+	interrupted := func(int) error {
+		// Go's monitor takes the processor from a goroutine that has not yielded for 10 ms, and then polls every 20 µs.
+		runtime.Gosched()
+		return ctx.Err()
+	}
 	made := 0
 	if b.startsWithCall() {
 		made = 1
@@ -147,14 +153,15 @@ func (b *batchRun) eventFor(place int) *eventlog.Event {
 	return &eventlog.Event{Tool: call.Tool, ArgumentsBlob: b.arguments[place]}
 }
 
-// result is how the trial ended, once its events are in the log.
-func (t *trial) result() (status, outcome string) {
-	if t.events[0].Start == nil {
-		return eventlog.StatusError, ""
+// result is how the trial ended, once its events are written.
+func (t *trial) result(log *eventlog.Log) *study.Trial {
+	first := t.events[0]
+	if first.Start == nil {
+		return study.OfRun(log, nil, first)
 	}
-	run := eventlog.NewRun(t.events[0])
+	run := eventlog.NewRun(first)
 	for _, e := range t.events[1:] {
 		run.Add(e)
 	}
-	return run.Status(), run.Outcome
+	return study.OfRun(log, run, first)
 }

@@ -43,9 +43,11 @@ type batchRun struct {
 	// started and written are places in pending, as the keys of waiting are.
 	started, written int
 	waiting          map[int]*trial
-	tally            *eventlog.Tally
-	describedBytes   int
-	warnedOfConfig   bool
+	// results and tally have the trials of earlier calls too.
+	results        []*study.Trial
+	tally          *eventlog.Tally
+	describedBytes int
+	warnedOfConfig bool
 }
 
 // shareArguments stores each call's arguments with an event, once for all the trials' events to name.
@@ -146,8 +148,9 @@ func (b *batchRun) write(finished *trial) error {
 	if err := b.call.recorder.store.Write(finished.events...); err != nil {
 		return err
 	}
-	status, outcome := finished.result()
-	b.tally.Add(status, outcome, 1)
+	result := finished.result(b.call.recorder.store.Committed())
+	b.results = append(b.results, result)
+	b.tally.Add(result.Status, result.Outcome, 1)
 	b.keepNotes(finished)
 	if b.describedBytes < b.view.Bound() {
 		b.view.Described[finished.index] = finished.described

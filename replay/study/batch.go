@@ -68,6 +68,9 @@ func ending(status, outcome string) string {
 // Succeeded also holds for a trial that tripped, backed out and then succeeded.
 func (t *Trial) Succeeded() bool { return t.Ending() == Success }
 
+// Failed reports whether the trial ended in an error.
+func (t *Trial) Failed() bool { return t.Status == eventlog.StatusError }
+
 // Metric returns the value of a name, if the trial recorded one.
 func (t *Trial) Metric(name string) (value float64, recorded bool) {
 	i := slices.IndexFunc(t.Metrics, func(m eventlog.Metric) bool { return m.Name == name })
@@ -79,7 +82,7 @@ func (t *Trial) Metric(name string) (value float64, recorded bool) {
 
 // Problem is the error that a trial ended with, or "".
 func (t *Trial) Problem() (string, error) {
-	if t.Status != eventlog.StatusError {
+	if !t.Failed() {
 		return "", nil
 	}
 	e, err := t.Log.Event(t.Seq)
@@ -150,6 +153,12 @@ func ReadUntil(log *eventlog.Log, number, until uint64) (*Batch, error) {
 	sortByIndex(b.Trials)
 	b.parts = []part{{log: log, study: b.Study, trials: b.Trials}}
 	return b, b.readAnnotations(log, until)
+}
+
+// Assemble gives what ReadUntil would, less the annotations, to the writer of a batch, which has its trials at hand.
+func Assemble(log *eventlog.Log, number uint64, study eventlog.Study, trials []*Trial) *Batch {
+	sortByIndex(trials)
+	return &Batch{Number: number, Study: study, Trials: trials, parts: []part{{log: log, study: study, trials: trials}}, canResume: true}
 }
 
 func sortByIndex(trials []*Trial) {

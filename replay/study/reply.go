@@ -32,7 +32,7 @@ type Query struct {
 // View is all that a batch's reply depends on, besides the log.
 type View struct {
 	Query
-	// History adds the drawn conditions, and lists a row even if it passes the bound.
+	// History adds the drawn conditions and the annotations, and lists a row even if it passes the bound.
 	History bool
 	// Warnings are the only part of a reply that the log does not determine.
 	Warnings []string
@@ -180,7 +180,7 @@ func (b *Batch) writeRemarks(t *reply.Text, view View) error {
 		t.Key("warnings").Value(view.Warnings)
 	}
 	failed := slices.DeleteFunc(slices.Clone(b.Trials), func(trial *Trial) bool {
-		return trial.Status != eventlog.StatusError || trial.Index < view.After
+		return !trial.Failed() || trial.Index < view.After
 	})
 	if failed = failed[:min(len(failed), mostErrors, 1+view.Bound()/2000)]; len(failed) > 0 {
 		t.Key("errors").Raw("[")
@@ -195,7 +195,7 @@ func (b *Batch) writeRemarks(t *reply.Text, view View) error {
 		t.End(']')
 	}
 	own := slices.DeleteFunc(slices.Clone(b.Annotations), func(a Annotation) bool { return a.Batch == 0 })
-	if slices.Reverse(own); len(own) > 0 {
+	if slices.Reverse(own); len(own) > 0 && view.History {
 		writeWithin(t, "annotations", "[]", own, view.Bound()/4, func(a Annotation) { t.Value(a.Brief()) })
 	}
 	return nil

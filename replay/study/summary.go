@@ -120,7 +120,7 @@ func (b *Batch) Summary() Summary {
 	for _, t := range b.Trials {
 		s.Statuses[t.Status]++
 		endings[t.Ending()]++
-		if t.Outcome != "" && t.Status != eventlog.StatusError && !t.StopsShort {
+		if t.Outcome != "" && !t.Failed() && !t.StopsShort {
 			outcomes[t.Outcome]++
 		}
 		if t.Guard != nil {

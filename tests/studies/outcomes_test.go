@@ -102,17 +102,17 @@ func TestWhatIsWrongForEveryTrialIsRefusedBeforeAny(t *testing.T) {
 func TestIneffectiveSettingsAndBlindGuardsAreWarnedOf(t *testing.T) {
 	t.Parallel()
 	_, server := start(t)
-	ghost := strings.Replace(slider, `mass="1"`, `mass="1" contype="0" conaffinity="0"`, 1)
+	ghost := strings.Replace(slider, `</worldbody>`, `<body name="hand" mocap="true" pos="1 0 0"><geom size=".1"/></body></worldbody>`, 1)
 	server.Call("load_model", object{"session_id": "ghost", "xml_string": ghost})
 	reply := server.Call("run_trials", races(30, object{
 		"session_id": "ghost", "config": object{"set": object{"joint:x.damping": object{"scale": 2}}, "params": object{"limit": 1}},
-		"calls": programCall("def run(sim, params):\n    sim.step_guarded('puck', params['limit'])\n", object{"limit": 5}),
+		"calls": programCall("def run(sim, params):\n    sim.step_guarded('hand', params['limit'])\n", object{"limit": 5}),
 	}))
 	warnings := reply.Get("warnings").([]any)
-	require.GreaterOrEqual(t, len(warnings), 3, warnings)
+	require.Len(t, warnings, 3)
 	require.Contains(t, warnings[0], "it scales 0")
 	require.Contains(t, warnings[1], "params.limit has no effect")
-	require.Contains(t, warnings[2], "can touch nothing")
+	require.Contains(t, warnings[2], "the guard cannot see")
 }
 
 func TestACutReplyGivesTheCallThatFetchesTheRest(t *testing.T) {

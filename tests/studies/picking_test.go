@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,12 +88,9 @@ func TestFormat1SaysWhatItsRecordAllows(t *testing.T) {
 	t.Parallel()
 	home := formatOne(t)
 	runs := runsIn(home, home.Store)
-	second := 1
-	for runs[second].Status != "error" || runs[second].Batch == 0 || runs[second-1].Batch != runs[second].Batch {
-		second++
-	}
-	kept, failed := runs[second-1], runs[second]
-	expected := `1 of 2 trials of batch \d+: 1 ok; 1 left out \(1 error\)`
+	first := slices.IndexFunc(runs, func(run listedRun) bool { return run.Batch != 0 && run.Status == "tripped" })
+	failed, kept := runs[first], runs[first+1]
+	expected := `1 of 2 trials of batch \d+: 1 \w+; 1 left out \(1 tripped\)`
 	home.MustRun("export", home.Store, "--run", kept.Run, "-o", "picked.bundle")
 	requireSaidFirst(home, "picked.bundle", expected+"; those counts are the signer's word")
 	home.MustRun("prune", home.Store, "--run", failed.Run)
