@@ -131,8 +131,30 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 	}
 	if p.tally != nil && p.study.Size == 0 {
 		b.Study, p.study = p.tally.Study, p.tally.Study
+		if err := b.readUnstartedOfFormat1(p); err != nil {
+			return nil, err
+		}
 	}
 	return b, p.check(number)
+}
+
+// readUnstartedOfFormat1 adds the trials that could not start, whose events only their session's name ties to the batch.
+func (b *Batch) readUnstartedOfFormat1(p *part) error {
+	isStore := p.log.BundleSeal() == nil
+	for index := 0; isStore && index < p.study.Size && len(b.Trials) < p.tally.Finished(); index++ {
+		e, err := eventlog.First(p.log.Events(eventlog.EventQuery{Session: eventlog.TrialSession(b.Number, index)}))
+		if err != nil {
+			return err
+		}
+		if e != nil && e.Run == 0 && e.IsError {
+			trial := OfRun(p.log, nil, e)
+			trial.Index = index
+			b.Trials = append(b.Trials, trial)
+		}
+	}
+	sortByIndex(b.Trials)
+	p.trials = b.Trials
+	return nil
 }
 
 // ReadUntil returns the trials and annotations that a batch had at an event, or with 0 all. It reads no tally.
