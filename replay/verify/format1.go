@@ -25,6 +25,9 @@ func (tb *table) writeFormat1(ctx context.Context, simulator study.Simulator) (s
 		if trial.Index >= len(trials) {
 			return "", &eventlog.Damage{Seq: trial.Run, Problem: "it is not one of its batch's trials"}
 		}
+		if trial.Run == 0 {
+			continue
+		}
 		trials[trial.Index] = trial
 		counts[eventlog.StatusError]--
 		counts[trial.Status]++
