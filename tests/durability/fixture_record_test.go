@@ -44,6 +44,7 @@ func recordFixture(t *testing.T) {
 	s.tripsAndForks()
 	s.looseAndRefusedCalls()
 	s.unusualModels()
+	recordFormat2(t, s.Server)
 	s.playback(display)
 	files := fstest.MapFS{"seal.txt": {Data: []byte(h.MustRun("seal", h.Store))}}
 	s.Stop()

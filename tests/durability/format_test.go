@@ -51,3 +51,34 @@ func TestTheFormatPageIsEnoughToVerifyABundle(t *testing.T) {
 		require.Error(t, err, "byte %d", at)
 	}
 }
+
+func TestTheFormatPageCoversProgramsStatePartsAndBatches(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	s := h.Start()
+	batch := recordFormat2(t, s)
+	require.Equal(t, args{"error": 1.0, "ok": 1.0, "tripped": 2.0}, batch.Get("counts"), batch.Text)
+	s.Stop()
+	h.Replays()
+	read := func(choice ...any) []byte {
+		h.MustRun(append([]any{"export", h.Store, "-o", bundleName}, choice...)...)
+		return testkit.Must(os.ReadFile(h.Path(bundleName)))
+	}
+	testkit.Must(verifyBundle(read("--run", batch.Rows()[0]["run"])))
+	whole := read("--all")
+
+	// Each check must be able to fail, on events that a key's holder has signed.
+	for problem, forge := range map[string]func(object){
+		"rules":            func(e object) { delete(e.child("start"), "rules") },
+		"program's trips":  func(e object) { delete(e.child("guard"), "tripped") },
+		"manifest's tally": func(e object) { delete(e.child("program"), "outcome") },
+		"trial's name":     func(e object) { delete(e.child("trial"), "index") },
+		"trial's reply":    func(e object) { e["reply"] = "{}" },
+	} {
+		b := testkit.Must(verifyBundle(whole))
+		for _, e := range b.events {
+			forge(e)
+		}
+		require.PanicsWithValue(t, problem, func() { b.checkClaims(b.manifest) })
+	}
+}

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -84,6 +83,8 @@ type checkedBundle struct {
 	rest   []byte
 	size   int64
 	events []object
+	// manifest has the lines that follow the root.
+	manifest []string
 	// subtrees has the root of each frame of the tree, by the leaves before it and in it.
 	subtrees map[[2]int64]string
 	blobs    map[string]string
@@ -121,7 +122,9 @@ func verifyBundle(data []byte) (b *checkedBundle, err error) {
 	check(manifest[0] == title && manifest[1] == fmt.Sprintf("%d %x", b.size, root), "manifest")
 	b.readBlobs()
 	check(b.frame('.') == "" && len(b.rest) == 0, "end")
-	b.checkRuns(manifest[2:])
+	b.manifest = manifest[2:]
+	b.checkRuns(b.manifest)
+	b.checkClaims(b.manifest)
 	check(len(b.needed) == len(b.blobs), "spare blob")
 	return b, nil
 }
@@ -183,7 +186,7 @@ func (b *checkedBundle) need(name string) string {
 }
 
 func (b *checkedBundle) checkRuns(manifest []string) {
-	starts, last, over := map[int64]object{}, map[int64]object{}, map[int64]bool{}
+	last, over := map[int64]object{}, map[int64]bool{}
 	for _, e := range b.events {
 		run := e.number("run")
 		if run == 0 {
@@ -195,21 +198,14 @@ func (b *checkedBundle) checkRuns(manifest []string) {
 			check(e.text("prev") == "" || e.text("prev") == b.hashOf(ended), "link to an ended run")
 			over[e.number("ends")] = true
 		}
-		if start := e.child("start"); start != nil {
+		if e.child("start") != nil {
 			checkpoints := e.children("checkpoints")
 			check(run == e.number("seq") && e.text("engine") != "" && len(checkpoints) == 1 && checkpoints[0]["midway"] != true, "start")
-			b.checkStart(start)
-			starts[run] = start
 		} else {
 			check(last[run] != nil && !over[run] && e.text("session") == last[run].text("session") && e.text("prev") == b.hashOf(last[run]), "link")
 		}
 		last[run], over[run] = e, e["final"] == true
 		b.needNamed(e)
-		for _, named := range e.children("checkpoints") {
-			checkpoint := unpack(b.need(named.text("blob")))
-			check(checkpoint.number("steps") == starts[run].number("steps")+named.number("step"), "checkpoint's step")
-			check(named["midway"] == true || stateHash(checkpoint) == e.text("state"), "state hash")
-		}
 	}
 	tallies := slices.DeleteFunc(slices.Clone(manifest), func(line string) bool { return !strings.HasPrefix(line, "batch ") })
 	outside := slices.DeleteFunc(slices.Clone(b.events), func(e object) bool { return e.number("run") != 0 })
@@ -227,8 +223,6 @@ func (b *checkedBundle) needNamed(e object) {
 		}
 	}
 }
-
-var negativeZero = regexp.MustCompile(`([:,\[])-0\b([^.])`)
 
 func (b *checkedBundle) modelHash(sources object) string {
 	files := sources.children("files")
@@ -262,27 +256,6 @@ func (b *checkedBundle) modelHash(sources object) string {
 		lines = append(lines, fmt.Sprintf("attach=%x,%x;", attachment.text("to"), attachment.text("prefix")))
 	}
 	return sha(lines...)
-}
-
-func (b *checkedBundle) checkStart(start object) {
-	check(b.modelHash(unpack(b.need(start.text("sources")))) == start.text("model"), "model hash")
-	config := start.text("config")
-	for negativeZero.MatchString(config) {
-		config = negativeZero.ReplaceAllString(config, "${1}0${2}")
-	}
-	check(sha(config) == start.text("config_hash"), "config hash")
-}
-
-func stateHash(checkpoint object) string {
-	parts := []string{checkpoint.text("state"), checkpoint.text("ctrl"), le64(checkpoint.number("steps"))}
-	for _, item := range field[[]any](checkpoint, "tree_asleep") {
-		parts = append(parts, le64(object{"": item}.number(""))[:4])
-	}
-	if latch := checkpoint.child("latch"); latch != nil {
-		f64 := func(key string) string { return le64(int64(math.Float64bits(field[float64](latch, key)))) }
-		parts = append(parts, f64("limit"), f64("force"), latch.text("body"))
-	}
-	return sha(parts...)
 }
 
 func noise(stream byte, seed, steps, channel int64) float64 {
