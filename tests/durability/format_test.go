@@ -36,8 +36,9 @@ func TestTheFormatPageIsEnoughToVerifyABundle(t *testing.T) {
 	whole, err := verifyBundle(testkit.Must(os.ReadFile(h.Path(bundleName))))
 	require.NoError(t, err)
 	inRuns := slices.DeleteFunc(h.Events(), func(e harness.Event) bool { return e.Run == 0 })
-	require.Len(t, whole.events, len(inRuns))
-	for i, e := range whole.events {
+	bundled := slices.DeleteFunc(whole.events, func(e object) bool { return e.number("run") == 0 })
+	require.Len(t, bundled, len(inRuns))
+	for i, e := range bundled {
 		require.Equal(t, inRuns[i].Hash, fmt.Sprintf("%x", whole.hashOf(e)))
 	}
 
