@@ -28,7 +28,9 @@ func (tb *table) writeFormat1(ctx context.Context, simulator study.Simulator) (s
 		if trial.Run == 0 {
 			continue
 		}
-		trials[trial.Index] = trial
+		if trial.Run != 0 {
+			trials[trial.Index] = trial
+		}
 		counts[eventlog.StatusError]--
 		counts[trial.Status]++
 	}
