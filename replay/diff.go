@@ -88,7 +88,10 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 		sides[i] = rec
 	}
 	a, b := sides[0], sides[1]
-	d := &Diff{RunA: runA, RunB: runB, SessionA: a.Run.Session, SessionB: b.Run.Session, StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{}}
+	d := &Diff{
+		RunA: runA, RunB: runB, SessionA: a.Run.Session, SessionB: b.Run.Session,
+		StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{},
+	}
 	d.Config = d.listedChanges(engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
 	fromA, fromB := r.align(a, b)
 	a.From, b.From = fromA.Step, fromB.Step
@@ -228,6 +231,7 @@ func comparableArguments(arguments string) string {
 		return arguments
 	}
 	delete(members, "session_id")
-	text, _ := json.Marshal(members, json.Deterministic(true), jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // it was just parsed
+	text, _ := json.Marshal(members,
+		json.Deterministic(true), jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // it was just parsed
 	return string(text)
 }

@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
@@ -34,16 +35,18 @@ func (r *Replayer) PeakLoad(ctx context.Context, run *eventlog.Run) (float64, er
 
 // GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
 func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
+	var latest string
 	for _, tool := range []*calls.Tool{calls.StepGuarded, calls.RunProgram} {
 		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
 			var bodies []string
-			if err == nil {
+			if err == nil && !guardsAgain(e, latest) {
 				bodies, err = r.guardedBodies(e)
 			}
 			if err != nil {
 				return nil, err
 			}
 			for _, body := range bodies {
+				latest = body
 				for _, kind := range kinds {
 					if signal := kind + ":" + body; !slices.Contains(signals, signal) {
 						signals = append(signals, signal)
@@ -53,6 +56,12 @@ func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string
 		}
 	}
 	return signals, nil
+}
+
+// guardsAgain spares most calls of a control loop the decoding. It may miss that one names the body, but never errs otherwise.
+func guardsAgain(e *eventlog.Event, body string) bool {
+	_, value, _ := strings.Cut(e.Arguments, `"body_name":`)
+	return e.Program == nil && !strings.ContainsAny(body, `"\`) && strings.HasPrefix(strings.TrimLeft(value, " "), `"`+body+`"`)
 }
 
 func (r *Replayer) guardedBodies(e *eventlog.Event) ([]string, error) {

@@ -76,7 +76,8 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	return err
 }
 
-// stills finds the states to draw. Of a trip it takes the one in which the run reached the step, and otherwise the one in which it left.
+// stills finds the states to draw. Of a trip it takes the one in which
+// the run reached the step, and otherwise the one in which it left.
 func stills(ctx context.Context, rec *replay.Recording, trips []replay.GuardSpan) (frames []frame, err error) {
 	add := func(name string, step int64, leaving bool) {
 		if err == nil {

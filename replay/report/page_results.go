@@ -38,8 +38,13 @@ func (r *Report) otherRuns() []*run {
 
 func (r *Report) otherResults() g.Node {
 	var results study.Batch
+	idle := 0
 	for _, run := range r.otherRuns() {
-		if run.result != nil {
+		switch {
+		case run.result == nil:
+		case run.Steps == 0 && run.result.Ending() == eventlog.StatusOK:
+			idle++
+		default:
 			results.Trials = append(results.Trials, run.result)
 		}
 	}
@@ -52,7 +57,8 @@ func (r *Report) otherResults() g.Node {
 	}
 	return g.Group{
 		h.H2(text(title)),
-		h.P(textf("%s: %s. ", wording.Count(summary.Trials, "run"), summary.Endings), strongestForce(r.otherRuns())),
+		h.P(textf("%s: %s. ", wording.Count(summary.Trials, "run"), summary.Endings),
+			g.If(idle > 0, textf("%d more took no step. ", idle)), strongestForce(r.otherRuns())),
 		g.If(summary.Statuses[eventlog.StatusOK] > 0 && len(summary.Outcomes) == 0, okMeaning),
 	}
 }
@@ -94,7 +100,10 @@ func (s *findings) link() g.Node {
 }
 
 func (r *Report) sideBySide() g.Node {
-	heads := g.Group{head("Batch"), head("What sets it apart"), numberHead("Trials"), head("Rate (95% interval)"), head(""), head("Endings")}
+	heads := g.Group{
+		head("Batch"), head("What sets it apart"), numberHead("Trials"),
+		head("Rate (95% interval)"), head(""), head("Endings"),
+	}
 	return g.Group{
 		h.H2(text("The batches side by side")),
 		table("studies", heads, g.Map(r.studies, func(s *findings) g.Node {
@@ -194,7 +203,8 @@ func (s *findings) endingsTable() g.Node {
 	if len(endings) > maxEndings {
 		rows = append(rows, h.Tr(h.Td(textf("%d others", len(endings)-maxEndings)), countCell(endings[maxEndings:].Total())))
 	}
-	return table("endings", g.Group{head("Outcome"), numberHead("Trials"), numberHead("Share"), head(""), numberHead("With a trip")}, rows)
+	heads := g.Group{head("Outcome"), numberHead("Trials"), numberHead("Share"), head(""), numberHead("With a trip")}
+	return table("endings", heads, rows)
 }
 
 func spreadsTable(title string, spreads []study.Spread) g.Node {
@@ -219,7 +229,8 @@ func (s *findings) annotations() g.Node {
 			return h.Tr(h.Td(h.Class("whole"), text("the batch")), h.Td(), annotationCells(a))
 		}
 		trial := s.Trials[i]
-		return h.Tr(h.Td(h.Class("whole"), link(s.runOf[trial], fmt.Sprint("trial ", trial.Index))), h.Td(h.Class("whole"), resultTags(trial)), annotationCells(a))
+		subject := link(s.runOf[trial], fmt.Sprint("trial ", trial.Index))
+		return h.Tr(h.Td(h.Class("whole"), subject), h.Td(h.Class("whole"), resultTags(trial)), annotationCells(a))
 	})
 	return g.Group{
 		h.H3(text("Annotations")),

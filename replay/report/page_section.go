@@ -148,7 +148,8 @@ func (d *detail) fileList() g.Node {
 	}
 	heads := g.Group{head("Path (claimed)"), numberHead("Bytes"), head("SHA-256")}
 	return folded(false, title, table("files", heads, g.Map(d.files, func(file content.SourceFile) g.Node {
-		return h.Tr(h.Td(h.Class("name"), text(file.Path)), h.Td(number, textf("%d", file.Size)), h.Td(h.Class("name"), code(file.Hash.String())))
+		return h.Tr(h.Td(h.Class("name"), text(file.Path)), h.Td(number, textf("%d", file.Size)),
+			h.Td(h.Class("name"), code(file.Hash.String())))
 	})))
 }
 

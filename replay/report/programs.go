@@ -72,7 +72,8 @@ func (r *Report) sources() g.Node {
 		listings = append(listings, h.H3(h.ID(p.anchor()), textf("Program %s", p.hash.Short())),
 			h.P(soft, text("SHA-256 "), code(p.hash.String())))
 		if len(p.source) > room {
-			listings = append(listings, h.P(text("The page has no room for it. "), code("mujoco-mcp export --format model"), text(" writes it out.")))
+			listings = append(listings, h.P(text("The page has no room for it. "),
+				code("mujoco-mcp export --format model"), text(" writes it out.")))
 			continue
 		}
 		room -= len(p.source)

@@ -104,7 +104,11 @@ func TestAStudysReportOpensWithItsResults(t *testing.T) {
 	saysInOrder(t, reportOn(t, home, "picked.bundle"), fmt.Sprintf("%d of 24 trials", after),
 		fmt.Sprintf("%d left out (%[1]d timeout)", insertionTrials-after), "The record verifies", "100% success", "not the whole study")
 
-	saysInOrder(t, reportOn(t, home, home.Store, "--run", recovered["run"], "--signal", "body:peg.pos"), "1 of 24 trials", "Load on peg", "body:peg.pos")
+	peak := s.Call("get_trace", args{"run": recovered["run"], "signals": []string{"body:peg"}}).Get("peaks", "body:peg").(args)
+	sameAsTheTraces := fmt.Sprintf("body:peg: peak %.6g m in z at step %v", peak["value"], peak["step"])
+	require.Equal(t, "body:peg.z", peak["column"])
+	page = reportOn(t, home, home.Store, "--run", recovered["run"], "--signal", "body:peg")
+	saysInOrder(t, page, "1 of 24 trials", "Load on peg", sameAsTheTraces)
 	refused(t, home.Run("report", home.Store, "--all", "--signal", "body:pag", "-o", "no.html"), 2, "pag")
 	refused(t, home.Run("report", home.Store, "--all", "--camera", "nowhere", "-o", "no.html"), 2, `unknown camera "nowhere"`)
 }

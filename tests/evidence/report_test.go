@@ -1,6 +1,7 @@
 package evidence_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -160,4 +163,18 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	for _, row := range study.Rows() {
 		require.Contains(t, page, fmt.Sprintf(">%v</", row["run"]))
 	}
+}
+
+// The fixture's run 58 tripped at 21.5 N and then pushed on unguarded, which format 1 did not count.
+func TestFormat1sPeakCoversEveryStep(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	withoutPictures(home)
+	fixture := testkit.Must(zip.OpenReader("../durability/testdata/format-1-wide.zip"))
+	defer fixture.Close()
+	home.Write("old.bundle", string(testkit.Must(fs.ReadFile(fixture, "runs.bundle"))))
+	saysInOrder(t, reportOn(t, home, "old.bundle", "--run", 58), "105.369 N", "Peak force (N)", "105.369", "peak_force_N is 21.54")
+	home.MustRun("export", "old.bundle", "--run", 58, "--per-trial", "-o", "old.csv")
+	_, rows := readCSV(t, home.Path("old.csv"))
+	require.InDelta(t, 105.369, rows[0].number(t, "peak_force_N"), 1e-3)
 }
