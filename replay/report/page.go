@@ -110,11 +110,8 @@ func (r *Report) soundnessBanner() g.Node {
 		remark += " It was not checked against a seal or a key from elsewhere, so this shows that it is consistent, " +
 			"and not that it is the original."
 	}
-	var first g.Node
-	if failed := r.unreproduced(); len(failed) > 0 && r.verifies() {
-		first = h.P(text(sentence(failed[0].problem) + "."))
-	}
-	return banner("verdict", verdictTone(r.Verdict()), r.soundness(), first, h.P(text(remark)))
+	causes := g.Map(r.failures(), func(line string) g.Node { return h.P(text(sentence(line) + ".")) })
+	return banner("verdict", verdictTone(r.Verdict()), r.soundness(), causes, h.P(text(remark)))
 }
 
 func (r *Report) hashCheck() g.Node {

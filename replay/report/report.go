@@ -141,6 +141,11 @@ func (r *Report) Remarks() (lines []string) {
 	for _, s := range r.studies {
 		lines = append(lines, s.String())
 	}
+	return slices.Concat(lines, r.failures(), r.cautions())
+}
+
+// failures says why each record does not verify, and why the first run that does not reproduce does not.
+func (r *Report) failures() (lines []string) {
 	for _, record := range r.records {
 		if !record.OK {
 			lines = append(lines, record.about(record.Problem))
@@ -149,7 +154,7 @@ func (r *Report) Remarks() (lines []string) {
 	if failed := r.unreproduced(); len(failed) > 0 {
 		lines = append(lines, fmt.Sprintf("run %s: %s", failed[0].label(), failed[0].problem))
 	}
-	return append(lines, r.cautions()...)
+	return lines
 }
 
 // about names the record before a remark, if there are several.

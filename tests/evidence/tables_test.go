@@ -58,7 +58,7 @@ func TestTablesInDuckDBAndPandas(t *testing.T) {
 	for i, row := range batch.Rows() {
 		require.Equal(t, []any{row["status"], row["outcome"]}, []any{rows[i]["status"], rows[i]["outcome"]})
 		require.InDelta(t, row["peak_force_N"], rows[i].number(t, "peak_force_N"), 1e-3)
-		require.NotEmpty(t, rows[i]["body:peg.pos[2]"])
+		require.NotEmpty(t, rows[i]["body:peg.pos.z"])
 	}
 }
 
