@@ -45,7 +45,9 @@ func (s *Strips) SVG() []byte {
 	v := newVector(stripsWidth, int(bottom)+notesHeight)
 	scale := s.scale()
 	x := func(value float64) float64 { return stripsLeft + (stripsRight-stripsLeft)*scale.fraction(value) }
-	v.text(point{stripsLeft - 8, smallType + 2}, smallType, end, shortened(s.NoteTitle, stripLetters))
+	if len(s.Notes) > 0 {
+		v.text(point{stripsLeft - 8, smallType + 2}, smallType, end, shortened(s.NoteTitle, stripLetters))
+	}
 	for i, note := range s.Notes {
 		v.text(point{x(note.Low/2 + note.High/2), smallType + 2}, smallType, middle, note.Text)
 		if i > 0 {

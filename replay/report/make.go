@@ -27,7 +27,7 @@ type Options struct {
 	// Draw, if not nil, makes the pictures. Camera is the one that it uses, if any, which the models must have.
 	Draw   DrawFunc
 	Camera string
-	// Progress, if not nil, is told how many runs are done.
+	// Progress, if not nil, is told how many runs are done, from several goroutines.
 	Progress func(done, total int64)
 }
 
