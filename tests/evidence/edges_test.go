@@ -40,7 +40,7 @@ func TestAnExportedRowNeverJoinsTwoStates(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"tripped", "qpos[2]", "load:peg"}, []string{rows[0][2], rows[0][6], rows[0][7]})
 	trip, edited := rows[len(rows)-2], rows[len(rows)-1]
-	require.Equal(t, []string{trip[1], "false", "0", "0"}, []string{edited[1], edited[2], edited[6], edited[7]})
+	require.Equal(t, []string{trip[1], "false", "0.0", "0.0"}, []string{edited[1], edited[2], edited[6], edited[7]})
 	peak, err := strconv.ParseFloat(trip[7], 64)
 	require.NoError(t, err)
 	require.Equal(t, tripped.Number("guard", "peak_force_N"), peak)
