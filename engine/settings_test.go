@@ -64,6 +64,7 @@ func TestSettingsThatCannotActAreReported(t *testing.T) {
 		`"geom:floor.size":[1,1,1]`:                                "a plane has no end",
 		`"geom:cube.solref":0.001`:                                 "MuJoCo uses 0.004",
 		`"geom:cube.friction":0.1`:                                 "the larger friction",
+		`"joint:elbow.stiffness":1e9`:                              `joint "elbow" is too stiff`,
 		`"body:ba*.mass":1,"body:ball.mass":2`:                     "given more exactly elsewhere",
 		`"body:paddle.pos":[0,0,1]},"keyframe":"placed","mocap":{`: `keyframe "placed" places the body`,
 	} {

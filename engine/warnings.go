@@ -9,7 +9,21 @@ import (
 )
 
 // Warnings says where the config cannot take effect, or not as it seems to.
-func (s *Sim) Warnings() []string { return append(s.frictionNotes(), s.setNotes()...) }
+func (s *Sim) Warnings() []string {
+	return slices.Concat(s.frictionNotes(), s.setNotes(), s.stabilityNotes())
+}
+
+// stabilityNotes speaks only of what the config's set has brought about. The model's own faults are named when it is loaded.
+func (s *Sim) stabilityNotes() []string {
+	if len(s.Config().Set) == 0 {
+		return nil
+	}
+	instability := s.mj.Actual().Instability()
+	if instability == nil || s.Model.Instability() != nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("under this set, %s, so it will shake or diverge. %s", instability.Cause, instability.Cure)}
+}
 
 // setNotes has a note for each path of the config's set that is in doubt for all that it names.
 func (s *Sim) setNotes() (notes []string) {

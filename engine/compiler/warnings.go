@@ -82,26 +82,38 @@ func overlapWarning(m *mujoco.Model) string {
 
 func stiffnessWarning(m *mujoco.Model) string {
 	// A larger model would take long to try.
-	const mostDofs, mostHalvings = 300, 20
+	const mostDofs = 300
 	if m.NV == 0 || m.NV > mostDofs || !m.HasSprings() {
 		return ""
 	}
-	dof := unstableDof(m, m.Timestep)
-	if dof < 0 {
+	joint, cure := unstableJoint(m)
+	if cure == "" {
 		return ""
 	}
-	joint := m.JointOfDof(dof)
-	culprit := fmt.Sprintf("the springs on joint %q are", m.Joints.Names[joint])
+	culprit := fmt.Sprintf("the springs on joint %q", m.Joints.Names[joint])
 	if id := slices.IndexFunc(m.Actuators.Items, func(a mujoco.Actuator) bool { return a.Joint == joint }); id >= 0 {
-		culprit = fmt.Sprintf("the gains of actuator %q on joint %q are", m.Actuators.Names[id], m.Joints.Names[joint])
+		culprit = fmt.Sprintf("the gains of actuator %q on joint %q", m.Actuators.Names[id], m.Joints.Names[joint])
+	}
+	return fmt.Sprintf("%s are too stiff for the timestep of %g s, so it will shake or diverge. %s", culprit, m.Timestep, cure)
+}
+
+// unstableJoint tries the model. The cure is empty if the integrator adds no growth of its own.
+func unstableJoint(m *mujoco.Model) (joint int, cure string) {
+	const mostHalvings = 20
+	dof := unstableDof(m, m.Timestep)
+	if dof < 0 {
+		return 0, ""
+	}
+	// A nudge may grow most in a neighbour of the joint that is at fault.
+	if instability := m.Instability(); instability != nil {
+		return instability.Joint, instability.Cure
 	}
 	for timestep := m.Timestep / 2; timestep >= m.Timestep/(1<<mostHalvings); timestep /= 2 {
 		if unstableDof(m, timestep) < 0 {
-			return fmt.Sprintf("%s too stiff for the timestep of %g s, so it will shake or diverge. "+
-				"Lower them, give the joint armature or damping, or use a timestep of %g s", culprit, m.Timestep, timestep)
+			return m.JointOfDof(dof), fmt.Sprintf("Lower them, give the joint armature or damping, or use a timestep of %g s", timestep)
 		}
 	}
-	return "" // what no timestep cures is the model's own motion
+	return 0, "" // what no timestep cures is the model's own motion
 }
 
 // unstableDof returns the element of qvel in which a nudge grows most, or -1 if it does not grow.

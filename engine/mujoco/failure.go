@@ -51,9 +51,10 @@ func (m *Model) jointAt(index int, address func(Joint) int) string {
 }
 
 func (s *Sim) divergence(quantity, joint string) *Failure {
-	cause := fmt.Sprintf("the simulation diverged at time %.6g: the %s of joint %q is huge or not a number", *s.Time(), quantity, joint)
-	if instability := s.Instability(); instability != nil {
+	cause := fmt.Sprintf("the simulation diverged at time %.6g: the %s of joint %q is huge or not a number",
+		*s.Time(), quantity, joint)
+	if instability := s.Actual().Instability(); instability != nil {
 		return &Failure{cause + ", since " + instability.Cause, instability.Cure}
 	}
-	return &Failure{cause, "Use smaller controls, forces or velocities, or a smaller timestep"}
+	return &Failure{cause, "Use smaller controls, forces or velocities, or a smaller timestep" + s.Actual().dampingAdvice()}
 }
