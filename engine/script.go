@@ -26,6 +26,8 @@ type ScriptFailure struct {
 	Message string
 	// Cause is the failure of the physics that ended the script, if one did.
 	Cause error
+	// Result is what the script had recorded by then.
+	Result *Result
 }
 
 func (f *ScriptFailure) Error() string { return f.Message }
@@ -97,7 +99,8 @@ func (d *Driver) Do(command Command) (Outcome, error) {
 	if err == nil && outcome.Midway != nil {
 		err = ErrTooManySteps
 	}
-	if d.untilPause -= outcome.Taken; err == nil && d.untilPause <= 0 {
+	d.untilPause -= outcome.Taken
+	if err == nil && d.untilPause <= 0 {
 		d.untilPause = d.watch.stepsBetweenPauses(d.Sim.Model)
 		err = d.Pause()
 	}
@@ -171,6 +174,9 @@ func (c *Script) drive(s *Sim, watch *Watch, probe *Probe, recorded *tape) (Outc
 	d.inner = Watch{Probe: probe, PauseEvery: watch.PauseEvery, Pause: d.pauseAfter}
 	err := c.Runner.Run(d)
 	d.outcome.Result = &d.Result
+	if failure, failed := errors.AsType[*ScriptFailure](err); failed {
+		failure.Result = &d.Result
+	}
 	return d.outcome, err
 }
 
@@ -201,7 +207,8 @@ func (p *scriptPlace) play(s *Sim, watch *Watch) (Outcome, error) {
 		if err != nil {
 			return Outcome{Taken: taken}, err
 		}
-		if place.inside = outcome.Midway; place.inside != nil && watch.StopAfter > 0 {
+		place.inside = outcome.Midway
+		if place.inside != nil && watch.StopAfter > 0 {
 			return Outcome{Taken: taken, Midway: &Midway{Taken: taken, script: &place}}, nil
 		}
 		place.taken = taken

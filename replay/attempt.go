@@ -61,11 +61,15 @@ func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error
 	if _, physical := errors.AsType[*engine.Failure](err); physical {
 		goodSteps-- // the last state is the one that MuJoCo could not go on from
 	}
-	if goodSteps <= 0 {
+	if goodSteps < 0 {
 		return nil
 	}
-	c.Run.Steps += int64(goodSteps)
 	attempt := *failed
+	if script, isScript := errors.AsType[*engine.ScriptFailure](err); isScript {
+		outcome.Result = script.Result
+		attempt.Program = ProgramOf(outcome, failed.Step+int64(outcome.Taken))
+	}
+	c.Run.Steps += int64(goodSteps)
 	attempt.IsError, attempt.Failure, attempt.Step, attempt.Checkpoints = false, false, c.Run.Steps+1, nil
 	c.attempt = &attempt
 	return c.Forward(ctx, c.Run.Steps)
@@ -79,8 +83,31 @@ func (c *Cursor) forwardIntoAttempt(ctx context.Context, step int64) error {
 			return err
 		}
 	}
-	if c.Step() >= g.step {
-		return nil
+	if c.Step() < g.step {
+		if err := c.apply(ctx, c.attempt, g); err != nil {
+			return err
+		}
 	}
-	return c.apply(ctx, c.attempt, g)
+	if step > c.Run.Steps && c.probe != nil {
+		return c.measureFailing(ctx)
+	}
+	return nil
+}
+
+// measureFailing lets the probe see what a failed call measured after its last good step, such as the trip
+// that a program did not expect. The call fails again, which leaves the cursor where it is.
+func (c *Cursor) measureFailing(ctx context.Context) error {
+	command, err := Command(c.log, c.attempt)
+	if err != nil {
+		return err
+	}
+	if c.event != c.attempt && c.onCommand != nil {
+		c.onCommand(c.attempt, command)
+	}
+	watch := cancellable(ctx)
+	watch.Resume, watch.Probe = c.midway, c.probe
+	if _, err := c.Sim.Apply(command, watch); !engine.IsFailure(err) {
+		return err
+	}
+	return nil
 }

@@ -109,3 +109,19 @@ func TestACancelledProgramStopsAndStarvesNobody(t *testing.T) {
 	require.Contains(t, server.Call("get_history", object{"tool": "run_program"}).Rows()[0]["error"], "cancelled")
 	require.EqualValues(t, 1, home.Replays())
 }
+
+func TestTheTraceOfAFailedProgramHasItsMarksAndItsLastTrip(t *testing.T) {
+	t.Parallel()
+	_, server := start(t, "box_drop")
+	forgetful := body(`sim.mark("fall")`, `sim.step_guarded("box", 1, 1000)`, `sim.mark("landed")`, `sim.step()`)
+	for _, isResting := range []bool{false, true} {
+		failed := server.Fail("run_program", program(forgetful), "latched")
+		trace := server.Call("get_trace", object{"seq": failed.Seq, "signals": "load:box"})
+		first, last := trace.Number("from_step"), trace.Number("to_step")
+		require.Equal(t, isResting, first == last)
+		require.Equal(t, last, trace.Number("trips", 0, "step"))
+		require.Len(t, trace.Get("marks"), 2)
+		require.Equal(t, []float64{first, last}, []float64{trace.Number("marks", 0, "step"), trace.Number("marks", 1, "step")})
+		server.Call("step", object{"session_id": "a", "nsteps": 1000})
+	}
+}
