@@ -87,6 +87,10 @@ func (s *Sim) GuardNotes(bodyName string) []string {
 		notes = s.Model.guardNotes(bodyName, group)
 		s.groups.notes[body] = notes
 	}
+	if !s.rules.GuardSeesHeldParts && !slices.Equal(group, s.Model.groupUnder(body, s.mj.EqualitiesActive())) {
+		notes = append(slices.Clip(notes), fmt.Sprintf("this run began under an earlier release, whose guard does not count the part that %q holds. "+
+			"A reset or a fork starts a run that does", bodyName))
+	}
 	return notes
 }
 

@@ -19,6 +19,8 @@ type plan struct {
 	conditions []condition
 	steps      int
 	movesMocap bool
+	// fromWindow marks playback, whose pushes are a mouse's and may be on any body.
+	fromWindow bool
 	// The segments' changes and pushes lie in these, so that a long schedule needs few allocations.
 	changes []inputChange
 	pushes  []push
@@ -48,8 +50,11 @@ type condition struct {
 }
 
 // schedule checks a motion and makes it the plan.
-func (p *plan) schedule(s *Sim, motion *Step) error {
-	*p = plan{segments: p.segments[:0], conditions: p.conditions[:0], changes: p.changes[:0], pushes: p.pushes[:0]}
+func (p *plan) schedule(s *Sim, motion *Step, fromWindow bool) error {
+	*p = plan{
+		fromWindow: fromWindow,
+		segments:   p.segments[:0], conditions: p.conditions[:0], changes: p.changes[:0], pushes: p.pushes[:0],
+	}
 	if err := p.addConditions(s, motion.Until); err != nil {
 		return err
 	}
@@ -80,7 +85,8 @@ func (p *plan) schedule(s *Sim, motion *Step) error {
 
 func (p *plan) checkLength() error {
 	if len(p.segments) == 0 || p.steps > MaxSteps {
-		return fmt.Errorf("segments must add up to between 1 and %d steps, not %d; split the schedule over several calls", MaxSteps, p.steps)
+		return fmt.Errorf("segments must add up to between 1 and %d steps, not %d; split the schedule over several calls",
+			MaxSteps, p.steps)
 	}
 	return nil
 }
@@ -134,6 +140,9 @@ func (p *plan) addPushes(model *Model, forces Forces) error {
 		if err != nil {
 			return fmt.Errorf("forces: %w", err)
 		}
+		if !p.fromWindow && !model.FeelsForces(body) {
+			return fmt.Errorf("forces: no joint lets %q move, so a force on it does nothing. Move a mocap body with mocap", name)
+		}
 		if len(values) != 3 && len(values) != 6 {
 			return fmt.Errorf("forces: %q needs [fx, fy, fz] or [fx, fy, fz, tx, ty, tz], not %d numbers", name, len(values))
 		}
@@ -148,25 +157,53 @@ func (p *plan) addConditions(s *Sim, until []Until) error {
 	if len(until) > maxConditions {
 		return fmt.Errorf("until: takes at most %d conditions, not %d", maxConditions, len(until))
 	}
-	for i, given := range until {
-		signal, err := s.Signal(given.Signal)
+	measured := 0
+	for i := range until {
+		added, err := s.resolveCondition(&until[i])
 		if err != nil {
 			return fmt.Errorf("until[%d]: %w", i, err)
 		}
-		if given.Above == nil && given.Below == nil {
-			return fmt.Errorf("until[%d]: give above or below", i)
-		}
-		added := condition{name: cmp.Or(given.Name, given.Signal), signal: signal, above: math.Inf(1), below: math.Inf(-1)}
-		if given.Above != nil {
-			added.above = *given.Above
-		}
-		if given.Below != nil {
-			added.below = *given.Below
-		}
-		if !signal.IsNumber && signal.Width > 1 && given.Above == nil && added.below <= 0 {
-			return fmt.Errorf("until[%d]: %s counts by its norm, which is never below %g; pick one element, as in %[2]s[2]", i, signal.Name, added.below)
-		}
+		measured += added.signal.Cost()
 		p.conditions = append(p.conditions, added)
+	}
+	if measured > maxSignalNumbers {
+		return fmt.Errorf("until: these signals have more than %d numbers at each step; ask for fewer", maxSignalNumbers)
+	}
+	return nil
+}
+
+func (s *Sim) resolveCondition(given *Until) (condition, error) {
+	signal, err := s.Signal(given.Signal)
+	if err != nil {
+		return condition{}, err
+	}
+	if given.Above == nil && given.Below == nil {
+		return condition{}, errors.New("give above or below")
+	}
+	c := condition{name: cmp.Or(given.Name, given.Signal), signal: signal, above: math.Inf(1), below: math.Inf(-1)}
+	if given.Above != nil {
+		c.above = *given.Above
+	}
+	if given.Below != nil {
+		c.below = *given.Below
+	}
+	return c, c.check()
+}
+
+// check refuses a condition whose verdict no state could change.
+func (c *condition) check() error {
+	const byNorm = "%s counts by its norm, which is %s %g; pick one element, as in %[1]s[0]"
+	name, isVector := c.signal.Name, c.signal.Width > 1
+	switch {
+	case c.signal.Width == 0:
+		return fmt.Errorf("%s has no numbers in this model", name)
+	case c.above < c.below:
+		return fmt.Errorf("every number is above %g or below %g; with both, a condition holds outside them. "+
+			"To stop on coming between them, give the one that %s will cross", c.above, c.below, name)
+	case isVector && c.above < 0:
+		return fmt.Errorf(byNorm, name, "always above", c.above)
+	case isVector && c.below <= 0 && math.IsInf(c.above, 1):
+		return fmt.Errorf(byNorm, name, "never below", c.below)
 	}
 	return nil
 }
@@ -184,7 +221,9 @@ func (p *plan) appendInputs(inputs []float64, s *Sim) []float64 {
 func (c *condition) stopCondition(s *Sim, first int) mujoco.Condition {
 	signal := c.signal
 	// A list of one, such as a pendulum's qpos, keeps its sign.
-	stop := mujoco.Condition{First: first + signal.skip, Count: signal.Width, IsVector: signal.Width != 1, Above: c.above, Below: c.below}
+	stop := mujoco.Condition{
+		First: first + signal.skip, Count: signal.Width, IsVector: signal.Width != 1, Above: c.above, Below: c.below,
+	}
 	if signal.observed && s.sensorIsDistorted(signal.sensor) {
 		errors := make([]float64, signal.channel.Width)
 		stop.AddError = func(taken int, values []float64) {

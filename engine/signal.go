@@ -63,11 +63,13 @@ func (s *Signal) Cost() int { return s.channel.Width }
 func (s *Signal) Columns() []string { return s.names(s.parts) }
 
 // Labels is Columns, but after the joints and the actuators where the numbers are theirs, as "qpos.elbow".
-func (s *Signal) Labels() []string {
+func (s *Signal) Labels() []string { return s.names(s.partLabels()) }
+
+func (s *Signal) partLabels() []string {
 	if s.labels == nil {
-		return s.Columns()
+		return s.parts
 	}
-	return s.names(s.labels())
+	return s.labels()
 }
 
 func (s *Signal) names(parts []string) []string {
@@ -111,23 +113,70 @@ func (s *Sim) Signal(name string) (*Signal, error) {
 	return &signal, nil
 }
 
-// parseSignal takes an ending such as "[2]" for an index only if no object has it in its name.
+// errNoField is in the error for a known object with an unknown ending.
+var errNoField = errors.New("has no field")
+
+// parseSignal takes an ending such as "[2]" or ".z" for one of a signal's numbers only if no object has it in its name.
 func (s *Sim) parseSignal(name string) (Signal, error) {
 	signal, err := s.parseWholeSignal(name)
-	open := strings.LastIndexByte(name, '[')
-	if err == nil || open < 0 || !strings.HasSuffix(name, "]") {
-		return signal, err
+	if err == nil {
+		return signal, nil
 	}
-	if signal, err = s.parseWholeSignal(name[:open]); err != nil {
-		return signal, err
+	if open := strings.LastIndexByte(name, '['); open >= 0 && strings.HasSuffix(name, "]") {
+		var whole Signal
+		whole, err = s.parseWholeSignal(name[:open])
+		if err == nil {
+			return whole.at(name[open+1 : len(name)-1])
+		}
 	}
-	index, err := strconv.Atoi(name[open+1 : len(name)-1])
-	if err != nil || index < 0 || index >= signal.Width {
-		return signal, fmt.Errorf("the index must be a whole number from 0 to %d", signal.Width-1)
+	// A joint's name may hold dots, as in "qpos.arm.elbow", and a part's holds none, as in "body:arm.hand.z".
+	dot := strings.IndexByte(name, '.')
+	if before, _, _ := strings.Cut(name, "."); strings.Contains(before, ":") {
+		dot = strings.LastIndexByte(name, '.')
 	}
-	element := Signal{Width: 1, IsNumber: true, channel: signal.channel, skip: signal.skip + index}
-	element.observed, element.sensor = signal.observed, signal.sensor
-	return element, nil
+	if dot < 0 {
+		return Signal{}, err
+	}
+	whole, wholeErr := s.parseWholeSignal(name[:dot])
+	if wholeErr != nil {
+		return Signal{}, err
+	}
+	parts, part := whole.partLabels(), name[dot+1:]
+	if index := slices.Index(parts, part); index >= 0 {
+		return whole.element(index), nil
+	}
+	if errors.Is(err, errNoField) {
+		return Signal{}, err
+	}
+	if parts == nil {
+		return Signal{}, fmt.Errorf("the numbers of %s have no names; pick one by its index, as in %[1]s[0]", name[:dot])
+	}
+	return Signal{}, fmt.Errorf("%s has no part %q%s", name[:dot], args.Clip(part), args.Suggest(part, parts))
+}
+
+// at is the number at an index: "7", or in a matrix also "2,1".
+func (s *Signal) at(index string) (Signal, error) {
+	below := func(text string, count int) (int, error) {
+		number, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || number < 0 || number >= count {
+			return 0, fmt.Errorf("the index must be a whole number from 0 to %d", count-1)
+		}
+		return number, nil
+	}
+	if s.Width == 0 {
+		return Signal{}, errors.New("it has no numbers in this model")
+	}
+	if rowText, columnText, both := strings.Cut(index, ","); both && s.RowLength > 0 {
+		row, rowErr := below(rowText, s.Width/s.RowLength)
+		column, columnErr := below(columnText, s.RowLength)
+		return s.element(row*s.RowLength + column), cmp.Or(rowErr, columnErr)
+	}
+	number, err := below(index, s.Width)
+	return s.element(number), err
+}
+
+func (s *Signal) element(index int) Signal {
+	return Signal{Width: 1, IsNumber: true, channel: s.channel, skip: s.skip + index, observed: s.observed, sensor: s.sensor}
 }
 
 // parseWholeSignal takes an ending such as ".pos" for a field only if no object has it in its name.
@@ -164,7 +213,8 @@ func (s *Sim) parseWholeSignal(name string) (Signal, error) {
 	if err != nil {
 		return Signal{}, wholeErr
 	}
-	return Signal{}, fmt.Errorf("a %s has no field %q%s", kind.name, args.Clip(object[dot+1:]), args.Suggest(object[dot+1:], kind.fieldNames()))
+	field := object[dot+1:]
+	return Signal{}, fmt.Errorf("a %s %w %q%s", kind.name, errNoField, args.Clip(field), args.Suggest(field, kind.fieldNames()))
 }
 
 // SignalForms lists how signals are written.

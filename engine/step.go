@@ -115,7 +115,8 @@ func (s *Sim) step(command Command, motion *Step, g guard, watch *Watch) (Outcom
 	// Replay enters a long call once for each of its checkpoints.
 	if watch.Resume == nil || r.planned != command {
 		r.planned = nil
-		if err := r.plan.schedule(s, motion); err != nil {
+		_, fromWindow := command.(*Playback)
+		if err := r.plan.schedule(s, motion, fromWindow); err != nil {
 			return Outcome{}, err
 		}
 		r.planned = command

@@ -151,3 +151,15 @@ func TestABoundaryIsMeasuredUnderTheNewControlBeforeItSteps(t *testing.T) {
 	require.Equal(t, 64, outcome.Taken)
 	require.Equal(t, []float64{500}, sim.State().Command)
 }
+
+func TestARunUnderTheFirstRulesSaysThatItsGuardMissesAHeldPart(t *testing.T) {
+	t.Parallel()
+	const hand = `<body name="hand" pos="0 0 1"><joint type="slide"/><geom size=".1"/></body>`
+	held := strings.Replace(world(restingBox+hand), "</mujoco>", `<equality><weld body1="hand" body2="subject"/></equality></mujoco>`, 1)
+	sim := start(t, compile(t, held))
+	_, err := sim.Apply(&engine.Branch{}, &engine.Watch{Rules: &engine.Rules{}})
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(sim.GuardNotes("hand"), "\n"), `does not count the part that "hand" holds`)
+	apply(t, sim, &engine.Reset{})
+	require.Empty(t, sim.GuardNotes("hand"))
+}

@@ -3,6 +3,8 @@ package mujoco
 // #include "shim.h"
 import "C"
 
+import "slices"
+
 // AddHeldParts adds to a group of bodies each free body, with its descendants, that one of the
 // active welds or connects holds to the group, directly or through another such body.
 func (m *Model) AddHeldParts(group BodyMask, active []bool) {
@@ -63,4 +65,10 @@ func (m *Model) PassesThrough(group BodyMask) (geoms []int) {
 		}
 	}
 	return geoms
+}
+
+// FeelsForces reports whether a force on a body can move it, or show in a force or torque sensor.
+func (m *Model) FeelsForces(body int) bool {
+	gauges := func(sensor Sensor) bool { return sensor.Type == "force" || sensor.Type == "torque" }
+	return m.moves(body) || body != 0 && slices.ContainsFunc(m.Sensors.Items, gauges)
 }

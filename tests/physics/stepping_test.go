@@ -2,6 +2,7 @@ package physics
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -84,6 +85,26 @@ func TestForcesActForTheirStepsOnly(t *testing.T) {
 	home.Replays()
 }
 
+func TestAStepThatCannotMeanWhatItSaysIsRefused(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	s := open(server, "a", testCase("weld_toggle"))
+	for _, body := range []string{"world", "hand"} {
+		server.Fail("step", s.with(object{"forces": object{body: []int{0, 0, 5}}}), "a force on it does nothing")
+	}
+	for phrase, condition := range map[string]object{
+		"holds outside them": {"signal": "body:part.pos[2]", "above": 0.1, "below": 0.2},
+		"always above -0.1":  {"signal": "body:part.pos", "above": -0.1},
+		"never below -0.1":   {"signal": "body:part.pos", "below": -0.1},
+		"has no numbers":     {"signal": "ctrl", "below": 1},
+	} {
+		server.Fail("step", s.with(object{"until": condition}), phrase)
+	}
+	outside := object{"signal": "body:part.pos[2]", "above": 0.1, "below": 0}
+	lifted := s.do("step", object{"nsteps": 500, "forces": object{"part": []int{0, 0, 5}}, "until": outside})
+	require.Equal(t, "body:part.pos[2]", lifted.Get("stopped_by"))
+}
+
 func TestARampedMocapBodyMovesEvenlyAndResumesInsideACall(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
@@ -160,7 +181,7 @@ func TestADivergedCallCanBeExamined(t *testing.T) {
 	s := open(server, "a", testCase("explode"))
 	s.do("step", object{"nsteps": 2})
 	motion := object{"nsteps": 2000, "ctrl": []float64{0.5, 0.5}}
-	failed := server.Fail("step", s.with(motion), "at step ", `joint "j2" is too stiff`, "timestep of at most")
+	failed := server.Fail("step", s.with(motion), "at step ", `joint "j2" is too stiff`)
 	require.NotContains(t, failed.Text, "implicit")
 	s.do("reset", nil)
 
@@ -191,4 +212,25 @@ func TestALongScheduleReplays(t *testing.T) {
 	}
 	open(home.Start(), "a", sample("peg")).do("step", object{"segments": segments})
 	require.EqualValues(t, len(segments), home.Replays())
+}
+
+// No timestep cures this model under these controls, and neither does a lower kp on its first joint.
+func TestTheAdviceAfterADivergenceCuresIt(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	s := open(server, "a", testCase("explode"))
+	motion := object{"nsteps": 4000, "ctrl": []float64{1, 1}}
+	advice := regexp.MustCompile(`joint "(\w+)"[^"]* a damping of about ([0-9.]*[0-9])`)
+	for _, timestep := range []float64{0.005, 0.0023} {
+		set := object{"option.timestep": timestep}
+		s.do("configure_experiment", object{"config": object{"set": set}})
+		failed := server.Fail("step", s.with(motion), "diverged")
+		given := advice.FindStringSubmatch(failed.Text)
+		require.NotNil(t, given, failed.Text)
+		set["joint:"+given[1]+".damping"] = given[2]
+		s.do("configure_experiment", object{"config": object{"set": set}})
+		s.do("step", motion)
+	}
+	loaded := server.Call("load_model", testCase("explode"))
+	require.Regexp(t, `actuator "a2" on joint "j2".* a damping of about 0.1\.`, loaded.Get("warnings", 0))
 }
