@@ -67,11 +67,14 @@ func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
 	if err := content.Unpack(data, &packed); err != nil {
 		return nil, fmt.Errorf("unreadable checkpoint: %w", err)
 	}
-	physics := mujoco.State{Integration: parseReals(packed.Integration), TreeAsleep: packed.TreeAsleep, Derived: parseReals(packed.Derived)}
+	physics := mujoco.State{
+		Integration: parseReals(packed.Integration), TreeAsleep: packed.TreeAsleep, Derived: parseReals(packed.Derived),
+	}
 	state := State{Physics: physics, Command: parseReals(packed.Command), Steps: packed.Steps, Latch: packed.Latch}
 	err := state.unpackParts(packed.Parts)
 	if err == nil && packed.Mask != mujoco.StateMask {
-		err = fmt.Errorf("the checkpoint is of MuJoCo %s, and %w than MuJoCo %s", packed.MuJoCo, ErrOtherComponents, mujoco.Version())
+		err = fmt.Errorf("the checkpoint is of MuJoCo %s, and %w than MuJoCo %s",
+			packed.MuJoCo, ErrOtherComponents, mujoco.Version())
 	}
 	return &Checkpoint{state, packed.Midway}, err
 }

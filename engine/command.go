@@ -68,7 +68,8 @@ func (k *Keyframe) find(model *Model) (int, error) {
 		index = &number
 	}
 	if *index < 0 || *index >= len(names) {
-		return 0, fmt.Errorf("keyframe %d does not exist; the model has %d, counted from 0: %s", *index, len(names), args.List(names))
+		return 0, fmt.Errorf("keyframe %d does not exist; the model has %d, counted from 0: %s",
+			*index, len(names), args.List(names))
 	}
 	return *index, nil
 }

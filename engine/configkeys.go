@@ -84,7 +84,8 @@ func (named sensorBiases) bind(m *Model, into *conditions) error {
 		case dim:
 			into.sensorBias[id] = bias
 		default:
-			return fmt.Errorf("sensor %q reads %d number(s), not %d; give a bias for each, or one for all", name, dim, len(bias))
+			return fmt.Errorf("sensor %q reads %d number(s), not %d; give a bias for each, or one for all",
+				name, dim, len(bias))
 		}
 		return nil
 	})

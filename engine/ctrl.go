@@ -46,7 +46,8 @@ func (c *Ctrl) appendChanges(model *Model, changes []inputChange) ([]inputChange
 		return nil, ErrNoActuators
 	}
 	if c.Vector != nil && len(c.Vector) != model.NU {
-		return nil, fmt.Errorf("ctrl has %d numbers, and this model needs nu = %d, in this order: %s. Or give {actuator: value} for some",
+		return nil, fmt.Errorf("ctrl has %d numbers, and this model needs nu = %d, in this order: %s. "+
+			"Or give {actuator: value} for some",
 			len(c.Vector), model.NU, args.List(model.InputNames()))
 	}
 	first := len(changes)
@@ -59,7 +60,8 @@ func (c *Ctrl) appendChanges(model *Model, changes []inputChange) ([]inputChange
 	}
 	for _, change := range changes[first:] {
 		if !(math.Abs(change.value) <= maxValue) {
-			return nil, fmt.Errorf("ctrl for %s is %g; MuJoCo takes nothing beyond ±%g", model.InputNames()[change.index], change.value, maxValue)
+			return nil, fmt.Errorf("ctrl for %s is %g; MuJoCo takes nothing beyond ±%g",
+				model.InputNames()[change.index], change.value, maxValue)
 		}
 	}
 	return changes, nil

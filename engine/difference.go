@@ -18,7 +18,8 @@ func (m *Model) FirstDifference(a, b *State) *Difference {
 		return &Difference{"state size", float64(len(a.Physics.Integration)), float64(len(b.Physics.Integration))}
 	}
 	for _, part := range m.StateParts() {
-		if d := CompareVectors(part.Name, a.Physics.Integration[part.Start:part.End], b.Physics.Integration[part.Start:part.End]); d != nil {
+		ofA, ofB := a.Physics.Integration[part.Start:part.End], b.Physics.Integration[part.Start:part.End]
+		if d := CompareVectors(part.Name, ofA, ofB); d != nil {
 			return d
 		}
 	}

@@ -80,7 +80,8 @@ func (d *distribution) readNumbers(arguments []jsontext.Value) error {
 		var err error
 		*into, err = strconv.ParseFloat(strings.Trim(string(arguments[i]), `"`), 64)
 		if err != nil || !(math.Abs(*into) <= largest) {
-			return fmt.Errorf("%s takes two numbers, %s, within ±%g, not %s", d.kind, shape, largest, args.Clip(string(arguments[i])))
+			return fmt.Errorf("%s takes two numbers, %s, within ±%g, not %s",
+				d.kind, shape, largest, args.Clip(string(arguments[i])))
 		}
 	}
 	switch {

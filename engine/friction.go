@@ -77,7 +77,8 @@ func (s *Sim) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []st
 		}
 	}
 	if len(paired) > 0 {
-		notes = append(notes, fmt.Sprintf("friction of %q has no effect against %s: an explicit contact pair has its own; use pair_friction",
+		notes = append(notes, fmt.Sprintf("friction of %q has no effect against %s: "+
+			"an explicit contact pair has its own; use pair_friction",
 			name, args.List(paired)))
 	} else if len(partners) == 0 {
 		notes = append(notes, fmt.Sprintf("friction of %q has no effect: it can touch nothing", name))

@@ -61,11 +61,13 @@ func (s *Sim) measurableBody(name string) (int, error) {
 		return body, err
 	}
 	if body == 0 {
-		return 0, fmt.Errorf("%q holds every body, so no contact has just one side on it; name the body that you want to measure", name)
+		return 0, fmt.Errorf("%q holds every body, so no contact has just one side on it; "+
+			"name the body that you want to measure", name)
 	}
 	everyHold := slices.Repeat([]bool{true}, len(s.holding()))
 	if !s.Model.CanTouch(s.Model.Subtree(body)) && !s.Model.CanTouch(s.Model.groupUnder(body, everyHold)) {
-		return 0, fmt.Errorf("body %q and its descendants can touch nothing else, so its force is always 0 and a guard on it could never trip. "+
+		return 0, fmt.Errorf("body %q and its descendants can touch nothing else, "+
+			"so its force is always 0 and a guard on it could never trip. "+
 			"Choose a body with a colliding geom, and check contype, conaffinity and that the model has something for it to hit", name)
 	}
 	if s.groups.measurable == nil {
@@ -88,8 +90,8 @@ func (s *Sim) GuardNotes(bodyName string) []string {
 		s.groups.notes[body] = notes
 	}
 	if !s.rules.GuardSeesHeldParts && !slices.Equal(group, s.Model.groupUnder(body, s.mj.EqualitiesActive())) {
-		notes = append(slices.Clip(notes), fmt.Sprintf("this run began under an earlier release, whose guard does not count the part that %q holds. "+
-			"A reset or a fork starts a run that does", bodyName))
+		notes = append(slices.Clip(notes), fmt.Sprintf("this run began under an earlier release, "+
+			"whose guard does not count the part that %q holds. A reset or a fork starts a run that does", bodyName))
 	}
 	return notes
 }
@@ -103,7 +105,8 @@ func (m *Model) guardNotes(name string, group mujoco.BodyMask) (notes []string) 
 		unseen = append(unseen, m.Geoms.Names[geom])
 	}
 	if len(unseen) > 0 {
-		notes = append(notes, fmt.Sprintf("the guard cannot see %q meet %s: a mocap body never touches static geoms or other mocap bodies, "+
+		notes = append(notes, fmt.Sprintf("the guard cannot see %q meet %s: "+
+			"a mocap body never touches static geoms or other mocap bodies, "+
 			"and passes through them at 0 N. Weld a free body to the mocap body, and guard that", name, args.List(unseen)))
 	}
 	return notes

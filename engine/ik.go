@@ -49,7 +49,9 @@ func (s *Sim) IK(target Target) (*Solution, error) {
 	if err != nil {
 		return nil, fmt.Errorf("frame %s: %w", target.Frame, err)
 	}
-	solution := &Solution{Reached: reach.Reached(), Error: reach.Distance, AngleError: reach.Angle, Qpos: reach.Qpos, Work: reach.Work}
+	solution := &Solution{
+		Reached: reach.Reached(), Error: reach.Distance, AngleError: reach.Angle, Qpos: reach.Qpos, Work: reach.Work,
+	}
 	for id, actuator := range s.mj.Actual().Actuators.Items {
 		if value, holds := reach.Ctrl[id]; holds {
 			const rounding = 1e-9

@@ -68,7 +68,7 @@ func TestAFingerprintWithoutGoMathsStillCompares(t *testing.T) {
 	current := testkit.Must(CurrentFingerprint())
 	recorded := current
 	recorded.GoMaths = content.Hash{}
-	require.Empty(t, recorded.Differences(current))
+	require.Empty(t, recorded.Differences(current, Reach{GoMaths: true}))
 	recorded.GoMaths[0] = 1
-	require.Contains(t, recorded.Differences(current), "Go's maths")
+	require.Contains(t, recorded.Differences(current, Reach{GoMaths: true}), "Go's maths")
 }

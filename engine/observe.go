@@ -76,7 +76,8 @@ func (s *Sim) Wrench(bodyName string) (Wrench, error) {
 		return Wrench{}, err
 	}
 	values, err := s.sample(wrenchChannel(body))
-	wrench := Wrench{LoadN: values[0], ForceN: [3]float64(values[1:]), TorqueNm: [3]float64(values[4:]), ObservedN: [3]float64(values[1:])}
+	force, torque := [3]float64(values[1:]), [3]float64(values[4:])
+	wrench := Wrench{LoadN: values[0], ForceN: force, TorqueNm: torque, ObservedN: force}
 	s.observeForce(body, s.steps, wrench.ObservedN[:])
 	return wrench, err
 }

@@ -68,7 +68,8 @@ func (c Config) SetsPoses() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(c.Set)), setsPose)
 }
 
-// PlacementsOfSet lists the poses of free and mocap bodies in a config's set. keyframe, if not nil, takes the place of the config's.
+// PlacementsOfSet lists the poses of free and mocap bodies in a config's set.
+// keyframe, if not nil, takes the place of the config's.
 func (m *Model) PlacementsOfSet(c Config, keyframe *Keyframe) (placements []Placement) {
 	key, unknown := cmp.Or(keyframe, c.Keyframe).find(m)
 	for _, setting := range ConfigChanges(Config{}, Config{Set: c.Set}) {

@@ -141,7 +141,8 @@ func (p *plan) addPushes(model *Model, forces Forces) error {
 			return fmt.Errorf("forces: %w", err)
 		}
 		if !p.fromWindow && !model.FeelsForces(body) {
-			return fmt.Errorf("forces: no joint lets %q move, so a force on it does nothing. Move a mocap body with mocap", name)
+			return fmt.Errorf("forces: no joint lets %q move, so a force on it does nothing. Move a mocap body with mocap",
+				name)
 		}
 		if len(values) != 3 && len(values) != 6 {
 			return fmt.Errorf("forces: %q needs [fx, fy, fz] or [fx, fy, fz, tx, ty, tz], not %d numbers", name, len(values))

@@ -54,7 +54,8 @@ func (s *Sim) NewProbe(names []string) (*Probe, error) {
 			if err != nil {
 				return nil, err
 			}
-			if measured += signal.channel.Width; measured > maxSignalNumbers {
+			measured += signal.channel.Width
+			if measured > maxSignalNumbers {
 				return nil, fmt.Errorf("these signals have more than %d numbers at each step; ask for fewer", maxSignalNumbers)
 			}
 			p.Signals = append(p.Signals, ProbedSignal{signal, p.Width, p.Width + signal.Width})

@@ -24,7 +24,13 @@ type Rules struct {
 }
 
 // CurrentRules are those of new runs.
-var CurrentRules = Rules{Version: 2, GuardSeesHeldParts: true, PeakCoversEveryStep: true, KeyframeKeepsShifts: true, PortableNoise: true}
+var CurrentRules = Rules{
+	Version:             2,
+	GuardSeesHeldParts:  true,
+	PeakCoversEveryStep: true,
+	KeyframeKeepsShifts: true,
+	PortableNoise:       true,
+}
 
 // RulesOf returns the rules of a recorded version. Format 1 recorded none, which reads as 0.
 func RulesOf(version int) (Rules, error) {

@@ -93,7 +93,8 @@ func (s *Sim) switchEquality(id int, on bool) error {
 
 func checkLength(name string, values []float64, size string, length int) error {
 	if values != nil && len(values) != length {
-		return fmt.Errorf("%s has %d numbers, and this model needs %s = %d; mujoco_model_info gives each joint's address", name, len(values), size, length)
+		return fmt.Errorf("%s has %d numbers, and this model needs %s = %d; mujoco_model_info gives each joint's address",
+			name, len(values), size, length)
 	}
 	return nil
 }
@@ -108,7 +109,8 @@ func (m *Model) checkQpos(qpos []float64) error {
 			start += 3
 		}
 		if !joint.Scalar() && isZeroQuaternion([4]float64(qpos[start:])) {
-			return fmt.Errorf("qpos[%d:%d] is the quaternion of joint %q and cannot be zero; [1,0,0,0] is no rotation", start, start+4, m.Joints.Names[id])
+			return fmt.Errorf("qpos[%d:%d] is the quaternion of joint %q and cannot be zero; [1,0,0,0] is no rotation",
+				start, start+4, m.Joints.Names[id])
 		}
 	}
 	return nil

@@ -185,7 +185,8 @@ func (s *Sim) parseWholeSignal(name string) (Signal, error) {
 	i := slices.IndexFunc(signalKinds, func(kind signalKind) bool { return kind.name == prefix && (kind.find != nil) == named })
 	if i < 0 {
 		if signalFamilies[name] != nil {
-			return Signal{}, errors.New("it stands for many signals, and here one is needed, such as sensor:NAME or body:NAME.pos")
+			return Signal{}, errors.New("it stands for many signals, and here one is needed, " +
+				"such as sensor:NAME or body:NAME.pos")
 		}
 		return Signal{}, fmt.Errorf("unknown signal%s", args.Suggest(name, SignalForms()))
 	}

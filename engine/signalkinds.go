@@ -56,7 +56,7 @@ var signalKinds = []signalKind{
 	wholeModel("contacts", func(*Model) Signal {
 		return list(mujoco.ContactCount, 0, 1, mujoco.Kinematics).named().titled("Number of contacts", "")
 	}),
-	{name: "joint", find: func(s *Sim, name string) (int, error) { return find(&s.Model.Joints, name) }, fields: []signalField{
+	{name: "joint", find: findJoint, fields: []signalField{
 		{"qpos", func(m *Model, id int) Signal {
 			positions, _ := m.Joints.Items[id].Sizes()
 			return list(mujoco.Qpos, m.Joints.Items[id].QposAdr, positions, mujoco.StateOnly).named()
@@ -66,13 +66,13 @@ var signalKinds = []signalKind{
 			return list(mujoco.Qvel, m.Joints.Items[id].DofAdr, velocities, mujoco.StateOnly).named()
 		}},
 	}},
-	{name: "actuator", find: func(s *Sim, name string) (int, error) { return find(&s.Model.Actuators, name) }, fields: []signalField{
+	{name: "actuator", find: findActuator, fields: []signalField{
 		{"force", func(m *Model, id int) Signal {
 			actuator := m.Actuators.Items[id]
 			return list(mujoco.ActuatorForce, actuator.ForceAdr, actuator.Forces, mujoco.Acceleration).named()
 		}},
 	}},
-	{name: "sensor", find: func(s *Sim, name string) (int, error) { return find(&s.Model.Sensors, name) }, fields: []signalField{
+	{name: "sensor", find: findSensor, fields: []signalField{
 		{"", func(m *Model, id int) Signal {
 			signal := exactReading(m, id)
 			signal.observed, signal.sensor = true, id
@@ -81,23 +81,32 @@ var signalKinds = []signalKind{
 		{"raw", exactReading},
 	}},
 	{
-		name: "body", find: func(s *Sim, name string) (int, error) { return find(&s.Model.Bodies, name) },
+		name: "body", find: findBody,
 		fields: append(frameFields(mujoco.BodyFrame), signalField{"com", func(_ *Model, id int) Signal {
 			return list(mujoco.SubtreeCOM, 3*id, 3, mujoco.Kinematics).withParts("x y z").titled("", "m")
 		}}),
 	},
-	{name: "site", find: func(s *Sim, name string) (int, error) { return find(&s.Model.Sites, name) }, fields: frameFields(mujoco.SiteFrame)},
-	{name: "geom", find: func(s *Sim, name string) (int, error) { return find(&s.Model.Geoms, name) }, fields: frameFields(mujoco.GeomFrame)},
+	{name: "site", find: findSite, fields: frameFields(mujoco.SiteFrame)},
+	{name: "geom", find: findGeom, fields: frameFields(mujoco.GeomFrame)},
 	{name: "load", find: (*Sim).measurableBody, placeholder: "BODY", fields: []signalField{{"", func(m *Model, id int) Signal {
 		body := m.Bodies.Names[id]
-		return Signal{Width: 1, IsNumber: true, Gauge: LoadGauge, Body: body, channel: wrenchChannel(id)}.titled("Load on "+body, "N")
+		signal := Signal{Width: 1, IsNumber: true, Gauge: LoadGauge, Body: body, channel: wrenchChannel(id)}
+		return signal.titled("Load on "+body, "N")
 	}}}},
 	{name: "wrench", find: (*Sim).measurableBody, placeholder: "BODY", fields: []signalField{{"", func(m *Model, id int) Signal {
 		body := m.Bodies.Names[id]
 		groups := []Group{{"Force on " + body, "N", 3}, {"Torque on " + body, "N m", 3}}
-		return Signal{Width: 6, Groups: groups, Gauge: WrenchGauge, Body: body, channel: wrenchChannel(id), skip: 1}.withParts("fx fy fz tx ty tz")
+		signal := Signal{Width: 6, Groups: groups, Gauge: WrenchGauge, Body: body, channel: wrenchChannel(id), skip: 1}
+		return signal.withParts("fx fy fz tx ty tz")
 	}}}},
 }
+
+func findJoint(s *Sim, name string) (int, error)    { return find(&s.Model.Joints, name) }
+func findActuator(s *Sim, name string) (int, error) { return find(&s.Model.Actuators, name) }
+func findSensor(s *Sim, name string) (int, error)   { return find(&s.Model.Sensors, name) }
+func findBody(s *Sim, name string) (int, error)     { return find(&s.Model.Bodies, name) }
+func findSite(s *Sim, name string) (int, error)     { return find(&s.Model.Sites, name) }
+func findGeom(s *Sim, name string) (int, error)     { return find(&s.Model.Geoms, name) }
 
 // signalFamilies are the names that stand for a signal of each object.
 var signalFamilies = map[string]func(*Model) []string{

@@ -67,7 +67,8 @@ func (s *Sim) Snapshot() *Snapshot {
 		Format: snapshotFormat, Time: new(s.Time()), Steps: state.Steps,
 		State: slices.Clone(state.Physics.Integration), Ctrl: slices.Clone(state.Command),
 		Guard: Guard{state.Latch != nil, state.Latch}, MuJoCoVersion: mujoco.Version(),
-		ModelSHA256: s.Model.Hash.String(), ConfigSHA256: config.Hash().String(), StateHash: s.Hash().String(), Config: config.JSON(),
+		ModelSHA256: s.Model.Hash.String(), ConfigSHA256: config.Hash().String(),
+		StateHash: s.Hash().String(), Config: config.JSON(),
 	}
 	for i, value := range slices.Concat(snapshot.State, snapshot.Ctrl) {
 		if value == 0 && math.Signbit(value) {
@@ -95,7 +96,8 @@ func (c *Restore) apply(s *Sim, _ *Watch) (Outcome, error) {
 	}
 	state, err := c.Snapshot.state()
 	if err != nil {
-		return Outcome{}, fmt.Errorf("the snapshot was changed or damaged after it was taken (%w); pass it unchanged, and edit with mujoco_set_state afterwards", err)
+		return Outcome{}, fmt.Errorf("the snapshot was changed or damaged after it was taken (%w); "+
+			"pass it unchanged, and edit with mujoco_set_state afterwards", err)
 	}
 	return Outcome{}, s.setState(state.forNewRun())
 }
@@ -105,9 +107,11 @@ func (snapshot *Snapshot) checkFits(s *Sim) error {
 	case snapshot.Format != snapshotFormat:
 		return fmt.Errorf("the snapshot has format %d, and this release reads format %d", snapshot.Format, snapshotFormat)
 	case snapshot.MuJoCoVersion != mujoco.Version():
-		return fmt.Errorf("the engine version differs: the snapshot is from MuJoCo %s, and this server runs %s", args.Clip(snapshot.MuJoCoVersion), mujoco.Version())
+		return fmt.Errorf("the engine version differs: the snapshot is from MuJoCo %s, and this server runs %s",
+			args.Clip(snapshot.MuJoCoVersion), mujoco.Version())
 	case snapshot.ModelSHA256 != s.Model.Hash.String():
-		return fmt.Errorf("the model differs: the snapshot's model_sha256 is %s, and this session's is %s; load the snapshot's model first",
+		return fmt.Errorf("the model differs: the snapshot's model_sha256 is %s, and this session's is %s; "+
+			"load the snapshot's model first",
 			args.Clip(snapshot.ModelSHA256), s.Model.Hash)
 	case snapshot.ConfigSHA256 == s.Config().Hash().String():
 		return nil
@@ -116,11 +120,13 @@ func (snapshot *Snapshot) checkFits(s *Sim) error {
 	if theirs, err := ParseConfig(snapshot.Config); err == nil {
 		for _, change := range ConfigChanges(theirs, *s.Config()) {
 			if !strings.HasPrefix(change.Key, "metadata") {
-				differences = append(differences, fmt.Sprintf("%s is %s in the snapshot and %s here", change.Key, change.A, change.B))
+				differences = append(differences, fmt.Sprintf("%s is %s in the snapshot and %s here",
+					change.Key, change.A, change.B))
 			}
 		}
 	}
-	return fmt.Errorf("the config differs (%s); call mujoco_configure_experiment with the snapshot's config first", args.List(differences))
+	return fmt.Errorf("the config differs (%s); call mujoco_configure_experiment with the snapshot's config first",
+		args.List(differences))
 }
 
 // Check reports whether the snapshot's contents have the hashes that it gives.
@@ -173,5 +179,6 @@ func deflate(data []byte) string {
 }
 
 func inflate(text string) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(flate.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text))), maxDerivedBytes))
+	packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(text))
+	return io.ReadAll(io.LimitReader(flate.NewReader(packed), maxDerivedBytes))
 }

@@ -105,7 +105,7 @@ func (c *StepGuarded) apply(s *Sim, watch *Watch) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	motion := Step{NSteps: c.NSteps, Ctrl: c.Ctrl, Ramp: c.Ramp, Forces: c.Forces, Mocap: c.Mocap, Until: c.Until, Segments: c.Segments}
+	motion := Step{c.NSteps, c.Ctrl, c.Ramp, c.Forces, c.Mocap, c.Until, c.Segments}
 	return s.step(c, &motion, guard{body, c.ForceLimit}, watch)
 }
 
@@ -144,5 +144,6 @@ func (s *Sim) CheckLatch() error {
 		return nil
 	}
 	return fmt.Errorf("%w (%s), so stepping is refused. "+
-		"Call mujoco_acknowledge_stop to go on from here, or reset, configure, or restore an untripped snapshot", ErrLatched, s.latch)
+		"Call mujoco_acknowledge_stop to go on from here, or reset, configure, or restore an untripped snapshot",
+		ErrLatched, s.latch)
 }

@@ -184,7 +184,9 @@ func (r *stepper) record(taken int, values []float64, last bool) {
 }
 
 func (r *stepper) midway() *Midway {
-	return &Midway{Taken: r.outcome.Taken, Peak: r.outcome.Peak, WatchedPeak: r.outcome.WatchedPeak, FirstInputs: slices.Clone(r.first)}
+	return &Midway{
+		Taken: r.outcome.Taken, Peak: r.outcome.Peak, WatchedPeak: r.outcome.WatchedPeak, FirstInputs: slices.Clone(r.first),
+	}
 }
 
 func (r *stepper) pause() error {

@@ -53,7 +53,8 @@ func configTemplate(keys []member) (template, error) {
 		var err error
 		switch {
 		case key.name == "seed" && known && value.Kind() == '{':
-			err = args.At(at.shown, errors.New("cannot be drawn, since draws come from it; give mujoco_run_trials several seeds"))
+			err = args.At(at.shown, errors.New("cannot be drawn, since draws come from it; "+
+				"give mujoco_run_trials several seeds"))
 		case !known || key.name == "metadata" || m.value.Kind() == '"' && value.Kind() != '{':
 			t.write(m.value)
 		case key.named && value.Kind() == '{': // a joint may be called "normal"

@@ -80,7 +80,8 @@ func (facts isaacFacts) record(c *recorder.Call) {
 func (facts isaacFacts) reply(c *recorder.Call, result isaac.Result) error {
 	facts.Outcome, facts.LogMark = result.Outcome, result.Mark
 	facts.record(c)
-	if c.Text = result.Text; result.IsError {
+	c.Text = result.Text
+	if result.IsError {
 		return errors.New(result.Text)
 	}
 	return nil

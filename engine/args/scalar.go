@@ -52,7 +52,8 @@ func setNumber(text string, into reflect.Value, f *field) error {
 	}
 	whole, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		if whole = int64(value); value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+		whole = int64(value)
+		if value != math.Trunc(value) || math.Abs(value) > 1<<53 {
 			return fmt.Errorf("expected an integer of at most 63 bits, got %s", Clip(text))
 		}
 	}

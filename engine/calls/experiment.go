@@ -8,7 +8,8 @@ import (
 // Configure sets an experiment's conditions.
 var Configure = declare[configureArguments](Tool{
 	Name: "mujoco_configure_experiment", Effect: Replaces, NeedsNoWindow: true,
-	Description: "Set an experiment's conditions, whole or not at all, and reset. Later resets return to the same seeded start.",
+	Description: "Set an experiment's conditions, whole or not at all, and reset. " +
+		"Later resets return to the same seeded start.",
 })
 
 type configureArguments struct {

@@ -10,7 +10,8 @@ import (
 // GetWrench measures a body's contacts.
 var GetWrench = declare[wrenchArguments](Tool{
 	Name: "mujoco_get_wrench", Effect: Reads,
-	Description: "The contact force and torque on a body, in world axes. force_N sums the contacts' magnitudes, so a pinch does not cancel.",
+	Description: "The contact force and torque on a body, in world axes. " +
+		"force_N sums the contacts' magnitudes, so a pinch does not cancel.",
 })
 
 type wrenchArguments struct {

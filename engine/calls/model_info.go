@@ -119,7 +119,9 @@ func modelLists(m *engine.Model) []modelList {
 
 func describeActuators(m *engine.Model) (actuators []actuatorInfo) {
 	for id, actuator := range m.Actuators.Items {
-		described := actuatorInfo{Name: m.Actuators.Names[id], Gear: actuator.Gear[:], Controls: actuator.Controls, InputRanges: actuator.Ranges}
+		described := actuatorInfo{
+			Name: m.Actuators.Names[id], Gear: actuator.Gear[:], Controls: actuator.Controls, InputRanges: actuator.Ranges,
+		}
 		if actuator.Joint >= 0 {
 			described.Joint = m.Joints.Names[actuator.Joint]
 		}

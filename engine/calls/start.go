@@ -53,7 +53,8 @@ func (a *LoadArguments) top() (source string, file compiler.File, err error) {
 		return file.Path, file, nil
 	}
 	if a.Sample == "" || a.FilePath+a.XMLString != "" {
-		return "", file, errors.New("give exactly one of sample (" + strings.Join(samples.Names, ", ") + "), file_path and xml_string")
+		names := strings.Join(samples.Names, ", ")
+		return "", file, fmt.Errorf("give exactly one of sample (%s), file_path and xml_string", names)
 	}
 	text, err := samples.XML(a.Sample)
 	if err != nil {
@@ -68,7 +69,9 @@ func (a *LoadArguments) Input() (source string, input compiler.Input, err error)
 	if err != nil {
 		return "", input, err
 	}
-	input = compiler.Input{Path: top.Path, Text: top.Text, Actuators: a.Actuators, FloatingBase: a.FloatingBase, PlainURDF: a.PlainURDF}
+	input = compiler.Input{
+		Path: top.Path, Text: top.Text, Actuators: a.Actuators, FloatingBase: a.FloatingBase, PlainURDF: a.PlainURDF,
+	}
 	for i, part := range a.Attach {
 		file, exactlyOne := fileOrText(part.FilePath, part.XMLString)
 		if !exactlyOne {

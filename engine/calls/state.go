@@ -202,7 +202,8 @@ func writeContacts(t *reply.Text, model *engine.Model, contacts []mujoco.Contact
 				t.Key(key).Raw("null")
 			}
 		}
-		t.Key("pos").Vector(contact.Pos[:]).Key("dist").Rounded(contact.Dist).Key("normal_force").Rounded(contact.NormalForce).End('}')
+		t.Key("pos").Vector(contact.Pos[:]).Key("dist").Rounded(contact.Dist)
+		t.Key("normal_force").Rounded(contact.NormalForce).End('}')
 	}
 	t.End(']').End('}')
 }

@@ -6,7 +6,8 @@ import "github.com/mujoco-mcp/mujoco-mcp/engine"
 var (
 	OpenViewer = declare[windowArguments](Tool{
 		Name: "mujoco_open_viewer", Effect: Sets,
-		Description: "Show a session to the user in a native window on the server's display, paused. To see it yourself, use mujoco_render.",
+		Description: "Show a session to the user in a native window on the server's display, paused. " +
+			"To see it yourself, use mujoco_render.",
 	})
 	CloseViewer = declare[windowArguments](Tool{
 		Name: "mujoco_close_viewer", Effect: Sets,

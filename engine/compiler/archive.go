@@ -41,8 +41,9 @@ func (d *disk) openArchive(file string, data []byte) (top string, err error) {
 	}
 	if len(models) != 1 {
 		slices.Sort(models)
-		return "", fmt.Errorf("the archive has no %s.xml or model.xml; name the archive after its top file. Its XML files are: %s",
-			stem, args.List(models))
+		return "",
+			fmt.Errorf("the archive has no %s.xml or model.xml; name the archive after its top file. Its XML files are: %s",
+				stem, args.List(models))
 	}
 	return file + "/" + models[0], nil
 }

@@ -75,7 +75,8 @@ func (dir diskCache) trim() {
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for i, info := range infos {
-		if total += info.Size(); total > maxCacheBytes || i >= maxCacheEntries {
+		total += info.Size()
+		if total > maxCacheBytes || i >= maxCacheEntries {
 			_ = os.Remove(filepath.Join(string(dir), info.Name()))
 		}
 	}

@@ -137,7 +137,8 @@ func (c *capture) explain(err error) error {
 	var name fileName
 	for _, missed := range c.missed {
 		if missed.Part < len(c.tops) && strings.Contains(err.Error(), filepath.Base(missed.Path)) {
-			if name = missed; errors.Is(c.misses[name], errOutsideRoots) {
+			name = missed
+			if errors.Is(c.misses[name], errOutsideRoots) {
 				return fmt.Errorf("cannot read %s: %w", c.shown(name), c.misses[name])
 			}
 		}

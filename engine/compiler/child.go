@@ -103,7 +103,8 @@ func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
 
 func checkSize(bytes int64, settings Settings) error {
 	if bytes > settings.MaxCompiledBytes {
-		return fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)", bytes>>20, settings.MaxCompiledBytes>>20, ModelSizeSetting)
+		return fmt.Errorf("the compiled model is %d MB, and the limit is %d MB (%s)",
+			bytes>>20, settings.MaxCompiledBytes>>20, ModelSizeSetting)
 	}
 	return nil
 }
@@ -112,7 +113,8 @@ func checkSize(bytes int64, settings Settings) error {
 func withRemedy(err error) error {
 	switch text := err.Error(); {
 	case strings.Contains(text, "Schema violation") || strings.Contains(text, "invalid keyword"):
-		return fmt.Errorf("%w\nThis server runs MuJoCo %s. Check the spelling, or whether the file was written for another version",
+		return fmt.Errorf("%w\nThis server runs MuJoCo %s. "+
+			"Check the spelling, or whether the file was written for another version",
 			err, mujoco.Version())
 	case strings.Contains(text, "no decoder found for mesh"):
 		return fmt.Errorf("%w\nMuJoCo reads meshes as STL or OBJ. Convert this one, for example with assimp or MeshLab", err)
@@ -125,7 +127,8 @@ func try(model *mujoco.Model, maxStepTime time.Duration) error {
 		return fmt.Errorf("the model's timestep is %v; set <option timestep> to a positive number of seconds", model.Timestep)
 	}
 	if model.MostIterations > maxIterations {
-		return fmt.Errorf("the model allows a solver %d iterations a step, and the limit is %d; lower it in <option>", model.MostIterations, maxIterations)
+		return fmt.Errorf("the model allows a solver %d iterations a step, and the limit is %d; lower it in <option>",
+			model.MostIterations, maxIterations)
 	}
 	if model.CrashesOnPassiveContact() {
 		return errors.New(`the model has a flex with passive contact and a dense Jacobian, which crashes MuJoCo at the first touch; set <option jacobian="sparse">`)

@@ -36,8 +36,10 @@ func (l *Library) Unpack(sources *content.Sources, blob ReadBlob) (*Folder, erro
 		if err != nil {
 			return nil, err
 		}
-		if total += int64(len(data)); total > l.settings.MaxSourceBytes {
-			return nil, fmt.Errorf("the model's files pass the limit of %d MB (%s)", l.settings.MaxSourceBytes>>20, SourceSizeSetting)
+		total += int64(len(data))
+		if total > l.settings.MaxSourceBytes {
+			return nil, fmt.Errorf("the model's files pass the limit of %d MB (%s)",
+				l.settings.MaxSourceBytes>>20, SourceSizeSetting)
 		}
 		name, relative := fileName{file.Part, file.Path}, sources.RelativePath(file)
 		text, isText := Text(file.Path, sources.IsTop(i), data)

@@ -60,7 +60,8 @@ func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[conte
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range l.Sources.Files {
-		if total += file.Size; total > c.maxBytes {
+		total += file.Size
+		if total > c.maxBytes {
 			break
 		}
 		if l.Sources.IsTop(i) { // the listing's key covers it

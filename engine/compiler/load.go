@@ -143,9 +143,11 @@ func (c *capture) recipe(input *Input) (content.Recipe, error) {
 	case input.PlainURDF && (input.Actuators != "" || input.FloatingBase):
 		return recipe, errors.New("plain_urdf cannot be combined with actuators or floating_base")
 	case input.Actuators != "" && recipe.URDFRules == 0:
-		return recipe, errors.New("actuators is for a URDF, and this file has no <robot>; in MJCF, declare them under <actuator>")
+		return recipe, errors.New("actuators is for a URDF, and this file has no <robot>; " +
+			"in MJCF, declare them under <actuator>")
 	case input.FloatingBase && !isRobot(0):
-		return recipe, errors.New("floating_base is for a URDF, and this file has no <robot>; in MJCF, give the body a <freejoint/>")
+		return recipe, errors.New("floating_base is for a URDF, and this file has no <robot>; " +
+			"in MJCF, give the body a <freejoint/>")
 	}
 	return recipe, nil
 }
@@ -168,7 +170,9 @@ func (l *Library) Rebuild(ctx context.Context, sources *content.Sources, blob Re
 }
 
 // compileRecorded also returns those of the sources that were read.
-func (l *Library) compileRecorded(ctx context.Context, sources *content.Sources, blob ReadBlob) (*compiled, *content.Sources, error) {
+func (l *Library) compileRecorded(
+	ctx context.Context, sources *content.Sources, blob ReadBlob,
+) (*compiled, *content.Sources, error) {
 	hashes, opened := map[fileName]content.Hash{}, map[fileName]bool{}
 	for _, file := range sources.Files {
 		hashes[fileName{file.Part, file.Path}] = file.Hash

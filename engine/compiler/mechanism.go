@@ -64,7 +64,8 @@ func (r *robot) excludeDeclaredPairs(spec *mujoco.Spec) error {
 	for _, pair := range r.settings.Parent().FindElements("./contact/exclude") {
 		link1, link2 := attribute(pair, "body1"), attribute(pair, "body2")
 		if r.links[link1] == nil || r.links[link2] == nil {
-			return fmt.Errorf("an <exclude> needs two links as body1 and body2, and has %q and %q", args.Clip(link1), args.Clip(link2))
+			return fmt.Errorf("an <exclude> needs two links as body1 and body2, and has %q and %q",
+				args.Clip(link1), args.Clip(link2))
 		}
 		spec.Exclude(link1, link2)
 	}

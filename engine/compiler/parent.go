@@ -67,9 +67,11 @@ func compileInChild(ctx context.Context, j *job, source fileSource) (*compiled, 
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case child.ProcessState.ExitCode() == exitMemory:
-		return nil, fmt.Errorf("compiling the model needs more than the limit of %d MB of memory (%s)", settings.MaxMemoryBytes>>20, MemorySetting)
+		return nil, fmt.Errorf("compiling the model needs more than the limit of %d MB of memory (%s)",
+			settings.MaxMemoryBytes>>20, MemorySetting)
 	case child.ProcessState.ExitCode() == exitStep:
-		return nil, fmt.Errorf("one step of the model takes more than the limit of %v (%s)", settings.MaxStepTime, StepTimeSetting)
+		return nil, fmt.Errorf("one step of the model takes more than the limit of %v (%s)",
+			settings.MaxStepTime, StepTimeSetting)
 	}
 	return nil, fmt.Errorf("MuJoCo crashed on this model (%w), in a process of its own; nothing else is affected. "+
 		"Look for a file that names itself, an enormous size, or a damaged mesh or MJB file", exit)

@@ -196,7 +196,8 @@ func (r *robot) warnings(recipe content.Recipe) (warnings []string) {
 			"about every axis: %s. Correct their <inertia> if their motion matters", firstFew(r.evenedOut)))
 	}
 	if len(r.badMimics) > 0 {
-		warnings = append(warnings, fmt.Sprintf("the <mimic> of %s is ignored: it names no joint that moves, or leads in a circle. "+
+		warnings = append(warnings, fmt.Sprintf("the <mimic> of %s is ignored: "+
+			"it names no joint that moves, or leads in a circle. "+
 			"Correct the name", args.List(r.badMimics)))
 	}
 	var ignored []string

@@ -51,7 +51,8 @@ func unmarked(path string) string { return meshMark.ReplaceAllString(path, "") }
 func checkExpanded(text []byte) error {
 	const element = "<xacro:"
 	if bytes.Contains(text, []byte(element)) && bytes.Contains(xmlComment.ReplaceAll(text, nil), []byte(element)) {
-		return errors.New("this is a xacro template, whose macros MuJoCo would leave out; expand it first, as in: xacro robot.urdf.xacro > robot.urdf")
+		return errors.New("this is a xacro template, whose macros MuJoCo would leave out; expand it first, as in: " +
+			"xacro robot.urdf.xacro > robot.urdf")
 	}
 	return nil
 }

@@ -74,7 +74,8 @@ func overlapWarning(m *mujoco.Model) string {
 	for _, pair := range slices.SortedFunc(maps.Keys(deepest), func(a, b [2]int) int {
 		return cmp.Or(cmp.Compare(deepest[b], deepest[a]), slices.Compare(a[:], b[:]))
 	}) {
-		pairs = append(pairs, fmt.Sprintf("%q and %q by %.1f mm", m.Bodies.Names[pair[0]], m.Bodies.Names[pair[1]], 1000*deepest[pair]))
+		pairs = append(pairs, fmt.Sprintf("%q and %q by %.1f mm",
+			m.Bodies.Names[pair[0]], m.Bodies.Names[pair[1]], 1000*deepest[pair]))
 	}
 	return fmt.Sprintf("bodies overlap at the start, and will be thrown apart or read false loads: %s. "+
 		"Move them apart, or add <contact><exclude body1 body2> for the pair to <mujoco>", firstFew(pairs))
@@ -110,7 +111,8 @@ func unstableJoint(m *mujoco.Model) (joint int, cure string) {
 	}
 	for timestep := m.Timestep / 2; timestep >= m.Timestep/(1<<mostHalvings); timestep /= 2 {
 		if unstableDof(m, timestep) < 0 {
-			return m.JointOfDof(dof), fmt.Sprintf("Lower them, give the joint armature or damping, or use a timestep of %g s", timestep)
+			return m.JointOfDof(dof), fmt.Sprintf("Lower them, give the joint armature or damping, "+
+				"or use a timestep of %g s", timestep)
 		}
 	}
 	return 0, "" // what no timestep cures is the model's own motion

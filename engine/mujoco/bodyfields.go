@@ -148,7 +148,8 @@ func doubtGeomMixing(m *Model, geom int) string {
 func doubtGeomPose(m *Model, geom int) string {
 	body := m.Geoms.Items[geom].Body
 	if m.authored.FromMeshes[body] && m.moves(body) {
-		return "leaves the body's inertia as it is, though the XML takes that from its geoms; set its ipos and inertia if they matter"
+		return "leaves the body's inertia as it is, though the XML takes that from its geoms; " +
+			"set its ipos and inertia if they matter"
 	}
 	return doubtWrapping(m, geom)
 }

@@ -24,7 +24,8 @@ func (m *Model) CanTouch(subtree BodyMask) bool {
 	}
 	inside := func(geom int) bool { return subtree[m.Geoms.Items[geom].Body] != 0 }
 	for _, pair := range m.Pairs.Items {
-		if inside(pair.Geom1) != inside(pair.Geom2) && (m.moves(m.Geoms.Items[pair.Geom1].Body) || m.moves(m.Geoms.Items[pair.Geom2].Body)) {
+		eitherMoves := m.moves(m.Geoms.Items[pair.Geom1].Body) || m.moves(m.Geoms.Items[pair.Geom2].Body)
+		if eitherMoves && inside(pair.Geom1) != inside(pair.Geom2) {
 			return true
 		}
 	}
@@ -118,7 +119,8 @@ func (m *Model) OverridesContacts() bool { return m.c.opt.enableflags&C.mjENBL_O
 // CrashesOnPassiveContact reports whether a flex has passive contacts under a dense Jacobian.
 // MuJoCo then indexes memory by a list that only the sparse one fills.
 func (m *Model) CrashesOnPassiveContact() bool {
-	return C.mj_isSparse(m.c) == 0 && slices.ContainsFunc(ints(m.c.flex_passive, m.c.nflex), func(passive int32) bool { return passive != 0 })
+	isPassive := func(passive int32) bool { return passive != 0 }
+	return C.mj_isSparse(m.c) == 0 && slices.ContainsFunc(ints(m.c.flex_passive, m.c.nflex), isPassive)
 }
 
 // Partner is something that a geom can touch and whose parameters mix with its own.

@@ -34,7 +34,8 @@ func (s *Sim) failure(status C.int) error {
 	case C.mjWARN_CONTACTFULL, C.mjWARN_CNSTRFULL:
 		return &Failure{"MuJoCo ran out of memory for contacts" + when + " and would have dropped some", cureMemory}
 	case C.mjWARN_BADCTRL:
-		return &Failure{fmt.Sprintf("ctrl[%d] is too large, and MuJoCo would have zeroed every control", index), "Keep controls below 1e10"}
+		cause := fmt.Sprintf("ctrl[%d] is too large, and MuJoCo would have zeroed every control", index)
+		return &Failure{cause, "Keep controls below 1e10"}
 	case C.mjWARN_BADQPOS:
 		return s.divergence("position", s.Model.jointAt(index, func(j Joint) int { return j.QposAdr }))
 	case C.mjWARN_BADQVEL:

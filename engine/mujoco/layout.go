@@ -166,7 +166,8 @@ func describe(m *C.mjModel) Layout {
 				int(at(m.jnt_qposadr, i)), int(at(m.jnt_dofadr, i)), int(at(m.jnt_bodyid, i))}
 		}),
 		Geoms: newTable(m, "geom", C.mjOBJ_GEOM, m.ngeom, func(i int) Geom {
-			return Geom{int(at(m.geom_bodyid, i)), enumName(geomTypeNames, int32(at(m.geom_type, i))), [3]float64(row(m.geom_friction, 3, i))}
+			shape := enumName(geomTypeNames, int32(at(m.geom_type, i)))
+			return Geom{int(at(m.geom_bodyid, i)), shape, [3]float64(row(m.geom_friction, 3, i))}
 		}),
 		Sites: newTable(m, "site", C.mjOBJ_SITE, m.nsite, func(i int) Site {
 			return Site{int(at(m.site_bodyid, i))}
@@ -176,14 +177,16 @@ func describe(m *C.mjModel) Layout {
 			return describeEquality(m, i)
 		}),
 		Pairs: newTable(m, "pair", C.mjOBJ_PAIR, m.npair, func(i int) Pair {
-			return Pair{int(at(m.pair_geom1, i)), int(at(m.pair_geom2, i)), int(at(m.pair_dim, i)), [5]float64(row(m.pair_friction, 5, i))}
+			friction := [5]float64(row(m.pair_friction, 5, i))
+			return Pair{int(at(m.pair_geom1, i)), int(at(m.pair_geom2, i)), int(at(m.pair_dim, i)), friction}
 		}),
 		Actuators: newTable(m, "actuator", C.mjOBJ_ACTUATOR, m.nactuator, func(i int) Actuator {
 			return describeActuator(m, i)
 		}),
 		Sensors: newTable(m, "sensor", C.mjOBJ_SENSOR, m.nsensor, func(i int) Sensor {
 			return Sensor{
-				Type: enumName(sensorTypeNames, int32(at(m.sensor_type, i))), Adr: int(at(m.sensor_adr, i)), Dim: int(at(m.sensor_dim, i)),
+				Type: enumName(sensorTypeNames, int32(at(m.sensor_type, i))),
+				Adr:  int(at(m.sensor_adr, i)), Dim: int(at(m.sensor_dim, i)),
 				NeedsForces: at(m.sensor_needstage, i) == C.mjSTAGE_ACC,
 			}
 		}),

@@ -132,8 +132,8 @@ func (s *sim) ik(t *thread, arguments []value) value {
 	for _, servo := range solution.Ctrl {
 		ctrl.SetText(t, servo.Actuator, object.Float(servo.Value))
 	}
-	return newRecord(t, solutionType, object.Bool(solution.Reached), object.Float(solution.Error), object.Float(solution.AngleError),
-		numpy.NewArray(t, solution.Qpos), object.Of(ctrl))
+	return newRecord(t, solutionType, object.Bool(solution.Reached), object.Float(solution.Error),
+		object.Float(solution.AngleError), numpy.NewArray(t, solution.Qpos), object.Of(ctrl))
 }
 
 func (s *sim) mark(t *thread, arguments []value) value {
@@ -183,5 +183,6 @@ func outcome(t *thread, returned value) string {
 		}
 		return "failure"
 	}
-	panic(t.TypeErrorf("run must return a short string, True, False or None, not %s; record numbers with sim.metric(name, value)", returned.TypeName()))
+	panic(t.TypeErrorf("run must return a short string, True, False or None, not %s; "+
+		"record numbers with sim.metric(name, value)", returned.TypeName()))
 }

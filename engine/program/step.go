@@ -45,7 +45,8 @@ func (s *sim) stepGuarded(t *thread, arguments []value) value {
 func (s *sim) motion(t *thread, arguments []value) *stepping {
 	// Reading an argument can run the program's own code, which may step too.
 	m := s.spare
-	if s.spare = nil; m == nil {
+	s.spare = nil
+	if m == nil {
 		m = &stepping{}
 	}
 	m.plain, m.nsteps = engine.Step{NSteps: &m.nsteps}, 1
@@ -103,5 +104,6 @@ func stepResult(t *thread, outcome engine.Outcome) value {
 	if outcome.StoppedBy != "" {
 		stoppedBy = t.Str(outcome.StoppedBy)
 	}
-	return newRecord(t, stepResultType, object.Int(int64(outcome.Taken)), object.Bool(outcome.Tripped), object.Float(outcome.Peak), stoppedBy)
+	return newRecord(t, stepResultType, object.Int(int64(outcome.Taken)), object.Bool(outcome.Tripped),
+		object.Float(outcome.Peak), stoppedBy)
 }

@@ -97,7 +97,8 @@ func (m *Mismatch) String() string {
 		}
 		return args.ClipTo(string(value), valueBytes)
 	}
-	return fmt.Sprintf("the reply's %s is %s in the record, and should be %s", args.Clip(m.Path), show(m.Recorded), show(m.Expected))
+	return fmt.Sprintf("the reply's %s is %s in the record, and should be %s",
+		args.Clip(m.Path), show(m.Recorded), show(m.Expected))
 }
 
 // Numbers returns the two values, if both are numbers.

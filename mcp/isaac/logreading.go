@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 const (
@@ -113,7 +115,7 @@ func (r *logReading) format(scope string, redactor redactor, limitBytes int) str
 	}
 	if omittedErrors+omittedWarnings > 0 {
 		fmt.Fprintf(&text, "\n[Cut for length: %s and %s. The log file has them all.]",
-			plural(omittedErrors, "error"), plural(omittedWarnings, "warning"))
+			wording.Count(omittedErrors, "error"), wording.Count(omittedWarnings, "warning"))
 	}
 	return text.String()
 }
@@ -128,12 +130,6 @@ func (r *logReading) headline(scope string) string {
 	if r.total() == 0 {
 		return fmt.Sprintf("No warnings or errors in %s %s.", r.end.Path, scope)
 	}
-	return fmt.Sprintf("%s and %s in %s %s:", plural(r.errors.total, "error"), plural(r.warnings.total, "warning"), r.end.Path, scope)
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
+	errors, warnings := wording.Count(r.errors.total, "error"), wording.Count(r.warnings.total, "warning")
+	return fmt.Sprintf("%s and %s in %s %s:", errors, warnings, r.end.Path, scope)
 }

@@ -167,11 +167,13 @@ func (bs Batches) recall(b *batchRun, r *replay.Replayer, options study.Options)
 	first, err := r.Log.Event(b.number)
 	switch {
 	case errors.Is(err, eventlog.ErrNotFound):
-		return fmt.Errorf("batch %d cannot be resumed, since its call was pruned; mujoco_rerun repeats the trials that are kept", b.number)
+		return fmt.Errorf("batch %d cannot be resumed, since its call was pruned; "+
+			"mujoco_rerun repeats the trials that are kept", b.number)
 	case err != nil:
 		return err
 	case first.Batch == nil:
-		return fmt.Errorf("batch %d is an earlier release's, so it cannot be resumed; run its other trials as a new batch", b.number)
+		return fmt.Errorf("batch %d is an earlier release's, so it cannot be resumed; run its other trials as a new batch",
+			b.number)
 	}
 	modelRun, finished := first.Batch.ModelRun, map[int]bool{}
 	for _, t := range done.Trials {
@@ -217,7 +219,8 @@ func (bs Batches) recallPlan(b *batchRun, r *replay.Replayer, first *eventlog.Ev
 	if err != nil {
 		return a.Options, err
 	}
-	if again.Study.Hash = recorded.Hash; again.Study != recorded {
+	again.Study.Hash = recorded.Hash
+	if again.Study != recorded {
 		return a.Options, fmt.Errorf("batch %d cannot be resumed, since some of the runs that it repeats were pruned", b.number)
 	}
 	b.plan = again.Plan
@@ -234,7 +237,8 @@ func (b *batchRun) finish() (*Worked, error) {
 	err := b.runTrials()
 	tally := &eventlog.Event{Tool: eventlog.TallyTool, About: b.number, Tally: b.tally}
 	if err = cmp.Or(err, c.recorder.store.Write(tally)); err != nil {
-		return nil, fmt.Errorf("the batch stopped after %d of %d trials: %w. %s", b.tally.Finished(), b.size(), err, GoingOn(b.number))
+		return nil, fmt.Errorf("the batch stopped after %d of %d trials: %w. %s",
+			b.tally.Finished(), b.size(), err, GoingOn(b.number))
 	}
 	store := c.recorder.store
 	batch := study.Assemble(store.Committed(), b.number, b.plan.Study, b.results)

@@ -65,7 +65,8 @@ func (client *Client) record(ctx context.Context, request *Request, handle func(
 
 func notLogged(err error) Reply {
 	if errors.Is(err, eventlog.ErrUnknownOutcome) {
-		return Reply{IsError: true, Text: fmt.Sprintf("%v. After the restart, repeat the call with the same idempotency key, or read the state", err)}
+		return Reply{IsError: true, Text: fmt.Sprintf("%v. After the restart, "+
+			"repeat the call with the same idempotency key, or read the state", err)}
 	}
 	return Reply{IsError: true, Text: fmt.Sprintf("the call could not be logged, so it changed nothing: %v", err)}
 }
@@ -129,13 +130,15 @@ func (c *Call) finish(err error) Reply {
 			Completes: e.Completes, About: e.About, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
 		}
 	}
-	if e.Reply = reply.Text; c.Derived && err == nil {
+	e.Reply = reply.Text
+	if c.Derived && err == nil {
 		e.Reply, e.ReplyHash = "", content.Sum(append([]byte(reply.Text), reply.PNG...))
 	}
 	if err := c.append(); err != nil {
 		c.rollBack()
 		if c.irreversible {
-			return Reply{IsError: true, Text: fmt.Sprintf("the call began as event %d and must not be repeated, but its outcome could not be logged: %v\nThe outcome: %s", e.Completes, err, reply.Text)}
+			return Reply{IsError: true, Text: fmt.Sprintf("the call began as event %d and must not be repeated, "+
+				"but its outcome could not be logged: %v\nThe outcome: %s", e.Completes, err, reply.Text)}
 		}
 		return notLogged(err)
 	}

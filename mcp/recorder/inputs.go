@@ -25,11 +25,13 @@ func (p *player) serve() {
 		case <-ticks:
 			act = p.tick
 		case input, open := <-inputs:
-			if act = func() { p.take(input) }; !open {
+			act = func() { p.take(input) }
+			if !open {
 				inputs, act = nil, p.windowGone
 			}
 		}
-		if ticks = nil; p.inTurn(act) {
+		ticks = nil
+		if p.inTurn(act) {
 			ticks = ticker.C
 		}
 	}
@@ -54,7 +56,9 @@ func (p *player) take(input viewer.Input) {
 	switch input := input.(type) {
 	case viewer.TogglePause:
 		running := !p.running
-		p.call(calls.SetRunning.Name, map[string]bool{"running": running}, func(c *Call) error { return c.Window().Play(running, &engine.SetCtrl{}) })
+		p.call(calls.SetRunning.Name, map[string]bool{"running": running}, func(c *Call) error {
+			return c.Window().Play(running, &engine.SetCtrl{})
+		})
 	case viewer.SetControl:
 		ctrl := append([]float64(nil), s.Sim.State().Command...)
 		if input.Index >= 0 && input.Index < len(ctrl) {

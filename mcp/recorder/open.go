@@ -204,7 +204,9 @@ func originOf(cursor *replay.Cursor) *eventlog.Origin {
 }
 
 // Fork starts a session from the past state that seek finds. changes, if not nil, hold from there on.
-func (ss Sessions) Fork(naming Naming, changes *engine.Recipe, seek func(*replay.Replayer) (*replay.Cursor, error)) (*Session, error) {
+func (ss Sessions) Fork(
+	naming Naming, changes *engine.Recipe, seek func(*replay.Replayer) (*replay.Cursor, error),
+) (*Session, error) {
 	c := ss.call
 	v, err := ss.claim(naming)
 	if err != nil {

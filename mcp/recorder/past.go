@@ -39,7 +39,8 @@ func (ss Sessions) LatestRun(id string) (uint64, error) {
 	case run != 0 || err != nil:
 		return run, err
 	case len(open) > 0:
-		return 0, fmt.Errorf("session %q may be another client's, so give run in place of session_id. It is open as %s", id, describe(open))
+		return 0, fmt.Errorf("session %q may be another client's, so give run in place of session_id. It is open as %s",
+			id, describe(open))
 	}
 	return ss.latestClosedRun(id)
 }
@@ -52,7 +53,8 @@ func (ss Sessions) meaning(id string) (run uint64, open []candidate, err error) 
 		return run, nil, nil
 	}
 	err = c.client.withCandidates(c.Context(), id, func(candidates []candidate) error {
-		if open = candidates; isCertain(open) {
+		open = candidates
+		if isCertain(open) {
 			run = open[0].Number
 		}
 		return nil

@@ -51,7 +51,8 @@ func (c *Call) checkSameCall(log *eventlog.Log, first *eventlog.Event) error {
 	arguments, err := log.Arguments(first)
 	same := sameJSON(arguments, []byte(c.request.Arguments)) || c.request.SameAs != nil && c.request.SameAs(arguments)
 	if err == nil && (first.Tool != c.request.Tool || !same) {
-		return fmt.Errorf("this idempotency key was used for another call (%s, event %d), with other arguments; use a new key for each new call",
+		return fmt.Errorf("this idempotency key was used for another call (%s, event %d), with other arguments; "+
+			"use a new key for each new call",
 			first.Tool, first.Seq)
 	}
 	return err

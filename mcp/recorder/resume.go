@@ -144,7 +144,8 @@ func (ss Sessions) unknown(id string) error {
 		ids = append(ids, session.SessionID)
 	}
 	if len(ids) == 0 {
-		return fmt.Errorf("unknown session %q; there are none, so start one with mujoco_load_model%s", args.Clip(id), ss.elsewhere(id))
+		return fmt.Errorf("unknown session %q; there are none, so start one with mujoco_load_model%s",
+			args.Clip(id), ss.elsewhere(id))
 	}
 	return fmt.Errorf("unknown session %q%s%s", args.Clip(id), args.Suggest(id, ids), ss.elsewhere(id))
 }

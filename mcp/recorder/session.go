@@ -76,15 +76,19 @@ func (s *Session) step() int64 { return s.Sim.State().Steps - s.startSteps }
 
 // apply runs a command and notes in e what replay needs: the outcome, and checkpoints inside a long call.
 // interrupted is asked every few steps whether to give up.
-func (s *Session) apply(store *eventlog.Store, e *eventlog.Event, command engine.Command, probe *engine.Probe, interrupted func(taken int) error) (engine.Outcome, error) {
+func (s *Session) apply(
+	store *eventlog.Store, e *eventlog.Event, command engine.Command, probe *engine.Probe,
+	interrupted func(taken int) error,
+) (engine.Outcome, error) {
 	firstStep, unsaved, since := s.step(), s.unsaved, time.Now()
 	var checkpoints []eventlog.Checkpoint
 	var blobs []eventlog.Blob
 	outcome, err := s.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: func(taken int, checkpoint func() []byte) error {
 		if checkpoint != nil && unsaved+time.Since(since) >= checkpointEvery {
 			data := checkpoint()
-			blobs = append(blobs, eventlog.Blob{Hash: content.Sum(data), Data: data})
-			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: blobs[len(blobs)-1].Hash, Midway: true})
+			hash := content.Sum(data)
+			blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
+			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: hash, Midway: true})
 			if len(blobs)*len(data) > maxHeldCheckpointBytes {
 				if err := store.PutBlobs(blobs); err != nil {
 					return fmt.Errorf("%w, so the call changed nothing: %w", errCheckpointLost, err)
@@ -139,7 +143,8 @@ func endsWithCheckpoint(e *eventlog.Event) bool {
 // stamp makes e the session's next event, with a checkpoint if one is due.
 func (s *Session) stamp(e *eventlog.Event) {
 	e.Session, e.Run, e.Prev, e.State, e.Step = s.ID, s.run, s.last, s.Sim.Hash(), s.stepAfter(e)
-	if s.unsaved += eventCost; s.unsaved >= checkpointEvery && !endsWithCheckpoint(e) {
+	s.unsaved += eventCost
+	if s.unsaved >= checkpointEvery && !endsWithCheckpoint(e) {
 		s.checkpoint(e)
 	}
 }

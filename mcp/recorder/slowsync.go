@@ -12,9 +12,11 @@ const SlowSync = 3 * time.Millisecond
 
 // SlowSyncAdvice says what a wait for the disk costs, and what would avoid it.
 func SlowSyncAdvice(wait time.Duration) string {
-	return fmt.Sprintf("each call waits about %.1f ms for its sync to disk, which allows at most %.0f calls a second, one after another. "+
+	return fmt.Sprintf("each call waits about %.1f ms for its sync to disk, which allows at most %.0f calls a second, "+
+		"one after another. "+
 		"With --sync interval no call waits; a kill still loses nothing, and a power cut the last 50 ms. "+
-		"A program (mujoco_run_program) or segments make a whole motion for the same one wait", wait.Seconds()*1000, 1/wait.Seconds())
+		"A program (mujoco_run_program) or segments make a whole motion for the same one wait",
+		wait.Seconds()*1000, 1/wait.Seconds())
 }
 
 // syncWatch notices that syncs are slow as a rule, and not just now and then. It is safe for concurrent use.

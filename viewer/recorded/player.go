@@ -35,7 +35,8 @@ func Play(ctx context.Context, cursor *replay.Cursor, title string, start Start)
 	window, err := viewer.OpenWindow(ctx, nil, cursor.Sim.Actual(), title, p.frame())
 	if err != nil {
 		// The error's own advice is for a client of the server.
-		return fmt.Errorf("cannot open the window, though -o FILE writes a GIF or a video without one: %w", cmp.Or(errors.Unwrap(err), err))
+		return fmt.Errorf("cannot open the window, though -o FILE writes a GIF or a video without one: %w",
+			cmp.Or(errors.Unwrap(err), err))
 	}
 	defer window.Close()
 	ticker := time.NewTicker(framePeriod)
@@ -82,7 +83,8 @@ func (p *player) take(input viewer.Input) {
 	last := float64(p.cursor.Run.Steps)
 	switch input := input.(type) {
 	case viewer.TogglePause:
-		if p.running = !p.running; p.running && p.wanted >= last {
+		p.running = !p.running
+		if p.running && p.wanted >= last {
 			p.wanted = 0
 		}
 		p.shown = time.Now()
@@ -132,7 +134,8 @@ func (p *player) advance(ctx context.Context) error {
 func (p *player) frame() viewer.Frame {
 	state := p.cursor.Sim.State()
 	return viewer.Frame{
-		State: state.Physics.Integration, Command: state.Command, Guard: state.Latch.String(), Running: p.running, RealTimeFactor: p.factor,
+		State: state.Physics.Integration, Command: state.Command, Guard: state.Latch.String(),
+		Running: p.running, RealTimeFactor: p.factor,
 		Timeline: &viewer.Timeline{Step: p.cursor.Step(), Steps: p.cursor.Run.Steps, Speed: p.speed},
 	}
 }

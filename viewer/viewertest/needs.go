@@ -51,7 +51,8 @@ func BuildWindow(t testing.TB, dir string) {
 		return
 	}
 	NeedLibraries(t, "libXxf86vm.so") // the one library for linking that does not come with MuJoCo
-	build := exec.Command("go", "build", "-tags", "window", "-o", program, "github.com/mujoco-mcp/mujoco-mcp/cmd/"+viewer.WindowProgram)
+	build := exec.Command("go", "build", "-tags", "window", "-o", program,
+		"github.com/mujoco-mcp/mujoco-mcp/cmd/"+viewer.WindowProgram)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", viewer.WindowProgram, err, output)
 	}

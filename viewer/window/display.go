@@ -46,7 +46,8 @@ func openDisplay(title string) (window *glfw.Window, accelerated bool, err error
 	if window, err = createHidden(title, samples); err != nil {
 		return nil, false, err
 	}
-	if accelerated = !softwareRenderer.MatchString(C.GoString(C.glGetString(glRenderer))); !accelerated {
+	accelerated = !softwareRenderer.MatchString(C.GoString(C.glGetString(glRenderer)))
+	if !accelerated {
 		window.Destroy()
 		if window, err = createHidden(title, 0); err != nil {
 			return nil, false, err

@@ -61,7 +61,8 @@ func (w *window) status(canvas scene.Canvas) []entry {
 		entries[1].value = fmt.Sprintf("%.2fx real time", frame.RealTimeFactor)
 	}
 	if timeline := frame.Timeline; timeline != nil {
-		entries = append(entries, entry{"Step", fmt.Sprintf("%d of %d", timeline.Step, timeline.Steps)}, entry{"Speed", fmt.Sprintf("%.3gx", timeline.Speed)})
+		entries = append(entries, entry{"Step", fmt.Sprintf("%d of %d", timeline.Step, timeline.Steps)})
+		entries = append(entries, entry{"Speed", fmt.Sprintf("%.3gx", timeline.Speed)})
 	}
 	label := "Guard"
 	for _, line := range wrap(canvas, frame.Guard, canvas.Size.X/3) {

@@ -44,7 +44,8 @@ func (s *sender) send(input viewer.Input) {
 func (s *sender) aim(grip *scene.Grip) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.grip = grip; grip == nil && s.held != nil {
+	s.grip = grip
+	if grip == nil && s.held != nil {
 		s.held = nil
 		s.parent.Send(new(viewer.Input(viewer.Release{})))
 	}

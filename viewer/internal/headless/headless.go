@@ -52,6 +52,7 @@ func MakeCurrent() error {
 		}
 		failures = append(failures, b.name+": "+C.GoString(failure))
 	}
-	return fmt.Errorf("no OpenGL library could be used (%s). On Debian or Ubuntu, install libegl1 and libgl1-mesa-dri, or libosmesa6; "+
+	return fmt.Errorf("no OpenGL library could be used (%s). "+
+		"On Debian or Ubuntu, install libegl1 and libgl1-mesa-dri, or libosmesa6; "+
 		"on Fedora, mesa-libEGL and mesa-dri-drivers. No GPU or display is needed", strings.Join(failures, "; "))
 }

@@ -47,7 +47,8 @@ func writeGIF(_ context.Context, file *os.File, fps int, clip Clip) error {
 		}
 		var single bytes.Buffer
 		centiseconds := 100*(frame+1)/fps - 100*frame/fps // rounded so that the errors do not add up
-		if err := gif.EncodeAll(&single, &gif.GIF{Image: []*image.Paletted{changes}, Delay: []int{centiseconds}, Disposal: []byte{gif.DisposalNone}}); err != nil {
+		alone := &gif.GIF{Image: []*image.Paletted{changes}, Delay: []int{centiseconds}, Disposal: []byte{gif.DisposalNone}}
+		if err := gif.EncodeAll(&single, alone); err != nil {
 			return err
 		}
 		header, body := single.Next(gifHeaderBytes), bytes.TrimSuffix(single.Bytes(), []byte(gifTrailer))

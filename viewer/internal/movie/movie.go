@@ -42,7 +42,8 @@ func Create(path string, fps int) (*Output, error) {
 	extension := strings.ToLower(filepath.Ext(path))
 	if extension != ".gif" {
 		if !slices.Contains(videoExtensions, extension) {
-			return nil, fmt.Errorf("cannot tell a movie format from %q; end it with .gif or one of %s", path, strings.Join(videoExtensions, ", "))
+			return nil, fmt.Errorf("cannot tell a movie format from %q; end it with .gif or one of %s",
+				path, strings.Join(videoExtensions, ", "))
 		}
 		if _, err := exec.LookPath(ffmpeg); err != nil {
 			return nil, fmt.Errorf("writing %s needs ffmpeg, which is not on PATH; install it, or write a .gif", extension)

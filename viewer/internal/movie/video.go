@@ -31,7 +31,8 @@ func writeVideo(ctx context.Context, file *os.File, fps int, clip Clip) error {
 	var drawErr error
 	for frame := 0; frame < clip.Frames && err == nil; frame++ {
 		picture, failure := clip.Draw(frame)
-		if drawErr = failure; drawErr != nil {
+		drawErr = failure
+		if drawErr != nil {
 			break
 		}
 		_, err = input.Write(picture.Pix)

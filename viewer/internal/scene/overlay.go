@@ -41,7 +41,8 @@ func (c Canvas) TextWidth(text string) (width int) {
 
 // Fill paints a box.
 func (c Canvas) Fill(box image.Rectangle, paint color.NRGBA) {
-	C.mjr_label(c.rect(box), C.mjFONT_NORMAL, nil, level(paint.R), level(paint.G), level(paint.B), level(paint.A), 0, 0, 0, c.context)
+	C.mjr_label(c.rect(box), C.mjFONT_NORMAL, nil,
+		level(paint.R), level(paint.G), level(paint.B), level(paint.A), 0, 0, 0, c.context)
 }
 
 // Text writes one line, centred in the box's height.
@@ -52,7 +53,8 @@ func (c Canvas) Text(box image.Rectangle, align Align, text string, ink color.NR
 	}
 	box.Max.X = box.Min.X + width
 	letters := append([]byte(drawable(text)), 0)
-	C.mjr_label(c.rect(box), C.mjFONT_NORMAL, (*C.char)(unsafe.Pointer(&letters[0])), 0, 0, 0, 0, level(ink.R), level(ink.G), level(ink.B), c.context)
+	C.mjr_label(c.rect(box), C.mjFONT_NORMAL, (*C.char)(unsafe.Pointer(&letters[0])),
+		0, 0, 0, 0, level(ink.R), level(ink.G), level(ink.B), c.context)
 }
 
 func (c Canvas) rect(box image.Rectangle) C.mjrRect {
