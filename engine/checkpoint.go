@@ -19,7 +19,7 @@ type Checkpoint struct {
 type Midway struct {
 	Taken int     `msgpack:"taken"`
 	Peak  float64 `msgpack:"peak"`
-	// FirstInputs is what partial controls and ramps build on: the command from before the call,
+	// FirstInputs is what partial controls and ramps build on: ctrl from before the call,
 	// and if the call moves mocap bodies, their poses.
 	FirstInputs []float64 `msgpack:"first_ctrl"`
 	WatchedPeak float64   `msgpack:"watched_peak,omitempty"`
@@ -38,7 +38,7 @@ type packedCheckpoint struct {
 	MuJoCo      string       `msgpack:"mujoco"`
 	Mask        int          `msgpack:"mask"`
 	Integration []byte       `msgpack:"state"`
-	Command     []byte       `msgpack:"ctrl"`
+	Ctrl        []byte       `msgpack:"ctrl"`
 	Steps       int64        `msgpack:"steps"`
 	Latch       *Latch       `msgpack:"latch,omitempty"`
 	TreeAsleep  []int32      `msgpack:"tree_asleep,omitempty"`
@@ -51,7 +51,7 @@ type packedCheckpoint struct {
 func (c *Checkpoint) Pack() []byte {
 	return content.Pack(&packedCheckpoint{
 		MuJoCo: mujoco.Version(), Mask: mujoco.StateMask,
-		Integration: appendReals(nil, c.Physics.Integration), Command: appendReals(nil, c.Command),
+		Integration: appendReals(nil, c.Physics.Integration), Ctrl: appendReals(nil, c.Ctrl),
 		Steps: c.Steps, Latch: c.Latch, Midway: c.Midway,
 		TreeAsleep: c.Physics.TreeAsleep, Derived: appendReals(nil, c.Physics.Derived),
 		Parts: c.packParts(false),
@@ -70,7 +70,7 @@ func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
 	physics := mujoco.State{
 		Integration: parseReals(packed.Integration), TreeAsleep: packed.TreeAsleep, Derived: parseReals(packed.Derived),
 	}
-	state := State{Physics: physics, Command: parseReals(packed.Command), Steps: packed.Steps, Latch: packed.Latch}
+	state := State{Physics: physics, Ctrl: parseReals(packed.Ctrl), Steps: packed.Steps, Latch: packed.Latch}
 	err := state.unpackParts(packed.Parts)
 	if err == nil && packed.Mask != mujoco.StateMask {
 		err = fmt.Errorf("the checkpoint is of MuJoCo %s, and %w than MuJoCo %s",

@@ -105,7 +105,7 @@ type Branch struct{}
 
 func (*Branch) apply(*Sim, *Watch) (Outcome, error) { return Outcome{}, nil }
 
-// SetCtrl changes the command and nothing else.
+// SetCtrl changes the controls and nothing else.
 type SetCtrl struct {
 	Ctrl Ctrl `json:"ctrl" doc:"Full vector, or {actuator: value}."`
 }
@@ -115,11 +115,11 @@ func (c *SetCtrl) apply(s *Sim, _ *Watch) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	command := slices.Clone(s.mj.Command())
+	ctrl := slices.Clone(s.mj.Ctrl())
 	for _, change := range changes {
-		command[change.index] = change.value
+		ctrl[change.index] = change.value
 	}
-	s.mj.SetCommand(command)
+	s.mj.SetCtrl(ctrl)
 	return Outcome{}, nil
 }
 

@@ -33,7 +33,7 @@ func TestFrictionAndBiasActAndThenReturnToTheModels(t *testing.T) {
 	apply(t, sim, configure(t, `{"friction":{"box":[0.2,0.005,0.0001]},"ctrl_bias":{"push":3}}`))
 	apply(t, sim, push)
 	require.InDelta(t, 5-0.2*g, sim.Qvel()[0], 0.15, "a second of sliding")
-	require.Equal(t, []float64{2}, sim.State().Command)
+	require.Equal(t, []float64{2}, sim.State().Ctrl)
 
 	apply(t, untouched, push)
 	require.Less(t, untouched.Qvel()[0], 0.05, "sessions share a model but not its friction")
@@ -72,7 +72,7 @@ func TestResetsReturnToTheSeededStart(t *testing.T) {
 	pos, _ := view.Pose(3)
 	require.Equal(t, []float64{1, 2, 3}, pos)
 	require.Equal(t, 2+sim.Realised().JointOffsets["x"], sim.Qpos()[0])
-	require.Equal(t, []float64{0.25}, sim.State().Command)
+	require.Equal(t, []float64{0.25}, sim.State().Ctrl)
 	apply(t, sim, steps(10))
 	apply(t, sim, &engine.Reset{})
 	require.Equal(t, first, sim.Hash())

@@ -40,7 +40,7 @@ func (i Inputs) MarshalJSON() ([]byte, error) {
 // IsZero reports whether c changes nothing.
 func (c Ctrl) IsZero() bool { return c.Vector == nil && c.Named == nil }
 
-// appendChanges adds what c sets in the command.
+// appendChanges adds the controls that c sets.
 func (c *Ctrl) appendChanges(model *Model, changes []inputChange) ([]inputChange, error) {
 	if model.NU == 0 && len(c.Vector)+len(c.Named) > 0 {
 		return nil, ErrNoActuators

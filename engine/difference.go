@@ -23,7 +23,7 @@ func (m *Model) FirstDifference(a, b *State) *Difference {
 			return d
 		}
 	}
-	if d := CompareVectors("ctrl", a.Command, b.Command); d != nil {
+	if d := CompareVectors("ctrl", a.Ctrl, b.Ctrl); d != nil {
 		return d
 	}
 	if a.Steps != b.Steps {

@@ -82,9 +82,9 @@ func TestAnActuatorMayHaveSeveralInputs(t *testing.T) {
 	t.Parallel()
 	sim := start(t, fixture(t, "inputs"))
 	require.Equal(t, strings.Fields("aim[0] aim[1] aim[2] aim[3] lift[0] lift[1] spin grip"), sim.Model.InputNames())
-	require.Equal(t, []float64{1, 0, 0, 0, 0, 0, 0, 0}, sim.State().Command, "neutral is the identity quaternion")
+	require.Equal(t, []float64{1, 0, 0, 0, 0, 0, 0, 0}, sim.State().Ctrl, "neutral is the identity quaternion")
 	apply(t, sim, command(t, calls.Step.Name, `{"ctrl":{"lift":[0.1,0.2],"spin":0.3}}`))
-	require.Equal(t, []float64{1, 0, 0, 0, 0.1, 0.2, 0.3, 0}, sim.State().Command)
+	require.Equal(t, []float64{1, 0, 0, 0, 0.1, 0.2, 0.3, 0}, sim.State().Ctrl)
 	_ = refuse(t, sim, command(t, calls.Step.Name, `{"ctrl":{"lift":1}}`), "takes 2 value(s)")
 }
 

@@ -13,7 +13,7 @@ import (
 const maxConditions = 64
 
 // plan is a stepping command that has been checked against the model, with ids for names.
-// Its inputs are the command, then if it moves mocap bodies, a pose for each.
+// Its inputs are ctrl, then if it moves mocap bodies, a pose for each.
 type plan struct {
 	segments   []segment
 	conditions []condition
@@ -211,7 +211,7 @@ func (c *condition) check() error {
 
 // appendInputs adds the simulation's present inputs.
 func (p *plan) appendInputs(inputs []float64, s *Sim) []float64 {
-	inputs = append(inputs, s.mj.Command()...)
+	inputs = append(inputs, s.mj.Ctrl()...)
 	for mocap := 0; p.movesMocap && mocap < s.Model.NMocap; mocap++ {
 		inputs = append(append(inputs, s.mj.MocapPos(mocap)...), s.mj.MocapQuat(mocap)...)
 	}

@@ -141,7 +141,7 @@ func TestOffsetsApplyOnTopOfAKeyframe(t *testing.T) {
 	sim := start(t, compile(t, bench))
 	apply(t, sim, configure(t, `{"keyframe":"aside","joint_offsets":{"x":0.5},"sensor_bias":{"x":10}}`))
 	require.Equal(t, 2.5, sim.Qpos()[0])
-	require.Equal(t, []float64{0.25}, sim.State().Command)
+	require.Equal(t, []float64{0.25}, sim.State().Ctrl)
 	require.Equal(t, []float64{12.5, 0}, sensors(t, sim))
 	first := sim.Hash()
 	apply(t, sim, steps(3))

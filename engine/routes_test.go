@@ -58,7 +58,7 @@ func oneByOne(t *testing.T, sim *engine.Sim, schedule []engine.Segment, between 
 		peak = max(peak, wrench.LoadN)
 	}
 	for _, segment := range schedule {
-		from := slices.Clone(sim.State().Command)
+		from := slices.Clone(sim.State().Ctrl)
 		for i := 1; i <= segment.NSteps; i++ {
 			ctrl := slices.Clone(segment.Ctrl.Vector)
 			for k := 0; segment.Ramp && k < len(ctrl); k++ {

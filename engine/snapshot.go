@@ -65,7 +65,7 @@ func (s *Sim) Snapshot() *Snapshot {
 	config.Metadata = nil
 	snapshot := &Snapshot{
 		Format: snapshotFormat, Time: new(s.Time()), Steps: state.Steps,
-		State: slices.Clone(state.Physics.Integration), Ctrl: slices.Clone(state.Command),
+		State: slices.Clone(state.Physics.Integration), Ctrl: slices.Clone(state.Ctrl),
 		Guard: Guard{state.Latch != nil, state.Latch}, MuJoCoVersion: mujoco.Version(),
 		ModelSHA256: s.Model.Hash.String(), ConfigSHA256: config.Hash().String(),
 		StateHash: s.Hash().String(), Config: config.JSON(),
@@ -143,7 +143,7 @@ func (snapshot *Snapshot) state() (*State, error) {
 		}
 		numbers[i] = math.Copysign(0, -1)
 	}
-	state := &State{Command: numbers[len(snapshot.State):], Steps: snapshot.Steps, Latch: snapshot.Guard.Trip}
+	state := &State{Ctrl: numbers[len(snapshot.State):], Steps: snapshot.Steps, Latch: snapshot.Guard.Trip}
 	state.Physics.Integration = numbers[:len(snapshot.State)]
 	if sleep := snapshot.Sleep; sleep != nil {
 		derived, err := inflate(sleep.Derived)

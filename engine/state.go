@@ -13,8 +13,8 @@ import (
 // State is everything but the model and the config that decides what a simulation does next.
 type State struct {
 	Physics mujoco.State
-	// Command is ctrl as commanded, without the configured bias.
-	Command []float64
+	// Ctrl is as commanded, without the configured bias.
+	Ctrl []float64
 	// Steps counts from the last reset. Restores and forks carry it over.
 	Steps int64
 	Latch *Latch
@@ -41,7 +41,7 @@ func (l *Latch) String() string {
 func (s *State) Hash() content.Hash { return s.hash(new([]byte)) }
 
 func (s *State) hash(buffer *[]byte) content.Hash {
-	b := appendReals(appendReals((*buffer)[:0], s.Physics.Integration), s.Command)
+	b := appendReals(appendReals((*buffer)[:0], s.Physics.Integration), s.Ctrl)
 	b = binary.LittleEndian.AppendUint64(b, uint64(s.Steps))
 	for _, next := range s.Physics.TreeAsleep {
 		b = binary.LittleEndian.AppendUint32(b, uint32(next))
@@ -78,7 +78,7 @@ func parseReals(b []byte) []float64 {
 
 func (s *Sim) save(state *State) {
 	s.mj.Save(&state.Physics)
-	state.Command = append(state.Command[:0], s.mj.Command()...)
+	state.Ctrl = append(state.Ctrl[:0], s.mj.Ctrl()...)
 	state.Steps, state.Latch = s.steps, s.latch
 	for i, part := range stateParts {
 		state.parts[i] = part.save(s, state.parts[i][:0])
@@ -87,7 +87,7 @@ func (s *Sim) save(state *State) {
 
 func (s *Sim) setState(state *State) error {
 	s.steps, s.latch = state.Steps, state.Latch
-	if err := s.mj.Load(&state.Physics, state.Command); err != nil {
+	if err := s.mj.Load(&state.Physics, state.Ctrl); err != nil {
 		return err
 	}
 	for i, part := range stateParts {
@@ -106,7 +106,7 @@ func (s *State) Clone() *State {
 		TreeAsleep:  slices.Clone(s.Physics.TreeAsleep),
 		Derived:     slices.Clone(s.Physics.Derived),
 	}
-	clone.Command = slices.Clone(s.Command)
+	clone.Ctrl = slices.Clone(s.Ctrl)
 	for i := range clone.parts {
 		clone.parts[i] = slices.Clone(s.parts[i])
 	}

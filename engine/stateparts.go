@@ -8,7 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
-// statePart is a part of the state beyond MuJoCo's own, the command, the step count and the latch.
+// statePart is a part of the state beyond MuJoCo's own, ctrl, the step count and the latch.
 // It is a list of numbers, and is saved, hashed, compared, put in snapshots and restored by this
 // declaration alone. While it is empty it leaves no trace, so adding one changes no recorded hash.
 type statePart struct {

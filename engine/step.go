@@ -57,11 +57,11 @@ type Until struct {
 
 // Playback is what real-time playback did: spans of steps, some with a body pushed.
 type Playback struct {
-	Spans []Span `json:"spans" required:"true"`
+	Spans []PlaybackSpan `json:"spans" required:"true"`
 }
 
-// Span is a number of steps under one push, or none.
-type Span struct {
+// PlaybackSpan is a number of steps under one push, or none.
+type PlaybackSpan struct {
 	NSteps int   `json:"nsteps" required:"true" min:"1" max:"100000"`
 	Push   *Push `json:"push,omitzero"`
 }

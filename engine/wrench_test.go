@@ -129,7 +129,7 @@ func TestTheGuardStopsAtTheFirstLoadAboveItsLimitAndLatches(t *testing.T) {
 		require.NotEqual(t, watched.Hash(), sim.Hash(), "the hash covers the latch")
 		apply(t, sim, &engine.SetState{Time: new(3.0)})
 		apply(t, sim, &engine.Restore{Snapshot: *sim.Snapshot()})
-		for _, stepping := range []engine.Command{steps(1), drop, &engine.Playback{Spans: []engine.Span{{NSteps: 1}}}} {
+		for _, stepping := range []engine.Command{steps(1), drop, &engine.Playback{Spans: []engine.PlaybackSpan{{NSteps: 1}}}} {
 			_ = refuse(t, sim, stepping, "latched")
 		}
 		apply(t, sim, release)
@@ -149,7 +149,7 @@ func TestABoundaryIsMeasuredUnderTheNewControlBeforeItSteps(t *testing.T) {
 		`{"body_name":"subject","force_limit":100,"segments":[{"nsteps":64},{"nsteps":5,"ctrl":[500]}]}`))
 	require.True(t, outcome.Tripped)
 	require.Equal(t, 64, outcome.Taken)
-	require.Equal(t, []float64{500}, sim.State().Command)
+	require.Equal(t, []float64{500}, sim.State().Ctrl)
 }
 
 func TestARunUnderTheFirstRulesSaysThatItsGuardMissesAHeldPart(t *testing.T) {

@@ -55,8 +55,8 @@ type Event struct {
 	Program *ProgramResult `msgpack:"program,omitempty"`
 	// Checkpoints are in order of step.
 	Checkpoints []Checkpoint `msgpack:"checkpoints,omitempty"`
-	// Engine names a blob that describes the engine and the server, from this event of the run on.
-	Engine content.Hash `msgpack:"engine,omitempty"`
+	// Build names a blob that describes the engine and the server, from this event of the run on.
+	Build content.Hash `msgpack:"engine,omitempty"`
 
 	// Key is the call's idempotency key. Repeats is the event whose reply was given again.
 	Key     string `msgpack:"key,omitempty"`
@@ -167,7 +167,7 @@ func (e *Event) spill() {
 // blobs lists the blobs that the event names itself. Start.Sources names more.
 func (e *Event) blobs() []content.Hash {
 	var named []content.Hash
-	for _, hash := range [...]*content.Hash{&e.ArgumentsBlob, &e.ReplyBlob, &e.Engine} {
+	for _, hash := range [...]*content.Hash{&e.ArgumentsBlob, &e.ReplyBlob, &e.Build} {
 		if !hash.IsZero() {
 			named = append(named, *hash)
 		}

@@ -196,7 +196,7 @@ func (h *history) start(e *Event) {
 		e.Start.Metadata += fmt.Sprintf(`,"%d":1`, tag)
 	}
 	e.Start.Metadata += "}"
-	e.Ends, e.Step, e.Engine = e.Run, 0, e.Attach([]byte("engine"))
+	e.Ends, e.Step, e.Build = e.Run, 0, e.Attach([]byte("engine"))
 }
 
 // write adds events, with a commit after every so many on average.
@@ -232,7 +232,7 @@ func (h *history) runs() (runs []*Run) {
 		if e.Start != nil {
 			byNumber[e.Seq] = &Run{
 				Number: e.Seq, Session: e.Session, Tool: e.Tool, Source: e.Start.Source, Metadata: e.Start.Metadata,
-				Batch: e.Start.Batch, Rules: e.Start.Rules, StartedMicros: e.Micros, Engine: e.Engine,
+				Batch: e.Start.Batch, Rules: e.Start.Rules, StartedMicros: e.Micros, Build: e.Build,
 			}
 			runs = append(runs, byNumber[e.Seq])
 		}

@@ -52,7 +52,7 @@ func (x *indexer) add(t *tree, next *entry) error {
 		return err
 	}
 	if e.Start != nil {
-		if e.Run != e.Seq || len(e.Checkpoints) != 1 || e.Checkpoints[0].Midway || e.Engine.IsZero() {
+		if e.Run != e.Seq || len(e.Checkpoints) != 1 || e.Checkpoints[0].Midway || e.Build.IsZero() {
 			return damage(e.Seq, "it starts a run without its number, start state or engine")
 		}
 		run := NewRun(e)

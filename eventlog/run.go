@@ -26,8 +26,8 @@ type Run struct {
 	LastHash      content.Hash `msgpack:"last_hash"`
 	State         content.Hash `msgpack:"state"`
 	Steps         int64        `msgpack:"steps"`
-	// Engine is the one that the run last used.
-	Engine content.Hash `msgpack:"engine"`
+	// Build is the one that the run last used.
+	Build content.Hash `msgpack:"engine"`
 	// Guard is the highest peak, and whether the guard ever tripped. It is nil if no call was guarded.
 	Guard *Guard `msgpack:"guard,omitempty"`
 	// Outcome is the last that a program returned. Metrics has the last value that programs gave each name.
@@ -79,8 +79,8 @@ func (r *Run) Add(e *Event) {
 	r.Failed = e.Failure || e.IsError && r.Batch != 0 || r.Failed && e.State == r.State
 	r.Events++
 	r.Last, r.LastHash, r.UpdatedMicros, r.State, r.Steps, r.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Final
-	if !e.Engine.IsZero() {
-		r.Engine = e.Engine
+	if !e.Build.IsZero() {
+		r.Build = e.Build
 	}
 	if e.Program != nil {
 		r.Outcome = cmp.Or(e.Program.Outcome, r.Outcome)

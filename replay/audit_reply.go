@@ -110,7 +110,7 @@ func (a *runAudit) writeState(t *reply.Text, recorded reply.Object) {
 		rest = rest[length:]
 	}
 	if recorded.Get("ctrl") != nil {
-		t.Key("ctrl").Vector(a.state.Command)
+		t.Key("ctrl").Vector(a.state.Ctrl)
 	}
 }
 

@@ -40,7 +40,7 @@ func (r *Replayer) beginAudit(first *eventlog.Event) (*runAudit, error) {
 	}
 	a := &runAudit{Replayer: r, first: first, previous: first, last: summary.Last, text: reply.New(0)}
 	a.rules, _ = rulesOf(first) // checkFirst has read both
-	a.recorder, _ = r.build(first.Engine)
+	a.recorder, _ = r.build(first.Build)
 	if first.Start.Origin != nil || first.Tool == calls.Restore.Name {
 		if saved, _ := readCheckpoint(r.Log, first, point{first, first.Checkpoints[0]}); saved != nil { // any error comes again below
 			a.latch = saved.Latch
@@ -68,7 +68,7 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	if err := checkForm(a.Log, a.first, e, call); err != nil {
 		return err
 	}
-	if !e.Engine.IsZero() {
+	if !e.Build.IsZero() {
 		if a.recorder, err = a.buildFrom(a.first, e); err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 	if err != nil {
 		return nil, err
 	}
-	build, err := r.build(first.Engine)
+	build, err := r.build(first.Build)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 // Version is this release of mujoco-mcp.
 const Version = "0.1.0"
 
-// Build says which program recorded an event. It is the blob that Event.Engine names.
+// Build says which program recorded an event. It is the blob that Event.Build names.
 type Build struct {
 	Version string `json:"server_version" msgpack:"version"`
 	// Code is the hash of the server's executable file.
@@ -64,7 +64,7 @@ func (r *Replayer) build(hash content.Hash) (*Build, error) {
 
 // buildFrom returns the build that e names for the rest of the run that first starts.
 func (r *Replayer) buildFrom(first, e *eventlog.Event) (*Build, error) {
-	build, err := r.build(e.Engine)
+	build, err := r.build(e.Build)
 	if err == nil && build.Rules < first.Start.Rules {
 		err = altered(e, "it names a build that does not know the rules of its run")
 	}
@@ -78,8 +78,8 @@ func buildOf(log *eventlog.Log, of *eventlog.Event) (*Build, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !e.Engine.IsZero() && (e.Seq < of.Seq || e.Start != nil) {
-			return RecordedBuild(log, e.Engine)
+		if !e.Build.IsZero() && (e.Seq < of.Seq || e.Start != nil) {
+			return RecordedBuild(log, e.Build)
 		}
 	}
 	return nil, altered(of, "its run names no engine")

@@ -178,7 +178,7 @@ func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 	vectors := []struct {
 		name               string
 		recorded, replayed []float64
-	}{{"qpos", shown.Qpos, c.Sim.Qpos()}, {"qvel", shown.Qvel, c.Sim.Qvel()}, {"ctrl", shown.Ctrl, c.Sim.State().Command}}
+	}{{"qpos", shown.Qpos, c.Sim.Qpos()}, {"qvel", shown.Qvel, c.Sim.Qvel()}, {"ctrl", shown.Ctrl, c.Sim.State().Ctrl}}
 	for _, v := range vectors {
 		rounded := slices.Clone(v.replayed)
 		for i := range rounded {

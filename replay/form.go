@@ -40,7 +40,7 @@ func checkForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments
 		return altered(e, "it is in a run, and is marked as one of the calls that never are")
 	case isDoubled(e):
 		return altered(e, "it has two replies, or two sets of arguments")
-	case !e.Engine.IsZero() && e.Start == nil && (e.Tool != engineChangeEvent || len(e.Checkpoints) != 1):
+	case !e.Build.IsZero() && e.Start == nil && (e.Tool != engineChangeEvent || len(e.Checkpoints) != 1):
 		return altered(e, "it names an engine, and neither starts a run nor is a change of engine")
 	case e.IsError || e.Failure:
 		return checkErrorForm(log, e)

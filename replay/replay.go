@@ -46,7 +46,7 @@ type Result struct {
 	UncheckedStarts
 }
 
-// Replay re-executes runs and compares their states and replies with the record. The stretches between
+// Replay re-executes runs and compares their states and replies with the record. The intervals between
 // checkpoints run on all cores, and each must end in exactly the state from which the next begins. An
 // altered event or blob is a divergence too. progress, if not nil, is told how many steps are done.
 func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, total int64)) (*Result, error) {
@@ -64,7 +64,7 @@ func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, 
 	}
 	err = j.replay(ctx, runs)
 	if err == nil && j.result.Verdict == DifferentEngine {
-		// What follows a divergence in its stretch was not reached. It must still agree with itself.
+		// What follows a divergence in its interval was not reached. It must still agree with itself.
 		_, err = r.Audit(ctx, scope)
 		err = j.note(err)
 	}
@@ -76,18 +76,18 @@ func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, 
 
 func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 	group, ctx := errgroup.WithContext(ctx)
-	stretches := make(chan stretch, 64)
+	intervals := make(chan interval, 64)
 	group.Go(func() error {
-		defer close(stretches)
+		defer close(intervals)
 		for _, run := range runs {
-			if err := j.note(j.divide(ctx, run, stretches)); err != nil {
+			if err := j.note(j.divide(ctx, run, intervals)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() error { return j.work(ctx, stretches) })
+		group.Go(func() error { return j.work(ctx, intervals) })
 	}
 	return group.Wait()
 }

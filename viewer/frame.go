@@ -17,8 +17,8 @@ import (
 type Frame struct {
 	// State is mjSTATE_INTEGRATION.
 	State []float64
-	// Command is the control as commanded. Without it the window has no sliders.
-	Command []float64
+	// Ctrl is the control as commanded. Without it the window has no sliders.
+	Ctrl    []float64
 	Running bool
 	// RealTimeFactor is simulated time over wall time. It is shown while Running.
 	RealTimeFactor float64
@@ -35,7 +35,7 @@ type Timeline struct {
 }
 
 func (f Frame) clone() Frame {
-	f.State, f.Command = slices.Clone(f.State), slices.Clone(f.Command)
+	f.State, f.Ctrl = slices.Clone(f.State), slices.Clone(f.Ctrl)
 	if f.Timeline != nil {
 		f.Timeline = new(*f.Timeline)
 	}

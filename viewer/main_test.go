@@ -62,11 +62,11 @@ func realModel(t testing.TB, path string) *engine.Sim {
 func stateOf(sim *engine.Sim) []float64 { return sim.State().Physics.Integration }
 
 func frameOf(sim *engine.Sim) viewer.Frame {
-	return viewer.Frame{State: stateOf(sim), Command: sim.State().Command}
+	return viewer.Frame{State: stateOf(sim), Ctrl: sim.State().Ctrl}
 }
 
 func advance(sim *engine.Sim, steps int, push *engine.Push) {
-	testkit.Must(sim.Apply(&engine.Playback{Spans: []engine.Span{{NSteps: steps, Push: push}}}, nil))
+	testkit.Must(sim.Apply(&engine.Playback{Spans: []engine.PlaybackSpan{{NSteps: steps, Push: push}}}, nil))
 }
 
 func newRenderer(t testing.TB) *viewer.Renderer {

@@ -28,8 +28,8 @@ typedef struct {
   mjData* woken;  // a copy with every tree awake, made on demand
   int woken_fresh;
   mjData* view;      // data or woken: where shim_observe left its results
-  mjtNum* command;   // nu: the control as commanded
-  mjtNum* bias;      // nu: added to the command
+  mjtNum* commanded; // nu: ctrl without its bias
+  mjtNum* bias;      // nu: added to it
   int warning;       // the mjtWarning behind SHIM_WARNING
   int warning_info;  // the index that it concerns
   char message[SHIM_MESSAGE_BYTES];
@@ -68,7 +68,7 @@ typedef struct {
   int nconditions, nerrors;
 } ShimInstrument;
 
-// Part of one segment of a schedule. Its inputs are the command, then if moves_mocap, each mocap pose.
+// Part of one segment of a schedule. Its inputs are ctrl, then if moves_mocap, each mocap pose.
 typedef struct {
   int nsteps;
   int ramp_done, ramp_steps;  // ramp_steps is 0 for constant inputs
@@ -92,7 +92,7 @@ int shim_open(ShimSim* sim, const mjModel* model);
 void shim_close(ShimSim* sim);
 void shim_delete_data(mjData* d);
 int shim_reset(ShimSim* sim, int keyframe);
-void shim_command(ShimSim* sim, const mjtNum* command);
+void shim_set_ctrl(ShimSim* sim, const mjtNum* commanded);
 void shim_invalidate(ShimSim* sim);
 int shim_check(ShimSim* sim);
 void shim_forces_changed(ShimSim* sim);

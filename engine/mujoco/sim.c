@@ -13,7 +13,7 @@ MJAPI void mj_updateSleep(const mjModel* m, mjData* d);
 int shim_open(ShimSim* sim, const mjModel* model) {
   sim->model = *model;
   sim->model.opt.disableflags |= mjDSBL_AUTORESET;
-  sim->command = calloc(model->nu + 1, sizeof(mjtNum));
+  sim->commanded = calloc(model->nu + 1, sizeof(mjtNum));
   sim->bias = calloc(model->nu + 1, sizeof(mjtNum));
   SHIM_TRAP(sim->message, SHIM_FATAL);
   sim->data = mj_makeData(&sim->model);
@@ -29,7 +29,7 @@ void shim_delete_data(mjData* d) {
 void shim_close(ShimSim* sim) {
   shim_delete_data(sim->data);
   shim_delete_data(sim->woken);
-  free(sim->command);
+  free(sim->commanded);
   free(sim->bias);
   free(sim);
 }

@@ -1,8 +1,8 @@
 package mujoco
 
 /*
-#cgo noescape shim_command
-#cgo nocallback shim_command
+#cgo noescape shim_set_ctrl
+#cgo nocallback shim_set_ctrl
 #cgo nocallback shim_check
 #cgo nocallback shim_observe
 #cgo noescape mj_getState
@@ -67,19 +67,19 @@ func own[T any](s *Sim, array **T, count int) []T {
 	return unsafe.Slice(*array, count)
 }
 
-// Reset returns to a keyframe, or to the model's defaults for -1. The command becomes that state's ctrl.
+// Reset returns to a keyframe, or to the model's defaults for -1. It sets ctrl too.
 func (s *Sim) Reset(keyframe int) error {
 	s.ClearAnchors()
 	if err := s.failure(C.shim_reset(s.c, C.int(keyframe))); err != nil {
 		return err
 	}
-	s.SetCommand(reals(s.c.data.ctrl, s.Model.NU))
+	s.SetCtrl(reals(s.c.data.ctrl, s.Model.NU))
 	return nil
 }
 
-// SetCommand sets MuJoCo's ctrl to command plus Bias.
-func (s *Sim) SetCommand(command []float64) {
-	C.shim_command(s.c, firstReal(command[:s.Model.NU]))
+// SetCtrl sets MuJoCo's ctrl to the given one plus Bias.
+func (s *Sim) SetCtrl(ctrl []float64) {
+	C.shim_set_ctrl(s.c, firstReal(ctrl[:s.Model.NU]))
 }
 
 // Invalidate says that the state or the model was edited.
@@ -98,10 +98,10 @@ func (s *Sim) Qpos() []float64 { return reals(s.c.data.qpos, s.Model.NQ) }
 // Qvel is the velocity vector.
 func (s *Sim) Qvel() []float64 { return reals(s.c.data.qvel, s.Model.NV) }
 
-// Command is the control without its bias. Change it with SetCommand.
-func (s *Sim) Command() []float64 { return reals(s.c.command, s.Model.NU) }
+// Ctrl is the control without its bias. Change it with SetCtrl.
+func (s *Sim) Ctrl() []float64 { return reals(s.c.commanded, s.Model.NU) }
 
-// Bias is added to the command by the next SetCommand.
+// Bias is added to ctrl by the next SetCtrl.
 func (s *Sim) Bias() []float64 { return reals(s.c.bias, s.Model.NU) }
 
 // MocapPos is the position of a mocap body, by its index among them.
@@ -143,11 +143,11 @@ func (s *Sim) Save(state *State) {
 	}
 }
 
-// Load makes state current, with the given command. It is safe on a state from anywhere.
-func (s *Sim) Load(state *State, command []float64) error {
-	if len(state.Integration) != s.Model.StateSize || len(command) != s.Model.NU {
+// Load makes state current, with the given ctrl. It is safe on a state from anywhere.
+func (s *Sim) Load(state *State, ctrl []float64) error {
+	if len(state.Integration) != s.Model.StateSize || len(ctrl) != s.Model.NU {
 		return fmt.Errorf("the state has %d numbers and %d controls, and this model has %d and %d",
-			len(state.Integration), len(command), s.Model.StateSize, s.Model.NU)
+			len(state.Integration), len(ctrl), s.Model.StateSize, s.Model.NU)
 	}
 	if !s.sleepFits(state) {
 		return errors.New("the sleep state does not fit this model")
@@ -167,7 +167,7 @@ func (s *Sim) Load(state *State, command []float64) error {
 		C.shim_load_sleep(s.c, firstReal(derived), (*C.int)(unsafe.SliceData(state.TreeAsleep)))
 	}
 	C.mj_setState(&s.c.model, s.c.data, firstReal(state.Integration), StateMask)
-	s.SetCommand(command)
+	s.SetCtrl(ctrl)
 	return nil
 }
 

@@ -164,17 +164,17 @@ void shim_forces_changed(ShimSim* sim) {
   outdate_accelerations(sim);
 }
 
-static void set_input(ShimSim* sim, int i, mjtNum command) {
-  mjtNum ctrl = sim->bias[i] != 0 ? command + sim->bias[i] : command;
+static void set_input(ShimSim* sim, int i, mjtNum commanded) {
+  mjtNum ctrl = sim->bias[i] != 0 ? commanded + sim->bias[i] : commanded;
   if (memcmp(&ctrl, sim->data->ctrl + i, sizeof(ctrl))) {
     sim->data->ctrl[i] = ctrl;
     outdate_accelerations(sim);
   }
-  sim->command[i] = command;
+  sim->commanded[i] = commanded;
 }
 
-void shim_command(ShimSim* sim, const mjtNum* command) {
-  for (int i = 0; i < sim->model.nu; i++) set_input(sim, i, command[i]);
+void shim_set_ctrl(ShimSim* sim, const mjtNum* commanded) {
+  for (int i = 0; i < sim->model.nu; i++) set_input(sim, i, commanded[i]);
 }
 
 static void place_mocap(ShimSim* sim, int mocap, const mjtNum pose[SHIM_POSE_WIDTH]) {
@@ -205,7 +205,7 @@ static void ramp_mocap(ShimSim* sim, int mocap, const mjtNum* from, const mjtNum
 }
 
 static void set_inputs(ShimSim* sim, const ShimStretch* s, const mjtNum* inputs) {
-  shim_command(sim, inputs);
+  shim_set_ctrl(sim, inputs);
   for (int i = 0; s->moves_mocap && i < sim->model.nmocap; i++) {
     place_mocap(sim, i, inputs + sim->model.nu + i * SHIM_POSE_WIDTH);
   }

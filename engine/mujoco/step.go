@@ -15,7 +15,7 @@ import "unsafe"
 // Stretch is part of a segment of a schedule. The state before each step is measured.
 type Stretch struct {
 	Steps int
-	// From and To are inputs: the command, then if MovesMocap, a pose for each mocap body.
+	// From and To are inputs: ctrl, then if MovesMocap, a pose for each mocap body.
 	// The inputs are To, unless RampSteps is set: then the stretch's steps are those after the
 	// first RampDone of a ramp of RampSteps from From to To.
 	From, To            []float64

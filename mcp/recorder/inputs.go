@@ -60,7 +60,7 @@ func (p *player) take(input viewer.Input) {
 			return c.Window().Play(running, &engine.SetCtrl{})
 		})
 	case viewer.SetControl:
-		ctrl := append([]float64(nil), s.Sim.State().Command...)
+		ctrl := append([]float64(nil), s.Sim.State().Ctrl...)
 		if input.Index >= 0 && input.Index < len(ctrl) {
 			ctrl[input.Index] = input.Value
 			p.apply(calls.SetState.Name, map[string][]float64{"ctrl": ctrl}, &engine.SetState{Ctrl: engine.Ctrl{Vector: ctrl}})

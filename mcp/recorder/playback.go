@@ -103,7 +103,7 @@ func (p *player) advance(steps int) {
 	if p.batchSteps == 0 {
 		p.logged, p.batchBegan, p.guard = s.Sim.Savepoint(), began, nil
 	}
-	frame := &engine.Playback{Spans: []engine.Span{{NSteps: steps, Push: p.push}}}
+	frame := &engine.Playback{Spans: []engine.PlaybackSpan{{NSteps: steps, Push: p.push}}}
 	outcome, err := s.Sim.Apply(frame, nil)
 	if err != nil {
 		p.fail(frame, err)

@@ -50,11 +50,11 @@ func (r *Recorder) recordStart() (content.Hash, error) {
 		return content.Hash{}, fmt.Errorf("identifying the engine: %w", err)
 	}
 	e := &eventlog.Event{Tool: serverStartEvent}
-	e.Engine = e.Attach(content.Pack(build))
+	e.Build = e.Attach(content.Pack(build))
 	if err := r.store.Write(e); err != nil {
 		return content.Hash{}, fmt.Errorf("recording the server's start, so it must be restarted: %w", err)
 	}
-	return e.Engine, nil
+	return e.Build, nil
 }
 
 // build names this program's blob. If it is not known, append refuses the event that would name it.

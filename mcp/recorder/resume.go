@@ -75,8 +75,8 @@ func (ss Sessions) resume(id string) (*Session, error) {
 	// How far the last checkpoint lies back is not known, so it is taken to be half the usual spacing.
 	s.unsaved = checkpointEvery / 2
 	c.client.advance(s, cursor.Event())
-	if build := c.recorder.build(); run.Engine != build {
-		if err := c.client.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Engine: build}); err != nil {
+	if build := c.recorder.build(); run.Build != build {
+		if err := c.client.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Build: build}); err != nil {
 			c.client.drop(s)
 			return nil, err
 		}

@@ -120,7 +120,7 @@ func (s *Session) startRun(e *eventlog.Event, build content.Hash) {
 		Source: s.source, Sources: s.sources, Model: s.model.Hash, Steps: s.Sim.State().Steps,
 		Config: string(config.JSON()), ConfigHash: config.Hash(), Metadata: string(metadata), Rules: s.Sim.Rules().Version,
 	}
-	e.Ends, e.Engine = s.run, build
+	e.Ends, e.Build = s.run, build
 	s.checkpoint(e)
 }
 

@@ -103,7 +103,7 @@ func (w Window) setRunning(running bool) {
 func (s *Session) frame() viewer.Frame {
 	state := s.Sim.State()
 	frame := viewer.Frame{
-		State: state.Physics.Integration, Command: state.Command, RuntimeError: s.RuntimeError, Guard: state.Latch.String(),
+		State: state.Physics.Integration, Ctrl: state.Ctrl, RuntimeError: s.RuntimeError, Guard: state.Latch.String(),
 	}
 	if s.Running() {
 		frame.Running, frame.RealTimeFactor = true, s.player.clock.factor

@@ -55,7 +55,7 @@ func (s *subject) readRun(ctx context.Context) (err error) {
 	if s.result == nil {
 		s.result = study.OfRun(log, s.run, s.first)
 	}
-	if s.build, err = replay.RecordedBuild(log, s.first.Engine); err != nil {
+	if s.build, err = replay.RecordedBuild(log, s.first.Build); err != nil {
 		return err
 	}
 	s.start, err = s.part.StartOf(ctx, s.run.Number)

@@ -69,8 +69,8 @@ func (d *detail) readProvenance(log *eventlog.Log, number uint64) error {
 		if err != nil {
 			return err
 		}
-		if !e.Engine.IsZero() {
-			build, err := replay.RecordedBuild(log, e.Engine)
+		if !e.Build.IsZero() {
+			build, err := replay.RecordedBuild(log, e.Build)
 			if err != nil {
 				return err
 			}

@@ -26,7 +26,7 @@ type call struct {
 
 // notable events are those that an auditor would look for: trips, errors, programs and interventions.
 func notable(e *eventlog.Event) bool {
-	intervenes := e.Tool == calls.Acknowledge.Name || e.Tool == calls.SetState.Name || !e.Engine.IsZero()
+	intervenes := e.Tool == calls.Acknowledge.Name || e.Tool == calls.SetState.Name || !e.Build.IsZero()
 	return intervenes || e.Status() != eventlog.StatusOK || e.Program != nil
 }
 

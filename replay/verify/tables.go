@@ -46,7 +46,7 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 	}
 	build, err := replay.CurrentBuild()
 	if run != nil {
-		build, err = replay.RecordedBuild(r.Log, run.Engine)
+		build, err = replay.RecordedBuild(r.Log, run.Build)
 	}
 	if err != nil {
 		return err

@@ -32,11 +32,11 @@ func underAnotherEngine(t *testing.T, store string, claim func(*engine.Fingerpri
 	defer log.Close()
 	var was, is engine.Fingerprint
 	return rewrite(t, store, func(e *eventlog.Event) {
-		if !e.Engine.IsZero() {
-			build := testkit.Must(replay.RecordedBuild(log, e.Engine))
+		if !e.Build.IsZero() {
+			build := testkit.Must(replay.RecordedBuild(log, e.Build))
 			was = build.Engine
 			claim(&build.Engine)
-			is, e.Engine = build.Engine, e.Attach(content.Pack(build))
+			is, e.Build = build.Engine, e.Attach(content.Pack(build))
 		}
 		if e.Tool == replay.ProvenanceName {
 			replacing(t, &e.Reply, was.Library.String(), is.Library.String())

@@ -31,7 +31,7 @@ func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
 			require.NoError(t, forged.Write(&eventlog.Event{Tool: "pruned"}))
 		}
 		next++
-		named := []content.Hash{e.ArgumentsBlob, e.ReplyBlob, e.Engine}
+		named := []content.Hash{e.ArgumentsBlob, e.ReplyBlob, e.Build}
 		for _, checkpoint := range e.Checkpoints {
 			named = append(named, checkpoint.Blob)
 		}

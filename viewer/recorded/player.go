@@ -134,7 +134,7 @@ func (p *player) advance(ctx context.Context) error {
 func (p *player) frame() viewer.Frame {
 	state := p.cursor.Sim.State()
 	return viewer.Frame{
-		State: state.Physics.Integration, Command: state.Command, Guard: state.Latch.String(),
+		State: state.Physics.Integration, Ctrl: state.Ctrl, Guard: state.Latch.String(),
 		Running: p.running, RealTimeFactor: p.factor,
 		Timeline: &viewer.Timeline{Step: p.cursor.Step(), Steps: p.cursor.Run.Steps, Speed: p.speed},
 	}

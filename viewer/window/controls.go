@@ -34,7 +34,7 @@ type controlRow struct {
 	slider      bar
 }
 
-func (w *window) controlCount() int { return min(len(w.controls.ranges), len(w.frame.Command)) }
+func (w *window) controlCount() int { return min(len(w.controls.ranges), len(w.frame.Ctrl)) }
 
 func (w *window) layControls(canvas scene.Canvas) (layout controlsLayout) {
 	c, line, gap := &w.controls, canvas.LineHeight(), margin(canvas)
@@ -62,7 +62,7 @@ func (w *window) drawControls(canvas scene.Canvas) {
 	layout := w.layControls(canvas)
 	canvas.Fill(layout.panel, panelPaint)
 	for _, row := range layout.rows {
-		value, limits, ink := w.frame.Command[row.index], w.controls.ranges[row.index], dimInk
+		value, limits, ink := w.frame.Ctrl[row.index], w.controls.ranges[row.index], dimInk
 		if row.index == w.controls.chosen {
 			ink = brightInk
 		}
@@ -95,7 +95,7 @@ func (w *window) nudgeControl(direction float64) {
 	if w.frame.Timeline != nil || w.controls.chosen >= w.controlCount() {
 		return
 	}
-	value, limits := w.frame.Command[w.controls.chosen], w.controls.ranges[w.controls.chosen]
+	value, limits := w.frame.Ctrl[w.controls.chosen], w.controls.ranges[w.controls.chosen]
 	nudged := value + direction*(limits[1]-limits[0])/nudgesPerRange
 	// A command from beyond the slider's ends must not jump to them.
 	w.sender.send(w.controls.set(nudged, [2]float64{min(limits[0], value), max(limits[1], value)}))

@@ -10,22 +10,22 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
-// stretch lies between two checkpoints of a run. The last one has no end.
-type stretch struct {
+// interval lies between two checkpoints of a run. The last one has no end.
+type interval struct {
 	from point
 	to   *point
 	// build recorded the events after from.
 	build *Build
 }
 
-func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- stretch) error {
+func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- interval) error {
 	var from *point
 	var first *eventlog.Event
 	var build *Build
 	send := func(to *point) {
 		if from != nil {
 			select {
-			case stretches <- stretch{*from, to, build}:
+			case intervals <- interval{*from, to, build}:
 			case <-ctx.Done():
 			}
 		}
@@ -46,7 +46,7 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- st
 		for _, checkpoint := range e.Checkpoints {
 			send(&point{e, checkpoint})
 		}
-		if !e.Engine.IsZero() {
+		if !e.Build.IsZero() {
 			if build, err = j.buildFrom(first, e); err != nil {
 				from = nil
 				return err
@@ -80,7 +80,7 @@ func (j *job) checkSources(first *eventlog.Event) error {
 	return nil
 }
 
-func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
+func (j *job) work(ctx context.Context, intervals <-chan interval) error {
 	var c *Cursor
 	release := func() {
 		if c != nil {
@@ -88,7 +88,7 @@ func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
 		}
 	}
 	defer release()
-	for s := range stretches {
+	for s := range intervals {
 		if j.settled(s.from.event.Seq) {
 			continue
 		}
@@ -122,7 +122,7 @@ func (j *job) unopenable(e *eventlog.Event, cause error) error {
 	return cause
 }
 
-func (j *job) run(ctx context.Context, c *Cursor, s stretch) error {
+func (j *job) run(ctx context.Context, c *Cursor, s interval) error {
 	c.events, c.steps = 0, 0
 	c.checkReplies(j.Replayer, s.build, j.note)
 	defer j.count(c)
