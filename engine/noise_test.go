@@ -63,12 +63,12 @@ func TestNoiseIsWithinRoundingOfTheFirstFormats(t *testing.T) {
 	}
 }
 
-func TestAFingerprintWithoutGoMathsStillCompares(t *testing.T) {
+func TestGoMathsCountsOnlyWhereItCanReachAResult(t *testing.T) {
 	t.Parallel()
 	current := testkit.Must(CurrentFingerprint())
 	recorded := current
 	recorded.GoMaths = content.Hash{}
-	require.Empty(t, recorded.Differences(current, Reach{GoMaths: true}))
+	require.Empty(t, recorded.Differences(current, Reach{}))
 	recorded.GoMaths[0] = 1
 	require.Contains(t, recorded.Differences(current, Reach{GoMaths: true}), "Go's maths")
 }
