@@ -28,9 +28,7 @@ func (tb *table) writeFormat1(ctx context.Context, simulator study.Simulator) (s
 		if trial.Run == 0 {
 			continue
 		}
-		if trial.Run != 0 {
-			trials[trial.Index] = trial
-		}
+		trials[trial.Index] = trial
 		counts[eventlog.StatusError]--
 		counts[trial.Status]++
 	}

@@ -3,6 +3,7 @@ package evidence_test
 import (
 	"archive/zip"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -85,6 +86,28 @@ func TestWhatIsWrongOnAnyEngineIsAnAlteration(t *testing.T) {
 			inArguments(`"lot":7`, `"lot":8`)(t, e)
 		}, "its batch gives", true},
 	})
+}
+
+func TestAKeysHolderCannotSignAForgeryIntoEvidence(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	jammed := jam(t, s, "a", nil)
+	s.Stop()
+	forged := rewrite(t, underAnotherEngine(t, home.Store, anotherLibrary), func(e *eventlog.Event) {
+		if e.Seq == jammed.Seq {
+			bothPeaks(t, e)
+		}
+	})
+	log := testkit.Must(eventlog.OpenLog(forged))
+	defer log.Close()
+	key := testkit.Must(eventlog.LoadKey(home.Path("own.key")))
+	var bundle strings.Builder
+	require.NoError(t, log.WriteBundle(t.Context(), &bundle, []uint64{jammed.Run}, key))
+	path := home.Write("forged.bundle", bundle.String())
+	refused(t, home.Run("verify", path, "--signer", key.Public), 1, "a peak of 9.5 N and a limit of 20 N")
+	refused(t, home.Run("replay", path), 1, "diverged")
+	refused(t, home.Run("report", path, "--all", "-o", "forged.html"), 1, "a peak of 9.5 N")
 }
 
 const pidModel = `<mujoco><extension><plugin plugin="mujoco.pid"><instance name="pid"><config key="kp" value="4"/></instance></plugin></extension>
