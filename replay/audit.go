@@ -26,16 +26,11 @@ type Audit struct {
 	// Backward lists the first events whose time is before that of the event before them.
 	Backward      []uint64 `json:"time_runs_backward_at,omitempty"`
 	BackwardCount int      `json:"time_runs_backward,omitzero"`
-	// Unknown counts the runs that hold something of a later release, and were checked only up to there.
-	Unknown int `json:"runs_of_a_later_release,omitzero"`
 }
 
 // Findings says what the audit showed, and what it left open.
 func (a *Audit) Findings() []string {
 	lines := []string{"arguments, configs, checkpoints, trips and replies agree with each other; replay checks the physics"}
-	if a.Unknown > 0 {
-		lines = append(lines, fmt.Sprintf("%s of a later release could be checked only in part: upgrade mujoco-mcp", wording.Count(a.Unknown, "run")))
-	}
 	if a.BackwardCount > 0 {
 		lines = append(lines, fmt.Sprintf("time runs backward at %s, first at event %d: the clock was set back, or the times were changed",
 			wording.Count(a.BackwardCount, "event"), a.Backward[0]))
@@ -84,6 +79,9 @@ func (r *Replayer) audit(ctx context.Context, runs []*eventlog.Run, events iter.
 	if a.damage != nil {
 		return nil, a.damage
 	}
+	if a.newer != nil {
+		return nil, a.newer
+	}
 	return &a.result, a.result.find(r, runs)
 }
 
@@ -107,6 +105,8 @@ type auditJob struct {
 
 	mu     sync.Mutex
 	damage *eventlog.Damage
+	// newer is set if a run holds something of a later release, and could be checked only up to there.
+	newer  error
 	result Audit
 }
 
@@ -119,7 +119,7 @@ func (a *auditJob) note(err error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !damaged {
-		a.result.Unknown++
+		a.newer = cmp.Or(a.newer, err)
 	} else if a.damage == nil || damage.Seq < a.damage.Seq {
 		a.damage = damage
 	}

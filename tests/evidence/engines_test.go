@@ -81,6 +81,9 @@ func TestWhatIsWrongOnAnyEngineIsAnAlteration(t *testing.T) {
 		"a program's trip":             {"program", editing(func(e *eventlog.Event) { e.Guard.Tripped = false }), "trip flag", true},
 		"older rules":                  {"reset", editing(func(e *eventlog.Event) { e.Start.Rules = 0 }), "rules", true},
 		"a trial's draw":               {"trial", editing(func(e *eventlog.Event) { e.Trial.Drawn = `{"mocap.socket.pos[0]":0.009}` }), "drew 0.009", true},
+		"a rerun's call": {"repeated call", editing(func(e *eventlog.Event) {
+			e.Arguments, e.ArgumentsBlob = `{"program":"def run(sim, params): return True"}`, content.Hash{}
+		}), "not call 0 of its batch", true},
 		"a trial's tags": {"trial", func(t *testing.T, e *eventlog.Event) {
 			e.Start.Metadata = `{"lot":8}`
 			inArguments(`"lot":7`, `"lot":8`)(t, e)

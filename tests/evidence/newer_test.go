@@ -26,7 +26,9 @@ func TestWhatOnlyALaterReleaseKnowsAsksForAnUpgrade(t *testing.T) {
 			}
 		},
 	} {
-		out := h.Run("replay", rewrite(t, h.Store, edit), "--run", step.Run)
+		later := rewrite(t, h.Store, edit)
+		refused(t, h.Run("verify", later), 2, what, "upgrade mujoco-mcp")
+		out := h.Run("replay", later, "--run", step.Run)
 		require.Equal(t, 2, out.Status, what)
 		require.Contains(t, out.Stderr, what)
 		require.Contains(t, out.Stderr, "upgrade mujoco-mcp")

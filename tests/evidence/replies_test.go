@@ -65,9 +65,11 @@ func newLedger(t *testing.T) *ledger {
 	call("program", "run_program", args{"program": pressProgram})
 	trial := args{"tool": "mujoco_run_program", "arguments": args{"program": pressProgram}}
 	batch := call("batch", "run_trials", args{"config": drawn, "trials": 3, "calls": []args{trial}, "include": []string{"sensor:force"}})
-	call("rerun", "rerun", args{"batch": batch.Get("batch"), "config": args{"mocap": args{"socket": args{"pos": []float64{0, 0, 0}}}}})
+	rerun := call("rerun", "rerun", args{"batch": batch.Get("batch"), "config": args{"mocap": args{"socket": args{"pos": []float64{0, 0, 0}}}}})
 	l.calls["trial"] = &harness.Reply{}
 	l.calls["trial"].Seq = uint64(batch.Rows()[0]["run"].(float64))
+	l.calls["repeated call"] = &harness.Reply{}
+	l.calls["repeated call"].Seq = uint64(rerun.Rows()[0]["run"].(float64)) + 1
 	return l
 }
 

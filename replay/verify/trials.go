@@ -1,0 +1,204 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+)
+
+// plannedTrials is what the call that started a batch asks of its trials.
+type plannedTrials struct {
+	log   *eventlog.Log
+	model content.Hash
+	// rerun is nil for a batch of new trials. plan is nil for a rerun whose calls the log no longer tells.
+	rerun *study.RerunArguments
+	plan  *plan.Plan
+	// hashes has that of each call's arguments.
+	hashes []content.Hash
+}
+
+// checkTrials holds each trial to the call that started its batch.
+func checkTrials(ctx context.Context, r *replay.Replayer, intent *eventlog.Event) error {
+	var planned *plannedTrials
+	for run, err := range r.Log.Runs(eventlog.RunQuery{Batch: intent.Seq}) {
+		if err != nil {
+			return err
+		}
+		first, err := r.Log.Event(run.Number)
+		if err == nil && planned == nil {
+			planned, err = planTrials(ctx, r, intent, first)
+		}
+		if err == nil {
+			err = planned.check(run, first)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// planTrials takes the first event of any of the batch's trials.
+func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event) (*plannedTrials, error) {
+	text, err := r.Log.Arguments(intent)
+	if err != nil {
+		return nil, err
+	}
+	p := &plannedTrials{log: r.Log, model: first.Start.Model}
+	if intent.Tool == study.RerunTool {
+		err = p.planRerun(ctx, r, intent, first, text)
+	} else {
+		err = p.planNew(intent, text)
+	}
+	if errors.Is(err, engine.ErrNewer) || errors.Is(err, args.ErrUnknownArgument) {
+		return nil, fmt.Errorf("event %d has an argument %w", intent.Seq, engine.ErrNewer)
+	}
+	if err != nil {
+		return nil, contradiction(intent, "its arguments are not those of its batch (%v)", err)
+	}
+	for i := 0; p.plan != nil && i < len(p.plan.Calls); i++ {
+		p.hashes = append(p.hashes, content.Sum(p.plan.Calls[i].Arguments))
+	}
+	return p, nil
+}
+
+func (p *plannedTrials) planNew(intent *eventlog.Event, text []byte) (err error) {
+	var arguments study.TrialsArguments
+	if err := calls.DecodeRecorded(intent.Tool, text, &arguments); err != nil {
+		return err
+	}
+	if intent.Batch == nil { // format 1
+		p.plan, err = plan.Trials(&arguments, text, p.model, plan.Shard{})
+		return err
+	}
+	recorded := intent.Batch.Study
+	p.plan, err = plan.Trials(&arguments, text, p.model, plan.Shard{Index: recorded.Shard, Count: recorded.Shards})
+	if err == nil && p.plan.Study != recorded {
+		return errors.New("with the trials' model they give another study")
+	}
+	return err
+}
+
+// planRerun makes no plan once the log has been pruned, nor for the rerun of a fork, whose plan needs physics.
+func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event, text []byte) error {
+	p.rerun = &study.RerunArguments{}
+	if err := calls.DecodeRecorded(intent.Tool, text, p.rerun); err != nil || first.Start.Origin != nil {
+		return err
+	}
+	pruning, err := eventlog.First(r.Log.Seqs(eventlog.EventQuery{Tool: eventlog.PruneTool, Range: eventlog.Range{From: intent.Seq}}))
+	if pruning != nil || err != nil {
+		return err
+	}
+	rerun, err := plan.NewRerun(ctx, r, p.rerun, text, intent.Seq)
+	if err == nil {
+		p.plan = rerun.Plan
+	}
+	return err
+}
+
+func contradiction(e *eventlog.Event, format string, values ...any) error {
+	return &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf(format, values...)}
+}
+
+func (p *plannedTrials) check(run *eventlog.Run, first *eventlog.Event) (err error) {
+	trial := study.OfRun(p.log, run, first)
+	switch {
+	case first.Start.Model != p.model || (trial.Reruns != 0) != (p.rerun != nil):
+		return contradiction(first, "it is not one of the trials of batch %d", run.Batch)
+	case p.rerun != nil:
+		err = p.checkRerun(first)
+	default:
+		err = p.checkConditions(trial.Index, first)
+	}
+	if err != nil || p.plan == nil {
+		return err
+	}
+	return p.checkCalls(run)
+}
+
+func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error {
+	if !p.plan.Study.Has(index) {
+		return contradiction(first, "its batch has no trial %d", index)
+	}
+	setup, err := p.plan.Setup(index)
+	if err := replay.CheckConfig(first, setup.Config, err, "its batch gives"); err != nil {
+		return err
+	}
+	if drawn := engine.FormatDrawn(setup.Drawn); first.Trial != nil && !reply.Equal([]byte(first.Trial.Drawn), []byte(drawn)) {
+		return contradiction(first, "it says that it drew %s, and its batch draws %s", args.Clip(first.Trial.Drawn), args.Clip(drawn))
+	}
+	return nil
+}
+
+// checkRerun holds a trial's config to that of the run which it repeats, if the log still has that.
+func (p *plannedTrials) checkRerun(first *eventlog.Event) error {
+	old, err := p.log.Event(first.Trial.Reruns)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	a := p.rerun
+	isNamed := old.Start != nil && (old.Seq == uint64(a.Run) || a.Batch != 0 && old.Start.Batch == uint64(a.Batch))
+	if !isNamed || old.Start.Rules != first.Start.Rules {
+		return contradiction(first, "it is not a rerun of run %d, under its rules", old.Seq)
+	}
+	config, err := replay.RunConfig(old.Start)
+	if err == nil && a.Config != nil {
+		config, _, err = a.Config.Over(config)
+	}
+	return replay.CheckConfig(first, config, err, "its rerun gives")
+}
+
+// checkCalls requires the calls that the plan has a trial make, up to the last or to an error.
+func (p *plannedTrials) checkCalls(run *eventlog.Run) error {
+	all := p.plan.Calls
+	place, latched := 0, false
+	for e, err := range p.log.RunEvents(run, nil) {
+		if err != nil {
+			return err
+		}
+		if e.Start == nil || len(all) > 0 && engine.StartsRun(all[0].Command) {
+			if place == len(all) || e.Tool != all[place].Tool || !p.hasArguments(e, place) {
+				return contradiction(e, "it is not call %d of its batch", place)
+			}
+			place, latched = place+1, latchedAfter(e, latched)
+		}
+		if place = p.plan.Next(place, latched); e.Final && place < len(all) && !e.IsError {
+			return contradiction(e, "it ends its trial before call %d, with no trip or error", place)
+		}
+	}
+	return nil
+}
+
+func (p *plannedTrials) hasArguments(e *eventlog.Event, place int) bool {
+	if e.ArgumentsBlob == p.hashes[place] {
+		return true
+	}
+	text, err := p.log.Arguments(e)
+	return err == nil && reply.Equal(text, p.plan.Calls[place].Arguments)
+}
+
+// latchedAfter follows the latch through an event.
+func latchedAfter(e *eventlog.Event, latched bool) bool {
+	if e.Program == nil {
+		return e.Guard != nil && e.Guard.Tripped || latched && e.Tool != calls.Acknowledge.Name
+	}
+	for _, mark := range e.Program.Marks {
+		if mark.Kind != content.PhaseMark {
+			latched = mark.Kind == content.TripMark
+		}
+	}
+	return latched
+}
