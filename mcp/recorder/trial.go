@@ -1,10 +1,9 @@
 package recorder
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"regexp"
-	"runtime"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
@@ -28,7 +27,7 @@ type trial struct {
 }
 
 // runTrial simulates one trial on a worker's sim. An error is not the trial's own, and stops the batch.
-func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int, withNotes bool) (*trial, error) {
+func (b *batchRun) runTrial(sim *engine.Sim, index int, withNotes bool, interrupted func(int) error) (*trial, error) {
 	s := b.model
 	s.ID, s.Sim = eventlog.TrialSession(b.number, index), sim
 	setup, err := b.plan.Setup(index)
@@ -51,7 +50,7 @@ func (b *batchRun) runTrial(ctx context.Context, sim *engine.Sim, index int, wit
 	if withNotes {
 		t.configNotes = append(sim.Warnings(), b.plan.HiddenParams(sim.Config())...)
 	}
-	if err := b.makeCalls(ctx, &s, t); err != nil {
+	if err := b.makeCalls(&s, t, interrupted); err != nil {
 		return nil, err
 	}
 	if b.wantsDescriptions.Load() {
@@ -94,14 +93,9 @@ func (b *batchRun) startsWithCall() bool {
 }
 
 // makeCalls goes on from the trial's first event to its last.
-func (b *batchRun) makeCalls(ctx context.Context, s *Session, t *trial) error {
+func (b *batchRun) makeCalls(s *Session, t *trial, interrupted func(int) error) error {
 	all := b.plan.Calls
 	next := func(place int) int { return b.plan.Next(place, s.Sim.State().Latch != nil) }
-	interrupted := func(int) error {
-		// Go's monitor takes the processor from a goroutine that has not yielded for 10 ms, and then polls every 20 µs.
-		runtime.Gosched()
-		return ctx.Err()
-	}
 	made := 0
 	if b.startsWithCall() {
 		made = 1
@@ -109,12 +103,10 @@ func (b *batchRun) makeCalls(ctx context.Context, s *Session, t *trial) error {
 	for place := next(made); place < len(all); place = next(place + 1) {
 		e := b.eventFor(place)
 		outcome, err := s.apply(b.call.recorder.store, e, all[place].Command, nil, interrupted)
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return context.Cause(ctx)
-		case errors.Is(err, errCheckpointLost):
-			return err
-		case err != nil:
+		if err != nil {
+			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, errCheckpointLost) {
+				return cmp.Or(cancelled, err)
+			}
 			e.IsError, e.Reply = true, replay.ErrorText(err)
 		}
 		s.stamp(e)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -65,7 +64,9 @@ func (b *batchRun) shareArguments(e *eventlog.Event) {
 
 // runTrials returns once the trials that finished are in the log, also after an error.
 func (b *batchRun) runTrials() error {
-	workers := min(runtime.GOMAXPROCS(0), len(b.pending))
+	cores, release := borrowProcessor()
+	defer release()
+	workers := min(cores, len(b.pending))
 	b.window, b.waiting = make(chan struct{}, 32*workers), map[int]*trial{}
 	b.view.Described = map[int][]byte{}
 	b.wantsDescriptions.Store(len(b.view.Include) > 0)
@@ -93,6 +94,11 @@ func (b *batchRun) work(ctx context.Context) (err error) {
 		return err
 	}
 	defer sim.Close()
+	var yield yielder
+	interrupted := func(int) error {
+		yield.yieldIfDue()
+		return context.Cause(ctx)
+	}
 	for {
 		select {
 		case b.window <- struct{}{}:
@@ -102,10 +108,10 @@ func (b *batchRun) work(ctx context.Context) (err error) {
 		if !more {
 			return nil
 		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		if err := interrupted(0); err != nil {
+			return err
 		}
-		finished, err := b.runTrial(ctx, sim, b.pending[place], place < plan.Sampled)
+		finished, err := b.runTrial(sim, b.pending[place], place < plan.Sampled, interrupted)
 		if err == nil {
 			err = b.deliver(place, finished)
 		}
