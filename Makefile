@@ -36,7 +36,7 @@ define programs
 		echo "It needs the X11 and OpenGL headers: on Debian, apt-get install xorg-dev libgl-dev"; }
 endef
 
-.PHONY: build demo server-headless test torture bench lint docs install uninstall dist clean mujoco python node linter release-tree
+.PHONY: build demo server-headless test torture slurm bench lint docs install uninstall dist clean mujoco python node linter release-tree
 
 build: mujoco
 	$(call programs,bin)
@@ -56,6 +56,10 @@ test: mujoco
 
 torture:
 	MUJOCO_MCP_TORTURE=1 $(MAKE) test TEST_FLAGS='-timeout 3h $(TEST_FLAGS)'
+
+# For the torture test of the sbatch script. It needs root, and where there is an init system, Debian starts the daemons.
+slurm:
+	apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 
 bench: build python
 	$(TEST_PYTHON) go run ./tests/bench $(BENCH_FLAGS)

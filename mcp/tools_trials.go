@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -100,15 +101,15 @@ func annotate(c *recorder.Call, a *annotateArguments) error {
 
 // listTrials is history's view of a batch.
 func listTrials(c *recorder.Call, a *historyArguments) error {
-	if a.Batch == 0 {
-		return errors.New(`view "trials" needs batch; the events of tool "mujoco_run_trials" list the batches`)
-	}
 	if a.Run != 0 || a.Tool != "" || a.NewestFirst {
 		return errors.New(`view "trials" takes neither run, tool nor newest_first; view "runs" does`)
 	}
 	replayer, err := c.Replayer()
 	if err != nil {
 		return err
+	}
+	if a.Batch == 0 {
+		return whichBatch(replayer.Log)
 	}
 	batch, err := study.Read(replayer.Log, uint64(a.Batch))
 	if err != nil {
@@ -119,4 +120,25 @@ func listTrials(c *recorder.Call, a *historyArguments) error {
 		Metadata: a.Metadata, Changed: a.Changed, Limit: a.Limit, MaxBytes: a.MaxBytes,
 	}})
 	return err
+}
+
+// whichBatch names the latest, since a client whose call timed out was never told its batch's number.
+func whichBatch(log *eventlog.Log) error {
+	const most = 5
+	numbers, err := study.Numbers(log)
+	if err != nil {
+		return err
+	}
+	if len(numbers) == 0 {
+		return errors.New(`view "trials" needs batch, and this log has none; mujoco_run_trials makes one`)
+	}
+	lines := []string{`view "trials" needs batch. The latest are:`}
+	for _, number := range slices.Backward(numbers[max(len(numbers)-most, 0):]) {
+		batch, err := study.Read(log, number)
+		if err != nil {
+			return err
+		}
+		lines = append(lines, batch.String())
+	}
+	return errors.New(strings.Join(lines, "\n"))
 }

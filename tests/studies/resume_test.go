@@ -31,6 +31,7 @@ func TestMaxSecondsLeavesTheRestForAResume(t *testing.T) {
 	home, server := start(t)
 	first := server.Call("run_trials", with(slowRaces, object{"max_seconds": 0}))
 	require.Equal(t, []float64{1, slowTrials - 1}, []float64{first.Number("trials"), first.Number("remaining")})
+	server.Fail("get_history", object{"view": "trials"}, "1 of 100 trials of batch 3", "99 not run")
 	server.Call("close_session", object{"session_id": "s"})
 	second := server.Call("run_trials", advised(t, first.Get("note"), "mujoco_run_trials"))
 	require.Equal(t, []any{first.Get("batch"), 2.0}, []any{second.Get("batch"), second.Get("trials")})

@@ -18,7 +18,7 @@ func TestASlurmArrayGivesTheRowsOfTheUnshardedStudy(t *testing.T) {
 	t.Parallel()
 	for _, program := range []string{"sbatch", "slurmctld", "slurmd", "munged", "unshare", "ip"} {
 		if _, err := exec.LookPath(program); err != nil || os.Getuid() != 0 {
-			testkit.Missing(t, "Slurm", "as root, apt-get install slurmctld slurmd slurm-client munge iproute2")
+			testkit.Missing(t, "Slurm", "make slurm, and run the tests as root")
 		}
 	}
 	home := harness.NewHome(t)
