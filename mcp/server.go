@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,13 +32,14 @@ const DefaultMaxRequestBytes = 64 << 20
 
 const maxKeyBytes = 256
 
-const instructions = `Real MuJoCo physics. Every call is recorded, so sessions survive a server restart and any past step can be examined.
+const instructions = `Real MuJoCo physics. Every call is recorded: after a restart just name the session again, and any past step can be examined. A failed call changes nothing. Units are SI, angles radians, quaternions wxyz.
 
-Work: mujoco_load_model, then mujoco_model_info for names and ranges, then mujoco_step. ctrl persists; give {actuator: value} to change some. Put a whole motion in one call with segments. mujoco_render shows the scene.
-Contact: mujoco_step_guarded stops at a force limit and latches. To back out, call mujoco_acknowledge_stop and step away; or reset.
-Studies: mujoco_configure_experiment sets friction, offsets and seeded noise; mujoco_run_trials runs the same calls under many configs in one call (give max_seconds, then resume, to stay inside your timeout); mujoco_rerun says which of its trials a change breaks.
-The past: a run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history (view "runs") finds it, mujoco_get_trace gives any signal of it though nobody asked to record that, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it. To hand runs over, run on the server's machine: mujoco-mcp export STORE --run N -o FILE.bundle (or report, with -o FILE.html).
-After a restart, just name the session again. A failed call changes nothing. Units are SI, angles radians, quaternions wxyz.`
+Start: mujoco_load_model (attach adds a gripper, an object or a floor; a URDF needs actuators), then mujoco_model_info for names and ranges.
+Move: mujoco_step, where ctrl persists and segments make a whole motion. mujoco_ik gives the ctrl for a pose. mujoco_step_guarded stops at a force limit and latches until mujoco_acknowledge_stop. For feedback, send Python to mujoco_run_program; do not loop over calls.
+Change the physics: config.set, such as {"body:pole.mass": 2}, in mujoco_configure_experiment or a trial.
+Study: mujoco_run_trials {session_id, trials: 100, config: {set: {"body:pole.mass": {uniform: [1, 5]}}}, calls: [{tool: "mujoco_run_program", arguments: {program}}]}, or configs for a sweep. A trial has only its own config, so put keyframe there. max_seconds, then resume, keeps inside your timeout. mujoco_rerun says which trials a change breaks.
+Look: mujoco_render, with frames for the motion. A run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history finds it, mujoco_get_trace gives any signal of it, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it.
+Hand over: mujoco_export writes a video, a report, a table or a bundle. Tell the user its path.`
 
 // Options are the parts that a Server works with.
 type Options struct {
@@ -66,7 +68,7 @@ type Server struct {
 func NewServer(options Options) *Server {
 	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer(options.Environment)}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: replay.Version}, &sdk.ServerOptions{
-		Instructions: instructions + "\nSTORE is " + options.StoreDir,
+		Instructions: instructions + "\nThe store, for the mujoco-mcp command, is " + options.StoreDir,
 		//nolint:staticcheck // clients of the older protocol versions set a log level
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
 	})
@@ -138,8 +140,13 @@ func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 	if reply.PNG != nil {
 		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: "image/png", Data: reply.PNG})
 	}
-	if reply.Receipt != nil {
-		result.Meta = sdk.Meta{ReceiptKey: reply.Receipt}
+	if reply.Receipt == nil {
+		return result, nil
+	}
+	result.Meta = sdk.Meta{ReceiptKey: reply.Receipt}
+	if reply.IsError && strings.HasSuffix(reply.Text, replay.FailureAdvice) {
+		// Clients keep _meta from the model, and the reply was written before its event had a number.
+		result.Content = append(result.Content, &sdk.TextContent{Text: fmt.Sprintf("Its seq is %d.", reply.Receipt.Seq)})
 	}
 	return result, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
 type traceArguments struct {
@@ -98,9 +99,14 @@ func trace(c *recorder.Call, a *traceArguments) error {
 		return err
 	}
 	c.Text = traceReply{rec, thinned, bound, precision}.text()
-	if a.Plot {
-		c.PNG, err = figure.PNG(fmt.Sprintf("Run %d, session %s", rec.Run.Number, rec.Run.Session))
+	if !a.Plot {
+		return nil
 	}
+	var plot viewer.Picture
+	if plot.PNG, err = figure.PNG(fmt.Sprintf("Run %d, session %s", rec.Run.Number, rec.Run.Session)); err == nil {
+		err = plot.Shrink(maxPictureBytes)
+	}
+	c.PNG = plot.PNG
 	return err
 }
 

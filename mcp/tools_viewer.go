@@ -1,67 +1,125 @@
 package mcp
 
 import (
-	"cmp"
+	"errors"
+	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
 )
 
-type (
-	renderArguments struct {
-		SessionID string `json:"session_id"`
-		Run       int64  `json:"run" min:"1" doc:"With step, in place of session_id."`
-		Step      *int64 `json:"step" min:"0" doc:"Default: the run's end."`
-		Camera    string `json:"camera" doc:"Default: one that frames the model."`
-		Width     int    `json:"width" min:"16" max:"4096" doc:"Default 640."`
-		Height    int    `json:"height" min:"16" max:"4096" doc:"Default 480."`
-		Quality   bool   `json:"quality" doc:"Shadows and smoothing. Slower."`
-	}
-)
+// maxPictureBytes keeps a PNG under 3.5 MB as it travels, in base64. Clients drop the connection over a large one.
+const maxPictureBytes = 2_600_000
 
-func (a renderArguments) lane() string { return a.SessionID }
-
-func (a renderArguments) namedRuns() []int64 { return []int64{a.Run} }
+type renderArguments struct {
+	pastRun
+	Seq    int64  `json:"seq" min:"1" doc:"In place of run: one call. If it failed, up to its last good step."`
+	Step   *int64 `json:"step" min:"0" doc:"From the run's start. Default: the end."`
+	Frames int    `json:"frames" min:"1" max:"36" doc:"So many pictures of the motion up to step, on one labelled sheet."`
+	viewer.Options
+}
 
 func (s *Server) viewerTools() []*tool {
 	return []*tool{
-		declare("mujoco_render", reads, "A PNG of a live session, or of any past step. Needs no display.", s.render),
+		declare("mujoco_render", reads, "A PNG of a live session or any past step, or a sheet of a run's motion. Needs no display.", s.render),
+		s.exportTool(),
 	}
 }
 
 func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 	c.Derived = true
-	t := reply.New(engine.DefaultPrecision).Raw("{")
-	var sim *engine.Sim
-	if a.SessionID != "" && a.Run == 0 && a.Step == nil {
-		session, err := c.Sessions().Use(a.SessionID)
-		if err != nil {
-			return err
-		}
-		sim = session.Sim
-		t.Key("session_id").Quote(session.ID)
-	} else {
-		replayer, err := readLog(c, a.SessionID)
-		if err != nil {
-			return err
-		}
-		run, err := pastRun{a.Run, a.SessionID}.find(c)
-		if err != nil {
-			return err
-		}
-		cursor, err := pastState(c, replayer, run, a.Step)
-		if err != nil {
-			return err
-		}
-		defer cursor.Close()
-		sim = cursor.Sim
-		t.Key("run").Int(int64(run)).Key("step").Int(cursor.Step())
+	draw := s.renderPast
+	if a.SessionID != "" && a.Run == 0 && a.Seq == 0 && a.Step == nil && a.Frames <= 1 {
+		draw = s.renderLive
 	}
-	options := viewer.Options{Camera: a.Camera, Width: cmp.Or(a.Width, viewer.DefaultWidth), Height: cmp.Or(a.Height, viewer.DefaultHeight), Quality: a.Quality}
-	c.Text = t.Key("time").Rounded(sim.Time()).Key("width").Int(int64(options.Width)).Key("height").Int(int64(options.Height)).End('}').String()
-	var err error
-	c.PNG, err = s.renderer.PNG(c.Context(), sim.Actual(), sim.State().Physics.Integration, options)
-	return err
+	t := reply.New(engine.DefaultPrecision).Raw("{")
+	picture, err := draw(c, a, t)
+	if err == nil {
+		err = picture.Shrink(maxPictureBytes)
+	}
+	if err != nil {
+		return err
+	}
+	t.Key("width").Int(int64(picture.Size.X)).Key("height").Int(int64(picture.Size.Y))
+	if pose := picture.Pose; pose != nil {
+		t.Key("lookat").Vector(pose.LookAt[:]).Key("distance").Rounded(pose.Distance)
+		t.Key("azimuth").Rounded(pose.Azimuth).Key("elevation").Rounded(pose.Elevation)
+	}
+	if a.Contacts && a.Frames <= 1 {
+		t.Key("longest_arrow_N").Rounded(picture.LongestArrowN)
+	}
+	calls.WriteWarnings(t, picture.Warnings)
+	c.Text, c.PNG = t.End('}').String(), picture.PNG
+	return nil
+}
+
+func (s *Server) renderLive(c *recorder.Call, a *renderArguments, t *reply.Text) (*viewer.Picture, error) {
+	session, err := c.Sessions().Use(a.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	t.Key("session_id").Quote(session.ID)
+	return s.renderState(c, a, t, session.Sim)
+}
+
+func (s *Server) renderState(c *recorder.Call, a *renderArguments, t *reply.Text, sim *engine.Sim) (*viewer.Picture, error) {
+	t.Key("time").Rounded(sim.Time())
+	return s.renderer.Picture(c.Context(), sim.Actual(), sim.State().Physics.Integration, a.Options)
+}
+
+func (s *Server) renderPast(c *recorder.Call, a *renderArguments, t *reply.Text) (*viewer.Picture, error) {
+	cursor, firstStep, err := a.open(c)
+	if err != nil {
+		return nil, err
+	}
+	defer cursor.Close()
+	lastStep := cursor.Step()
+	t.Key("run").Int(int64(cursor.Run.Number)).Key("step").Int(lastStep)
+	if a.Frames <= 1 {
+		return s.renderState(c, a, t, cursor.Sim)
+	}
+	stills, steps, err := recorded.Stills(c.Context(), cursor, firstStep, lastStep, a.Frames)
+	if err != nil {
+		return nil, err
+	}
+	t.Key("time").Rounded(cursor.Sim.Time()).Key("steps").Value(steps)
+	return s.renderer.Sheet(c.Context(), cursor.Sim.Actual(), stills, a.Options)
+}
+
+// open returns a cursor at the step to be shown, and the step at which its run or its call began.
+func (a *renderArguments) open(c *recorder.Call) (cursor *replay.Cursor, firstStep int64, err error) {
+	replayer, err := readLog(c, a.SessionID)
+	if err != nil {
+		return nil, 0, err
+	}
+	if a.Seq == 0 {
+		run, err := a.find(c)
+		if err != nil {
+			return nil, 0, err
+		}
+		cursor, err = pastState(c, replayer, run, a.Step)
+		return cursor, 0, err
+	}
+	if a.Run != 0 {
+		return nil, 0, errors.New("give either seq or run")
+	}
+	cursor, firstStep, err = replayer.OpenCall(c.Context(), uint64(a.Seq))
+	if err != nil || a.Step == nil {
+		return cursor, firstStep, err
+	}
+	if *a.Step < firstStep || *a.Step > cursor.Step() {
+		err = fmt.Errorf("step %d is outside call %d, which has steps %d to %d of its run", *a.Step, a.Seq, firstStep, cursor.Step())
+	} else {
+		err = cursor.Seek(c.Context(), *a.Step)
+	}
+	if err != nil {
+		cursor.Close()
+		return nil, 0, err
+	}
+	return cursor, firstStep, nil
 }

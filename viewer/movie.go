@@ -12,58 +12,81 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/movie"
-	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/scene"
 )
 
-// Movie draws each state as one frame of a file: a GIF for .gif, or through ffmpeg a video for
-// .mp4, .mov, .mkv, .webm or .avi. The default camera holds still and frames the whole motion.
+// Film says how to make a movie.
+type Film struct {
+	Options
+	// Path ends in .gif or, for a video through ffmpeg, in .mp4, .mov, .mkv, .webm or .avi.
+	Path string
+	FPS  int
+	// Progress, if not nil, is told how many frames are drawn.
+	Progress func(done, total int64)
+}
+
+// Movie is one that was written. Warnings say where its subject cannot be seen.
+type Movie struct {
+	Frames   int
+	Warnings []string
+}
+
+// Movie draws each state as one frame of a file. The default camera holds still and frames the whole motion.
 //
-// states is read once, and may reuse its slice. After an error, path is as it was.
-func (r *Renderer) Movie(ctx context.Context, path string, model *engine.Model, fps int, states iter.Seq2[[]float64, error], options Options) error {
-	v, err := options.resolve(model)
+// states is read once, and may reuse its slice. After an error, the path is as it was.
+func (r *Renderer) Movie(ctx context.Context, model *engine.Model, states iter.Seq2[[]float64, error], film Film) (*Movie, error) {
+	shot, err := film.resolve(model)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	output, err := movie.Create(path, fps)
+	output, err := movie.Create(film.Path, film.FPS)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer output.Discard()
 
 	// The camera can be placed only after the last state, so the states wait on disk.
 	spool, err := os.CreateTemp("", "mujoco-mcp-states-")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = spool.Close() }()
 	if err := os.Remove(spool.Name()); err != nil {
-		return err
+		return nil, err
 	}
-	frames, bounds := 0, scene.NoBox
-	for state, err := range states {
-		if err != nil {
-			return err
-		}
-		answer, err := r.ask(ctx, model, request{State: state})
-		if err == nil {
-			err = binary.Write(spool, binary.NativeEndian, state)
-		}
-		if err != nil {
-			return fmt.Errorf("frame %d: %w", frames, err)
-		}
-		frames, bounds = frames+1, bounds.Union(answer.Bounds)
-	}
-	if frames == 0 {
-		return errors.New("there are no states to make a movie of")
+	camera := &photographer{renderer: r, model: model, options: film.Options, shot: shot}
+	frames, err := camera.rehearse(ctx, states, spool)
+	if err != nil {
+		return nil, err
 	}
 
-	v.Bounds = &bounds
 	state := make([]float64, model.StateSize)
-	stateBytes := int64(binary.Size(state))
-	return output.Write(ctx, movie.Clip{Size: v.Size, Frames: frames, Draw: func(frame int) (*image.RGBA, error) {
+	stateBytes, drawn := int64(binary.Size(state)), 0
+	err = output.Write(ctx, movie.Clip{Size: shot.Size, Frames: frames, Draw: func(frame int) (*image.RGBA, error) {
+		if film.Progress != nil && frame == drawn { // a GIF first draws a few out of turn
+			drawn++
+			film.Progress(int64(drawn), int64(frames))
+		}
 		if err := binary.Read(io.NewSectionReader(spool, int64(frame)*stateBytes, stateBytes), binary.NativeEndian, state); err != nil {
 			return nil, err
 		}
-		return r.draw(ctx, model, state, v)
+		return camera.take(ctx, state)
 	}})
+	return &Movie{frames, camera.warnings()}, err
+}
+
+// rehearse includes each state in the view and writes it to spool. It returns their number.
+func (p *photographer) rehearse(ctx context.Context, states iter.Seq2[[]float64, error], spool io.Writer) (frames int, err error) {
+	for state, err := range states {
+		if err != nil {
+			return 0, err
+		}
+		if err := errors.Join(p.include(ctx, state), binary.Write(spool, binary.NativeEndian, state)); err != nil {
+			return 0, fmt.Errorf("frame %d: %w", frames, err)
+		}
+		frames++
+	}
+	if frames == 0 {
+		return 0, errors.New("there are no states to make a movie of")
+	}
+	return frames, nil
 }

@@ -30,7 +30,7 @@ func playing(sim *engine.Sim, frames int) iter.Seq2[[]float64, error] {
 func TestGIFHoldsTheWholeMotionAtItsPace(t *testing.T) {
 	sim, path := sample(t, "box_drop"), filepath.Join(t.TempDir(), "throw.GIF")
 	testkit.Must(sim.Apply(&engine.SetState{Qvel: []float64{4, 0, 0, 0, 0, 0}}, nil))
-	if err := newRenderer(t).Movie(t.Context(), path, sim.Model, 30, playing(sim, 6), viewer.Options{Width: 320, Height: 240}); err != nil {
+	if _, err := newRenderer(t).Movie(t.Context(), sim.Model, playing(sim, 6), viewer.Film{Path: path, FPS: 30, Options: viewer.Options{Width: 320, Height: 240}}); err != nil {
 		t.Fatal(err)
 	}
 	movie := testkit.Must(gif.DecodeAll(bytes.NewReader(testkit.Must(os.ReadFile(path)))))
@@ -51,7 +51,7 @@ func TestGIFHoldsTheWholeMotionAtItsPace(t *testing.T) {
 func TestGIFKeepsTheColours(t *testing.T) {
 	renderer, sim, path := newRenderer(t), sample(t, "pendulum"), filepath.Join(t.TempDir(), "still.gif")
 	want := render(t, renderer, sim, viewer.Options{})
-	if err := renderer.Movie(t.Context(), path, sim.Model, 10, playing(sim, 1), viewer.Options{}); err != nil {
+	if _, err := renderer.Movie(t.Context(), sim.Model, playing(sim, 1), viewer.Film{Path: path, FPS: 10}); err != nil {
 		t.Fatal(err)
 	}
 	got := testkit.Must(gif.Decode(bytes.NewReader(testkit.Must(os.ReadFile(path)))))
@@ -69,7 +69,7 @@ func TestVideoTakesAnyNameAsAPath(t *testing.T) {
 	renderer, sim := newRenderer(t), sample(t, "box_drop")
 	t.Chdir(t.TempDir())
 	for _, name := range []string{"-y %d.mp4", "pipe:1.webm"} {
-		if err := renderer.Movie(t.Context(), name, sim.Model, 25, playing(sim, 4), viewer.Options{Width: 65, Height: 49}); err != nil {
+		if _, err := renderer.Movie(t.Context(), sim.Model, playing(sim, 4), viewer.Film{Path: name, FPS: 25, Options: viewer.Options{Width: 65, Height: 49}}); err != nil {
 			t.Fatal(err)
 		}
 		probe := exec.Command("ffprobe", "-v", "error", "-count_frames", "-show_entries", "stream=width,height,nb_read_frames", "-of", "csv=p=0", "file:"+name)
@@ -86,7 +86,8 @@ func TestFailedMovieLeavesTheFolderAsItWas(t *testing.T) {
 		t.Fatal(err)
 	}
 	failure := func(path string, fps int, states iter.Seq2[[]float64, error]) error {
-		return renderer.Movie(t.Context(), path, sim.Model, fps, states, viewer.Options{})
+		_, err := renderer.Movie(t.Context(), sim.Model, states, viewer.Film{Path: path, FPS: fps})
+		return err
 	}
 	broken := func(yield func([]float64, error) bool) {
 		_ = yield(stateOf(sim), nil) && yield(nil, errors.New("the log is cut"))

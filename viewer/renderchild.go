@@ -11,15 +11,15 @@ import (
 // rendererFlag is the argument that makes this program the renderer.
 const rendererFlag = "--internal-renderer"
 
-// request asks for a state's bounds and, if it has a View, its picture. It depends on no earlier request.
+// request asks for a state's picture or, without a Shot, for its bounds. It depends on no earlier request.
 type request struct {
 	State []float64
-	View  *view
+	Shot  *scene.Shot
 }
 
 type reply struct {
 	Bounds scene.Box
-	RGB    []byte
+	Photo  scene.Photo
 }
 
 // RunIfChild draws pictures for a Renderer and exits, if this process was started for that.
@@ -50,14 +50,8 @@ func answerRequests(parent *child.Parent) error {
 
 func answer(s *scene.Scene, r request) reply {
 	s.SetState(r.State)
-	bounds := s.Bounds()
-	if r.View == nil {
-		return reply{Bounds: bounds}
+	if r.Shot == nil {
+		return reply{Bounds: s.Bounds()}
 	}
-	if r.View.Bounds != nil {
-		bounds = *r.View.Bounds
-	}
-	s.Frame(bounds, r.View.Size)
-	s.SetCamera(r.View.Camera)
-	return reply{bounds, s.Photograph(r.View.Size, r.View.Quality)}
+	return reply{Photo: s.Photograph(*r.Shot)}
 }

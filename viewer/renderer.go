@@ -1,12 +1,9 @@
 package viewer
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/png"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -42,38 +39,10 @@ func NewRenderer(env Environment) *Renderer {
 	return r
 }
 
-// PNG draws a state, which is the model's mjSTATE_INTEGRATION.
-func (r *Renderer) PNG(ctx context.Context, model *engine.Model, state []float64, options Options) ([]byte, error) {
-	v, err := options.resolve(model)
-	if err != nil {
-		return nil, err
-	}
-	picture, err := r.draw(ctx, model, state, v)
-	if err != nil {
-		return nil, err
-	}
-	var encoded bytes.Buffer
-	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, picture)
-	return encoded.Bytes(), err
-}
-
 // Close ends any drawing and reaps the process. It is safe to call twice.
 func (r *Renderer) Close() {
 	r.close()
 	r.rest()
-}
-
-func (r *Renderer) draw(ctx context.Context, model *engine.Model, state []float64, v view) (*image.RGBA, error) {
-	answer, err := r.ask(ctx, model, request{state, &v})
-	if err != nil {
-		return nil, err
-	}
-	picture := image.NewRGBA(image.Rectangle{Max: v.Size})
-	for i := range v.Size.X * v.Size.Y {
-		rgb := answer.RGB[3*i : 3*i+3]
-		*(*[4]byte)(picture.Pix[4*i:]) = [4]byte{rgb[0], rgb[1], rgb[2], 0xff}
-	}
-	return picture, nil
 }
 
 func (r *Renderer) ask(ctx context.Context, model *engine.Model, question request) (reply, error) {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/report"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
 )
 
 func reportCommand() *cobra.Command {
@@ -68,10 +68,7 @@ func makeReport(ctx context.Context, paths []string, options report.Options) (*r
 	}
 	renderer := viewer.NewRenderer(nil)
 	defer renderer.Close()
-	options.Draw = func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error) {
-		frame := viewer.Options{Camera: options.Camera, Width: report.FrameWidth, Height: report.FrameHeight}
-		return renderer.PNG(ctx, model, state, frame)
-	}
+	options.Draw = recorded.ReportPictures(renderer, viewer.Options{Camera: options.Camera})
 	events, runs := newMeter("events"), newMeter("runs")
 	defer events.clear()
 	defer runs.clear()

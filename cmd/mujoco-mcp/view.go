@@ -2,8 +2,11 @@ package main
 
 import (
 	"fmt"
+	"log"
+	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
@@ -13,59 +16,96 @@ import (
 func viewCommand() *cobra.Command {
 	var run runFlag
 	var start recorded.Start
-	var options viewer.Options
-	cmd := &cobra.Command{Use: "view [PATH] --run N [-o FILE]", Short: "Play a run in the window, or write it as a GIF or a video", Args: cobra.MaximumNArgs(1)}
+	var film viewer.Film
+	cmd := &cobra.Command{
+		Use:   "view [PATH] --run N [-o FILE]",
+		Short: "Play a run in the window, or write it as a GIF or a video",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	flags := cmd.Flags()
 	flags.Var(&run, "run", "the run to show")
 	cmd.MarkFlagsOneRequired("run")
 	output := outputFlag(cmd, "write this `FILE`, with no display: .gif, or through ffmpeg .mp4, .mov, .mkv, .webm or .avi")
 	flags.Int64Var(&start.Step, "step", 0, "start at this step; the window then opens paused")
 	flags.Float64Var(&start.Speed, "speed", 1, "simulated seconds in each second")
-	fps := flags.Int("fps", 25, "with -o, frames a second")
-	flags.StringVar(&options.Camera, "camera", "", "with -o, one of the model's cameras, by `NAME`")
-	flags.IntVar(&options.Width, "width", viewer.DefaultWidth, "with -o, pixels across")
-	flags.IntVar(&options.Height, "height", viewer.DefaultHeight, "with -o, pixels down")
-	flags.BoolVar(&options.Quality, "quality", false, "with -o, add shadows and smoothing, which are slow")
+	movieFlags := filmFlags(&film)
+	flags.AddFlagSet(movieFlags)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		if err := checkViewFlags(cmd, start.Speed); err != nil {
+		if err := checkViewFlags(flags, movieFlags, start.Speed); err != nil {
 			return err
 		}
-		var path string
 		input, err := logPath(arguments)
 		if err == nil && flags.Changed("output") {
-			path, err = destination(*output, input)
+			film.Path, err = destination(*output, input)
 		}
 		if err != nil {
 			return err
 		}
+		start.Paused = flags.Changed("step")
 		return withLog([]string{input}, func(r *replay.Replayer) error {
 			cursor, err := r.Open(cmd.Context(), uint64(run))
 			if err != nil {
 				return err
 			}
 			defer cursor.Close()
-			if start.Paused = flags.Changed("step"); path == "" {
+			if film.Path == "" {
 				return recorded.Play(cmd.Context(), cursor, fmt.Sprintf("run %d of %s - %s", run, cursor.Run.Session, programName), start)
 			}
-			frames, err := recorded.WriteMovie(cmd.Context(), cursor, path, start, *fps, options)
-			if err == nil {
-				printf(cmd.OutOrStdout(), "wrote %s: %s\n", *output, count(frames, "frame"))
-			}
-			return err
+			return writeMovie(cmd, cursor, start, film, *output)
 		})
 	}
 	return cmd
 }
 
-func checkViewFlags(cmd *cobra.Command, speed float64) error {
+// filmFlags are those that mean nothing to the window.
+func filmFlags(film *viewer.Film) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	optionalNumber := func(target **float64) func(string) error {
+		return func(text string) error {
+			number, err := strconv.ParseFloat(text, 64)
+			*target = &number
+			return err
+		}
+	}
+	flags.IntVar(&film.FPS, "fps", recorded.DefaultFPS, "with -o, frames a second")
+	flags.StringVar(&film.Camera, "camera", "", "with -o, one of the model's cameras, by `NAME`")
+	flags.StringVar(&film.LookAt.Name, "lookat", "", "with -o, the `TARGET` to follow: a body, a site, or X,Y,Z")
+	flags.Func("distance", "with -o, the camera's distance in `METRES`", optionalNumber(&film.Distance))
+	flags.Func("azimuth", "with -o, its heading in `DEGREES`: 0 looks along +x, 90 along +y", optionalNumber(&film.Azimuth))
+	flags.Func("elevation", "with -o, its tilt in `DEGREES`: -90 looks down", optionalNumber(&film.Elevation))
+	flags.BoolVar(&film.Contacts, "contacts", false, "with -o, draw contact points and forces")
+	flags.IntVar(&film.Width, "width", viewer.DefaultWidth, "with -o, pixels across")
+	flags.IntVar(&film.Height, "height", viewer.DefaultHeight, "with -o, pixels down")
+	flags.BoolVar(&film.Quality, "quality", false, "with -o, add shadows and smoothing, which are slow")
+	return flags
+}
+
+func checkViewFlags(all, movieFlags *pflag.FlagSet, speed float64) (err error) {
 	const slowest, fastest = 1e-4, 1e4
 	if !(speed >= slowest && speed <= fastest) {
 		return fmt.Errorf("--speed must be from %g to %g, not %g", slowest, fastest, speed)
 	}
-	for _, name := range []string{"fps", "camera", "width", "height", "quality"} {
-		if cmd.Flags().Changed(name) && !cmd.Flags().Changed("output") {
-			return fmt.Errorf("--%s is for a movie; add -o FILE", name)
+	movieFlags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !all.Changed("output") {
+			err = fmt.Errorf("--%s is for a movie; add -o FILE", flag.Name)
 		}
+	})
+	return err
+}
+
+func writeMovie(cmd *cobra.Command, cursor *replay.Cursor, start recorded.Start, film viewer.Film, name string) error {
+	renderer := viewer.NewRenderer(nil)
+	defer renderer.Close()
+	meter := newMeter("frames")
+	film.Progress = meter.update
+	movie, err := recorded.WriteMovie(cmd.Context(), renderer, cursor, start, film)
+	meter.clear()
+	if err != nil {
+		return err
 	}
+	for _, warning := range movie.Warnings {
+		log.Print(printable("warning: " + warning))
+	}
+	printf(cmd.OutOrStdout(), "wrote %s: %s\n", name, count(movie.Frames, "frame"))
 	return nil
 }

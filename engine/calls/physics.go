@@ -55,7 +55,7 @@ func (c *Context) writeProgress(t *reply.Text, until []engine.Until) {
 var GetState = declare[getStateArguments](Tool{
 	Name: "mujoco_get_state", Effect: Reads,
 	Description: "Read the state. " +
-		"include takes the blocks qpos, qvel, ctrl, sensors, sensors_raw, bodies and contacts, and any signal: " +
+		"include takes the blocks qpos, qvel, ctrl, sensors (the default), sensors_raw, bodies and contacts, and any signal: " +
 		"time, qacc, qfrc_bias, mass_matrix, joint:NAME[.qvel], actuator:NAME.force, sensor:NAME[.raw], " +
 		"body|site|geom:NAME[.pos|.quat|.mat|.linvel|.angvel|.jacobian], body:NAME.com, load:BODY, wrench:BODY. " +
 		"[i] picks one number, as in site:tip.pos[2].",

@@ -21,7 +21,7 @@ var (
 
 // Rounding is the argument that sets a reply's precision.
 type Rounding struct {
-	Precision *int `json:"precision" min:"0" max:"17" doc:"Decimals. Default 5; 17 is exact."`
+	Precision *int `json:"precision" min:"0" max:"17" doc:"Decimals. Default 5."`
 }
 
 // Decimals is the precision that was asked for, or the default.
@@ -34,7 +34,7 @@ func (a Rounding) Decimals() int {
 
 // Showing is the arguments that choose what a state shows.
 type Showing struct {
-	Include []string `json:"include" most:"1000" doc:"Blocks and signals (see mujoco_get_state). Default: qpos, qvel, ctrl, sensors."`
+	Include []string `json:"include" most:"1000" doc:"See mujoco_get_state."`
 	Rounding
 }
 

@@ -23,7 +23,9 @@ type Client struct {
 	Session *sdk.ClientSession
 	// Progress counts the progress notifications received.
 	Progress atomic.Int64
-	t        testing.TB
+	// Calls counts the calls made.
+	Calls atomic.Int64
+	t     testing.TB
 }
 
 // Connect starts a client, which is closed when the test ends.
@@ -48,9 +50,11 @@ type Receipt struct {
 
 // Reply is a tool's result.
 type Reply struct {
-	Text    string
-	PNG     []byte
-	IsError bool
+	Text string
+	// Postscript is a second text, which the log does not keep.
+	Postscript string
+	PNG        []byte
+	IsError    bool
 	Receipt
 	t testing.TB
 }
@@ -60,13 +64,19 @@ func (c *Client) Try(ctx context.Context, tool string, arguments any, meta Args)
 	if !strings.HasPrefix(tool, "mujoco_") && !strings.Contains(tool, "isaac") {
 		tool = "mujoco_" + tool
 	}
+	c.Calls.Add(1)
 	result, err := c.Session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments, Meta: meta})
 	if err != nil {
 		return nil, err
 	}
 	reply := &Reply{Text: result.Content[0].(*sdk.TextContent).Text, IsError: result.IsError, t: c.t}
-	if len(result.Content) > 1 {
-		reply.PNG = result.Content[1].(*sdk.ImageContent).Data
+	for _, more := range result.Content[1:] {
+		switch more := more.(type) {
+		case *sdk.ImageContent:
+			reply.PNG = more.Data
+		case *sdk.TextContent:
+			reply.Postscript = more.Text
+		}
 	}
 	receipt, err := json.Marshal(result.Meta["mujoco-mcp/event"])
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -16,7 +17,8 @@ import (
 // A model reads the whole list in every conversation.
 func TestToolListIsSmall(t *testing.T) {
 	t.Parallel()
-	list, err := harness.NewHome(t).Start().Session.ListTools(t.Context(), nil)
+	isaac := isaactest.Start(t, isaactest.Options{Dialect: isaactest.Dialects[0]})
+	list, err := harness.NewHome(t).Start("--isaac="+isaac.Address).Session.ListTools(t.Context(), nil)
 	require.NoError(t, err)
 	require.Empty(t, list.NextCursor)
 	text, err := json.Marshal(list)
@@ -65,7 +67,7 @@ func TestAnnotationsAreTruthful(t *testing.T) {
 		case "execute_isaac_code":
 			assert.True(t, !hints.ReadOnlyHint && !hints.IdempotentHint && *hints.DestructiveHint, name)
 			continue
-		case "open_viewer", "close_viewer", "set_running":
+		case "open_viewer", "close_viewer", "set_running", "export", "annotate":
 			assert.False(t, hints.ReadOnlyHint, name)
 			continue
 		case "render":
@@ -109,6 +111,8 @@ func prepareCall(s *harness.Server, tool string) harness.Args {
 		"load_model": {"sample": "pendulum"}, "list_sessions": {}, "fork": {"run": run}, "diff": {"run_a": run, "run_b": run},
 		"set_state": with(harness.Args{"time": 0}), "get_wrench": with(harness.Args{"body_name": "box"}), "step_guarded": guard,
 		"acknowledge_stop": with(harness.Args{"reason": "test"}), "restore_snapshot": with(harness.Args{"snapshot": snapshot}),
+		"ik": with(harness.Args{"frame": "body:box", "pos": []int{0, 0, 1}}), "rerun": {"run": run},
+		"run_program":          with(harness.Args{"program": "def run(sim, params): sim.step()"}),
 		"configure_experiment": with(harness.Args{"config": harness.Args{"seed": 1}}),
 		"run_trials":           with(harness.Args{"seeds": []int{1}, "calls": []harness.Args{{"tool": "mujoco_step"}}}),
 	}

@@ -28,15 +28,18 @@ func (s *Scene) attach(fontPercent C.int, quality bool) {
 
 // Draw draws the current state into the current buffer.
 func (s *Scene) Draw(size image.Point) {
-	s.fitClipping()
-	C.mjv_updateScene(s.model, s.data, s.options, s.perturb, s.camera, C.mjCAT_ALL, s.geoms)
-	s.addBackdrop()
+	s.updateGeoms()
 	C.mjr_render(viewport(size), s.geoms, s.context)
 }
 
-// Photograph draws the current state offscreen, and returns its rows of RGB bytes from the top down.
-// quality adds shadows, reflections and multisampling.
-func (s *Scene) Photograph(size image.Point, quality bool) []byte {
+// updateGeoms lists what is to be drawn of the current state.
+func (s *Scene) updateGeoms() {
+	s.fitClipping()
+	C.mjv_updateScene(s.model, s.data, s.options, s.perturb, s.camera, C.mjCAT_ALL, s.geoms)
+	s.addBackdrop()
+}
+
+func (s *Scene) prepareOffscreen(size image.Point, quality bool) {
 	var samples C.int
 	if quality {
 		samples = qualitySamples
@@ -50,7 +53,11 @@ func (s *Scene) Photograph(size image.Point, quality bool) []byte {
 	}
 	C.mjr_resizeOffscreen(C.int(size.X), C.int(size.Y), s.context)
 	C.mjr_setBuffer(C.mjFB_OFFSCREEN, s.context)
-	s.Draw(size)
+}
+
+// renderOffscreen returns rows of RGB bytes from the top down.
+func (s *Scene) renderOffscreen(size image.Point) []byte {
+	C.mjr_render(viewport(size), s.geoms, s.context)
 	pixels := make([]byte, 3*size.X*size.Y)
 	C.mjr_readPixels((*C.uchar)(&pixels[0]), nil, viewport(size), s.context)
 	rows := slices.Collect(slices.Chunk(pixels, 3*size.X))

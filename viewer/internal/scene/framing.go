@@ -32,11 +32,11 @@ func (s *Scene) shapeBounds() Box {
 	var scenery []Box
 	var planes []int
 	for geom := range int(m.ngeom) {
-		switch group := min(max(at(m.geom_group, geom), 0), C.mjNGROUP-1); {
-		case s.options.geomgroup[group] == 0:
-		case at(m.geom_type, geom) == C.mjGEOM_PLANE:
+		switch {
+		case !s.inShownGroup(geom):
+		case s.isPlane(geom):
 			planes = append(planes, geom)
-		case at(m.body_weldid, int(at(m.geom_bodyid, geom))) == 0:
+		case !s.moves(s.bodyOf(geom)):
 			scenery = append(scenery, s.geomBounds(geom))
 		default:
 			subject = subject.Union(s.geomBounds(geom))
@@ -55,13 +55,20 @@ func (s *Scene) shapeBounds() Box {
 		}
 	}
 	for _, plane := range planes {
-		axes := row(s.data.geom_xmat, 9, plane)
-		normal := Vector{axes[2], axes[5], axes[8]}
-		if height := centre.plus(-1, Vector(row(s.data.geom_xpos, 3, plane))).dot(normal); math.Abs(height) < reach {
-			bounds = bounds.Union(around(centre.plus(-height, normal), 0))
+		if height := s.heightAbove(plane, centre); math.Abs(height) < reach {
+			bounds = bounds.Union(around(centre.plus(-height, s.normalOf(plane)), 0))
 		}
 	}
 	return bounds
+}
+
+func (s *Scene) normalOf(plane int) Vector {
+	axes := row(s.data.geom_xmat, 9, plane)
+	return Vector{axes[2], axes[5], axes[8]}
+}
+
+func (s *Scene) heightAbove(plane int, point Vector) float64 {
+	return point.plus(-1, Vector(row(s.data.geom_xpos, 3, plane))).dot(s.normalOf(plane))
 }
 
 func (s *Scene) geomBounds(geom int) Box {
@@ -78,9 +85,14 @@ func (s *Scene) geomBounds(geom int) Box {
 
 // Frame points the free camera so that bounds just fit a picture of the given size.
 func (s *Scene) Frame(bounds Box, size image.Point) {
+	C.mjv_defaultFreeCamera(s.model, s.camera)
+	s.fit(bounds, size)
+}
+
+// fit is Frame, from the direction in which the free camera looks now.
+func (s *Scene) fit(bounds Box, size image.Point) {
 	aspect := float64(size.X) / float64(size.Y)
 	camera := s.camera
-	C.mjv_defaultFreeCamera(s.model, camera)
 	var forward, up, right Vector
 	C.mjv_cameraFrame(nil, cReals(forward[:]), cReals(up[:]), cReals(right[:]), s.data, camera)
 	slope := math.Tan(float64(s.model.vis.global.fovy)*math.Pi/360) / framingMargin
@@ -92,14 +104,4 @@ func (s *Scene) Frame(bounds Box, size image.Point) {
 	}
 	copy(row(&camera.lookat[0], 3, 0), centre[:])
 	camera.distance = C.mjtNum(distance)
-}
-
-// fitClipping keeps what the free camera looks at between the clipping planes, however near or far it is.
-func (s *Scene) fitClipping() {
-	planes := &s.model.vis._map
-	planes.znear, planes.zfar = s.authored._map.znear, s.authored._map.zfar
-	if s.camera._type != C.mjCAMERA_FIXED {
-		extents := C.float(s.camera.distance / s.model.stat.extent)
-		planes.znear, planes.zfar = min(planes.znear, extents/10), max(planes.zfar, extents*3)
-	}
 }

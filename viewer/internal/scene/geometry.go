@@ -47,3 +47,21 @@ func (b Box) corners() (corners [8]Vector) {
 	}
 	return corners
 }
+
+func (b Box) overlaps(other Box) bool {
+	for axis := range 3 {
+		if b.Min[axis] > other.Max[axis] || other.Min[axis] > b.Max[axis] {
+			return false
+		}
+	}
+	return true
+}
+
+// distance is 0 for a point inside.
+func (b Box) distance(point Vector) float64 {
+	var nearest Vector
+	for axis := range 3 {
+		nearest[axis] = min(max(point[axis], b.Min[axis]), b.Max[axis])
+	}
+	return nearest.distance(point)
+}

@@ -71,6 +71,7 @@ func Open(mjb []byte) (*Scene, error) {
 	C.mjv_defaultFreeCamera(model, s.camera)
 	C.mjv_makeScene(model, s.geoms, C.int(model.ngeom+model.nsite+maxDecorations))
 	C.mj_fwdKinematics(model, s.data)
+	s.revealGeoms()
 	s.home = s.shapeBounds()
 	return s, nil
 }
