@@ -159,8 +159,8 @@ func (e *exporter) writeVideo(path string) error {
 	}
 	defer cursor.Close()
 	if cursor.Run.Steps == 0 {
-		return fmt.Errorf(`run %d has no steps to show. A reset or a new config starts a new run; mujoco_get_history with view "runs" lists the earlier ones`,
-			cursor.Run.Number)
+		return fmt.Errorf("run %d has no steps to show. A reset or a new config starts a new run, and a failed call adds no steps. "+
+			`mujoco_get_history with view "runs" lists the others`, cursor.Run.Number)
 	}
 	film := viewer.Film{Path: path, FPS: recorded.DefaultFPS, Options: e.View, Progress: e.call.Progress}
 	movie, err := recorded.WriteMovie(e.call.Context(), e.server.renderer, cursor, recorded.Start{Speed: cmp.Or(e.Speed, 1)}, film)

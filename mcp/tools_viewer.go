@@ -78,12 +78,23 @@ func (s *Server) renderPast(c *recorder.Call, a *renderArguments, t *reply.Text)
 		return nil, err
 	}
 	defer cursor.Close()
-	lastStep := cursor.Step()
-	t.Key("run").Int(int64(cursor.Run.Number)).Key("step").Int(lastStep)
-	if a.Frames <= 1 {
-		return s.renderState(c, a, t, cursor.Sim)
+	t.Key("run").Int(int64(cursor.Run.Number)).Key("step").Int(cursor.Step())
+	end := cursor.Event()
+	var picture *viewer.Picture
+	if a.Frames > 1 {
+		picture, err = s.renderSheet(c, a, t, cursor, firstStep)
+	} else {
+		picture, err = s.renderState(c, a, t, cursor.Sim)
 	}
-	stills, steps, err := recorded.Stills(c.Context(), cursor, firstStep, lastStep, a.Frames)
+	if err == nil && a.Seq == 0 && end.Failure { // as a failed trial's run does
+		picture.Warnings = append(picture.Warnings,
+			fmt.Sprintf("the run ends with a call that failed, whose steps are not part of it; to see them, give seq %d", end.Seq))
+	}
+	return picture, err
+}
+
+func (s *Server) renderSheet(c *recorder.Call, a *renderArguments, t *reply.Text, cursor *replay.Cursor, from int64) (*viewer.Picture, error) {
+	stills, steps, err := recorded.Stills(c.Context(), cursor, from, cursor.Step(), a.Frames)
 	if err != nil {
 		return nil, err
 	}

@@ -118,6 +118,7 @@ func (p *photographer) warnings() (warnings []string) {
 		seeThrough = "; " + remedy
 	}
 	wording := map[scene.Problem]string{
+		scene.NoShapes:    "the model has no geoms, so there is nothing to draw",
 		scene.Transparent: subject + " is not drawn, since its geoms are transparent: their rgba ends in 0",
 		scene.OutOfView:   subject + " is outside the camera's view; " + remedy,
 		scene.TooSmall:    subject + " is too small to see from this far; " + remedy,

@@ -102,6 +102,9 @@ func TestAHiddenSubjectIsShownOrExplained(t *testing.T) {
 		"camera blocked":  {bodies: redBall + crate, view: args{"camera": "c"}, warning: "behind geom crate; omit camera"},
 		"camera astray":   {bodies: redBall + `<camera name="c" pos="0 0 -1"/>`, view: args{"camera": "c"}, warning: "outside the camera's view"},
 		"far away":        {bodies: redBall, view: args{"distance": 1e4}, warning: "too small"},
+		"specks":          {bodies: `<replicate count="100" offset=".1 0 0"><body><freejoint/><geom size=".002"/></body></replicate>`, warning: "too small"},
+		"no geoms":        {bodies: `<body><freejoint/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></body>`, warning: "nothing to draw"},
+		"a robot's eye":   {bodies: `<body><freejoint/><geom size=".1"/><camera name="c" pos="0 0 -.2"/></body>`, view: args{"camera": "c"}},
 		"transparent":     {bodies: `<body><freejoint/><geom size=".1" rgba="1 0 0 0"/></body>`, warning: "transparent"},
 	} {
 		if c.xml != "" {
@@ -168,4 +171,10 @@ func TestAFailedCallIsShownAtItsLastGoodStep(t *testing.T) {
 	}
 	s.Fail("render", args{"seq": failed.Seq, "step": 5}, "steps 10 to 210")
 	s.Fail("render", args{"seq": failed.Seq, "run": failed.Run}, "either seq or run")
+
+	calls := []args{{"tool": "mujoco_run_program", "arguments": args{"program": "def run(sim, params):\n    sim.step(7)\n    1 / 0"}}}
+	batch := s.Call("run_trials", args{"session_id": "s", "trials": 1, "calls": calls})
+	seq := batch.Number("errors", 0, "seq")
+	require.Contains(t, s.Call("render", args{"run": batch.Rows()[0]["run"]}).Get("warnings", 0), fmt.Sprintf("give seq %g", seq))
+	require.Equal(t, 7.0, s.Call("render", args{"seq": seq}).Number("step"))
 }

@@ -55,6 +55,14 @@ func (s *Scene) eye() (position, forward Vector) {
 	return position, forward
 }
 
+// mount is the part that carries the camera.
+func (s *Scene) mount() int {
+	if s.camera._type != C.mjCAMERA_FIXED {
+		return world
+	}
+	return int(at(s.model.body_weldid, int(at(s.model.cam_bodyid, s.Camera()))))
+}
+
 // fitClipping keeps what the camera looks at between the clipping planes, however near or far it is.
 func (s *Scene) fitClipping() {
 	near, far := float64(s.camera.distance)/10, float64(s.camera.distance)*3
@@ -72,7 +80,7 @@ func (s *Scene) depthsInView() (nearest, farthest float64) {
 	const leastDepth = 1e-4
 	m := s.model
 	eye, forward := s.eye()
-	mount := int(at(m.body_weldid, int(at(m.cam_bodyid, s.Camera()))))
+	mount := s.mount()
 	nearest = math.Inf(1)
 	for geom := range int(m.ngeom) {
 		switch {

@@ -23,6 +23,7 @@ type Problem int
 // The problems.
 const (
 	NoProblem Problem = iota
+	NoShapes
 	Transparent
 	OutOfView
 	TooSmall
@@ -33,7 +34,9 @@ const (
 	// A subject is judged by nine points in each of at most sampledGeoms geoms, and is hidden if less than enoughSeen of them show.
 	sampledGeoms = 32
 	enoughSeen   = 0.2
-	leastPixels  = 3
+	// A geom is too small under leastPixels across. Many together make a shape, down to leastPixelsInCrowd.
+	leastPixels        = 3
+	leastPixelsInCrowd = 1.5
 	// mostSurfaces bounds how many a line of sight is followed through.
 	mostSurfaces = 32
 	opaqueAlpha  = 0.9
@@ -42,6 +45,9 @@ const (
 
 // sight follows lines from the camera to points of the subject. The scene's geoms must be up to date.
 func (s *Scene) sight(subject []int, size image.Point) Sight {
+	if s.model.ngeom+s.model.nflex+s.model.nskin+s.model.nsite == 0 {
+		return Sight{Problem: NoShapes}
+	}
 	if len(subject) == 0 {
 		return Sight{}
 	}
@@ -61,9 +67,11 @@ func (s *Scene) sight(subject []int, size image.Point) Sight {
 		}
 	}
 	switch {
+	case len(points) == 0 && s.mount() != world: // a robot's own eye is there to see other things
+		return Sight{}
 	case len(points) == 0:
 		return Sight{Problem: OutOfView}
-	case largest < leastPixels && len(subject) <= sampledGeoms: // many specks make a shape
+	case largest < leastPixelsInCrowd, largest < leastPixels && len(subject) <= sampledGeoms:
 		return Sight{Problem: TooSmall}
 	}
 	var blockers []int
