@@ -65,7 +65,8 @@ type Driver struct {
 	watch   *Watch
 	inner   Watch
 	outcome Outcome
-	// tape, if not nil, keeps each command that was applied.
+	// applied counts the commands so far, of which tape, if not nil, keeps some.
+	applied    int
 	tape       *tape
 	untilPause int
 }
@@ -73,11 +74,14 @@ type Driver struct {
 // ErrTooManySteps is in the error for a script that goes on past MaxSteps.
 var ErrTooManySteps = fmt.Errorf("the limit of %d steps in one call is reached", MaxSteps)
 
+// errStopped ends a script at Watch.StopAfter.
+var errStopped = errors.New("the script has taken the steps that were asked for")
+
 // Taken is the number of steps so far.
 func (d *Driver) Taken() int { return d.outcome.Taken }
 
-// KeepsCommands reports whether a command must stay unchanged after Do has returned.
-func (d *Driver) KeepsCommands() bool { return d.tape != nil }
+// KeepsCommands reports whether the next command must stay unchanged after Do has returned.
+func (d *Driver) KeepsCommands() bool { return d.tape != nil && d.applied >= d.tape.first }
 
 // Refusal is the error for a command that changed nothing, after which the script may go on.
 // Any other error from Do or Pause must end it.
@@ -87,18 +91,28 @@ func (r Refusal) Unwrap() error { return r.error }
 
 // Do applies a command that does not start a run.
 func (d *Driver) Do(command Command) (Outcome, error) {
-	d.inner.StopAfter = MaxSteps + 1 - d.outcome.Taken
+	if d.tape != nil && len(d.tape.commands) == d.tape.room {
+		return Outcome{}, errTapeFull
+	}
+	before := d.outcome.Taken
+	d.inner.StopAfter = cmp.Or(d.watch.StopAfter, MaxSteps+1) - before
 	outcome, err := command.apply(d.Sim, &d.inner)
 	if err != nil && outcome.Taken == 0 && !IsFailure(err) {
 		return outcome, Refusal{err}
 	}
-	if d.tape != nil {
+	if d.KeepsCommands() {
 		d.tape.commands = append(d.tape.commands, command)
 	}
 	d.count(command, outcome)
 	if err == nil && outcome.Midway != nil {
-		err = ErrTooManySteps
+		if d.outcome.Taken > MaxSteps {
+			return outcome, ErrTooManySteps
+		}
+		place := &scriptPlace{start: d.Sim.Savepoint(), next: d.applied, taken: before, inside: outcome.Midway}
+		d.outcome.Midway = &Midway{Taken: d.outcome.Taken, script: place}
+		return outcome, errStopped
 	}
+	d.applied++
 	d.untilPause -= outcome.Taken
 	if err == nil && d.untilPause <= 0 {
 		d.untilPause = d.watch.stepsBetweenPauses(d.Sim.Model)
@@ -152,66 +166,25 @@ func (c *Script) apply(s *Sim, watch *Watch) (Outcome, error) {
 		return Outcome{}, err
 	}
 	switch {
-	case watch.Resume != nil && watch.Resume.script == nil:
+	case watch.Resume == nil:
+		return c.drive(s, watch, nil)
+	case watch.Resume.script == nil:
 		return Outcome{}, errors.New("a program cannot go on from a checkpoint inside it")
-	case watch.Resume != nil:
-		return watch.Resume.script.play(s, watch)
-	case watch.StopAfter == 0:
-		return c.drive(s, watch, watch.Probe, nil)
 	}
-	// A script's memory cannot be saved, so to stop inside it and go on later, its commands are taped.
-	recorded := &tape{}
-	recorded.outcome, recorded.err = c.drive(s, watch, nil, recorded)
-	if recorded.err != nil && !IsFailure(recorded.err) {
-		return Outcome{}, recorded.err
-	}
-	s.load(s.current)
-	return (&scriptPlace{tape: recorded}).play(s, watch)
+	return c.resume(s, watch, *watch.Resume.script)
 }
 
-func (c *Script) drive(s *Sim, watch *Watch, probe *Probe, recorded *tape) (Outcome, error) {
+// drive runs the script from its start. recorded may be nil.
+func (c *Script) drive(s *Sim, watch *Watch, recorded *tape) (Outcome, error) {
 	d := &Driver{Sim: s, watch: watch, tape: recorded, untilPause: watch.stepsBetweenPauses(s.Model)}
-	d.inner = Watch{Probe: probe, PauseEvery: watch.PauseEvery, Pause: d.pauseAfter}
+	d.inner = Watch{Probe: watch.Probe, PauseEvery: watch.PauseEvery, Pause: d.pauseAfter}
 	err := c.Runner.Run(d)
+	if errors.Is(err, errStopped) {
+		return Outcome{Taken: d.outcome.Taken, Midway: d.outcome.Midway}, nil
+	}
 	d.outcome.Result = &d.Result
 	if failure, failed := errors.AsType[*ScriptFailure](err); failed {
 		failure.Result = &d.Result
 	}
 	return d.outcome, err
-}
-
-// tape is the commands that a script applied, and how it ended.
-type tape struct {
-	commands []Command
-	outcome  Outcome
-	err      error
-}
-
-// scriptPlace is a point on a tape: inside the command at next, after those before it took so many steps.
-type scriptPlace struct {
-	tape        *tape
-	next, taken int
-	inside      *Midway
-}
-
-// play goes on from the place, which it leaves as it is.
-func (p *scriptPlace) play(s *Sim, watch *Watch) (Outcome, error) {
-	place := *p
-	for ; place.next < len(place.tape.commands); place.next++ {
-		inner := Watch{Resume: place.inside, Probe: watch.Probe, StopAfter: cmp.Or(watch.StopAfter, MaxSteps+1) - place.taken}
-		if watch.Pause != nil {
-			inner.Pause = func(taken int, _ func() []byte) error { return watch.Pause(place.taken+taken, nil) }
-		}
-		outcome, err := place.tape.commands[place.next].apply(s, &inner)
-		taken := place.taken + outcome.Taken
-		if err != nil {
-			return Outcome{Taken: taken}, err
-		}
-		place.inside = outcome.Midway
-		if place.inside != nil && watch.StopAfter > 0 {
-			return Outcome{Taken: taken, Midway: &Midway{Taken: taken, script: &place}}, nil
-		}
-		place.taken = taken
-	}
-	return place.tape.outcome, place.tape.err
 }

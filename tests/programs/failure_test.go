@@ -125,3 +125,12 @@ func TestTheTraceOfAFailedProgramHasItsMarksAndItsLastTrip(t *testing.T) {
 		server.Call("step", object{"session_id": "a", "nsteps": 1000})
 	}
 }
+
+func TestAForkInsideAProgramRunsNoneOfItsCleanup(t *testing.T) {
+	t.Parallel()
+	_, server := start(t, "pendulum")
+	tidy := body(`try:`, `    sim.step(100, [1])`, `except BaseException:`, `    sim.set_state(time=7)`, `finally:`, `    sim.step(10)`)
+	ran := server.Call("run_program", program(tidy))
+	fork := server.Call("fork", object{"run": ran.Run, "step": 50})
+	require.Equal(t, 0.1, fork.Number("time"))
+}
