@@ -80,7 +80,9 @@ func cancellable(ctx context.Context) *engine.Watch {
 	return &engine.Watch{Pause: func(int, func() []byte) error { return context.Cause(ctx) }}
 }
 
-func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.Command, probe *engine.Probe, g goal) (engine.Outcome, error) {
+func (c *Cursor) execute(
+	ctx context.Context, e *eventlog.Event, command engine.Command, probe *engine.Probe, g goal,
+) (engine.Outcome, error) {
 	before, watch := c.Step(), cancellable(ctx)
 	watch.Resume, watch.Probe, watch.Rules = c.midway, probe, &c.Rules
 	if !e.IsError && (g.step < e.Step || g.inside && g.step == e.Step) {
@@ -98,7 +100,8 @@ func (c *Cursor) execute(ctx context.Context, e *eventlog.Event, command engine.
 		// The record is right if it is only the measuring that fails.
 		watch.Probe = nil
 		if _, unprobed := c.Sim.Apply(command, watch); unprobed == nil {
-			return outcome, fmt.Errorf("the signals cannot be measured between steps %d and %d (%w); ask for other signals, or other steps", before, e.Step, err)
+			return outcome, fmt.Errorf("the signals cannot be measured between steps %d and %d (%w); "+
+				"ask for other signals, or other steps", before, e.Step, err)
 		}
 	}
 	switch {

@@ -32,7 +32,8 @@ type Audit struct {
 func (a *Audit) Findings() []string {
 	lines := []string{"arguments, configs, checkpoints, trips and replies agree with each other; replay checks the physics"}
 	if a.BackwardCount > 0 {
-		lines = append(lines, fmt.Sprintf("time runs backward at %s, first at event %d: the clock was set back, or the times were changed",
+		lines = append(lines, fmt.Sprintf("time runs backward at %s, first at event %d: "+
+			"the clock was set back, or the times were changed",
 			wording.Count(a.BackwardCount, "event"), a.Backward[0]))
 	}
 	return append(lines, a.UncheckedStarts.Findings()...)
@@ -127,7 +128,9 @@ func (a *auditJob) note(err error) error {
 }
 
 // deal gives all the events of a run to one queue, in order, and checks the others itself.
-func (a *auditJob) deal(ctx context.Context, events iter.Seq2[*eventlog.Event, error], runs []*eventlog.Run, queues []chan *eventlog.Event) error {
+func (a *auditJob) deal(
+	ctx context.Context, events iter.Seq2[*eventlog.Event, error], runs []*eventlog.Run, queues []chan *eventlog.Event,
+) error {
 	defer func() {
 		for _, queue := range queues {
 			close(queue)
@@ -150,7 +153,9 @@ func (a *auditJob) deal(ctx context.Context, events iter.Seq2[*eventlog.Event, e
 			}
 			continue
 		}
-		index, _ := slices.BinarySearchFunc(runs, e.Run, func(run *eventlog.Run, number uint64) int { return cmp.Compare(run.Number, number) })
+		index, _ := slices.BinarySearchFunc(runs, e.Run, func(run *eventlog.Run, number uint64) int {
+			return cmp.Compare(run.Number, number)
+		})
 		select {
 		case queues[index%len(queues)] <- e:
 		case <-ctx.Done():

@@ -42,7 +42,8 @@ func (r *Replayer) beginAudit(first *eventlog.Event) (*runAudit, error) {
 	a.rules, _ = rulesOf(first) // checkFirst has read both
 	a.recorder, _ = r.build(first.Build)
 	if first.Start.Origin != nil || first.Tool == calls.Restore.Name {
-		if saved, _ := readCheckpoint(r.Log, first, point{first, first.Checkpoints[0]}); saved != nil { // any error comes again below
+		saved, _ := readCheckpoint(r.Log, first, point{first, first.Checkpoints[0]}) // any error comes again below
+		if saved != nil {
 			a.latch = saved.Latch
 		}
 	} else if first.Start.Steps != 0 {
@@ -172,7 +173,8 @@ func (a *runAudit) followProgram(e *eventlog.Event) error {
 		switch mark.Kind {
 		case content.TripMark:
 			if a.latch != nil || e.Guard == nil || !(mark.LimitN < mark.ForceN && mark.ForceN <= e.Guard.PeakN) {
-				return altered(e, "its trip at step %d, with %v N and a limit of %v N, does not fit its peak or the latch", step, mark.ForceN, mark.LimitN)
+				return altered(e, "its trip at step %d, with %v N and a limit of %v N, does not fit its peak or the latch",
+					step, mark.ForceN, mark.LimitN)
 			}
 			a.latch, tripped = &engine.Latch{Body: mark.Label, LimitN: mark.LimitN, ForceN: mark.ForceN}, true
 		case content.AcknowledgeMark:
@@ -223,5 +225,6 @@ func sameLatch(followed, saved *engine.Latch) bool {
 	if followed == nil || saved == nil {
 		return followed == saved
 	}
-	return followed.Body == saved.Body && followed.LimitN == saved.LimitN && (followed.ForceN == saved.ForceN || math.IsNaN(followed.ForceN))
+	sameForce := followed.ForceN == saved.ForceN || math.IsNaN(followed.ForceN)
+	return followed.Body == saved.Body && followed.LimitN == saved.LimitN && sameForce
 }

@@ -36,7 +36,8 @@ func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 	isMove := first.Tool == movedInEvent
 	switch origin := start.Origin; {
 	case start.Rules != build.Rules && !isRerun(first), start.Rules > build.Rules, isMove && start.Rules != 0:
-		return nil, altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d", start.Rules, build.Rules)
+		return nil, altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d",
+			start.Rules, build.Rules)
 	case (origin != nil) != (isMove || first.Tool == calls.ForkName), origin != nil && (origin.Store != "") != isMove:
 		return nil, altered(first, "its origin is not one that its call can have")
 	case (first.Trial != nil) != (start.Batch != 0 && build.Rules != 0), start.Batch >= first.Seq:
@@ -105,7 +106,8 @@ func checkConfig(first *eventlog.Event, recorded, given engine.Config, notGiven 
 	}
 	for _, change := range engine.ConfigChanges(recorded, given) {
 		if !reply.Equal(change.A, change.B) {
-			return altered(first, "its config has %s: %s, and %s %s", args.Clip(change.Key), shown(change.A), whatGives, shown(change.B))
+			return altered(first, "its config has %s: %s, and %s %s",
+				args.Clip(change.Key), shown(change.A), whatGives, shown(change.B))
 		}
 	}
 	return altered(first, "its config is not the one that %s", whatGives)
@@ -151,7 +153,8 @@ func (r *Replayer) checkLoad(first *eventlog.Event, sources *content.Sources, co
 		return altered(first, "its arguments name another model or session")
 	case load.XMLString != "" && content.Sum(input.Text) != sources.Files[0].Hash:
 		return altered(first, "its model is not the xml_string of its arguments")
-	case recipe.Actuators != input.Actuators || recipe.FloatingBase != input.FloatingBase || !slices.Equal(recipe.Attachments, places):
+	case recipe.Actuators != input.Actuators || recipe.FloatingBase != input.FloatingBase,
+		!slices.Equal(recipe.Attachments, places):
 		return altered(first, "its model was not built as its arguments say")
 	}
 	return checkConfig(first, config, engine.Config{}, nil, "a load gives")
@@ -225,7 +228,8 @@ func (r *Replayer) checkOrigin(first, parent *eventlog.Event, afterEvent bool, c
 	if parent == nil && e == nil && origin.Seq < first.Seq {
 		return nil
 	}
-	if parent == nil || e == nil || e.Run != origin.Run || e.Seq >= first.Seq || origin.Step > e.Step || afterEvent && origin.Step != e.Step {
+	isInRun := parent != nil && e != nil && e.Run == origin.Run && e.Seq < first.Seq
+	if !isInRun || origin.Step > e.Step || afterEvent && origin.Step != e.Step {
 		return altered(first, "its origin, event %d, is not at step %d of run %d", origin.Seq, origin.Step, origin.Run)
 	}
 	if first.Start.Model != parent.Start.Model && !isRerun(first) || first.Start.Steps != parent.Start.Steps+origin.Step {
@@ -248,7 +252,8 @@ func checkSnapshot(first, e *eventlog.Event, snapshot *engine.Snapshot) error {
 	} else if err != nil {
 		return altered(e, "its snapshot was changed: %v", err)
 	}
-	if snapshot.StateHash != e.State.String() || snapshot.ModelSHA256 != start.Model.String() || snapshot.ConfigSHA256 != start.ConfigHash.String() {
+	isOfRun := snapshot.ModelSHA256 == start.Model.String() && snapshot.ConfigSHA256 == start.ConfigHash.String()
+	if !isOfRun || snapshot.StateHash != e.State.String() {
 		return altered(e, "its snapshot is not of its state, model and config")
 	}
 	return nil

@@ -74,7 +74,8 @@ func (r *Replayer) buildFrom(first, e *eventlog.Event) (*Build, error) {
 // buildOf returns the build that recorded a run's event.
 func buildOf(log *eventlog.Log, of *eventlog.Event) (*Build, error) {
 	// Each event that names an engine has a checkpoint.
-	for e, err := range log.Events(eventlog.EventQuery{Run: of.Run, WithCheckpoint: true, Range: eventlog.Range{To: of.Seq, NewestFirst: true}}) {
+	backward := eventlog.Range{To: of.Seq, NewestFirst: true}
+	for e, err := range log.Events(eventlog.EventQuery{Run: of.Run, WithCheckpoint: true, Range: backward}) {
 		if err != nil {
 			return nil, err
 		}

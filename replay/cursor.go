@@ -123,7 +123,8 @@ func (p point) goal() goal {
 	return afterEvent(p.event.Seq)
 }
 
-// readCheckpoint checks a checkpoint of the run that first starts against its event. It may return one with engine.ErrOtherComponents.
+// readCheckpoint checks a checkpoint of the run that first starts against its event.
+// It may return one with engine.ErrOtherComponents.
 func readCheckpoint(log *eventlog.Log, first *eventlog.Event, p point) (*engine.Checkpoint, error) {
 	data, err := log.Blob(p.Blob)
 	var saved *engine.Checkpoint

@@ -83,7 +83,8 @@ func (c *Cursor) differs(e *eventlog.Event, d *engine.Difference) error {
 	if d == nil {
 		return c.diverged(e, fmt.Sprintf("the state hash is %s where the record has %s", c.Sim.Hash().Short(), e.State.Short()))
 	}
-	found := &Divergence{Field: d.Field, LastGood: c.lastGood(e), Problem: fmt.Sprintf("%s is %v where the record has %v", d.Field, d.B, d.A)}
+	found := &Divergence{Field: d.Field, LastGood: c.lastGood(e)}
+	found.Problem = fmt.Sprintf("%s is %v where the record has %v", d.Field, d.B, d.A)
 	if sum := d.A + d.B; !math.IsNaN(sum) && !math.IsInf(sum, 0) { // JSON has no other numbers
 		found.Recorded, found.Replayed = &d.A, &d.B
 	}
@@ -142,7 +143,7 @@ func programDifference(recorded, replayed *eventlog.ProgramResult) string {
 	case !slices.Equal(recorded.Marks, replayed.Marks):
 		return fmt.Sprintf("the marks are %s where the record has %s", excerpt(replayed.Marks), excerpt(recorded.Marks))
 	case !slices.Equal(recorded.Guarded, replayed.Guarded):
-		return fmt.Sprintf("the guarded bodies are %s where the record has %s", excerpt(replayed.Guarded), excerpt(recorded.Guarded))
+		return fmt.Sprintf("it guards %s where the record has %s", excerpt(replayed.Guarded), excerpt(recorded.Guarded))
 	case !slices.Equal(recorded.Moved, replayed.Moved):
 		return fmt.Sprintf("it places %s where the record has %s", excerpt(replayed.Moved), excerpt(recorded.Moved))
 	}

@@ -24,7 +24,8 @@ func checkDrawn(first *eventlog.Event) error {
 		// A config leaves out what is zero or empty.
 		isLeftOut := found == nil && (drawn.Value.Kind() != '0' || reply.Equal(drawn.Value, []byte("0.0")))
 		if !agrees && !isLeftOut {
-			return altered(first, "it says that it drew %s for %s, and its config has %s", shown(drawn.Value), args.Clip(drawn.Place), excerpt(found))
+			return altered(first, "it says that it drew %s for %s, and its config has %s",
+				shown(drawn.Value), args.Clip(drawn.Place), excerpt(found))
 		}
 	}
 	return nil

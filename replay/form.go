@@ -18,7 +18,9 @@ import (
 const WindowClient = "viewer"
 
 var (
-	startingTools = []string{calls.LoadName, calls.ForkName, movedInEvent, calls.Reset.Name, calls.Configure.Name, calls.Restore.Name}
+	startingTools = []string{
+		calls.LoadName, calls.ForkName, movedInEvent, calls.Reset.Name, calls.Configure.Name, calls.Restore.Name,
+	}
 	// silentTools answer no one, and neither do windowTools when it is the window that calls them.
 	silentTools = []string{checkpointEvent, engineChangeEvent, viewerClosedEvent, movedInEvent, calls.Playback.Name}
 	windowTools = []string{calls.SetRunning.Name, calls.SetState.Name, calls.Reset.Name}
@@ -57,7 +59,8 @@ func checkForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments
 }
 
 func isDoubled(e *eventlog.Event) bool {
-	return e.Reply != "" && !e.ReplyBlob.IsZero() || hasText(e) && !e.ReplyHash.IsZero() || e.Arguments != "" && !e.ArgumentsBlob.IsZero()
+	twoReplies := e.Reply != "" && !e.ReplyBlob.IsZero() || hasText(e) && !e.ReplyHash.IsZero()
+	return twoReplies || e.Arguments != "" && !e.ArgumentsBlob.IsZero()
 }
 
 func isSilent(e *eventlog.Event, call calls.Arguments) bool {
@@ -133,7 +136,8 @@ func checkRulesAdvance(runs []*eventlog.Run) error {
 	newest := &eventlog.Run{}
 	for _, run := range runs {
 		if run.Rules < newest.Rules && run.Batch == 0 {
-			return &eventlog.Damage{Seq: run.Number, Problem: fmt.Sprintf("it claims older rules than run %d, before it", newest.Number)}
+			problem := fmt.Sprintf("it claims older rules than run %d, before it", newest.Number)
+			return &eventlog.Damage{Seq: run.Number, Problem: problem}
 		}
 		if _, unknown := engine.RulesOf(run.Rules); unknown == nil && run.Rules > newest.Rules {
 			newest = run

@@ -47,7 +47,9 @@ type Provenance struct {
 }
 
 // NewProvenance describes a session, without a seal. origin is nil unless its run is a fork.
-func NewProvenance(session string, files ModelFiles, config *engine.Config, origin *eventlog.Origin, build *Build) (*Provenance, error) {
+func NewProvenance(
+	session string, files ModelFiles, config *engine.Config, origin *eventlog.Origin, build *Build,
+) (*Provenance, error) {
 	sources, err := files.Sources()
 	if err != nil {
 		return nil, err

@@ -55,7 +55,9 @@ func (rc *replyChecker) prepare(e *eventlog.Event, call calls.Arguments) (*engin
 }
 
 // check follows the whole of an event. resumed says that its command went on from a checkpoint inside it.
-func (rc *replyChecker) check(ctx context.Context, e *eventlog.Event, call calls.Arguments, outcome engine.Outcome, resumed bool) error {
+func (rc *replyChecker) check(
+	ctx context.Context, e *eventlog.Event, call calls.Arguments, outcome engine.Outcome, resumed bool,
+) error {
 	switch {
 	case e.IsError || !hasReply(e):
 		return nil
@@ -170,7 +172,8 @@ func DivergenceOf(e *eventlog.Event, m *reply.Mismatch) *Divergence {
 }
 
 // FailureAdvice ends the reply of a session's call that failed in the physics or in its program.
-const FailureAdvice = "\nThe session is as it was before this call. To see what happened, give its seq to mujoco_get_trace or mujoco_render"
+const FailureAdvice = "\nThe session is as it was before this call. " +
+	"To see what happened, give its seq to mujoco_get_trace or mujoco_render"
 
 // ErrorText is an error as a reply gives it.
 func ErrorText(err error) string {
@@ -199,5 +202,6 @@ func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
 	if same {
 		return nil
 	}
-	return rc.note(rc.cursor.diverged(e, fmt.Sprintf("it fails with %q where the record has %q", excerpt(cause), excerpt(recorded))))
+	problem := fmt.Sprintf("it fails with %q where the record has %q", excerpt(cause), excerpt(recorded))
+	return rc.note(rc.cursor.diverged(e, problem))
 }

@@ -83,7 +83,9 @@ func (r *Replayer) StartOf(ctx context.Context, run uint64) (*Start, error) {
 	return start, err
 }
 
-func (r *Replayer) placements(ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *engine.Keyframe) ([]engine.Placement, error) {
+func (r *Replayer) placements(
+	ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *engine.Keyframe,
+) ([]engine.Placement, error) {
 	if !config.SetsPoses() {
 		return config.Placements(), nil
 	}

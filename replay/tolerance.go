@@ -30,14 +30,16 @@ var (
 	// occasional are the members that only some replies have. No later release can have added one of them.
 	occasional = []string{
 		"qpos", "qvel", "ctrl", "sensors", "sensors_raw", "bodies", "contacts", "signals", "latched",
-		"steps_taken", "stopped_by", "guard", "guard.trip", "guard.trips", "wrench", "trace", "realised", "realised.drawn", "realised.set",
+		"steps_taken", "stopped_by", "guard", "guard.trip", "guard.trips", "wrench", "trace",
+		"realised", "realised.drawn", "realised.set",
 		"config", "outcome", "metrics", "marks", "marks_omitted", "printed", "printed_omitted", "angle_error",
 		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
 		"outcomes", "changed", "incomplete", "annotations",
 	}
 	// keyedByName are the objects whose members are named by the model or the user.
 	keyedByName = []string{
-		"sensors", "sensors_raw", "bodies", "signals", "metrics", "ctrl", "parts", "parameters", "omitted", "counts", "outcomes", "rows",
+		"sensors", "sensors_raw", "bodies", "signals", "metrics", "ctrl", "parts", "parameters",
+		"omitted", "counts", "outcomes", "rows",
 		"realised.joint_offsets", "realised.drawn", "realised.set",
 	}
 )

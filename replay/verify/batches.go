@@ -38,3 +38,8 @@ func checkBatches(ctx context.Context, r *replay.Replayer, withPhysics bool, not
 	}
 	return nil
 }
+
+func isPrunedSince(log *eventlog.Log, e *eventlog.Event) (bool, error) {
+	seq, err := eventlog.First(log.Seqs(eventlog.EventQuery{Tool: eventlog.PruneTool, Range: eventlog.Range{From: e.Seq}}))
+	return seq != nil, err
+}

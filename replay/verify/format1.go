@@ -32,12 +32,12 @@ func (tb *table) writeFormat1(ctx context.Context, simulator study.Simulator) (s
 		counts[eventlog.StatusError]--
 		counts[trial.Status]++
 	}
-	pruning, err := eventlog.First(tb.Log.Seqs(eventlog.EventQuery{Tool: eventlog.PruneTool, Range: eventlog.Range{From: tb.first.Seq}}))
+	pruned, err := isPrunedSince(tb.Log, tb.first)
 	if err != nil {
 		return "", err
 	}
 	t := reply.New(0).Raw("{").Key("batch").Int(int64(batch.Number)).Key("trials").Int(int64(len(trials)))
-	if pruning == nil || len(batch.Trials) == len(trials) {
+	if !pruned || len(batch.Trials) == len(trials) {
 		t.Key("counts").Value(counts)
 	}
 	t.Key("columns").Value(slices.Concat([]string{"run", "status", "steps", "peak_force_N"}, tb.query.Included()))

@@ -95,8 +95,7 @@ func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, inten
 	if err := calls.DecodeRecorded(intent.Tool, text, p.rerun); err != nil || first.Start.Origin != nil {
 		return err
 	}
-	pruning, err := eventlog.First(r.Log.Seqs(eventlog.EventQuery{Tool: eventlog.PruneTool, Range: eventlog.Range{From: intent.Seq}}))
-	if pruning != nil || err != nil {
+	if pruned, err := isPrunedSince(r.Log, intent); pruned || err != nil {
 		return err
 	}
 	rerun, err := plan.NewRerun(ctx, r, p.rerun, text, intent.Seq)
@@ -135,7 +134,8 @@ func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error 
 		return err
 	}
 	if drawn := engine.FormatDrawn(setup.Drawn); first.Trial != nil && !reply.Equal([]byte(first.Trial.Drawn), []byte(drawn)) {
-		return contradiction(first, "it says that it drew %s, and its batch draws %s", args.Clip(first.Trial.Drawn), args.Clip(drawn))
+		return contradiction(first, "it says that it drew %s, and its batch draws %s",
+			args.Clip(first.Trial.Drawn), args.Clip(drawn))
 	}
 	return nil
 }
