@@ -28,7 +28,7 @@ type process struct {
 
 func (b *bench) command(program string, arguments ...string) *exec.Cmd {
 	cmd := exec.Command(program, arguments...)
-	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+b.dir, "XDG_CONFIG_HOME="+b.dir)
+	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+b.dir, "XDG_CONFIG_HOME="+b.dir, "OPENBLAS_NUM_THREADS=1")
 	return cmd
 }
 

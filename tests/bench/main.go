@@ -26,6 +26,7 @@ var sections = []section{
 	{"study", "Studies", (*bench).studies},
 	{"experiments", "Studies of programs", (*bench).experiments},
 	{"slow", "A slow disk", (*bench).slowDisk},
+	{"programs", "Programs", (*bench).programs},
 	{"start", "Starting, loading and memory", (*bench).starting},
 	{"tools", "Every tool", (*bench).everyTool},
 	{"scale", "Large logs", (*bench).scale},

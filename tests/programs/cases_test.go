@@ -2,6 +2,7 @@ package programs
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,14 +12,12 @@ import (
 
 func TestEachCaseAgreesWithCPythonAndSurvivesAKillAReplayAndAFork(t *testing.T) {
 	t.Parallel()
-	for _, c := range readCases(t) {
+	for _, c := range readCases(t, "cases.json") {
 		t.Run(c.Program, func(t *testing.T) {
 			t.Parallel()
 			expected, home := c.underCPython(t), harness.NewHome(t)
 			server := home.Start()
-			server.Call("load_model", object{"session_id": "a", "file_path": c.modelPath(t)})
-			server.Call("configure_experiment", object{"session_id": "a", "config": c.Config})
-			actual := server.Call("run_program", program(c.source()))
+			actual := c.inServer(t, server)
 			requireSameResult(t, expected, actual)
 
 			server.Kill()
@@ -35,6 +34,29 @@ func TestEachCaseAgreesWithCPythonAndSurvivesAKillAReplayAndAFork(t *testing.T) 
 			require.EqualValues(t, expected.StepsTaken+3, home.Replays())
 		})
 	}
+}
+
+// These programs were written knowing only "Python with numpy". Those on the samples are quick enough for every run.
+func TestProgramsWrittenWithoutSightOfTheSubsetAgreeWithCPython(t *testing.T) {
+	t.Parallel()
+	for _, c := range readCases(t, "unseen.json") {
+		if isSample := strings.HasPrefix(c.Model, "sample:"); !harness.Scale(isSample, true) {
+			continue
+		}
+		t.Run(c.Program, func(t *testing.T) {
+			t.Parallel()
+			expected, home := c.underCPython(t), harness.NewHome(t)
+			requireSameResult(t, expected, c.inServer(t, home.Start()))
+			require.EqualValues(t, expected.StepsTaken, home.Replays())
+		})
+	}
+}
+
+// inServer runs the case in a new session "a".
+func (c programCase) inServer(t *testing.T, server *harness.Server) *harness.Reply {
+	server.Call("load_model", object{"session_id": "a", "file_path": c.modelPath(t)})
+	server.Call("configure_experiment", object{"session_id": "a", "config": c.Config})
+	return server.Call("run_program", program(c.source()))
 }
 
 func requireSameResult(t *testing.T, expected result, actual *harness.Reply) {

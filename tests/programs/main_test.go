@@ -25,8 +25,8 @@ type programCase struct {
 	Config         json.RawMessage
 }
 
-func readCases(t *testing.T) (cases []programCase) {
-	require.NoError(t, json.Unmarshal(testkit.Must(os.ReadFile("testdata/cases.json")), &cases))
+func readCases(t *testing.T, list string) (cases []programCase) {
+	require.NoError(t, json.Unmarshal(testkit.Must(os.ReadFile("testdata/"+list)), &cases))
 	return cases
 }
 

@@ -156,15 +156,19 @@ func printObjects(t *thread, args []value) value {
 		return text
 	}
 	separator, end, objects := option("sep", args[0], " "), option("end", args[1], "\n"), args[4:]
-	if args[2].Given() {
-		panic(t.Refusef("print's file argument is not supported; leave it out"))
+	write := t.Print
+	if file := args[2]; file.Given() {
+		write = func(text string) { t.CallMethod(file, "write", t.Str(text)) }
 	}
 	for i, v := range objects {
 		if i > 0 {
-			t.Print(separator)
+			write(separator)
 		}
-		t.Print(t.Display(v))
+		write(t.Display(v))
 	}
-	t.Print(end)
+	write(end)
+	if args[2].Given() && flag(t, args[3]) {
+		t.CallMethod(args[2], "flush")
+	}
 	return none
 }

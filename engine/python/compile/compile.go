@@ -98,6 +98,9 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 			panic(caught)
 		}
 	}()
+	if library == nil {
+		env.expandWildcards(tree)
+	}
 	rebound := map[string]bool{}
 	if library != nil {
 		for name := range library.Native() {

@@ -72,17 +72,17 @@ func (c *compiler) checkMember(at syntax.Node, library *object.Library, name str
 	}
 }
 
-func (c *compiler) findLibrary(at syntax.Node, name string) *object.Library {
-	if library := c.env.Libraries[name]; library != nil {
+func (env *Environment) findLibrary(at syntax.Node, name string) *object.Library {
+	if library := env.Libraries[name]; library != nil {
 		return library
 	}
 	top, rest, _ := strings.Cut(name, ".")
-	instead, ok := c.env.MissingModules[top]
-	if parent := c.env.Libraries[top]; parent != nil {
+	instead, ok := env.MissingModules[top]
+	if parent := env.Libraries[top]; parent != nil {
 		instead, ok = parent.Instead[rest]
 	}
 	if !ok {
-		instead = "programs can import " + strings.Join(slices.Sorted(maps.Keys(c.env.Libraries)), ", ")
+		instead = "programs can import " + strings.Join(slices.Sorted(maps.Keys(env.Libraries)), ", ")
 	}
 	panic(unsupported(at, "the module %s is not supported; %s", name, instead))
 }
@@ -94,7 +94,7 @@ func (c *compiler) importModules(n *syntax.Import) stmt {
 			steps[i] = nothing
 			continue
 		}
-		c.findLibrary(alias, alias.Name)
+		c.env.findLibrary(alias, alias.Name)
 		name, assign := boundModule(alias), c.storeName(boundName(alias))
 		steps[i] = func(f *frame) signal {
 			assign(f, f.T.Import(name))
@@ -114,7 +114,7 @@ func (c *compiler) importNames(n *syntax.ImportFrom) stmt {
 			steps[i] = nothing
 			continue
 		}
-		library := c.findLibrary(n, n.Module)
+		library := c.env.findLibrary(n, n.Module)
 		c.checkMember(alias, library, alias.Name)
 		name, assign, place := c.intern(alias.Name), c.storeName(boundName(alias)), placeOf(alias)
 		steps[i] = func(f *frame) signal {

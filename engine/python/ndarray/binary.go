@@ -63,15 +63,19 @@ var (
 	Minimum = &Binary{"minimum", cheap, [3]binaryLoop{both, lesserInt, onFloats(minimum)}}
 )
 
+// Hypot is the length of the vector (x, y).
+var Hypot = ofReals("hypot", costly, portable.Hypot)
+
+func ofReals(name string, cost int, f func(x, y float64) float64) *Binary {
+	return &Binary{name, cost, [3]binaryLoop{narrowBools, onFloats(f), onFloats(f)}}
+}
+
 // Binaries returns every function of two operands.
 func Binaries() []*Binary {
-	ofReals := func(name string, cost int, f func(x, y float64) float64) *Binary {
-		return &Binary{name, cost, [3]binaryLoop{narrowBools, onFloats(f), onFloats(f)}}
-	}
 	return []*Binary{
 		Add, Subtract, Multiply, Divide, FloorDivide, Remainder, Power, And, Or, Xor, LeftShift, RightShift,
 		Less, LessEqual, Equal, NotEqual, Greater, GreaterEqual, Maximum, Minimum,
-		ofReals("arctan2", costly, portable.Atan2), ofReals("hypot", costly, portable.Hypot),
+		ofReals("arctan2", costly, portable.Atan2), Hypot,
 		ofReals("copysign", cheap, math.Copysign), ofReals("heaviside", cheap, heaviside),
 		ofReals("logaddexp", 2*costly, logAddExp), ofReals("nextafter", cheap, math.Nextafter),
 		uniform("float_power", costly, onFloats(portable.Pow)),

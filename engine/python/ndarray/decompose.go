@@ -118,6 +118,28 @@ func Eigh(h Host, a *Array, upper bool) (values, vectors *Array) {
 	return values, vectors
 }
 
+// Eigenvalues returns the real and the imaginary parts of a square matrix's eigenvalues, by the steps of LAPACK's dgeev.
+func Eigenvalues(h Host, a *Array) (re, im *Array) {
+	n := a.Shape[0]
+	re, im, a = New(h, Float, n), New(h, Float, n), workCopy(h, a, 48)
+	if n == 0 {
+		return re, im
+	}
+	exponent := a.normalize(h, "Array must not contain infs or NaNs")
+	scratch := New(h, Float, 3*n).cells
+	low, high := lapack.Dgebal(options.PermuteScale, n, a.cells, n, scratch[:n])
+	lapack.Dgehd2(n, low, high, a.cells, n, scratch[n:2*n-1], scratch[2*n:])
+	for i := range n { // balancing may have left eigenvalues on the diagonal, outside low to high
+		re.cells[i] = a.cells[i*n+i]
+	}
+	if lapack.Dlahqr(false, false, n, low, high, a.cells, n, re.cells[:high+1], im.cells[:high+1], 0, 0, nil, 1) > 0 {
+		panic(h.Errorf(LinAlgError, "Eigenvalues did not converge"))
+	}
+	re.scale(exponent)
+	im.scale(exponent)
+	return re, im
+}
+
 // Digest hashes samples of every decomposition that gonum does. Its last bits vary with the architecture and with
 // how it was compiled, so this belongs in the fingerprint of an engine that runs programs. It takes about 0.1 ms.
 func Digest() [sha256.Size]byte {

@@ -117,6 +117,7 @@ func init() {
 	defineAttributes()
 	defineMethods()
 	defineReductionMethods()
+	defineComplex()
 }
 
 func defineAttributes() {

@@ -162,6 +162,8 @@ func build(t *thread, v value, dtype ndarray.DType, depth int) *ndarray.Array {
 		return a
 	case a != nil:
 		return a.As(h, dtype)
+	case v.Type() == complexScalarType:
+		panic(refuseComplex(t, "this function"))
 	case !object.IsArrayLike(v):
 		panic(t.Refusef("an array of %s objects is not supported; give numpy numbers, in lists, tuples or arrays",
 			v.TypeName()))

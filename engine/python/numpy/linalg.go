@@ -8,9 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
 
-const noComplex = "its results are complex; use np.linalg.eigh or eigvalsh for a symmetric matrix, or np.linalg.svd"
-
-var linalgInstead = map[string]string{"eig": noComplex, "eigvals": noComplex}
+var linalgInstead = map[string]string{"eig": "use np.linalg.eigvals, or np.linalg.eigh for a symmetric matrix"}
 
 // A decomposition takes one matrix.
 type decomposition func(h ndarray.Host, matrix *ndarray.Array) []*ndarray.Array
@@ -41,6 +39,13 @@ func linalgMembers() map[string]value {
 		}),
 		object.NewBuiltin("_eigh(a, upper)", func(t *thread, args []value) value {
 			return eachMatrix(t, toSquare(t, args[0]), pair(ndarray.Eigh, t.Truth(args[1])))
+		}),
+		object.NewBuiltin("eigvals(a)", func(t *thread, args []value) value {
+			parts := decomposeStack(host(t), toSquare(t, args[0]), func(h ndarray.Host, a *ndarray.Array) []*ndarray.Array {
+				re, im := ndarray.Eigenvalues(h, a)
+				return []*ndarray.Array{re, im}
+			})
+			return newComplex(t, wrap(parts[0]), wrap(parts[1]))
 		}),
 		object.NewBuiltin("_square(a)", func(t *thread, args []value) value { return wrap(toSquare(t, args[0])) }),
 	)

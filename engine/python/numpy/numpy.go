@@ -1,4 +1,4 @@
-// Package numpy is the numpy module of the Python subset, with numpy.linalg, numpy.random and numpy.typing.
+// Package numpy is the numpy module of the Python subset, with its common submodules.
 //
 // It gives numpy 2's answers, to rounding, for arrays of float64, int64 and bool, and refuses the rest. What a
 // controller calls at every step is written in Go, on package ndarray. The rest is in source/, in the subset itself.
@@ -38,7 +38,14 @@ func source(folder string) string {
 // Libraries returns numpy and its submodules.
 func Libraries() []*object.Library {
 	return []*object.Library{
-		{Name: "numpy", Members: members, Source: source("numpy"), Incomplete: true, Instead: instead()},
+		{
+			Name: "numpy", Members: members, Source: source("numpy"), Incomplete: true, Instead: instead(),
+			AlsoInWildcard: "exceptions fft linalg polynomial random testing typing divmod frexp gcd lcm ldexp modf",
+		},
+		{Name: "numpy.fft", Members: complexFunctions, Source: source("fft"), Incomplete: true},
+		{Name: "numpy.testing", Source: source("testing"), Incomplete: true},
+		{Name: "numpy.polynomial", Instead: polynomialInstead},
+		{Name: "numpy.polynomial.polynomial", Source: source("polynomial"), Incomplete: true, Instead: polynomialInstead},
 		{Name: "numpy.linalg", Members: linalgMembers, Source: source("linalg"), Incomplete: true, Instead: linalgInstead},
 		{Name: "numpy.random", Members: randomMembers, Source: source("random"), Incomplete: true, Instead: randomInstead},
 		{Name: "numpy.exceptions", Members: func() map[string]value {
@@ -54,11 +61,14 @@ func Libraries() []*object.Library {
 	}
 }
 
+var polynomialInstead = map[string]string{"Polynomial": "use np.poly1d, or numpy.polynomial.polynomial's functions"}
+
 func members() map[string]value {
 	all := object.Functions(slices.Concat(
 		creationFunctions(), shapeFunctions(), reductionFunctions(), mathFunctions(), printFunctions())...)
 	maps.Copy(all, ufuncs())
 	maps.Copy(all, typeMembers())
+	maps.Copy(all, complexFunctions())
 	maps.Copy(all, map[string]value{
 		"pi": object.Float(math.Pi), "e": object.Float(math.E), "inf": object.Float(math.Inf(1)),
 		"nan": object.Float(math.NaN()), "newaxis": object.None,
@@ -79,19 +89,15 @@ func members() map[string]value {
 func instead() map[string]string {
 	advice := map[string]string{}
 	for names, text := range map[string]string{
-		"float16 float32 half single longdouble":                       "use float, which is np.float64",
-		"int8 int16 int32 intc short uint uint8 uint16 uint32 uint64":  "use int, which is np.int64",
-		"complex64 complex128 cdouble angle conj conjugate imag roots": "keep real and imaginary parts in two arrays",
-		"fft":                      "project on np.cos and np.sin of the frequencies that you need",
-		"matrix asmatrix mat bmat": "use np.array, np.block and the @ operator",
-		"polynomial poly1d":        "use np.polyfit, np.polyval and np.polyder",
-		"ma":                       "use a bool array as a mask",
-		"testing":                  "write assert np.allclose(a, b)",
-		"trapz":                    "write np.trapezoid",
-		"float float_ Inf NaN int": "write float, int, np.inf or np.nan",
-		"seterr":                   "test results with np.isfinite; warnings are never raised",
-		"partition argpartition":   "use np.sort or np.argsort",
-		"mgrid ogrid":              "use np.meshgrid with indexing='ij'",
+		"float16 float32 half single longdouble":                      "use float, which is np.float64",
+		"int8 int16 int32 intc short uint uint8 uint16 uint32 uint64": "use int, which is np.int64",
+		"complex64 complex128 cdouble conj conjugate":                 "keep real and imaginary parts in two arrays",
+		"matrix asmatrix mat bmat":                                    "use np.array, np.block and the @ operator",
+		"ma":                                                          "use a bool array as a mask",
+		"trapz":                                                       "write np.trapezoid",
+		"float float_ Inf NaN int":                                    "write float, int, np.inf or np.nan",
+		"seterr":                                                      "test results with np.isfinite; warnings are never raised",
+		"mgrid ogrid":                                                 "use np.meshgrid with indexing='ij'",
 		"load loadtxt genfromtxt save savez savetxt fromfile": "a program has no files; pass data in params, " +
 			"and report with sim.metric",
 	} {

@@ -37,6 +37,9 @@ func applyUnary(t *thread, f *ndarray.Unary, v value) value {
 	if s, ok := asScalar(v); ok {
 		return scalarValue(f.Scalar(host(t), s))
 	}
+	if z, isComplex := v.Object().(complexValue); isComplex && f == ndarray.Absolute {
+		return magnitude(t, z)
+	}
 	return result(f.Apply(host(t), toArray(t, v)))
 }
 

@@ -25,6 +25,9 @@ type Library struct {
 	Incomplete bool
 	// Instead says what to write in place of names that the library lacks.
 	Instead map[string]string
+	// AlsoInWildcard has what import * binds besides the library's names: submodules, and those of the names that
+	// it lacks which would replace a builtin or another library's function.
+	AlsoInWildcard string
 
 	once    sync.Once
 	members map[string]Value

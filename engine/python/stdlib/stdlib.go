@@ -48,17 +48,32 @@ func Libraries() []*object.Library {
 			"load":  "a program has no files: pass the data in params",
 			"loads": "pass the data in params, or write it as a Python literal",
 		}),
+		library("logging", loggingMembers, map[string]string{"FileHandler": "a program has no files: use StreamHandler"}),
 		library("math", mathMembers, map[string]string{
 			"gamma":  "for whole numbers, write math.factorial(n - 1)",
 			"lgamma": "for whole numbers, sum math.log(k) for k in range(1, n)",
 		}),
 		library("numbers", nil, nil),
 		library("operator", operatorMembers, nil),
+		library("pprint", nil, nil),
 		library("random", randomMembers, map[string]string{"SystemRandom": "write random.Random(seed)"}),
 		library("statistics", statisticsMembers, nil),
+		library("string", nil, nil),
+		library("sys", nil, map[string]string{"argv": "pass settings in params", "path": "a program is one file"}),
+		library("textwrap", nil, nil),
 		library("types", nil, map[string]string{"MappingProxyType": "use a dict"}),
 		library("typing", typingMembers, nil),
+		library("warnings", nil, nil),
 	}
+}
+
+func loggingMembers() map[string]value {
+	return object.Functions(object.NewBuiltin("_handled_exception()", func(t *thread, _ []value) value {
+		if t.Handling == nil {
+			return object.None
+		}
+		return t.Handling.Self
+	}))
 }
 
 func library(name string, members func() map[string]value, instead map[string]string) *object.Library {

@@ -29,17 +29,20 @@ func stopOf(t *testing.T, source string) *python.Error {
 
 func TestWhatIsLackingIsRefusedWithAdvice(t *testing.T) {
 	for source, want := range map[string]string{
-		"import random\nrandom.random()":                                   "call random.seed",
-		"import random\nrandom.Random().gauss()":                           "call random.seed",
-		"import random\nrandom.seed(1); random.seed(); random.choice('a')": "call random.seed",
-		"import random\nrandom.Random(1).getrandbits(64)":                  "at most 63 bits",
-		"import math\nmath.factorial(21)":                                  "use a float",
-		"import math\nmath.comb(10**18, 10**9)":                            "use a float",
-		"import math\nmath.gamma(2)":                                       "math.factorial",
-		"import json\njson.loads('1')":                                     "pass the data in params",
-		"import copy\ncopy.copy(x for x in [])":                            "make a new one",
-		"import statistics\nstatistics.mean([2**60])":                      "convert it with float()",
-		"import collections.abc as c\nclass A(c.Mapping): ...":             "with no base",
+		"import random\nrandom.random()":                                        "call random.seed",
+		"import random\nrandom.Random().gauss()":                                "call random.seed",
+		"import random\nrandom.seed(1); random.seed(); random.choice('a')":      "call random.seed",
+		"import random\nrandom.Random(1).getrandbits(64)":                       "at most 63 bits",
+		"import math\nmath.factorial(21)":                                       "use a float",
+		"import math\nmath.comb(10**18, 10**9)":                                 "use a float",
+		"import logging as l\nl.basicConfig(format='%(asctime)s'); l.error('')": "log sim.time",
+		"from numpy import *\ndivmod(1, 2)":                                     "numpy.divmod is not supported",
+		"x = 1\nfrom math import *":                                             "imports at the top",
+		"import math\nmath.gamma(2)":                                            "math.factorial",
+		"import json\njson.loads('1')":                                          "pass the data in params",
+		"import copy\ncopy.copy(x for x in [])":                                 "make a new one",
+		"import statistics\nstatistics.mean([2**60])":                           "convert it with float()",
+		"import collections.abc as c\nclass A(c.Mapping): ...":                  "with no base",
 	} {
 		stop := stopOf(t, source)
 		assert.Equal(t, object.Refused, stop.Cause, source)
@@ -71,6 +74,20 @@ func TestLoopsAndAllocationsInsideModulesMeetTheLimits(t *testing.T) {
 		stop := stopOf(t, imports+source)
 		assert.Equal(t, limit, stop.Limit, "%s: %v", source, stop)
 	}
+}
+
+func TestStandardErrorIsPrintedToo(t *testing.T) {
+	printed, err := pytest.Run(`import logging, warnings
+logging.getLogger("arm").warning("slow")
+for _ in range(2):
+    warnings.warn("old", FutureWarning)
+try:
+    1 / 0
+except ArithmeticError:
+    logging.exception("at %d", 3)
+`)
+	require.NoError(t, err)
+	assert.Equal(t, "slow\nFutureWarning: old\nERROR:root:at 3\nZeroDivisionError: division by zero\n", printed)
 }
 
 func TestRunsShareNothing(t *testing.T) {

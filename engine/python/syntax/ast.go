@@ -4,7 +4,7 @@
 // Parse accepts only what CPython's compile() accepts, but for the errors that need scopes (global, nonlocal, and
 // := inside a comprehension or a class), which are the compiler's to find. It refuses, with the place and what to
 // write instead, the Python that programs cannot use: async, bytes, complex numbers, integers past 64 bits,
-// except*, type parameters, and star and relative imports.
+// except*, type parameters, and relative imports.
 package syntax
 
 import "fmt"

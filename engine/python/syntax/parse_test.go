@@ -169,7 +169,6 @@ func TestWhatIsOutsideTheSubsetOrPastALimitIsRefusedQuickly(t *testing.T) {
 		"a = b'c'":                            "line 1, column 5: bytes",
 		"a = 2j":                              "complex numbers",
 		"a = 9223372036854775808":             "past 64 bits",
-		"from a import *":                     "list the names",
 		"from . import a":                     "relative imports",
 		"def f[T](a): pass":                   "type parameters",
 		"type A = int":                        "write Name = ...",

@@ -175,7 +175,11 @@ func (p *parser) importFrom(n *node) Stmt {
 		from.Module = p.dottedName(module)
 	}
 	if n.last().kind == "wildcard_import" {
-		refuse(p.at(n.last()), "import * is not supported: list the names, or write import %s", from.Module)
+		if isFutureImport(from) {
+			reject(p.at(n.last()), "future feature * is not defined")
+		}
+		from.Names = []*Alias{{Pos: p.at(n.last()), Name: "*"}}
+		return from
 	}
 	from.Names = p.aliases(n.children[3:])
 	for _, alias := range from.Names {

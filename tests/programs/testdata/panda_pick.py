@@ -1,6 +1,5 @@
 """Visits the parts of a tray with sim.ik, nearest first, and shows each goal with the mocap target."""
 import math
-import re
 from itertools import permutations, product
 from string import ascii_uppercase
 from typing import Literal, TypedDict
@@ -29,7 +28,7 @@ def quat_mul(a, b):
 
 
 def slot_position(slot: str):
-    row, column = re.fullmatch(r"([A-Z])(\d+)", slot.strip().upper()).groups()
+    row, column = slot[0].upper(), slot[1:]
     return np.array([0.40 + 0.08 * ascii_uppercase.index(row), 0.1 * (int(column) - 2), 0.25])
 
 
@@ -39,10 +38,8 @@ def move(sim, pos, quat, speed: Literal["fast", "slow"] = "fast"):
         raise Unreachable(pos, solution.error)
     steps = {"fast": 300, "slow": 150}[speed]
     sim.step(steps, solution.ctrl, ramp=True, mocap={"target": {"pos": pos, "quat": quat}})
-    for _ in range(40):
-        sim.step(5)
-        if np.linalg.norm(sim.read(f"{TOOL}.linvel")) < 0.02:
-            break
+    sim.step(150)
+    assert np.linalg.norm(sim.read(f"{TOOL}.linvel")) < 0.05, "still moving"
     return math.dist(sim.read(TOOL + ".pos"), pos)
 
 

@@ -35,7 +35,20 @@ def size(a: _Data, axis: int | None = None) -> int:
 
 
 def real(val: _Data) -> _Data:
+    if _is_complex(val):
+        return val.real
     return val if isscalar(val) and not isinstance(val, str) else asarray(val)
+
+
+def imag(val: _Data) -> _Data:
+    if _is_complex(val) or type(val) in (int, float):
+        return val.imag
+    return zeros_like(val)[()]
+
+
+def angle(z: _Data, deg: bool = False) -> _Data:
+    radians = arctan2(imag(z), real(z))
+    return radians * (180 / pi) if deg else radians
 
 
 def isscalar(element: object) -> bool:

@@ -20,8 +20,7 @@ def polysub(a1: _Data, a2: _Data) -> ndarray:
 
 
 def polymul(a1: _Data, a2: _Data) -> ndarray:
-    a1, a2 = [p[argmax(p != 0):] if p.any() else zeros(1, p.dtype) for p in atleast_1d(a1, a2)]
-    return convolve(a1, a2)
+    return convolve(*map(_trimmed, atleast_1d(a1, a2)))
 
 
 def polyder(p: _Data, m: int = 1) -> ndarray:
@@ -60,3 +59,54 @@ def polyfit(x: _Data, y: _Data, deg: int, rcond: float | None = None, *, w: _Dat
         powers, y = (powers.T * w).T, (y.T * w).T
     scale = sqrt((powers * powers).sum(axis=0))
     return (lstsq(powers / scale, y, len(x) * finfo.eps if rcond is None else rcond)[0].T / scale).T
+
+
+def roots(p: _Data) -> object:
+    from numpy.linalg import eigvals
+    p = atleast_1d(p)
+    if p.ndim != 1:
+        raise ValueError("Input must be a rank-1 array.")
+    used = flatnonzero(p)
+    if len(used) < 2:
+        return zeros(len(p) - 1 - used[0] if len(used) else 0)
+    companion = eye(used[-1] - used[0], k=-1)
+    companion[0] = -p[used[0] + 1:used[-1] + 1] / p[used[0]]
+    found, at_zero = eigvals(companion), zeros(len(p) - 1 - used[-1])
+    re, im = append(found.real, at_zero), append(found.imag, at_zero)
+    return _complex(re, im) if im.any() else re
+
+
+class poly1d:
+    """A polynomial that can be called, differentiated and integrated."""
+
+    def __init__(self, c_or_r: _Data) -> None:
+        c = atleast_1d(c_or_r.coeffs if isinstance(c_or_r, poly1d) else c_or_r)
+        if c.ndim > 1:
+            raise ValueError("Polynomial must be 1d only.")
+        self.coeffs = self.coef = self.coefficients = self.c = _trimmed(c)
+        self.order = self.o = len(self.c) - 1
+
+    def __call__(self, val: _Data) -> _Data:
+        return polyval(self.c, val)
+
+    def deriv(self, m: int = 1) -> object:
+        return poly1d(polyder(self.c, m))
+
+    def integ(self, m: int = 1) -> object:
+        return poly1d(polyint(self.c, m))
+
+    @property
+    def roots(self) -> object:
+        return roots(self.c)
+
+    r = roots
+
+    def _lacking(self, *operands: object) -> None:
+        _refuse("np.poly1d supports only calling, deriv, integ and roots; work on its coeffs")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __pow__ = _lacking
+    __neg__ = __pos__ = __eq__ = __ne__ = __len__ = __iter__ = __getitem__ = __setitem__ = __repr__ = _lacking
+
+
+def _trimmed(p: ndarray) -> ndarray:
+    return p[argmax(p != 0):] if p.any() else zeros(1, p.dtype)
