@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -110,7 +109,13 @@ func inOrder[V any](items map[string]V, visit func(name string, item V) error) e
 		}
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(items)) {
+	// A program names its actuators at every step, so a few names are sorted without an allocation.
+	names := make([]string, 0, 16)
+	for name := range items {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		if err := visit(name, items[name]); err != nil {
 			return err
 		}

@@ -48,6 +48,9 @@ func (s *Sim) pick(signal *Signal, steps int64, channel []float64) []float64 {
 }
 
 func (s *Sim) sample(channel mujoco.Channel) ([]float64, error) {
+	if values, ready := s.mj.Ready(channel, &s.scratch.reading); ready {
+		return values, nil
+	}
 	s.scratch.reading.Clear()
 	s.addChannel(&s.scratch.reading, channel)
 	return s.mj.Sample(&s.scratch.reading)

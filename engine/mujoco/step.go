@@ -72,6 +72,27 @@ func (s *Sim) Sample(instrument *Instrument) ([]float64, error) {
 	return instrument.rows, s.failure(status)
 }
 
+// Ready gives what Sample would, without a call into C, if the channel is part of an array that is up to date.
+func (s *Sim) Ready(channel Channel, instrument *Instrument) (values []float64, ready bool) {
+	d := s.c.data
+	if Stage(s.c.freshness) < channel.Needs || C.mjtSize(d.ntree_awake) < s.c.model.ntree {
+		return nil, false
+	}
+	var array *C.mjtNum
+	switch channel.Kind {
+	case Qpos:
+		array = d.qpos
+	case Qvel:
+		array = d.qvel
+	case SensorData:
+		array = d.sensordata
+	default:
+		return nil, false
+	}
+	instrument.rows = append(instrument.rows[:0], reals(array, channel.ID+channel.Width)[channel.ID:]...)
+	return instrument.rows, true
+}
+
 // ApplyWrench sets the force and the torque at a body's centre of mass, in world axes.
 func (s *Sim) ApplyWrench(body int, wrench [6]float64) {
 	copy(row(s.c.data.xfrc_applied, 6, body), wrench[:])

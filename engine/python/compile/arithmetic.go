@@ -51,7 +51,7 @@ func (c *compiler) arithmetic(at syntax.Node, op object.Op, left, right operand,
 			if a.IsFloat() && b.IsFloat() && n.op <= object.Mul {
 				return floats(n.op, a.Float(), b.Float())
 			}
-			return n.apply(f, a, n.right.get(f))
+			return n.applyOver(f, a, n.right.get(f), n.left.spent(f, a))
 		}
 	}
 	return func(f *frame) value {
@@ -60,14 +60,16 @@ func (c *compiler) arithmetic(at syntax.Node, op object.Op, left, right operand,
 			a = n.left.eval(f)
 		}
 		if !a.IsFloat() {
-			return n.apply(f, a, n.right.after(f, a))
+			spent := n.left.spent(f, a)
+			b := n.right.after(f, a)
+			return n.applyOver(f, a, b, spent.Or(n.right.spent(f, b)))
 		}
 		x := a.Float()
 		b := n.right.eval(f)
 		if b.IsFloat() && n.op <= object.Mul {
 			return floats(n.op, x, b.Float())
 		}
-		return n.apply(f, object.Float(x), b)
+		return n.applyOver(f, object.Float(x), b, n.right.spent(f, b))
 	}
 }
 
@@ -84,7 +86,18 @@ func floats(op object.Op, x, y float64) value {
 	return object.Float(x)
 }
 
-func (o *operation) apply(f *frame, a, b value) value {
+// spent returns v, which the operand has just given, if it is an array that only the next operator will see.
+func (o *operand) spent(f *frame, v value) value {
+	if o.isOperation && f.T.NewResult && !v.IsScalar() {
+		return v
+	}
+	return value{}
+}
+
+func (o *operation) apply(f *frame, a, b value) value { return o.applyOver(f, a, b, value{}) }
+
+// applyOver may put its result in spent, which saves an allocation at each operator of a formula but the first.
+func (o *operation) applyOver(f *frame, a, b, spent value) value {
 	if a.IsInt() && b.IsInt() {
 		if result, ok := smallInts(o.op, a.Int(), b.Int()); ok {
 			return object.Int(result)
@@ -96,7 +109,13 @@ func (o *operation) apply(f *frame, a, b value) value {
 	if o.inPlace {
 		return f.T.InPlace(o.op, a, b)
 	}
-	return f.T.Binary(o.op, a, b)
+	result := object.ArrayBinary(f.T, o.op, a, b, spent)
+	isNew := !result.IsAbsent()
+	if !isNew {
+		result = f.T.Binary(o.op, a, b)
+	}
+	f.T.NewResult = isNew
+	return result
 }
 
 // smallInts does the integer arithmetic that can neither overflow nor raise.

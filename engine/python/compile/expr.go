@@ -95,6 +95,8 @@ type operand struct {
 	eval     expr
 	// calls says that evaluating it may run any amount of code, during which other operands must stay measurable.
 	calls bool
+	// isOperation says that its value comes straight from a binary operator.
+	isOperation bool
 }
 
 func (c *compiler) operand(e syntax.Expr) operand {
@@ -103,6 +105,8 @@ func (c *compiler) operand(e syntax.Expr) operand {
 	o.calls = c.weight > before+1
 	if _, hoisted := c.hoisted[e]; !hoisted && c.memos == nil {
 		o.slot, o.constant = c.localSlot(e), c.fold(e)
+		_, o.isOperation = e.(*syntax.BinOp)
+		o.isOperation = o.isOperation && o.constant.IsAbsent()
 	}
 	return o
 }

@@ -115,6 +115,10 @@ func allocate(size int) *Array {
 		block := new(inline[[20]Cell])
 		block.cells = block.room[:size]
 		return &block.Array
+	case size <= 44:
+		block := new(inline[[44]Cell])
+		block.cells = block.room[:size]
+		return &block.Array
 	}
 	return &Array{cells: make([]Cell, size)}
 }

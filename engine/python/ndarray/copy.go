@@ -21,6 +21,15 @@ func copyCells(to, from lane, shape []int) {
 		for i := range shape[0] {
 			to.cells[to.at+i*toStride] = from.cells[from.at+i*fromStride]
 		}
+	case 2:
+		toStride, fromStride := to.strides[1], from.strides[1]
+		for row := range shape[0] {
+			i, j := to.at+row*to.strides[0], from.at+row*from.strides[0]
+			for range shape[1] {
+				to.cells[i] = from.cells[j]
+				i, j = i+toStride, j+fromStride
+			}
+		}
 	default:
 		for i := range shape[0] {
 			copyCells(

@@ -83,7 +83,10 @@ func (b *Binary) Scalars(h Host, x, y Scalar) Scalar {
 }
 
 // Apply returns a new array.
-func (b *Binary) Apply(h Host, x, y Operand) *Array {
+func (b *Binary) Apply(h Host, x, y Operand) *Array { return b.ApplyOver(h, x, y, nil) }
+
+// ApplyOver is Apply, but may put the result in spent: nil, or an operand that was never seen by anything else.
+func (b *Binary) ApplyOver(h Host, x, y Operand, spent *Array) *Array {
 	l := b.loopFor(h, x, y)
 	shape := x.shape()
 	if len(shape) == 0 {
@@ -94,7 +97,10 @@ func (b *Binary) Apply(h Host, x, y Operand) *Array {
 	if len(shape) > 1 && max(x.Array.order(), y.Array.order()) == columnMajor {
 		return b.Apply(h, x.transposed(h, shape), y.transposed(h, shape)).T(h)
 	}
-	result := New(h, l.out, shape...)
+	result := spent
+	if !spent.canHold(l.out, shape) {
+		result = New(h, l.out, shape...)
+	}
 	b.run(h, l, result, x, y)
 	return result
 }
@@ -110,7 +116,7 @@ func (o Operand) transposed(h Host, shape []int) Operand {
 func (b *Binary) InPlace(h Host, a *Array, y Operand) {
 	l := b.loopFor(h, Of(a), y)
 	direct := y.Array == nil || (slices.Equal(a.Shape, y.Array.Shape) && !sameBuffer(a, y.Array))
-	if direct && a.packed && !a.readOnly && l.out == a.DType {
+	if direct && (a.packed || a.NDim() == 1) && !a.readOnly && l.out == a.DType {
 		b.run(h, l, a, Of(a), y)
 		return
 	}
@@ -133,35 +139,11 @@ func (a *Array) Receive(h Host, name string, result *Array) {
 	a.Assign(h, Of(result))
 }
 
-// run fills result, which is packed.
-func (b *Binary) run(h Host, l *binaryLoop, result *Array, x, y Operand) {
-	h.Work(b.cost * result.size)
-	var xRoom, yRoom [1]Cell
-	xs, i, xStep := x.walk(h, l.in, result.Shape, xRoom[:])
-	ys, j, yStep := y.walk(h, l.in, result.Shape, yRoom[:])
-	out, apply := result.cells[result.offset:result.offset+result.size], l.apply
-	for k := range out {
-		out[k] = apply(xs[i], ys[j])
-		i, j = i+xStep, j+yStep
-	}
-}
-
-// walk gives the operand's elements, cast and broadcast, as cells[at], cells[at+step] and so on. A scalar goes in room.
-func (o Operand) walk(h Host, dtype DType, shape []int, room []Cell) (cells []Cell, at, step int) {
-	switch a := o.Array; {
-	case a == nil:
-		room[0] = o.Scalar.As(dtype)
-		return room, 0, 0
-	case len(shape) == 1 && a.DType == dtype && slices.Equal(a.Shape, shape):
-		return a.cells, a.offset, a.strides[0]
-	}
-	return spread(h, o, dtype, shape), 0, 1
-}
-
 // Clip limits x to the range from low to high. NaN in any of the three gives NaN.
 func Clip(h Host, x, low, high Operand) Operand {
 	if x.Array == nil && low.Array == nil && high.Array == nil {
 		return Operand{Scalar: Minimum.Scalars(h, high.Scalar, Maximum.Scalars(h, low.Scalar, x.Scalar))}
 	}
-	return Of(Minimum.Apply(h, high, Of(Maximum.Apply(h, low, x))))
+	raised := Maximum.Apply(h, low, x)
+	return Of(Minimum.ApplyOver(h, high, Of(raised), raised))
 }

@@ -18,7 +18,35 @@ var unaryOperators = [...]*ndarray.Unary{
 	object.Neg: ndarray.Negative, object.Pos: ndarray.Positive, object.Invert: ndarray.Invert, object.Abs: ndarray.Absolute,
 }
 
-func init() { object.NumpyBinary, object.NumpyUnary = scalarBinary, applyOperator }
+func init() {
+	object.NumpyBinary, object.NumpyUnary, object.ArrayBinary = scalarBinary, applyOperator, arrayBinary
+}
+
+// workPerOperator is what an operator on arrays costs besides its elements.
+const workPerOperator = 6
+
+func arrayBinary(t *thread, op object.Op, a, b, spent value) value {
+	x, xIsPlain := plainOperand(a)
+	y, yIsPlain := plainOperand(b)
+	if !xIsPlain || !yIsPlain || x.Array == nil && y.Array == nil {
+		return value{}
+	}
+	t.Work(workPerOperator)
+	if op == object.MatMul {
+		return operate(t, op, x, y)
+	}
+	return result(binaryOperators[op].ApplyOver(host(t), x, y, asArray(spent)))
+}
+
+// plainOperand takes an array or a number, but no instance of a class, which may have operators of its own.
+func plainOperand(v value) (operand ndarray.Operand, ok bool) {
+	if v.IsScalar() {
+		operand.Scalar, ok = asScalar(v)
+		return operand, ok
+	}
+	operand.Array = asArray(v)
+	return operand, operand.Array != nil
+}
 
 // isNumeric reports whether numpy takes v as numbers.
 func isNumeric(v value) bool {

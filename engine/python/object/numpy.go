@@ -8,6 +8,10 @@ var (
 	NumpyUnary  func(t *Thread, op Op, a Value) Value
 )
 
+// ArrayBinary is a short cut for an operator between an array and an array or a number. For other operands it gives an
+// absent value. Its result is new, or else it is spent, which is absent or an operand that nothing else can reach.
+var ArrayBinary = func(*Thread, Op, Value, Value, Value) Value { return Value{} }
+
 func (t *Thread) numpyBinary(op Op, a, b Value) Value {
 	if a.IsFloating() || b.IsFloating() || op == Div {
 		x, _ := a.Number()

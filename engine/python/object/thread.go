@@ -45,6 +45,9 @@ type Thread struct {
 	// Libraries are the modules that can be imported, by dotted name.
 	Libraries map[string]*Library
 
+	// NewResult says whether the latest operator on objects was an ArrayBinary, whose result nothing else can reach yet.
+	NewResult bool
+
 	// UnorderedReads counts the comprehensions that have read a set in an order that may not be CPython's.
 	UnorderedReads int
 

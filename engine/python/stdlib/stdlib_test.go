@@ -36,7 +36,7 @@ func TestWhatIsLackingIsRefusedWithAdvice(t *testing.T) {
 		"import math\nmath.factorial(21)":                                       "use a float",
 		"import math\nmath.comb(10**18, 10**9)":                                 "use a float",
 		"import logging as l\nl.basicConfig(format='%(asctime)s'); l.error('')": "log sim.time",
-		"from numpy import *\ndivmod(1, 2)":                                     "numpy.divmod is not supported",
+		"from numpy import *\nfrexp(1)":                                         "numpy.frexp is not supported",
 		"x = 1\nfrom math import *":                                             "imports at the top",
 		"import math\nmath.gamma(2)":                                            "math.factorial",
 		"import json\njson.loads('1')":                                          "pass the data in params",

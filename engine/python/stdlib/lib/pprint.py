@@ -51,8 +51,7 @@ def pformat(object: object, indent: int = 1, width: int = 80, depth: None = None
         entries, closing, column = _entries(value, sort_dicts), _closing(value), column + indent
         items = [label + lay_out(item, column + len(label), after + len(closing) if i == len(entries) else 1)
                  for i, (label, item) in enumerate(entries, 1)]
-        padding = "" if not entries and type(value) is not dict else " " * (indent - 1)
-        return line[0] + padding + (",\n" + " " * column).join(items) + closing
+        return line[0] + " " * (indent - 1) + (",\n" + " " * column).join(items) + closing
 
     return lay_out(object, 0, 0)
 
