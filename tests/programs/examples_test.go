@@ -9,11 +9,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 )
 
-// armBesideAWall has the names that the tool's example uses. The wall stands at about 0.9 rad.
+// armBesideAWall has the names that the tool's example uses. The wall stands at about 0.8 rad.
 const armBesideAWall = `<mujoco><option gravity="0 0 0"/><worldbody>
-<geom type="sphere" pos=".15 .26 0" size=".03"/>
-<body name="forearm"><joint name="elbow" damping="2"/><geom type="capsule" fromto="0 0 0 .2 0 0" size=".02"/>
-<body name="hand" pos=".3 0 0"><geom size=".03"/></body></body>
+<geom type="sphere" pos=".05 .14 0" size=".03"/>
+<body name="forearm"><joint name="elbow" damping="2"/><geom type="capsule" fromto="0 0 0 .07 0 0" size=".02"/>
+<body name="hand" pos=".15 0 0"><geom size=".03"/></body></body>
 </worldbody><actuator><motor name="elbow" joint="elbow"/></actuator></mujoco>`
 
 func TestTheExampleInTheToolsDescriptionRuns(t *testing.T) {

@@ -54,7 +54,7 @@ func TestWhatIsLackingIsRefusedBeforeTheFirstStep(t *testing.T) {
 	for source, phrases := range map[string][]string{
 		"import time\n" + body("sim.step()"):            {"line 1, column", "sim.time"},
 		body("sim.step()", "open('/etc/hostname')"):     {"line 5, column 5", "open"},
-		body("sim.step()", "np.fft.fft([1])"):           {"line 5, column", "fft"},
+		body("sim.step()", "np.float32([1])"):           {"line 5, column", "float32"},
 		body("sim.step(", "return 1"):                   {"SyntaxError", "line"},
 		"def main(sim):\n    pass\n":                    {"def run(sim, params)"},
 		body("return {'ok': 1}"):                        {"run must return a short string", "sim.metric"},

@@ -56,6 +56,9 @@ func TestEveryFunctionAnswersAsCPythonDoes(t *testing.T) {
 		if strings.Contains(call, "module.empty") { // numpy leaves whatever was in the memory
 			continue
 		}
+		if strings.HasPrefix(call, "import logging") || strings.HasPrefix(call, "import warnings") { // CPython's go to stderr
+			continue
+		}
 		random := randomFor(call)
 		seen := map[string]bool{}
 		for range scale(1, 30) {

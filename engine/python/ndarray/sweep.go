@@ -18,7 +18,9 @@ type sheet struct {
 func (b *Binary) run(h Host, l *binaryLoop, result *Array, x, y Operand) {
 	h.Work(b.cost * result.size)
 	var xRoom, yRoom [1]Cell
-	xs, ys := x.sheet(h, l.in, result.Shape, xRoom[:]), y.sheet(h, l.in, result.Shape, yRoom[:])
+	xs, ys := sheet{line: line{cells: xRoom[:]}}, sheet{line: line{cells: yRoom[:]}}
+	xs.read(h, &x, l.in, result.Shape)
+	ys.read(h, &y, l.in, result.Shape)
 	out, rows, columns := line{result.cells, result.offset, 1}, 1, result.size
 	switch result.NDim() {
 	case 1:
@@ -34,18 +36,17 @@ func (b *Binary) run(h Host, l *binaryLoop, result *Array, x, y Operand) {
 	}
 }
 
-// sheet gives the operand's elements, cast and broadcast. A scalar goes in room.
-func (o Operand) sheet(h Host, dtype DType, shape []int, room []Cell) sheet {
-	a := o.Array
-	if a == nil {
-		room[0] = o.Scalar.As(dtype)
-		return sheet{line: line{cells: room}}
+// read shows an operand's elements, cast and broadcast. The sheet comes with one cell, which is for a scalar.
+func (s *sheet) read(h Host, o *Operand, dtype DType, shape []int) {
+	switch {
+	case o.Array == nil:
+		s.cells[0] = o.Scalar.As(dtype)
+	case len(shape) > 2:
+		s.cells, s.step = spread(h, *o, dtype, shape), 1
+	default:
+		a := o.Array.As(h, dtype)
+		s.cells, s.at, s.step, s.rowStep = a.cells, a.offset, a.strideFromEnd(1), a.strideFromEnd(2)
 	}
-	if len(shape) > 2 {
-		return sheet{line: line{spread(h, o, dtype, shape), 0, 1}}
-	}
-	a = a.As(h, dtype)
-	return sheet{line{a.cells, a.offset, a.strideFromEnd(1)}, a.strideFromEnd(2)}
 }
 
 // strideFromEnd is the stride of an axis as broadcasting sees it, which is 0 if the axis is missing or of length 1.

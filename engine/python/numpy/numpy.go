@@ -40,7 +40,7 @@ func Libraries() []*object.Library {
 	return []*object.Library{
 		{
 			Name: "numpy", Members: members, Source: source("numpy"), Incomplete: true, Instead: instead(),
-			AlsoInWildcard: "exceptions fft linalg polynomial random testing typing divmod frexp gcd lcm ldexp modf",
+			AlsoInWildcard: "exceptions fft linalg polynomial random testing typing frexp gcd lcm ldexp modf",
 		},
 		{Name: "numpy.fft", Members: complexFunctions, Source: source("fft"), Incomplete: true},
 		{Name: "numpy.testing", Source: source("testing"), Incomplete: true},

@@ -24,11 +24,17 @@ func TestBitsArePinned(t *testing.T) {
 		"np.arange(0.3, 9, 0.7), np.linspace(0, 1, 9), np.polyval(v, 0.3), np.corrcoef(noise(3, 9)), np.logaddexp(v, 1)",
 		"np.einsum('ij,jk', noise(3, 9), noise(9, 2)), la.cholesky(np.cov(noise(4, 9))), np.random.RandomState(1).randn(9)",
 	))
+	assert.Equal(t, "ad9951c1ea39c5645de30d44aa98faf4e816cfb19473afefe58c956c89dd4bc1", digest(t,
+		"z = np.fft.rfft(noise(50)); z.real, np.angle(z), np.polynomial.polynomial.polyval(0.3, noise(5))",
+	))
 	// gonum's bits vary with the architecture, which ndarray.Digest shows.
 	if fmt.Sprintf("%x", ndarray.Digest()) == "eea3bd9fee1aefc9502ecd7e44dfeb8d5ee8398ef6f35eaf9f05f7483fd72966" {
 		assert.Equal(t, "71794fd5f4ce1922a4c263784362aeb1acbae360b9d462e2b2482ae3a850a203", digest(t,
 			"x = noise(6, 7); la.svd(x), la.svd(x[:3]), la.svd(x.T[:, :3]), la.pinv(x), la.qr(x), la.lstsq(x.T, x[0])",
 			"x = noise(6, 6); la.solve(x, n), la.inv(x), la.det(x), la.eigh(x), np.polyfit(x[0], n, 2)",
+		))
+		assert.Equal(t, "155435404499f53c7ee6ea7a80af963aa8360efa1741382519dfdbc6cbbf9e6b", digest(t,
+			"abs(la.eigvals(noise(7, 7))), np.roots(noise(6)).real",
 		))
 	} else {
 		assert.False(t, baselineAMD64(), "gonum gives other bits than it did")

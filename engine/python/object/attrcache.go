@@ -91,7 +91,11 @@ func (t *Thread) chooseRoute(v Value, name *Str, cache *AttrCache) {
 	switch o := v.Object().(type) {
 	case *Super:
 	case *Module:
-		if member, ok := o.Library.member(name.text); ok {
+		member, isNative := o.Library.member(name.text)
+		if !isNative {
+			member = o.Global(name.text) // a library never assigns a public name twice
+		}
+		if !member.IsAbsent() && IsPublic(name.text) {
 			found.route, found.owner, found.attr = routeConstant, v, member
 		}
 	case *Type:

@@ -7,8 +7,13 @@ import (
 
 // Mod is C's fmod. math.Mod takes a turn for each bit of the quotient, and this one for each 64.
 func Mod(x, y float64) float64 {
-	if !finite(x) || !finite(y) || y == 0 || math.Abs(x) < math.Abs(y) {
+	switch size, period := math.Abs(x), math.Abs(y); {
+	case size < period:
+		return x
+	case !finite(x) || !finite(y) || y == 0:
 		return math.Mod(x, y)
+	case size-period < period: // as for an angle that has just wrapped. This difference is exact
+		return math.Copysign(size-period, x)
 	}
 	xFraction, xExponent := math.Frexp(math.Abs(x))
 	yFraction, yExponent := math.Frexp(math.Abs(y))

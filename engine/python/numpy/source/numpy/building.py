@@ -132,7 +132,7 @@ class _Joiner:
                 _refuse("a string in np.r_ or np.c_ is not supported; use np.concatenate or np.stack")
             if isinstance(part, slice):
                 part = arange(0 if part.start is None else part.start, part.stop, part.step)
-            parts.append(atleast_1d(part))
+            parts.append(array(part, copy=None, ndmin=1))
         return self._join(parts)
 
 
