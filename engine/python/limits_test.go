@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -37,6 +38,7 @@ var runaways = map[string][]string{
 		"while True: [1, 2], (len, 2), {1: 2}, {3}",
 		"while True: f'{0.1:.3f} {1e300} {[1]}' + '%5.2f' % 1 + '{}'.format(1)",
 		"while True: round(1e300, 300), round(0.123, 2), float('1e-300'), 1e300 % 1e-300, 1.1 ** 0.3",
+		"import numpy as np\nx = np.full(999, 1e300)\nwhile True: x % 1e-300, np.sin(x), np.maximum(x, 0), list(x)",
 		"while True:\n    class A: pass",
 		"class A:\n    def __getattr__(self, n): raise AttributeError\nwhile True: hasattr(A(), 'x'), hasattr(1, 'y')",
 		"class A(list):\n    n = 0\na = A()\nwhile True: A.n += len(a) + (a == a) + isinstance(a, (int, str))",
@@ -202,6 +204,40 @@ print(len(history))
 	printed, err := runScript(t, source, python.Options{Limits: limits})
 	require.NoError(t, err)
 	assert.Equal(t, "100\n", printed)
+}
+
+func TestOnlyTwoRunsAreLargeAtOnce(t *testing.T) {
+	program, err := python.Compile("def run(hold, size):\n    kept = [0] * size\n    hold()\n")
+	require.NoError(t, err)
+	const small, large = 1000, 100_000
+	run := func(ctx context.Context, size int64, hold func()) error {
+		options := python.Options{Limits: smallLimits, Cancelled: ctx.Err}
+		_, err := program.Run(options, func(t *object.Thread, run object.Value) {
+			t.Call(run, object.Of(object.NewBuiltin("hold()", func(*object.Thread, []object.Value) object.Value {
+				hold()
+				return object.None
+			})), object.Int(size))
+		})
+		return err
+	}
+	var runs sync.WaitGroup
+	holding, release := make(chan struct{}, 3), make(chan struct{})
+	startLarge := func() {
+		runs.Go(func() { assert.NoError(t, run(t.Context(), large, func() { holding <- struct{}{}; <-release })) })
+	}
+	for range 2 {
+		startLarge()
+		<-holding
+	}
+	startLarge()
+	assert.NoError(t, run(t.Context(), small, func() {}))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	assert.ErrorIs(t, run(ctx, large, func() {}), context.DeadlineExceeded)
+	assert.Empty(t, holding, "the third waits")
+	close(release)
+	runs.Wait()
+	assert.Len(t, holding, 1, "and then runs")
 }
 
 func TestTheHostCanGrantWork(t *testing.T) {

@@ -34,7 +34,11 @@ import (
 const Entry = "run"
 
 // DefaultLimits stop an endless loop within seconds. A host that simulates should Grant more work for each step.
-var DefaultLimits = object.Limits{Work: 1_000_000_000, MemoryBytes: 256 << 20, Recursion: 900, PrintedBytes: 8 << 20}
+var DefaultLimits = object.Limits{Work: 1_000_000_000, MemoryBytes: 128 << 20, Recursion: 900, PrintedBytes: 8 << 20}
+
+// largeRuns lets two runs in the process hold more than a quarter of their memory limit. With Go's collector and the
+// measuring, a run at the limit can take three or four times as much.
+var largeRuns = make(object.Gate, 2)
 
 // Error is the type of every error from this package. Its text is a traceback.
 type Error = object.Stop
@@ -144,6 +148,8 @@ func (p *Program) Run(options Options, host func(t *object.Thread, run object.Va
 	}
 	t := p.env.NewThread(options.Limits)
 	t.Cancelled = options.Cancelled
+	t.UseGate(largeRuns)
+	defer t.LeaveGate()
 	stop := t.Guard(func() {
 		module := t.NewModule(object.MainModule, nil)
 		p.module.Run(t, module)

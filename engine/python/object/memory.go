@@ -29,6 +29,8 @@ var ErrHeapExhausted = errors.New("memory limit: the server's heap grew too much
 type memoryAccount struct {
 	issued    int64 // all the headroom handed out so far
 	heapFloor int64 // the least live heap seen at a measurement
+	gate      Gate  // nil if the run has none
+	admitted  bool  // whether it holds a place in the gate
 }
 
 // Alloc charges for bytes that are about to be allocated.
@@ -66,18 +68,20 @@ func (t *Thread) outOfMemory() *Stop {
 	return t.Limitf("memory", "the program's values need more than %d MB", t.limits.MemoryBytes>>20)
 }
 
-// settle measures live memory once the headroom is spent. A program close to its limit still gets a quarter of the
-// limit as headroom, which bounds both the time spent measuring and the overshoot.
+// settle measures live memory once the headroom is spent. A program close to its allowance still gets a quarter of
+// that as headroom, which bounds both the time spent measuring and the overshoot.
 func (t *Thread) settle(pending int64) {
 	if t.headroom < 0 {
-		limit := t.limits.MemoryBytes
 		live := t.liveBytes() + pending
-		if live > limit {
+		if live > t.limits.MemoryBytes {
 			panic(t.outOfMemory())
+		}
+		if live > t.allowance() {
+			t.awaitAdmission()
 		}
 		allocated := t.memory.issued - t.headroom
 		t.checkHeap(allocated)
-		t.headroom = max(limit-live, limit/4)
+		t.headroom = max(t.allowance()-live, t.allowance()/4)
 		t.memory.issued = allocated + t.headroom
 	}
 	t.Work(0)

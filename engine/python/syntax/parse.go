@@ -13,8 +13,10 @@ const (
 	MaxSourceBytes = 256 << 10
 	// MaxStatementTokens bounds one logical line, and with it the time that the grammar spends on a faulty one.
 	MaxStatementTokens = 20_000
-	MaxBrackets        = 60
-	MaxIndents         = 60
+	// MaxLines bounds the logical lines, each of which takes the grammar some microseconds however short it is.
+	MaxLines    = 20_000
+	MaxBrackets = 60
+	MaxIndents  = 60
 	// MaxNestedBlocks bounds the loops, with items and try statements around one statement. A try counts as three.
 	MaxNestedBlocks = 18
 	// MaxDepth bounds the tree. Each operator of a chain, and each elif, is one level.
@@ -39,6 +41,9 @@ func Parse(text string) (module *Module, err error) {
 	src := newSource(text)
 	p := &parser{source: src, layout: scan(src), grammar: newGrammar()}
 	defer p.grammar.close()
+	if len(p.lines) > MaxLines {
+		refuse(p.pos(p.lines[MaxLines].start), "the program is past the limit on its size of %d statements", MaxLines)
+	}
 	module = &Module{Body: p.statements(0), Lines: strings.Split(strings.TrimSuffix(src.text, "\n"), "\n")}
 	checkFutureImports(module)
 	inspect(reflect.ValueOf(module), 0, checkDepth)
