@@ -1,6 +1,7 @@
 package python_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,6 +48,8 @@ func TestWhatCanBeSeenIsRefusedBeforeRunning(t *testing.T) {
 		"def f(x):\n    f(*x, (yield))":                "a yield is not supported in this place",
 		"def f():\n    super().g()":                    "super() needs its arguments",
 		"def f(x: 'A' | None): pass":                   "put the whole annotation in quotes",
+		"import numpy as np\nx: np.float":              "numpy.float is not supported",
+		strings.Repeat("1\n", 20_001):                  "line 20001, column 1: the program is past the limit on its size",
 		"nonlocal x":                                   "SyntaxError: line 1, column 1: nonlocal declaration not allowed at module level",
 		"x = 1\ndef f():\n    nonlocal x":              "SyntaxError: line 3, column 5: no binding for nonlocal 'x' found",
 		"def f(x):\n    global x":                      "name 'x' is parameter and global",
@@ -111,11 +114,16 @@ func TestARefusalWhileRunningCannotBeCaught(t *testing.T) {
 		"hasattr(tools, 'saw')":                 "tools.saw is not supported",
 		"getattr(tools, '_secret')":             "tools._secret is not supported",
 		"setattr(tools, 'ONE', 2)":              "a module cannot be changed",
-		"tools.lacking()":                       "no",
-		"'ß'.upper()":                           "str.upper is not supported for the character 'ß'",
-		"str('', 'utf8')":                       "str() does not support",
-		"setattr(A, '__del__', n)":              "__del__ is not supported",
-		"type('B', (range,), {})":               "a class cannot derive from range",
+		"import enum; E = type('E', (enum.Flag,), {'A': 1}); E(2)": "bits that E does not name",
+		"import numpy as np; np.argsort([1, 0, 1])":                `kind="stable"`,
+		"import numpy as np; x: np.array[float]":                   "this annotation cannot be evaluated",
+		"import typing; x: typing.List[int, int]":                  "typing.List takes 1",
+		"x: A[int]":                "put it in quotes",
+		"tools.lacking()":          "no",
+		"'ß'.upper()":              "str.upper is not supported for the character 'ß'",
+		"str('', 'utf8')":          "str() does not support",
+		"setattr(A, '__del__', n)": "__del__ is not supported",
+		"type('B', (range,), {})":  "a class cannot derive from range",
 		"[(d.pop(k), d.update({k + 1: 0})) for d in [{1: 1}] for k in d]": "iterate over list(d)",
 	} {
 		printed, err := pytest.Run(prelude+statement+rescue, tools)
@@ -127,6 +135,14 @@ func TestARefusalWhileRunningCannotBeCaught(t *testing.T) {
 		assert.GreaterOrEqual(t, stop.Place().Column, int32(5), statement)
 		assert.Empty(t, printed, statement)
 	}
+}
+
+func TestAnEnumMemberDefinedTwiceIsRefused(t *testing.T) {
+	const body = ":\n    SEAT = 1\n    SEAT = 2\n"
+	_, err := pytest.Run("import enum\nclass Phase(enum.Enum)" + body)
+	assert.ErrorContains(t, err, "line 2, column 1: SEAT is defined twice")
+	_, err = pytest.Run("class Plain" + body)
+	assert.NoError(t, err)
 }
 
 func TestAGeneratorLeftBeforeItsCleanupIsRefused(t *testing.T) {

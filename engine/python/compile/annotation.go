@@ -2,14 +2,15 @@ package compile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/syntax"
 )
 
-// annotation evaluates the names in an annotation, so that one that is not yet defined fails as it does in CPython.
-// It gives the value of a bare name or a constant, and otherwise a Hint.
+// annotation gives the value of a bare name or a constant, and otherwise a Hint. It evaluates a program's annotation,
+// so that one which fails under CPython does not pass here.
 func (c *compiler) annotation(e syntax.Expr) expr {
 	if c.lazyAnnotations {
 		return constant(object.Text(annotationText(e)))
@@ -17,30 +18,80 @@ func (c *compiler) annotation(e syntax.Expr) expr {
 	if v := c.fold(e); !v.IsAbsent() {
 		return constant(v)
 	}
-	var loads []expr
-	syntax.Inspect(e, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.Name:
-			if _, missing := c.env.MissingBuiltins[n.ID]; !missing || c.variable(n.ID) != nil {
-				loads = append(loads, c.load(n))
-			}
-		case *syntax.BinOp:
-			c.checkUnion(n)
-		case *syntax.Call:
-			panic(unsupported(n, "a call in an annotation is not supported; put the annotation in quotes"))
-		}
-		return c.scopes[node] == nil
-	})
-	c.weight += len(loads)
-	if _, bare := e.(*syntax.Name); bare && len(loads) == 1 {
-		return loads[0]
+	if _, bare := e.(*syntax.Name); bare {
+		return c.typeExpression(e)
 	}
 	hint := object.NewHint(annotationText(e))
+	if c.library != nil {
+		return constant(hint)
+	}
+	evaluate, place := c.typeExpression(e), placeOf(e)
 	return func(f *frame) value {
-		for _, load := range loads {
-			load(f)
+		mark := f.T.Mark()
+		fault := f.T.Try(func() { evaluate(f) })
+		f.T.Release(mark)
+		switch {
+		case fault == nil:
+			return hint
+		case !fault.Is(object.TypeError):
+			panic(f.T.Reraise(fault))
 		}
-		return hint
+		// Some of CPython's classes are functions here, so a TypeError may be ours alone, and must not be caught.
+		f.Place = place
+		panic(f.T.Refusef("this annotation cannot be evaluated (%s); correct it, or put it in quotes", f.T.Display(fault.Self)))
+	}
+}
+
+// missingTypes are what the libraries lack and an annotation may still name.
+var missingTypes = strings.Fields(`numpy.float16 numpy.float32 numpy.int8 numpy.int16 numpy.int32 numpy.uint8
+	numpy.uint16 numpy.uint32 numpy.uint64 numpy.complex64 numpy.complex128 numpy.matrix numpy.single
+	numpy.str_ numpy.object_ numpy.signedinteger numpy.complexfloating`)
+
+// typeExpression is c.expr, but with a Hint in the place of each type that the subset lacks.
+func (c *compiler) typeExpression(e syntax.Expr) expr {
+	c.weight++
+	switch n := e.(type) {
+	case *syntax.Name:
+		if _, missing := c.env.MissingBuiltins[n.ID]; missing && c.variable(n.ID) == nil {
+			return constant(object.NewHint(n.ID))
+		}
+	case *syntax.Attribute:
+		if name := c.importedName(n); slices.Contains(missingTypes, name) {
+			return constant(object.NewHint(name))
+		}
+	case *syntax.Call:
+		panic(unsupported(n, "a call in an annotation is not supported; put the annotation in quotes"))
+	case *syntax.Tuple:
+		return c.typeExpressions(n.Elts, func(t *object.Thread, items []value) value { return t.NewTuple(items...) })
+	case *syntax.List:
+		return c.typeExpressions(n.Elts, (*object.Thread).NewList)
+	case *syntax.Subscript:
+		return c.typeExpressions([]syntax.Expr{n.Value, n.Index}, func(t *object.Thread, parts []value) value {
+			return t.GetItem(parts[0], parts[1])
+		})
+	case *syntax.BinOp:
+		c.checkUnion(n)
+		if n.Op == syntax.BitOr {
+			return c.typeExpressions([]syntax.Expr{n.Left, n.Right}, func(t *object.Thread, sides []value) value {
+				return t.Binary(object.Or, sides[0], sides[1])
+			})
+		}
+	}
+	return c.expr(e)
+}
+
+func (c *compiler) typeExpressions(nodes []syntax.Expr, combine func(*object.Thread, []value) value) expr {
+	parts := make([]expr, len(nodes))
+	for i, node := range nodes {
+		parts[i] = c.typeExpression(node)
+	}
+	return func(f *frame) value {
+		values := make([]value, len(parts))
+		for i, part := range parts {
+			values[i] = part(f)
+			f.T.Keep(values[i])
+		}
+		return combine(f.T, values)
 	}
 }
 

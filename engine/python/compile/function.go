@@ -185,22 +185,58 @@ func (c *compiler) class(n *syntax.ClassDef) expr {
 	}
 	body := c.classBody(n, s)
 	closure := c.closure(s, body)
-	name, place := n.Name, placeOf(n)
+	name, place, repeated := n.Name, placeOf(n), assignedTwice(n.Body)
 	build := object.NewRawBuiltin("__build_class__", func(t *object.Thread, args []value, names []string) value {
 		function, args := args[0].Object().(*object.Function), args[1:]
 		namespace, slots := t.NewDict(), t.Reserve(body.Slots)
 		slots[namespaceSlot] = object.Of(namespace)
 		cell := t.Run(function, slots).Object().(*object.Cell)
 		bases := len(args) - len(names)
-		return object.Of(t.BuildClass(object.ClassSpec{
+		class := object.Of(t.BuildClass(object.ClassSpec{
 			Name: name, Bases: args[:bases], Namespace: namespace, Keywords: names, KeywordValues: args[bases:], Cell: cell,
 		}))
+		if repeated != "" {
+			t.CallSpecial(class, nameAssignedTwice, object.Text(repeated))
+		}
+		return class
 	})
 	call := c.spreadArguments(n, n.Bases, n.Keywords)
 	return func(f *frame) value {
 		f.Place = place
 		return call(f, object.Of(build), object.Of(closure(f)))
 	}
+}
+
+// nameAssignedTwice is a metaclass's method that hears of a name which the class body assigned twice. Enum forbids it.
+var nameAssignedTwice = object.NewName("_assigned_twice_")
+
+// assignedTwice returns the first name that a class body assigns to and then binds again, or "".
+func assignedTwice(body []syntax.Stmt) string {
+	assigned := map[string]bool{}
+	for _, statement := range body {
+		var targets []syntax.Expr
+		switch n := statement.(type) {
+		case *syntax.FunctionDef:
+			if assigned[n.Name] {
+				return n.Name
+			}
+		case *syntax.Assign:
+			targets = n.Targets
+		case *syntax.AnnAssign:
+			if n.Value != nil {
+				targets = []syntax.Expr{n.Target}
+			}
+		}
+		for _, target := range targets {
+			if name, ok := target.(*syntax.Name); ok {
+				if assigned[name.ID] {
+					return name.ID
+				}
+				assigned[name.ID] = true
+			}
+		}
+	}
+	return ""
 }
 
 // classBody fills the namespace in its first slot, and returns the cell for the class.

@@ -16,15 +16,22 @@ func compare(x, y Cell, dtype DType) int {
 	return cmp.Compare(CellInt(x), CellInt(y))
 }
 
-// ArgSort returns the positions that sort the array along a valid axis. Equal elements keep their order.
-func ArgSort(h Host, a *Array, axis int) *Array {
+// ArgSort returns the positions that sort the array along a valid axis. Equal elements keep their order if stable is
+// set. Otherwise they are refused, since numpy's order for them depends on the CPU.
+func ArgSort(h Host, a *Array, axis int, stable bool) *Array {
 	return sortRuns(h, a, axis, Int, func(out, run []Cell) {
+		h.Work(4 * len(run) * bits.Len(uint(len(run)))) // it compares at one remove
 		for i := range out {
 			out[i] = IntCell(int64(i))
 		}
-		slices.SortFunc(out, func(i, j Cell) int {
-			return cmp.Or(compare(run[CellInt(i)], run[CellInt(j)], a.DType), compare(i, j, Int))
-		})
+		order := func(i, j Cell) int { return compare(run[CellInt(i)], run[CellInt(j)], a.DType) }
+		slices.SortFunc(out, func(i, j Cell) int { return cmp.Or(order(i, j), compare(i, j, Int)) })
+		for i := 1; i < len(out) && !stable; i++ {
+			if order(out[i-1], out[i]) == 0 {
+				panic(h.Errorf(Unsupported, "numpy's order for equal values depends on the CPU; "+
+					`write np.argsort(a, kind="stable")`))
+			}
+		}
 	})
 }
 

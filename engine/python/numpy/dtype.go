@@ -34,7 +34,7 @@ func init() {
 	object.NpBoolType.Inherit(genericType)
 	object.NpIntType.Inherit(integerType)
 	object.NpFloatType.Inherit(floatingType, object.FloatType)
-	dtypeType.Generic, floatingType.Generic, integerType.Generic = true, true, true
+	dtypeType.Generic, numberType.Generic, floatingType.Generic, integerType.Generic = true, true, true, true
 	numberType.Lacks, floatingType.Lacks, integerType.Lacks = "-", "-", "bit_count denominator numerator"
 
 	for _, d := range dataTypes {

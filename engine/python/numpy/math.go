@@ -68,7 +68,7 @@ func round(t *thread, args []value) value {
 		return deliver(t, "round", result(a.Copy(h)), args[2])
 	}
 	factor := math.Pow10(max(decimals, -decimals))
-	rounded := a.As(h, ndarray.Float).Copy(h)
+	rounded := ndarray.Positive.Apply(h, a.As(h, ndarray.Float)) // a copy in the same layout
 	t.Work(2 * a.Size())
 	for i, x := range rounded.Buffer() {
 		if decimals >= 0 {
@@ -162,7 +162,9 @@ func interp(t *thread, args []value) value {
 
 func argSort(t *thread, args []value) value {
 	a, axis := alongAxis(t, args[0], args[1].Or(object.Int(-1)))
-	return wrap(ndarray.ArgSort(host(t), a, axis))
+	kind, _ := args[2].Or(object.None).AsString()
+	stable := kind == "stable" || kind == "mergesort" || args[3].Given() && t.Truth(args[3])
+	return wrap(ndarray.ArgSort(host(t), a, axis, stable))
 }
 
 func searchSorted(t *thread, args []value) value {

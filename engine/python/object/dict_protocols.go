@@ -214,12 +214,14 @@ func (it *dictIterator) advance(t *Thread) *entry {
 type DictView struct {
 	dict *Dict
 	typ  *Type
+	// Prefix goes before the type's name in the view's text, as in odict_keys.
+	Prefix string
 }
 
 // View returns the view of d that has one of the three types.
 func (d *Dict) View(t *Thread, typ *Type) Value {
 	t.Alloc(ObjectBytes)
-	return Of(&DictView{d, typ})
+	return Of(&DictView{dict: d, typ: typ})
 }
 
 // Type implements Object.
@@ -239,7 +241,9 @@ func (v *DictView) Reversed(t *Thread) Iterator { return v.dict.iterate(t, v.typ
 
 // Repr implements HasRepr.
 func (v *DictView) Repr(t *Thread) string {
-	return t.ReprOnce(v, "...", func() string { return v.typ.Name + "(" + t.Repr(t.NewList(t.Collect(Of(v)))) + ")" })
+	return t.ReprOnce(v, "...", func() string {
+		return v.Prefix + v.typ.Name + "(" + t.Repr(t.NewList(t.Collect(Of(v)))) + ")"
+	})
 }
 
 // Contains implements HasContains.

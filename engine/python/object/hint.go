@@ -35,7 +35,28 @@ func (h *Hint) Compare(t *Thread, _ Op, _ Value) Value {
 }
 
 // GetItem implements HasGetItem.
-func (h *Hint) GetItem(*Thread, Value) Value { return Of(h) }
+func (h *Hint) GetItem(t *Thread, key Value) Value {
+	wanted, counted := hintArity[h.text]
+	if !counted {
+		return Of(h)
+	}
+	given := 1
+	if tuple, ok := key.Object().(*Tuple); ok {
+		given = len(tuple.Items)
+	}
+	if given != wanted {
+		panic(t.TypeErrorf("%s takes %d in its brackets, not %d", h.text, wanted, given))
+	}
+	t.Alloc(2 * ObjectBytes)
+	return NewHint(h.text + "[...]")
+}
+
+// hintArity has the hints that check how many arguments they are given.
+var hintArity = map[string]int{
+	"typing.Optional": 1, "typing.List": 1, "typing.Set": 1, "typing.Deque": 1, "typing.Sequence": 1,
+	"typing.Iterable": 1, "typing.Iterator": 1, "typing.Dict": 2, "typing.Mapping": 2, "typing.Callable": 2,
+	"typing.Generator": 3,
+}
 
 // Binary implements HasBinary.
 func (h *Hint) Binary(t *Thread, op Op, other Value, _ bool) Value {

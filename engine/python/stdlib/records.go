@@ -15,6 +15,10 @@ func collectionsMembers() map[string]value {
 	members := object.Functions(
 		object.NewBuiltin("_tuple_constructor(qualname, names, defaults, /)", tupleConstructor),
 		object.NewBuiltin("_field_getter(index, /)", fieldGetter),
+		object.NewBuiltin("_ordered(view, /)", func(_ *thread, args []value) value {
+			args[0].Object().(*object.DictView).Prefix = "o"
+			return args[0]
+		}),
 	)
 	members["deque"] = object.Of(dequeType)
 	return members

@@ -254,3 +254,20 @@ if __name__ == "__main__":
     import argparse
     import matplotlib.pyplot as plt
     open(argparse.ArgumentParser().parse_args().path)
+
+
+def annotated():
+    import collections.abc
+    import typing
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+    def f(a: np.ndarray | None, b: NDArray[np.float32], c: typing.Optional[typing.Dict[str, tuple[float, ...]]],
+          d: collections.abc.Callable[[int], bytes | None], e: np.random.Generator | int) -> typing.List["Later"]:
+        return "annotated"
+
+    return f(1, 2, 3, 4, 5)
+
+
+print(annotated())

@@ -46,6 +46,15 @@ class OrderedDict(dict):
         for key, value in dict(other, **kwargs).items():
             self[key] = value
 
+    def keys(self) -> object:
+        return _ordered(dict.keys(self))
+
+    def values(self) -> object:
+        return _ordered(dict.values(self))
+
+    def items(self) -> object:
+        return _ordered(dict.items(self))
+
     def move_to_end(self, key: object, last: bool = True) -> None:
         moved = {key: dict.pop(self, key)}
         if not last:

@@ -10,7 +10,24 @@ class auto:
     def __add__(self, other: object) -> None:
         _refuse("arithmetic on auto() is not supported; write the values out")
 
-    __radd__ = __sub__ = __mul__ = __or__ = __lshift__ = __add__
+    __radd__ = __sub__ = __mul__ = __lshift__ = __add__
+
+    def __or__(self, other: object) -> object:
+        return _Union(self, other)
+
+    __ror__ = __or__
+
+
+class _Union(auto):
+    """A | B in the body of a Flag, where A has no value yet."""
+
+    def __init__(self, *parts: object) -> None:
+        self.parts = parts
+
+    @property
+    def value(self) -> int:
+        left, right = (part.value if isinstance(part, auto) else part for part in self.parts)
+        return left | right
 
 
 class EnumType(type):
@@ -33,6 +50,9 @@ class EnumType(type):
             raise TypeError(f"error in {cls.__name__}._missing_: returned {found!r} instead of None or a valid member")
         return found
 
+    def _assigned_twice_(cls, name: str) -> None:
+        _refuse(f"{name} is defined twice in the Enum {cls.__name__}; remove or rename one")
+
     def __getitem__(cls, name: str) -> object:
         return cls._member_map_[name]
 
@@ -49,10 +69,12 @@ class EnumType(type):
         return True
 
     def __contains__(cls, value: object) -> bool:
+        if issubclass(cls, Flag) and not isinstance(value, cls):
+            _refuse(f"testing a plain value against a Flag is not supported; write {cls.__name__}(value)")
         return isinstance(value, cls) or any(member._value_ == value for member in cls._members_)
 
     def __repr__(cls) -> str:
-        return f"<enum {cls.__name__!r}>"
+        return f"<{'flag' if issubclass(cls, Flag) else 'enum'} {cls.__name__!r}>"
 
     def __setattr__(cls, name: str, value: object) -> None:
         if name in cls.__dict__.get("_member_map_", ()):
@@ -165,7 +187,7 @@ class Enum(metaclass=EnumType):
         for name, value in declared:
             earlier.append(_resolve(cls, name, value, earlier))
             member = _make_member(cls, name, earlier[-1])
-            if same := [other for other in cls._members_ if other._value_ == member._value_]:
+            if same := [other for other in cls._member_map_.values() if other._value_ == member._value_]:
                 member = same[0]
             else:
                 cls._members_.append(member)
@@ -229,6 +251,85 @@ class StrEnum(str, _ShownAsValue):
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> str:
         return name.lower()
+
+
+class Flag(Enum):
+    """Its _members_ are the single bits. A combination is made once, when it is first needed."""
+
+    def __init_subclass__(cls, **kwargs: object) -> None:
+        super().__init_subclass__(**kwargs)
+        named = cls._members_
+        if not all(type(member._value_) is int and member._value_ >= 0 for member in named):
+            _refuse("the values of a Flag must be ints that are not negative; write auto()")
+        cls._members_ = [member for member in named if member._value_.bit_count() == 1]
+        cls._mask_ = sum(member._value_ for member in cls._members_)
+        if any(member._value_ & ~cls._mask_ for member in named):
+            _refuse("a Flag with a bit that has no name is not supported; give each bit a member")
+        cls._combinations_ = {member._value_: member for member in named}
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> int:
+        return 1 << max(last_values).bit_length() if last_values else start
+
+    @classmethod
+    def _missing_(cls, value: object) -> object:
+        if not isinstance(value, int):
+            return None
+        if value not in cls._combinations_:
+            if value & ~cls._mask_:
+                _refuse(f"{value} has bits that {cls.__name__} does not name; mask them off, or use plain ints")
+            member = int.__new__(cls, value) if issubclass(cls, int) else object.__new__(cls)
+            member._value_ = int(value)
+            member._name_ = "|".join(part._name_ for part in member) or None
+            cls._combinations_[value] = member
+        return cls._combinations_[value]
+
+    def _bits_of(self, other: object) -> int | None:
+        if isinstance(other, type(self)):
+            return other._value_
+        return int(other) if isinstance(self, int) and isinstance(other, int) else None
+
+    def __or__(self, other: object) -> object:
+        return NotImplemented if (bits := self._bits_of(other)) is None else self._missing_(self._value_ | bits)
+
+    def __and__(self, other: object) -> object:
+        return NotImplemented if (bits := self._bits_of(other)) is None else self._missing_(self._value_ & bits)
+
+    def __xor__(self, other: object) -> object:
+        return NotImplemented if (bits := self._bits_of(other)) is None else self._missing_(self._value_ ^ bits)
+
+    __ror__, __rand__, __rxor__ = __or__, __and__, __xor__
+
+    def __invert__(self) -> object:
+        if isinstance(self, int) and self._mask_ & (self._mask_ + 1):
+            _refuse("~ on an IntFlag with a gap among its bits is not supported; derive from Flag")
+        return self._missing_(self._mask_ & ~self._value_)
+
+    def __contains__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            raise TypeError(f"unsupported operand type(s) for 'in': {type(other).__name__!r} and {type(self).__name__!r}")
+        return other._value_ & self._value_ == other._value_
+
+    def __iter__(self) -> object:
+        return (member for member in self._members_ if member._value_ & self._value_)
+
+    def __len__(self) -> int:
+        return self._value_.bit_count()
+
+    def __bool__(self) -> bool:
+        return self._value_ != 0
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: 0>" if self._name_ is None else Enum.__repr__(self)
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}(0)" if self._name_ is None else super().__str__()
+
+
+class IntFlag(int, _ShownAsValue, Flag):
+    __repr__ = Flag.__repr__
+    __or__, __and__, __xor__, __invert__ = Flag.__or__, Flag.__and__, Flag.__xor__, Flag.__invert__
+    __ror__, __rand__, __rxor__ = __or__, __and__, __xor__
 
 
 def unique(enumeration: type) -> type:

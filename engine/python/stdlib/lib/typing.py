@@ -7,8 +7,17 @@ def TypeVar(name: str, *constraints: type, **options: object) -> object:
     return _variable
 
 
-def NewType(name: str, tp: type) -> object:
-    return lambda value: value
+class NewType:
+    def __init__(self, name: str, tp: type) -> None:
+        self.__name__, self.__supertype__ = name, tp
+
+    def __call__(self, value: object) -> object:
+        return value
+
+    def __or__(self, other: object) -> object:
+        return _variable
+
+    __ror__ = __or__
 
 
 def cast(typ: object, val: object) -> object:

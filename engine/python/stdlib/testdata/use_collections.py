@@ -84,3 +84,6 @@ class Vector(namedtuple("Vector", ["u", "v"])):
 match Vector(-3):
     case Vector(u, v=0) as vector:
         print(u, vector, vector.norm(), vector._replace(v=1))
+
+stages = OrderedDict(reach=1, grasp=2)
+print(stages.keys(), stages.values(), stages.items(), stages.keys() & {"reach"})

@@ -95,3 +95,25 @@ match Phase.INSERT:
         print("early")
     case Phase.INSERT:
         print("inserting")
+
+
+import enum
+
+for base in enum.Flag, enum.IntFlag:
+    class Touch(base):
+        NONE = 0
+        LEFT = enum.auto()
+        RIGHT = enum.auto()
+        BOTH = LEFT | RIGHT
+        PALM = enum.auto()
+
+    Bare = base("Bare", "A B C")
+    held = Touch.LEFT | Touch.PALM
+    for flag in held, ~held, held & Touch.RIGHT, held ^ Touch.BOTH, Touch(3), Touch(7), Bare(0), ~Bare.B, Bare["C"]:
+        print(repr(flag), flag, f"{flag:>3}", flag.name, flag.value, list(flag), len(flag), bool(flag))
+    print(list(Touch), len(Touch), list(Touch.__members__), Touch.LEFT in held, Touch.BOTH in held, held in Touch)
+    print(held is Touch(5), held == 5, {held: 1}[Touch.PALM | Touch.LEFT], Touch.LEFT | Touch.RIGHT is Touch.BOTH)
+    try:
+        print(repr(held | 2), repr(4 & held), held + 1)
+    except TypeError:
+        print("not an int")

@@ -85,7 +85,7 @@ def insert(arr: _Data, obj: object, values: _Data, axis: int | None = None) -> n
     if places.size == 1:
         places = repeat(places, values.shape[axis])
     places = where(places < 0, places + n, places).astype(int if places.size == 0 else places.dtype)
-    places[argsort(places)] += arange(len(places))
+    places[argsort(places, stable=True)] += arange(len(places))
     result = zeros(arr.shape[:axis] + (n + len(places),) + arr.shape[axis + 1:], arr.dtype)
     result[_on_axis(arr, axis, places)] = values
     result[_on_axis(arr, axis, delete(arange(n + len(places)), places))] = arr

@@ -136,7 +136,7 @@ def lexsort(keys: _Data) -> ndarray:
         _refuse("np.lexsort supports only keys of one dimension and one length; flatten them")
     order = arange(keys[0].size)
     for key in keys:
-        order = order[argsort(key[order])]
+        order = order[argsort(key[order], stable=True)]
     return order
 
 
