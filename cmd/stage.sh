@@ -10,7 +10,9 @@ readonly share=$tree/share
 
 copy_licenses() {
   local name=$1 source=$2 file
-  (cd "$source" && find . -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS -o -ipath './licenses/*' \) \
+  # The Go fonts, in which charts are set, have their licence in a README.
+  (cd "$source" && find . -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS \
+    -o -ipath '*licenses/*' -o -path './font/gofont/ttfs/README' \) \
     ! -name '*.go' ! -path '*/testdata/*') |
     while read -r file; do
       mkdir -p "$(dirname "$share/licenses/$name/$file")"

@@ -98,6 +98,25 @@ func TestMuJoCoFromAnArchive(t *testing.T) {
 	require.FileExists(t, filepath.Join(deps, "mujoco/bin/mujoco_plugin/libactuator.so"))
 }
 
+func TestAReleaseHasTheLicencesOfWhatIsLinkedIn(t *testing.T) {
+	t.Parallel()
+	tree := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(tree, "bin"), 0o755))
+	require.NoError(t, os.Symlink(harness.NewHome(t).Command().Path, filepath.Join(tree, "bin/mujoco-mcp")))
+	run(t, inCheckout(t, "."), nil, inCheckout(t, "cmd/stage.sh"), tree)
+	for _, file := range []string{
+		"go/LICENSE",
+		"github.com/tree-sitter/go-tree-sitter/LICENSE",
+		"github.com/tree-sitter/go-tree-sitter/src/unicode/LICENSE",
+		"github.com/tree-sitter/tree-sitter-python/LICENSE",
+		"gonum.org/v1/gonum/LICENSE",
+		"gonum.org/v1/gonum/THIRD_PARTY_LICENSES/Cephes-LICENSE",
+		"golang.org/x/image/font/gofont/ttfs/README",
+	} {
+		require.FileExists(t, filepath.Join(tree, "share/licenses", file))
+	}
+}
+
 // It builds the last commit from nothing, so only "make torture" runs it.
 func TestInstallOutlivesItsCheckout(t *testing.T) {
 	testkit.NeedTorture(t)
