@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -57,6 +58,16 @@ func (l *Log) VerifyRuns(ctx context.Context, numbers []uint64, seal *Seal) (*Ve
 		result.JournalsLost = append(result.JournalsLost, e.Seq)
 	}
 	return result, nil
+}
+
+// VerifyBriefly takes a time that does not grow with the log. It is Verify for a small store, and for a larger one
+// checks only that the stored hashes give the root. The result is then Partial.
+func (l *Log) VerifyBriefly(ctx context.Context, seal *Seal) (*Verification, error) {
+	const smallStoreBytes = 24 << 20
+	if fileSize(filepath.Join(l.path, databaseName)) <= smallStoreBytes {
+		return l.Verify(ctx, seal, nil)
+	}
+	return l.VerifyRuns(ctx, nil, seal)
 }
 
 // checkRuns checks runs' events and summaries. It returns the events' numbers, ascending, and the blobs that they need.

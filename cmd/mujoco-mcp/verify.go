@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -148,7 +149,8 @@ func sealCommand() *cobra.Command {
 		Use:   "seal [PATH]",
 		Short: "Print a signed statement of the log's size and root hash",
 		Long: "Prints a seal. Keep it away from the store: verify --seal then proves that the log\n" +
-			"up to here was neither cut short nor rewritten. Sealing does not check the events; verify does.",
+			"up to here was neither cut short nor rewritten. A small store is verified first;\n" +
+			"of a large one, the seal has the hashes that were taken as the events were written.",
 		Args: cobra.MaximumNArgs(1),
 	}
 	keyOnly := cmd.Flags().Bool("public-key", false, "print only this user's public key, for verify --signer")
@@ -163,12 +165,18 @@ func sealCommand() *cobra.Command {
 		}
 		return withLog(arguments, func(r *replay.Replayer) error {
 			seal, err := r.Log.Seal(key)
-			if err == nil {
-				_, err = r.Log.VerifyRuns(cmd.Context(), nil, seal) // the stored hashes must give the root that is signed
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = io.WriteString(cmd.OutOrStdout(), printable(seal.Text))
+			checked, err := r.Log.VerifyBriefly(cmd.Context(), seal)
+			if err != nil {
+				return err
 			}
+			if checked.Partial {
+				log.Print("this store is large, so its events were not checked. The seal is of the events as they " +
+					"were written, and verify --seal fails if one has been damaged since")
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), printable(seal.Text))
 			return err
 		})
 	}

@@ -1,16 +1,20 @@
 package evidence_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/mod/sumdb/note"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func publicKey(home *harness.Home) string {
@@ -64,4 +68,39 @@ func TestASealCatchesACutOrRewrittenLog(t *testing.T) {
 	refused(t, home.Run("verify", rewritten, "--seal", resealed, "--signer", home.Path("empty")), 2, "--signer is empty")
 	refused(t, home.Run("verify", rewritten, "--seal", resealed, "--signer", "missing.txt"), 2, "not a public key")
 	refused(t, home.Run("verify", rewritten, "--signer", publicKey(home)), 2, "needs --seal")
+}
+
+func TestASealNeverPassesDamageOffAsSound(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	load(s, "a", "pendulum")
+	s.Call("step", args{"session_id": "a", "nsteps": 12345})
+	s.Call("close_session", args{"session_id": "a"})
+	s.Stop()
+	damagedCopy := func() string {
+		store := copyStore(t, home.Store)
+		overwrite(t, filepath.Join(store, "log.db"), `"nsteps":12345`, `"nsteps":12346`)
+		return store
+	}
+	require.Empty(t, home.Run("seal", home.Store).Stderr)
+	small := home.Run("seal", damagedCopy())
+	refused(t, small, 1, "do not match")
+	require.Empty(t, small.Stdout)
+
+	store := testkit.Must(eventlog.Open(t.Context(), home.Store))
+	for range 32 {
+		noise := make([]byte, 1<<20)
+		_, _ = rand.Read(noise)
+		e := &eventlog.Event{Tool: "filler"}
+		e.ArgumentsBlob = e.Attach(noise)
+		require.NoError(t, store.Write(e))
+	}
+	require.NoError(t, store.Close())
+	damaged := damagedCopy()
+	large := home.Run("seal", damaged)
+	refused(t, large, 0, "were not checked", "verify")
+	seal := home.Write("large.seal", large.Stdout)
+	refused(t, home.Run("verify", damaged, "--seal", seal), 1, "do not match")
+	refused(t, home.Run("verify", home.Store, "--seal", seal), 0, "the seal matches")
 }
