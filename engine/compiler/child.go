@@ -116,6 +116,9 @@ func withRemedy(err error) error {
 		return fmt.Errorf("%w\nThis server runs MuJoCo %s. "+
 			"Check the spelling, or whether the file was written for another version",
 			err, mujoco.Version())
+	case strings.Contains(text, "mass and inertia of moving bodies"):
+		return fmt.Errorf("%w\nGive that body an <inertial>. If it is only a link between two joints, a least mass will do; "+
+			`in a URDF, add <mujoco><compiler boundmass="0.001" boundinertia="1e-6"/></mujoco> to <robot>`, err)
 	case strings.Contains(text, "no decoder found for mesh"):
 		return fmt.Errorf("%w\nMuJoCo reads meshes as STL or OBJ. Convert this one, for example with assimp or MeshLab", err)
 	}

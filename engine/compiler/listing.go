@@ -13,7 +13,7 @@ import (
 )
 
 // listingVersion is part of a listing's key in the cache. Raise it when a listing's fields or warnings change.
-const listingVersion = 4
+const listingVersion = 5
 
 // listing is what one compilation read, what it looked for in vain, and what it warned of.
 type listing struct {

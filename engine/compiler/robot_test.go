@@ -3,6 +3,7 @@ package compiler_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -220,4 +221,14 @@ func TestOptionsThatCannotApplyAreRefused(t *testing.T) {
 		_, err := load(t, compiler.DefaultSettings(), input)
 		require.ErrorContains(t, err, phrase)
 	}
+}
+
+func TestAMovingLinkWithoutMassIsRefusedWithItsCure(t *testing.T) {
+	t.Parallel()
+	parts := link("a", 1) + `<link name="m"/>` + link("b", 1) + joint("revolute", "a", "m", "0 0 1") + joint("revolute", "m", "b", "0 0 1")
+	err := loadText(t, compiler.DefaultSettings(), robot(parts))
+	require.ErrorContains(t, err, "'m'")
+	cure := regexp.MustCompile(`<mujoco>.*</mujoco>`).FindString(err.Error())
+	require.NotEmpty(t, cure, err)
+	stepped(t, build(t, driven(robot(cure, parts), "position")), `{"nsteps": 100, "ctrl": [0.3, 0.3]}`)
 }

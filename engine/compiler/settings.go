@@ -6,10 +6,7 @@
 // RunIfChild first thing in main (or TestMain).
 package compiler
 
-import (
-	"os"
-	"time"
-)
+import "time"
 
 // Settings confine and limit compilation.
 type Settings struct {
@@ -44,7 +41,7 @@ const (
 // DefaultSettings are well above what real robots need.
 func DefaultSettings() Settings {
 	return Settings{
-		Workspace:      Workspace{PackagePath: os.Getenv(PackagePathSetting)},
+		Workspace:      *ownWorkspace(),
 		MaxSourceBytes: 1024 << 20, MaxCompiledBytes: 512 << 20, MaxMemoryBytes: 2048 << 20,
 		MaxCompileTime: 60 * time.Second, MaxStepTime: 3 * time.Second,
 	}

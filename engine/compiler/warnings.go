@@ -150,6 +150,43 @@ func growingDof(m *mujoco.Model, timestep float64, nsteps int) int {
 
 // keyframeWarning finds free bodies that were added to a model whose keyframes know nothing of them.
 func keyframeWarning(m *mujoco.Model) string {
+	return cmp.Or(shiftedKeyframeWarning(m), originWarning(m))
+}
+
+// shiftedKeyframeWarning finds keyframes that have a number for all but the loose bodies, one of which comes first.
+func shiftedKeyframeWarning(m *mujoco.Model) string {
+	const freeJointNumbers = 7
+	rootOf := func(joint int) int { return m.Link(m.BodyOfJoint(joint)).Root }
+	jointsInTree := map[int]int{}
+	for id := range m.Joints.Items {
+		jointsInTree[rootOf(id)]++
+	}
+	isLoose := func(joint int) bool { return m.Joints.Items[joint].Type == "free" && jointsInTree[rootOf(joint)] == 1 }
+	robotNumbers := m.NQ
+	for id := range m.Joints.Items {
+		if isLoose(id) {
+			robotNumbers -= freeJointNumbers
+		}
+	}
+	var keys, inFront []string
+	for key, name := range m.Keyframes.Names {
+		if m.WrittenQpos(key) == robotNumbers {
+			keys = append(keys, name)
+		}
+	}
+	for id, joint := range m.Joints.Items {
+		if isLoose(id) && joint.QposAdr < robotNumbers {
+			inFront = append(inFront, strconv.Quote(m.Bodies.Names[m.BodyOfJoint(id)]))
+		}
+	}
+	if len(keys) == 0 || len(inFront) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("a reset to a keyframe (%s) gives the robot's joint positions to these free bodies, which come "+
+		"before it: %s. Declare them after the robot, or add them with attach", firstFew(keys), firstFew(inFront))
+}
+
+func originWarning(m *mujoco.Model) string {
 	var left []string
 	for id, joint := range m.Joints.Items {
 		atOrigin := func(qpos []float64) bool { return [3]float64(qpos[joint.QposAdr:]) == [3]float64{} }

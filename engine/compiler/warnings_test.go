@@ -57,3 +57,21 @@ func TestActuatorsThatMuJoCoIgnoresAreReported(t *testing.T) {
 		link("a", 1), link("b", 1), joint("revolute", "a", "b", "0 0 1"))))
 	require.Regexp(t, `ignores <actuator>.*actuators: "position"`, loaded.Warnings[0])
 }
+
+func TestAKeyframeThatAnAddedBodyShiftsIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	const (
+		arm  = `<worldbody><body pos="0 0 1"><joint/><geom size=".1"/></body></worldbody><keyframe><key name="home" qpos="%s"/></keyframe>`
+		cube = `<worldbody><body name="cube" pos="1 0 .5"><freejoint/><geom size=".05"/></body></worldbody>`
+	)
+	scene := func(qpos string) []string {
+		return build(t, text("<mujoco>"+cube+fmt.Sprintf(arm, qpos)+"</mujoco>")).Warnings
+	}
+	for _, qpos := range []string{".5", "0"} {
+		warnings := scene(qpos)
+		require.Len(t, warnings, 1)
+		require.Regexp(t, `\(home\).*"cube".*after the robot`, warnings[0])
+	}
+	require.Empty(t, scene("1 0 .5 1 0 0 0 .5"))
+	require.Empty(t, scene("2 0 .5 1 0 0 0"), "a keyframe may place the cube alone")
+}

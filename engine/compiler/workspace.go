@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,8 @@ import (
 type Workspace struct {
 	// Dir is where relative paths start. Empty means this process's working directory.
 	Dir string
+	// Home is what "~" means.
+	Home string
 	// Roots, if any, are the only folders from which a model may read. They are absolute.
 	Roots []string
 	// PackagePath is the value of PackagePathSetting.
@@ -22,8 +25,10 @@ const PackagePathSetting = "ROS_PACKAGE_PATH"
 // AbsolutePath resolves a path as a shell in Dir would, "~" included, since MCP clients start no shell.
 func (w *Workspace) AbsolutePath(path string) (string, error) {
 	if rest, isHome := strings.CutPrefix(path+"/", "~/"); isHome {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
+		if w.Home == "" {
+			return "", fmt.Errorf("cannot find %s, since HOME is not set; give the whole path", path)
+		}
+		return filepath.Join(w.Home, rest), nil
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(w.Dir, path)
@@ -31,5 +36,10 @@ func (w *Workspace) AbsolutePath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// AbsolutePath resolves a path from this process's working directory.
-func AbsolutePath(path string) (string, error) { return new(Workspace).AbsolutePath(path) }
+// ownWorkspace is this process's, with no roots.
+func ownWorkspace() *Workspace {
+	return &Workspace{Home: os.Getenv("HOME"), PackagePath: os.Getenv(PackagePathSetting)}
+}
+
+// AbsolutePath resolves a path from this process's working directory and home.
+func AbsolutePath(path string) (string, error) { return ownWorkspace().AbsolutePath(path) }

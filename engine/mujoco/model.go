@@ -16,6 +16,8 @@ type Model struct {
 	Layout
 	c        *C.mjModel
 	authored authored
+	// writtenQpos is for WrittenQpos, by keyframe.
+	writtenQpos map[int]int
 	// base is the model of which this one is a variant, or nil.
 	base *Model
 	// boxesCopied is how many numbers of a variant's own bvh_aabb are filled in.

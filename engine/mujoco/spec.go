@@ -25,15 +25,35 @@ func (s *Spec) Close() { C.mj_deleteSpec(s.c) }
 func (s *Spec) Compile() (*Model, error) {
 	var failure message
 	keys := writtenKeyframes(s) // compiling fills in what they leave out
+	lengths := s.qposLengths()
 	model, err := newModel(C.shim_compile_spec(s.c, s.compiler.vfs, &failure[0]), &failure)
 	if err == nil {
 		model.authored = readAuthored(s, model.c, keys)
+		for element, length := range lengths {
+			put(&model.writtenQpos, int(C.mjs_getId(element)), length)
+		}
 	}
 	if err == nil && s.keys != nil {
 		err = s.keys.restore(model)
 	}
 	return model, err
 }
+
+// qposLengths counts the numbers in each keyframe's qpos.
+func (s *Spec) qposLengths() map[*C.mjsElement]int {
+	lengths := map[*C.mjsElement]int{}
+	for element := range s.elements(C.mjOBJ_KEY) {
+		var length C.int
+		if C.mjs_getDouble(C.mjs_asKey(element).qpos, &length); length > 0 {
+			lengths[element] = int(length)
+		}
+	}
+	return lengths
+}
+
+// WrittenQpos is how many numbers a keyframe's qpos had before MuJoCo padded it.
+// It is 0 unless this process compiled the model, and without attachments.
+func (m *Model) WrittenQpos(key int) int { return m.writtenQpos[key] }
 
 // Warnings is what MuJoCo has remarked on so far.
 func (s *Spec) Warnings() (warnings []string) {
