@@ -24,20 +24,7 @@ type Startup struct {
 // If "main" may be another client's, it does neither and returns a *recorder.UncertainError. The server can
 // still serve: calls that name the session are refused in the same words, until it is certain.
 func (s *Server) StartMain(ctx context.Context, startup Startup) error {
-	load := calls.LoadArguments{SessionID: mainSession, Sample: startup.Sample, FilePath: startup.Path}
-	_, input, err := load.Input()
-	if err != nil {
-		return err
-	}
-	resume, err := s.Recorder.ShouldResume(ctx, mainSession, input)
-	if err != nil {
-		return err
-	}
-	if resume {
-		err = s.resumeMain(ctx)
-	} else {
-		err = s.callAtStart(ctx, calls.LoadName, load)
-	}
+	err := s.openMain(ctx, calls.LoadArguments{SessionID: mainSession, Sample: startup.Sample, FilePath: startup.Path})
 	if err == nil && (startup.Viewer || startup.Play) {
 		err = s.callAtStart(ctx, calls.OpenViewer.Name, inSession{mainSession})
 	}
@@ -47,12 +34,28 @@ func (s *Server) StartMain(ctx context.Context, startup Startup) error {
 	return err
 }
 
-func (s *Server) resumeMain(ctx context.Context) error {
-	err := s.callAtStart(ctx, calls.GetState.Name, inSession{mainSession})
-	if err == nil || errors.As(err, new(*recorder.UncertainError)) {
+func (s *Server) openMain(ctx context.Context, load calls.LoadArguments) error {
+	_, input, err := load.Input()
+	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%w. Start without --sample and --model to do so, or to replace it", err)
+	for {
+		resume, err := s.Recorder.ShouldResume(ctx, mainSession, input)
+		if err != nil {
+			return err
+		}
+		if !resume {
+			return s.callAtStart(ctx, calls.LoadName, load)
+		}
+		err = s.callAtStart(ctx, calls.GetState.Name, inSession{mainSession})
+		if errors.As(err, new(*recorder.UncertainError)) {
+			continue // a client that started at the same moment has taken it
+		}
+		if err != nil {
+			return fmt.Errorf("%w. Start without --sample and --model to do so, or to replace it", err)
+		}
+		return nil
+	}
 }
 
 func (s *Server) callAtStart(ctx context.Context, name string, arguments any) error {

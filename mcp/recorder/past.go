@@ -147,8 +147,9 @@ func (ss Sessions) Files(s *Session) replay.ModelFiles {
 	return replay.ModelFiles{Log: ss.call.recorder.store.Committed(), Name: s.source, Listing: s.sources}
 }
 
-// ShouldResume decides for a client that starts with a model under an id. It resumes the open session
-// that has this model, and loads afresh if that can lose nothing. Otherwise the error is an *UncertainError.
+// ShouldResume decides for a client that starts with a model under an id. A session that is certain is resumed
+// if it has this model, and else replaced. Beside others, one is loaded if that can lose nothing.
+// Otherwise the error is an *UncertainError.
 func (client *Client) ShouldResume(ctx context.Context, id string, input compiler.Input) (bool, error) {
 	var open []candidate
 	err := client.withCandidates(ctx, id, func(candidates []candidate) error {
@@ -168,13 +169,14 @@ func (client *Client) ShouldResume(ctx context.Context, id string, input compile
 		if err != nil {
 			return false, err
 		}
-		if first.Start.Model != loaded.Hash {
-			continue
-		}
+		sameModel := first.Start.Model == loaded.Hash
 		if isCertain(open) {
-			return true, nil
+			return sameModel, nil
 		}
-		if asLoaded := first.Prev.IsZero() && first.Start.Origin == nil && first.State == each.State; !asLoaded {
+		// A load would hide this client's work, or end that of a client which has not started yet.
+		atStake := sameModel || each.holder == nil
+		asLoaded := first.Prev.IsZero() && first.Start.Origin == nil && first.State == each.State
+		if atStake && !asLoaded {
 			return false, &UncertainError{id, open}
 		}
 	}

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,6 +31,9 @@ func (c *Call) answerAgain(first *eventlog.Event) Reply {
 	if err := c.checkSameCall(log, first); err != nil {
 		return c.finish(err)
 	}
+	if err := c.checkSameSession(first); err != nil {
+		return c.finish(err)
+	}
 	if first.Intent {
 		c.event.Repeats, c.event.External = first.Seq, first.External
 		return c.finish(c.request.Unfinished(first))
@@ -54,6 +58,26 @@ func (c *Call) checkSameCall(log *eventlog.Log, first *eventlog.Event) error {
 		return fmt.Errorf("this idempotency key was used for another call (%s, event %d), with other arguments; "+
 			"use a new key for each new call",
 			first.Tool, first.Seq)
+	}
+	return err
+}
+
+// checkSameSession refuses a key that was used on another client's session of the same id as this client's.
+func (c *Call) checkSameSession(first *eventlog.Event) error {
+	run := cmp.Or(first.Run, first.Ends)
+	if run == 0 || first.Session != c.request.Lane {
+		return nil
+	}
+	if s := c.client.sessions.get(first.Session); s != nil {
+		forkedAfterIt := s.origin != nil && s.origin.Run == run && s.origin.Seq >= first.Seq
+		if s.run == run || forkedAfterIt {
+			return nil
+		}
+	}
+	others, err := c.Sessions().OthersRuns(first.Session)
+	if others[run] {
+		return fmt.Errorf("this idempotency key was used on another client's session %q (event %d), so nothing ran. "+
+			"All clients of a store share one set of keys; use a UUID for each new call", first.Session, first.Seq)
 	}
 	return err
 }

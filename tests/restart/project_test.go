@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -245,4 +246,79 @@ func TestAnUnknownSessionIsFoundInAnotherDefaultStore(t *testing.T) {
 	server.Fail("get_trace", on("arm"), "--store "+byFolder.Store())
 	require.NotContains(t, server.Fail("step", on("nowhere"), "unknown session").Text, "--store")
 	require.Equal(t, want.StateHash, home.Start("--store", byFolder.Store()).Call("get_state", on("arm")).StateHash)
+}
+
+func TestAKeyNeverGivesTheAnswerOfAnotherClientsSession(t *testing.T) {
+	t.Parallel()
+	home := harness.NewProject(t)
+	first, second, key := home.Start(), home.Start(), harness.Key("step-1")
+	first.Call("load_model", args{"session_id": "sim1", "sample": "pendulum"})
+	second.Call("load_model", args{"session_id": "sim1", "sample": "cartpole"})
+	stepped := first.Send("step", steps("sim1", 5), key)
+	refused := second.Send("step", steps("sim1", 5), key)
+	require.True(t, refused.IsError, refused.Text)
+	require.Contains(t, refused.Text, "another client's session")
+	require.Zero(t, second.Call("get_state", on("sim1")).Number("time"))
+	requireRepeat(t, stepped, first.Send("step", steps("sim1", 5), key))
+
+	// A restart that overlaps the first client may retry, also once it has forked the session.
+	restarted := home.Start()
+	requireRepeat(t, stepped, restarted.Send("step", steps("sim1", 5), key))
+	restarted.Call("fork", args{"run": stepped.Run, "new_session_id": "sim1"})
+	requireRepeat(t, stepped, restarted.Send("step", steps("sim1", 5), key))
+}
+
+func TestClientsThatStartTogetherEachGetAnUnusedMain(t *testing.T) {
+	t.Parallel()
+	home := harness.NewProject(t)
+	for range 4 {
+		home.Start("--sample", "pendulum").Stop() // it leaves exactly one
+		var servers []*harness.Server
+		spawn := func() *harness.Process { return home.Spawn("--sample", "pendulum") }
+		for _, process := range []*harness.Process{spawn(), spawn(), spawn()} {
+			servers = append(servers, process.Connect())
+		}
+		for _, server := range servers {
+			require.Zero(t, server.Call("get_state", on("main")).Number("time"))
+		}
+		for _, server := range servers {
+			server.Stop()
+		}
+	}
+}
+
+func TestAStartDoesNotEndTheMainOfAClientWithAnotherModel(t *testing.T) {
+	t.Parallel()
+	home := harness.NewProject(t)
+	idle, busy := home.Start("--sample", "pendulum"), home.Start("--sample", "peg")
+	latched := busy.Call("step_guarded", press("main"))
+	idle.Stop()
+	busy.Stop()
+
+	home.Start("--sample", "pendulum")
+	busy = home.Start("--sample", "peg")
+	busy.Fail("get_state", on("main"), fmt.Sprint("run ", latched.Run))
+	busy.Call("fork", args{"run": latched.Run, "new_session_id": "main"})
+	busy.Fail("step", on("main"), "mujoco_acknowledge_stop")
+}
+
+func TestATildeIsTheCallingClientsHome(t *testing.T) {
+	t.Parallel()
+	home := harness.NewProject(t)
+	home.Write("arm.xml", `<mujoco><worldbody><body><joint name="first"/><geom size="1"/></body></worldbody></mujoco>`)
+	home.Write("other/arm.xml", `<mujoco><worldbody><body><joint name="second"/><geom size="1"/></body></worldbody></mujoco>`)
+	first := home.Start()
+	startIn := func(dir string) *harness.Server {
+		const storeDepth = 4 // mujoco-mcp/stores/GROUP/stdio-1
+		other := *home
+		data := filepath.Join(home.Store, strings.Repeat("../", storeDepth))
+		other.Env = append(slices.Clone(home.Env), "HOME="+dir, "XDG_DATA_HOME="+data)
+		server := other.Start()
+		require.Equal(t, first.Host(), server.Host())
+		return server
+	}
+	arm := args{"file_path": "~/arm.xml"}
+	require.Contains(t, first.Call("load_model", arm).Text, `"first"`)
+	require.Contains(t, startIn(home.Path("other")).Call("load_model", arm).Text, `"second"`)
+	startIn("").Fail("load_model", arm, "HOME is not set")
 }
