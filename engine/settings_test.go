@@ -176,3 +176,11 @@ func TestModelsAreComparedByTheirParameters(t *testing.T) {
 		"geom:box.friction [1,0.005,0.0001] [2,0.005,0.0001]", "geom:new  true",
 	}, listed)
 }
+
+func TestAPluginsGainIsRefusedAsThePlugins(t *testing.T) {
+	t.Parallel()
+	sim := start(t, compile(t, `<mujoco><extension><plugin plugin="mujoco.pid"/></extension>
+		<worldbody><body><joint name="j"/><geom size=".1"/></body></worldbody>
+		<actuator><plugin name="pid" joint="j" plugin="mujoco.pid"><config key="kp" value="4"/></plugin></actuator></mujoco>`))
+	_ = refuse(t, sim, setting(t, `"actuator:pid.kp":1`), "a plugin drives it")
+}

@@ -64,6 +64,7 @@ func (a *traceArguments) record(c *recorder.Call) (*replay.Recording, error) {
 			cursor.Close()
 			return nil, err
 		}
+		signals = append(signals, cursor.AttemptedLoads()...)
 	}
 	if len(signals) == 0 {
 		signals = []string{"qpos"}

@@ -75,6 +75,17 @@ func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error
 	return c.Forward(ctx, c.Run.Steps)
 }
 
+// AttemptedLoads names the load on each body that was guarded by the failed program in which the run ends, if it does.
+func (c *Cursor) AttemptedLoads() (signals []string) {
+	if c.attempt == nil || c.attempt.Program == nil {
+		return nil
+	}
+	for _, body := range c.attempt.Program.Guarded {
+		signals = append(signals, "load:"+body)
+	}
+	return signals
+}
+
 // forwardIntoAttempt is Forward on a run that ends inside a failed call.
 func (c *Cursor) forwardIntoAttempt(ctx context.Context, step int64) error {
 	g := goal{seq: c.Run.Last, step: min(step, c.Run.Steps)}

@@ -134,7 +134,8 @@ func try(model *mujoco.Model, maxStepTime time.Duration) error {
 			model.MostIterations, maxIterations)
 	}
 	if model.CrashesOnPassiveContact() {
-		return errors.New(`the model has a flex with passive contact and a dense Jacobian, which crashes MuJoCo at the first touch; set <option jacobian="sparse">`)
+		return errors.New(`the model has a flex with passive contact and a dense Jacobian, ` +
+			`which crashes MuJoCo at the first touch; set <option jacobian="sparse">`)
 	}
 	deadline := time.AfterFunc(maxStepTime, func() { os.Exit(exitStep) })
 	defer deadline.Stop()

@@ -48,7 +48,8 @@ func (l *Library) Unpack(sources *content.Sources, blob ReadBlob) (*Folder, erro
 			hasURDF = hasURDF || isURDF(text)
 		}
 		// Format 1 does not record whether a path left the folder on its way to a file inside.
-		edit = edit || isURL(relative) || !filepath.IsLocal(relative) || isText && sources.HasAbsolutePaths() && leavingPath.Match(text)
+		edit = edit || isURL(relative) || !filepath.IsLocal(relative) ||
+			isText && sources.HasAbsolutePaths() && leavingPath.Match(text)
 		if err = r.add(name, placeOf(file.Part, relative), data); err != nil {
 			return nil, err
 		}

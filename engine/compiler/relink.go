@@ -39,7 +39,8 @@ func (r *relinker) find(part int, path string, folders ...string) (fileName, boo
 			candidate = from(folder, path)
 		}
 		for _, name := range []fileName{{part, reduced(candidate)}, {part, candidate}, {0, reduced(candidate)}} {
-			if _, found := r.places[name]; found && (name.Part == part || filepath.IsAbs(path) || filepath.IsAbs(folder) || isURL(candidate)) {
+			isAbsolute := filepath.IsAbs(path) || filepath.IsAbs(folder) || isURL(candidate)
+			if _, found := r.places[name]; found && (name.Part == part || isAbsolute) {
 				return name, true
 			}
 		}

@@ -141,6 +141,9 @@ func gainField(name string, choose func(servo) gain) *Field {
 	return &Field{
 		Kind: "actuator", Name: name, check: notNegative,
 		lacks: func(m *Model, id int) error {
+			if at(m.c.actuator_plugin, id) >= 0 {
+				return errors.New("a plugin drives it, whose gains are in the XML's <config>")
+			}
 			return unless(choose(m.servo(id)).sign != 0, "it is no servo with a "+name+"; a motor's strength is its gear")
 		},
 		read: func(m *Model, id int) []float64 {

@@ -68,7 +68,8 @@ func (ss Sessions) latestClosedRun(id string) (uint64, error) {
 	newestFirst := eventlog.Range{NewestFirst: true}
 	latest, err := eventlog.First(log.Runs(eventlog.RunQuery{Session: id, Range: newestFirst}))
 	if latest == nil {
-		return 0, cmp.Or(err, fmt.Errorf(`session %q has no runs; mujoco_get_history with view "runs" lists them%s`, args.Clip(id), ss.elsewhere(id)))
+		return 0, cmp.Or(err, fmt.Errorf(`session %q has no runs; mujoco_get_history with view "runs" lists them%s`,
+			args.Clip(id), ss.elsewhere(id)))
 	}
 	var closings []*eventlog.Event
 	for e, err := range log.Events(eventlog.EventQuery{Session: id, Tool: CloseName, Range: newestFirst}) {

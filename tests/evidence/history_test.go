@@ -49,7 +49,11 @@ func TestHistoryFilters(t *testing.T) {
 		{args{"session_id": "nobody"}, nil},
 	} {
 		var got []uint64
-		for _, number := range column(s.Call("get_history", test.query).Rows(), map[bool]string{true: "run", false: "seq"}[test.query["view"] == "runs"]) {
+		numbered := "seq"
+		if test.query["view"] == "runs" {
+			numbered = "run"
+		}
+		for _, number := range column(s.Call("get_history", test.query).Rows(), numbered) {
 			got = append(got, uint64(number.(float64)))
 		}
 		require.Equal(t, test.want, got, test.query)

@@ -116,7 +116,8 @@ func TestTheTraceOfAFailedProgramHasItsMarksAndItsLastTrip(t *testing.T) {
 	forgetful := body(`sim.mark("fall")`, `sim.step_guarded("box", 1, 1000)`, `sim.mark("landed")`, `sim.step()`)
 	for _, isResting := range []bool{false, true} {
 		failed := server.Fail("run_program", program(forgetful), "latched")
-		trace := server.Call("get_trace", object{"seq": failed.Seq, "signals": "load:box"})
+		trace := server.Call("get_trace", object{"seq": failed.Seq})
+		require.Greater(t, trace.Number("peaks", "load:box", "max"), 1.0)
 		first, last := trace.Number("from_step"), trace.Number("to_step")
 		require.Equal(t, isResting, first == last)
 		require.Equal(t, last, trace.Number("trips", 0, "step"))
