@@ -160,7 +160,7 @@ func (b *bench) ourCommand(store string, flags ...string) []string {
 
 // defaultCommand is a client of a new default store, which another process holds.
 func (b *bench) defaultCommand() []string {
-	return []string{"env", "XDG_STATE_HOME=" + b.newStore(), b.binary}
+	return []string{"env", "XDG_DATA_HOME=" + b.newStore(), b.binary}
 }
 
 func (b *bench) referenceCommand() []string { return []string{b.python, "tests/bench/reference.py"} }
