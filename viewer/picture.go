@@ -164,6 +164,7 @@ func (p *Picture) Shrink(mostBytes int) error {
 		draw.ApproxBiLinear.Scale(smaller, smaller.Rect, original, original.Bounds(), draw.Src, nil)
 		p.PNG, err = encode(smaller)
 	}
-	p.Warnings = append(p.Warnings, fmt.Sprintf("scaled down from %d×%d pixels, since clients refuse a picture of that many bytes", whole.X, whole.Y))
+	p.Warnings = append(p.Warnings,
+		fmt.Sprintf("scaled down from %d×%d pixels, since clients refuse a picture of that many bytes", whole.X, whole.Y))
 	return err
 }
