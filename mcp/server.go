@@ -37,7 +37,7 @@ const instructions = `Real MuJoCo physics. Every call is recorded: after a resta
 Start: mujoco_load_model (attach adds a gripper, an object or a floor; a URDF needs actuators), then mujoco_model_info for names and ranges.
 Move: mujoco_step, where ctrl persists and segments make a whole motion. mujoco_ik gives the ctrl for a pose. mujoco_step_guarded stops at a force limit and latches until mujoco_acknowledge_stop. For feedback, send Python to mujoco_run_program; do not loop over calls.
 Change the physics: config.set, such as {"body:pole.mass": 2}, in mujoco_configure_experiment or a trial.
-Study: mujoco_run_trials {session_id, trials: 100, config: {set: {"body:pole.mass": {uniform: [1, 5]}}}, calls: [{tool: "mujoco_run_program", arguments: {program}}]}, or configs for a sweep. A trial has only its own config, so put keyframe there. max_seconds, then resume, keeps inside your timeout. mujoco_rerun says which trials a change breaks.
+Study: mujoco_run_trials {session_id, trials: 100, config: {set: {"body:pole.mass": {uniform: [1, 5]}}}, calls: [{tool: "mujoco_run_program", arguments: {program}}]}, or configs for a sweep. mujoco_get_history {view: "trials", batch} adds what each drew. A trial has only its own config, so put keyframe there. max_seconds, then resume, keeps inside your timeout. mujoco_rerun says which trials a change breaks.
 Look: mujoco_render, with frames for the motion. A run is a session's history from a load, reset, configure, restore or fork. mujoco_get_history finds it, mujoco_get_trace gives any signal of it, mujoco_fork goes on from any step, mujoco_diff compares two, and mujoco_replay proves it.
 Hand over: mujoco_export writes a video, a report, a table or a bundle. Tell the user its path.`
 

@@ -79,7 +79,9 @@ func (a *exportArguments) check() error {
 
 func (a *exportArguments) choice(c *recorder.Call) (choice export.Choice, err error) {
 	for _, run := range a.Runs {
-		choice.Runs = append(choice.Runs, uint64(run))
+		if !slices.Contains(choice.Runs, uint64(run)) {
+			choice.Runs = append(choice.Runs, uint64(run))
+		}
 	}
 	switch {
 	case a.Batch != 0:

@@ -58,9 +58,10 @@ func TestExportStaysInItsFolderAndReplacesNothing(t *testing.T) {
 	server := home.Start("--sample", "pendulum")
 	server.Fail("export", args{"format": "gif", "session_id": "main"}, "no steps")
 	run := server.Call("step", on("main")).Run
-	table := args{"format": "csv", "runs": []uint64{run}}
+	table := args{"format": "csv", "runs": []uint64{run, run}}
 	first := server.Send("export", table, harness.Key("once"))
 	path, folder := first.Get("path").(string), filepath.Join(home.Store, "exports")
+	require.Equal(t, 1.0, first.Number("runs"), "a run that is named twice counts once")
 	require.Equal(t, folder, filepath.Dir(path))
 	require.Equal(t, first.Text, server.Send("export", table, harness.Key("once")).Text)
 
