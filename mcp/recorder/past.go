@@ -170,7 +170,10 @@ func (client *Client) ShouldResume(ctx context.Context, id string, input compile
 		if err != nil {
 			return false, err
 		}
-		sameModel := first.Start.Model == loaded.Hash
+		sameModel, err := client.isFromSameFiles(ctx, first.Start.Model, loaded)
+		if err != nil {
+			return false, err
+		}
 		if isCertain(open) {
 			return sameModel, nil
 		}
@@ -182,4 +185,17 @@ func (client *Client) ShouldResume(ctx context.Context, id string, input compile
 		}
 	}
 	return false, nil
+}
+
+// isFromSameFiles reports whether model is the one loaded, or the one that format 1 built from its files.
+func (client *Client) isFromSameFiles(ctx context.Context, model content.Hash, loaded *compiler.Loaded) (bool, error) {
+	if model == loaded.Hash {
+		return true, nil
+	}
+	former, err := client.models.AsFormat1(ctx, &loaded.Sources, model.String(), client.recorder.store.Committed().Blob)
+	if former == nil {
+		return false, err
+	}
+	former.Release()
+	return true, nil
 }

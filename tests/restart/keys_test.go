@@ -121,5 +121,5 @@ func TestABatchThatWasKilledIsNotRunAgain(t *testing.T) {
 	server.Kill()
 	again := home.Start().Send("run_trials", batch, harness.Key("k"))
 	require.True(t, again.IsError)
-	require.Contains(t, again.Text, "not run again")
+	require.Contains(t, again.Text, `{"resume":`)
 }

@@ -322,3 +322,22 @@ func TestATildeIsTheCallingClientsHome(t *testing.T) {
 	require.Contains(t, startIn(home.Path("other")).Call("load_model", arm).Text, `"second"`)
 	startIn("").Fail("load_model", arm, "HOME is not set")
 }
+
+func TestMainResumesWithTheModelThatFormat1BuiltFromTheSameFile(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	const urdf = `<robot name="r"><link name="a"/></robot>`
+	home.Write("r.urdf", urdf)
+	server := home.Start()
+	server.Call("load_model", args{"session_id": "main", "file_path": "r.urdf", "plain_urdf": true})
+	server.Call("step", steps("main", 100))
+	server.Stop()
+	timeAtStart := func() float64 {
+		server := home.Start("--model", "r.urdf")
+		defer server.Stop()
+		return server.Call("get_state", on("main")).Number("time")
+	}
+	require.Equal(t, 0.2, timeAtStart())
+	home.Write("r.urdf", strings.Replace(urdf, `"a"`, `"b"`, 1))
+	require.Zero(t, timeAtStart())
+}
