@@ -19,8 +19,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
 )
 
-// exportsFolder lies in the store. No argument has a say in where a file goes.
-const exportsFolder = "exports"
+// ExportsFolder lies in the store. No argument has a say in where a file goes.
+const ExportsFolder = "exports"
 
 // The formats that package export does not have. Each is its file's extension.
 const mp4Format, gifFormat, reportFormat = "mp4", "gif", "html"
@@ -132,7 +132,7 @@ func (s *Server) export(c *recorder.Call, a *exportArguments) error {
 	case a.Format == reportFormat:
 		write = e.writeReport
 	}
-	e.reply.Path, e.reply.Bytes, err = writeNew(filepath.Join(s.StoreDir, exportsFolder), e.stem(), "."+a.Format, write)
+	e.reply.Path, e.reply.Bytes, err = writeNew(filepath.Join(s.StoreDir, ExportsFolder), e.stem(), "."+a.Format, write)
 	if err != nil {
 		return err
 	}

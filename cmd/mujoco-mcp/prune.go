@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 )
 
 func pruneCommand() *cobra.Command {
@@ -59,10 +61,19 @@ func pruneCommand() *cobra.Command {
 				return fmt.Errorf("the runs were removed, but the cache of compiled models may still have theirs: %w", err)
 			}
 		}
+		exports := filepath.Join(dir, mcp.ExportsFolder)
+		files, _ := os.ReadDir(exports) // most stores have no such folder
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), pruned)
+			return printJSON(cmd.OutOrStdout(), struct {
+				*eventlog.Pruned
+				KeptExports int `json:"kept_exports"`
+			}{pruned, len(files)})
 		}
 		printPruned(cmd.OutOrStdout(), pruned, request)
+		if len(files) > 0 {
+			printf(cmd.OutOrStdout(), "  kept: %s in %s, which mujoco_export wrote and which may show removed runs; "+
+				"delete what you do not need\n", count(len(files), "file"), exports)
+		}
 		return nil
 	}
 	return cmd

@@ -132,3 +132,15 @@ func TestAPrunedTrialAndItsModelAreGoneAndTheRestIsExplained(t *testing.T) {
 	requireNowhere(t, home, "PROTOTYPE", home.Store, cache)
 	home.MustRun("verify", home.Store, "--seal", seal)
 }
+
+func TestPruneSaysThatAnAgentsExportsStay(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	run := load(s, "a", "pendulum")
+	path := s.Call("export", args{"session_id": "a", "format": "bundle"}).Get("path").(string)
+	s.Call("close_session", args{"session_id": "a"})
+	s.Stop()
+	refused(t, home.Run("prune", home.Store, "--run", run), 0, "kept: 1 file in "+filepath.Dir(path))
+	require.FileExists(t, path)
+}
