@@ -12,26 +12,30 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 )
 
-var testedBlock = regexp.MustCompile("(?ms)^```sh tested\n(.*?)^```$")
+// A page's commands are in the code blocks of the first kind, and lines that they must print in those of the second.
+const (
+	testedBlock  = "sh tested"
+	printedBlock = "text printed"
+)
 
-// testedCommands joins a page's code blocks that open with "sh tested".
-func testedCommands(t *testing.T, page string) (script string) {
+// blocks joins a page's code blocks of one kind.
+func blocks(t *testing.T, page, kind string) (joined string) {
 	t.Helper()
 	text, err := os.ReadFile(page)
 	require.NoError(t, err)
-	for _, block := range testedBlock.FindAllStringSubmatch(string(text), -1) {
-		script += block[1]
+	for _, block := range regexp.MustCompile("(?ms)^```"+kind+"\n(.*?)^```$").FindAllStringSubmatch(string(text), -1) {
+		joined += block[1]
 	}
-	return script
+	return joined
 }
 
 func TestCommandsInTheManualRun(t *testing.T) {
 	t.Parallel()
 	pages, err := filepath.Glob(root + "/docs/*.md")
 	require.NoError(t, err)
-	require.NotEmpty(t, testedCommands(t, root+"/README.md"))
+	require.NotEmpty(t, blocks(t, root+"/README.md", testedBlock))
 	for _, page := range append(pages, root+"/README.md") {
-		script := testedCommands(t, page)
+		script := blocks(t, page, testedBlock)
 		if script == "" {
 			continue
 		}
@@ -40,7 +44,12 @@ func TestCommandsInTheManualRun(t *testing.T) {
 			if strings.Contains(script, "python ") {
 				harness.Setting(t, harness.PythonSetting)
 			}
-			mustShell(newReader(t), script)
+			output := mustShell(newReader(t), script)
+			for line := range strings.Lines(blocks(t, page, printedBlock)) {
+				if line != "...\n" {
+					require.Contains(t, output, line)
+				}
+			}
 		})
 	}
 }
