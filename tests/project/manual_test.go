@@ -76,6 +76,19 @@ func TestReadmeListsEveryPage(t *testing.T) {
 	}
 }
 
+// A manual that can be read in two hours gets read. To add to it, cut something else.
+func TestManualIsShort(t *testing.T) {
+	t.Parallel()
+	const mostWords = 25_000
+	words := 0
+	for _, page := range pages(t) {
+		count := len(strings.Fields(read(t, page)))
+		t.Logf("%5d %s", count, filepath.Base(page))
+		words += count
+	}
+	assert.Less(t, words, mostWords, "the manual's words, as wc -w counts them")
+}
+
 // helpTexts has each subcommand's help, and under "", the server's.
 func helpTexts(t *testing.T) map[string]string {
 	t.Helper()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
@@ -37,18 +38,19 @@ func requireGenerated(t *testing.T, page, current string) {
 	require.Equal(t, current, text[mark[1]:], "%s is out of date; run make docs", page)
 }
 
+// The page says in words that annotations, the usual exceptions and the built-in types' methods work, so those are not listed.
 func TestSubsetReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
 	subset := python.Standard().Subset()
+	groups := append([]python.Group{{Name: "builtins", Names: subset.Builtins}}, subset.Modules...)
+	forAnnotations := []string{"collections.abc", "numpy.typing", "typing"}
 	var current strings.Builder
-	table := func(heading string, groups []python.Group) {
-		fmt.Fprintf(&current, "\n| %s | Has |\n|---|---|\n", heading)
-		for _, group := range groups {
-			fmt.Fprintf(&current, "| `%s` | %s |\n", group.Name, strings.Join(group.Names, " "))
+	current.WriteString("\n")
+	for _, group := range groups {
+		if len(group.Names) > 0 && !slices.Contains(forAnnotations, group.Name) {
+			fmt.Fprintf(&current, "- `%s`: %s\n", group.Name, strings.Join(group.Names, " "))
 		}
 	}
-	table("Module", append([]python.Group{{Name: "builtins", Names: slices.Concat(subset.Builtins, subset.Exceptions)}}, subset.Modules...))
-	table("Type", subset.Types)
 	requireGenerated(t, "docs/programs.md", current.String())
 }
 
@@ -62,16 +64,44 @@ func declaredTools(t *testing.T) []*sdk.Tool {
 	return server.Tools()
 }
 
+// explainedOn has the arguments whose meaning and members a page gives in its own words, with that page.
+var explainedOn = map[string]string{
+	"include": "tools", "precision": "tools", "max_bytes": "limits",
+	"ctrl": "stepping", "ramp": "stepping", "forces": "stepping", "mocap": "stepping", "until": "stepping", "segments": "stepping",
+	"attach": "models", "actuators": "models", "plain_urdf": "models",
+	"config": "conditions",
+	"calls":  "studies", "configs": "studies", "seeds": "studies", "trials": "studies", "resume": "studies", "max_seconds": "studies",
+	"camera": "viewer", "lookat": "viewer", "frames": "viewer", "contacts": "viewer",
+}
+
 func TestToolReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
 	var current strings.Builder
 	for _, tool := range declaredTools(t) {
-		fmt.Fprintf(&current, "\n### `%s`\n\n%s\n\n*%s*\n", tool.Name, firstLine(tool.Description), hints(tool.Annotations))
-		if rows := argumentRows("", tool.InputSchema.(*jsonschema.Schema)); rows != "" {
-			current.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n" + rows)
-		}
+		schema := tool.InputSchema.(*jsonschema.Schema)
+		fmt.Fprintf(&current, "\n### `%s`\n\n%s *%s*\n", tool.Name, firstLine(tool.Description), hints(tool.Annotations))
+		current.WriteString(describeArguments(schema))
 	}
 	requireGenerated(t, "docs/tools.md", current.String())
+}
+
+func TestPagesExplainWhatTheReferenceOnlyNames(t *testing.T) {
+	t.Parallel()
+	for _, tool := range declaredTools(t) {
+		for name, property := range tool.InputSchema.(*jsonschema.Schema).Properties {
+			if explainedOn[name] == "" {
+				continue
+			}
+			path := "docs/" + explainedOn[name] + ".md"
+			prose := generatedMark.Split(read(t, inCheckout(t, path)), 2)[0]
+			if property.Items != nil {
+				property = property.Items
+			}
+			for _, word := range append([]string{name}, property.PropertyOrder...) {
+				assert.True(t, regexp.MustCompile("[`\"]"+word+`\b`).MatchString(prose), "%s lacks %s, of %s", path, word, tool.Name)
+			}
+		}
+	}
 }
 
 // firstLine leaves out a description's example, which another page has.
@@ -97,43 +127,49 @@ func hints(a *sdk.ToolAnnotations) string {
 	return words + "."
 }
 
-// argumentRows has a table row for each property, followed by the rows of its own.
-func argumentRows(prefix string, schema *jsonschema.Schema) (rows string) {
-	if schema.Items != nil {
-		return argumentRows(strings.TrimSuffix(prefix, ".")+"[].", schema.Items)
-	}
+// describeArguments names on one line the arguments that need no more, and lists the others with their descriptions.
+func describeArguments(schema *jsonschema.Schema) (text string) {
+	var named []string
+	var listed string
 	for _, name := range schema.PropertyOrder {
 		property := schema.Properties[name]
-		kind := typeName(property)
+		label := "`" + name + "`"
 		if slices.Contains(schema.Required, name) {
-			kind += ", **required**"
+			label = "**" + label + "**"
 		}
-		rows += fmt.Sprintf("| `%s%s` | %s | %s |\n", prefix, name, kind, strings.ReplaceAll(property.Description, "|", `\|`))
-		rows += argumentRows(prefix+name+".", property)
+		if page := explainedOn[name]; page != "" {
+			named = append(named, fmt.Sprintf("[%s](%s.md)", label, page))
+		} else if property.Description == "" {
+			named = append(named, label+allowedValues(property))
+		} else {
+			listed += fmt.Sprintf("- %s%s: %s\n", label, allowedValues(property), property.Description)
+		}
 	}
-	return rows
+	if named != nil {
+		text = "\nTakes " + strings.Join(named, ", ")
+		if listed == "" {
+			return text + ".\n"
+		}
+		text += ", and:\n"
+	}
+	if listed != "" {
+		text += "\n" + listed
+	}
+	return text
 }
 
-func typeName(schema *jsonschema.Schema) string {
-	var options []string
-	for _, option := range schema.AnyOf {
-		options = append(options, typeName(option))
-	}
+// allowedValues gives an argument's choices or range in brackets, if it has any.
+func allowedValues(schema *jsonschema.Schema) string {
+	var choices []string
 	for _, value := range schema.Enum {
-		options = append(options, fmt.Sprintf("`%v`", value))
+		choices = append(choices, fmt.Sprintf("`%v`", value))
 	}
 	plain := func(bound *float64) string { return strconv.FormatFloat(*bound, 'f', -1, 64) }
 	switch {
-	case options != nil:
-		return strings.Join(options, " or ")
-	case schema.Items != nil:
-		return "[" + typeName(schema.Items) + ", …]"
+	case choices != nil:
+		return " (" + strings.Join(choices, ", ") + ")"
 	case schema.Minimum != nil && schema.Maximum != nil:
-		return schema.Type + " from " + plain(schema.Minimum) + " to " + plain(schema.Maximum)
-	case schema.Minimum != nil:
-		return schema.Type + " from " + plain(schema.Minimum)
-	case schema.Maximum != nil:
-		return schema.Type + " up to " + plain(schema.Maximum)
+		return " (" + plain(schema.Minimum) + "–" + plain(schema.Maximum) + ")"
 	}
-	return schema.Type
+	return ""
 }
