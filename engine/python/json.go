@@ -1,76 +1,17 @@
 package python
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/stdlib"
 )
 
 // FromJSON returns json.loads(data): a number with no point or exponent is an int, and keys keep their order.
-func FromJSON(t *object.Thread, data []byte) object.Value {
-	t.Work(len(data))
-	decoder := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowDuplicateNames(true))
-	v := decode(t, decoder)
-	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		panic(t.ValueErrorf("invalid JSON: there is more after the value"))
-	}
-	return v
-}
-
-func decode(t *object.Thread, decoder *jsontext.Decoder) object.Value {
-	read := func() jsontext.Token {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			panic(t.ValueErrorf("invalid JSON at byte %d", decoder.InputOffset()))
-		}
-		return token
-	}
-	t.Enter()
-	defer t.Leave()
-	switch token := read(); token.Kind() {
-	case 'n':
-		return object.None
-	case 't', 'f':
-		return object.Bool(token.Bool())
-	case '"':
-		return t.Str(token.String())
-	case '[':
-		var items []object.Value
-		for decoder.PeekKind() != ']' {
-			items = append(items, decode(t, decoder))
-		}
-		read()
-		return t.NewList(items)
-	case '{':
-		dict := t.NewDict()
-		for decoder.PeekKind() != '}' {
-			dict.Set(t, decode(t, decoder), decode(t, decoder))
-		}
-		read()
-		return object.Of(dict)
-	default:
-		return decodeNumber(t, token.String())
-	}
-}
-
-func decodeNumber(t *object.Thread, text string) object.Value {
-	if strings.ContainsAny(text, ".eE") {
-		x, _ := strconv.ParseFloat(text, 64) // out of range gives an infinity, as in Python
-		return object.Float(x)
-	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		panic(t.Overflow())
-	}
-	return object.Int(n)
-}
+func FromJSON(t *object.Thread, data []byte) object.Value { return stdlib.ParseJSON(t, data) }
 
 // ToJSON returns v as compact JSON. It takes None, numbers, strings, dicts with string keys, lists and tuples, and
 // what has a tolist method, as arrays do. It raises for anything else, and for a number that is not finite.

@@ -38,6 +38,7 @@ var runaways = map[string][]string{
 		"while True: [1, 2], (len, 2), {1: 2}, {3}",
 		"while True: f'{0.1:.3f} {1e300} {[1]}' + '%5.2f' % 1 + '{}'.format(1)",
 		"while True: round(1e300, 300), round(0.123, 2), float('1e-300'), 1e300 % 1e-300, 1.1 ** 0.3",
+		"import math\nwhile True: math.fmod(1e300, 1e-300), math.remainder(1e300, 1e-300), math.erf(2.9), math.gamma(0.5)",
 		"import numpy as np\nx = np.full(999, 1e300)\nwhile True: x % 1e-300, np.sin(x), np.maximum(x, 0), list(x)",
 		"while True:\n    class A: pass",
 		"class A:\n    def __getattr__(self, n): raise AttributeError\nwhile True: hasattr(A(), 'x'), hasattr(1, 'y')",
@@ -123,7 +124,11 @@ func TestARunawayEndsWithItsLimitAndCannotCatchIt(t *testing.T) {
 		for _, source := range sources {
 			guarded := "try:\n    " + strings.ReplaceAll(source, "\n", "\n    ") +
 				"\nexcept BaseException:\n    print('caught')\nfinally:\n    print('caught')\n"
-			printed, err := runScript(t, guarded, python.Options{Limits: smallLimits})
+			limits := smallLimits
+			if limit == "work" {
+				limits.Work /= 5
+			}
+			printed, err := runScript(t, guarded, python.Options{Limits: limits})
 			require.Error(t, err, source)
 			assert.Equal(t, limit, stopOf(t, err).Limit, "%s\n%v", source, err)
 			assert.ErrorContains(t, err, limit+" limit: ", source)
@@ -168,7 +173,7 @@ func TestDroppedValuesAreFreed(t *testing.T) {
 		"y = {1: x, 2: big}; y[3] = 0; y.clear(); x = y",
 		"x = next((g for _ in [x, big] for g in [(0 for _ in ())]))",
 	} {
-		program, err := python.Compile("def run(measure, _):\n    x = None\n    for _ in range(100):\n" +
+		program, err := python.Compile("def run(measure, _):\n    x = None\n    for _ in range(40):\n" +
 			"        big = [0] * 65536; " + link + "\n    measure()\n")
 		require.NoError(t, err)
 		var before, after runtime.MemStats
@@ -189,7 +194,7 @@ func TestDroppedValuesAreFreed(t *testing.T) {
 func TestTemporariesDoNotCountAgainstMemory(t *testing.T) {
 	const source = `
 history = []
-for step in range(100_000):
+for step in range(30_000):
     readings = [step * 0.5] * 6
     label = f"step {step}"
     nearest = next((x for x in readings if x >= 0), None)

@@ -47,12 +47,13 @@ func rounded(printed string) string {
 }
 
 // Most of these calls make no sense, and a few of those raise on only one side. Two answers must be the same.
-func TestEveryFunctionAnswersAsCPythonDoes(t *testing.T) {
+func TestEveryLibraryFunctionAnswersAsCPythonDoes(t *testing.T) {
 	if !pytest.HasCPython() {
 		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
 	}
 	var calls, scripts, ours []string
-	for _, call := range everyFunction() {
+	_, inLibraries := everyFunction() // builtins_test.go holds the builtins to more
+	for _, call := range inLibraries {
 		if strings.Contains(call, "module.empty") { // numpy leaves whatever was in the memory
 			continue
 		}

@@ -3,6 +3,7 @@ package conformance
 import (
 	"crypto/sha256"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,24 +40,28 @@ var receivers = map[string]string{
 }
 
 // everyFunction returns the start of a statement that calls each function and method of the subset.
-func everyFunction() (calls []string) {
+func everyFunction() (builtins, inLibraries []string) {
 	subset := python.Standard().Subset()
 	for _, name := range subset.Builtins {
-		calls = append(calls, "result = "+name)
+		builtins = append(builtins, "result = "+name)
 	}
 	for _, module := range subset.Modules {
 		for _, name := range module.Names {
-			calls = append(calls, "import "+module.Name+" as module; result = module."+name)
+			inLibraries = append(inLibraries, "import "+module.Name+" as module; result = module."+name)
 		}
 	}
 	for _, typ := range subset.Types {
 		for _, name := range typ.Names {
-			if receiver, ok := receivers[typ.Name]; ok {
-				calls = append(calls, "result = "+receiver+"."+name)
+			receiver, ok := receivers[typ.Name]
+			switch call := "result = " + receiver + "." + name; {
+			case ok && strings.Contains(typ.Name, "."):
+				inLibraries = append(inLibraries, call)
+			case ok:
+				builtins = append(builtins, call)
 			}
 		}
 	}
-	return calls
+	return builtins, inLibraries
 }
 
 // randomFor gives each function its own stream, which a new function in the subset does not shift.
@@ -72,7 +77,7 @@ func randomArguments(random *rand.Rand, pool []string, count int) string {
 
 func TestNoArgumentBreaksOrStallsAFunction(t *testing.T) {
 	compiled, calls := 0, 0
-	for _, call := range everyFunction() {
+	for _, call := range slices.Concat(everyFunction()) {
 		random := randomFor(call)
 		for range scale(1, 60) {
 			args := randomArguments(random, oddArguments, 1+random.IntN(3))

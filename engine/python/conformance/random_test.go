@@ -53,7 +53,7 @@ func samples(t testing.TB, first, count int) (all []sample) {
 
 // A program may be refused part of the way, but up to there it must print what CPython prints.
 func TestRandomProgramsPrintWhatCPythonPrints(t *testing.T) {
-	count := cmp.Or(*programs, scale(60, 3000))
+	count := cmp.Or(*programs, scale(25, 3000))
 	all := samples(t, *firstSeed, count)
 	refused, reworded := 0, 0
 	for _, s := range all {

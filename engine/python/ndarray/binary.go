@@ -7,8 +7,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
 )
 
-// division is the work for one element of a remainder.
-const division = 16
+// division is the work for one element of a remainder, which is slow for operands far apart in size.
+const division = 32
 
 var (
 	narrowBools = binaryLoop{fault: Unsupported, problem: narrowResult}

@@ -192,6 +192,9 @@ func checkJoinable(h Host, first, part *Array, index, axis int) {
 // Where takes from yes where the condition holds, and from no elsewhere.
 func Where(h Host, condition, yes, no Operand) *Array {
 	shape := Broadcast(h, Broadcast(h, condition.shape(), yes.shape()), no.shape())
+	if len(shape) > 1 && max(condition.Array.order(), yes.Array.order(), no.Array.order()) == columnMajor {
+		return Where(h, condition.transposed(h, shape), yes.transposed(h, shape), no.transposed(h, shape)).T(h)
+	}
 	result := Full(h, max(yes.DType(), no.DType()), shape, no)
 	chosen := spread(h, yes, result.DType, shape)
 	for i, holds := range spread(h, condition, Bool, shape) {

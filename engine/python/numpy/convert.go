@@ -12,12 +12,6 @@ func NewArray(t *object.Thread, values []float64, shape ...int) object.Value {
 	return wrap(ndarray.FromFloats(host(t), values, shape...))
 }
 
-// Zeros returns a new float array, and its elements in row-major order for the caller to fill.
-func Zeros(t *object.Thread, shape ...int) (object.Value, []float64) {
-	a := ndarray.New(host(t), ndarray.Float, shape...)
-	return wrap(a), a.Buffer()
-}
-
 // Floats reads an array, a number or nested sequences of numbers, as np.asarray(v, float) does. The results may be
 // the array's own, so the caller must neither change nor keep them.
 func Floats(t *object.Thread, v object.Value) (values []float64, shape []int) {

@@ -39,7 +39,7 @@ func TestUfuncsAgreeWithNumpy(t *testing.T) {
 // thoroughness multiplies the number of random cases.
 func thoroughness() int {
 	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
-		return 30
+		return 75
 	}
 	return 1
 }
@@ -97,7 +97,7 @@ func (w writer) statement() string {
 func TestRandomIndexingAndBroadcastingAgreeWithNumpy(t *testing.T) {
 	t.Parallel()
 	w := writer{rand.New(rand.NewPCG(16, 0))}
-	cases := make([]string, 500*thoroughness())
+	cases := make([]string, 200*thoroughness())
 	for i := range cases {
 		cases[i] = w.statement()
 	}

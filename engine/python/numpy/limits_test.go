@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestHugeRequestsEndAtALimit(t *testing.T) {
@@ -56,8 +57,9 @@ func arbitraryCalls(each int, arguments ...string) (cases []string) {
 }
 
 func TestNoArgumentsBreakTheInterpreter(t *testing.T) {
+	testkit.NeedTorture(t) // package conformance has a short test of the same
 	t.Parallel()
-	cases := arbitraryCalls(2*thoroughness(),
+	cases := arbitraryCalls(thoroughness(),
 		"v", "n", "b", "M", "R.T", "T", "odd", "gaps", "empty", "np.zeros((0, 0))", "np.array(1)",
 		"0", "1", "-1", "2.5", "nan", "2**63 - 1", "-2**62 * 2", "None", "'a'", "()", "[[]]", "(0, 1)", "[v, v]", "int")
 	limits := python.DefaultLimits

@@ -26,11 +26,6 @@ type ClassSpec struct {
 	Cell *Cell
 }
 
-// NewClass returns type(name, bases, namespace).
-func (t *Thread) NewClass(name string, bases []Value, namespace *Dict) *Type {
-	return t.BuildClass(ClassSpec{Name: name, Bases: bases, Namespace: namespace})
-}
-
 // BuildClass makes a class and runs its hooks.
 func (t *Thread) BuildClass(spec ClassSpec) *Type {
 	t.Alloc(classBytes)

@@ -88,11 +88,7 @@ func (t *Thread) refuel() {
 	if done > t.limits.Work || done < 0 {
 		panic(t.Limitf("work", "the program computed too much (%d units). Is a loop endless?", t.limits.Work))
 	}
-	if t.Cancelled != nil {
-		if err := t.Cancelled(); err != nil {
-			panic(t.Abort(err))
-		}
-	}
+	t.checkCancelled()
 	t.fuel = min(workBetweenPolls, t.limits.Work-done)
 	t.workIssued = done + t.fuel
 }

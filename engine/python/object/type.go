@@ -169,12 +169,6 @@ func (c *Type) Method(signature string, fn Func) {
 	c.Define(method.Name, Of(method))
 }
 
-// Static defines a function of a native type that takes no self.
-func (c *Type) Static(signature string, fn Func) {
-	function := NewBuiltin(signature, fn)
-	c.Define(function.Name, Of(function))
-}
-
 // ClassMethod defines a function of a native type whose first parameter is the class.
 func (c *Type) ClassMethod(signature string, fn Func) {
 	function := NewBuiltin(signature, fn)

@@ -76,6 +76,16 @@ func TestBitsArePinned(t *testing.T) {
 	assert.Equal(t, "7ca3e3200159304b3f7314548a6be989e38bdd0d557c52268d550df823887081", fmt.Sprintf("%x", digest.Sum(nil)))
 }
 
+func TestGammaIsPinned(t *testing.T) {
+	digest := sha256.New()
+	for _, pair := range arguments(40) {
+		for _, y := range []float64{Gamma(pair[0]), LogGamma(pair[0])} {
+			digest.Write(binary.LittleEndian.AppendUint64(nil, canonicalBits(y)))
+		}
+	}
+	assert.Equal(t, "455d9a220b5316f6ca2752064794684990b88abfa611087043d45844f920a57f", fmt.Sprintf("%x", digest.Sum(nil)))
+}
+
 func TestExactCasesAreExact(t *testing.T) {
 	for n := -22; n <= 22; n++ {
 		assert.Equal(t, math.Pow10(n), Pow(10, float64(n)))

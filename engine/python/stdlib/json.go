@@ -9,13 +9,18 @@ import (
 )
 
 func jsonMembers() map[string]value {
-	return object.Functions(object.NewBuiltin("_quote(text, ensure_ascii, /)", func(t *thread, args []value) value {
-		const mostGrowth = 6 // one byte can become \u001f
-		text := t.ToString(args[0])
-		t.AllocItems(len(text), mostGrowth)
-		t.Work(8 * len(text))
-		return t.Str(quoteJSON(text, t.Truth(args[1])))
-	}))
+	members := object.Functions(
+		object.NewBuiltin("loads(s, ...)", loadJSON),
+		object.NewBuiltin("_quote(text, ensure_ascii, /)", func(t *thread, args []value) value {
+			const mostGrowth = 6 // one byte can become \u001f
+			text := t.ToString(args[0])
+			t.AllocItems(len(text), mostGrowth)
+			t.Work(8 * len(text))
+			return t.Str(quoteJSON(text, t.Truth(args[1])))
+		}),
+	)
+	members["JSONDecodeError"] = object.Of(jsonDecodeError)
+	return members
 }
 
 // quoteJSON escapes what Python's json escapes, which is not what Go's does.

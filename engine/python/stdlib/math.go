@@ -38,8 +38,8 @@ func mathMembers() map[string]value {
 		ofTwoFloats("atan2(y, x, /)", workPerTranscendental, portable.Atan2),
 		ofTwoFloats("copysign(x, y, /)", 0, math.Copysign),
 		ofTwoFloats("nextafter(x, y, /, ...)", 0, nextAfter),
-		ofTwoFloats("fmod(x, y, /)", workPerDivision, math.Mod),
-		ofTwoFloats("remainder(x, y, /)", workPerDivision, math.Remainder),
+		ofTwoFloats("fmod(x, y, /)", workPerDivision, portable.Mod),
+		ofTwoFloats("remainder(x, y, /)", workPerDivision, remainder),
 	)
 	addFloatFunctions(members)
 	members["pi"], members["tau"], members["e"] = object.Float(math.Pi), object.Float(2*math.Pi), object.Float(math.E)
@@ -48,7 +48,13 @@ func mathMembers() map[string]value {
 }
 
 // workPerDivision is the cost of a remainder, which takes longer the further apart its operands are.
-const workPerDivision = 200
+const workPerDivision = 100
+
+// workPerSeries is the cost of the error function or the gamma function.
+const workPerSeries = 300
+
+// remainder first takes off whole pairs of y, exactly, which math.Remainder would do a bit at a time.
+func remainder(x, y float64) float64 { return math.Remainder(portable.Mod(x, y+y), y) }
 
 func addFloatFunctions(members map[string]value) {
 	type functions = map[string]func(float64) float64
@@ -71,7 +77,10 @@ func addFloatFunctions(members map[string]value) {
 		"asin": portable.Asin, "acos": portable.Acos, "atan": portable.Atan,
 		"tanh": portable.Tanh, "asinh": portable.Asinh, "acosh": portable.Acosh, "atanh": portable.Atanh,
 		"log2": portable.Log2, "log10": portable.Log10, "log1p": portable.Log1p,
-		"cbrt": portable.Cbrt, "erf": portable.Erf, "erfc": portable.Erfc,
+		"cbrt": portable.Cbrt,
+	})
+	add(workPerSeries, rangeError, functions{
+		"erf": portable.Erf, "erfc": portable.Erfc, "gamma": gamma, "lgamma": logGamma,
 	})
 	add(workPerTranscendental, rangeError, functions{
 		"exp": portable.Exp, "exp2": portable.Exp2, "expm1": portable.Expm1, "sinh": portable.Sinh, "cosh": portable.Cosh,
@@ -82,6 +91,22 @@ func domainError(t *thread) *object.Exception { return t.ValueErrorf("math domai
 
 func rangeError(t *thread) *object.Exception {
 	return t.Errorf(object.OverflowError, "math range error")
+}
+
+// gamma gives NaN at zero, where Python raises a domain error.
+func gamma(x float64) float64 {
+	if x == 0 {
+		return math.NaN()
+	}
+	return portable.Gamma(x)
+}
+
+// logGamma gives NaN at the poles, for the same reason.
+func logGamma(x float64) float64 {
+	if x <= 0 && x == math.Floor(x) && isFinite(x) {
+		return math.NaN()
+	}
+	return portable.LogGamma(x)
 }
 
 func isInf(x float64) bool    { return math.IsInf(x, 0) }

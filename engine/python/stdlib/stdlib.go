@@ -33,10 +33,7 @@ func Libraries() []*object.Library {
 		library("contextlib", nil, nil),
 		library("copy", copyMembers, nil),
 		library("dataclasses", dataclassMembers, map[string]string{"make_dataclass": "write a class with @dataclass"}),
-		library("enum", nil, map[string]string{
-			"Flag":    "keep a set of the members of an Enum",
-			"IntFlag": "keep a set of the members of an Enum, or use plain ints",
-		}),
+		library("enum", nil, nil),
 		library("functools", nil, map[string]string{
 			"partialmethod":  "write a method that calls the other",
 			"singledispatch": "choose with isinstance",
@@ -44,15 +41,11 @@ func Libraries() []*object.Library {
 		library("heapq", nil, nil),
 		library("itertools", nil, nil),
 		library("json", jsonMembers, map[string]string{
-			"dump":  "a program has no files: print json.dumps(value)",
-			"load":  "a program has no files: pass the data in params",
-			"loads": "pass the data in params, or write it as a Python literal",
+			"dump": "a program has no files: print json.dumps(value)",
+			"load": "a program has no files: pass the data in params",
 		}),
 		library("logging", loggingMembers, map[string]string{"FileHandler": "a program has no files: use StreamHandler"}),
-		library("math", mathMembers, map[string]string{
-			"gamma":  "for whole numbers, write math.factorial(n - 1)",
-			"lgamma": "for whole numbers, sum math.log(k) for k in range(1, n)",
-		}),
+		library("math", mathMembers, nil),
 		library("numbers", nil, nil),
 		library("operator", operatorMembers, nil),
 		library("pprint", nil, nil),

@@ -19,7 +19,7 @@ func stopOf(t *testing.T, source string) *python.Error {
 	program, err := python.Standard().CompileScript(source)
 	if err == nil {
 		limits := python.DefaultLimits
-		limits.Work, limits.MemoryBytes = 5_000_000, 1<<20
+		limits.Work, limits.MemoryBytes = 2_000_000, 1<<20
 		_, err = program.Run(python.Options{Limits: limits}, nil)
 	}
 	stop, ok := errors.AsType[*python.Error](err)
@@ -38,8 +38,6 @@ func TestWhatIsLackingIsRefusedWithAdvice(t *testing.T) {
 		"import logging as l\nl.basicConfig(format='%(asctime)s'); l.error('')": "log sim.time",
 		"from numpy import *\nfrexp(1)":                                         "numpy.frexp is not supported",
 		"x = 1\nfrom math import *":                                             "imports at the top",
-		"import math\nmath.gamma(2)":                                            "math.factorial",
-		"import json\njson.loads('1')":                                          "pass the data in params",
 		"import copy\ncopy.copy(x for x in [])":                                 "make a new one",
 		"import statistics\nstatistics.mean([2**60])":                           "convert it with float()",
 		"import collections.abc as c\nclass A(c.Mapping): ...":                  "with no base",

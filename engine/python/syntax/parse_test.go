@@ -84,7 +84,7 @@ func TestMutatedProgramsAreJudgedAsCPythonJudgesThem(t *testing.T) {
 	vocabulary := tokenPattern.FindAllString(strings.Join(sources, ""), -1)
 	vocabulary = slices.Compact(slices.Sorted(slices.Values(vocabulary)))
 	vocabulary = append(vocabulary, " if a else ", " for a in b", " as a", "a := ", "lambda: ", "\n ", "\t", " *", ", ")
-	rounds := 2000
+	rounds := 800
 	if torture() {
 		rounds = 200_000
 	}

@@ -1,4 +1,4 @@
-"""Writing JSON."""
+"""Writing JSON. Reading it is in Go."""
 
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 

@@ -25,3 +25,9 @@ show(
     lambda: json.dumps({1}), lambda: json.dumps(np.int64(1)), lambda: json.dumps(np.bool_(True)), lambda: json.dumps(np.ones(1)),
     lambda: json.dumps([np.eye(2)], default=lambda a: a.tolist(), indent=1), lambda: json.dumps({1}, default=lambda x: x),
 )
+
+for text in ['{"b": [1, 2.0, -0, 1e2, null], "a": "\\ud83d\\ude00 NaN", "b": true}', " 1 ", "", "[1,]", "{'a': 1}", "1 2", "01"]:
+    try:
+        print(json.loads(text))
+    except json.JSONDecodeError as error:
+        print("invalid", isinstance(error, ValueError))

@@ -70,3 +70,14 @@ show(
     lambda: math.dist([1], [1, 2]),
     lambda: math.dist(np.array([1.0, 2.0]), np.zeros(2)),
 )
+
+for function in math.gamma, math.lgamma:
+    for x in [0, -0.0, 1, 2, 3, 5.0, 23, 0.5, 1.25, 2.5, 33.3, 171, 171.5, 171.7, 172, 1e-30, 1e-320, 1e304, 1e308, -1, -0.5,
+              -1.5, -20.25, -200.5, -1e300, math.inf, -math.inf, math.nan]:
+        try:
+            print(x, f"{function(x):.12g}")
+        except (ValueError, OverflowError) as error:
+            print(x, repr(error))
+print([math.gamma(n) for n in range(1, 24)])
+for x, y in [(1e300, 1e-300), (-7.5, 1), (6.5, -1), (-4.0, 2), (1.7e308, 1e308), (3, math.inf), (1e-320, 3e-323)]:
+    print(math.fmod(x, y), math.remainder(x, y))

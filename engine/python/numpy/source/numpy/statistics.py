@@ -198,17 +198,26 @@ def corrcoef(x: _Data, y: _Data = None, rowvar: bool = True) -> _Data:
     return clip(c / deviations[:, None] / deviations, -1, 1)
 
 
-def argpartition(a: _Data, kth: _Data, axis: int | None = -1) -> ndarray:
-    """numpy leaves the order on each side of kth undefined, and it varies with the CPU. Here it is sorted."""
-    a, axis = _flat_unless(a, axis)
+def _pivots(a: ndarray, kth: _Data, axis: int) -> list[int]:
     for k in _sequence(kth):
         if not isinstance(k, int):
             raise TypeError("Partition index must be integer")
         if a.size and not -a.shape[axis] <= k < a.shape[axis]:
             raise ValueError(f"kth(={k}) out of bounds ({a.shape[axis]})")
-    return argsort(a, axis)
+    return [k % a.shape[axis] for k in _sequence(kth) if a.size]
+
+
+def argpartition(a: _Data, kth: _Data, axis: int | None = -1) -> ndarray:
+    """numpy leaves the order on each side of kth undefined, and it varies with the CPU. Here it is sorted."""
+    a, axis = _flat_unless(a, axis)
+    ordered = sort(a, axis)
+    for k in _pivots(a, kth, axis):
+        if any(sum(ordered == take(ordered, [k], axis), axis) > 1):
+            _refuse('which equal values numpy puts before kth depends on the CPU; write np.argsort(a, kind="stable")')
+    return argsort(a, axis, stable=True)
 
 
 def partition(a: _Data, kth: _Data, axis: int | None = -1) -> ndarray:
     a, axis = _flat_unless(a, axis)
-    return take_along_axis(a, argpartition(a, kth, axis), axis)
+    _pivots(a, kth, axis)
+    return sort(a, axis)

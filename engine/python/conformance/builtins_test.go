@@ -1,6 +1,7 @@
-package python_test
+package conformance
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -24,8 +25,8 @@ for name in names + [f.__name__ for f in BUILTINS]:
         print(name, i, repr(arguments(i)).replace(" ", ""), run(name, i).replace("\n", " "))
 `
 
-func TestEveryCallGivesCPythonsOutcomeOrIsRefused(t *testing.T) {
-	source, err := os.ReadFile("testdata/sweep/calls.py")
+func TestEveryBuiltinGivesCPythonsOutcomeOrIsRefused(t *testing.T) {
+	source, err := os.ReadFile("testdata/builtin_calls.py")
 	require.NoError(t, err)
 	program, err := python.Compile(string(source))
 	require.NoError(t, err)
@@ -35,10 +36,7 @@ func TestEveryCallGivesCPythonsOutcomeOrIsRefused(t *testing.T) {
 			names = append(names, typ.Name+"."+name)
 		}
 	}
-	stride := 11
-	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
-		stride = 1
-	}
+	stride := scale(23, 1)
 	expected := pytest.CPython(t, string(source)+fmt.Sprintf(listCalls, strings.Join(names, " "), stride))
 	var calls, refused int
 	var differing []string
@@ -51,7 +49,7 @@ func TestEveryCallGivesCPythonsOutcomeOrIsRefused(t *testing.T) {
 			outcome = t.ToString(t.Call(run, object.Text(name), object.Int(i)))
 		})
 		calls++
-		if err != nil && stopOf(t, err).Cause == object.Refused {
+		if stop, ok := errors.AsType[*python.Error](err); ok && stop.Cause == object.Refused {
 			refused++
 		} else if want := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 4)[3]; want != outcome {
 			if !slices.Contains(differing, name) {
