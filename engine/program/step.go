@@ -90,6 +90,13 @@ func (m *stepping) keep(t *thread, numbers value) []float64 {
 		m.values = append(m.values, number)
 		return m.values[first:]
 	}
+	if items, _ := object.SequenceItems(numbers); len(items) > 0 && !slices.ContainsFunc(items, isNoFloat) {
+		t.Work(len(items))
+		for _, item := range items {
+			m.values = append(m.values, item.Float())
+		}
+		return m.values[first:]
+	}
 	values, shape := numpy.Floats(t, numbers)
 	if len(shape) > 1 && !slices.Contains(shape, len(values)) {
 		panic(t.ValueErrorf("ctrl must be a flat sequence of numbers, and this has the shape %v", shape))
@@ -98,6 +105,8 @@ func (m *stepping) keep(t *thread, numbers value) []float64 {
 	m.values = append(slices.Grow(m.values, 1), values...)
 	return m.values[first:]
 }
+
+func isNoFloat(v value) bool { return !v.IsFloating() }
 
 func stepResult(t *thread, outcome engine.Outcome) value {
 	stoppedBy := object.None

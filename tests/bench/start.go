@@ -28,6 +28,7 @@ func (b *bench) starting() {
 	ours, reference := b.overStdio(b.ourCommand(store, "--isaac")), b.overStdio(b.referenceCommand())
 	ours.call("list_sessions", object{})
 	row("Resident when idle", ours.memory("VmRSS"), reference.memory("VmRSS"))
+	row("The same without mapped files, which processes share", ours.memory("RssAnon"), reference.memory("RssAnon"))
 	row("tools/list, with the Isaac tools", fmt.Sprintf("%.1f KB", float64(len(ours.send(ours.request("tools/list", "{}"))))/1000), "")
 
 	m := b.largest("Panda")

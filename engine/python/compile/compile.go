@@ -135,6 +135,9 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 	}
 	c.doc = docstring(tree.Body)
 	c.module.code = c.code(c.root, "<module>", nil, func() stmt { return c.block(tree.Body) })
+	// Closures keep the compiler and its scopes alive, and the collector would go through these tables at every cycle.
+	c.folded, c.exacts, c.sets, c.names, c.hoisted, c.orderFree = nil, nil, nil, nil, nil, nil
+	c.scopes, c.yields, c.unreachable = nil, nil, nil
 	return c.module, nil
 }
 
