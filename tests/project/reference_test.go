@@ -64,14 +64,25 @@ func declaredTools(t *testing.T) []*sdk.Tool {
 	return server.Tools()
 }
 
-// explainedOn has the arguments whose meaning and members a page gives in its own words, with that page.
-var explainedOn = map[string]string{
-	"include": "tools", "precision": "tools", "max_bytes": "limits",
-	"ctrl": "stepping", "ramp": "stepping", "forces": "stepping", "mocap": "stepping", "until": "stepping", "segments": "stepping",
-	"attach": "models", "actuators": "models", "plain_urdf": "models",
-	"config": "conditions",
-	"calls":  "studies", "configs": "studies", "seeds": "studies", "trials": "studies", "resume": "studies", "max_seconds": "studies",
-	"camera": "viewer", "lookat": "viewer", "frames": "viewer", "contacts": "viewer",
+// explainedArguments has the sections of the manual that explain some arguments, which the reference then only links to.
+var explainedArguments = map[string][]string{
+	"conditions.md":             {"config"},
+	"limits.md#bounded-replies": {"max_bytes"},
+	"models.md":                 {"attach", "actuators", "floating_base", "plain_urdf"},
+	"stepping.md#stepping":      {"ctrl", "ramp", "forces", "mocap", "until", "segments"},
+	"studies.md":                {"calls", "configs", "seeds", "trials", "resume", "max_seconds"},
+	"tools.md#replies":          {"include", "precision"},
+	"viewer.md#pictures":        {"camera", "lookat", "distance", "frames", "contacts"},
+}
+
+// explanationOf gives the link to an argument's section, or "".
+func explanationOf(argument string) string {
+	for section, arguments := range explainedArguments {
+		if slices.Contains(arguments, argument) {
+			return section
+		}
+	}
+	return ""
 }
 
 func TestToolReferenceIsCurrent(t *testing.T) {
@@ -89,16 +100,18 @@ func TestPagesExplainWhatTheReferenceOnlyNames(t *testing.T) {
 	t.Parallel()
 	for _, tool := range declaredTools(t) {
 		for name, property := range tool.InputSchema.(*jsonschema.Schema).Properties {
-			if explainedOn[name] == "" {
+			page, _, _ := strings.Cut(explanationOf(name), "#")
+			if page == "" {
 				continue
 			}
-			path := "docs/" + explainedOn[name] + ".md"
+			path := "docs/" + page
 			prose := generatedMark.Split(read(t, inCheckout(t, path)), 2)[0]
 			if property.Items != nil {
 				property = property.Items
 			}
 			for _, word := range append([]string{name}, property.PropertyOrder...) {
-				assert.True(t, regexp.MustCompile("[`\"]"+word+`\b`).MatchString(prose), "%s lacks %s, of %s", path, word, tool.Name)
+				asCode := regexp.MustCompile("[`\"]" + word + `\b`)
+				assert.True(t, asCode.MatchString(prose), "%s lacks %s, of %s", path, word, tool.Name)
 			}
 		}
 	}
@@ -137,8 +150,8 @@ func describeArguments(schema *jsonschema.Schema) (text string) {
 		if slices.Contains(schema.Required, name) {
 			label = "**" + label + "**"
 		}
-		if page := explainedOn[name]; page != "" {
-			named = append(named, fmt.Sprintf("[%s](%s.md)", label, page))
+		if section := explanationOf(name); section != "" {
+			named = append(named, fmt.Sprintf("[%s](%s)", label, section))
 		} else if property.Description == "" {
 			named = append(named, label+allowedValues(property))
 		} else {
