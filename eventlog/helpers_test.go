@@ -20,7 +20,7 @@ import (
 
 // scale is quick in "make test", and long in "make torture".
 func scale(quick, long int) int {
-	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
+	if testkit.Torture() {
 		return long
 	}
 	return quick

@@ -2,7 +2,6 @@ package python_test
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 var smallLimits = object.Limits{Work: 5_000_000, MemoryBytes: 2 << 20, Recursion: 200, PrintedBytes: 1000}
@@ -145,9 +145,7 @@ func processorTime(t testing.TB) time.Duration {
 
 // Each kind of work must cost about the time that it is charged for.
 func TestARunawayEndsWithinSecondsUnderTheDefaults(t *testing.T) {
-	if os.Getenv("MUJOCO_MCP_TORTURE") == "" {
-		t.Skip("MUJOCO_MCP_TORTURE is not set")
-	}
+	testkit.NeedTorture(t)
 	const share = 20 // of the limit on work, to keep the test short
 	for limit, sources := range runaways {
 		limits, scale := python.DefaultLimits, time.Duration(1)

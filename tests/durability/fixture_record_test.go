@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -45,6 +46,7 @@ func recordFixture(t *testing.T) {
 	s.looseAndRefusedCalls()
 	s.unusualModels()
 	recordFormat2(t, s.Server)
+	recordArithmetic(t, s.Server)
 	s.playback(display)
 	files := fstest.MapFS{"seal.txt": {Data: []byte(h.MustRun("seal", h.Store))}}
 	s.Stop()
@@ -147,4 +149,24 @@ func recordCalls(s *harness.Server, calls []expectedCall) []expectedCall {
 	}
 	s.Stop()
 	return calls
+}
+
+// recordArithmetic runs real controllers, whose states then pin the bits of the language's maths and of numpy's.
+func recordArithmetic(t *testing.T, s *harness.Server) {
+	const folder = "../programs/testdata/"
+	for _, list := range []string{"cases.json", "unseen.json"} {
+		var cases []struct {
+			Program, Model string
+			Config         json.RawMessage
+		}
+		require.NoError(t, json.Unmarshal(testkit.Must(os.ReadFile(folder+list)), &cases))
+		for _, c := range cases {
+			if sample, isSample := strings.CutPrefix(c.Model, "sample:"); isSample {
+				s.Call("load_model", in("controller", args{"sample": sample}))
+				s.Call("configure_experiment", in("controller", args{"config": c.Config}))
+				s.Call("run_program", in("controller", args{"program": string(testkit.Must(os.ReadFile(folder + c.Program)))}))
+				s.Call("close_session", in("controller", nil))
+			}
+		}
+	}
 }

@@ -48,9 +48,7 @@ func rounded(printed string) string {
 
 // Most of these calls make no sense, and a few of those raise on only one side. Two answers must be the same.
 func TestEveryLibraryFunctionAnswersAsCPythonDoes(t *testing.T) {
-	if !pytest.HasCPython() {
-		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
-	}
+	pytest.NeedCPython(t)
 	var calls, scripts, ours []string
 	_, inLibraries := everyFunction() // builtins_test.go holds the builtins to more
 	for _, call := range inLibraries {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // runSmall runs a script under limits that a few milliseconds reach.
@@ -59,10 +60,7 @@ for line in sys.stdin:
 // cpythonCompiler returns a function that gives CPython's complaint about a source, or "". Without a CPython it has
 // no complaints.
 func cpythonCompiler(t testing.TB) func(t testing.TB, source string) string {
-	interpreter := os.Getenv("MUJOCO_MCP_TEST_PYTHON")
-	if interpreter == "" {
-		return func(testing.TB, string) string { return "" }
-	}
+	interpreter := pytest.NeedCPython(t)
 	cmd := exec.Command(interpreter, "-X", "utf8", "-W", "ignore", "-c", compileEachLine)
 	in, err := cmd.StdinPipe()
 	require.NoError(t, err)
@@ -98,7 +96,7 @@ func FuzzRun(f *testing.F) {
 }
 
 func scale(quick, long int) int {
-	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
+	if testkit.Torture() {
 		return long
 	}
 	return quick

@@ -34,10 +34,7 @@ type sample struct {
 }
 
 func samples(t testing.TB, first, count int) (all []sample) {
-	interpreter := os.Getenv("MUJOCO_MCP_TEST_PYTHON")
-	if interpreter == "" {
-		t.Skip("MUJOCO_MCP_TEST_PYTHON is not set")
-	}
+	interpreter := pytest.NeedCPython(t)
 	cmd := exec.Command(interpreter, "-B", "testdata/programs.py", strconv.Itoa(first), strconv.Itoa(first+count))
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()

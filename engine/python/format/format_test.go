@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -19,7 +18,7 @@ import (
 func TestAnswersAreCPythons(t *testing.T) {
 	python := testkit.Python(t)
 	each := "3000"
-	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
+	if testkit.Torture() {
 		each = "40000"
 	}
 	out, err := exec.Command(python, "testdata/cases.py", each).Output()

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/numpy"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // ufuncCases applies every ufunc, under each of its names, to floats, special values, ints and scalars.
@@ -38,7 +38,7 @@ func TestUfuncsAgreeWithNumpy(t *testing.T) {
 
 // thoroughness multiplies the number of random cases.
 func thoroughness() int {
-	if os.Getenv("MUJOCO_MCP_TORTURE") != "" {
+	if testkit.Torture() {
 		return 75
 	}
 	return 1

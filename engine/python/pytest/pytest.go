@@ -13,6 +13,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // interpreterVariable names a CPython 3.12 that has numpy. Without it, nothing is compared.
@@ -52,13 +53,20 @@ func run(language *python.Language, source string) (string, error) {
 // HasCPython reports whether there is a CPython to compare with.
 func HasCPython() bool { return os.Getenv(interpreterVariable) != "" }
 
+// NeedCPython returns the path of CPython, and skips the test if there is none.
+func NeedCPython(t testing.TB) string {
+	t.Helper()
+	if !HasCPython() {
+		testkit.Missing(t, interpreterVariable, "make python")
+	}
+	return os.Getenv(interpreterVariable)
+}
+
 // CPython runs a script under CPython, and returns what it printed. It fails the test if the script fails, and skips
 // it if there is no CPython.
 func CPython(t testing.TB, source string) string {
 	t.Helper()
-	if !HasCPython() {
-		t.Skip(interpreterVariable + " is not set")
-	}
+	NeedCPython(t)
 	interpreter := os.Getenv(interpreterVariable)
 	command := exec.CommandContext(t.Context(), interpreter, "-X", "utf8", "-W", "ignore", "-c", runStdin)
 	var complaint bytes.Buffer

@@ -8,12 +8,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestParsingLeavesNoCMemory(t *testing.T) {
-	if !torture() {
-		t.Skip("MUJOCO_MCP_TORTURE is not set")
-	}
+	testkit.NeedTorture(t)
 	line := "x = [" + strings.Repeat("f(a), ", 200) + "]\n"
 	residentAfter := func(rounds int) (resident int) {
 		for range rounds {

@@ -16,8 +16,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
-func torture() bool { return os.Getenv("MUJOCO_MCP_TORTURE") != "" }
-
 func accepted(t testing.TB) []string {
 	text, err := os.ReadFile("testdata/accepted.txt")
 	require.NoError(t, err)
@@ -85,7 +83,7 @@ func TestMutatedProgramsAreJudgedAsCPythonJudgesThem(t *testing.T) {
 	vocabulary = slices.Compact(slices.Sorted(slices.Values(vocabulary)))
 	vocabulary = append(vocabulary, " if a else ", " for a in b", " as a", "a := ", "lambda: ", "\n ", "\t", " *", ", ")
 	rounds := 800
-	if torture() {
+	if testkit.Torture() {
 		rounds = 200_000
 	}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -202,9 +200,7 @@ func TestTheLongestFaultyStatementsEndInSeconds(t *testing.T) {
 }
 
 func TestTheLargestProgramsParseInSeconds(t *testing.T) {
-	if !torture() {
-		t.Skip("MUJOCO_MCP_TORTURE is not set")
-	}
+	testkit.NeedTorture(t)
 	nested := func(open, closed string) string {
 		return strings.Repeat(open, MaxBrackets-1) + "a" + strings.Repeat(closed, MaxBrackets-1) + "\n"
 	}
