@@ -68,6 +68,8 @@ type Pruned struct {
 	KeptModels []KeptModel `json:"kept_models"`
 	// Forks lists the kept runs that start from a removed run's state and config.
 	Forks []uint64 `json:"kept_forks"`
+	// Reruns lists the kept runs that repeat a removed run, or one of these.
+	Reruns []uint64 `json:"kept_reruns"`
 }
 
 // OpenRun is a run that a session may still go on with.
@@ -165,6 +167,9 @@ func (p *prunePlan) copyKept(ctx context.Context, to *database, result *Pruned) 
 			if start.Origin != nil && start.Origin.Store == "" && p.runs[start.Origin.Run] != nil {
 				result.Forks = append(result.Forks, e.Run)
 			}
+			if e.Trial != nil && p.isRemovedOrAmong(e.Trial.Reruns, result.Reruns) {
+				result.Reruns = append(result.Reruns, e.Run)
+			}
 		}
 		return removed
 	})
@@ -177,6 +182,11 @@ func (p *prunePlan) copyKept(ctx context.Context, to *database, result *Pruned) 
 	}
 	slices.SortFunc(result.KeptModels, func(a, b KeptModel) int { return cmp.Compare(a.NeededBy, b.NeededBy) })
 	return err
+}
+
+func (p *prunePlan) isRemovedOrAmong(run uint64, ascending []uint64) bool {
+	_, isAmong := slices.BinarySearch(ascending, run)
+	return isAmong || p.runs[run] != nil
 }
 
 func fileSize(path string) int64 {

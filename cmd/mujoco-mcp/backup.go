@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func backupCommand() *cobra.Command {
@@ -17,7 +18,8 @@ func backupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			printf(cmd.OutOrStdout(), "wrote %s: %s, verified\n  root %s\n", arguments[1], count(copied.Events, "event"), copied.Root)
+			printf(cmd.OutOrStdout(), "wrote %s: %s, verified\n  root %s\n",
+				arguments[1], wording.Count(copied.Events, "event"), copied.Root)
 			return nil
 		},
 	}

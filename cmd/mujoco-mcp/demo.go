@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 const demoClient = programName + " demo"
@@ -120,7 +121,7 @@ func (d *demo) prove(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		d.say("verify: %s and %s match their hashes", count(verified.Events, "event"), count(verified.Blobs, "blob"))
+		d.say("verify: %s and %s match their hashes", wording.Count(verified.Events, "event"), wording.Count(verified.Blobs, "blob"))
 		replayed, err := r.Replay(ctx, replay.Scope{}, func(_, _ int64) {})
 		if err != nil {
 			return err
@@ -128,7 +129,7 @@ func (d *demo) prove(ctx context.Context) error {
 		if replayed.FirstDivergence != nil {
 			return replayed.FirstDivergence
 		}
-		d.say("replay: %s and %s reproduce bit for bit", count(replayed.Runs, "run"), count(replayed.Steps, "step"))
+		d.say("replay: %s and %s reproduce bit for bit", wording.Count(replayed.Runs, "run"), wording.Count(replayed.Steps, "step"))
 		return claim(replayed.Runs > 2*demoTrials, "the replay covers the study and its rerun")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func diffCommand() *cobra.Command {
@@ -36,7 +37,8 @@ func diffCommand() *cobra.Command {
 }
 
 func printDiff(w io.Writer, d *replay.Diff) {
-	printf(w, "a: run %d, %s\nb: run %d, %s\n", d.RunA, count(d.StepsA, "step"), d.RunB, count(d.StepsB, "step"))
+	printf(w, "a: run %d, %s\nb: run %d, %s\n",
+		d.RunA, wording.Count(d.StepsA, "step"), d.RunB, wording.Count(d.StepsB, "step"))
 	if d.Model != nil {
 		printf(w, "model: %s -> %s (%s)\n", d.Model.A.Short(), d.Model.B.Short(), oneLine(strings.Join(d.Model.Files, ", ")))
 		for _, change := range d.Model.Parameters {
@@ -54,7 +56,7 @@ func printDiff(w io.Writer, d *replay.Diff) {
 		}
 	}
 	if d.Unlisted > 0 {
-		printf(w, "and %s\n", count(d.Unlisted, "more difference"))
+		printf(w, "and %s\n", wording.Count(d.Unlisted, "more difference"))
 	}
 	if d.Model == nil && len(d.Config)+len(d.Calls) == 0 {
 		printf(w, "the model, the config and the calls are the same\n")

@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 const modelFormat = "model"
@@ -73,7 +74,7 @@ func (e *exporter) exportFile(cmd *cobra.Command, inputs []string, output string
 	if err != nil {
 		return err
 	}
-	printf(cmd.OutOrStdout(), "wrote %s: %s\n", output, count(written.Runs, "run"))
+	printf(cmd.OutOrStdout(), "wrote %s: %s\n", output, wording.Count(written.Runs, "run"))
 	for _, study := range written.Studies {
 		printf(cmd.OutOrStdout(), "  %s\n", study)
 	}
@@ -99,7 +100,8 @@ func withSalvaged(ctx context.Context, paths []string, use func([]*replay.Replay
 	return attempt(func(path string) (*eventlog.Log, error) {
 		salvaged, err := eventlog.Salvage(ctx, path)
 		if err == nil && salvaged.Damage() != nil {
-			log.Print(printable(fmt.Sprintf("warning: %v; a run that was still open may lack its last events", salvaged.Damage())))
+			warning := fmt.Sprintf("warning: %v; a run that was still open may lack its last events", salvaged.Damage())
+			log.Print(wording.Printable(warning))
 		}
 		return salvaged, err
 	})
@@ -133,7 +135,7 @@ func (e *exporter) exportModels(cmd *cobra.Command, inputs []string, dir string)
 		models, programs, err := export.WriteModels(cmd.Context(), logs[0], part.Runs, dir)
 		if err == nil {
 			printf(cmd.OutOrStdout(), "wrote %s: %s and %s. %s says how to load each\n",
-				dir, count(models, "model"), count(programs, "program"), export.GuideName)
+				dir, wording.Count(models, "model"), wording.Count(programs, "program"), export.GuideName)
 		}
 		return err
 	})

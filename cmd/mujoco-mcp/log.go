@@ -22,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func logCommand() *cobra.Command {
@@ -132,7 +133,7 @@ func (l *lister) events(log *eventlog.Log) error {
 		case e.Repeats != 0:
 			detail = "repeats event " + number(e.Repeats)
 		case e.Pruning != nil:
-			detail = "removed " + count(len(e.Pruning.Runs), "run")
+			detail = "removed " + wording.Count(len(e.Pruning.Runs), "run")
 			if e.Pruning.Reason != "" {
 				detail += ": " + e.Pruning.Reason
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -40,7 +41,7 @@ func main() {
 	go manageMemory(ctx)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		if _, printed := errors.AsType[reported](err); !printed {
-			log.Print(printable(err.Error()))
+			log.Print(wording.Printable(err.Error()))
 		}
 		os.Exit(exitStatus(err))
 	}

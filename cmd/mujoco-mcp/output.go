@@ -74,17 +74,15 @@ func (o *opener) close() {
 func printJSON(w io.Writer, value any) error {
 	line, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = io.WriteString(w, printable(string(append(line, '\n'))))
+		_, err = io.WriteString(w, wording.Printable(string(append(line, '\n'))))
 	}
 	return err
 }
 
 // printf writes for people. A log holds other people's text, which must not drive the terminal.
 func printf(w io.Writer, format string, values ...any) {
-	_, _ = io.WriteString(w, printable(fmt.Sprintf(format, values...))) // nothing can be said of a failure to say something
+	_, _ = io.WriteString(w, wording.Printable(fmt.Sprintf(format, values...))) // nothing can be said of a failure to say something
 }
-
-var printable, megabytes = wording.Printable, wording.Megabytes
 
 // oneLine keeps a user's text to its cell.
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -119,5 +117,3 @@ func (m *meter) clear() {
 		fmt.Fprint(os.Stderr, "\x1b[K")
 	}
 }
-
-func count[N ~int | ~int64 | ~uint64](n N, noun string) string { return wording.Count(n, noun) }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func pruneCommand() *cobra.Command {
@@ -49,8 +50,8 @@ func pruneCommand() *cobra.Command {
 			return err
 		}
 		pruned, err := eventlog.Prune(cmd.Context(), dir, request)
-		if _, held := errors.AsType[*eventlog.HeldError](err); held {
-			return fmt.Errorf("prune needs the store to itself: %w", err)
+		if held, isHeld := errors.AsType[*eventlog.HeldError](err); isHeld {
+			return fmt.Errorf("prune needs the store to itself, and %s", howToFree(held))
 		}
 		if err != nil {
 			return err
@@ -72,26 +73,34 @@ func pruneCommand() *cobra.Command {
 		printPruned(cmd.OutOrStdout(), pruned, request)
 		if len(files) > 0 {
 			printf(cmd.OutOrStdout(), "  kept: %s in %s, which mujoco_export wrote and which may show removed runs; "+
-				"delete what you do not need\n", count(len(files), "file"), exports)
+				"delete what you do not need\n", wording.Count(len(files), "file"), exports)
 		}
 		return nil
 	}
 	return cmd
 }
 
+func howToFree(held *eventlog.HeldError) string {
+	if strings.Contains(held.Command, " --"+hostFlag+" ") {
+		return fmt.Sprintf("%s is held by process %d, which a folder's clients share. Close those clients, and it exits",
+			held.Dir, held.PID)
+	}
+	return fmt.Sprintf("%s is held by process %d (%s); stop that first", held.Dir, held.PID, held.Command)
+}
+
 func printPruned(w io.Writer, pruned *eventlog.Pruned, request eventlog.PruneRequest) {
-	removed := count(len(pruned.Runs), "run") + " and " + count(pruned.Events, "event")
+	removed := wording.Count(len(pruned.Runs), "run") + " and " + wording.Count(pruned.Events, "event")
 	if request.DryRun {
 		printf(w, "would remove %s: %s of %s, and the models and checkpoints that no other run needs\n",
-			removed, megabytes(pruned.BytesBefore-pruned.BytesAfter), megabytes(pruned.BytesBefore))
+			removed, wording.Size(pruned.BytesBefore-pruned.BytesAfter), wording.Size(pruned.BytesBefore))
 	} else {
-		printf(w, "removed %s: %s -> %s\n", removed, megabytes(pruned.BytesBefore), megabytes(pruned.BytesAfter))
+		printf(w, "removed %s: %s -> %s\n", removed, wording.Size(pruned.BytesBefore), wording.Size(pruned.BytesAfter))
 	}
 	printSome(w, pruned.BatchCalls, func(batch uint64) string {
-		return fmt.Sprintf("also the calls of batch %d, which hold every trial's config and row; its other trials stay whole", batch)
+		return fmt.Sprintf("also the calls of batch %d, which hold every trial's config and row; a trial that is kept stays whole", batch)
 	})
 	if pruned.Models > 0 {
-		printf(w, "  also %s that no other run needs, and the cache of compiled models\n", count(pruned.Models, "model"))
+		printf(w, "  also %s that no other run needs, and the cache of compiled models\n", wording.Count(pruned.Models, "model"))
 	}
 	printSome(w, pruned.Open, func(run eventlog.OpenRun) string {
 		return fmt.Sprintf("kept: run %d, last used %s, since its session %q is open; mujoco_close_session ends it",
@@ -102,6 +111,9 @@ func printPruned(w io.Writer, pruned *eventlog.Pruned, request eventlog.PruneReq
 	})
 	printSome(w, pruned.Forks, func(run uint64) string {
 		return fmt.Sprintf("kept: run %d, a fork, which has the state and the config that it took from a removed run", run)
+	})
+	printSome(w, pruned.Reruns, func(run uint64) string {
+		return fmt.Sprintf("kept: run %d, a rerun, which has the conditions and the calls of a removed run", run)
 	})
 	if request.Before.IsZero() {
 		printf(w, "  kept: calls outside every run, such as closings and refusals, which --older-than removes\n")

@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func replayCommand() *cobra.Command {
@@ -51,11 +52,12 @@ func printReplay(w io.Writer, result *replay.Result) {
 		printf(w, "%s: %s\n", result.Verdict, d.Error())
 		return
 	}
-	printf(w, "%s: %s, %s and %s reproduce bit for bit\n", result.Verdict, count(result.Runs, "run"), count(result.Events, "event"), count(result.Steps, "step"))
+	printf(w, "%s: %s, %s and %s reproduce bit for bit\n", result.Verdict,
+		wording.Count(result.Runs, "run"), wording.Count(result.Events, "event"), wording.Count(result.Steps, "step"))
 	for _, line := range result.Findings() {
 		printf(w, "%s\n", line)
 	}
 	if result.External > 0 {
-		printf(w, "%s (Isaac Sim): not sent again, and not verified\n", count(result.External, "external event"))
+		printf(w, "%s (Isaac Sim): not sent again, and not verified\n", wording.Count(result.External, "external event"))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/report"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
 )
@@ -82,7 +83,7 @@ func concludeReport(w io.Writer, output string, page *report.Report) error {
 		printf(w, "  %s\n", line)
 	}
 	if page.NoFrames != "" {
-		log.Print(printable("some pictures are missing: " + page.NoFrames))
+		log.Print(wording.Printable("some pictures are missing: " + page.NoFrames))
 	}
 	switch page.Verdict() {
 	case replay.Identical:

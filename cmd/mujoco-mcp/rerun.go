@@ -19,6 +19,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // exitChanged is the status of a rerun in which a trial changed.
@@ -69,7 +70,10 @@ func (r *rerunner) complete(log *eventlog.Log) (err error) {
 		if err != nil {
 			return err
 		}
-		if len(batches) != 1 {
+		if len(batches) == 0 {
+			return fmt.Errorf("%s has no batch, so give --run N; %s log --runs lists the runs", log.Path(), programName)
+		}
+		if len(batches) > 1 {
 			return fmt.Errorf("give --batch N or --run N; the batches of %s are %v", log.Path(), batches)
 		}
 		r.request.Batch = batches[0]
@@ -133,7 +137,11 @@ func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer)
 		if err != nil {
 			return err
 		}
-		changes, err := worked.Batch.Changes(old.Log)
+		if s := worked.Batch.Study; s.Shards > 1 {
+			warning := fmt.Sprintf("this is only shard %d/%d of a study of %d trials", s.Shard, s.Shards, s.Size)
+			worked.Warnings = append(worked.Warnings, warning)
+		}
+		changes, err := worked.Batch.Changes(old.Log, 0)
 		if err != nil {
 			return err
 		}
@@ -168,7 +176,7 @@ func (r *rerunner) print(w io.Writer, worked *recorder.Worked, changes *study.Ch
 			Warnings []string       `json:"warnings,omitempty"`
 		}{summary.Trials, len(rows), rows, worked.Warnings})
 	}
-	printf(w, "%d of %s changed; now %s\n", len(rows), count(summary.Trials, "trial"), summary.Endings)
+	printf(w, "%d of %s changed; now %s\n", len(rows), wording.Count(summary.Trials, "trial"), summary.Endings)
 	printRate(w, summary)
 	printWarnings(w, worked.Warnings)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // service is an open store, on which any number of clients are served.
@@ -60,7 +61,7 @@ func (s *service) serve(ctx context.Context, own *settings, stderr *log.Logger, 
 	if own.Startup != (mcp.Startup{}) {
 		err := server.StartMain(ctx, own.Startup)
 		if errors.As(err, new(*recorder.UncertainError)) {
-			stderr.Print(printable("serving without \"main\": " + err.Error()))
+			stderr.Print(wording.Printable("serving without \"main\": " + err.Error()))
 		} else if err != nil {
 			return err
 		}

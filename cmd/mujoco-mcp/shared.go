@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/shared"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // This file has both ends of the process that a working directory's stdio clients share.
@@ -40,7 +41,7 @@ func joinHost(ctx context.Context, own *settings) error {
 	if err != nil || exit.Status == 0 {
 		return err
 	}
-	log.Print(printable(exit.Problem))
+	log.Print(wording.Printable(exit.Problem))
 	return reported{exit.Status}
 }
 

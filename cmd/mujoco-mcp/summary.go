@@ -7,12 +7,14 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // printSummary says what a batch came to.
 func printSummary(w io.Writer, worked *recorder.Worked) error {
 	batch, summary := worked.Batch, worked.Batch.Summary()
-	printf(w, "%d of %s of %s: %s\n", summary.Trials, count(batch.Study.Share(), "trial"), batch.Name(), summary.Endings)
+	printf(w, "%d of %s of %s: %s\n",
+		summary.Trials, wording.Count(batch.Study.Share(), "trial"), batch.Name(), summary.Endings)
 	printRate(w, summary)
 	spreads := summary.Metrics
 	if summary.Peak != nil {
@@ -33,9 +35,12 @@ func printSummary(w io.Writer, worked *recorder.Worked) error {
 }
 
 func printRate(w io.Writer, summary study.Summary) {
-	if rate := summary.Success; rate != nil {
-		printf(w, "success rate %.1f%% (95%% interval %.1f%% to %.1f%%)\n", 100*rate.Rate, 100*rate.Low, 100*rate.High)
+	if !summary.HasOutcomes() {
+		return
 	}
+	rate := summary.Success
+	printf(w, "success rate %s (95%% interval %s to %s)\n",
+		wording.Percent(rate.Rate, 1), wording.Percent(rate.Low, 1), wording.Percent(rate.High, 1))
 }
 
 func printWarnings(w io.Writer, warnings []string) {

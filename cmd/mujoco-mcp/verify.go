@@ -18,6 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func verifyCommand() *cobra.Command {
@@ -176,7 +177,7 @@ func sealCommand() *cobra.Command {
 				log.Print("this store is large, so its events were not checked. The seal is of the events as they " +
 					"were written, and verify --seal fails if one has been damaged since")
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), printable(seal.Text))
+			_, err = io.WriteString(cmd.OutOrStdout(), wording.Printable(seal.Text))
 			return err
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
 )
@@ -104,8 +105,8 @@ func writeMovie(cmd *cobra.Command, cursor *replay.Cursor, start recorded.Start,
 		return err
 	}
 	for _, warning := range movie.Warnings {
-		log.Print(printable("warning: " + warning))
+		log.Print(wording.Printable("warning: " + warning))
 	}
-	printf(cmd.OutOrStdout(), "wrote %s: %s\n", name, count(movie.Frames, "frame"))
+	printf(cmd.OutOrStdout(), "wrote %s: %s\n", name, wording.Count(movie.Frames, "frame"))
 	return nil
 }

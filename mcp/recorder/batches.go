@@ -45,7 +45,11 @@ func (bs Batches) Start(a *study.TrialsArguments, shard plan.Shard) (*Worked, er
 	if err != nil {
 		return nil, err
 	}
-	return bs.begin(&batchRun{plan: p, model: s.modelOnly(), view: a.View(study.TrialsTool, a.Options)}, s.run)
+	b := &batchRun{plan: p, model: s.modelOnly(), view: a.View(study.TrialsTool, a.Options)}
+	if err := bs.begin(b, s.run); err != nil {
+		return nil, err
+	}
+	return b.finish()
 }
 
 // Rerun repeats, as a new batch, runs that old has.
@@ -70,7 +74,30 @@ func (bs Batches) Rerun(a *study.RerunArguments, old *replay.Replayer) (*Worked,
 	if err := b.noteEngine(old.Log, p.ModelRun, "the old trials"); err != nil {
 		return nil, err
 	}
-	return bs.begin(b, modelRun)
+	if err := bs.begin(b, modelRun); err != nil {
+		return nil, err
+	}
+	if a.Run != 0 && old.Log == c.recorder.store.Committed() {
+		if err := bs.catchUp(b, a); err != nil {
+			return nil, err
+		}
+	}
+	return b.finish()
+}
+
+// catchUp takes the calls that a run had made when its rerun was recorded, since another client may have gone on
+// with it meanwhile. Those are the calls to which verify holds the rerun.
+func (bs Batches) catchUp(b *batchRun, a *study.RerunArguments) error {
+	c := bs.call
+	r, err := c.Replayer()
+	if err != nil {
+		return err
+	}
+	again, err := plan.NewRerun(c.Context(), r, a, []byte(c.request.Arguments), b.number)
+	if err == nil {
+		b.plan.Calls = again.Calls
+	}
+	return err
 }
 
 func (s *Session) modelOnly() Session {
@@ -96,10 +123,11 @@ func (b *batchRun) noteEngine(log *eventlog.Log, run uint64, subject string) err
 	return err
 }
 
-func (bs Batches) begin(b *batchRun, modelRun uint64) (*Worked, error) {
+// begin records the start of a new batch, which gives it its number.
+func (bs Batches) begin(b *batchRun, modelRun uint64) error {
 	c := bs.call
 	if err := b.plan.Check(b.model.model.Model, b.view.Include); err != nil {
-		return nil, err
+		return err
 	}
 	b.call, b.pending = c, b.plan.Indexes
 	intent := c.event
@@ -107,12 +135,12 @@ func (bs Batches) begin(b *batchRun, modelRun uint64) (*Worked, error) {
 	b.shareArguments(&intent)
 	release, err := c.recorder.batches.takeNew(func() (uint64, error) { return c.recordIntent(intent) })
 	if err != nil {
-		return nil, err
+		return err
 	}
 	c.cleanup = append(c.cleanup, release)
 	b.number = c.event.Completes
 	b.tally = &eventlog.Tally{Batch: b.number, Study: b.plan.Study}
-	return b.finish()
+	return nil
 }
 
 // Resume runs the trials that a batch lacks. If another call is at work on it, it waits for that one.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
@@ -42,6 +43,33 @@ func Studies(parts []*Part) (studies []*study.Batch) {
 		}
 	}
 	return append(study.Combine(shards), studies...)
+}
+
+// CheckDistinct refuses parts that have a trial in common, unless they are shards, whose study lists it as doubled.
+func CheckDistinct(parts []*Part) error {
+	if len(parts) < 2 {
+		return nil
+	}
+	holders := map[content.Hash]*Part{}
+	for _, part := range parts {
+		for _, batch := range part.Batches {
+			if batch.Study.Shards > 0 {
+				continue
+			}
+			for _, number := range batch.Runs() {
+				run, err := part.Log.Run(number)
+				if err != nil {
+					return err
+				}
+				if other := holders[run.LastHash]; other != nil {
+					return fmt.Errorf("%s and %s both have run %d of batch %d, which would count twice; give one of them",
+						other.Log.Path(), part.Log.Path(), number, batch.Number)
+				}
+				holders[run.LastHash] = part
+			}
+		}
+	}
+	return nil
 }
 
 // Check refuses a choice that means nothing for so many logs.

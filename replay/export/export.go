@@ -81,6 +81,9 @@ func Write(ctx context.Context, w io.Writer, logs []*replay.Replayer, o Options)
 		parts = append(parts, part)
 		written.Runs += len(part.Runs)
 	}
+	if err := CheckDistinct(parts); err != nil {
+		return nil, err
+	}
 	written.Studies = Studies(parts)
 	if o.Format != Bundle {
 		return written, writeTable(ctx, w, &table{Options: o, parts: parts, studies: written.Studies})

@@ -113,6 +113,9 @@ func valueCell(value float64) g.Node {
 	return h.Td(number, textf("%.4g", value))
 }
 
+// rounded has six digits, and all of them under the pointer.
+func rounded(value float64) g.Node { return h.Span(h.Title(fmt.Sprint(value)), textf("%.6g", value)) }
+
 func forceCell(newtons float64) g.Node {
 	return h.Td(number, h.Title(fmt.Sprint(newtons)), textf("%.3f", newtons))
 }
@@ -121,13 +124,7 @@ func barCell(t tone, fraction float64) g.Node {
 	return h.Td(h.Class("bar"), h.Span(h.Style(fmt.Sprintf("width:%.0f%%;background:%s", 100*fraction, inks[t]))))
 }
 
-// percent never rounds to none or all.
-func percent(fraction float64) string {
-	if fraction > 0 && fraction < 0.01 || fraction > 0.99 && fraction < 1 {
-		return fmt.Sprintf("%.2f%%", min(max(100*fraction, 0.01), 99.99))
-	}
-	return fmt.Sprintf("%.0f%%", 100*fraction)
-}
+func percent(fraction float64) string { return wording.Percent(fraction, 0) }
 
 func fact(name string, value g.Node) g.Node { return g.Group{h.Dt(text(name)), h.Dd(value)} }
 

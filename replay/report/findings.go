@@ -24,6 +24,8 @@ type findings struct {
 	// common has the settings that all trials share, by key.
 	common     map[string]string
 	conditions []*condition
+	// modelChanges has the parameters in which the model differs from the first study's, whose values are the As.
+	modelChanges []engine.ConfigChange
 	// problems has the errors of the first few trials that ended in one.
 	problems []problem
 }
@@ -125,11 +127,6 @@ func (s *findings) runs() (runs []*run) {
 	return runs
 }
 
-// hasOutcomes is false for trials that ran no program, or one that returned nothing.
-func (s *findings) hasOutcomes() bool {
-	return s.summary.Success != nil && (len(s.summary.Outcomes) > 0 || s.goal == eventlog.StatusError)
-}
-
 // reached counts the trials that ended in a way.
 func (s *findings) reached(ending string) int {
 	for _, count := range s.summary.Endings {
@@ -142,7 +139,7 @@ func (s *findings) reached(ending string) int {
 
 // rate is that of success or, without outcomes, of ending with no trip and no error.
 func (s *findings) rate() (ending string, rate study.Rate) {
-	if s.hasOutcomes() {
+	if s.summary.HasOutcomes() {
 		return study.Success, *s.summary.Success
 	}
 	return eventlog.StatusOK, study.Wilson(s.reached(eventlog.StatusOK), s.summary.Trials)

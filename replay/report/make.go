@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -50,13 +51,16 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 		}
 		parts = append(parts, part)
 	}
+	if err := export.CheckDistinct(parts); err != nil {
+		return nil, err
+	}
 	for _, verdict := range o.Unopened {
 		r.records = append(r.records, &record{Verdict: verdict})
 	}
 	var verdicts []*verify.Verdict
 	for i, record := range r.records {
 		verdicts = append(verdicts, record.Verdict)
-		record.name = filepath.Base(record.Path)
+		record.name = r.nameOf(record)
 		if len(r.records) > 1 {
 			record.place = i + 1
 		}
@@ -71,7 +75,18 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 		return nil, err
 	}
 	r.addStudies(export.Studies(parts))
+	r.compareModels(ctx)
 	return r, r.inParallel(ctx, r.chooseSections(), r.describe)
+}
+
+// nameOf is the file's name, or its whole path if another has that name.
+func (r *Report) nameOf(own *record) string {
+	name := filepath.Base(own.Path)
+	isNamesake := func(other *record) bool { return other.Path != own.Path && filepath.Base(other.Path) == name }
+	if slices.ContainsFunc(r.records, isNamesake) {
+		return own.Path
+	}
+	return name
 }
 
 func (r *Report) addRecord(ctx context.Context, log *replay.Replayer) (*export.Part, error) {

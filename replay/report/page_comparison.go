@@ -14,7 +14,7 @@ import (
 
 func (c *comparison) node() g.Node {
 	ending := eventlog.StatusOK
-	if c.a.hasOutcomes() || c.b.hasOutcomes() {
+	if c.a.summary.HasOutcomes() || c.b.summary.HasOutcomes() {
 		ending = study.Success
 	}
 	changed, unequal := c.changed(), c.unequalConditions()

@@ -137,7 +137,7 @@ func (s *findings) distinctions(all []*findings) g.Node {
 		lines = append(lines, g.Map(programs, func(p program) g.Node { return h.Div(p.link()) }))
 	}
 	if slices.ContainsFunc(all, func(other *findings) bool { return other.model() != s.model() }) {
-		lines = append(lines, h.Div(text("model "), code(s.model())))
+		lines = append(lines, h.Div(text("model "), code(s.model())), s.modelChangeLines())
 	}
 	return lines
 }
@@ -183,7 +183,7 @@ func (s *findings) rateLine() g.Node {
 		g.If(!s.completeness.IsWhole(), h.P(h.Class("problem warning"),
 			textf("This is not the whole study, so these figures are not the study's: the report has %s.", s.completeness.Headline()),
 			g.If(len(s.completeness.Doubled) > 0, text(" Doubled trials count each time.")))),
-		g.If(!s.hasOutcomes(), okMeaning),
+		g.If(!s.summary.HasOutcomes(), okMeaning),
 	}
 }
 

@@ -41,7 +41,7 @@ func (r *Report) section(run *run) g.Node {
 func (r *run) title() string {
 	switch {
 	case r.study != nil && r.result != nil:
-		return fmt.Sprintf("Run %s, trial %d of %s", r.label(), r.result.Index, r.study.name)
+		return fmt.Sprintf("Run %s, trial %d of %s", r.label(), r.result.Index, r.study.Name())
 	case r.Events > 0:
 		return fmt.Sprintf("Run %s, session %s", r.label(), r.Session)
 	}
@@ -60,7 +60,7 @@ func (r *run) story() g.Node {
 		g.If(d.tripCount > len(d.trips), h.P(textf("There were %d trips in all.", d.tripCount))),
 		g.If(len(r.Metrics)+len(d.programs) > 0, h.Dl(
 			g.Map(d.programs, func(p program) g.Node { return fact("Program", p.link()) }),
-			g.Map(firstOf(r.Metrics, maxSettings), func(m eventlog.Metric) g.Node { return fact(m.Name, textf("%v", m.Value)) }))),
+			g.Map(firstOf(r.Metrics, maxSettings), func(m eventlog.Metric) g.Node { return fact(m.Name, rounded(m.Value)) }))),
 	}
 }
 
@@ -69,9 +69,9 @@ func (r *run) force() g.Node {
 		return text("No call was guarded.")
 	}
 	return g.Group{
-		text("The peak force on a guarded body is "), h.B(textf("%v N", r.highestN())), text("."),
+		text("The peak force on a guarded body is "), h.B(rounded(r.highestN()), text(" N")), text("."),
 		g.If(r.highestN() > r.Guard.PeakN,
-			textf(" That came while it was not being guarded; the log's peak_force_N is %v N.", r.Guard.PeakN)),
+			textf(" That came while it was not being guarded; the log's peak_force_N is %.6g N.", r.Guard.PeakN)),
 	}
 }
 

@@ -17,8 +17,9 @@ type Changes struct {
 	Changed []*Trial
 }
 
-// Changes looks up in a log the runs that the batch's trials repeat. It is nil if the batch is no rerun.
-func (b *Batch) Changes(old *eventlog.Log) (*Changes, error) {
+// Changes looks up in a log the runs that the batch's trials repeat, as they were at an event of that log, or with 0,
+// as they are: an ordinary run may go on after its rerun. It is nil if the batch is no rerun.
+func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
 	var changes *Changes
 	for _, trial := range b.Trials {
 		if trial.Reruns == 0 {
@@ -27,7 +28,7 @@ func (b *Batch) Changes(old *eventlog.Log) (*Changes, error) {
 		if changes == nil {
 			changes = &Changes{Before: map[*Trial]Result{}}
 		}
-		run, err := old.Run(trial.Reruns)
+		run, err := runUntil(old, trial.Reruns, until)
 		if errors.Is(err, eventlog.ErrNotFound) {
 			continue
 		}
@@ -40,4 +41,25 @@ func (b *Batch) Changes(old *eventlog.Log) (*Changes, error) {
 		}
 	}
 	return changes, nil
+}
+
+func runUntil(log *eventlog.Log, number, until uint64) (*eventlog.Run, error) {
+	whole, err := log.Run(number)
+	if err != nil || until == 0 || whole.Last <= until {
+		return whole, err
+	}
+	var then *eventlog.Run
+	for e, err := range log.RunEvents(whole, nil) {
+		switch {
+		case err != nil:
+			return nil, err
+		case then == nil:
+			then = eventlog.NewRun(e)
+		case e.Seq > until:
+			return then, nil
+		default:
+			then.Add(e)
+		}
+	}
+	return whole, nil
 }

@@ -80,6 +80,9 @@ func (b *Batch) absentShards() (absent []Span) {
 
 // Indexes names the batch's trials, as in "trials 0, 4, 8".
 func (b *Batch) Indexes() string {
+	if len(b.Trials) == 0 {
+		return "no trial"
+	}
 	var spans []Span
 	for _, t := range b.Trials {
 		spans = extend(spans, Span{t.Index, t.Index})

@@ -79,7 +79,7 @@ func ResumeCall(batch uint64, maxSeconds *float64) string {
 // Reply writes the batch's summary, and as many of its rows as the view allows.
 func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (string, error) {
 	log := b.parts[0].log
-	changes, err := b.Changes(log)
+	changes, err := b.Changes(log, b.Number)
 	if err != nil {
 		return "", err
 	}
@@ -237,7 +237,7 @@ func RecordedReply(ctx context.Context, log *eventlog.Log, simulator Simulator, 
 	if err != nil {
 		return "", err
 	}
-	changes, err := b.Changes(log)
+	changes, err := b.Changes(log, b.Number)
 	if err == nil && changes != nil && len(changes.Before) < len(b.Trials) {
 		err = ErrUncheckable
 	}

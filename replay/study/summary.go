@@ -27,6 +27,11 @@ type Summary struct {
 	Peak    *Spread
 }
 
+// HasOutcomes says that Success means something: not if the trials ran no program, or one that returns nothing.
+func (s Summary) HasOutcomes() bool {
+	return s.Success != nil && (len(s.Outcomes) > 0 || s.Statuses[eventlog.StatusError] == s.Trials)
+}
+
 // Count is how many trials share a name.
 type Count struct {
 	Name   string `json:"name"`

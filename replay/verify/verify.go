@@ -134,7 +134,8 @@ func (v *Verdict) Findings() (lines []string) {
 		return []string{v.Problem}
 	}
 	say := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
-	say("%s, %s and %s (%s) match their hashes", wording.Count(v.Events, "event"), wording.Count(v.Runs, "run"), wording.Count(v.Blobs, "blob"), wording.Megabytes(v.BlobBytes))
+	say("%s, %s and %s (%s) match their hashes", wording.Count(v.Events, "event"), wording.Count(v.Runs, "run"),
+		wording.Count(v.Blobs, "blob"), wording.Size(v.BlobBytes))
 	switch {
 	case v.Partial:
 		say("they are proven to be in a log of %s, whose other runs were not checked: verify checks them", wording.Count(v.Size, "event"))

@@ -3,6 +3,7 @@ package wording
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,5 +42,22 @@ func Count[N ~int | ~int64 | ~uint64](n N, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Megabytes is as in "1.5 MB".
-func Megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
+// Size is as in "512 bytes", "33 KB" or "1.5 MB".
+func Size(bytes int64) string {
+	switch {
+	case bytes < 1000:
+		return Count(bytes, "byte")
+	case bytes < 999_500:
+		return fmt.Sprintf("%.0f KB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
+
+// Percent has up to two decimals. It takes both where fewer could pass some for none, or most for all.
+func Percent(fraction float64, decimals int) string {
+	percent, unit := 100*fraction, math.Pow10(-decimals)
+	if 0 < percent && percent < unit || 100-unit < percent && percent < 100 {
+		return fmt.Sprintf("%.2f%%", min(max(percent, 0.01), 99.99))
+	}
+	return fmt.Sprintf("%.*f%%", decimals, percent)
+}
