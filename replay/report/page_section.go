@@ -69,9 +69,9 @@ func (r *run) force() g.Node {
 		return text("No call was guarded.")
 	}
 	return g.Group{
-		text("The peak force on a guarded body is "), h.B(rounded(r.highestN()), text(" N")), text("."),
+		text("The peak force on a guarded body is "), h.B(textf("%v N", r.highestN())), text("."),
 		g.If(r.highestN() > r.Guard.PeakN,
-			textf(" That came while it was not being guarded; the log's peak_force_N is %.6g N.", r.Guard.PeakN)),
+			textf(" That came while it was not being guarded; the log's peak_force_N is %v N.", r.Guard.PeakN)),
 	}
 }
 
