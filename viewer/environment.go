@@ -2,17 +2,30 @@ package viewer
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
-// Environment is that of the processes which draw, and so says on which display. Nil means this process's own.
+// Environment is that of the processes which draw or encode, and so says where their programs
+// and the display are. Nil means this process's own.
 type Environment []string
 
-func (env Environment) hasDisplay() bool {
+func (env Environment) get(name string) string {
 	for _, variable := range (&exec.Cmd{Env: env}).Environ() {
-		if display, found := strings.CutPrefix(variable, "DISPLAY="); found {
-			return display != ""
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
 		}
 	}
-	return false
+	return ""
+}
+
+// findProgram looks in the given folders and then on the environment's PATH, and returns "" if none has it.
+// Like exec.LookPath, it takes no program from a relative folder.
+func (env Environment) findProgram(name string, folders ...string) string {
+	for _, folder := range append(folders, filepath.SplitList(env.get("PATH"))...) {
+		if program, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(program) {
+			return program
+		}
+	}
+	return ""
 }

@@ -38,7 +38,7 @@ func (r *Renderer) Movie(ctx context.Context, model *engine.Model, states iter.S
 	if err != nil {
 		return nil, err
 	}
-	output, err := movie.Create(film.Path, film.FPS)
+	output, err := movie.Create(film.Path, film.FPS, movie.FFmpeg{Path: r.env.findProgram("ffmpeg"), Env: r.env})
 	if err != nil {
 		return nil, err
 	}

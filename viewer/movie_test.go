@@ -79,6 +79,26 @@ func TestVideoTakesAnyNameAsAPath(t *testing.T) {
 	}
 }
 
+func TestFFmpegIsFoundOnTheRenderersPath(t *testing.T) {
+	viewertest.NeedRendering(t)
+	viewertest.NeedPrograms(t, "ffmpeg")
+	sim := sample(t, "box_drop")
+	t.Chdir(t.TempDir())
+	film := viewer.Film{Path: "run.mp4", FPS: 25, Options: viewer.Options{Width: 64, Height: 48}}
+	write := func(env viewer.Environment) error {
+		renderer := viewer.NewRenderer(env)
+		defer renderer.Close()
+		_, err := renderer.Movie(t.Context(), sim.Model, playing(sim, 2), film)
+		return err
+	}
+	usual := os.Environ()
+	wantError(t, write(append(os.Environ(), "PATH=")), "needs ffmpeg")
+	t.Setenv("PATH", "")
+	if err := write(usual); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestFailedMovieLeavesTheFolderAsItWas(t *testing.T) {
 	renderer, sim := newRenderer(t), sample(t, "box_drop")
 	t.Chdir(t.TempDir())

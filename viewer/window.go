@@ -54,11 +54,11 @@ func OpenWindow(ctx context.Context, env Environment, model *engine.Model, title
 }
 
 func startWindow(ctx context.Context, env Environment, model *engine.Model, title string, first Frame) (*child.Process, error) {
-	if runtime.GOOS != "darwin" && !env.hasDisplay() {
+	if runtime.GOOS != "darwin" && env.get("DISPLAY") == "" {
 		return nil, errors.New("there is no display (DISPLAY is not set). Start the server from a desktop or pass DISPLAY " +
 			"in the MCP client's settings; for a virtual display, install xvfb")
 	}
-	program, err := findWindowProgram()
+	program, err := findWindowProgram(env)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func startWindow(ctx context.Context, env Environment, model *engine.Model, titl
 	return process, err
 }
 
-func findWindowProgram() (string, error) {
+func findWindowProgram(env Environment) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -87,10 +87,8 @@ func findWindowProgram() (string, error) {
 	if resolved, err := filepath.EvalSymlinks(self); err == nil {
 		self = resolved
 	}
-	for _, candidate := range []string{filepath.Join(filepath.Dir(self), WindowProgram), WindowProgram} {
-		if program, err := exec.LookPath(candidate); err == nil {
-			return program, nil
-		}
+	if program := env.findProgram(WindowProgram, filepath.Dir(self)); program != "" {
+		return program, nil
 	}
 	return "", fmt.Errorf("%s is neither in %s nor on PATH. Install the X11 and OpenGL headers "+
 		"(xorg-dev and libgl-dev on Debian) and run make build", WindowProgram, filepath.Dir(self))

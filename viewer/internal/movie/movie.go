@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"image"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ type Output struct {
 }
 
 // Create checks that a movie can be written at path, in the format that its extension names.
-func Create(path string, fps int) (*Output, error) {
+func Create(path string, fps int, ffmpeg FFmpeg) (*Output, error) {
 	output, maxRate := &Output{path: path, fps: fps, encode: writeGIF}, maxGIFRate
 	extension := strings.ToLower(filepath.Ext(path))
 	if extension != ".gif" {
@@ -45,10 +44,10 @@ func Create(path string, fps int) (*Output, error) {
 			return nil, fmt.Errorf("cannot tell a movie format from %q; end it with .gif or one of %s",
 				path, strings.Join(videoExtensions, ", "))
 		}
-		if _, err := exec.LookPath(ffmpeg); err != nil {
+		if ffmpeg.Path == "" {
 			return nil, fmt.Errorf("writing %s needs ffmpeg, which is not on PATH; install it, or write a .gif", extension)
 		}
-		output.encode, maxRate = writeVideo, maxVideoRate
+		output.encode, maxRate = ffmpeg.writeVideo, maxVideoRate
 	}
 	if fps < 1 || fps > maxRate {
 		return nil, fmt.Errorf("a %s file takes 1 to %d frames a second, not %d", extension, maxRate, fps)
