@@ -99,7 +99,7 @@ func trace(c *recorder.Call, a *traceArguments) error {
 	if err != nil {
 		return err
 	}
-	c.Text = traceReply{rec, thinned, bound, precision}.text()
+	c.Text = traceReply{rec, thinned, distinctColumns(rec.Probe), bound, precision}.text()
 	if !a.Plot {
 		return nil
 	}
@@ -115,7 +115,26 @@ func trace(c *recorder.Call, a *traceArguments) error {
 type traceReply struct {
 	rec              *replay.Recording
 	trace            *replay.Trace
+	columns          []traceColumn
 	bound, precision int
+}
+
+// traceColumn is the number at an index of a probe's rows.
+type traceColumn struct {
+	label string
+	index int
+}
+
+// distinctColumns has each label once, though a signal may be asked for together with one of its own elements.
+func distinctColumns(probe *engine.Probe) (columns []traceColumn) {
+	seen := map[string]bool{}
+	for index, label := range probe.Labels() {
+		if !seen[label] {
+			seen[label] = true
+			columns = append(columns, traceColumn{label, index})
+		}
+	}
+	return columns
 }
 
 func (r traceReply) text() string {
@@ -125,10 +144,13 @@ func (r traceReply) text() string {
 	t.Key("from_step").Int(rec.From).Key("to_step").Int(rec.To)
 	t.Key("peaks").Value(r.trace.Peaks)
 	r.writeEvents(t)
-	labels := rec.Probe.Labels()
-	r.writeRanges(t, labels)
+	r.writeRanges(t)
+	labels := []string{"step"}
+	for _, column := range r.columns {
+		labels = append(labels, column.label)
+	}
 	beforeColumns := t.Len()
-	t.Key("columns").Value(append([]string{"step"}, labels...))
+	t.Key("columns").Value(labels)
 	if t.Len() > r.bound-besidesRows {
 		t.Truncate(beforeColumns)
 		t.Key("columns").Raw("[]")
@@ -165,15 +187,17 @@ func (r traceReply) writeEvents(t *reply.Text) {
 }
 
 // writeRanges gives each column but time, in up to half of the reply.
-func (r traceReply) writeRanges(t *reply.Text, labels []string) {
-	omitted := 0
+func (r traceReply) writeRanges(t *reply.Text) {
+	columns, omitted := r.columns[1:], 0
 	t.Key("ranges").Raw("{")
-	for column := 1; column < len(labels) && omitted == 0; column++ {
-		before, values := t.Len(), r.trace.Ranges[column]
-		t.Key(labels[column]).Raw("{").Key("min").Rounded(values.Least).Key("max").Rounded(values.Greatest).Key("last").Rounded(values.Last).End('}')
+	for i, column := range columns {
+		before, values := t.Len(), r.trace.Ranges[column.index]
+		t.Key(column.label).Raw("{").Key("min").Rounded(values.Least).Key("max").Rounded(values.Greatest)
+		t.Key("last").Rounded(values.Last).End('}')
 		if t.Len() > r.bound/2 {
 			t.Truncate(before)
-			omitted = len(labels) - column
+			omitted = len(columns) - i
+			break
 		}
 	}
 	t.End('}')
@@ -192,8 +216,8 @@ func (r traceReply) writeRows(t *reply.Text, room int) int {
 	text := reply.New(r.precision)
 	for _, row := range r.trace.Rows {
 		text.Reset(r.precision).Raw("[").Int(row.Step)
-		for _, value := range row.Values {
-			text.Rounded(value)
+		for _, column := range r.columns {
+			text.Rounded(row.Values[column.index])
 		}
 		if room -= text.End(']').Len() + 1; room < 0 {
 			break

@@ -91,3 +91,18 @@ func TestOneVocabularyServesStatesTrialsTracesAndExports(t *testing.T) {
 		server.Fail("step", s.with(object{"include": []string{name}}), phrase)
 	}
 }
+
+func TestATraceHasEachColumnOnce(t *testing.T) {
+	t.Parallel()
+	const unnamed = `<mujoco><worldbody><body name="b">
+		<joint type="slide" axis="1 0 0"/><joint type="slide"/><geom size=".1"/></body></worldbody></mujoco>`
+	s := open(harness.NewHome(t).Start(), "s", object{"xml_string": unnamed})
+	s.do("step", object{"nsteps": 5})
+	plain := s.do("get_trace", object{"signals": []string{"body:b.pos", "qvel"}})
+	require.Len(t, plain.Get("columns"), 2+3+2)
+	overlapping := s.do("get_trace", object{"signals": []string{"body:b.pos", "body:b.pos.z", "qvel"}})
+	for _, member := range []string{"columns", "ranges", "rows"} {
+		require.Equal(t, plain.Get(member), overlapping.Get(member))
+	}
+	require.Positive(t, overlapping.Number("peaks", "body:b.pos.z", "max"))
+}
