@@ -32,7 +32,7 @@ func TestJSONKeepsIntsFloatsAndTheOrderOfKeys(t *testing.T) {
 		`"{'z': 2, 'a': [1.0, 100.0, 0, 9007199254740993], 'é\\n': {'t': True, 'n': None}}"]`, result)
 
 	for params, message := range map[string]string{
-		`{"a": `: "invalid JSON", `[1] 2`: "invalid JSON", `[1,]`: "invalid JSON", `1e999`: "not JSON compliant",
+		`{"a": `: "invalid JSON", `[1] 2`: "invalid JSON", `[1,]`: "invalid JSON", `1e999`: "must be finite",
 		`99999999999999999999`: "past 64 bits", strings.Repeat("[", 5000): "recursion limit",
 	} {
 		_, _, err := call(program, params)

@@ -52,16 +52,19 @@ func TestWhatIsLackingIsRefusedBeforeTheFirstStep(t *testing.T) {
 	t.Parallel()
 	_, server := start(t, "pendulum")
 	for source, phrases := range map[string][]string{
-		"import time\n" + body("sim.step()"):            {"line 1, column", "sim.time"},
-		body("sim.step()", "open('/etc/hostname')"):     {"line 5, column 5", "open"},
-		body("sim.step()", "np.float32([1])"):           {"line 5, column", "float32"},
-		body("sim.step(", "return 1"):                   {"SyntaxError", "line"},
-		"def main(sim):\n    pass\n":                    {"def run(sim, params)"},
-		body("return {'ok': 1}"):                        {"run must return a short string", "sim.metric"},
-		body("sim.stepp()"):                             {"AttributeError", "stepp"},
-		body("np.random.default_rng().normal()"):        {"seed"},
-		body("sim.step(1, [float('nan')])"):             {"ValueError", "NaN"},
-		body("sim.step(forces={'pole': [1e99, 0, 0]})"): {"ValueError", "forces"},
+		"import time\n" + body("sim.step()"):              {"line 1, column", "sim.time"},
+		body("sim.step()", "open('/etc/hostname')"):       {"line 5, column 5", "open"},
+		body("sim.step()", "np.float32([1])"):             {"line 5, column", "float32"},
+		body("sim.step(", "return 1"):                     {"SyntaxError", "line"},
+		"def main(sim):\n    pass\n":                      {"def run(sim, params)"},
+		body("return {'ok': 1}"):                          {"run must return a short string", "sim.metric"},
+		body("sim.stepp()"):                               {"AttributeError", "stepp"},
+		body("np.random.default_rng().normal()"):          {"seed"},
+		body("sim.step(1, [float('nan')])"):               {"ValueError", "NaN"},
+		body("sim.step(forces={'pole': [0, np.nan, 0]})"): {"ValueError", "forces.pole: must be finite, not nan"},
+		body("sim.step(until={'above': np.inf})"):         {"ValueError", "until.above: must be finite, not inf"},
+		body("sim.step(mocap={'a': {'pos': {1}}})"):       {"TypeError", "mocap.a.pos: must be a number", "not set"},
+		body("sim.step(forces={'pole': [1e99, 0, 0]})"):   {"ValueError", "forces"},
 	} {
 		server.Fail("run_program", program(source), phrases...)
 	}
