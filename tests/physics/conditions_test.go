@@ -73,3 +73,16 @@ func TestIKsReplyCanBeSteppedWith(t *testing.T) {
 	server.Stop()
 	require.EqualValues(t, 1500, home.Replays())
 }
+
+func TestAForkGoesBackToTheModelsValueWithAScaleOfOne(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	set := func(mass any) object { return object{"set": object{"body:ball.mass": mass}} }
+	run := open(server, "s", object{"xml_string": droppedBall}).do("configure_experiment", object{"config": set(5)}).Run
+	massAfter := func(id string, change any) float64 {
+		server.Call("fork", object{"run": run, "new_session_id": id, "config": set(change)})
+		return session{server, id}.do("model_info", object{"names": "ball"}).Number("parameters", "body:ball.mass")
+	}
+	require.Equal(t, 5.0, massAfter("kept", nil))
+	require.Equal(t, 1.0, massAfter("undone", object{"scale": 1}))
+}
