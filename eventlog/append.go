@@ -43,7 +43,8 @@ var (
 )
 
 // ErrUnknownOutcome is wrapped once a sync has failed. What was being written may or may not be stored.
-var ErrUnknownOutcome = errors.New("a sync of the log failed, so its last events may or may not be stored; the server must be restarted")
+var ErrUnknownOutcome = errors.New("a sync of the log failed, so its last events may or may not be stored; " +
+	"the server must be restarted")
 
 // Append records events, all or none, and fills in their Seq, Micros and Hash. An event with
 // Start gets its own Seq as Run, and the events after it in the same Append join that run.
@@ -77,7 +78,8 @@ func (s *Store) journal(limits journalLimits, events []*Event) error {
 	for _, e := range events {
 		e.spill()
 		for _, blob := range e.attached {
-			r.blobs, blobBytes = append(r.blobs, blob), blobBytes+len(blob.Data)
+			r.blobs = append(r.blobs, blob)
+			blobBytes += len(blob.Data)
 		}
 		e.attached = nil
 	}
@@ -137,14 +139,16 @@ func (s *Store) write(r *record, limits journalLimits) error {
 		_, _ = s.segments[s.active].WriteAt([]byte{^s.mark[0]}, s.offset)
 		return fmt.Errorf("writing the journal: %w", err)
 	}
-	s.offset, s.unsynced[s.active] = s.offset+int64(len(encoded)), true
+	s.offset += int64(len(encoded))
+	s.unsynced[s.active] = true
 	s.size += uint64(len(r.entries))
 	for _, e := range r.entries {
 		if e.event.Key != "" {
 			s.pendingKeys[e.event.Key] = e.event
 		}
 	}
-	s.pending, s.pendingBytes = append(s.pending, r), s.pendingBytes+len(encoded)
+	s.pending = append(s.pending, r)
+	s.pendingBytes += len(encoded)
 	switch {
 	case s.drainSoon:
 	case s.offset > limits.drainBytes:

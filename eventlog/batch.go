@@ -89,7 +89,8 @@ func (t *Tally) Add(status, outcome string, trials int) {
 	if !found {
 		t.Counts = slices.Insert(t.Counts, i, Count{Status: status, Outcome: outcome})
 	}
-	if t.Counts[i].Trials += trials; t.Counts[i].Trials == 0 {
+	t.Counts[i].Trials += trials
+	if t.Counts[i].Trials == 0 {
 		t.Counts = slices.Delete(t.Counts, i, i+1)
 	}
 }

@@ -20,7 +20,8 @@ func (b *BlobBatch) Add(blobs ...Blob) {
 	var fresh []Blob
 	for _, blob := range blobs {
 		if !b.added[blob.Hash] && !b.store.log.HasBlob(blob.Hash) {
-			fresh, b.added[blob.Hash] = append(fresh, blob), true
+			fresh = append(fresh, blob)
+			b.added[blob.Hash] = true
 		}
 	}
 	b.compressed = append(b.compressed, compressBlobs(fresh)...)

@@ -216,22 +216,6 @@ func (l *Log) CheckSources(hash content.Hash) error {
 	return err
 }
 
-// SourceBlobs returns a model's list of files and each of the files, for another store to take.
-func (l *Log) SourceBlobs(hash content.Hash) ([]Blob, error) {
-	sources, err := l.Sources(hash)
-	if err != nil {
-		return nil, err
-	}
-	blobs := []Blob{{Hash: hash}}
-	for _, file := range sources.Files {
-		blobs = append(blobs, Blob{Hash: file.Hash})
-	}
-	for i := 0; err == nil && i < len(blobs); i++ {
-		blobs[i].Data, err = l.Blob(blobs[i].Hash)
-	}
-	return blobs, err
-}
-
 // blobSet gathers the blobs that events need, each once. A list of sources comes before its files.
 type blobSet struct {
 	log    *Log

@@ -118,7 +118,8 @@ func (r *bundleReader) readAll(log *Log) error {
 	const batchBytes = 1 << 20
 	for ended := false; !ended; {
 		kind, payload, err := r.next()
-		if ended = kind == frameEnd && len(payload) == 0; err == nil && !ended {
+		ended = kind == frameEnd && len(payload) == 0
+		if err == nil && !ended {
 			err = r.take(kind, payload)
 		}
 		if err == nil && (ended || r.batchBytes > batchBytes) {
@@ -187,7 +188,8 @@ func (r *bundleReader) takeEvent(stored []byte) error {
 }
 
 func (r *bundleReader) takeBlob(hash content.Hash, size uint64) error {
-	if r.room -= int64(min(size, maxBlobBytes)); size > maxBlobBytes || r.room < 0 {
+	r.room -= int64(min(size, maxBlobBytes))
+	if size > maxBlobBytes || r.room < 0 {
 		return damage(0, "blob %s claims %d bytes, more than a bundle of this size can hold", hash.Short(), size)
 	}
 	if r.taken[hash] {
@@ -214,7 +216,8 @@ func (r *bundleReader) checkManifest(log *Log) error {
 	}
 	lines := strings.Split(r.manifest, "\n")
 	for i, run := range runs {
-		if run.Ended = i+2 < len(lines) && strings.HasSuffix(lines[i+2], " ended"); run.Ended {
+		run.Ended = i+2 < len(lines) && strings.HasSuffix(lines[i+2], " ended")
+		if run.Ended {
 			log.ended = append(log.ended, run.Number)
 		}
 	}
@@ -223,7 +226,8 @@ func (r *bundleReader) checkManifest(log *Log) error {
 	if found := strings.Split(contents.text(), "\n"); strings.Join(found, "\n") != r.manifest {
 		for i, run := range runs {
 			if len(found) == len(lines) && found[i+2] != lines[i+2] {
-				return damage(run.Last, "run %d stops here in the bundle, which is not where its signed manifest ends it", run.Number)
+				return damage(run.Last,
+					"run %d stops here in the bundle, which is not where its signed manifest ends it", run.Number)
 			}
 		}
 		return damage(0, "the bundle's runs are not those of its signed manifest")

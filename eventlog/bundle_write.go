@@ -35,7 +35,8 @@ func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, ke
 		return err
 	}
 	if seal.Signer != key.Public {
-		return errors.New("a bundle can only be cut down by its signer, since its manifest is signed; export from the store instead")
+		return errors.New("a bundle can only be cut down by its signer, since its manifest is signed; " +
+			"export from the store instead")
 	}
 	b := &bundleWriter{log: l, out: bufio.NewWriter(w)}
 	if b.chosen, b.blobs, err = l.checkRuns(numbers); err != nil {

@@ -188,11 +188,6 @@ func asDamage(err error) error {
 	return err
 }
 
-func isDamage(err error) bool {
-	_, is := errors.AsType[*Damage](err)
-	return is
-}
-
 // view runs read in a transaction. read must be short and must not start another: a long one stalls this
 // process's writer. If another process's writer overtakes it, read stops at its next page and is called
 // again. All that it had read by then is sound, so it should keep its progress outside and go on from there.

@@ -28,7 +28,9 @@ func (s *Store) drain() error {
 	}
 	last := batch[len(batch)-1].entries
 	s.durable = max(s.durable, last[len(last)-1].seq)
-	s.pending, s.pendingBytes, s.otherFree = slices.Clone(s.pending[len(batch):]), s.pendingBytes-batchBytes, true
+	s.pending = slices.Clone(s.pending[len(batch):])
+	s.pendingBytes -= batchBytes
+	s.otherFree = true
 	for _, r := range batch {
 		for _, e := range r.entries {
 			if s.pendingKeys[e.event.Key] == e.event {

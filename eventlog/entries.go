@@ -1,9 +1,13 @@
 package eventlog
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -38,7 +42,8 @@ func (e *entry) open() error {
 	case event.Hash != e.hash:
 		return damage(e.seq, "its bytes do not match its hash")
 	case newer:
-		return fmt.Errorf("event %d has the field %.80s, which this release does not know; %w", e.seq, unknown.Quoted, ErrUpgrade)
+		return fmt.Errorf("event %d has the field %.80s, which this release does not know; %w",
+			e.seq, unknown.Quoted, ErrUpgrade)
 	case err != nil:
 		return damage(e.seq, "it cannot be decoded: %v", err)
 	case event.Seq != e.seq:
@@ -85,14 +90,6 @@ func (db *database) scanEntries(visit func([]entry) error) error {
 	return visit(slices.Clone(db.snapshot.entries))
 }
 
-// atEvent puts damage that names no event at the given one.
-func atEvent(seq uint64, err error) error {
-	if found, is := errors.AsType[*Damage](err); is && found.Seq == 0 {
-		return &Damage{seq, found.Problem}
-	}
-	return err
-}
-
 // commit adds entries and blobs, with their indexes, in one transaction. Entries that are already there are skipped.
 func (db *database) commit(entries []entry, blobs []*storedBlob) error {
 	return db.update(func(tx *transaction) error {
@@ -121,4 +118,51 @@ func (db *database) commit(entries []entry, blobs []*storedBlob) error {
 		}
 		return tx.putTree(t)
 	})
+}
+
+// scanOpened is scanEntries with the events checked and decoded on every core.
+// The entries before a bad one are still visited.
+func (db *database) scanOpened(ctx context.Context, visit func([]entry) error) error {
+	type opened struct {
+		batch []entry
+		err   error
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	queue := make(chan chan opened, runtime.GOMAXPROCS(0))
+	var scanErr error
+	group.Go(func() error {
+		defer close(queue)
+		scanErr = db.scanEntries(func(batch []entry) error {
+			result := make(chan opened, 1)
+			select {
+			case queue <- result:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			go func() {
+				for i := range batch {
+					if err := batch[i].open(); err != nil {
+						result <- opened{batch[:i], err}
+						return
+					}
+				}
+				result <- opened{batch, nil}
+			}()
+			return nil
+		})
+		return nil
+	})
+	group.Go(func() error {
+		for result := range queue {
+			next := <-result
+			if err := visit(next.batch); err != nil {
+				return err
+			}
+			if next.err != nil {
+				return next.err
+			}
+		}
+		return scanErr
+	})
+	return group.Wait()
 }

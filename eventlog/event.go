@@ -7,7 +7,6 @@
 package eventlog
 
 import (
-	"fmt"
 	"time"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -119,7 +118,7 @@ type Mark = content.Mark
 
 // Origin is the state from which a run was forked.
 type Origin struct {
-	// Store is set if the origin is in another log.
+	// Store is set if the origin is in another log, which only format 1 allowed.
 	Store string `msgpack:"store,omitempty" json:"store,omitempty"`
 	Run   uint64 `msgpack:"run" json:"run"`
 	Seq   uint64 `msgpack:"seq" json:"seq"`
@@ -192,22 +191,4 @@ func unpackEvent(stored []byte) (*Event, error) {
 		return e, nil
 	}
 	return e, content.UnpackKnown(stored, e)
-}
-
-// Damage reports that stored data is not what was written.
-type Damage struct {
-	// Seq is the first event concerned, or 0 if the damage is elsewhere.
-	Seq     uint64
-	Problem string
-}
-
-func (d *Damage) Error() string {
-	if d.Seq == 0 {
-		return "damaged: " + d.Problem
-	}
-	return fmt.Sprintf("damaged at event %d: %s", d.Seq, d.Problem)
-}
-
-func damage(seq uint64, format string, values ...any) error {
-	return &Damage{seq, fmt.Sprintf(format, values...)}
 }

@@ -57,9 +57,10 @@ func IsHeld(dir string) bool {
 	return false
 }
 
-type holder struct{ lock *os.File }
+// storeLock is the lock file of a store that this process writes.
+type storeLock struct{ file *os.File }
 
-func hold(dir string) (*holder, error) {
+func lockStore(dir string) (*storeLock, error) {
 	lock, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -73,23 +74,23 @@ func hold(dir string) (*holder, error) {
 	if err == syscall.EWOULDBLOCK {
 		err = &HeldError{dir, readHolder(dir)}
 	}
-	h := &holder{lock}
+	l := &storeLock{lock}
 	if err == nil {
-		err = h.publish(Holder{PID: os.Getpid(), Command: strings.Join(os.Args, " ")})
+		err = l.publish(Holder{PID: os.Getpid(), Command: strings.Join(os.Args, " ")})
 	}
 	if err != nil {
 		_ = lock.Close()
 		return nil, err
 	}
-	return h, nil
+	return l, nil
 }
 
-func (h *holder) publish(self Holder) error {
+func (l *storeLock) publish(self Holder) error {
 	data, err := json.Marshal(self, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = h.lock.WriteAt(data, 0)
+		_, err = l.file.WriteAt(data, 0)
 	}
-	return errors.Join(err, h.lock.Truncate(int64(len(data))))
+	return errors.Join(err, l.file.Truncate(int64(len(data))))
 }
 
-func (h *holder) close() error { return errors.Join(h.lock.Truncate(0), h.lock.Close()) }
+func (l *storeLock) close() error { return errors.Join(l.file.Truncate(0), l.file.Close()) }

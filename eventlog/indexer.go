@@ -81,7 +81,8 @@ func (x *indexer) add(t *tree, next *entry) error {
 
 func checkLink(run *Run, e *Event) error {
 	if e.Prev != run.LastHash {
-		return damage(run.Last, "the session's next event, %d, does not link to it, so it was rewritten or an event between them is gone", e.Seq)
+		return damage(run.Last, "the session's next event, %d, does not link to it, "+
+			"so it was rewritten or an event between them is gone", e.Seq)
 	}
 	return nil
 }

@@ -78,7 +78,8 @@ func parseRecord(data []byte) (r *record, length int) {
 		return nil, 0
 	}
 	length = recordHeaderBytes + int(binary.LittleEndian.Uint32(data[lengthAt:]))
-	if length > len(data) || crc32.Checksum(data[lengthAt:length], castagnoli) != binary.LittleEndian.Uint32(data[checksumAt:]) {
+	sum := binary.LittleEndian.Uint32(data[checksumAt:])
+	if length > len(data) || crc32.Checksum(data[lengthAt:length], castagnoli) != sum {
 		return nil, 0
 	}
 	r = &record{durable: binary.LittleEndian.Uint64(data[durableAt:])}
@@ -89,7 +90,8 @@ func parseRecord(data []byte) (r *record, length int) {
 		case err == nil && kind == frameBlob:
 			r.blobs = append(r.blobs, Blob{content.Sum(payload), payload})
 		case err == nil && kind == frameEvent && len(payload) > 0:
-			r.entries = append(r.entries, entry{seq: seq + uint64(len(r.entries)), hash: leafHash(payload), stored: payload})
+			r.entries = append(r.entries, entry{seq: seq, hash: leafHash(payload), stored: payload})
+			seq++
 		default:
 			return nil, 0
 		}

@@ -36,14 +36,16 @@ func (db *database) prove(ctx context.Context, chosen []uint64, visit func(subtr
 	for _, leaf := range []leafSource{storedLeaf, recomputedLeaf} {
 		trial := prover{db: db, whole: whole, chosen: chosen, leaf: leaf, visit: func(subtree) {}}
 		proof := trial
+		proof.visit = visit
 		if err := trial.walk(ctx); err != nil {
 			return err
 		}
-		if proof.visit = visit; trial.done.root() == whole.root() {
+		if trial.done.root() == whole.root() {
 			return proof.walk(ctx)
 		}
 	}
-	return damage(0, "the other events' hashes no longer give the log's root, so no proof can be made; verify names the damage")
+	return damage(0,
+		"the other events' hashes no longer give the log's root, so no proof can be made; verify names the damage")
 }
 
 type prover struct {
@@ -124,8 +126,14 @@ func (p *prover) take(piece subtree) {
 		p.visit(piece)
 		return
 	}
-	for top := len(p.hidden) - 1; top >= 0 && p.hidden[top].leaves == piece.leaves && piece.last%(2*piece.leaves) == 0; top-- {
-		piece.root, piece.leaves, p.hidden = nodeHash(p.hidden[top].root, piece.root), 2*piece.leaves, p.hidden[:top]
+	for top := len(p.hidden) - 1; top >= 0; top-- {
+		isRightHalf := p.hidden[top].leaves == piece.leaves && piece.last%(2*piece.leaves) == 0
+		if !isRightHalf {
+			break
+		}
+		piece.root = nodeHash(p.hidden[top].root, piece.root)
+		piece.leaves *= 2
+		p.hidden = p.hidden[:top]
 	}
 	p.hidden = append(p.hidden, piece)
 }

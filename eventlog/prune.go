@@ -95,11 +95,11 @@ func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, erro
 	if request.DryRun {
 		return previewPruning(dir, request)
 	}
-	holder, db, err := takeStore(ctx, dir)
+	lock, db, err := takeStore(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	defer holder.close()
+	defer lock.close()
 	defer db.close()
 	l := &Log{db: db, path: dir}
 	verified, err := l.Verify(ctx, nil, nil)

@@ -104,7 +104,8 @@ func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
 				yield(nil, err)
 				return
 			}
-			if reached.Last, reached.LastHash = e.Seq, e.Hash; !yield(e, nil) {
+			reached.Last, reached.LastHash = e.Seq, e.Hash
+			if !yield(e, nil) {
 				return
 			}
 		}
@@ -116,49 +117,9 @@ func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
 
 // Seqs yields only the numbers of the chosen events, which is far cheaper. q must have a condition.
 func (l *Log) Seqs(q EventQuery) iter.Seq2[*uint64, error] {
-	return search(l.db, l.db.everyEvent, q.terms(), q.Range, func(_ *transaction, seq uint64) (*uint64, error) { return &seq, nil })
-}
-
-// First returns a query's first result, or nil if it has none.
-func First[T any](results iter.Seq2[*T, error]) (*T, error) {
-	for result, err := range results {
-		return result, err
-	}
-	return nil, nil
-}
-
-// Collect returns all of a query's results.
-func Collect[T any](results iter.Seq2[*T, error]) (all []*T, err error) {
-	for result, err := range results {
-		if err != nil {
-			return all, err
-		}
-		all = append(all, result)
-	}
-	return all, nil
-}
-
-// Limit yields a query's first results, up to a positive number of them.
-func Limit[T any](results iter.Seq2[*T, error], most int) iter.Seq2[*T, error] {
-	return func(yield func(*T, error) bool) {
-		left := most
-		for result, err := range results {
-			left--
-			if !yield(result, err) || left == 0 {
-				return
-			}
-		}
-	}
-}
-
-func where[T any](results iter.Seq2[*T, error], wanted func(*T) bool) iter.Seq2[*T, error] {
-	return func(yield func(*T, error) bool) {
-		for result, err := range results {
-			if (err != nil || wanted(result)) && !yield(result, err) {
-				return
-			}
-		}
-	}
+	return search(l.db, l.db.everyEvent, q.terms(), q.Range, func(_ *transaction, seq uint64) (*uint64, error) {
+		return &seq, nil
+	})
 }
 
 // search reads in pages that grow, each in a short transaction, and yields outside them. every is for a search

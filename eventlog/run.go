@@ -78,7 +78,8 @@ func NewRun(first *Event) *Run {
 func (r *Run) Add(e *Event) {
 	r.Failed = e.Failure || e.IsError && r.Batch != 0 || r.Failed && e.State == r.State
 	r.Events++
-	r.Last, r.LastHash, r.UpdatedMicros, r.State, r.Steps, r.Ended = e.Seq, e.Hash, e.Micros, e.State, e.Step, e.Final
+	r.Last, r.LastHash, r.UpdatedMicros = e.Seq, e.Hash, e.Micros
+	r.State, r.Steps, r.Ended = e.State, e.Step, e.Final
 	if !e.Build.IsZero() {
 		r.Build = e.Build
 	}

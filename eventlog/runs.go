@@ -113,7 +113,8 @@ func (l *Log) notA(wanted string, number uint64) error {
 	case e != nil:
 		return is("it is an event (%s) outside every run", e.Tool)
 	case number == 0 || number > head.Size:
-		return fmt.Errorf("%s %d is %w, whose last event is %d; the history lists the runs", wanted, number, ErrNotFound, head.Size)
+		return fmt.Errorf("%s %d is %w, whose last event is %d; the history lists the runs",
+			wanted, number, ErrNotFound, head.Size)
 	case l.bundle != nil:
 		return fmt.Errorf("%s %d is %w: the bundle leaves out event %[2]d", wanted, number, ErrNotFound)
 	}

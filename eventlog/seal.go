@@ -135,14 +135,16 @@ func openSigned(signed []byte, publicKey string) (string, error) {
 	}
 	// The library lets a signature be repeated, or spelled in several ways.
 	signature, _ := base64.StdEncoding.DecodeString(opened.Sigs[0].Base64) // it has just been verified
-	if string(signed) != fmt.Sprintf("%s\n— %s %s\n", opened.Text, verifier.Name(), base64.StdEncoding.EncodeToString(signature)) {
+	canonical := fmt.Sprintf("%s\n— %s %s\n", opened.Text, verifier.Name(), base64.StdEncoding.EncodeToString(signature))
+	if string(signed) != canonical {
 		return "", errors.New("it has more than its one signature")
 	}
 	return opened.Text, nil
 }
 
 // ErrNotSeal is returned for text that does not have a seal's lines.
-var ErrNotSeal = errors.New("this is not a seal: one has an origin, a size, a root hash and a key, an empty line and a signature")
+var ErrNotSeal = errors.New("this is not a seal: one has an origin, a size, a root hash and a key, " +
+	"an empty line and a signature")
 
 // ParseSeal reads a seal and checks its signature against the key that it names. A bad signature is Damage.
 // Line ends and surrounding space may be as an editor left them.

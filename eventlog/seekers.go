@@ -37,7 +37,8 @@ func termSeeker(tx *transaction, t term) seeker {
 	cursor, prefix := tx.cursor(indexBucket), t.prefix()
 	var numbers []uint64 // of the entry that was read last
 	read := func(key, value []byte) (err error) {
-		if numbers = nil; bytes.HasPrefix(key, prefix) {
+		numbers = nil
+		if bytes.HasPrefix(key, prefix) {
 			numbers, err = parsePostings(key, value)
 		}
 		return err
@@ -124,7 +125,7 @@ func seekAll(seekers []seeker, at *uint64, backward bool) error {
 			return err
 		case found == *at:
 			agreed++
-		case found != 0 && found < *at != backward:
+		case found != 0 && (found < *at) != backward:
 			return damage(0, "the index is out of order")
 		default:
 			*at, agreed = found, 1

@@ -28,9 +28,9 @@ const fileGrowthBytes = 512 << 10
 
 // Store is the one writer of a store directory. It is safe for concurrent use.
 type Store struct {
-	dir    string
-	log    *Log
-	holder *holder
+	dir  string
+	log  *Log
+	lock *storeLock
 
 	draining sync.Mutex // held for a whole move from the journal to bbolt
 
@@ -62,12 +62,12 @@ type Store struct {
 // journal. It returns a *HeldError if another writer has the store. Only the readers of the
 // first release lock the file, and it waits for those until ctx ends.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	holder, db, err := takeStore(ctx, dir)
+	lock, db, err := takeStore(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{
-		dir: dir, holder: holder, log: &Log{db: db, path: dir},
+		dir: dir, lock: lock, log: &Log{db: db, path: dir},
 		offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{},
 	}
 	s.synced.L = &s.mu
@@ -80,11 +80,11 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 }
 
 // takeStore locks a store and opens its database, with the journal drained and removed.
-func takeStore(ctx context.Context, dir string) (*holder, *database, error) {
+func takeStore(ctx context.Context, dir string) (*storeLock, *database, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
-	holder, err := hold(dir)
+	lock, err := lockStore(dir)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,13 +100,13 @@ func takeStore(ctx context.Context, dir string) (*holder, *database, error) {
 		}
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, holder.close())
+		return nil, nil, errors.Join(err, lock.close())
 	}
 	db.bolt.AllocSize = fileGrowthBytes
 	if err := db.absorbJournal(dir); err != nil {
-		return nil, nil, errors.Join(err, db.bolt.Close(), holder.close())
+		return nil, nil, errors.Join(err, db.bolt.Close(), lock.close())
 	}
-	return holder, db, nil
+	return lock, db, nil
 }
 
 func openOrCreate(dir string) (*database, error) {
@@ -205,5 +205,5 @@ func (s *Store) release() error {
 			errs = append(errs, segment.Close())
 		}
 	}
-	return errors.Join(append(errs, s.holder.close())...)
+	return errors.Join(append(errs, s.lock.close())...)
 }

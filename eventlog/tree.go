@@ -14,7 +14,8 @@ const (
 	blockLeaves = 1 << blockBits
 )
 
-// block is a subtree of 32 leaves, or of 32 such subtrees, and so on. Its root is stored, so that a proof needs nothing inside it.
+// block is a subtree of 32 leaves, or of 32 such subtrees, and so on.
+// Its root is stored, so that a proof needs nothing inside it.
 type block struct{ last, leaves uint64 }
 
 func (b block) key() []byte {

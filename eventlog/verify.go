@@ -37,7 +37,9 @@ func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total 
 }
 
 // VerifyEach is Verify, which also passes on each event, in order, once its hash, its link and its blobs have been checked.
-func (l *Log) VerifyEach(ctx context.Context, seal *Seal, progress func(done, total uint64), visit func(*Event)) (*Verification, error) {
+func (l *Log) VerifyEach(
+	ctx context.Context, seal *Seal, progress func(done, total uint64), visit func(*Event),
+) (*Verification, error) {
 	recorded, err := l.db.tree()
 	if err = cmp.Or(l.damage, err); err != nil {
 		return nil, err
@@ -66,7 +68,8 @@ func (l *Log) VerifyEach(ctx context.Context, seal *Seal, progress func(done, to
 		return v.index.flush()
 	})
 	checkIndex := func() error { return errors.Join(v.index.end(l.ended...), v.index.flush(), digest.compare(l.db)) }
-	for _, check := range []func() error{v.checkTree, v.checkGaps, v.checkSeal, v.checkLooseBlobs, checkIndex, l.JournalLost} {
+	checks := []func() error{v.checkTree, v.checkGaps, v.checkSeal, v.checkLooseBlobs, checkIndex, l.JournalLost}
+	for _, check := range checks {
 		if err == nil {
 			err = check()
 		}
@@ -76,52 +79,6 @@ func (l *Log) VerifyEach(ctx context.Context, seal *Seal, progress func(done, to
 	}
 	v.result.Absent = head.Size - v.result.Events
 	return &v.result, nil
-}
-
-// scanOpened is scanEntries with the events checked and decoded on every core. The entries before a bad one are still visited.
-func (db *database) scanOpened(ctx context.Context, visit func([]entry) error) error {
-	type opened struct {
-		batch []entry
-		err   error
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	queue := make(chan chan opened, runtime.GOMAXPROCS(0))
-	var scanErr error
-	group.Go(func() error {
-		defer close(queue)
-		scanErr = db.scanEntries(func(batch []entry) error {
-			result := make(chan opened, 1)
-			select {
-			case queue <- result:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-			go func() {
-				for i := range batch {
-					if err := batch[i].open(); err != nil {
-						result <- opened{batch[:i], err}
-						return
-					}
-				}
-				result <- opened{batch, nil}
-			}()
-			return nil
-		})
-		return nil
-	})
-	group.Go(func() error {
-		for result := range queue {
-			next := <-result
-			if err := visit(next.batch); err != nil {
-				return err
-			}
-			if next.err != nil {
-				return next.err
-			}
-		}
-		return scanErr
-	})
-	return group.Wait()
 }
 
 type verifier struct {
@@ -231,12 +188,15 @@ func (v *verifier) checkSeal() error {
 	case seal == nil || seal.Root == v.sealedRoot && !seal.Root.IsZero():
 		return nil
 	case seal.Size > v.tree.Size:
-		return damage(v.tree.Size+1, "the log was cut short or replaced: the seal covers %d events, and there are %d", seal.Size, v.tree.Size)
+		return damage(v.tree.Size+1, "the log was cut short or replaced: the seal covers %d events, and there are %d",
+			seal.Size, v.tree.Size)
 	case v.sealedRoot.IsZero():
-		return fmt.Errorf("the seal's size, %d, falls among events that the bundle leaves out, so the two cannot be compared; "+
+		return fmt.Errorf("the seal's size, %d, falls among events that the bundle leaves out, "+
+			"so the two cannot be compared; "+
 			"use a seal taken during one of its runs, or check the seal against the store", seal.Size)
 	default:
-		return damage(0, "the first %d events do not give the seal's root hash, so the log was rewritten or is another log", seal.Size)
+		return damage(0, "the first %d events do not give the seal's root hash, "+
+			"so the log was rewritten or is another log", seal.Size)
 	}
 }
 

@@ -27,7 +27,9 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 	endpoint := options.guard(http.NewCrossOriginProtection().Handler(s.streamable()))
 	routes.Handle("/mcp", endpoint)
 	routes.Handle("/mcp/{$}", endpoint)
-	server := &http.Server{Handler: routes, ConnContext: noteCaller, ReadHeaderTimeout: sendPatience, IdleTimeout: 10 * time.Minute}
+	server := &http.Server{
+		Handler: routes, ConnContext: noteCaller, ReadHeaderTimeout: sendPatience, IdleTimeout: 10 * time.Minute,
+	}
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(listener) }()
 	select {

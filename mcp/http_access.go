@@ -32,7 +32,8 @@ func (o HTTPOptions) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !o.admitsHost(r):
-			http.Error(w, "this Host is not allowed; start the server with --allowed-host to admit a proxy's", http.StatusForbidden)
+			http.Error(w, "this Host is not allowed; start the server with --allowed-host to admit a proxy's",
+				http.StatusForbidden)
 		case !o.admitsToken(r):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "send the server's MUJOCO_MCP_TOKEN as a bearer token", http.StatusUnauthorized)
@@ -70,6 +71,9 @@ func (o HTTPOptions) admitsUser(r *http.Request) bool {
 func hostname(hostAndPort string) string { return (&url.URL{Host: hostAndPort}).Hostname() }
 
 func (o HTTPOptions) admitsToken(r *http.Request) bool {
+	if o.Token == "" {
+		return true
+	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return o.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(o.Token)) == 1
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(o.Token)) == 1
 }

@@ -106,7 +106,10 @@ func (h *httpCalls) cancel(name callName) {
 // notice acts on the handshakes and cancellations in a request, which a stateless SDK has no use for.
 func (h *httpCalls) notice(w http.ResponseWriter, r *http.Request, body []byte) {
 	const mostBytes = 64 << 10 // neither is ever large
-	if len(body) > mostBytes || !bytes.Contains(body, []byte(`"initialize"`)) && !bytes.Contains(body, []byte(`cancelled"`)) {
+	if len(body) > mostBytes {
+		return
+	}
+	if !bytes.Contains(body, []byte(`"initialize"`)) && !bytes.Contains(body, []byte(`cancelled"`)) {
 		return
 	}
 	if jsontext.Value(body).Kind() != '[' {

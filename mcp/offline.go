@@ -42,7 +42,9 @@ func failureOf(reply recorder.Reply) error {
 }
 
 // withSession loads a model for the time of use.
-func (o *Offline) withSession(ctx context.Context, load calls.LoadArguments, use func(id string, model content.Hash) error) error {
+func (o *Offline) withSession(
+	ctx context.Context, load calls.LoadArguments, use func(id string, model content.Hash) error,
+) error {
 	text, err := json.Marshal(load)
 	if err != nil {
 		return err
@@ -73,7 +75,8 @@ func (o *Offline) RunStudy(
 	ctx context.Context, log *eventlog.Log, file *plan.File, shard plan.Shard, onResume func(*eventlog.Tally),
 ) (worked *recorder.Worked, err error) {
 	if file.Size > plan.MaxShardTrials*max(shard.Count, 1) {
-		return nil, fmt.Errorf("one process takes at most %d trials, not %d; split them with --shard", plan.MaxShardTrials, file.Size)
+		return nil, fmt.Errorf("one process takes at most %d trials, not %d; split them with --shard",
+			plan.MaxShardTrials, file.Size)
 	}
 	err = o.withSession(ctx, file.Model, func(id string, model content.Hash) error {
 		text, err := file.Arguments(id)
@@ -106,7 +109,8 @@ func findBatch(log *eventlog.Log, arguments []byte, model content.Hash, shard pl
 	if err != nil {
 		return nil, err
 	}
-	for e, err := range log.Events(eventlog.EventQuery{Tool: study.TrialsTool, Range: eventlog.Range{NewestFirst: true}}) {
+	studies := eventlog.EventQuery{Tool: study.TrialsTool, Range: eventlog.Range{NewestFirst: true}}
+	for e, err := range log.Events(studies) {
 		if err != nil {
 			return nil, err
 		}

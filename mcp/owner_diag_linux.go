@@ -35,7 +35,9 @@ type (
 func askSocketUser(from, to netip.AddrPort) (user int, found bool) {
 	const anyCookie, anyState = 1<<64 - 1, 1<<32 - 1
 	request := diagRequest{Family: unix.AF_INET6, Protocol: unix.IPPROTO_TCP, States: anyState}
-	request.Header = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
+	request.Header = unix.NlMsghdr{
+		Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST,
+	}
 	if from.Addr().Unmap().Is4() {
 		request.Family = unix.AF_INET
 	}
@@ -58,7 +60,8 @@ func askKernel(request diagRequest, reply *diagReply) error {
 	if err != nil {
 		return err
 	}
-	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
+	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK,
+		unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ func isOwnersConnection(connection net.Conn) bool {
 	return found && (user == 0 || user == os.Geteuid())
 }
 
-// searchSocketUser is for a kernel or sandbox without sock_diag. It takes milliseconds, and longer the more sockets there are.
+// searchSocketUser is for a kernel or sandbox without sock_diag.
+// It takes milliseconds, and longer the more sockets there are.
 func searchSocketUser(from, to netip.AddrPort) (user int, found bool) {
 	const attempts = 3 // the kernel can skip a line of a table that changes while it is read
 	for range attempts {

@@ -8,7 +8,9 @@ import (
 
 // sendProgress notifies a client without making the call wait, since a client may stop reading.
 // finish returns once all that was offered has been sent, so that nothing comes after the reply.
-func sendProgress(ctx context.Context, session *sdk.ServerSession, token any) (offer func(done, total float64), finish func()) {
+func sendProgress(
+	ctx context.Context, session *sdk.ServerSession, token any,
+) (offer func(done, total float64), finish func()) {
 	const mostWaiting = 16
 	waiting, sent := make(chan *sdk.ProgressNotificationParams, mostWaiting), make(chan struct{})
 	go func() {

@@ -73,7 +73,8 @@ func NewServer(options Options) *Server {
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
 	})
 	for _, t := range s.declareTools() {
-		s.tools[t.Name], s.names = t, append(s.names, t.Name)
+		s.tools[t.Name] = t
+		s.names = append(s.names, t.Name)
 		s.sdk.AddTool(&t.Tool, s.handle)
 	}
 	s.sdk.AddReceivingMiddleware(s.aroundCalls)
@@ -81,7 +82,8 @@ func NewServer(options Options) *Server {
 }
 
 func (s *Server) declareTools() []*tool {
-	tools := slices.Concat(s.sessionTools(), s.physicsTools(), s.provenanceTools(), trialTools(), historyTools(), traceTools(), s.viewerTools())
+	tools := slices.Concat(s.sessionTools(), s.physicsTools(), s.provenanceTools(),
+		trialTools(), historyTools(), pastTools(), s.viewerTools())
 	if s.Isaac != nil {
 		tools = append(tools, isaacTools(s.Isaac)...)
 	}
@@ -152,21 +154,25 @@ func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 }
 
 // call runs a tool. Whatever is wrong with the call, it is logged and answered as a failed one.
-func (s *Server) call(ctx context.Context, request *recorder.Request, name string, arguments []byte, key any) recorder.Reply {
+func (s *Server) call(
+	ctx context.Context, request *recorder.Request, name string, arguments []byte, key any,
+) recorder.Reply {
 	request.Tool, request.Arguments = args.Clip(name), string(arguments)
 	t := s.tools[name]
 	if s.Isaac != nil && (t == nil || *t.Annotations.OpenWorldHint) {
 		request.Redact = s.Isaac.Redact
 	}
 	if t == nil {
-		return s.Recorder.Do(ctx, request, refuse(fmt.Errorf("unknown tool %q%s", request.Tool, args.Suggest(name, s.names))))
+		return s.Recorder.Do(ctx, request,
+			refuse(fmt.Errorf("unknown tool %q%s", request.Tool, args.Suggest(name, s.names))))
 	}
 	handle := withinBudget(ctx, t, arguments, t.prepare(request, arguments))
 	request.Unfinished = t.unfinished
 	if key != nil && !t.Annotations.ReadOnlyHint {
 		var isText bool
 		if request.Key, isText = key.(string); !isText || request.Key == "" || len(request.Key) > maxKeyBytes {
-			request.Key, handle = "", refuse(fmt.Errorf("the idempotency key must be a string of 1 to %d bytes", maxKeyBytes))
+			request.Key = ""
+			handle = refuse(fmt.Errorf("the idempotency key must be a string of 1 to %d bytes", maxKeyBytes))
 		}
 	}
 	return s.Recorder.Do(ctx, request, handle)

@@ -17,12 +17,15 @@ import (
 )
 
 // errStoppedReading ends the connection of a client that others were waiting for.
-var errStoppedReading = errors.New("the client stopped reading its replies while other clients waited for memory, so it was cut off")
+var errStoppedReading = errors.New("the client stopped reading its replies while other clients waited for memory, " +
+	"so it was cut off")
 
 // ServeStdio answers one client until its input ends and every reply is written, or until ctx ends.
 // If it returns an error, a write may still be blocked, so the caller closes out.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	connection := &stdioConnection{server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{}}
+	connection := &stdioConnection{
+		server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{},
+	}
 	connection.writing = semaphore.NewWeighted(1)
 	connection.changed.L = &connection.mu
 	connection.open, connection.end = context.WithCancel(context.Background())

@@ -105,14 +105,20 @@ func (c *stdioConnection) accept(line inputLine) jsonrpc.Message {
 func decodeLine(line []byte) (jsonrpc.Message, *jsonrpc.Error) {
 	// The SDK would run a line's first value and drop the rest.
 	if !jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "each line must be one JSON value, in strict JSON (no NaN or Infinity)"}
+		return nil, &jsonrpc.Error{
+			Code:    jsonrpc.CodeParseError,
+			Message: "each line must be one JSON value, in strict JSON (no NaN or Infinity)",
+		}
 	}
 	if err := checkEnvelope(line); err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: err.Error()}
 	}
 	message, err := jsonrpc.DecodeMessage(line)
 	if err != nil {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "each line must be one JSON-RPC message: " + args.ClipTo(err.Error(), 200)}
+		return nil, &jsonrpc.Error{
+			Code:    jsonrpc.CodeInvalidRequest,
+			Message: "each line must be one JSON-RPC message: " + args.ClipTo(err.Error(), 200),
+		}
 	}
 	return message, nil
 }

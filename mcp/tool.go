@@ -43,12 +43,18 @@ func declare[A any](name string, does calls.Effect, description string, handle f
 }
 
 // newTool makes a tool whose arguments are the struct that empty returns a pointer to.
-func newTool[A any](name string, does calls.Effect, description string, empty func() A, handle func(*recorder.Call, A) error) *tool {
-	annotations := &sdk.ToolAnnotations{ReadOnlyHint: does == reads, IdempotentHint: does != adds, OpenWorldHint: new(false)}
+func newTool[A any](
+	name string, does calls.Effect, description string, empty func() A, handle func(*recorder.Call, A) error,
+) *tool {
+	annotations := &sdk.ToolAnnotations{
+		ReadOnlyHint: does == reads, IdempotentHint: does != adds, OpenWorldHint: new(false),
+	}
 	if does != reads {
 		annotations.DestructiveHint = new(does == replaces)
 	}
-	t := &tool{Tool: sdk.Tool{Name: name, Description: description, InputSchema: args.SchemaFor(empty()), Annotations: annotations}}
+	t := &tool{Tool: sdk.Tool{
+		Name: name, Description: description, InputSchema: args.SchemaFor(empty()), Annotations: annotations,
+	}}
 	t.prepare = func(request *recorder.Request, arguments []byte) func(*recorder.Call) error {
 		decoded := empty()
 		if err := args.Decode(arguments, decoded); err != nil {
@@ -93,7 +99,9 @@ func (t *tool) refuseInSession(request *recorder.Request, arguments []byte, caus
 }
 
 // declareInSession makes a tool that works on the session that its arguments name.
-func declareInSession[A laned](name string, does calls.Effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error) *tool {
+func declareInSession[A laned](
+	name string, does calls.Effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error,
+) *tool {
 	t := declare(name, does, description, func(c *recorder.Call, a *A) error {
 		s, err := c.Sessions().Use((*a).lane())
 		if err != nil {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -61,9 +59,14 @@ func (a *exportArguments) isVideo() bool { return a.Format == mp4Format || a.For
 // check refuses an argument that would have no effect.
 func (a *exportArguments) check() error {
 	isTable, isReport := a.Format == export.CSV || a.Format == export.Parquet, a.Format == reportFormat
-	choices := slices.DeleteFunc([]bool{len(a.Runs) > 0, a.Batch != 0, a.SessionID != ""}, func(given bool) bool { return !given })
+	choices := 0
+	for _, given := range []bool{len(a.Runs) > 0, a.Batch != 0, a.SessionID != ""} {
+		if given {
+			choices++
+		}
+	}
 	switch {
-	case len(choices) != 1:
+	case choices != 1:
 		return errors.New(`give one of runs, batch and session_id; mujoco_get_history with view "runs" lists the runs`)
 	case len(a.Signals) > 0 && !isTable && !isReport:
 		return errors.New("signals is for csv, parquet and html")
@@ -153,7 +156,8 @@ func (e *exporter) stem() string {
 
 func (e *exporter) writeVideo(path string) error {
 	if len(e.part.Runs) != 1 {
-		return fmt.Errorf("a video shows one run, not %d; give one in runs, such as a trial's from its batch's table", len(e.part.Runs))
+		return fmt.Errorf("a video shows one run, not %d; give one in runs, such as a trial's from its batch's table",
+			len(e.part.Runs))
 	}
 	cursor, err := e.part.Open(e.call.Context(), e.part.Runs[0])
 	if err != nil {
@@ -161,11 +165,13 @@ func (e *exporter) writeVideo(path string) error {
 	}
 	defer cursor.Close()
 	if cursor.Run.Steps == 0 {
-		return fmt.Errorf("run %d has no steps to show. A reset or a new config starts a new run, and a failed call adds no steps. "+
+		return fmt.Errorf("run %d has no steps to show. A reset or a new config starts a new run, "+
+			"and a failed call adds no steps. "+
 			`mujoco_get_history with view "runs" lists the others`, cursor.Run.Number)
 	}
 	film := viewer.Film{Path: path, FPS: recorded.DefaultFPS, Options: e.View, Progress: e.call.Progress}
-	movie, err := recorded.WriteMovie(e.call.Context(), e.server.renderer, cursor, recorded.Start{Speed: cmp.Or(e.Speed, 1)}, film)
+	start := recorded.Start{Speed: cmp.Or(e.Speed, 1)}
+	movie, err := recorded.WriteMovie(e.call.Context(), e.server.renderer, cursor, start, film)
 	if err != nil {
 		return err
 	}
@@ -202,38 +208,4 @@ func (e *exporter) writeData(path string) error {
 		}
 		return nil
 	})
-}
-
-// writeNew has write make a file, and then gives it the first name in dir that is free: stem, stem.2 and so on.
-func writeNew(dir, stem, extension string, write func(path string) error) (path string, size int64, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
-		return "", 0, err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", 0, err
-	}
-	drafts, err := os.MkdirTemp(dir, ".draft-")
-	if err != nil {
-		return "", 0, err
-	}
-	defer os.RemoveAll(drafts)
-	draft := filepath.Join(drafts, stem+extension)
-	if err := write(draft); err != nil {
-		return "", 0, err
-	}
-	info, err := os.Stat(draft)
-	if err != nil {
-		return "", 0, err
-	}
-	path = filepath.Join(dir, stem+extension)
-	for number := 2; ; number++ {
-		claim, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-		if err == nil {
-			return path, info.Size(), errors.Join(claim.Close(), os.Rename(draft, path))
-		}
-		if !errors.Is(err, fs.ErrExist) {
-			return "", 0, err
-		}
-		path = filepath.Join(dir, fmt.Sprintf("%s.%d%s", stem, number, extension))
-	}
 }

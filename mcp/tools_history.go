@@ -46,7 +46,8 @@ func (a historyArguments) namedRuns() []int64 { return []int64{a.Run} }
 
 func historyTools() []*tool {
 	return []*tool{declare("mujoco_get_history", reads,
-		"Search the log: a table of runs (status, outcome, metrics, steps, peak force, metadata) or of events (calls). Closed sessions are there too.", history)}
+		"Search the log: a table of runs (status, outcome, metrics, steps, peak force, metadata) "+
+			"or of events (calls). Closed sessions are there too.", history)}
 }
 
 func history(c *recorder.Call, a *historyArguments) error {
@@ -131,7 +132,9 @@ func listEvents(c *recorder.Call, log *eventlog.Log, a *historyArguments) (err e
 
 // page replies with a table of as many items as the limit and the bound allow, and always the first.
 // writeRow returns the item's number.
-func page[T any](c *recorder.Call, a *historyArguments, columns []string, items []T, writeRow func(*reply.Text, T) (uint64, error)) error {
+func page[T any](
+	c *recorder.Call, a *historyArguments, columns []string, items []T, writeRow func(*reply.Text, T) (uint64, error),
+) error {
 	const besidesRows = 200
 	t := reply.New(0).Raw("{").Key("columns").Value(columns).Key("rows").Raw("[")
 	rows, last, more := 0, uint64(0), false
@@ -214,6 +217,7 @@ func showEvent(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
 	t := reply.New(0).Raw("{").Key("seq").Int(a.Seq).Key("tool").Quote(e.Tool).Key("is_error").Bool(e.IsError)
 	t.Key("arguments").Quote(args.ClipTo(string(entry.Arguments), room))
 	t.Key("reply").Quote(args.ClipTo(orDefault(entry.Reply, ""), room))
-	c.Text = t.Key("note").Quote(fmt.Sprintf("Cut short: the whole event needs max_bytes %d.", len(c.Text))).End('}').String()
+	t.Key("note").Quote(fmt.Sprintf("Cut short: the whole event needs max_bytes %d.", len(c.Text)))
+	c.Text = t.End('}').String()
 	return nil
 }

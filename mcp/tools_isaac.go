@@ -38,7 +38,8 @@ type isaacFacts struct {
 
 func isaacTools(bridge *isaac.Bridge) []*tool {
 	execute := declare(executeName, adds,
-		"Run Python inside Isaac Sim. Returns the output, the last expression's value or the traceback, and the warnings and errors logged meanwhile. It is never sent twice.",
+		"Run Python inside Isaac Sim. Returns the output, the last expression's value or the traceback, "+
+			"and the warnings and errors logged meanwhile. It is never sent twice.",
 		func(c *recorder.Call, a *executeArguments) error {
 			timeout := time.Duration(orDefault(a.Timeout, isaac.DefaultTimeout.Seconds()) * float64(time.Second))
 			var facts isaacFacts
@@ -57,11 +58,13 @@ func isaacTools(bridge *isaac.Bridge) []*tool {
 	execute.Annotations.DestructiveHint = new(true)
 	execute.unfinished = func(*eventlog.Event) error { return errors.New(isaac.Unrecorded().Text) }
 	tools := []*tool{
-		declare("check_isaac_connection", reads, "Make a round trip to Isaac Sim, and report its version and log, or why it is not reachable.",
+		declare("check_isaac_connection", reads,
+			"Make a round trip to Isaac Sim, and report its version and log, or why it is not reachable.",
 			func(c *recorder.Call, _ *struct{}) error { return isaacFacts{}.reply(c, bridge.Check(c.Context())) }),
 		execute,
 		declare("get_isaac_console_errors_warnings", reads,
-			"Warnings and errors from Isaac Sim's log, where failures in background tasks surface. Works while Isaac is hung or dead.",
+			"Warnings and errors from Isaac Sim's log, where failures in background tasks surface. "+
+				"Works while Isaac is hung or dead.",
 			func(c *recorder.Call, a *consoleArguments) error {
 				return isaacFacts{}.reply(c, bridge.ConsoleErrors(c.Context(), orDefault(a.SinceLastRun, true)))
 			}),
@@ -89,7 +92,8 @@ func (facts isaacFacts) reply(c *recorder.Call, result isaac.Result) error {
 
 // ResumeIsaac tells the bridge where its Isaac's log stood at the last recorded execution.
 func ResumeIsaac(bridge *isaac.Bridge, log *eventlog.Log) error {
-	for e, err := range log.Events(eventlog.EventQuery{Tool: executeName, External: true, Range: eventlog.Range{NewestFirst: true}}) {
+	executions := eventlog.EventQuery{Tool: executeName, External: true, Range: eventlog.Range{NewestFirst: true}}
+	for e, err := range log.Events(executions) {
 		if err != nil {
 			return err
 		}

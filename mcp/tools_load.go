@@ -7,7 +7,8 @@ import (
 )
 
 func loadTool() *tool {
-	load := declare(calls.LoadName, adds, "Start a session from exactly one of sample, file_path and xml_string.", loadModel)
+	load := declare(calls.LoadName, adds,
+		"Start a session from exactly one of sample, file_path and xml_string.", loadModel)
 	load.Annotations.DestructiveHint = new(true) // it replaces a recoverable session of the same id
 	return load
 }

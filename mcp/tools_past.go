@@ -43,13 +43,15 @@ func (a forkArguments) namedRuns() []int64 { return []int64{a.Run} }
 
 func (a diffArguments) namedRuns() []int64 { return []int64{a.RunA, a.RunB} }
 
-func traceTools() []*tool {
+func pastTools() []*tool {
 	forkTool := declare(calls.ForkName, adds,
-		"Start a new session from any past state, such as 50 steps before a trip, with the same or changed conditions. The original is unchanged.", fork)
+		"Start a new session from any past state, such as 50 steps before a trip, "+
+			"with the same or changed conditions. The original is unchanged.", fork)
 	forkTool.Annotations.DestructiveHint = new(true) // it replaces a recoverable session of the same id
 	return []*tool{
 		declare("mujoco_replay", reads,
-			"Re-execute a session or a run and compare it with the record, bit for bit. The verdict is identical, diverged or different_engine.", replayRuns),
+			"Re-execute a session or a run and compare it with the record, bit for bit. "+
+				"The verdict is identical, diverged or different_engine.", replayRuns),
 		traceTool(),
 		forkTool,
 		declare("mujoco_diff", reads,
@@ -99,7 +101,8 @@ func replayRuns(c *recorder.Call, a *replayArguments) error {
 	if err != nil {
 		return err
 	}
-	result, err := replayer.Replay(c.Context(), replay.Scope{Session: a.SessionID, Run: uint64(a.Run), Except: others}, c.Progress)
+	scope := replay.Scope{Session: a.SessionID, Run: uint64(a.Run), Except: others}
+	result, err := replayer.Replay(c.Context(), scope, c.Progress)
 	if err != nil {
 		return err
 	}
@@ -110,7 +113,8 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	if (a.Seq == 0) == (a.Run == 0) || a.Seq != 0 && a.Step != nil {
 		return errors.New("give either seq, or run and step; mujoco_get_history lists both")
 	}
-	s, err := c.Sessions().Fork(recorder.Naming{ID: a.NewSessionID}, a.Config, func(replayer *replay.Replayer) (*replay.Cursor, error) {
+	naming := recorder.Naming{ID: a.NewSessionID}
+	s, err := c.Sessions().Fork(naming, a.Config, func(replayer *replay.Replayer) (*replay.Cursor, error) {
 		if a.Seq != 0 {
 			return replayer.After(c.Context(), uint64(a.Seq))
 		}

@@ -15,9 +15,8 @@ func (s *Server) physicsTools() (tools []*tool) {
 		if declared.Description == "" {
 			continue
 		}
-		t := newTool(declared.Name, declared.Effect, declared.Description, declared.New, func(c *recorder.Call, a calls.Arguments) error {
-			return s.perform(c, declared, a)
-		})
+		perform := func(c *recorder.Call, a calls.Arguments) error { return s.perform(c, declared, a) }
+		t := newTool(declared.Name, declared.Effect, declared.Description, declared.New, perform)
 		t.ofTheRun = true
 		tools = append(tools, t)
 	}
@@ -80,7 +79,8 @@ func (s *Server) keepSnapshot(c *recorder.Call, session *recorder.Session) error
 	// Python's JSON writes each "0," as "0.0, ", and the request has an envelope.
 	const growth, envelopeBytes = 3, 4 << 10
 	if need := int64(len(c.Text) + growth*session.Sim.Model.StateSize + envelopeBytes); need > s.MaxRequestBytes {
-		return fmt.Errorf("restoring this snapshot would need a request of %d bytes, and the limit is %d (%s); raise that, or use mujoco_fork",
+		return fmt.Errorf("restoring this snapshot would need a request of %d bytes, and the limit is %d (%s); "+
+			"raise that, or use mujoco_fork",
 			need, s.MaxRequestBytes, RequestSizeSetting)
 	}
 	c.Checkpoint()

@@ -20,7 +20,8 @@ func (s *Server) provenance(c *recorder.Call, session *recorder.Session, a *prov
 	if err != nil {
 		return err
 	}
-	answer, err := replay.NewProvenance(session.ID, c.Sessions().Files(session), session.Sim.Config(), session.Origin(), build)
+	answer, err := replay.NewProvenance(session.ID, c.Sessions().Files(session),
+		session.Sim.Config(), session.Origin(), build)
 	if err != nil {
 		return err
 	}

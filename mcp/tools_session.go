@@ -9,7 +9,8 @@ func (s *Server) sessionTools() []*tool {
 	return []*tool{
 		loadTool(),
 		declare("mujoco_list_sessions", reads,
-			"Live sessions with their current run, and recoverable ones from before a restart, which resume when any tool names them.",
+			"Live sessions with their current run, and recoverable ones from before a restart, "+
+				"which resume when any tool names them.",
 			func(c *recorder.Call, _ *struct{}) error {
 				listing, err := c.Sessions().List()
 				if err != nil {

@@ -158,7 +158,8 @@ func (r traceReply) text() string {
 	}
 	shown := r.writeRows(t, r.bound-besidesRows-t.Len())
 	if steps := rec.To - rec.From + 1; int64(shown) < steps {
-		t.Key("note").Quote(fmt.Sprintf("%d of %d steps are shown; peaks covers all. For more, narrow from_step and to_step, or raise max_points.", shown, steps))
+		t.Key("note").Quote(fmt.Sprintf("%d of %d steps are shown; peaks covers all. "+
+			"For more, narrow from_step and to_step, or raise max_points.", shown, steps))
 	}
 	return t.End('}').String()
 }

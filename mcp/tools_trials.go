@@ -28,8 +28,10 @@ type annotateArguments struct{ study.AnnotateArguments }
 
 func trialTools() []*tool {
 	trials := declare(study.TrialsTool, adds,
-		"Run the same calls under many configs, on all cores. Each trial starts from the session's model and its own config, "+
-			"stops at an error or a trip that its program does not acknowledge, and is a run that can be traced and forked. "+
+		"Run the same calls under many configs, on all cores. "+
+			"Each trial starts from the session's model and its own config, "+
+			"stops at an error or a trip that its program does not acknowledge, "+
+			"and is a run that can be traced and forked. "+
 			"Gives outcomes, the success rate, metrics and rows in input order. The session is untouched.",
 		runTrials)
 	again := declare(study.RerunTool, adds,
@@ -38,11 +40,13 @@ func trialTools() []*tool {
 		rerun)
 	trials.unfinished, again.unfinished = unfinishedBatch, unfinishedBatch
 	return []*tool{trials, again, declare(study.AnnotateTool, adds,
-		"Record a remark or a verdict on a run or a batch. It is shown beside what was computed, and never replaces it.", annotate)}
+		"Record a remark or a verdict on a run or a batch. It is shown beside what was computed, "+
+			"and never replaces it.", annotate)}
 }
 
 func unfinishedBatch(intent *eventlog.Event) error {
-	return fmt.Errorf("the server stopped during this batch. %s, under a new key", recorder.GoingOn(cmp.Or(intent.About, intent.Seq)))
+	return fmt.Errorf("the server stopped during this batch. %s, under a new key",
+		recorder.GoingOn(cmp.Or(intent.About, intent.Seq)))
 }
 
 func runTrials(c *recorder.Call, a *trialsArguments) error {
@@ -55,7 +59,8 @@ func workOnBatch(c *recorder.Call, a *study.TrialsArguments, shard plan.Shard) (
 	case a.Resume == 0:
 		return c.Batches().Start(a, shard)
 	case a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil:
-		return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; to change them, use mujoco_rerun")
+		return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; " +
+			"to change them, use mujoco_rerun")
 	}
 	return c.Batches().Resume(uint64(a.Resume), a.Options)
 }

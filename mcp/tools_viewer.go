@@ -26,7 +26,8 @@ type renderArguments struct {
 
 func (s *Server) viewerTools() []*tool {
 	return []*tool{
-		declare("mujoco_render", reads, "A PNG of a live session or any past step, or a sheet of a run's motion. Needs no display.", s.render),
+		declare("mujoco_render", reads,
+			"A PNG of a live session or any past step, or a sheet of a run's motion. Needs no display.", s.render),
 		s.exportTool(),
 	}
 }
@@ -67,7 +68,9 @@ func (s *Server) renderLive(c *recorder.Call, a *renderArguments, t *reply.Text)
 	return s.renderState(c, a, t, session.Sim)
 }
 
-func (s *Server) renderState(c *recorder.Call, a *renderArguments, t *reply.Text, sim *engine.Sim) (*viewer.Picture, error) {
+func (s *Server) renderState(
+	c *recorder.Call, a *renderArguments, t *reply.Text, sim *engine.Sim,
+) (*viewer.Picture, error) {
 	t.Key("time").Rounded(sim.Time())
 	return s.renderer.Picture(c.Context(), sim.Actual(), sim.State().Physics.Integration, a.Options)
 }
@@ -88,12 +91,15 @@ func (s *Server) renderPast(c *recorder.Call, a *renderArguments, t *reply.Text)
 	}
 	if err == nil && a.Seq == 0 && end.Failure { // as a failed trial's run does
 		picture.Warnings = append(picture.Warnings,
-			fmt.Sprintf("the run ends with a call that failed, whose steps are not part of it; to see them, give seq %d", end.Seq))
+			fmt.Sprintf("the run ends with a call that failed, whose steps are not part of it; "+
+				"to see them, give seq %d", end.Seq))
 	}
 	return picture, err
 }
 
-func (s *Server) renderSheet(c *recorder.Call, a *renderArguments, t *reply.Text, cursor *replay.Cursor, from int64) (*viewer.Picture, error) {
+func (s *Server) renderSheet(
+	c *recorder.Call, a *renderArguments, t *reply.Text, cursor *replay.Cursor, from int64,
+) (*viewer.Picture, error) {
 	stills, steps, err := recorded.Stills(c.Context(), cursor, from, cursor.Step(), a.Frames)
 	if err != nil {
 		return nil, err
@@ -124,7 +130,8 @@ func (a *renderArguments) open(c *recorder.Call) (cursor *replay.Cursor, firstSt
 		return cursor, firstStep, err
 	}
 	if *a.Step < firstStep || *a.Step > cursor.Step() {
-		err = fmt.Errorf("step %d is outside call %d, which has steps %d to %d of its run", *a.Step, a.Seq, firstStep, cursor.Step())
+		err = fmt.Errorf("step %d is outside call %d, which has steps %d to %d of its run",
+			*a.Step, a.Seq, firstStep, cursor.Step())
 	} else {
 		err = cursor.Seek(c.Context(), *a.Step)
 	}

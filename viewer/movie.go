@@ -3,8 +3,6 @@ package viewer
 import (
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"image"
 	"io"
 	"iter"
@@ -33,7 +31,9 @@ type Movie struct {
 // Movie draws each state as one frame of a file. The default camera holds still and frames the whole motion.
 //
 // states is read once, and may reuse its slice. After an error, the path is as it was.
-func (r *Renderer) Movie(ctx context.Context, model *engine.Model, states iter.Seq2[[]float64, error], film Film) (*Movie, error) {
+func (r *Renderer) Movie(
+	ctx context.Context, model *engine.Model, states iter.Seq2[[]float64, error], film Film,
+) (*Movie, error) {
 	shot, err := film.resolve(model)
 	if err != nil {
 		return nil, err
@@ -66,27 +66,11 @@ func (r *Renderer) Movie(ctx context.Context, model *engine.Model, states iter.S
 			drawn++
 			film.Progress(int64(drawn), int64(frames))
 		}
-		if err := binary.Read(io.NewSectionReader(spool, int64(frame)*stateBytes, stateBytes), binary.NativeEndian, state); err != nil {
+		spooled := io.NewSectionReader(spool, int64(frame)*stateBytes, stateBytes)
+		if err := binary.Read(spooled, binary.NativeEndian, state); err != nil {
 			return nil, err
 		}
 		return camera.take(ctx, state)
 	}})
 	return &Movie{frames, camera.warnings()}, err
-}
-
-// rehearse includes each state in the view and writes it to spool. It returns their number.
-func (p *photographer) rehearse(ctx context.Context, states iter.Seq2[[]float64, error], spool io.Writer) (frames int, err error) {
-	for state, err := range states {
-		if err != nil {
-			return 0, err
-		}
-		if err := errors.Join(p.include(ctx, state), binary.Write(spool, binary.NativeEndian, state)); err != nil {
-			return 0, fmt.Errorf("frame %d: %w", frames, err)
-		}
-		frames++
-	}
-	if frames == 0 {
-		return 0, errors.New("there are no states to make a movie of")
-	}
-	return frames, nil
 }

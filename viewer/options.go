@@ -50,14 +50,16 @@ type LookAt struct {
 func (o Options) resolve(model *engine.Model) (shot scene.Shot, err error) {
 	size := image.Pt(cmp.Or(o.Width, DefaultWidth), cmp.Or(o.Height, DefaultHeight))
 	if min(size.X, size.Y) < MinSide || max(size.X, size.Y) > MaxSide {
-		return shot, fmt.Errorf("cannot draw %d×%d pixels; width and height must be from %d to %d", size.X, size.Y, MinSide, MaxSide)
+		return shot, fmt.Errorf("cannot draw %d×%d pixels; width and height must be from %d to %d",
+			size.X, size.Y, MinSide, MaxSide)
 	}
 	shot = scene.Shot{Size: size, Quality: o.Quality, Contacts: o.Contacts, Camera: scene.FreeCamera}
 	if err := o.steer(&shot, model); err != nil || o.Camera == "" {
 		return shot, err
 	}
 	if shot.Target.Kind != scene.WholeModel || cmp.Or(o.Distance, o.Azimuth, o.Elevation) != nil {
-		return shot, errors.New("a model's camera has its own place; give either camera, or lookat, distance, azimuth and elevation")
+		return shot, errors.New("a model's camera has its own place; " +
+			"give either camera, or lookat, distance, azimuth and elevation")
 	}
 	var found bool
 	if shot.Camera, found = model.Cameras.ID(o.Camera); !found {
@@ -97,7 +99,8 @@ func angle(name string, degrees *float64, most float64) (scene.Angle, error) {
 func (l LookAt) find(model *engine.Model) (scene.Target, error) {
 	if l.Point != nil {
 		if len(l.Point) != 3 || !(math.Abs(l.Point[0])+math.Abs(l.Point[1])+math.Abs(l.Point[2]) <= farthest) {
-			return scene.Target{}, fmt.Errorf("lookat: a point is three numbers, x, y and z, within %g metres of the origin", farthest)
+			return scene.Target{}, fmt.Errorf("lookat: a point is three numbers, x, y and z, "+
+				"within %g metres of the origin", farthest)
 		}
 		return scene.Target{Kind: scene.AtPoint, Point: scene.Vector(l.Point)}, nil
 	}
@@ -108,7 +111,11 @@ func (l LookAt) find(model *engine.Model) (scene.Target, error) {
 		prefix string
 		kind   scene.TargetKind
 		id     func(name string) (int, bool)
-	}{{"body:", scene.AtBody, model.Bodies.ID}, {"site:", scene.AtSite, model.Sites.ID}, {"geom:", scene.AtGeom, model.Geoms.ID}}
+	}{
+		{"body:", scene.AtBody, model.Bodies.ID},
+		{"site:", scene.AtSite, model.Sites.ID},
+		{"geom:", scene.AtGeom, model.Geoms.ID},
+	}
 	for _, each := range kinds {
 		if id, found := each.id(strings.TrimPrefix(l.Name, each.prefix)); found {
 			return scene.Target{Kind: each.kind, ID: id}, nil
@@ -124,7 +131,8 @@ func (l LookAt) find(model *engine.Model) (scene.Target, error) {
 	for _, name := range model.Sites.Names {
 		valid = append(valid, "site:"+name)
 	}
-	return scene.Target{}, fmt.Errorf("lookat: no body, site or geom is named %q%s", args.Clip(l.Name), args.Suggest(l.Name, valid))
+	return scene.Target{}, fmt.Errorf("lookat: no body, site or geom is named %q%s",
+		args.Clip(l.Name), args.Suggest(l.Name, valid))
 }
 
 // parsePoint reads numbers between commas, with or without brackets. It returns nil for any other text.

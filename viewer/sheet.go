@@ -39,7 +39,8 @@ func (r *Renderer) Sheet(ctx context.Context, model *engine.Model, stills []Stil
 	}
 	grid, cell := layOut(len(stills), options)
 	if min(cell.X, cell.Y) < leastTileSide {
-		return nil, fmt.Errorf("%d frames need a width of at least %d and a height of at least %d, which are those of the whole sheet",
+		return nil, fmt.Errorf("%d frames need a width of at least %d and a height of at least %d, "+
+			"which are those of the whole sheet",
 			len(stills), grid.X*leastTileSide, grid.Y*leastTileSide)
 	}
 	shot.Size = cell.Sub(image.Pt(gutter, gutter))
@@ -88,7 +89,8 @@ func labelFace(tileWidth int) (font.Face, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(max(leastSize, tileWidth/widthOverSize)), DPI: 72})
+	return opentype.NewFace(typeface,
+		&opentype.FaceOptions{Size: float64(max(leastSize, tileWidth/widthOverSize)), DPI: 72})
 }
 
 func label(tile *image.RGBA, face font.Face, text string) {

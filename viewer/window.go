@@ -53,10 +53,13 @@ func OpenWindow(ctx context.Context, env Environment, model *engine.Model, title
 	return w, nil
 }
 
-func startWindow(ctx context.Context, env Environment, model *engine.Model, title string, first Frame) (*child.Process, error) {
+func startWindow(
+	ctx context.Context, env Environment, model *engine.Model, title string, first Frame,
+) (*child.Process, error) {
 	if runtime.GOOS != "darwin" && env.get("DISPLAY") == "" {
-		return nil, errors.New("there is no display (DISPLAY is not set). Start the server from a desktop or pass DISPLAY " +
-			"in the MCP client's settings; for a virtual display, install xvfb")
+		return nil, errors.New("there is no display (DISPLAY is not set). " +
+			"Start the server from a desktop or pass DISPLAY in the MCP client's settings; " +
+			"for a virtual display, install xvfb")
 	}
 	program, err := findWindowProgram(env)
 	if err != nil {
@@ -66,11 +69,15 @@ func startWindow(ctx context.Context, env Environment, model *engine.Model, titl
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, maxOpenTime, fmt.Errorf("the window did not appear within %v", maxOpenTime))
+	tooSlow := fmt.Errorf("the window did not appear within %v", maxOpenTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxOpenTime, tooSlow)
 	defer cancel()
-	opening := child.Opening{Title: title, Bodies: model.Bodies.Names, Cameras: model.Cameras.Names, Controls: model.InputNames()}
+	opening := child.Opening{
+		Title: title, Bodies: model.Bodies.Names, Cameras: model.Cameras.Names, Controls: model.InputNames(),
+	}
 	err = process.Within(ctx, func() error {
-		return errors.Join(process.SendModel(model.MJB()), process.Send(opening), process.Send(first), process.Receive(new(bool)))
+		return errors.Join(process.SendModel(model.MJB()), process.Send(opening),
+			process.Send(first), process.Receive(new(bool)))
 	})
 	const loaderFailed = 127
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.ExitCode() == loaderFailed {

@@ -16,6 +16,7 @@ func init() { runtime.LockOSThread() }
 
 func main() {
 	window.RunIfChild()
-	fmt.Fprintln(os.Stderr, "mujoco-mcp-viewer is started by the mujoco-mcp of its own release; run mujoco-mcp --viewer or mujoco-mcp view")
+	fmt.Fprintln(os.Stderr,
+		"mujoco-mcp-viewer is started by the mujoco-mcp of its own release; run mujoco-mcp --viewer or mujoco-mcp view")
 	os.Exit(2)
 }

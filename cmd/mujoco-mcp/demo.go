@@ -36,7 +36,8 @@ func demoCommand() *cobra.Command {
 		if *keep == "" {
 			printf(d.out, "To keep the record and explore it: %s demo --store study\n", programName)
 		} else {
-			printf(d.out, "To explore the record: %[1]s log %[2]s --runs\nTo report the study: %[1]s report %[2]s --batch %[3]d -o study.html\n",
+			printf(d.out, "To explore the record: %[1]s log %[2]s --runs\n"+
+				"To report the study: %[1]s report %[2]s --batch %[3]d -o study.html\n",
 				programName, shellWord(d.store), d.study.Batch)
 		}
 		return nil
@@ -75,12 +76,13 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { _ = d.server.close() }() // prove has reported on a clean exit
+	studyTitle := fmt.Sprintf("Try it on %d misaligned sockets in one call, and kill the server in the middle", demoTrials)
 	stages := []struct {
 		title string
 		run   func(context.Context) error
 	}{
 		{"Run a Python controller inside the server: it seats a peg by feel", d.runProgram},
-		{fmt.Sprintf("Try it on %d misaligned sockets in one call, and kill the server in the middle", demoTrials), d.runStudy},
+		{studyTitle, d.runStudy},
 		{"Rerun the study with the peg pressed three times as fast", d.rerun},
 		{"Stop the server and prove the record", d.prove},
 	}
@@ -104,7 +106,8 @@ func (d *demo) restart(ctx context.Context) error {
 	d.server = next
 	after, err := d.server.call(ctx, calls.GetState.Name, object{"session_id": demoSession}, nil)
 	if err == nil {
-		err = claim(after.StateHash != "" && after.StateHash == d.session.StateHash, "the session resumes in the state that it had")
+		same := after.StateHash != "" && after.StateHash == d.session.StateHash
+		err = claim(same, "the session resumes in the state that it had")
 	}
 	if err == nil {
 		d.say("process %d resumes the session in the same state, %.16s", d.server.process.Process.Pid, after.StateHash)
@@ -121,7 +124,8 @@ func (d *demo) prove(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		d.say("verify: %s and %s match their hashes", wording.Count(verified.Events, "event"), wording.Count(verified.Blobs, "blob"))
+		d.say("verify: %s and %s match their hashes",
+			wording.Count(verified.Events, "event"), wording.Count(verified.Blobs, "blob"))
 		replayed, err := r.Replay(ctx, replay.Scope{}, func(_, _ int64) {})
 		if err != nil {
 			return err
@@ -129,7 +133,8 @@ func (d *demo) prove(ctx context.Context) error {
 		if replayed.FirstDivergence != nil {
 			return replayed.FirstDivergence
 		}
-		d.say("replay: %s and %s reproduce bit for bit", wording.Count(replayed.Runs, "run"), wording.Count(replayed.Steps, "step"))
+		d.say("replay: %s and %s reproduce bit for bit",
+			wording.Count(replayed.Runs, "run"), wording.Count(replayed.Steps, "step"))
 		return claim(replayed.Runs > 2*demoTrials, "the replay covers the study and its rerun")
 	})
 }

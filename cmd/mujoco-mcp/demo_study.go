@@ -37,7 +37,8 @@ func (b *batch) summary() string {
 	for _, outcome := range slices.Sorted(maps.Keys(b.Outcomes)) {
 		counts = append(counts, fmt.Sprintf("%d %s", b.Outcomes[outcome], outcome))
 	}
-	return fmt.Sprintf("%.0f%% succeed (%.0f%% to %.0f%%): %s", 100*b.Success.Rate, 100*b.Success.Low, 100*b.Success.High, strings.Join(counts, ", "))
+	return fmt.Sprintf("%.0f%% succeed (%.0f%% to %.0f%%): %s",
+		100*b.Success.Rate, 100*b.Success.Low, 100*b.Success.High, strings.Join(counts, ", "))
 }
 
 func (b *batch) cell(row []any, column string) any { return row[slices.Index(b.Columns, column)] }
@@ -47,17 +48,20 @@ func socketAt(x, y any) object {
 }
 
 func (d *demo) runProgram(ctx context.Context) (err error) {
-	if _, err := d.server.call(ctx, "mujoco_load_model", object{"sample": "peg", "session_id": demoSession}, nil); err != nil {
+	load := object{"sample": "peg", "session_id": demoSession}
+	if _, err := d.server.call(ctx, calls.LoadName, load, nil); err != nil {
 		return err
 	}
-	if _, err := d.server.call(ctx, calls.Configure.Name, object{"session_id": demoSession, "config": socketAt(0.001, 0)}, nil); err != nil {
+	misaligned := object{"session_id": demoSession, "config": socketAt(0.001, 0)}
+	if _, err := d.server.call(ctx, calls.Configure.Name, misaligned, nil); err != nil {
 		return err
 	}
 	var ran struct {
 		Outcome string `json:"outcome"`
 		Steps   int    `json:"steps_taken"`
 	}
-	d.session, err = d.server.call(ctx, calls.RunProgram.Name, object{"session_id": demoSession, "program": samples.PegProgram}, &ran)
+	program := object{"session_id": demoSession, "program": samples.PegProgram}
+	d.session, err = d.server.call(ctx, calls.RunProgram.Name, program, &ran)
 	if err != nil {
 		return err
 	}
@@ -68,7 +72,9 @@ func (d *demo) runProgram(ctx context.Context) (err error) {
 func (d *demo) runStudy(ctx context.Context) error {
 	offset := object{"normal": []float64{0, 0.0009}}
 	trialCalls := []object{{"tool": calls.RunProgram.Name, "arguments": object{"program": samples.PegProgram}}}
-	arguments := object{"session_id": demoSession, "trials": demoTrials, "config": socketAt(offset, offset), "calls": trialCalls}
+	arguments := object{
+		"session_id": demoSession, "trials": demoTrials, "config": socketAt(offset, offset), "calls": trialCalls,
+	}
 	if err := d.server.killDuring(ctx, study.TrialsTool, arguments); err != nil {
 		return err
 	}
@@ -77,13 +83,15 @@ func (d *demo) runStudy(ctx context.Context) error {
 	}
 	// A batch's number is that of the event which began it.
 	var begun batch
-	if _, err := d.server.call(ctx, "mujoco_get_history", object{"tool": study.TrialsTool, "after": d.session.Seq}, &begun); err != nil {
+	search := object{"tool": study.TrialsTool, "after": d.session.Seq}
+	if _, err := d.server.call(ctx, "mujoco_get_history", search, &begun); err != nil {
 		return err
 	}
 	if err := claim(len(begun.Rows) > 0, "the log knows of the study"); err != nil {
 		return err
 	}
-	if _, err := d.server.call(ctx, study.TrialsTool, object{"resume": begun.cell(begun.Rows[0], "seq")}, &d.study); err != nil {
+	resume := object{"resume": begun.cell(begun.Rows[0], "seq")}
+	if _, err := d.server.call(ctx, study.TrialsTool, resume, &d.study); err != nil {
 		return err
 	}
 	d.say("it runs the trials that were left of batch %d", d.study.Batch)
@@ -94,7 +102,8 @@ func (d *demo) runStudy(ctx context.Context) error {
 func (d *demo) rerun(ctx context.Context) error {
 	var again batch
 	faster := object{"params": object{"speed": 0.045}}
-	if _, err := d.server.call(ctx, study.RerunTool, object{"batch": d.study.Batch, "config": faster}, &again); err != nil {
+	arguments := object{"batch": d.study.Batch, "config": faster}
+	if _, err := d.server.call(ctx, study.RerunTool, arguments, &again); err != nil {
 		return err
 	}
 	d.say("%d of %d trials changed, each under its own old conditions", again.Changed, again.Trials)
@@ -106,7 +115,8 @@ func (d *demo) rerun(ctx context.Context) error {
 		return err
 	}
 	row := again.Rows[broken]
-	d.say("trial %v succeeded as run %v, and now overloads as run %v:", again.cell(row, "trial"), again.cell(row, "was_run"), again.cell(row, "run"))
+	d.say("trial %v succeeded as run %v, and now overloads as run %v:",
+		again.cell(row, "trial"), again.cell(row, "was_run"), again.cell(row, "run"))
 	return d.trace(ctx, again.cell(row, "run"), again.cell(row, "peak_force_N"))
 }
 
@@ -120,7 +130,8 @@ func (d *demo) trace(ctx context.Context, run, recordedPeak any) error {
 			Max float64 `json:"max"`
 		} `json:"peaks"`
 	}
-	if _, err := d.server.call(ctx, "mujoco_get_trace", object{"run": run, "signals": []string{signal}, "max_points": points}, &trace); err != nil {
+	arguments := object{"run": run, "signals": []string{signal}, "max_points": points}
+	if _, err := d.server.call(ctx, "mujoco_get_trace", arguments, &trace); err != nil {
 		return err
 	}
 	peak, load := trace.Peaks[signal].Max, slices.Index(trace.Columns, signal)
@@ -128,7 +139,8 @@ func (d *demo) trace(ctx context.Context, run, recordedPeak any) error {
 		return err
 	}
 	for _, row := range trace.Rows {
-		d.say("%s", strings.TrimSpace(fmt.Sprintf("step %4.0f %5.1f N %s", row[0], row[load], strings.Repeat("#", int(barWidth*row[load]/peak)))))
+		bar := strings.Repeat("#", int(barWidth*row[load]/peak))
+		d.say("%s", strings.TrimSpace(fmt.Sprintf("step %4.0f %5.1f N %s", row[0], row[load], bar)))
 	}
 	d.say("nobody asked to record this signal: it is simulated again from the log")
 	return nil

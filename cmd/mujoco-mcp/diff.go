@@ -11,10 +11,15 @@ import (
 )
 
 func diffCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "diff [PATH] RUN RUN", Short: "Show how two runs differ, and where their states part", Args: cobra.RangeArgs(2, 3)}
+	cmd := &cobra.Command{
+		Use:   "diff [PATH] RUN RUN",
+		Short: "Show how two runs differ, and where their states part",
+		Args:  cobra.RangeArgs(2, 3),
+	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		path, runs := arguments[:len(arguments)-2], [2]uint64{}
+		path := arguments[:len(arguments)-2]
+		var runs [2]uint64
 		for i, text := range arguments[len(path):] {
 			var err error
 			if runs[i], err = parseRun(text); err != nil {
@@ -40,7 +45,8 @@ func printDiff(w io.Writer, d *replay.Diff) {
 	printf(w, "a: run %d, %s\nb: run %d, %s\n",
 		d.RunA, wording.Count(d.StepsA, "step"), d.RunB, wording.Count(d.StepsB, "step"))
 	if d.Model != nil {
-		printf(w, "model: %s -> %s (%s)\n", d.Model.A.Short(), d.Model.B.Short(), oneLine(strings.Join(d.Model.Files, ", ")))
+		printf(w, "model: %s -> %s (%s)\n",
+			d.Model.A.Short(), d.Model.B.Short(), oneLine(strings.Join(d.Model.Files, ", ")))
 		for _, change := range d.Model.Parameters {
 			printf(w, "model %s: %s -> %s\n", oneLine(change.Key), change.A, change.B)
 		}
@@ -62,7 +68,8 @@ func printDiff(w io.Writer, d *replay.Diff) {
 		printf(w, "the model, the config and the calls are the same\n")
 	}
 	if first := d.FirstDifference; first != nil {
-		printf(w, "the states part at step %d (step %d of b): %s is %v in a and %v in b\n", first.Step, first.StepB, first.Field, first.A, first.B)
+		printf(w, "the states part at step %d (step %d of b): %s is %v in a and %v in b\n",
+			first.Step, first.StepB, first.Field, first.A, first.B)
 	} else {
 		printf(w, "qpos, qvel and ctrl are identical for as long as both runs last\n")
 	}

@@ -31,10 +31,12 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the installation, and print configuration for MCP clients",
-		Long:  "Tries each part through a real server, on a scratch store. Where there is a display, a window opens for a moment.",
-		Args:  cobra.NoArgs,
+		Long: "Tries each part through a real server, on a scratch store. Where there is a display, " +
+			"a window opens for a moment.",
+		Args: cobra.NoArgs,
 	}
-	store := cmd.Flags().String("store", "", "check the disk of the store `DIR` (default "+storeSetting+", else the default stores')")
+	store := cmd.Flags().String("store", "",
+		"check the disk of the store `DIR` (default "+storeSetting+", else the default stores')")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		d := &doctor{out: cmd.OutOrStdout()}
 		if err := d.examine(cmd.Context(), cmp.Or(*store, os.Getenv(storeSetting), storesRoot())); err != nil {
@@ -96,7 +98,7 @@ func (d *doctor) examine(ctx context.Context, store string) error {
 			d.want("sync", finding, err)
 		}
 		d.want("rendering", "a picture was drawn with no display", d.onSession(ctx, "mujoco_render"))
-		d.want("display", "a window opened", d.onSession(ctx, "mujoco_open_viewer", "mujoco_close_viewer"))
+		d.want("display", "a window opened", d.onSession(ctx, calls.OpenViewer.Name, calls.CloseViewer.Name))
 	}
 	return errors.Join(ctx.Err(), d.server.close())
 }
@@ -109,7 +111,8 @@ func scratchBeside(store string) (string, error) {
 			return scratch, nil
 		}
 		if !errors.Is(err, os.ErrNotExist) || parent == filepath.Dir(parent) {
-			return "", fmt.Errorf("cannot write %s: %w. Choose another folder with --store or %s", store, errors.Unwrap(err), storeSetting)
+			return "", fmt.Errorf("cannot write %s: %w. Choose another folder with --store or %s",
+				store, errors.Unwrap(err), storeSetting)
 		}
 	}
 }
@@ -124,7 +127,7 @@ func (d *doctor) onSession(ctx context.Context, tools ...string) error {
 }
 
 func (d *doctor) engine(ctx context.Context) (string, error) {
-	_, err := d.server.call(ctx, "mujoco_load_model", object{"sample": "pendulum", "session_id": doctorSession}, nil)
+	_, err := d.server.call(ctx, calls.LoadName, object{"sample": "pendulum", "session_id": doctorSession}, nil)
 	if err == nil {
 		err = d.onSession(ctx, calls.Step.Name)
 	}
@@ -137,10 +140,11 @@ func (d *doctor) engine(ctx context.Context) (string, error) {
 func (d *doctor) plugins(ctx context.Context) (string, error) {
 	paths, err := mujoco.Plugins()
 	if err == nil {
-		_, err = d.server.call(ctx, "mujoco_load_model", object{"xml_string": pluginModel}, nil)
+		_, err = d.server.call(ctx, calls.LoadName, object{"xml_string": pluginModel}, nil)
 	}
 	if err != nil {
-		return "", fmt.Errorf("a model with a plugin does not load: %w. Copy MuJoCo's plugins to %s, or install again", err, mujoco.PluginDir())
+		return "", fmt.Errorf("a model with a plugin does not load: %w. Copy MuJoCo's plugins to %s, or install again",
+			err, mujoco.PluginDir())
 	}
 	var names []string
 	for _, path := range paths {

@@ -3,8 +3,6 @@ package main
 import (
 	"io"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,19 +27,10 @@ func printClientSetup(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	stdio, err := json.Marshal(object{"mcpServers": object{"mujoco": object{"command": program}}}, jsontext.SpaceAfterColon(true))
+	config := object{"mcpServers": object{"mujoco": object{"command": program}}}
+	stdio, err := json.Marshal(config, jsontext.SpaceAfterColon(true))
 	if err == nil {
 		printf(w, clientSetup, shellWord(program), stdio)
 	}
 	return err
-}
-
-var plainWord = regexp.MustCompile(`^[\w./+-]+$`)
-
-// shellWord quotes text for a command that the user may paste.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

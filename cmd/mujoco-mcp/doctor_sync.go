@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 )
@@ -19,7 +20,8 @@ func (d *doctor) sync(ctx context.Context, scratch string) (string, error) {
 	if err != nil || synced < recorder.SlowSync {
 		return finding, err
 	}
-	hasty, err := startOwnServer(ctx, programName+" doctor", filepath.Join(scratch, "interval"), "--sync", string(eventlog.SyncInterval))
+	store := filepath.Join(scratch, "interval")
+	hasty, err := startOwnServer(ctx, programName+" doctor", store, "--sync", string(eventlog.SyncInterval))
 	if err != nil {
 		return "", err
 	}
@@ -27,19 +29,20 @@ func (d *doctor) sync(ctx context.Context, scratch string) (string, error) {
 	if err = errors.Join(err, hasty.close()); err != nil || synced-unsynced < recorder.SlowSync {
 		return finding, err
 	}
-	return "", fmt.Errorf("%s, and %.2f ms without: %s", finding, unsynced.Seconds()*1000, recorder.SlowSyncAdvice(synced-unsynced))
+	return "", fmt.Errorf("%s, and %.2f ms without: %s",
+		finding, unsynced.Seconds()*1000, recorder.SlowSyncAdvice(synced-unsynced))
 }
 
 func usualCallTime(ctx context.Context, server *ownServer) (time.Duration, error) {
 	session := object{"session_id": doctorSession}
 	load := object{"sample": "pendulum", "session_id": doctorSession, "replace": true}
-	if _, err := server.call(ctx, "mujoco_load_model", load, nil); err != nil {
+	if _, err := server.call(ctx, calls.LoadName, load, nil); err != nil {
 		return 0, err
 	}
 	times := make([]time.Duration, 21)
 	for i := range times {
 		start := time.Now()
-		if _, err := server.call(ctx, "mujoco_get_state", session, nil); err != nil {
+		if _, err := server.call(ctx, calls.GetState.Name, session, nil); err != nil {
 			return 0, err
 		}
 		times[i] = time.Since(start)

@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -58,7 +56,8 @@ func (e *exporter) exportFile(cmd *cobra.Command, inputs []string, output string
 	if err != nil {
 		return err
 	}
-	if e.options.Format = cmp.Or(e.options.Format, export.FormatOf(output)); e.options.Format == "" {
+	e.options.Format = cmp.Or(e.options.Format, export.FormatOf(output))
+	if e.options.Format == "" {
 		return fmt.Errorf("cannot tell a format from %q; give --format with one of bundle, csv, parquet, model", output)
 	}
 	meter := newMeter("rows")
@@ -79,40 +78,6 @@ func (e *exporter) exportFile(cmd *cobra.Command, inputs []string, output string
 		printf(cmd.OutOrStdout(), "  %s\n", study)
 	}
 	return nil
-}
-
-// withSalvaged opens logs that may be damaged, since their sound runs should still come out.
-// use may be called a second time, after it has met damage.
-func withSalvaged(ctx context.Context, paths []string, use func([]*replay.Replayer) error) error {
-	attempt := func(how func(string) (*eventlog.Log, error)) error {
-		var o opener
-		defer o.close()
-		for _, path := range paths {
-			if _, err := o.open(path, how); err != nil {
-				return inLog(err, path, paths)
-			}
-		}
-		return use(o.logs)
-	}
-	if err := attempt(eventlog.OpenLog); !errors.As(err, new(*eventlog.Damage)) {
-		return err
-	}
-	return attempt(func(path string) (*eventlog.Log, error) {
-		salvaged, err := eventlog.Salvage(ctx, path)
-		if err == nil && salvaged.Damage() != nil {
-			warning := fmt.Sprintf("warning: %v; a run that was still open may lack its last events", salvaged.Damage())
-			log.Print(wording.Printable(warning))
-		}
-		return salvaged, err
-	})
-}
-
-// inLog says which of several logs an error is about.
-func inLog(err error, path string, paths []string) error {
-	if len(paths) == 1 {
-		return err
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
 
 func (e *exporter) exportModels(cmd *cobra.Command, inputs []string, dir string) error {

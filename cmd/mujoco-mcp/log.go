@@ -8,16 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -82,7 +79,8 @@ func (l *lister) checkFilters(log *eventlog.Log) error {
 	}
 	seq, err := eventlog.First(log.Seqs(eventlog.EventQuery{Session: l.query.Session}))
 	if seq == nil {
-		return cmp.Or(err, fmt.Errorf("session %q is %w; %s log --runs lists the sessions' runs", l.query.Session, eventlog.ErrNotFound, programName))
+		return cmp.Or(err, fmt.Errorf("session %q is %w; %s log --runs lists the sessions' runs",
+			l.query.Session, eventlog.ErrNotFound, programName))
 	}
 	return nil
 }
@@ -100,7 +98,8 @@ func (l *lister) row(value any, header string, cells ...string) error {
 		cells[i] = cmp.Or(oneLine(cell), "-")
 	}
 	printf(l.table, "%s\n", strings.Join(cells, "\t"))
-	if l.rows++; l.rows%pageRows == 0 {
+	l.rows++
+	if l.rows%pageRows == 0 {
 		return errors.Join(l.table.Flush(), l.ctx.Err())
 	}
 	return nil
@@ -117,7 +116,8 @@ func peak(guard *eventlog.Guard) string {
 
 func (l *lister) events(log *eventlog.Log) error {
 	const header = "SEQ\tTIME (UTC)\tSESSION\tRUN\tSTEP\tTOOL\tSTATUS\tPEAK N\tDETAIL"
-	for e, err := range log.Events(eventlog.EventQuery{Session: l.query.Session, Run: l.query.Run, Status: l.query.Status}) {
+	query := eventlog.EventQuery{Session: l.query.Session, Run: l.query.Run, Status: l.query.Status}
+	for e, err := range log.Events(query) {
 		var d *eventlog.Description
 		if err == nil {
 			d, err = log.Describe(e)
@@ -151,89 +151,12 @@ func (l *lister) events(log *eventlog.Log) error {
 	return nil
 }
 
-type runDescription struct {
-	Run         uint64             `json:"run"`
-	SessionID   string             `json:"session_id"`
-	Status      string             `json:"status"`
-	Outcome     *string            `json:"outcome"`
-	Metrics     jsontext.Value     `json:"metrics"`
-	Steps       int64              `json:"steps"`
-	PeakForceN  *float64           `json:"peak_force_N"`
-	Metadata    jsontext.Value     `json:"metadata"`
-	Open        bool               `json:"open"`
-	Events      uint64             `json:"events"`
-	Started     time.Time          `json:"started"`
-	Tool        string             `json:"tool"`
-	Source      string             `json:"source"`
-	Batch       uint64             `json:"batch,omitzero"`
-	Annotations []study.Annotation `json:"annotations,omitempty"`
-
-	StartUnchecked string         `json:"start_unchecked,omitempty"`
-	Lapsed         []replay.Lapse `json:"lapsed_start_positions,omitempty"`
-}
-
-func describeRun(run *eventlog.Run) runDescription {
-	d := runDescription{
-		Run: run.Number, SessionID: run.Session, Status: run.Status(), Metrics: eventlog.MetricsJSON(run.Metrics),
-		Steps: run.Steps, Metadata: jsontext.Value(cmp.Or(run.Metadata, "{}")), Open: !run.Ended, Events: run.Events,
-		Started: run.Started(), Tool: run.Tool, Source: run.Source, Batch: run.Batch,
-	}
-	if run.Outcome != "" {
-		d.Outcome = &run.Outcome
-	}
-	if run.Guard != nil {
-		d.PeakForceN = &run.Guard.PeakN
-	}
-	return d
-}
-
-func (l *lister) runs(r *replay.Replayer) error {
-	header := "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA\tSTART"
-	if len(l.annotations) > 0 {
-		header += "\tANNOTATIONS"
-	}
-	for run, err := range r.Log.Runs(l.query) {
-		if err != nil {
-			return err
-		}
-		start, err := r.StartOf(l.ctx, run.Number)
-		if errors.Is(err, engine.ErrNewer) {
-			start = &replay.Start{Unchecked: err.Error()}
-		} else if err != nil {
-			return err
-		}
-		d := describeRun(run)
-		d.StartUnchecked, d.Lapsed = start.Unchecked, start.Lapsed
-		d.Annotations = l.annotations[run.Number]
-		cells := []string{
-			number(run.Number), run.Started().Format(time.DateTime), run.Session,
-			withOutcome(run.Status(), run.Outcome), number(run.Steps), peak(run.Guard), number(run.Events),
-			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata), start.Note(),
-		}
-		if len(l.annotations) > 0 {
-			cells = append(cells, annotationsCell(d.Annotations))
-		}
-		if err := l.row(d, header, cells...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // withOutcome keeps a status of "ok" from being read as the experiment's verdict.
 func withOutcome(status, outcome string) string {
 	if outcome == "" {
 		return status
 	}
 	return status + ": " + args.Clip(outcome)
-}
-
-func metricsCell(metrics []eventlog.Metric) string {
-	pairs := make([]string, len(metrics))
-	for i, metric := range metrics {
-		pairs[i] = fmt.Sprintf("%s=%.6g", metric.Name, metric.Value)
-	}
-	return args.Clip(strings.Join(pairs, " "))
 }
 
 func yesOrNo(yes bool) string {
@@ -252,7 +175,8 @@ func (l *lister) stores() error {
 			Held        bool      `json:"held"`
 		}{store.dir, store.workingDir, store.written.UTC(), eventlog.IsHeld(store.dir)}
 		const header = "STORE\tWORKING DIRECTORY\tLAST WRITTEN (UTC)\tHELD"
-		if err := l.row(d, header, d.Store, d.WorkingDir, d.LastWritten.Format(time.DateTime), yesOrNo(d.Held)); err != nil {
+		written := d.LastWritten.Format(time.DateTime)
+		if err := l.row(d, header, d.Store, d.WorkingDir, written, yesOrNo(d.Held)); err != nil {
 			return err
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
@@ -58,13 +56,4 @@ func (l *lister) saidOfBatch(batch uint64) (lines []string) {
 		lines = append(lines, fmt.Sprintf("batch %d, annotated at event %d: %s", batch, a.Seq, a.Brief()))
 	}
 	return lines
-}
-
-func annotationsCell(annotations []study.Annotation) string {
-	const mostBytes = 200
-	texts := make([]string, len(annotations))
-	for i, a := range annotations {
-		texts[i] = args.ClipTo(a.String(), mostBytes)
-	}
-	return strings.Join(texts, "; ")
 }

@@ -22,6 +22,7 @@ import (
 // The exit statuses.
 const (
 	exitDamaged         = 1
+	exitChanged         = 1 // a rerun changed a trial
 	exitUsage           = 2
 	exitDifferentEngine = 3
 )
@@ -35,7 +36,7 @@ func main() {
 	compiler.RunIfChild()
 	viewer.RunIfChild()
 	log.SetFlags(0)
-	log.SetPrefix("mujoco-mcp: ")
+	log.SetPrefix(programName + ": ")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	go manageMemory(ctx)
@@ -53,8 +54,9 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), runCommand(), rerunCommand(), doctorCommand(), logCommand(), verifyCommand(), replayCommand(),
-		sealCommand(), diffCommand(), exportCommand(), reportCommand(), viewCommand(), pruneCommand(), backupCommand())
+	root.AddCommand(demoCommand(), runCommand(), rerunCommand(), doctorCommand(),
+		logCommand(), verifyCommand(), replayCommand(), sealCommand(), diffCommand(),
+		exportCommand(), reportCommand(), viewCommand(), pruneCommand(), backupCommand())
 	return root
 }
 

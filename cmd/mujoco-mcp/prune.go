@@ -28,7 +28,8 @@ func pruneCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.Flags().Var(&runs, "run", "runs to remove")
-	cmd.Flags().StringVar(&age, "older-than", "", "remove the ended runs, and the events of no run, last used more than `AGE` ago, as 30d or 12h")
+	cmd.Flags().StringVar(&age, "older-than", "",
+		"remove the ended runs, and the events of no run, last used more than `AGE` ago, as 30d or 12h")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "say what would go, and remove nothing")
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, as `TEXT` that the log keeps")
 	cmd.MarkFlagsOneRequired("run", "older-than")
@@ -97,10 +98,12 @@ func printPruned(w io.Writer, pruned *eventlog.Pruned, request eventlog.PruneReq
 		printf(w, "removed %s: %s -> %s\n", removed, wording.Size(pruned.BytesBefore), wording.Size(pruned.BytesAfter))
 	}
 	printSome(w, pruned.BatchCalls, func(batch uint64) string {
-		return fmt.Sprintf("also the calls of batch %d, which hold every trial's config and row; a trial that is kept stays whole", batch)
+		return fmt.Sprintf("also the calls of batch %d, which hold every trial's config and row; "+
+			"a trial that is kept stays whole", batch)
 	})
 	if pruned.Models > 0 {
-		printf(w, "  also %s that no other run needs, and the cache of compiled models\n", wording.Count(pruned.Models, "model"))
+		printf(w, "  also %s that no other run needs, and the cache of compiled models\n",
+			wording.Count(pruned.Models, "model"))
 	}
 	printSome(w, pruned.Open, func(run eventlog.OpenRun) string {
 		return fmt.Sprintf("kept: run %d, last used %s, since its session %q is open; mujoco_close_session ends it",

@@ -15,7 +15,11 @@ import (
 func replayCommand() *cobra.Command {
 	var session string
 	var run runFlag
-	cmd := &cobra.Command{Use: "replay [PATH]", Short: "Re-execute the physics and compare it with the record", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "replay [PATH]",
+		Short: "Re-execute the physics and compare it with the record",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	asJSON := jsonFlag(cmd)
 	cmd.Flags().StringVar(&session, "session", "", "only the session with this `ID`")
 	cmd.Flags().Var(&run, "run", "only this run")

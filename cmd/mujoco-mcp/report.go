@@ -25,7 +25,8 @@ func reportCommand() *cobra.Command {
 		Use:   "report [PATH...] " + runChoiceUsage + " -o FILE.html",
 		Short: "Verify and replay runs or a study, and write one HTML file about them",
 		Long: "Writes a self-contained report. Several bundles are read as the shards of one study.\n" +
-			"If a check of the record fails, the report is still written, says so at the top, and the exit status is not 0.",
+			"If a check of the record fails, the report is still written, says so at the top, " +
+			"and the exit status is not 0.",
 	}
 	choice.addFlags(cmd)
 	v.addFlags(cmd)

@@ -22,9 +22,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
-// exitChanged is the status of a rerun in which a trial changed.
-const exitChanged = 1
-
 type rerunner struct {
 	request                mcp.RerunRequest
 	model, program, config string
@@ -36,8 +33,9 @@ func rerunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rerun [PATH] (--batch N | --run N)",
 		Short: "Repeat recorded trials with another model, program, config or build, and exit with 1 if any changed",
-		Long:  "Repeats trials under their own drawn conditions, and lists those with another outcome or status.\nIt writes nothing to the store or the bundle.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Repeats trials under their own drawn conditions, and lists those with another outcome or status.\n" +
+			"It writes nothing to the store or the bundle.",
+		Args: cobra.MaximumNArgs(1),
 	}
 	r.asJSON = jsonFlag(cmd)
 	cmd.Flags().Var((*runFlag)(&r.request.Batch), "batch", "the trials of this batch (default: the only one)")

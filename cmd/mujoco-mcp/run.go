@@ -27,7 +27,7 @@ import (
 type studyRunner struct {
 	store  string
 	shard  shardFlag
-	output string
+	output *string
 	asJSON *bool
 }
 
@@ -39,9 +39,10 @@ func runCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	r.asJSON = jsonFlag(cmd)
-	cmd.Flags().StringVar(&r.store, "store", "", "`DIR` for the log (default "+storeSetting+", else one for this study and shard)")
+	cmd.Flags().StringVar(&r.store, "store", "",
+		"`DIR` for the log (default "+storeSetting+", else one for this study and shard)")
 	cmd.Flags().Var(&r.shard, "shard", "run every Nth trial; give each of N tasks another I, counted from 0 or from 1")
-	cmd.Flags().StringVarP(&r.output, "output", "o", "", "also write the trials as a signed `BUNDLE`")
+	r.output = outputFlag(cmd, "also write the trials as a signed `BUNDLE`")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		file, err := plan.ReadFile(arguments[0])
 		if err != nil {
@@ -51,9 +52,8 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return withOffline(cmd.Context(), dir, eventlog.SyncAlways, func(offline *mcp.Offline, store *eventlog.Store) error {
-			return r.run(cmd, offline, store, file)
-		})
+		run := func(offline *mcp.Offline, store *eventlog.Store) error { return r.run(cmd, offline, store, file) }
+		return withOffline(cmd.Context(), dir, eventlog.SyncAlways, run)
 	}
 	return cmd
 }
@@ -71,7 +71,9 @@ func (r *studyRunner) storeFor(studyPath string) (string, error) {
 }
 
 // withOffline opens a store for calls that have no client, and so no time limit.
-func withOffline(ctx context.Context, dir string, sync eventlog.SyncMode, use func(*mcp.Offline, *eventlog.Store) error) (err error) {
+func withOffline(
+	ctx context.Context, dir string, sync eventlog.SyncMode, use func(*mcp.Offline, *eventlog.Store) error,
+) (err error) {
 	own, err := readSettings()
 	if err != nil {
 		return err
@@ -98,7 +100,8 @@ func (r *studyRunner) run(cmd *cobra.Command, offline *mcp.Offline, store *event
 	}
 	log.Printf("recording to %s", store.Dir())
 	worked, err := offline.RunStudy(ctx, store.Committed(), file, plan.Shard(r.shard), func(done *eventlog.Tally) {
-		log.Printf("carrying on with batch %d, which has %d of its %d trials", done.Batch, done.Finished(), done.Study.Share())
+		log.Printf("carrying on with batch %d, which has %d of its %d trials",
+			done.Batch, done.Finished(), done.Study.Share())
 	})
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted; the finished trials are kept, and the same command carries on")
@@ -114,7 +117,7 @@ func (r *studyRunner) run(cmd *cobra.Command, offline *mcp.Offline, store *event
 		err = writeBundle(ctx, current, worked.Batch)
 	}
 	if err == nil {
-		log.Printf("wrote %s", r.output)
+		log.Printf("wrote %s", *r.output)
 	}
 	return err
 }
@@ -138,13 +141,15 @@ func (r *studyRunner) prepareBundle(wanted bool, studyPath string) (bundleWriter
 	if !wanted {
 		return nil, nil
 	}
-	path, err := export.Destination(r.output, studyPath, keyPath())
+	path, err := destination(*r.output, studyPath)
 	if err != nil {
 		return nil, err
 	}
 	key, err := signingKey()
 	return func(ctx context.Context, from *eventlog.Log, batch *study.Batch) error {
-		return export.WriteWhole(path, func(w io.Writer) error { return from.WriteBundle(ctx, w, batch.Runs(), key, batch.Number) })
+		return export.WriteWhole(path, func(w io.Writer) error {
+			return from.WriteBundle(ctx, w, batch.Runs(), key, batch.Number)
+		})
 	}, err
 }
 

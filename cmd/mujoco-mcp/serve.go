@@ -40,7 +40,8 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   programName,
 		Short: "Serve MuJoCo over MCP, with every call recorded",
-		Long:  "With no subcommand, serves MuJoCo over MCP and records every call.\nThe subcommands read, prove and export that record.",
+		Long: "With no subcommand, serves MuJoCo over MCP and records every call.\n" +
+			"The subcommands read, prove and export that record.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if f.version {
 				return printVersion(cmd)
@@ -52,13 +53,16 @@ func serveCommand() *cobra.Command {
 	choiceFlag(cmd, &f.transport, "transport", "stdio", "how clients connect", "stdio", httpTransport)
 	flags.StringVar(&f.host, "host", "127.0.0.1", "address to listen on; any but loopback needs "+tokenSetting)
 	flags.Uint16Var(&f.port, "port", 8000, "port to listen on; 0 takes a free one")
-	flags.StringArrayVar(&f.allowedHosts, "allowed-host", nil, "another `NAME` to accept in the Host header, as a reverse proxy's")
+	flags.StringArrayVar(&f.allowedHosts, "allowed-host", nil,
+		"another `NAME` to accept in the Host header, as a reverse proxy's")
 	choiceFlag(cmd, &f.startup.Sample, "sample", "", `start the session "main" with a sample`, samples.Names...)
 	flags.StringVar(&f.startup.Path, "model", "", "start the session \"main\" with the model at `PATH`")
 	flags.BoolVar(&f.startup.Viewer, "viewer", false, `show "main" in a window`)
 	flags.BoolVar(&f.startup.Play, "play", false, `show "main" in a window and play it`)
-	flags.StringVar(&f.store, "store", "", "`DIR` for the log (default "+storeSetting+", else one for the working directory)")
-	choiceFlag(cmd, &f.sync, "sync", string(eventlog.SyncAlways), "sync before each reply, or within 50 ms", string(eventlog.SyncAlways), string(eventlog.SyncInterval))
+	flags.StringVar(&f.store, "store", "",
+		"`DIR` for the log (default "+storeSetting+", else one for the working directory)")
+	choiceFlag(cmd, &f.sync, "sync", string(eventlog.SyncAlways), "sync before each reply, or within 50 ms",
+		string(eventlog.SyncAlways), string(eventlog.SyncInterval))
 	flags.StringVar(&f.isaac.Address, "isaac", "", "add the tools that run Python in the Isaac Sim at `HOST:PORT`")
 	flags.Lookup("isaac").NoOptDefVal = isaac.DefaultAddress
 	flags.StringVar(&f.isaac.LogPath, "isaac-log", "", "Isaac's log `PATH`, or its folder (default: ask Isaac)")
@@ -74,12 +78,14 @@ func printVersion(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s\ncode sha256 %s\nMuJoCo %s (%s)\n", programName, build.Version, build.Code, build.Engine.MuJoCoVersion, build.Engine.Platform)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s\ncode sha256 %s\nMuJoCo %s (%s)\n",
+		programName, build.Version, build.Code, build.Engine.MuJoCoVersion, build.Engine.Platform)
 	return err
 }
 
 func (f *serveFlags) serve(ctx context.Context) error {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a client that goes away is a write error, and the shutdown is clean
+	// A client that goes away is a write error, and the shutdown is clean.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if f.hostedStore != "" {
 		return runHost(ctx, f.hostedStore)
 	}
@@ -137,7 +143,8 @@ func (f *serveFlags) serveAlone(ctx context.Context, own *settings, named string
 			return serveStdio(ctx, server)
 		}
 		log.Printf("serving http://%s/mcp", listener.Addr())
-		return server.ServeHTTP(ctx, listener, mcp.HTTPOptions{Token: os.Getenv(tokenSetting), Host: f.host, AllowedHosts: f.allowedHosts})
+		access := mcp.HTTPOptions{Token: os.Getenv(tokenSetting), Host: f.host, AllowedHosts: f.allowedHosts}
+		return server.ServeHTTP(ctx, listener, access)
 	})
 }
 
@@ -147,7 +154,8 @@ func (f *serveFlags) listen() (net.Listener, error) {
 		return nil, nil
 	}
 	if !mcp.IsLoopback(f.host) && os.Getenv(tokenSetting) == "" {
-		return nil, fmt.Errorf("--host %q can be reached from other machines, so set %s to a secret that clients must send", f.host, tokenSetting)
+		return nil, fmt.Errorf("--host %q can be reached from other machines, "+
+			"so set %s to a secret that clients must send", f.host, tokenSetting)
 	}
 	return net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(int(f.port))))
 }

@@ -36,7 +36,9 @@ func openService(ctx context.Context, dir string, isDefault bool) (*service, err
 }
 
 // serve gives one client, or one HTTP listener, a server of its own until transport returns.
-func (s *service) serve(ctx context.Context, own *settings, stderr *log.Logger, transport func(*mcp.Server) error) (err error) {
+func (s *service) serve(
+	ctx context.Context, own *settings, stderr *log.Logger, transport func(*mcp.Server) error,
+) (err error) {
 	stderr.Printf("recording to %s", s.store.Dir())
 	bridge, err := s.isaacBridge(own.Isaac)
 	if err != nil {

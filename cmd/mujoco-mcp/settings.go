@@ -62,7 +62,8 @@ func readSettings() (settings, error) {
 	for _, root := range filepath.SplitList(roots) {
 		if root != "" {
 			absolute, err := compiler.AbsolutePath(root)
-			s.Compiler.Roots, errs = append(s.Compiler.Roots, absolute), append(errs, err)
+			s.Compiler.Roots = append(s.Compiler.Roots, absolute)
+			errs = append(errs, err)
 		}
 	}
 	if roots != "" && len(s.Compiler.Roots) == 0 {

@@ -71,7 +71,8 @@ func (h *hostedStore) open(ctx context.Context) (_ *service, err error) {
 	}
 	if held, isHeld := errors.AsType[*eventlog.HeldError](err); isHeld {
 		err = fmt.Errorf("this folder's log, %s, is held by process %d (%s), which does not share it: an earlier release, "+
-			"or a command that was given this store. Close that and start again, or give this client a log of its own with --store DIR",
+			"or a command that was given this store. Close that and start again, "+
+			"or give this client a log of its own with --store DIR",
 			h.dir, held.PID, held.Command)
 	}
 	if err == nil && h.opened.store.Stopped() != nil {

@@ -129,9 +129,12 @@ func logPath(arguments []string) (string, error) {
 		group, workingDir, err := workingGroup()
 		stores := storesIn(group)
 		if err != nil || len(stores) == 0 {
-			return "", cmp.Or(err, fmt.Errorf("no server has recorded anything from %s; give a store or a bundle (%s log --stores lists the default stores)", workingDir, programName))
+			return "", cmp.Or(err, fmt.Errorf("no server has recorded anything from %s; "+
+				"give a store or a bundle (%s log --stores lists the default stores)", workingDir, programName))
 		}
-		path = slices.MaxFunc(stores, func(a, b string) int { return eventlog.LastWritten(a).Compare(eventlog.LastWritten(b)) })
+		path = slices.MaxFunc(stores, func(a, b string) int {
+			return eventlog.LastWritten(a).Compare(eventlog.LastWritten(b))
+		})
 	}
 	log.Printf("using the store %s", path)
 	return path, nil

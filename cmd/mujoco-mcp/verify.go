@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"slices"
 	"strings"
@@ -16,9 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func verifyCommand() *cobra.Command {
@@ -27,7 +24,8 @@ func verifyCommand() *cobra.Command {
 		Use:   "verify [PATH...]",
 		Short: "Check every stored byte against its hash, with no physics",
 		Long: "Checks stores or bundles against their hashes, and names the first bad event of each.\n" +
-			"Shards are also taken together as one study, which fails if a trial is missing, doubled or from another study.",
+			"Shards are also taken together as one study, which fails if a trial is missing, " +
+			"doubled or from another study.",
 	}
 	asJSON := jsonFlag(cmd)
 	v.addFlags(cmd)
@@ -79,8 +77,10 @@ type verifier struct{ verify.Verifier }
 
 // addFlags has --seal and --signer read before the command runs.
 func (v *verifier) addFlags(cmd *cobra.Command) {
-	sealPath := cmd.Flags().String("seal", "", "a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
-	cmd.Flags().StringVar(&v.Signer, "signer", "", "the public `KEY`, or a file with it, that must have signed the seal or the bundle")
+	sealPath := cmd.Flags().String("seal", "",
+		"a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
+	cmd.Flags().StringVar(&v.Signer, "signer", "",
+		"the public `KEY`, or a file with it, that must have signed the seal or the bundle")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if text, err := os.ReadFile(v.Signer); err == nil {
 			v.Signer = strings.TrimSpace(string(text))
@@ -143,43 +143,4 @@ func printFindings(w io.Writer, ok bool, subject string, findings []string) {
 	for _, finding := range findings {
 		printf(w, "  %s\n", finding)
 	}
-}
-
-func sealCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "seal [PATH]",
-		Short: "Print a signed statement of the log's size and root hash",
-		Long: "Prints a seal. Keep it away from the store: verify --seal then proves that the log\n" +
-			"up to here was neither cut short nor rewritten. A small store is verified first;\n" +
-			"of a large one, the seal has the hashes that were taken as the events were written.",
-		Args: cobra.MaximumNArgs(1),
-	}
-	keyOnly := cmd.Flags().Bool("public-key", false, "print only this user's public key, for verify --signer")
-	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		key, err := signingKey()
-		if err != nil {
-			return err
-		}
-		if *keyOnly {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), key.Public)
-			return err
-		}
-		return withLog(arguments, func(r *replay.Replayer) error {
-			seal, err := r.Log.Seal(key)
-			if err != nil {
-				return err
-			}
-			checked, err := r.Log.VerifyBriefly(cmd.Context(), seal)
-			if err != nil {
-				return err
-			}
-			if checked.Partial {
-				log.Print("this store is large, so its events were not checked. The seal is of the events as they " +
-					"were written, and verify --seal fails if one has been damaged since")
-			}
-			_, err = io.WriteString(cmd.OutOrStdout(), wording.Printable(seal.Text))
-			return err
-		})
-	}
-	return cmd
 }

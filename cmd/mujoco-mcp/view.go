@@ -50,7 +50,8 @@ func viewCommand() *cobra.Command {
 			}
 			defer cursor.Close()
 			if film.Path == "" {
-				return recorded.Play(cmd.Context(), cursor, fmt.Sprintf("run %d of %s - %s", run, cursor.Run.Session, programName), start)
+				title := fmt.Sprintf("run %d of %s - %s", run, cursor.Run.Session, programName)
+				return recorded.Play(cmd.Context(), cursor, title, start)
 			}
 			return writeMovie(cmd, cursor, start, film, *output)
 		})

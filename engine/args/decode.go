@@ -31,7 +31,7 @@ func DecodeKnown(data []byte, target any) error {
 	return decode(data, target, leniency{skipUnknown: true})
 }
 
-// DecodeRecorded is Decode for arguments from the log. They were accepted once, so today's limits do not apply.
+// DecodeRecorded is Decode for arguments from the log. They were accepted once, so this release's limits do not apply.
 // Those of a trial or of the window name no session.
 func DecodeRecorded(data []byte, target any) error {
 	return decode(data, target, leniency{unlimited: true, optional: "session_id"})

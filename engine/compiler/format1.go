@@ -10,20 +10,20 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// Format 1 built a model in two ways that differ from today's: it left a URDF to MuJoCo, and it named every
+// Format 1 built a model in two ways that differ from format 2's: it left a URDF to MuJoCo, and it named every
 // file by its absolute path. Its Sources say both, so its runs need nothing special. Its snapshots do: they
-// name their model only by hash, and must restore in a session that has loaded the same files today.
+// name their model only by hash, and must restore in a session that has loaded the same files anew.
 
 // AsFormat1 returns the model that format 1 built from the same files, if that one has the hash wanted, and otherwise nil.
-func (l *Library) AsFormat1(ctx context.Context, today *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
-	differs := today.Recipe.URDFRules != 0 || today.Folder != ""
-	if !differs || len(today.Recipe.Attachments) > 0 {
+func (l *Library) AsFormat1(ctx context.Context, current *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
+	differs := current.Recipe.URDFRules != 0 || current.Folder != ""
+	if !differs || len(current.Recipe.Attachments) > 0 {
 		return nil, nil
 	}
 	former := &content.Sources{}
-	for _, file := range today.Files {
+	for _, file := range current.Files {
 		if !isURL(file.Path) {
-			file.Path = from(cmp.Or(today.Folder, "/~"), file.Path)
+			file.Path = from(cmp.Or(current.Folder, "/~"), file.Path)
 		}
 		if !slices.Contains(former.Files, file) {
 			former.Files = append(former.Files, file)

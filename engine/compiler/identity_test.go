@@ -28,13 +28,13 @@ func TestTheHashAndTheRecordIgnoreTheTopFilesFolder(t *testing.T) {
 	require.NotContains(t, err.Error(), "private")
 }
 
-func TestFormat1sModelIsFoundFromTodaysRecord(t *testing.T) {
+func TestFormat1sModelIsFoundFromAFormat2Record(t *testing.T) {
 	t.Parallel()
 	dir := files{"ws/arm/meshes/a.obj": tetrahedron(0.1), "ws/b.obj": tetrahedron(0.2), "ws/arm/urdf/look.obj": tetrahedron(0.3)}.write(t)
 	model := strings.Replace(urdf("../../arm/meshes/a.obj", dir+"/ws/b.obj", "package://arm/meshes/a.obj"),
 		"<collision>", visual("look.obj", "")+"<collision>", 1)
 	files{"ws/arm/urdf/r.urdf": model}.writeIn(t, dir)
-	today := build(t, compiler.Input{Path: dir + "/ws/arm/urdf/r.urdf"})
+	current := build(t, compiler.Input{Path: dir + "/ws/arm/urdf/r.urdf"})
 	recorded := content.Sources{Files: []content.SourceFile{
 		{Path: dir + "/ws/arm/urdf/r.urdf", Hash: content.Sum([]byte(model))},
 		{Path: dir + "/ws/arm/meshes/a.obj", Hash: content.Sum([]byte(tetrahedron(0.1)))},
@@ -42,13 +42,13 @@ func TestFormat1sModelIsFoundFromTodaysRecord(t *testing.T) {
 		{Path: "package://arm/meshes/a.obj", Hash: content.Sum([]byte(tetrahedron(0.1)))},
 	}}
 	library := compiler.NewLibrary(compiler.DefaultSettings())
-	former, err := library.AsFormat1(t.Context(), &today.Sources, recorded.ModelHash().String(), blobsOf(today))
+	former, err := library.AsFormat1(t.Context(), &current.Sources, recorded.ModelHash().String(), blobsOf(current))
 	require.NoError(t, err)
 	defer former.Release()
 	require.Equal(t, recorded.ModelHash(), former.Hash)
 	require.Equal(t, []string{"world", "l0", "l1", "l2"}, former.Bodies.Names)
 
-	other, err := library.AsFormat1(t.Context(), &today.Sources, content.Sum(nil).String(), blobsOf(today))
+	other, err := library.AsFormat1(t.Context(), &current.Sources, content.Sum(nil).String(), blobsOf(current))
 	require.NoError(t, err)
 	require.Nil(t, other)
 }

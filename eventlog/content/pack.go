@@ -80,7 +80,8 @@ func checkShape(data []byte) error {
 }
 
 func skipValue(data []byte, depth int, budget *int) ([]byte, error) {
-	if *budget--; *budget < 0 || depth == 0 {
+	*budget--
+	if *budget < 0 || depth == 0 {
 		return nil, errors.New("msgpack value is too large or too deeply nested")
 	}
 	header, payload, children, err := measure(data)

@@ -111,7 +111,8 @@ func (c *Commit) child(branch *node, i int, limit []byte, flags uint32) (node, [
 		limit = branch.key(i + 1)
 	}
 	n := c.node(branch.childID(i), flags)
-	if n.count == 0 || !bytes.Equal(n.key(0), branch.key(i)) || limit != nil && bytes.Compare(n.key(n.count-1), limit) >= 0 {
+	if n.count == 0 || !bytes.Equal(n.key(0), branch.key(i)) ||
+		limit != nil && bytes.Compare(n.key(n.count-1), limit) >= 0 {
 		panic(badPage(branch.childID(i), "does not hold the keys that its parent says"))
 	}
 	return n, limit

@@ -89,7 +89,8 @@ func (s *survey) claimFreelist(listID uint64) {
 	// Only a leaf's header says how far it overflows, so the leaves that come before free pages are read.
 	var before uint64
 	for id, use := range s.uses {
-		if use == free && s.uses[before] == unreadLeaf && before+s.span(before, s.read(before, pageHeaderBytes)) > uint64(id) {
+		if use == free && s.uses[before] == unreadLeaf &&
+			before+s.span(before, s.read(before, pageHeaderBytes)) > uint64(id) {
 			panic(badPage(uint64(id), "is listed as free, though a leaf overflows into it"))
 		}
 		if use != unseen {

@@ -26,7 +26,8 @@ type Upload struct {
 	err      error
 }
 
-// inMemoryTurn lets one large upload at a time do without the disk. On a full disk, a call then still gets its tool's answer.
+// inMemoryTurn lets one large upload at a time do without the disk.
+// On a full disk, a call then still gets its tool's answer.
 var inMemoryTurn sync.Mutex
 
 // Write adds to the request. Its first error lasts, and Receive returns it too.

@@ -64,7 +64,8 @@ func (b *Bridge) refreshLogPath(ctx context.Context) []string {
 	}
 	if _, err := b.probe(ctx, limit); err != nil {
 		outcome, _ := b.diagnose(err)
-		return []string{fmt.Sprintf("Isaac did not give its log's path (%s), so a log from a newer launch would be missed.", outcome)}
+		return []string{fmt.Sprintf("Isaac did not give its log's path (%s), "+
+			"so a log from a newer launch would be missed.", outcome)}
 	}
 	return nil
 }

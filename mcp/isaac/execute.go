@@ -97,7 +97,8 @@ func validateExecution(code string, timeout time.Duration) error {
 	case !utf8.ValidString(code):
 		return errors.New("`code` is not valid UTF-8")
 	case timeout <= 0 || timeout > MaxTimeout:
-		return fmt.Errorf("`timeout` is %g, and must be above 0 and at most %g seconds", timeout.Seconds(), MaxTimeout.Seconds())
+		return fmt.Errorf("`timeout` is %g, and must be above 0 and at most %g seconds",
+			timeout.Seconds(), MaxTimeout.Seconds())
 	}
 	return nil
 }

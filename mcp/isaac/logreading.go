@@ -123,7 +123,8 @@ func (r *logReading) format(scope string, redactor redactor, limitBytes int) str
 func (r *logReading) headline(scope string) string {
 	switch {
 	case r.skippedBytes > 0:
-		scope = fmt.Sprintf("in its last %d MiB (the %d bytes before those were cut, unread)", maxScanBytes>>20, r.skippedBytes)
+		scope = fmt.Sprintf("in its last %d MiB (the %d bytes before those were cut, unread)",
+			maxScanBytes>>20, r.skippedBytes)
 	case r.replaced:
 		scope = "since it began (the file was replaced after the last execution began)"
 	}

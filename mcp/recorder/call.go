@@ -15,7 +15,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
-// Call is a request whose turn has come. Its handler sets Text, or returns an error, after which nothing that it did remains.
+// Call is a request whose turn has come.
+// Its handler sets Text, or returns an error, after which nothing that it did remains.
 type Call struct {
 	Text string
 	PNG  []byte

@@ -120,7 +120,8 @@ func (client *Client) append(e *eventlog.Event) error {
 		return err
 	}
 	began := time.Now()
-	if err := client.recorder.store.Append(client.options.Sync, e); err != nil || client.options.Sync == eventlog.SyncInterval {
+	err := client.recorder.store.Append(client.options.Sync, e)
+	if err != nil || client.options.Sync == eventlog.SyncInterval {
 		return err
 	}
 	if slow := client.syncs.add(time.Since(began)); slow != 0 {

@@ -98,7 +98,8 @@ func (r *Recorder) candidates(id string) (candidates []candidate, err error) {
 	if err != nil || id == "" {
 		return nil, err
 	}
-	for run, err := range log.Runs(eventlog.RunQuery{Session: id, Open: true, Range: eventlog.Range{NewestFirst: true}}) {
+	open := eventlog.RunQuery{Session: id, Open: true, Range: eventlog.Range{NewestFirst: true}}
+	for run, err := range log.Runs(open) {
 		if err != nil {
 			return nil, err
 		}

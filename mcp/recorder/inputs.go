@@ -18,7 +18,8 @@ func (p *player) serve() {
 	const framePeriod = time.Second / 60
 	ticker := time.NewTicker(framePeriod)
 	defer ticker.Stop()
-	for inputs, ticks := p.window.Inputs(), (<-chan time.Time)(nil); inputs != nil; {
+	var ticks <-chan time.Time // nil while paused
+	for inputs := p.window.Inputs(); inputs != nil; {
 		act := func() {}
 		select {
 		case <-p.wake:
@@ -63,7 +64,8 @@ func (p *player) take(input viewer.Input) {
 		ctrl := append([]float64(nil), s.Sim.State().Ctrl...)
 		if input.Index >= 0 && input.Index < len(ctrl) {
 			ctrl[input.Index] = input.Value
-			p.apply(calls.SetState.Name, map[string][]float64{"ctrl": ctrl}, &engine.SetState{Ctrl: engine.Ctrl{Vector: ctrl}})
+			p.apply(calls.SetState.Name, map[string][]float64{"ctrl": ctrl},
+				&engine.SetState{Ctrl: engine.Ctrl{Vector: ctrl}})
 		}
 	case viewer.Reset:
 		p.apply(calls.Reset.Name, struct{}{}, &engine.Reset{})
@@ -94,7 +96,8 @@ func (p *player) call(tool string, arguments any, handle func(*Call) error) {
 	if err != nil {
 		return // a number that is not finite
 	}
-	p.client.record(p.client.stopping, &Request{Tool: tool, Client: viewerClient, Arguments: string(text)}, func(c *Call) error {
+	request := &Request{Tool: tool, Client: viewerClient, Arguments: string(text)}
+	p.client.record(p.client.stopping, request, func(c *Call) error {
 		if _, err := c.Sessions().Use(p.session.ID); err != nil {
 			return err
 		}

@@ -86,7 +86,8 @@ func (c *Call) checkSameSession(first *eventlog.Event) error {
 func sameJSON(a, b jsontext.Value) bool {
 	canonical := func(value jsontext.Value) jsontext.Value {
 		value = value.Clone()
-		_ = value.Format(jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true)) // invalid text stays as it is
+		// Invalid text stays as it is.
+		_ = value.Format(jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawFloats(true))
 		return value
 	}
 	return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b))

@@ -20,14 +20,16 @@ func borrowProcessor() (cores int, release func()) {
 	spare := &spareProcessor
 	spare.Lock()
 	defer spare.Unlock()
-	if spare.borrowers++; spare.borrowers == 1 {
+	spare.borrowers++
+	if spare.borrowers == 1 {
 		spare.cores = runtime.GOMAXPROCS(0)
 		runtime.GOMAXPROCS(spare.cores + 1)
 	}
 	return spare.cores, func() {
 		spare.Lock()
 		defer spare.Unlock()
-		if spare.borrowers--; spare.borrowers == 0 {
+		spare.borrowers--
+		if spare.borrowers == 0 {
 			runtime.GOMAXPROCS(spare.cores)
 		}
 	}

@@ -83,7 +83,7 @@ func (s *Session) apply(
 	firstStep, unsaved, since := s.step(), s.unsaved, time.Now()
 	var checkpoints []eventlog.Checkpoint
 	var blobs []eventlog.Blob
-	outcome, err := s.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: func(taken int, checkpoint func() []byte) error {
+	pause := func(taken int, checkpoint func() []byte) error {
 		if checkpoint != nil && unsaved+time.Since(since) >= checkpointEvery {
 			data := checkpoint()
 			hash := content.Sum(data)
@@ -98,7 +98,8 @@ func (s *Session) apply(
 			unsaved, since = 0, time.Now()
 		}
 		return interrupted(taken)
-	}})
+	}
+	outcome, err := s.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: pause})
 	if err != nil {
 		e.Failure = engine.IsFailure(err)
 		return outcome, err

@@ -35,7 +35,8 @@ func (w *syncWatch) add(wait time.Duration) time.Duration {
 		return 0
 	}
 	w.waits[w.count] = wait
-	if w.count++; w.count < len(w.waits) {
+	w.count++
+	if w.count < len(w.waits) {
 		return 0
 	}
 	w.count = 0

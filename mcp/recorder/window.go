@@ -41,7 +41,8 @@ func (w Window) Open() error {
 		}
 	}
 	c.undo = append(c.undo, func() { c.client.closeWindow(s) })
-	window, err := viewer.OpenWindow(c.Context(), c.client.options.Environment, s.Sim.Actual(), s.ID+" - mujoco-mcp", s.frame())
+	window, err := viewer.OpenWindow(c.Context(), c.client.options.Environment,
+		s.Sim.Actual(), s.ID+" - mujoco-mcp", s.frame())
 	if err != nil {
 		return err
 	}

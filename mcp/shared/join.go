@@ -66,7 +66,8 @@ func (m Meeting) Join(ctx context.Context, settings []byte) (Exit, error) {
 	exit, err := awaitExit(host)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		streams.abandon()
-		return exit, fmt.Errorf("process %d, which serves this folder's clients, has not finished with this one after %v", greeted.PID, patience)
+		return exit, fmt.Errorf("process %d, which serves this folder's clients, "+
+			"has not finished with this one after %v", greeted.PID, patience)
 	}
 	if err != nil {
 		return exit, fmt.Errorf("process %d, which served this folder's clients, has ended. "+
@@ -85,7 +86,8 @@ func (m Meeting) reachHost(ctx context.Context) (*wire, greeting, error) {
 		connection, absent := dial()
 		if absent != nil {
 			if starts == mostStarts {
-				return nil, greeting{}, fmt.Errorf("the process that serves this folder's clients does not start%s", m.lastWords())
+				return nil, greeting{}, fmt.Errorf("the process that serves this folder's clients does not start%s",
+					m.lastWords())
 			}
 			if connection, err = m.startHost(); connection == nil {
 				continue
@@ -99,7 +101,8 @@ func (m Meeting) reachHost(ctx context.Context) (*wire, greeting, error) {
 		_ = host.Close() // it was leaving
 	}
 	if err != nil {
-		return nil, greeting{}, fmt.Errorf("starting the process that serves this folder's clients: %w; put that right, %s", err, ownStoreAdvice)
+		return nil, greeting{}, fmt.Errorf("starting the process that serves this folder's clients: %w; "+
+			"put that right, %s", err, ownStoreAdvice)
 	}
 	return nil, greeting{}, fmt.Errorf("the process that serves this folder's clients has not answered for %v. "+
 		"It has %s open, and may be suspended, or on another machine. Let it go on or end it, %s",
@@ -132,7 +135,8 @@ func checkHost(greeted greeting) error {
 	if err != nil || own.Code == greeted.Code {
 		return err
 	}
-	return fmt.Errorf("this folder's clients are served by process %d, another build of mujoco-mcp (%s, code %s; this is %s, code %s). "+
+	return fmt.Errorf("this folder's clients are served by process %d, "+
+		"another build of mujoco-mcp (%s, code %s; this is %s, code %s). "+
 		"Close its clients and start them again, %s",
 		greeted.PID, greeted.Version, greeted.Code.Short(), own.Version, own.Code.Short(), ownStoreAdvice)
 }

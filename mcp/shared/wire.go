@@ -2,7 +2,7 @@
 //
 // The program that a client starts calls Join. It starts the host if there is none, hands it its
 // stdin and stdout, and then only waits, so a call costs what it would in a process of its own. The
-// host calls Host, and exits when its last client has gone.
+// host calls NewHost and Run, and exits when its last client has gone.
 //
 // They meet in a private folder. A host inherits its listening socket and a lock from the process
 // that starts it, and has the lock until it exits. So there is never more than one, and a client that

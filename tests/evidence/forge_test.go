@@ -36,9 +36,12 @@ func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
 			named = append(named, checkpoint.Blob)
 		}
 		if e.Start != nil {
-			blobs, err := original.SourceBlobs(e.Start.Sources)
+			sources, err := original.Sources(e.Start.Sources)
 			require.NoError(t, err)
-			require.NoError(t, forged.PutBlobs(blobs))
+			named = append(named, e.Start.Sources)
+			for _, file := range sources.Files {
+				named = append(named, file.Hash)
+			}
 		}
 		for _, hash := range slices.DeleteFunc(named, content.Hash.IsZero) {
 			data, err := original.Blob(hash)

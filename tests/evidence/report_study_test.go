@@ -120,6 +120,7 @@ func TestShardsAreReportedAndExportedAsOneStudy(t *testing.T) {
 	home.Write("insertion.py", insertion)
 	home.Write("peg.xml", string(testkit.Must(os.ReadFile("../../samples/peg.xml"))))
 	home.Write("study.json", string(testkit.Must(json.Marshal(args{"model": "peg.xml", "program": "insertion.py", "trials": 6, "config": insertionConfig(2)}))))
+	require.Contains(t, home.Run("run", "study.json", "--store", "whole", "-o", "-").Stderr, "-o needs the name of a file")
 	home.MustRun("run", "study.json", "--store", "whole", "-o", "whole.bundle")
 	for i := range 3 {
 		home.MustRun("run", "study.json", "--store", fmt.Sprint("store", i), "--shard", fmt.Sprintf("%d/3", i), "-o", fmt.Sprintf("%d.bundle", i))

@@ -31,7 +31,9 @@ func Play(ctx context.Context, cursor *replay.Cursor, title string, start Start)
 	if err := seek(ctx, cursor, start.Step); err != nil {
 		return err
 	}
-	p := &player{cursor: cursor, wanted: float64(start.Step), speed: start.Speed, running: !start.Paused, factor: start.Speed}
+	p := &player{
+		cursor: cursor, wanted: float64(start.Step), speed: start.Speed, running: !start.Paused, factor: start.Speed,
+	}
 	window, err := viewer.OpenWindow(ctx, nil, cursor.Sim.Actual(), title, p.frame())
 	if err != nil {
 		// The error's own advice is for a client of the server.
@@ -56,7 +58,8 @@ func Play(ctx context.Context, cursor *replay.Cursor, title string, start Start)
 				return window.Err()
 			}
 			// Scrubbing sends seeks faster than they can be made, and only the last matters.
-			if p.take(input); len(window.Inputs()) > 0 {
+			p.take(input)
+			if len(window.Inputs()) > 0 {
 				continue
 			}
 			err = p.catchUp(ctx)

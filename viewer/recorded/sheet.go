@@ -12,7 +12,9 @@ import (
 
 // Stills returns up to count states of the cursor's run, evenly spread from one step to another, and their steps.
 // It seeks once and then walks forward, since each seek into a program runs it again.
-func Stills(ctx context.Context, cursor *replay.Cursor, from, to int64, count int) (stills []viewer.Still, steps []int64, err error) {
+func Stills(
+	ctx context.Context, cursor *replay.Cursor, from, to int64, count int,
+) (stills []viewer.Still, steps []int64, err error) {
 	if err := seek(ctx, cursor, from); err != nil {
 		return nil, nil, err
 	}

@@ -39,7 +39,10 @@ func (s *Scene) Grab(twist bool) {
 func (s *Scene) MoveGrip(motion Motion, dx, dy float64) *Grip {
 	p := s.perturb
 	C.mjv_movePerturb(s.model, s.data, C.int(motion), C.mjtNum(dx), C.mjtNum(dy), s.geoms, p)
-	return &Grip{s.Selected(), p.active == C.mjPERT_ROTATE, Vector(row(&p.refpos[0], 3, 0)), [4]float64(row(&p.refquat[0], 4, 0))}
+	return &Grip{
+		Body: s.Selected(), Twist: p.active == C.mjPERT_ROTATE,
+		Position: Vector(row(&p.refpos[0], 3, 0)), Orientation: [4]float64(row(&p.refquat[0], 4, 0)),
+	}
 }
 
 // LetGo ends a Grab.

@@ -19,7 +19,9 @@ func improveDefaults(visual *C.mjVisual) {
 		visual.headlight.ambient, visual.headlight.diffuse = [3]C.float{0.25, 0.25, 0.25}, [3]C.float{0.55, 0.55, 0.55}
 	}
 	if scale := &visual.scale; *scale == stock.scale {
-		scale.contactwidth, scale.contactheight, scale.forcewidth = scale.contactwidth/3, scale.contactheight/3, scale.forcewidth/3
+		scale.contactwidth /= 3
+		scale.contactheight /= 3
+		scale.forcewidth /= 3
 	}
 	if visual.global.orthographic != 0 { // the free camera is fitted by its distance, which needs perspective
 		visual.global.orthographic, visual.global.fovy = 0, stock.global.fovy

@@ -58,7 +58,9 @@ func (c Canvas) Text(box image.Rectangle, align Align, text string, ink color.NR
 }
 
 func (c Canvas) rect(box image.Rectangle) C.mjrRect {
-	return C.mjrRect{left: C.int(box.Min.X), bottom: C.int(c.Size.Y - box.Max.Y), width: C.int(box.Dx()), height: C.int(box.Dy())}
+	return C.mjrRect{
+		left: C.int(box.Min.X), bottom: C.int(c.Size.Y - box.Max.Y), width: C.int(box.Dx()), height: C.int(box.Dy()),
+	}
 }
 
 func level(channel uint8) C.float { return C.float(channel) / 255 }

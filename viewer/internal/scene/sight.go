@@ -31,7 +31,8 @@ const (
 )
 
 const (
-	// A subject is judged by nine points in each of at most sampledGeoms geoms, and is hidden if less than enoughSeen of them show.
+	// A subject is judged by nine points in each of at most sampledGeoms geoms, and is hidden if less than
+	// enoughSeen of them show.
 	sampledGeoms = 32
 	enoughSeen   = 0.2
 	// A geom is too small under leastPixels across. Many together make a shape, down to leastPixelsInCrowd.
@@ -78,7 +79,8 @@ func (s *Scene) sight(subject []int, size image.Point) Sight {
 	seen := 0.0
 	for _, point := range points {
 		inFront := s.geomsBetween(lens.origin(point), point, subject)
-		if blockers = append(blockers, inFront...); len(inFront) == 0 {
+		blockers = append(blockers, inFront...)
+		if len(inFront) == 0 {
 			seen++
 		}
 		if seen >= enoughSeen*float64(len(points)) {
@@ -94,7 +96,9 @@ func (s *Scene) sample(geoms []int, l lens) (chosen []int) {
 	if len(geoms) <= sampledGeoms {
 		return geoms
 	}
-	inView := slices.DeleteFunc(slices.Clone(geoms), func(geom int) bool { return !slices.ContainsFunc(s.pointsIn(geom), l.holds) })
+	inView := slices.DeleteFunc(slices.Clone(geoms), func(geom int) bool {
+		return !slices.ContainsFunc(s.pointsIn(geom), l.holds)
+	})
 	for i := 0; i < len(inView); i += len(inView)/sampledGeoms + 1 {
 		chosen = append(chosen, inView[i])
 	}
@@ -121,7 +125,8 @@ func (s *Scene) geomsBetween(from, to Vector, subject []int) (geoms []int) {
 		var hit C.int
 		var normal Vector
 		line := to.plus(-1, from)
-		share := float64(C.mj_ray(s.model, s.data, cReals(from[:]), cReals(line[:]), &s.options.geomgroup[0], true, -1, &hit, cReals(normal[:])))
+		share := float64(C.mj_ray(s.model, s.data, cReals(from[:]), cReals(line[:]),
+			&s.options.geomgroup[0], true, -1, &hit, cReals(normal[:])))
 		geom := int(hit)
 		if _, arrived := slices.BinarySearch(subject, geom); arrived || geom < 0 || share >= 1 {
 			break

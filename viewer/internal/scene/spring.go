@@ -54,7 +54,8 @@ func (s *Spring) Wrench(state []float64, grip Grip, holdSeconds float64) (wrench
 	frequency := min(maxFrequency, maxPhasePerHold/holdSeconds)
 	inertia := s.leastInertia(jacobian)
 	s.addDampingToInertia(1 / (2 * frequency)) // damped joints bear, and need, a stiffer spring
-	pull := Vector{}.plus(s.leastInertia(jacobian)*frequency*frequency, offset).plus(-2*dampingRatio*inertia*frequency, speed)
+	pull := Vector{}.plus(s.leastInertia(jacobian)*frequency*frequency, offset)
+	pull = pull.plus(-2*dampingRatio*inertia*frequency, speed)
 	if grip.Twist {
 		copy(wrench[3:], pull[:])
 		return wrench

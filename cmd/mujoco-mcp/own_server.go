@@ -42,12 +42,13 @@ func startOwnServer(ctx context.Context, clientName, store string, flags ...stri
 	process := exec.Command(program, append([]string{"--store", store}, flags...)...)
 	process.Stderr = &said
 	progressed := make(chan struct{}, 1)
-	options := &sdk.ClientOptions{ProgressNotificationHandler: func(context.Context, *sdk.ProgressNotificationClientRequest) {
+	onProgress := func(context.Context, *sdk.ProgressNotificationClientRequest) {
 		select {
 		case progressed <- struct{}{}:
 		default:
 		}
-	}}
+	}
+	options := &sdk.ClientOptions{ProgressNotificationHandler: onProgress}
 	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: replay.Version}, options)
 	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: process}, nil)
 	if err != nil {
