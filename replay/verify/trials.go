@@ -173,7 +173,7 @@ func (p *plannedTrials) checkCalls(run *eventlog.Run) error {
 			if place == len(all) || e.Tool != all[place].Tool || !p.hasArguments(e, place) {
 				return contradiction(e, "it is not call %d of its batch", place)
 			}
-			place, latched = place+1, latchedAfter(e, latched)
+			place, latched = place+1, plan.LatchedAfter(e, latched)
 		}
 		if place = p.plan.Next(place, latched); e.Final && place < len(all) && !e.IsError {
 			return contradiction(e, "it ends its trial before call %d, with no trip or error", place)
@@ -188,17 +188,4 @@ func (p *plannedTrials) hasArguments(e *eventlog.Event, place int) bool {
 	}
 	text, err := p.log.Arguments(e)
 	return err == nil && reply.Equal(text, p.plan.Calls[place].Arguments)
-}
-
-// latchedAfter follows the latch through an event.
-func latchedAfter(e *eventlog.Event, latched bool) bool {
-	if e.Program == nil {
-		return e.Guard != nil && e.Guard.Tripped || latched && e.Tool != calls.Acknowledge.Name
-	}
-	for _, mark := range e.Program.Marks {
-		if mark.Kind != content.PhaseMark {
-			latched = mark.Kind == content.TripMark
-		}
-	}
-	return latched
 }

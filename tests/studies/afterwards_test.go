@@ -154,3 +154,34 @@ func TestTrialsAreNeitherCountedTwiceNorTakenForTheWholeStudy(t *testing.T) {
 	home.MustRun("run", path, "--store", "shard", "--shard", "1/2", "-o", "shard.bundle")
 	require.Contains(t, home.MustRun("rerun", "shard.bundle"), "only shard 1/2 of a study of 4 trials")
 }
+
+func TestARerunWithNoChangeRepeatsRecoveriesAndFailures(t *testing.T) {
+	t.Parallel()
+	const backOut = "def run(sim, params):\n    sim.acknowledge_stop('seen')\n    sim.step(5)\n    return 'freed'\n"
+	home, server := start(t)
+	inSession := func(id string, more object) object { return with(more, object{"session_id": id}) }
+	run := server.Call("list_sessions", nil).Get("sessions", 0, "run")
+	requireUnchanged := func(run any) {
+		t.Helper()
+		require.Zero(t, server.Call("rerun", object{"run": run}).Number("changed"))
+	}
+	server.Fail("run_program", inSession("s", object{"program": backOut}))
+	server.Call("set_state", inSession("s", object{"qpos": []int{0}}))
+	requireUnchanged(run)
+
+	server.Call("step_guarded", inSession("s", ram))
+	server.Fail("run_program", inSession("s", object{"program": race}), "latched")
+	requireUnchanged(run)
+
+	server.Call("fork", object{"run": run, "new_session_id": "fork"})
+	fork := server.Call("get_history", object{"view": "runs", "session_id": "fork"}).Rows()[0]["run"]
+	require.EqualValues(t, 1, server.Call("rerun", object{"run": fork, "program": backOut}).Number("outcomes", "freed"))
+	for _, id := range []string{"s", "fork"} {
+		server.Call("run_program", inSession(id, object{"program": backOut}))
+	}
+	requireUnchanged(run)
+	requireUnchanged(fork)
+	require.Zero(t, server.Call("rerun", object{"run": run, "program": backOut + "# again\n"}).Number("changed"))
+	home.MustRun("verify", home.Store)
+	home.Replays()
+}

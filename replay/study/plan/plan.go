@@ -54,6 +54,8 @@ type Call struct {
 	Tool      string
 	Arguments []byte
 	Command   engine.Command
+	// despiteLatch is set for a program that an old run began after a trip, which it may acknowledge itself.
+	despiteLatch bool
 }
 
 // CallsJSON writes the calls as mujoco_run_trials takes them.
@@ -90,7 +92,7 @@ func (p *Plan) Next(place int, latched bool) int {
 				return place
 			}
 		default:
-			if latched {
+			if latched && !p.Calls[i].despiteLatch {
 				return len(p.Calls)
 			}
 			return place

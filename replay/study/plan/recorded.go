@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
@@ -90,7 +91,7 @@ func recordedCall(tool *calls.Tool, arguments []byte) (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
-	return Call{tool.Name, arguments, decoded.Command()}, nil
+	return Call{Tool: tool.Name, Arguments: arguments, Command: decoded.Command()}, nil
 }
 
 // callsOfRun has those that changed the run's state, and the one that it ended by failing, if it did.
@@ -100,6 +101,8 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []Call, err error
 		return nil, err
 	}
 	var failed []Call
+	var failedIn content.Hash
+	mayBeLatched := run.Tool == calls.ForkName || run.Tool == calls.Restore.Name
 	for e, err := range log.RunEvents(run, nil) {
 		if err != nil {
 			return nil, err
@@ -112,16 +115,21 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []Call, err error
 			continue
 		}
 		call, err := callOfEvent(log, e)
+		call.despiteLatch = mayBeLatched && isProgram(call)
+		mayBeLatched = LatchedAfter(e, mayBeLatched)
+		if e.State != failedIn {
+			failed = nil // the run has gone on, as eventlog.Run.Add judges it
+		}
 		switch {
 		case err != nil:
 			return nil, err
 		case call.Command == nil:
 		case e.IsError:
-			failed = []Call{call}
+			failed, failedIn = []Call{call}, e.State
 		case len(made) == MaxRepeatedCalls:
 			return nil, fmt.Errorf("run %d has more than %d calls, which is the most that can be repeated", number, MaxRepeatedCalls)
 		default:
-			made, failed = append(made, call), nil
+			made = append(made, call)
 		}
 	}
 	return append(made, failed...), nil
@@ -133,7 +141,7 @@ func callOfEvent(log *eventlog.Log, e *eventlog.Event) (Call, error) {
 		return Call{}, err
 	}
 	arguments, err := log.Arguments(e)
-	return Call{e.Tool, arguments, command}, err
+	return Call{Tool: e.Tool, Arguments: arguments, Command: command}, err
 }
 
 // withProgram puts source in place of the calls' program, which keeps its params. If they have none, it replaces them.
@@ -142,15 +150,18 @@ func withProgram(old []Call, source string) (changed []Call, err error) {
 	if !slices.ContainsFunc(old, isProgram) {
 		start := slices.DeleteFunc(slices.Clone(old), func(call Call) bool { return !engine.StartsRun(call.Command) })
 		call, err := recordedCall(calls.RunProgram, replacement)
+		call.despiteLatch = true // only a fork can start so
 		return append(start, call), err
 	}
 	sources := map[string]bool{}
 	for _, call := range old {
 		if isProgram(call) {
 			sources[programOf(call).Source] = true
-			if call, err = recordedCall(calls.RunProgram, engine.MergeObjects(call.Arguments, replacement)); err != nil {
+			replaced, err := recordedCall(calls.RunProgram, engine.MergeObjects(call.Arguments, replacement))
+			if err != nil {
 				return nil, err
 			}
+			call.Arguments, call.Command = replaced.Arguments, replaced.Command
 		}
 		changed = append(changed, call)
 	}
@@ -158,4 +169,17 @@ func withProgram(old []Call, source string) (changed []Call, err error) {
 		return nil, fmt.Errorf("program: the calls run %d different programs, so it is not clear which to replace", len(sources))
 	}
 	return changed, nil
+}
+
+// LatchedAfter follows the latch through an event.
+func LatchedAfter(e *eventlog.Event, latched bool) bool {
+	if e.Program == nil {
+		return e.Guard != nil && e.Guard.Tripped || latched && e.Tool != calls.Acknowledge.Name
+	}
+	for _, mark := range e.Program.Marks {
+		if mark.Kind != content.PhaseMark {
+			latched = mark.Kind == content.TripMark
+		}
+	}
+	return latched
 }
