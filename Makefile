@@ -7,6 +7,7 @@ GOLANGCI_LINT ?= .deps/lint/bin/golangci-lint
 MUJOCO_MCP_TEST_PYTHON ?= $(CURDIR)/.deps/python/bin/python
 MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
 TESTS ?= ./...
+RACE ?= -race
 
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' replay/build.go)
 RELEASE = mujoco-mcp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
@@ -48,10 +49,10 @@ server-headless: build
 	bin/mujoco-mcp --transport streamable-http --port $(PORT)
 
 test: mujoco
-	$(call programs,bin/race,,-race)
+	$(call programs,bin/race,,$(RACE))
 	@rm -f "$(SKIPS)"
 	$(TEST_PYTHON) $(TEST_NODE) MUJOCO_MCP_TEST_SKIPS="$(SKIPS)" MUJOCO_MCP_TEST_BINARY="$(CURDIR)/bin/race/mujoco-mcp" \
-		go test -race -count=1 $(TEST_FLAGS) $(TESTS)
+		go test $(RACE) -count=1 $(TEST_FLAGS) $(TESTS)
 	@[ ! -s "$(SKIPS)" ] || { echo "Skipped tests, by what they need:"; sort "$(SKIPS)" | uniq -c; }
 
 torture:

@@ -64,7 +64,7 @@ func TestAStudysTrialsEqualTheirCallsMadeOneAtATime(t *testing.T) {
 	home := harness.NewHome(t)
 	server := home.Start("--sync", "interval")
 	s := open(server, "s", object{"file_path": path})
-	configs, segments := insertionStudy(t, 100)
+	configs, segments := insertionStudy(t, harness.Scale(20, 100))
 	var allConfigs, allRows []object
 	for _, bias := range []float64{0.0015, -0.0015, 0} { // the bias of the next attempt
 		reply := s.do("run_trials", object{"configs": configs, "calls": calls("step_guarded", guarded(object{"segments": segments}))})
