@@ -161,8 +161,12 @@ func writeSummary(t *reply.Text, s Summary, bound int) []Spread {
 		return nil
 	}
 	writeWithin(t, "outcomes", "{}", s.Outcomes, bound/8, func(c Count) { t.Key(c.Name).Int(int64(c.Trials)) })
-	t.Key("success").Raw("{").Key("rate").Exact(s.Success.Rate)
-	t.Key("low").Exact(s.Success.Low).Key("high").Exact(s.Success.High).End('}')
+	if s.HasOutcomes() {
+		t.Key("success").Raw("{").Key("rate").Exact(s.Success.Rate)
+		t.Key("low").Exact(s.Success.Low).Key("high").Exact(s.Success.High).End('}')
+	} else {
+		t.Key("success").Raw("null")
+	}
 	written := writeWithin(t, "metrics", "{}", s.Metrics, bound/3, func(m Spread) {
 		t.Key(m.Name).Raw("{").Key("min").Exact(m.Min).Key("median").Exact(m.Median).Key("p95").Exact(m.P95).Key("max").Exact(m.Max)
 		if m.Count < s.Trials {

@@ -16,7 +16,8 @@ func TestTheLargestPicturesReachTheTypeScriptClient(t *testing.T) {
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	home := harness.NewHome(t)
-	cmd := exec.CommandContext(t.Context(), "node", "testdata/pictures.cjs", harness.Binary, "--store", home.Store)
+	side := harness.Scale("1400", "4096") // compressing noise is slow under the race detector
+	cmd := exec.CommandContext(t.Context(), "node", "testdata/pictures.cjs", side, harness.Binary, "--store", home.Store)
 	cmd.Env = append(slices.Clip(home.Env), "NODE_PATH="+nodeModules(t))
 	var pictures [3]struct {
 		Text         string
@@ -30,7 +31,7 @@ func TestTheLargestPicturesReachTheTypeScriptClient(t *testing.T) {
 		require.Greater(t, picture.Width, 640)
 	}
 	for _, render := range pictures[:2] {
-		require.Contains(t, render.Text, "scaled down from 4096×4096")
+		require.Contains(t, render.Text, "scaled down from "+side+"×"+side)
 		require.Contains(t, render.Text, fmt.Sprintf(`"width":%d`, render.Width))
 	}
 }

@@ -93,6 +93,11 @@ func TestAProgramThatReturnsNothingHasNoSuccessRate(t *testing.T) {
 	path := writeStudy(home, object{"trials": 2})
 	home.Write("study/race.py", "def run(sim, params):\n    sim.step()\n")
 	require.NotContains(t, home.MustRun("run", path, "--store", home.Store), "success")
+	_, server := start(t)
+	silent := races(2, object{"calls": programCall("def run(sim, params):\n    sim.metric('x', 1)\n", nil)})
+	batch := server.Call("run_trials", silent)
+	require.Nil(t, batch.Get("success"))
+	require.Equal(t, 1.0, batch.Rows()[0]["x"])
 }
 
 func TestPruningNamesTheRerunsThatKeepATrialsConditions(t *testing.T) {

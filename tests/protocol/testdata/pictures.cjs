@@ -1,4 +1,4 @@
-// Asks for the largest and noisiest pictures over stdio, and prints how much of each arrived.
+// Asks for large, noisy pictures over stdio, and prints how much of each arrived.
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 
@@ -19,7 +19,7 @@ def run(sim, params):
         sim.set_state(qvel=random.normal(size=6))
         sim.step()`;
 
-async function main(command, ...args) {
+async function main(side, command, ...args) {
   const client = new Client({ name: "typescript", version: "1" });
   await client.connect(new StdioClientTransport({ command, args, env: process.env }));
   async function call(tool, values) {
@@ -31,7 +31,7 @@ async function main(command, ...args) {
   }
   await call("load_model", { xml_string: noisyScene });
   await call("run_program", { program: shaking });
-  const view = { width: 4096, height: 4096, lookat: [0, 0, 0], distance: 2, elevation: -90, azimuth: 10 };
+  const view = { width: Number(side), height: Number(side), lookat: [0, 0, 0], distance: 2, elevation: -90, azimuth: 10 };
   const signals = ["qvel", "qacc", "qpos", "qfrc_bias", "geom:geom1.angvel", "geom:geom1.linvel", "geom:geom1.mat", "wrench:body1"];
   const pictures = [await call("render", view), await call("render", { ...view, frames: 4 }), await call("get_trace", { signals, plot: true })];
   await client.close();
