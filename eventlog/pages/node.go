@@ -45,8 +45,10 @@ func (c *Commit) node(id uint64, flags uint32) node {
 	}
 	data := c.extent(id)
 	n, used := parseNode(id, data, flags)
-	// Zeros follow the last value, so a length that lost some of it shows.
-	if spare := data[used:]; uint64(len(spare)) >= c.pageSize || len(spare) > 0 && spare[0] != 0 {
+	// Zeros follow the last value, so a length that lost some of it shows. So does a count that lost every element.
+	spare := data[used:]
+	var zeros [elementBytes]byte
+	if uint64(len(spare)) >= c.pageSize || !bytes.HasPrefix(zeros[:], spare[:min(len(spare), elementBytes)]) {
 		panic(badPage(id, "has a changed length"))
 	}
 	if c.file != nil && (!n.leaf || flags == bucketFlag) {

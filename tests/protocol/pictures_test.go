@@ -16,7 +16,7 @@ func TestTheLargestPicturesReachTheTypeScriptClient(t *testing.T) {
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	home := harness.NewHome(t)
-	side := harness.Scale("1400", "4096") // compressing noise is slow under the race detector
+	side := harness.Scale("1800", "4096") // compressing noise is slow under the race detector
 	cmd := exec.CommandContext(t.Context(), "node", "testdata/pictures.cjs", side, harness.Binary, "--store", home.Store)
 	cmd.Env = append(slices.Clip(home.Env), "NODE_PATH="+nodeModules(t))
 	var pictures [3]struct {

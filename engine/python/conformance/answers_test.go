@@ -39,7 +39,11 @@ const raised = "raised\n"
 
 var longDecimal = regexp.MustCompile(`\d+\.\d{9,}(e[-+]\d+)?`)
 
+// roundingNoise is what an array shows for a zero that a fit missed by rounding.
+var roundingNoise = regexp.MustCompile(`[- ]\d\.\d{8}e-1[5-7]`)
+
 func rounded(printed string) string {
+	printed = roundingNoise.ReplaceAllString(printed, " noise")
 	return longDecimal.ReplaceAllStringFunc(printed, func(number string) string {
 		x, _ := strconv.ParseFloat(number, 64)
 		return fmt.Sprintf("%.9g", x)

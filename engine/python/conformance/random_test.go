@@ -63,13 +63,19 @@ func TestRandomProgramsPrintWhatCPythonPrints(t *testing.T) {
 		if stopped && stop.Cause == object.Refused && strings.HasPrefix(s.Printed, printed) {
 			refused++
 			t.Logf("seed %d is refused: %s", s.Seed, stop.Message)
-		} else if stopped || printed != s.Printed {
+		} else if stopped || printed != s.Printed && !pickedAnotherZero(s, printed) {
 			t.Errorf("seed %d differs at %s\n%.1000v", s.Seed, firstDifference(s, printed), err)
 		}
 	}
 	t.Logf("%d programs, of which %d were refused, and %d worded an error otherwise", len(all), refused, reworded)
 	assert.Less(t, reworded, len(all)/8)
 	assert.Less(t, refused, len(all)/8)
+}
+
+// pickedAnotherZero allows for numpy leaving it to the CPU which of 0.0 and -0.0 is the greatest.
+func pickedAnotherZero(s sample, printed string) bool {
+	unsigned := strings.NewReplacer("-0.000", "0.000").Replace
+	return unsigned(printed) == unsigned(s.Printed) && strings.Contains(firstDifference(s, printed), "np.max(")
 }
 
 var errorMessage = regexp.MustCompile(`(?m)[\w.]*?((Type|Value|Index|Overflow|ZeroDivision|Attribute)Error).*$`)

@@ -221,7 +221,9 @@ func toInts(t *thread, v value, room []int) []int {
 	}
 	items := sequenceItems(t, v)
 	t.AllocItems(len(items), 8)
-	for _, item := range items {
+	// An item's __index__ may change the list, so this goes through a copy.
+	var few [4]value
+	for _, item := range append(few[:0], items...) {
 		room = append(room, t.ToIndex(item))
 	}
 	return room

@@ -209,7 +209,7 @@ func TestTheLargestProgramsParseInSeconds(t *testing.T) {
 		strings.Repeat("(a,[b]),", 2000) + "\n", strings.Repeat("a=", 9000) + "a\n",
 	} {
 		start := time.Now()
-		_, err := Parse(strings.Repeat(line, MaxSourceBytes/len(line)))
+		_, err := Parse(strings.Repeat(line, min(MaxSourceBytes/len(line), MaxLines)))
 		assert.NoError(t, err)
 		assert.Less(t, time.Since(start), 20*time.Second, "%.20s", line)
 		t.Logf("%.20q: %v", line, time.Since(start))

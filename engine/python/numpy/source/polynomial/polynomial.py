@@ -39,6 +39,7 @@ def polyint(c: _Data, m: int = 1) -> _np.ndarray:
     for _ in range(m):
         if len(c) > 1 or c.any():
             c = _np.concatenate([_np.zeros_like(c[:1]), c / _degrees(c)])
+            c[0] -= polyval(0, c)  # NaN if any coefficient is not finite
     return c
 
 
