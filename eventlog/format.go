@@ -37,6 +37,21 @@ func (tx *transaction) checkFormat() error {
 	return err
 }
 
+var currentMark = storePrefix + strconv.Itoa(FormatVersion)
+
 func (tx *transaction) putFormat() error {
-	return tx.bucket(metaBucket).put(formatKey, []byte(storePrefix+strconv.Itoa(FormatVersion)))
+	return tx.bucket(metaBucket).put(formatKey, []byte(currentMark))
+}
+
+// upgrade writes nothing to a store that has this release's format.
+func (db *database) upgrade() error {
+	var mark string
+	err := db.view(func(tx *transaction) error {
+		mark = string(tx.bucket(metaBucket).get(formatKey))
+		return nil
+	})
+	if err != nil || mark == currentMark {
+		return err
+	}
+	return db.update((*transaction).putFormat)
 }

@@ -56,7 +56,7 @@ func (db *database) absorbJournal(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := db.update((*transaction).putFormat); err != nil {
+	if err := db.upgrade(); err != nil {
 		return err
 	}
 	if err := db.commitRecords(tail); err != nil {

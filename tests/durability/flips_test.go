@@ -67,7 +67,7 @@ func (s subject) resume() harness.Output {
 	client := connect(server)
 	if client == nil {
 		status := server.Wait()
-		require.True(s.T, bytes.Equal(s.files["log.db"], readFiles(s.Store)["log.db"]), "a store that was refused was written")
+		require.True(s.T, bytes.Equal(s.files["log.db"], readFiles(s.Store)["log.db"]), "a store that was refused was written: %s", server.Stderr())
 		return harness.Output{Status: status, Stderr: server.Stderr()}
 	}
 	reply := testkit.Must(client.Try(s.T.Context(), "get_state", readArm, nil))

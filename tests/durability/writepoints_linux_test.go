@@ -113,7 +113,8 @@ func (p *play) send(client *harness.Client, next call) bool {
 		return false
 	}
 	if reply.Seq == 0 {
-		require.Contains(p.t, reply.Text, "changed nothing")
+		// A batch whose table cannot be logged has still recorded its trials, and says so.
+		require.Regexp(p.t, `changed nothing|(?s)must not be repeated.*"batch":`, reply.Text)
 	}
 	p.attempt++ // so a call that did change something would do it twice
 	require.Less(p.t, p.attempt, 3, reply.Text)
