@@ -56,7 +56,7 @@ func TestAMetricNeverTakesAnotherColumnsName(t *testing.T) {
 	reply := server.Call("run_trials", races(2, object{"calls": programCall(source, nil), "include": "time"}))
 	require.Equal(t, []any{"time", "outcome", "metric:status", "metric:time", "metric:metric:status", "x"}, reply.Get("columns").([]any)[4:])
 	require.Equal(t, []any{"ok", 0.0, 1.0}, []any{reply.Rows()[0]["status"], reply.Rows()[0]["metric:status"], reply.Rows()[0]["metric:time"]})
-	require.Zero(t, reply.Number("success", "rate"))
+	require.Contains(t, reply.Text, `"success":null`, "the program returns nothing")
 }
 
 func TestAnErrorFailsOnlyItsTrial(t *testing.T) {
