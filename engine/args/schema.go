@@ -6,10 +6,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// Schema describes the struct T as its callers should send it.
-func Schema[T any]() *jsonschema.Schema { return schemaOf(reflect.TypeFor[T](), &field{}) }
-
-// SchemaFor is Schema for the struct that target points to.
+// SchemaFor describes the struct that target points to, as its callers should send it.
 func SchemaFor(target any) *jsonschema.Schema { return schemaOf(reflect.TypeOf(target), &field{}) }
 
 func schemaOf(typ reflect.Type, f *field) *jsonschema.Schema {

@@ -306,19 +306,6 @@ func addSurvivors(found map[uint64]bool, log *eventlog.Log, pruning *eventlog.Pr
 	return nil
 }
 
-// ReadAll returns the batches that Numbers lists.
-func ReadAll(log *eventlog.Log) ([]*Batch, error) {
-	numbers, err := Numbers(log)
-	batches := make([]*Batch, len(numbers))
-	for i := 0; i < len(numbers) && err == nil; i++ {
-		batches[i], err = Read(log, numbers[i])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return batches, nil
-}
-
 // Runs lists those of the trials.
 func (b *Batch) Runs() (numbers []uint64) {
 	for _, t := range b.Trials {
