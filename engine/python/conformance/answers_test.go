@@ -99,7 +99,7 @@ func runEachUnderCPython(t *testing.T, scripts []string) (printed []string) {
 	request, err := json.Marshal(scripts)
 	require.NoError(t, err)
 	answers := filepath.Join(t.TempDir(), "answers.json")
-	cmd := exec.CommandContext(t.Context(), os.Getenv("MUJOCO_MCP_TEST_PYTHON"), "testdata/run_each.py", answers)
+	cmd := exec.CommandContext(t.Context(), pytest.NeedCPython(t), "testdata/run_each.py", answers)
 	cmd.Stdin = bytes.NewReader(request)
 	complaints, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", complaints)

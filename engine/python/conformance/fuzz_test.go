@@ -1,8 +1,6 @@
 package conformance
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -57,21 +55,13 @@ for line in sys.stdin:
         print(json.dumps(repr(error)), flush=True)
 `
 
-// cpythonCompiler returns a function that gives CPython's complaint about a source, or "". Without a CPython it has
-// no complaints.
+// cpythonCompiler returns a function that gives CPython's complaint about a source, or "". Without a CPython it
+// skips the test.
 func cpythonCompiler(t testing.TB) func(t testing.TB, source string) string {
 	interpreter := pytest.NeedCPython(t)
-	cmd := exec.Command(interpreter, "-X", "utf8", "-W", "ignore", "-c", compileEachLine)
-	in, err := cmd.StdinPipe()
-	require.NoError(t, err)
-	out, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() { require.NoError(t, errors.Join(in.Close(), cmd.Wait())) })
-	complaints := json.NewDecoder(bufio.NewReader(out))
+	peer := testkit.StartPeer(t, exec.Command(interpreter, "-X", "utf8", "-W", "ignore", "-c", compileEachLine))
 	return func(t testing.TB, source string) (complaint string) {
-		require.NoError(t, json.NewEncoder(in).Encode(source))
-		require.NoError(t, complaints.Decode(&complaint))
+		peer.Ask(t, source, &complaint)
 		return complaint
 	}
 }

@@ -1,8 +1,6 @@
 package syntax
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -11,8 +9,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
@@ -71,10 +67,7 @@ func dumpStruct(out *strings.Builder, v reflect.Value, placed bool) {
 }
 
 // oracle is a running CPython.
-type oracle struct {
-	requests *json.Encoder
-	answers  *json.Decoder
-}
+type oracle struct{ *testkit.Peer }
 
 type answer struct {
 	Tree, Error string
@@ -90,13 +83,7 @@ func startOracle(t testing.TB) *oracle {
 	}
 	cmd := exec.Command(python, "testdata/oracle.py")
 	cmd.Stderr = os.Stderr
-	in, err := cmd.StdinPipe()
-	require.NoError(t, err)
-	out, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() { require.NoError(t, errors.Join(in.Close(), cmd.Wait())) })
-	return &oracle{json.NewEncoder(in), json.NewDecoder(bufio.NewReader(out))}
+	return &oracle{testkit.StartPeer(t, cmd)}
 }
 
 func needOracle(t testing.TB) *oracle {
@@ -108,8 +95,7 @@ func needOracle(t testing.TB) *oracle {
 }
 
 func (o *oracle) ask(t testing.TB, request any) (a answer) {
-	require.NoError(t, o.requests.Encode(request))
-	require.NoError(t, o.answers.Decode(&a))
+	o.Ask(t, request, &a)
 	return a
 }
 
