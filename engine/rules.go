@@ -23,22 +23,28 @@ type Rules struct {
 	PortableNoise bool
 }
 
+// latestRules is the version of the rules that new runs follow.
+const latestRules = 3
+
 // CurrentRules are those of new runs.
-var CurrentRules = Rules{
-	Version:             2,
-	GuardSeesHeldParts:  true,
-	PeakCoversEveryStep: true,
-	KeyframeKeepsShifts: true,
-	PortableNoise:       true,
+var CurrentRules = rulesAt(latestRules)
+
+// rulesAt says with which version each change came.
+func rulesAt(version int) Rules {
+	return Rules{
+		Version: version,
+
+		GuardSeesHeldParts:  version >= 2,
+		PeakCoversEveryStep: version >= 2,
+		KeyframeKeepsShifts: version >= 2,
+		PortableNoise:       version >= 2,
+	}
 }
 
 // RulesOf returns the rules of a recorded version. Format 1 recorded none, which reads as 0.
 func RulesOf(version int) (Rules, error) {
-	switch version {
-	case 0:
-		return Rules{}, nil
-	case CurrentRules.Version:
-		return CurrentRules, nil
+	if version < 0 || version == 1 || version > latestRules {
+		return Rules{}, fmt.Errorf("it follows version %d of the engine's rules, %w", version, ErrNewer)
 	}
-	return Rules{}, fmt.Errorf("it follows version %d of the engine's rules, %w", version, ErrNewer)
+	return rulesAt(version), nil
 }

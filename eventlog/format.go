@@ -9,7 +9,7 @@ import (
 
 // FormatVersion is the version of the stores and bundles that this release writes.
 // Every store of an earlier version is also one of this version, so an upgrade changes only its mark.
-const FormatVersion = 2
+const FormatVersion = 3
 
 const storePrefix = "mujoco-mcp log "
 

@@ -41,7 +41,7 @@ func TestAnEventOfALaterReleaseAsksForAnUpgrade(t *testing.T) {
 
 	key := testKey(t)
 	seal := &Seal{Origin: "test", Head: Head{1, hash}, Signer: key.Public}
-	bundle := appendFrame([]byte("mujoco-mcp bundle 2\n"), frameSeal, testkit.Must(key.sign(seal.body())))
+	bundle := appendFrame([]byte("mujoco-mcp bundle 3\n"), frameSeal, testkit.Must(key.sign(seal.body())))
 	bundle = appendFrame(bundle, frameManifest, testkit.Must(key.sign((&manifest{version: 2, head: seal.Head}).text())))
 	bundle = appendFrame(appendFrame(bundle, frameEvent, stored), frameEnd, nil)
 	_, err = OpenLog(writeBundle(t, dir, bundle))
@@ -52,7 +52,7 @@ func TestAChangedKeyOrVersionInABundleIsDamage(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 41, 40)
 	bundle := testkit.Must(bundleOf(t, openReader(t, dir), testKey(t), h.runs()[1].Number))
-	for from, to := range map[string]string{"\xa4tool": "\xa4fool", "bundle 2\n": "bundle 1\n"} {
+	for from, to := range map[string]string{"\xa4tool": "\xa4fool", "bundle 3\n": "bundle 1\n"} {
 		_, err := OpenLog(writeBundle(t, dir, bytes.Replace(bundle, []byte(from), []byte(to), 1)))
 		require.True(t, isDamage(err), err)
 	}

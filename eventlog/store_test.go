@@ -59,14 +59,14 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	dir, _ := recorded(t, 8, 5)
 	rewrite(t, dir, metaBucket, func(b *bolt.Bucket) error {
-		return errors.Join(b.Put(formatKey, withChecksum(formatKey, []byte("mujoco-mcp log 3"))), b.Delete(treeKey))
+		return errors.Join(b.Put(formatKey, withChecksum(formatKey, []byte("mujoco-mcp log 4"))), b.Delete(treeKey))
 	})
 	before := filesOf(dir)
 	_, writeErr := Open(t.Context(), dir)
 	_, readErr := OpenLog(dir)
-	_, bundleErr := OpenLog(writeBundle(t, t.TempDir(), []byte("mujoco-mcp bundle 3\nanything")))
+	_, bundleErr := OpenLog(writeBundle(t, t.TempDir(), []byte("mujoco-mcp bundle 4\nanything")))
 	for _, err := range []error{writeErr, readErr, bundleErr} {
-		require.ErrorContains(t, err, "has format version 3, and this release reads up to version 2; upgrade")
+		require.ErrorContains(t, err, "has format version 4, and this release reads up to version 3; upgrade")
 		require.False(t, isDamage(err))
 	}
 	require.Equal(t, before, filesOf(dir))

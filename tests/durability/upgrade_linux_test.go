@@ -54,7 +54,7 @@ func TestAKillAtAnyPointOfAnUpgradeLosesNothing(t *testing.T) {
 		found := f.Events()
 		require.Equal(t, events, found[:len(events)], "point %d", point)
 		if finished || len(found) > len(events) {
-			require.Equal(t, "mujoco-mcp log 2", formatMark(t, f.Store), "point %d", point)
+			require.Equal(t, "mujoco-mcp log 3", formatMark(t, f.Store), "point %d", point)
 		}
 	}
 }

@@ -102,6 +102,7 @@ func (b *checkedBundle) frame(kind byte) string {
 var manifestTitles = map[string]string{
 	"mujoco-mcp bundle 1": "mujoco-mcp bundle manifest",
 	"mujoco-mcp bundle 2": "mujoco-mcp bundle 2 manifest",
+	"mujoco-mcp bundle 3": "mujoco-mcp bundle 3 manifest",
 }
 
 func verifyBundle(data []byte) (b *checkedBundle, err error) {
