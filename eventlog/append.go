@@ -89,6 +89,7 @@ func (s *Store) journal(limits journalLimits, events []*Event) error {
 		}
 		r.blobs = nil
 	}
+	s.watchFiles()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopped == nil && s.pendingBytes > limits.pendingBytes {
@@ -178,6 +179,7 @@ func (s *Store) commitFailed(err error) error {
 
 // Stopped returns the reason why nothing more can be appended, or nil.
 func (s *Store) Stopped() error {
+	s.watchFiles()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.stopped

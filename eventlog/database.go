@@ -38,6 +38,9 @@ type database struct {
 	writing sync.Mutex
 	// unsynced is set once a commit has shown in the file without being known to be on the disk.
 	unsynced error
+	// lastCommit is bbolt's number for this process's last commit. overwritten is set once the file has shown another.
+	lastCommit  uint64
+	overwritten error
 }
 
 // createDatabase makes an empty database at path, which must be absent or empty.
@@ -234,8 +237,8 @@ func (db *database) scan(id bucketID, visit func(tx *transaction, key, value []b
 func (db *database) update(write func(*transaction) error) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
-	if db.unsynced != nil {
-		return db.unsynced
+	if err := cmp.Or(db.unsynced, db.overwritten); err != nil {
+		return err
 	}
 	id := -1
 	err := contain(func() error {
@@ -244,7 +247,9 @@ func (db *database) update(write func(*transaction) error) error {
 			return write(&transaction{commit: pages.Of(tx), writer: tx})
 		})
 	})
-	if err != nil {
+	if err == nil {
+		db.lastCommit = uint64(id)
+	} else {
 		_ = db.bolt.View(func(tx *bolt.Tx) error { // a database that cannot be read cannot be written either
 			if tx.ID() == id {
 				db.unsynced = fmt.Errorf("%w (%w)", ErrUnknownOutcome, err)

@@ -28,9 +28,10 @@ const fileGrowthBytes = 512 << 10
 
 // Store is the one writer of a store directory. It is safe for concurrent use.
 type Store struct {
-	dir  string
-	log  *Log
-	lock *storeLock
+	dir   string
+	log   *Log
+	lock  *storeLock
+	watch *fileWatch
 
 	draining sync.Mutex // held for a whole move from the journal to bbolt
 
@@ -143,6 +144,9 @@ func (s *Store) start() error {
 	if err := syncPath(s.dir); err != nil {
 		return err
 	}
+	if s.watch, err = newFileWatch(s.dir, s.log.db); err != nil {
+		return err
+	}
 	return s.log.db.markInUse()
 }
 
@@ -150,7 +154,10 @@ func (s *Store) start() error {
 func (s *Store) Dir() string { return s.dir }
 
 // Read returns a reader that sees everything appended so far. It stays valid until Close, and is not to be closed.
-func (s *Store) Read() (*Log, error) { return s.log, s.drain() }
+func (s *Store) Read() (*Log, error) {
+	s.stopIfLost() // whenever it last looked, since what is read may be sealed
+	return s.log, s.drain()
+}
 
 // Committed returns the same reader at once. It may lag behind the latest appends.
 func (s *Store) Committed() *Log { return s.log }
@@ -180,6 +187,11 @@ func (s *Store) Close() error {
 	s.mu.Unlock()
 	if stopped == ErrClosed {
 		return nil
+	}
+	if lost := s.watch.checkDatabase(); lost != nil {
+		// The folder may be another writer's by now. A store that was moved is left as after a kill.
+		_ = s.drain() // into a log.db that was moved without its journal; lost is the failure to report
+		return errors.Join(lost, s.release())
 	}
 	err := s.drain()
 	if err == nil {

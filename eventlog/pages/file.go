@@ -95,6 +95,26 @@ func (f *File) metas() (metas [2]meta, err error) {
 	return metas, err
 }
 
+// LastCommitID returns bbolt's number for the last commit in a file that nobody is writing.
+func LastCommitID(path string) (uint64, error) {
+	f, err := Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	metas, err := f.metas()
+	return newer(&metas).field(txIDAt), err
+}
+
+// newer returns the meta page that bbolt would use. It is invalid only if both are.
+func newer(metas *[2]meta) *meta {
+	first, second := &metas[0], &metas[1]
+	if !first.valid() || second.valid() && second.field(txIDAt) > first.field(txIDAt) {
+		return second
+	}
+	return first
+}
+
 // Latest returns the file's last commit. Reading from it fails with ErrOvertaken once there is a later one.
 func (f *File) Latest() (*Commit, error) {
 	metas, err := f.metas()
@@ -104,10 +124,7 @@ func (f *File) Latest() (*Commit, error) {
 	if known := f.latest.Load(); known != nil && known.file.metas == metas {
 		return known, nil
 	}
-	newest := &metas[0]
-	if other := &metas[1]; !newest.valid() || other.valid() && other.field(txIDAt) > newest.field(txIDAt) {
-		newest = other
-	}
+	newest := newer(&metas)
 	if !newest.valid() {
 		if again, err := f.metas(); err == nil && again != metas {
 			return nil, ErrOvertaken
