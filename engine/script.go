@@ -77,6 +77,20 @@ var ErrTooManySteps = fmt.Errorf("the limit of %d steps in one call is reached",
 // errStopped ends a script at Watch.StopAfter.
 var errStopped = errors.New("the script has taken the steps that were asked for")
 
+// errLargeWhileProbed ends a script whose other commands are to be measured from a tape.
+var errLargeWhileProbed = errors.New("the script has grown large while it is measured")
+
+// IfLarge is the error with which the script must end if it needs much memory, or nil if it may have that.
+//
+// Few scripts may be large at once, and a probe's reader may keep a script waiting for as long as it likes:
+// even for another script that is waiting to grow. So a large script runs with no probe, onto a tape.
+func (d *Driver) IfLarge() error {
+	if d.watch.Probe == nil {
+		return nil
+	}
+	return errLargeWhileProbed
+}
+
 // Taken is the number of steps so far.
 func (d *Driver) Taken() int { return d.outcome.Taken }
 
@@ -181,6 +195,9 @@ func (c *Script) drive(s *Sim, watch *Watch, recorded *tape) (Outcome, error) {
 	err := c.Runner.Run(d)
 	if errors.Is(err, errStopped) {
 		return Outcome{Taken: d.outcome.Taken, Midway: d.outcome.Midway}, nil
+	}
+	if errors.Is(err, errLargeWhileProbed) {
+		return c.resume(s, watch, scriptPlace{start: s.Savepoint(), next: d.applied, taken: d.outcome.Taken})
 	}
 	d.outcome.Result = &d.Result
 	if failure, failed := errors.AsType[*ScriptFailure](err); failed {

@@ -11,6 +11,7 @@ import (
 const maxAhead = 64
 
 // Task is work that passes its results to emit. It should end when emit fails.
+// emit waits for the earlier tasks, so it must not be called while holding anything that they may need.
 type Task[T any] func(ctx context.Context, emit func(T) error) error
 
 // InOrder runs tasks on all cores, and yields what they would give if they ran one after another, up to the

@@ -103,8 +103,13 @@ func (rec *Recording) leg(from point, to *point, idle chan *Recording) Task[*har
 			}
 			worker.Run, worker.From, worker.To = rec.Run, rec.From, rec.To
 		}
-		defer func() { idle <- worker }()
-		return worker.measureLeg(ctx, from, to, emit)
+		err = worker.measureLeg(ctx, from, to, emit)
+		select {
+		case idle <- worker:
+		default: // the number of cores has grown since idle was made
+			worker.Close()
+		}
+		return err
 	}
 }
 

@@ -54,7 +54,8 @@ func (p *Program) Run(driver *engine.Driver) error {
 		return err
 	}
 	params, _ := engine.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
-	driver.Result.Printed, err = module.Run(python.Options{Cancelled: driver.Pause}, func(t *thread, run value) {
+	options := python.Options{Cancelled: driver.Pause, IfLarge: driver.IfLarge()}
+	driver.Result.Printed, err = module.Run(options, func(t *thread, run value) {
 		returned := t.Call(run, object.Of(&sim{driver: driver}), python.FromJSON(t, params))
 		driver.Result.Outcome = outcome(t, returned)
 	})

@@ -6,12 +6,13 @@ import "time"
 const smallShare = 4
 
 // A Gate bounds how many runs hold much memory at once. Its capacity is their number. The others wait when they grow
-// large, which changes nothing that they count or compute.
+// large, which changes nothing that they count or compute. A run that has a place must wait for nothing else.
 type Gate chan struct{}
 
 // UseGate puts a new thread behind a gate, until LeaveGate.
-func (t *Thread) UseGate(gate Gate) {
-	t.memory.gate = gate
+// If refusal is not nil, the run is aborted with it where it would otherwise take a place.
+func (t *Thread) UseGate(gate Gate, refusal error) {
+	t.memory.gate, t.memory.refusal = gate, refusal
 	t.headroom = t.allowance()
 	t.memory.issued = t.headroom
 }
@@ -33,6 +34,9 @@ func (t *Thread) allowance() int64 {
 }
 
 func (t *Thread) awaitAdmission() {
+	if t.memory.refusal != nil {
+		panic(t.Abort(t.memory.refusal))
+	}
 	poll := time.NewTicker(20 * time.Millisecond)
 	defer poll.Stop()
 	for {
