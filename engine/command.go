@@ -111,7 +111,7 @@ type SetCtrl struct {
 }
 
 func (c *SetCtrl) apply(s *Sim, _ *Watch) (Outcome, error) {
-	changes, err := c.Ctrl.appendChanges(s.Model, nil)
+	changes, err := c.Ctrl.appendChanges(s, nil)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -142,7 +142,7 @@ func (s *Sim) placeMocap(poses map[int]Pose) {
 func (s *Sim) jointShifts() map[int]float64 {
 	shifts := merged(s.conditions.jointOffsets, nil)
 	for joint, std := range s.conditions.jointNoise {
-		shifts[joint] += s.noise(std, 0, jointNoise, joint)
+		shifts[joint] += s.noise(std, 0, jointNoise, joint, 0)
 	}
 	return shifts
 }

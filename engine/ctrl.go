@@ -40,7 +40,11 @@ func (i Inputs) MarshalJSON() ([]byte, error) {
 func (c Ctrl) IsZero() bool { return c.Vector == nil && c.Named == nil }
 
 // appendChanges adds the controls that c sets.
-func (c *Ctrl) appendChanges(model *Model, changes []inputChange) ([]inputChange, error) {
+func (c *Ctrl) appendChanges(s *Sim, changes []inputChange) ([]inputChange, error) {
+	model := s.Model
+	if c.Vector != nil {
+		s.usedOrders |= ActuatorOrder
+	}
 	if model.NU == 0 && len(c.Vector)+len(c.Named) > 0 {
 		return nil, ErrNoActuators
 	}

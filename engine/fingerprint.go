@@ -94,7 +94,7 @@ func hashPlugins() (content.Hash, error) {
 func hashGoMaths() content.Hash {
 	var samples []float64
 	for channel := range 512 {
-		random := noiseAt(0, 0, jointNoise, channel)
+		random := noiseAt(0, 0, jointNoise, channel, "")
 		samples = append(samples, random.gaussian(Rules{}), random.gaussian(CurrentRules))
 		if u, v := random.uniforms(); channel < 32 {
 			samples = append(samples, seriesExp(u), portable.Pow(u, v), portable.Atan2(u, v), portable.Hypot(u, v))

@@ -19,13 +19,12 @@ const (
 // randomness is the hash of a draw's place. So reading changes nothing, and no generator needs saving.
 type randomness [sha256.Size]byte
 
-func noiseAt(seed, steps int64, stream noiseStream, channel int) randomness {
-	var input [25]byte
-	input[0] = byte(stream)
-	binary.LittleEndian.PutUint64(input[1:], uint64(seed))
-	binary.LittleEndian.PutUint64(input[9:], uint64(steps))
-	binary.LittleEndian.PutUint64(input[17:], uint64(channel))
-	return sha256.Sum256(input[:])
+func noiseAt(seed, steps int64, stream noiseStream, index int, name string) randomness {
+	input := append(make([]byte, 0, 128), byte(stream))
+	input = binary.LittleEndian.AppendUint64(input, uint64(seed))
+	input = binary.LittleEndian.AppendUint64(input, uint64(steps))
+	input = binary.LittleEndian.AppendUint64(input, uint64(index))
+	return sha256.Sum256(append(input, name...))
 }
 
 // uniforms gives two independent numbers above 0 and up to 1.
@@ -43,9 +42,24 @@ func (r randomness) gaussian(rules Rules) float64 {
 	return math.Sqrt(-2*math.Log(u)) * math.Cos(2*math.Pi*v)
 }
 
-// noise is what is added to a channel at a step count.
-func (s *Sim) noise(std float64, steps int64, stream noiseStream, channel int) float64 {
-	return float64(std * noiseAt(s.conditions.config.Seed, steps, stream, channel).gaussian(s.rules))
+// noise is what is added at a step count to one of the numbers of a joint, a sensor or a body.
+func (s *Sim) noise(std float64, steps int64, stream noiseStream, id, element int) float64 {
+	name, first := s.Model.noiseSource(stream, id)
+	if !s.rules.NoiseByName {
+		name, element = "", first+element
+	}
+	return float64(std * noiseAt(s.conditions.config.Seed, steps, stream, element, name).gaussian(s.rules))
+}
+
+// noiseSource gives an object's name, and the index of its first number among all those of the stream.
+func (m *Model) noiseSource(stream noiseStream, id int) (name string, first int) {
+	switch stream {
+	case jointNoise:
+		return m.Joints.Names[id], id
+	case sensorNoise:
+		return m.Sensors.Names[id], m.Sensors.Items[id].Adr
+	}
+	return m.Bodies.Names[id], 3 * id
 }
 
 // sensorIsDistorted reports whether observeSensor changes a sensor's reading.
@@ -60,7 +74,7 @@ func (s *Sim) observeSensor(sensor int, steps int64, reading []float64) {
 	}
 	std := s.conditions.sensorNoise[sensor]
 	for i := 0; std > 0 && i < len(reading); i++ {
-		reading[i] += s.noise(std, steps, sensorNoise, s.Model.Sensors.Items[sensor].Adr+i)
+		reading[i] += s.noise(std, steps, sensorNoise, sensor, i)
 	}
 }
 
@@ -68,6 +82,6 @@ func (s *Sim) observeSensor(sensor int, steps int64, reading []float64) {
 func (s *Sim) observeForce(body int, steps int64, force []float64) {
 	std := s.conditions.config.ForceNoiseStd
 	for axis := 0; std > 0 && axis < len(force); axis++ {
-		force[axis] += s.noise(std, steps, forceNoise, 3*body+axis)
+		force[axis] += s.noise(std, steps, forceNoise, body, axis)
 	}
 }

@@ -23,7 +23,7 @@ func noiseSamples(t *testing.T) (samples []float64) {
 	require.NoError(t, r.ReadObject([]byte(
 		`{"params":{"a/b":[{"uniform":[-1,3]},{"log_uniform":[1e-9,70]},{"normal":[0.5,0.1]},{"choice":[4,5,6]}]}}`)))
 	for seed := range int64(sampledSeeds) {
-		samples = append(samples, noiseAt(seed-5, 7, sensorNoise, 3).gaussian(CurrentRules))
+		samples = append(samples, noiseAt(seed-5, 7, sensorNoise, 3, "").gaussian(CurrentRules))
 		_, drawn, err := r.WithSeed(seed - 5).Draw()
 		require.NoError(t, err)
 		for _, d := range drawn {
@@ -44,7 +44,7 @@ func TestNoiseIsWhatTheManualSays(t *testing.T) {
 	formulas := regexp.MustCompile("(?s)## Noise.*?```python\n(.*?)```").FindSubmatch(page)[1]
 	printed, err := exec.Command(testkit.Python(t), "-c", string(formulas)+fmt.Sprintf(`
 for seed in range(-5, %d - 5):
-    print(noise(1.0, 2, seed, 7, 3))
+    print(noise(1.0, 2, seed, 7, 3, ""))
     for i, (kind, values) in enumerate(dict(uniform=[-1, 3], log_uniform=[1e-9, 70], normal=[0.5, 0.1], choice=[4, 5, 6]).items()):
         print(draw(kind, values, seed, f"/params/a~1b/{i}"))`, sampledSeeds)).CombinedOutput()
 	require.NoError(t, err, string(printed))
@@ -58,7 +58,7 @@ for seed in range(-5, %d - 5):
 func TestNoiseIsWithinRoundingOfTheFirstFormats(t *testing.T) {
 	t.Parallel()
 	for seed := range int64(sampledSeeds) {
-		random := noiseAt(seed, 0, jointNoise, 0)
+		random := noiseAt(seed, 0, jointNoise, 0, "")
 		require.InDelta(t, random.gaussian(Rules{}), random.gaussian(CurrentRules), 5e-15)
 	}
 }

@@ -63,7 +63,7 @@ func (p *plan) schedule(s *Sim, motion *Step, fromWindow bool) error {
 		if motion.NSteps != nil {
 			whole.NSteps = *motion.NSteps
 		}
-		return cmp.Or(p.addSegment(s.Model, &whole), p.checkLength())
+		return cmp.Or(p.addSegment(s, &whole), p.checkLength())
 	}
 	if motion.NSteps != nil || !motion.Ctrl.IsZero() || motion.Ramp {
 		return errors.New("segments takes the place of nsteps and ctrl; give those, and ramp, inside each segment")
@@ -76,7 +76,7 @@ func (p *plan) schedule(s *Sim, motion *Step, fromWindow bool) error {
 		if i == 0 && motion.Mocap != nil {
 			segment.Mocap = merged(motion.Mocap, segment.Mocap)
 		}
-		if err := p.addSegment(s.Model, &segment); err != nil {
+		if err := p.addSegment(s, &segment); err != nil {
 			return fmt.Errorf("segments[%d]: %w", i, err)
 		}
 	}
@@ -91,16 +91,16 @@ func (p *plan) checkLength() error {
 	return nil
 }
 
-func (p *plan) addSegment(model *Model, given *Segment) error {
+func (p *plan) addSegment(s *Sim, given *Segment) error {
 	// Only a program can ask for no steps, which sets the inputs and measures.
 	if given.NSteps < 0 || given.NSteps > MaxSteps {
 		return fmt.Errorf("nsteps: must be from 0 to %d, not %d", MaxSteps, given.NSteps)
 	}
 	var err error
-	if p.changes, err = given.Ctrl.appendChanges(model, p.changes); err != nil {
+	if p.changes, err = given.Ctrl.appendChanges(s, p.changes); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.addPoses(model, given.Mocap), p.addPushes(model, given.Forces)); err != nil {
+	if err := cmp.Or(p.addPoses(s.Model, given.Mocap), p.addPushes(s.Model, given.Forces)); err != nil {
 		return err
 	}
 	p.segments = append(p.segments, segment{given.NSteps, given.Ramp, len(p.changes), len(p.pushes)})

@@ -21,6 +21,8 @@ type Rules struct {
 	KeyframeKeepsShifts bool
 	// PortableNoise draws noise with the same bits on every CPU.
 	PortableNoise bool
+	// NoiseByName keys noise by the name of its joint, sensor or body, so that an edit of the model moves no draw.
+	NoiseByName bool
 }
 
 // latestRules is the version of the rules that new runs follow.
@@ -38,6 +40,8 @@ func rulesAt(version int) Rules {
 		PeakCoversEveryStep: version >= 2,
 		KeyframeKeepsShifts: version >= 2,
 		PortableNoise:       version >= 2,
+
+		NoiseByName: version >= 3,
 	}
 }
 

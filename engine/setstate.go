@@ -21,6 +21,9 @@ type SetState struct {
 // apply checks all its arguments before it changes anything, since a program may catch the refusal.
 func (c *SetState) apply(s *Sim, watch *Watch) (Outcome, error) {
 	model := s.Model
+	if c.Qpos != nil || c.Qvel != nil {
+		s.usedOrders |= JointOrder
+	}
 	qpos, qposErr := c.positions(s)
 	mocap, mocapErr := model.resolveMocap(c.Mocap)
 	switches, switchesErr := byID(&model.Equalities, c.Equalities)

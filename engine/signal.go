@@ -35,6 +35,8 @@ type Signal struct {
 	// observed says that the channel is a reading of sensor, to which its noise and bias are added.
 	observed bool
 	sensor   int
+	// orders are those by which a caller finds its numbers: that of the joints for "qpos" or "qpos[2]", and none for "qpos.elbow".
+	orders Orders
 	// parts names the numbers, if they have fixed names. labels does so in the model's words.
 	parts  []string
 	labels func() []string
@@ -93,6 +95,7 @@ func (s *Signal) names(parts []string) []string {
 func (s *Sim) Signal(name string) (*Signal, error) {
 	const mostRemembered = 4096
 	if known := s.signals[name]; known != nil {
+		s.usedOrders |= known.orders
 		return known, nil
 	}
 	signal, err := s.parseSignal(name)
@@ -103,6 +106,7 @@ func (s *Sim) Signal(name string) (*Signal, error) {
 		return nil, fmt.Errorf("signal %q: %w", args.Clip(name), err)
 	}
 	signal.Name = name
+	s.usedOrders |= signal.orders
 	if signal.Groups == nil {
 		signal.Groups = []Group{{Width: signal.Width}}
 	}
@@ -143,7 +147,9 @@ func (s *Sim) parseSignal(name string) (Signal, error) {
 	}
 	parts, part := whole.partLabels(), name[dot+1:]
 	if index := slices.Index(parts, part); index >= 0 {
-		return whole.element(index), nil
+		picked := whole.element(index)
+		picked.orders = 0
+		return picked, nil
 	}
 	if errors.Is(err, errNoField) {
 		return Signal{}, err
@@ -176,7 +182,10 @@ func (s *Signal) at(index string) (Signal, error) {
 }
 
 func (s *Signal) element(index int) Signal {
-	return Signal{Width: 1, IsNumber: true, channel: s.channel, skip: s.skip + index, observed: s.observed, sensor: s.sensor}
+	return Signal{
+		Width: 1, IsNumber: true,
+		channel: s.channel, skip: s.skip + index, observed: s.observed, sensor: s.sensor, orders: s.orders,
+	}
 }
 
 // parseWholeSignal takes an ending such as ".pos" for a field only if no object has it in its name.

@@ -36,22 +36,22 @@ func (k signalKind) fieldNames() (names []string) {
 var signalKinds = []signalKind{
 	wholeModel("time", func(*Model) Signal { return list(mujoco.Time, 0, 1, mujoco.StateOnly).named().titled("Time", "s") }),
 	wholeModel("qpos", func(m *Model) Signal {
-		return list(mujoco.Qpos, 0, m.NQ, mujoco.StateOnly).titled("Joint positions (qpos)", "").labelled(m.positionNames)
+		return list(mujoco.Qpos, 0, m.NQ, mujoco.StateOnly).titled("Joint positions (qpos)", "").labelled(m.positionNames, JointOrder)
 	}),
 	wholeModel("qvel", func(m *Model) Signal {
-		return list(mujoco.Qvel, 0, m.NV, mujoco.StateOnly).titled("Joint velocities (qvel)", "").labelled(m.velocityNames)
+		return list(mujoco.Qvel, 0, m.NV, mujoco.StateOnly).titled("Joint velocities (qvel)", "").labelled(m.velocityNames, JointOrder)
 	}),
 	wholeModel("qacc", func(m *Model) Signal {
-		return list(mujoco.Qacc, 0, m.NV, mujoco.Acceleration).titled("Joint accelerations (qacc)", "").labelled(m.velocityNames)
+		return list(mujoco.Qacc, 0, m.NV, mujoco.Acceleration).titled("Joint accelerations (qacc)", "").labelled(m.velocityNames, JointOrder)
 	}),
 	wholeModel("ctrl", func(m *Model) Signal {
-		return list(mujoco.Ctrl, 0, m.NU, mujoco.StateOnly).titled("Controls (ctrl)", "").labelled(m.InputNames)
+		return list(mujoco.Ctrl, 0, m.NU, mujoco.StateOnly).titled("Controls (ctrl)", "").labelled(m.InputNames, ActuatorOrder)
 	}),
 	wholeModel("qfrc_bias", func(m *Model) Signal {
-		return list(mujoco.BiasForce, 0, m.NV, mujoco.Kinematics).labelled(m.velocityNames)
+		return list(mujoco.BiasForce, 0, m.NV, mujoco.Kinematics).labelled(m.velocityNames, JointOrder)
 	}),
 	wholeModel("mass_matrix", func(m *Model) Signal {
-		return list(mujoco.MassMatrix, 0, m.NV*m.NV, mujoco.Kinematics).inRowsOf(m.NV)
+		return list(mujoco.MassMatrix, 0, m.NV*m.NV, mujoco.Kinematics).inRowsOfJoints(m)
 	}),
 	wholeModel("contacts", func(*Model) Signal {
 		return list(mujoco.ContactCount, 0, 1, mujoco.Kinematics).named().titled("Number of contacts", "")
@@ -148,7 +148,7 @@ func frameFields(frame mujoco.FrameKind) []signalField {
 		{"angvel", func(_ *Model, id int) Signal {
 			return of(mujoco.Velocity, id, 6).slice(0, 3).withParts("x y z").titled("", "rad/s")
 		}},
-		{"jacobian", func(m *Model, id int) Signal { return of(mujoco.Jacobian, id, 6*m.NV).inRowsOf(m.NV) }},
+		{"jacobian", func(m *Model, id int) Signal { return of(mujoco.Jacobian, id, 6*m.NV).inRowsOfJoints(m) }},
 	}
 }
 
@@ -189,13 +189,19 @@ func (s Signal) inRowsOf(length int) Signal {
 	return s
 }
 
+// inRowsOfJoints makes a matrix with a column for each number of qvel.
+func (s Signal) inRowsOfJoints(m *Model) Signal {
+	s.orders = JointOrder
+	return s.inRowsOf(m.NV)
+}
+
 func (s Signal) withParts(names string) Signal {
 	s.parts = strings.Fields(names)
 	return s
 }
 
-func (s Signal) labelled(labels func() []string) Signal {
-	s.labels = labels
+func (s Signal) labelled(labels func() []string, order Orders) Signal {
+	s.labels, s.orders = labels, order
 	return s
 }
 

@@ -32,6 +32,9 @@ type Sim struct {
 	// watched is the bodies that have been guarded in this run.
 	watched []int
 
+	// unknownOrders are those that a command may not rely on, and usedOrders those that the present one has relied on.
+	unknownOrders, usedOrders Orders
+
 	// current mirrors the fields above between commands.
 	current *Savepoint
 	groups  bodyGroups
@@ -133,7 +136,11 @@ func (s *Sim) attempt(command Command, watch *Watch) (Outcome, error) {
 	if StartsRun(command) {
 		s.rules, s.watched = *cmp.Or(watch.Rules, &CurrentRules), s.watched[:0]
 	}
+	s.usedOrders = 0
 	outcome, err := command.apply(s, watch)
+	if misused := s.usedOrders & s.unknownOrders; misused != 0 {
+		return Outcome{}, errOrder(misused)
+	}
 	// A state from inside a call may be one that the call never measured under its control.
 	if err == nil && outcome.Midway == nil && !keepsGivenState(command) {
 		err = s.mj.Check()

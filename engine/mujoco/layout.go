@@ -44,7 +44,9 @@ type Table[T any] struct {
 	Kind  string
 	Names []string
 	Items []T
-	ids   map[string]int
+	// Unnamed lists the ids whose names are made up. Such a name moves when the model gains an object.
+	Unnamed []int
+	ids     map[string]int
 }
 
 // ID finds an object by name.
@@ -255,6 +257,7 @@ func newTable[T any](m *C.mjModel, kind string, objectType C.int, count C.mjtSiz
 		if name != "" {
 			continue
 		}
+		table.Unnamed = append(table.Unnamed, id)
 		name = kind + strconv.Itoa(id)
 		for _, taken := table.ids[name]; taken; _, taken = table.ids[name] {
 			name += "_"

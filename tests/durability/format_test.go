@@ -26,11 +26,11 @@ func TestTheFormatPageIsEnoughToVerifyABundle(t *testing.T) {
 		"seed": -3, "joint_noise_std": args{"y": 1e-4}, "sensor_noise_std": args{"torque": 0.5}, "force_noise_std": 0.25,
 	}})
 	peg := s.Call("get_state", args{"session_id": "peg", "precision": 17})
-	require.InDelta(t, 1e-4*noise(1, -3, 0, 1), peg.Number("qpos", 1), 1e-15)
+	require.InDelta(t, 1e-4*noise(1, -3, 0, 0, "y"), peg.Number("qpos", 1), 1e-15)
 	peg = s.Call("step", args{"session_id": "peg", "nsteps": 4, "include": []string{"sensors", "sensors_raw"}, "precision": 17})
-	require.InDelta(t, 0.5*noise(2, -3, 4, 3+2), peg.Number("sensors", "torque", 2)-peg.Number("sensors_raw", "torque", 2), 1e-12)
+	require.InDelta(t, 0.5*noise(2, -3, 4, 2, "torque"), peg.Number("sensors", "torque", 2)-peg.Number("sensors_raw", "torque", 2), 1e-12)
 	wrench := s.Call("get_wrench", args{"session_id": "peg", "body_name": "peg"})
-	require.InDelta(t, 0.25*noise(3, -3, 4, 3*3+1), wrench.Number("observed_force_xyz_N", 1)-wrench.Number("force_xyz_N", 1), 1e-12)
+	require.InDelta(t, 0.25*noise(3, -3, 4, 1, "peg"), wrench.Number("observed_force_xyz_N", 1)-wrench.Number("force_xyz_N", 1), 1e-12)
 
 	h.MustRun("export", h.Store, "--all", "-o", bundleName)
 	whole, err := verifyBundle(testkit.Must(os.ReadFile(h.Path(bundleName))))

@@ -259,8 +259,8 @@ func (b *checkedBundle) modelHash(sources object) string {
 	return sha(lines...)
 }
 
-func noise(stream byte, seed, steps, channel int64) float64 {
-	d := []byte(sha(string([]byte{stream}), le64(seed), le64(steps), le64(channel)))
+func noise(stream byte, seed, steps, index int64, name string) float64 {
+	d := []byte(sha(string([]byte{stream}), le64(seed), le64(steps), le64(index), name))
 	u, v := float64(le.Uint64(d)>>11+1)/(1<<53), float64(le.Uint64(d[8:])>>11+1)/(1<<53)
 	return math.Sqrt(-2*math.Log(u)) * math.Cos(2*math.Pi*v)
 }
