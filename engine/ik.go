@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -20,12 +21,15 @@ type Target struct {
 
 // Solution is the pose nearest to a target that was found.
 type Solution struct {
+	// Reached means that stepping with Ctrl brings the frame to rest at the target, loads aside.
+	// If Ctrl is empty, it means that the frame is there at Qpos.
 	Reached bool
 	// Error is the distance that is left, in metres, and AngleError the rotation, in radians.
 	Error, AngleError float64
 	Qpos              []float64
-	// Ctrl holds that pose, with the position servos of the joints that could move. It is in the actuators' order.
-	Ctrl []ServoInput
+	// Ctrl is for the position servos that move the frame, in the actuators' order.
+	Ctrl     []ServoInput
+	Warnings []string
 	// Work is what the search cost, in units of about 3 ns. It is the same on every machine.
 	Work int64
 }
@@ -33,34 +37,81 @@ type Solution struct {
 // ServoInput is the control of one position servo.
 type ServoInput struct {
 	Actuator string
-	Value    float64
-	// Clamped means that the value is outside the servo's ctrlrange.
-	Clamped bool
+	Inputs   Inputs
 }
 
-// IK looks for joint positions that bring a frame to a target, starting from the present ones.
-// It is deterministic, takes at most about a second, and changes nothing.
+// IK looks for the pose and the controls that bring a frame to a target, starting from the present ones.
+// It is deterministic, takes at most a second or two, and changes nothing.
 func (s *Sim) IK(target Target) (*Solution, error) {
 	goal, err := s.Model.goal(target)
 	if err != nil {
 		return nil, err
 	}
-	reach, err := s.mj.Reach(goal)
+	search, warnings := s.mj.Reach, s.ikWarnings
+	if !s.rules.IKArrives {
+		search, warnings = s.mj.ReachByGeometry, s.clampWarnings
+	}
+	reach, err := search(goal)
 	if err != nil {
 		return nil, fmt.Errorf("frame %s: %w", target.Frame, err)
 	}
-	solution := &Solution{
-		Reached: reach.Reached(), Error: reach.Distance, AngleError: reach.Angle, Qpos: reach.Qpos, Work: reach.Work,
-	}
-	for id, actuator := range s.mj.Actual().Actuators.Items {
-		if value, holds := reach.Ctrl[id]; holds {
-			const rounding = 1e-9
-			limits := actuator.Ranges[0]
-			clamped := limits != nil && (value < limits[0]-rounding || value > limits[1]+rounding)
-			solution.Ctrl = append(solution.Ctrl, ServoInput{s.Model.Actuators.Names[id], value, clamped})
+	if s.onFalseReach != nil && reach.Reached {
+		if isFalse, _ := s.mj.Disproves(goal, reach); isFalse { // a claim that cannot be tried stands
+			s.onFalseReach()
 		}
 	}
+	solution := &Solution{
+		Reached: reach.Reached, Error: reach.Distance, AngleError: reach.Angle, Qpos: reach.Qpos,
+		Warnings: warnings(reach), Work: reach.Work,
+	}
+	for _, id := range slices.Sorted(maps.Keys(reach.Ctrl)) {
+		solution.Ctrl = append(solution.Ctrl, ServoInput{s.Model.Actuators.Names[id], reach.Ctrl[id]})
+	}
 	return solution, nil
+}
+
+func (s *Sim) ikWarnings(reach *mujoco.Reach) (warnings []string) {
+	if len(reach.Ctrl) == 0 {
+		return []string{"no position servo moves this frame, so there is no ctrl, and reached speaks of qpos alone"}
+	}
+	if reach.LooseJoints != nil {
+		var names []string
+		for _, joint := range reach.LooseJoints {
+			names = append(names, s.Model.Joints.Names[joint])
+		}
+		warnings = append(warnings, fmt.Sprintf("no position servo or spring holds these joints, so the search cannot place them, "+
+			"and any load will move the frame: %s", args.List(names)))
+	}
+	if reach.IsRestless {
+		warnings = append(warnings, fmt.Sprintf("with this ctrl the frame was not seen to come to rest, in up to %d s: "+
+			"its joints need damping, or another actuator keeps them moving", mujoco.MostSecondsToRest))
+	}
+	if reach.HoldsBase {
+		warnings = append(warnings, "this ctrl arrives only if the floating base stays where it is")
+	}
+	return warnings
+}
+
+// clampWarnings are those of the rules before IKArrives, whose search ignored ctrlrange.
+func (s *Sim) clampWarnings(reach *mujoco.Reach) (warnings []string) {
+	const rounding = 1e-9
+	for _, id := range slices.Sorted(maps.Keys(reach.Ctrl)) {
+		value, limits := reach.Ctrl[id][0], s.mj.Actual().Actuators.Items[id].Ranges[0]
+		if limits != nil && (value < limits[0]-rounding || value > limits[1]+rounding) {
+			warnings = append(warnings, fmt.Sprintf("%q will stop short: that ctrl is outside its ctrlrange", s.Model.Actuators.Names[id]))
+		}
+	}
+	return warnings
+}
+
+// OnFalseReach has IK try each answer that it calls reached, and call notice for one that does not arrive.
+// It is for runs under the rules before IKArrives.
+func (s *Sim) OnFalseReach(notice func()) { s.onFalseReach = notice }
+
+// MayReachFalsely reports whether, in the present state, the rules before IKArrives could be wrong about a frame.
+func (s *Sim) MayReachFalsely(frame string) bool {
+	goal, err := s.Model.goal(Target{Frame: frame})
+	return err == nil && !s.mj.IsSurelyReachedByGeometry(goal.Body)
 }
 
 func (m *Model) goal(target Target) (goal mujoco.Goal, err error) {

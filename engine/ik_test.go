@@ -53,7 +53,7 @@ func TestIKReachesRandomPosesOfThePanda(t *testing.T) {
 		solution := solve(t, sim, target)
 		for id, joint := range model.Joints.Items[:7] {
 			require.True(t, solution.Qpos[id] >= joint.Range[0] && solution.Qpos[id] <= joint.Range[1])
-			require.Equal(t, engine.ServoInput{Actuator: model.Actuators.Names[id], Value: solution.Qpos[id]}, solution.Ctrl[id])
+			require.Equal(t, engine.ServoInput{Actuator: model.Actuators.Names[id], Inputs: engine.Inputs{solution.Qpos[id]}}, solution.Ctrl[id])
 		}
 		require.Len(t, solution.Ctrl, 7, "the gripper is left alone")
 		require.Equal(t, sim.Qpos()[7:], solution.Qpos[7:])
@@ -87,7 +87,7 @@ func TestIKsCtrlBringsServosThere(t *testing.T) {
 	require.Equal(t, solution, solve(t, sim, target))
 	ctrl := map[string]engine.Inputs{}
 	for _, input := range solution.Ctrl {
-		ctrl[input.Actuator] = engine.Inputs{input.Value}
+		ctrl[input.Actuator] = input.Inputs
 	}
 	for _, s := range []*engine.Sim{sim, twin} {
 		apply(t, s, &engine.SetCtrl{Ctrl: engine.Ctrl{Named: ctrl}})

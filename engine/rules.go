@@ -23,6 +23,8 @@ type Rules struct {
 	PortableNoise bool
 	// NoiseByName keys noise by the name of its joint, sensor or body, so that an edit of the model moves no draw.
 	NoiseByName bool
+	// IKArrives solves inverse kinematics for where the servos bring the frame to rest, and not for geometry alone.
+	IKArrives bool
 }
 
 // latestRules is the version of the rules that new runs follow.
@@ -42,6 +44,7 @@ func rulesAt(version int) Rules {
 		PortableNoise:       version >= 2,
 
 		NoiseByName: version >= 3,
+		IKArrives:   version >= 3,
 	}
 }
 

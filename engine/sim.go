@@ -40,6 +40,8 @@ type Sim struct {
 	groups  bodyGroups
 	signals map[string]*Signal
 	scratch scratch
+	// onFalseReach is nil, except after OnFalseReach.
+	onFalseReach func()
 }
 
 // Savepoint is all of a simulation between two commands.

@@ -1,8 +1,6 @@
 package calls
 
 import (
-	"fmt"
-
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
@@ -32,16 +30,16 @@ func (a *ikArguments) Answer(t *reply.Text, c *Context) error {
 	}
 	// Rounding could carry a joint past its limit, and would move those that stay.
 	t.With(engine.Unrounded, func() { t.Key("qpos").Vector(solution.Qpos) })
-	var warnings []string
 	t.Key("ctrl").Raw("{")
-	for _, input := range solution.Ctrl {
-		t.Key(input.Actuator).Exact(input.Value)
-		if input.Clamped {
-			warnings = append(warnings, fmt.Sprintf("%q will stop short: that ctrl is outside its ctrlrange", input.Actuator))
+	for _, servo := range solution.Ctrl {
+		if t.Key(servo.Actuator); len(servo.Inputs) == 1 {
+			t.Exact(servo.Inputs[0])
+		} else {
+			t.With(engine.Unrounded, func() { t.Vector(servo.Inputs) })
 		}
 	}
 	t.End('}')
-	WriteWarnings(t, warnings)
+	WriteWarnings(t, solution.Warnings)
 	t.End('}')
 	return nil
 }

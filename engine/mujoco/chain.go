@@ -10,64 +10,45 @@ import (
 
 // chain is the joints that inverse kinematics moves to place a body.
 type chain struct {
-	// joints move freely, within their limits.
 	joints []int
 	// dofs is theirs, in order.
 	dofs []int
-	// followers are tied to one of those joints by an equality constraint.
+	// narrowed has the limits of each joint whose servo cannot hold it over all of its range.
+	narrowed map[int][2]float64
+	// followers is empty, except in ReachByGeometry.
 	followers []follower
 }
 
-// follower is a joint whose travel is a polynomial of its leader's.
-type follower struct {
-	joint, leader int
-	coefficients  []float64
-}
-
-// at gives the follower's position, and its slope, at the leader's position in qpos.
-func (f follower) at(m *Model, qpos []float64) (position, slope float64) {
-	start, leader := reals(m.c.qpos0, m.NQ), m.Joints.Items[f.leader].QposAdr
-	travel := qpos[leader] - start[leader]
-	for _, coefficient := range slices.Backward(f.coefficients) {
-		slope = float64(slope*travel) + position
-		position = float64(position*travel) + coefficient
-	}
-	return start[m.Joints.Items[f.joint].QposAdr] + position, slope
-}
-
-// chainTo finds the joints between a body and the world. It leaves out a floating base, unless that is all there is,
-// and any joint that an active equality ties to the world or to a joint elsewhere.
-func (s *Sim) chainTo(body int) (c chain) {
-	m := s.Actual()
-	for ; body != 0; body = m.Bodies.Items[body].Parent {
-		first := int(at(m.c.body_jntadr, body))
-		for joint := first + int(at(m.c.body_jntnum, body)) - 1; joint >= first; joint-- {
-			if m.Joints.Items[joint].Type != "free" || len(c.joints) == 0 {
-				c.joints = append(c.joints, joint)
-			}
-		}
-	}
-	slices.Reverse(c.joints)
-	between := slices.Clone(c.joints)
-	for id, active := range s.EqualitiesActive() {
-		if !active || at(m.c.eq_type, id) != C.mjEQ_JOINT {
-			continue
-		}
-		tied := follower{int(at(m.c.eq_obj1id, id)), int(at(m.c.eq_obj2id, id)), row(m.c.eq_data, C.mjNEQDATA, id)[:5]}
-		held := tied.joint
-		if !slices.Contains(between, tied.joint) {
-			held = tied.leader
-		} else if slices.Contains(between, tied.leader) {
-			c.followers = append(c.followers, tied)
-		}
-		c.joints = slices.DeleteFunc(c.joints, func(joint int) bool { return joint == held })
-	}
-	for _, joint := range c.joints {
-		for i := range m.dofs(m.c.dof_damping, joint) {
-			c.dofs = append(c.dofs, m.Joints.Items[joint].DofAdr+i)
+func (m *Model) chainOf(joints []int) chain {
+	c := chain{joints: joints}
+	for _, id := range joints {
+		joint := m.Joints.Items[id]
+		_, count := joint.Sizes()
+		for i := range count {
+			c.dofs = append(c.dofs, joint.DofAdr+i)
 		}
 	}
 	return c
+}
+
+// jointsAbove lists the joints from the world to a body.
+func (m *Model) jointsAbove(body int) (joints []int) {
+	for ; body != 0; body = m.Bodies.Items[body].Parent {
+		first := int(at(m.c.body_jntadr, body))
+		for joint := first + int(at(m.c.body_jntnum, body)) - 1; joint >= first; joint-- {
+			joints = append(joints, joint)
+		}
+	}
+	slices.Reverse(joints)
+	return joints
+}
+
+// splitBase parts the joints above a body into a floating base, or -1, and the rest. A lone free joint is no base.
+func (m *Model) splitBase(joints []int) (base int, rest []int) {
+	if len(joints) > 1 && m.Joints.Items[joints[0]].Type == "free" {
+		return joints[0], joints[1:]
+	}
+	return -1, joints
 }
 
 // limits is the positions that a hinge or a slide may take.
@@ -78,12 +59,20 @@ func (j Joint) limits() (low, high float64) {
 	return j.Range[0], j.Range[1]
 }
 
+// limits is the positions to which the search may bring a hinge or a slide.
+func (c *chain) limits(m *Model, joint int) (low, high float64) {
+	if limits, isNarrowed := c.narrowed[joint]; isNarrowed {
+		return limits[0], limits[1]
+	}
+	return m.Joints.Items[joint].limits()
+}
+
 // constrain brings the chain's joints within their limits, and its followers into line.
 func (c *chain) constrain(m *Model, qpos []float64) {
 	for _, id := range c.joints {
 		joint := m.Joints.Items[id]
 		if joint.Scalar() {
-			low, high := joint.limits()
+			low, high := c.limits(m, id)
 			qpos[joint.QposAdr] = min(max(qpos[joint.QposAdr], low), high)
 		} else if joint.Range != nil {
 			limitRotation(qpos[joint.QposAdr:][:4], joint.Range[1])
@@ -102,13 +91,41 @@ func limitRotation(quat []float64, largest float64) {
 	}
 }
 
-// moves reports whether the chain changes the length of an actuator that acts on a joint or a tendon.
-func (c *chain) moves(d *C.mjData, output int) bool {
-	first := int(at(d.moment_rowadr, output))
-	for i := first; i < first+int(at(d.moment_rownnz, output)); i++ {
-		if slices.Contains(c.dofs, int(at(d.moment_colind, i))) {
-			return true
+// move shifts the chain's joints by a number for each of its dofs. mj_integratePos would also round the other joints' quaternions.
+func (c *chain) move(m *Model, qpos, shift []float64) {
+	for _, id := range c.joints {
+		joint := m.Joints.Items[id]
+		position := qpos[joint.QposAdr:]
+		switch joint.Type {
+		case "free":
+			C.mju_addTo3(firstReal(position), firstReal(shift))
+			C.mju_quatIntegrate(firstReal(position[3:]), firstReal(shift[3:]), 1)
+		case "ball":
+			C.mju_quatIntegrate(firstReal(position), firstReal(shift), 1)
+		default:
+			position[0] += shift[0]
+		}
+		_, count := joint.Sizes()
+		shift = shift[count:]
+	}
+}
+
+// copyPositions copies the chain's part of qpos.
+func (c *chain) copyPositions(m *Model, to, from []float64) {
+	for _, id := range c.joints {
+		joint := m.Joints.Items[id]
+		count, _ := joint.Sizes()
+		copy(to[joint.QposAdr:], from[joint.QposAdr:][:count])
+	}
+}
+
+// gather returns the chain's part of a row of one of MuJoCo's sparse matrices. The chain's dofs must be sorted.
+func (c *chain) gather(values *C.mjtNum, counts, starts, columns *C.int, line int) []float64 {
+	part, first := make([]float64, len(c.dofs)), int(at(starts, line))
+	for i := first; i < first+int(at(counts, line)); i++ {
+		if place, found := slices.BinarySearch(c.dofs, int(at(columns, i))); found {
+			part[place] = float64(at(values, i))
 		}
 	}
-	return false
+	return part
 }

@@ -13,6 +13,8 @@ import (
 )
 
 // Inverse kinematics is Levenberg-Marquardt within the joints' limits, begun again from scattered starts if it sticks.
+// A plain arm is searched over its joints. Any other mechanism with servos is searched over their setpoints: statics.go
+// gives the pose at which each set of them rests, and rehearsal.go checks the answer by stepping.
 // Its results reach states, so the arithmetic here is MuJoCo's, or basic operations that cannot be fused.
 const (
 	// ReachedDistance and ReachedAngle are the largest errors of a pose that counts as reached, in metres and radians.
@@ -22,6 +24,8 @@ const (
 	metresPerRadian = 0.25
 	// settledCost is where a descent stops: the square of an error far below that of a reached pose.
 	settledCost = 1e-18
+	// settledRestCost is that for a pose at rest, which is itself found to only so many digits.
+	settledRestCost = 1e-15
 	// mostTurn is how far a hinge may move in one iteration, in radians, which keeps a solution near its start.
 	mostTurn = 0.5
 
@@ -42,90 +46,190 @@ type Goal struct {
 
 // Reach is the nearest that a frame was brought to its goal.
 type Reach struct {
+	// Reached says that the frame comes to rest at its goal under Ctrl, with no loads. Without servos, it is there at Qpos.
+	Reached         bool
 	Qpos            []float64
 	Distance, Angle float64
-	// Ctrl has the input that holds this pose, for each position servo of the joints that could move.
-	Ctrl map[int]float64
+	// Ctrl has the inputs of each servo that moves the frame, by actuator.
+	Ctrl map[int][]float64
+	// LooseJoints move the frame, and nothing holds them.
+	LooseJoints []int
+	// IsRestless says that the frame was still moving after MostSecondsToRest under Ctrl.
+	IsRestless bool
+	// HoldsBase says that a floating base was taken to stay where it is.
+	HoldsBase bool
 	// Work is the search's cost, in units of about 3 ns. It depends only on the model, the state and the goal.
 	Work int64
-}
 
-// Reached reports whether the frame is at its goal.
-func (r *Reach) Reached() bool { return r.Distance <= ReachedDistance && r.Angle <= ReachedAngle }
+	// cost is the square of the miss.
+	cost float64
+}
 
 // search is one run of inverse kinematics.
 type search struct {
-	c     *C.ShimKinematics
+	*mechanism
+	sim   *Sim
 	model *Model
 	goal  Goal
-	chain chain
-	// qpos is the scratch data's.
-	qpos []float64
-	work int64
-	err  error
+	// c is the scratch data in which poses are tried, and rehearsal the one that steps, once it is needed.
+	c, rehearsal *C.ShimKinematics
+	// statics is nil for a plain mechanism.
+	statics *statics
+	// qpos is c's. setpoints has one for each servo, or is nil if the search is over the joints.
+	qpos, setpoints []float64
+	work            int64
+	err             error
 
-	// miss is the goal less the frame's pose: 3 numbers of position, then 3 of weighted rotation if that counts.
-	miss []float64
+	// miss starts with poseRows numbers, the goal less the frame's pose: 3 of position, then 3 of weighted rotation
+	// if that counts. One follows for each strain, in which an excess of 1 weighs as strainWeight metres.
+	miss         []float64
+	poseRows     int
+	strains      []strain
+	strainWeight float64
 }
 
-// Reach looks for joint positions that bring a frame to a goal, starting from the present ones. It changes nothing.
+// Reach looks for the pose and the controls that bring a frame to a goal, starting from the present ones. It changes nothing.
 func (s *Sim) Reach(goal Goal) (*Reach, error) {
-	r := &search{model: s.Actual(), goal: goal, chain: s.chainTo(goal.Body), miss: make([]float64, 3)}
-	switch count := len(r.chain.dofs); {
+	r, err := s.newSearch(goal, s.mechanismOf(goal.Body))
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	best := r.tryStarts()
+	if r.isPlain {
+		var lengths []float64
+		for _, servo := range r.servos {
+			actuator := r.model.Actuators.Items[servo.actuator]
+			lengths = append(lengths, actuator.Gear[0]*best.Qpos[r.model.Joints.Items[actuator.Joint].QposAdr])
+		}
+		best.Ctrl = r.model.inputsFor(r.servos, lengths)
+	}
+	best.HoldsBase, best.Work = r.base >= 0, r.work
+	return best, r.err
+}
+
+func newScratch() *C.ShimKinematics { return (*C.ShimKinematics)(C.calloc(1, C.sizeof_ShimKinematics)) }
+
+// newSearch returns a search at the present pose, to be closed after use.
+func (s *Sim) newSearch(goal Goal, k *mechanism) (*search, error) {
+	switch count := len(k.dofs); {
 	case count == 0:
 		return nil, errors.New("no joint between it and the world is free to move it")
 	case count > mostDofs:
 		return nil, fmt.Errorf("%d degrees of freedom lie between it and the world, and the limit is %d", count, mostDofs)
 	}
+	r := &search{mechanism: k, sim: s, model: s.Actual(), goal: goal, c: newScratch(), poseRows: 3, strainWeight: 1}
 	if goal.Quat != nil {
-		r.goal.Quat, r.miss = new(*goal.Quat), make([]float64, 6)
+		r.goal.Quat, r.poseRows = new(*goal.Quat), 6
 		normalise(r.goal.Quat[:])
 	}
-	r.c = (*C.ShimKinematics)(C.calloc(1, C.sizeof_ShimKinematics))
-	defer C.free(unsafe.Pointer(r.c))
-	r.check(C.shim_open_kinematics(r.c, s.c))
-	defer C.shim_delete_data(r.c.data)
+	if k.isPlain {
+		r.check(C.shim_open_kinematics(r.c, s.c))
+	} else {
+		r.check(C.shim_open_unloaded(r.c, s.c))
+	}
 	if r.err != nil {
+		r.close()
 		return nil, r.err
 	}
-	r.qpos = reals(r.c.data.qpos, r.model.NQ)
+	r.qpos, r.miss = reals(r.c.data.qpos, r.model.NQ), make([]float64, r.poseRows)
 	r.work = 5000 + int64(r.c.data.nbuffer)/100
-	best := r.tryStarts(slices.Clone(r.qpos))
-	copy(r.qpos, best.Qpos)
-	best.Ctrl, best.Work = r.servoInputs(), r.work
-	return best, r.err
+	if !k.isPlain {
+		r.statics = newStatics(r)
+		if k.servos != nil {
+			r.setpoints = make([]float64, len(k.servos))
+		}
+	}
+	return r, nil
 }
 
-func (r *search) check(status C.int) {
-	if status != C.SHIM_OK && r.err == nil {
-		r.err = errors.New("MuJoCo stopped with an error: " + (*message)(&r.c.message).String())
+func (r *search) close() {
+	for _, scratch := range []*C.ShimKinematics{r.c, r.rehearsal} {
+		if scratch != nil {
+			C.shim_delete_data(scratch.data)
+			C.free(unsafe.Pointer(scratch))
+		}
 	}
+}
+
+func (r *search) check(status C.int) { r.checkIn(r.c, status) }
+
+func (r *search) checkIn(scratch *C.ShimKinematics, status C.int) {
+	if status != C.SHIM_OK && r.err == nil {
+		r.err = errors.New("MuJoCo stopped with an error: " + (*message)(&scratch.message).String())
+	}
+}
+
+// passWork is about the cost of a forward pass without contacts.
+func (r *search) passWork() int64 {
+	c := r.model.c
+	return int64(400 + 100*(c.nbody+c.nv+c.nwrap+c.nflexelem) + 10*(c.ngeom+c.nsite) + c.nv*min(c.nv, 100))
 }
 
 // tryStarts descends from the present pose, and then from starts ever further from it, until one reaches the goal.
-func (r *search) tryStarts(present []float64) *Reach {
+func (r *search) tryStarts() *Reach {
 	const clearlyLower = 0.999 // of two equal misses, the one found first is nearer to the present pose
 	var best *Reach
-	lowest := math.Inf(1)
-	random := rand.NewPCG(0, 0)
-	for start := 0; start < mostStarts && (best == nil || !best.Reached() && r.work < mostWork); start++ {
+	present, random := slices.Clone(r.qpos), rand.NewPCG(0, 0)
+	for start := 0; start < mostStarts && (best == nil || !best.Reached && !best.IsRestless && r.work < mostWork && r.err == nil); start++ {
 		copy(r.qpos, present)
 		if start > 0 {
 			r.scatter(random, min(float64(start)/8, 1))
 		}
-		r.chain.constrain(r.model, r.qpos)
-		cost := r.descend()
-		r.unwind(present)
-		found := &Reach{
-			Qpos:     slices.Clone(r.qpos),
-			Distance: math.Sqrt(sumOfSquares(r.miss[:3])),
-			Angle:    math.Sqrt(sumOfSquares(r.miss[3:])) / metresPerRadian,
+		r.constrain(r.model, r.qpos)
+		var found *Reach
+		switch {
+		case r.isPlain:
+			cost := r.descend()
+			r.unwind(present)
+			found = r.outcome(cost)
+		case r.setpoints == nil:
+			found = r.solve()
+		default:
+			clear(r.statics.unexplained)
+			r.statics.travel(present)
+			// Only stepping tells where a loose joint ends, so a near miss may yet be a hit.
+			if found = r.solve(); found.Reached || start == 0 && found.LooseJoints != nil {
+				found = r.confirm(found)
+			}
 		}
-		if best == nil || found.Reached() || cost < clearlyLower*lowest {
-			best, lowest = found, cost
+		if best == nil || found.Reached || found.cost < clearlyLower*best.cost {
+			best = found
 		}
 	}
 	return best
+}
+
+// solve descends for a mechanism that is not plain. Strains weigh little at first, which lets it cut corners.
+func (r *search) solve() *Reach {
+	r.strainWeight = 1
+	cost := r.descend()
+	if cost > settledRestCost && r.strains != nil {
+		r.strainWeight = 100
+		r.descend()
+		r.strainWeight = 1
+		cost = r.measure()
+	}
+	found := r.outcome(cost)
+	if r.setpoints != nil {
+		found.LooseJoints = r.looseJoints()
+	}
+	return found
+}
+
+// outcome describes the pose that was last measured, and whose miss has the square cost.
+func (r *search) outcome(cost float64) *Reach {
+	found := &Reach{
+		Qpos: slices.Clone(r.qpos), cost: cost,
+		Distance: math.Sqrt(sumOfSquares(r.miss[:3])),
+		Angle:    math.Sqrt(sumOfSquares(r.miss[3:r.poseRows])) / metresPerRadian,
+	}
+	found.Reached = found.Distance <= ReachedDistance && found.Angle <= ReachedAngle &&
+		largestSize(r.miss[r.poseRows:]) <= ReachedDistance
+	if r.setpoints != nil {
+		found.Ctrl = r.model.inputsFor(r.servos, r.setpoints)
+	}
+	return found
 }
 
 // scatter moves each joint a share of the way to a random position.
@@ -133,7 +237,7 @@ func (r *search) scatter(random rand.Source, share float64) {
 	between := func(low, high float64) float64 {
 		return low + float64((high-low)*(float64(random.Uint64()>>11)/(1<<53)))
 	}
-	for _, id := range r.chain.joints {
+	for _, id := range r.joints {
 		joint := r.model.Joints.Items[id]
 		position := &r.qpos[joint.QposAdr]
 		switch {
@@ -141,7 +245,7 @@ func (r *search) scatter(random rand.Source, share float64) {
 			turn := []float64{between(-1, 1), between(-1, 1), between(-1, 1)}
 			C.mju_quatIntegrate((*C.mjtNum)(position), firstReal(turn), C.mjtNum(2*share))
 		case joint.Range != nil:
-			*position += float64(share * (between(joint.limits()) - *position))
+			*position += float64(share * (between(r.limits(r.model, id)) - *position))
 		case joint.Type == "hinge":
 			*position += float64(share * between(-math.Pi, math.Pi))
 		}
@@ -150,20 +254,19 @@ func (r *search) scatter(random rand.Source, share float64) {
 
 // unwind takes off the whole turns that bring a hinge no nearer to its goal, as far as its limits allow.
 func (r *search) unwind(present []float64) {
-	for _, id := range r.chain.joints {
+	for _, id := range r.joints {
 		joint := r.model.Joints.Items[id]
-		leads := slices.ContainsFunc(r.chain.followers, func(f follower) bool { return f.leader == id })
+		leads := slices.ContainsFunc(r.followers, func(f follower) bool { return f.leader == id })
 		turns := math.Round((r.qpos[joint.QposAdr] - present[joint.QposAdr]) / (2 * math.Pi))
 		unwound := r.qpos[joint.QposAdr] - float64(turns*2*math.Pi)
-		if low, high := joint.limits(); joint.Type == "hinge" && !leads && unwound >= low && unwound <= high {
+		if low, high := r.limits(r.model, id); joint.Type == "hinge" && !leads && unwound >= low && unwound <= high {
 			r.qpos[joint.QposAdr] = unwound
 		}
 	}
 }
 
-// frame is the position and orientation of the goal's frame, as last measured.
-func (r *search) frame() pose {
-	d := r.c.data
+// frameIn is the position and orientation of the goal's frame.
+func (r *search) frameIn(d *C.mjData) pose {
 	if r.goal.Site < 0 {
 		return poseAt(d.xpos, d.xquat, r.goal.Body)
 	}
@@ -172,35 +275,67 @@ func (r *search) frame() pose {
 	return frame
 }
 
-// measure computes the miss at qpos, and returns its square.
-func (r *search) measure() float64 {
-	r.check(C.shim_kinematics(r.c, 0))
-	r.work += 200 + 40*int64(r.model.c.nbody) + 10*int64(r.model.c.ngeom+r.model.c.nsite)
-	frame := r.frame()
+// missOf writes the goal less the frame's pose in d.
+func (r *search) missOf(d *C.mjData, miss []float64) {
+	frame := r.frameIn(d)
 	for axis, position := range frame.Pos {
-		r.miss[axis] = r.goal.Pos[axis] - position
+		miss[axis] = r.goal.Pos[axis] - position
 	}
 	if r.goal.Quat != nil {
 		var turn [4]C.mjtNum
 		C.mju_negQuat(&turn[0], firstReal(frame.Quat[:]))
 		C.mju_mulQuat(&turn[0], firstReal(r.goal.Quat[:]), &turn[0])
-		C.mju_quat2Vel(firstReal(r.miss[3:]), &turn[0], 1/metresPerRadian)
+		C.mju_quat2Vel(firstReal(miss[3:]), &turn[0], 1/metresPerRadian)
+	}
+}
+
+// measure computes the miss, and returns its square. With setpoints, it first moves qpos to where they
+// bring the mechanism to rest, and the square is infinite if there is no such pose.
+func (r *search) measure() float64 {
+	switch {
+	case r.isPlain:
+		r.check(C.shim_kinematics(r.c, 0))
+		r.work += 200 + 40*int64(r.model.c.nbody) + 10*int64(r.model.c.ngeom+r.model.c.nsite)
+	case r.setpoints == nil:
+		r.statics.weigh()
+	case !r.statics.settle():
+		r.compare()
+		return math.Inf(1)
+	}
+	return r.compare()
+}
+
+// compare computes the miss of the pose that MuJoCo last computed, and returns its square.
+func (r *search) compare() float64 {
+	r.miss = r.miss[:r.poseRows]
+	r.missOf(r.c.data, r.miss)
+	if r.statics != nil && r.err == nil {
+		r.strains = r.statics.strains()
+	}
+	for _, strain := range r.strains {
+		r.miss = append(r.miss, -r.strainWeight*strain.excess)
 	}
 	return sumOfSquares(r.miss)
 }
 
-// descend moves qpos downhill until the miss is gone or stops shrinking. It returns the miss's square.
+// descend moves downhill until the miss is gone or stops shrinking. It returns the miss's square.
 func (r *search) descend() float64 {
-	const leastDamping, mostDamping, stalled = 1e-12, 1e8, 1e-7
+	const leastDamping, mostDamping = 1e-12, 1e8
+	settled, stalled := settledCost, 1e-7
+	if r.setpoints != nil {
+		settled, stalled = settledRestCost, 1e-4
+	}
 	cost, damping := r.measure(), 1e-3
-	step, before := newDescentStep(r), make([]float64, len(r.qpos))
-	for i := 0; i < mostIterations && cost > settledCost && damping < mostDamping && r.work < mostWork && r.err == nil; i++ {
-		copy(before, r.qpos)
+	step, qposBefore, setpointsBefore := newDescentStep(r), make([]float64, len(r.qpos)), make([]float64, len(r.setpoints))
+	for i := 0; i < mostIterations && cost > settled && !math.IsInf(cost, 1) && damping < mostDamping && r.work < mostWork && r.err == nil; i++ {
+		copy(qposBefore, r.qpos)
+		copy(setpointsBefore, r.setpoints)
 		expected := step.take(damping)
 		next := r.measure()
 		switch gained := cost - next; {
 		case !(gained > 0):
-			copy(r.qpos, before)
+			copy(r.qpos, qposBefore)
+			copy(r.setpoints, setpointsBefore)
 			next, damping = r.measure(), damping*10
 		case gained < stalled*cost:
 			return next
@@ -212,22 +347,4 @@ func (r *search) descend() float64 {
 		cost = next
 	}
 	return cost
-}
-
-// servoInputs gives, for each position servo that the chain moves, the input under which it rests at qpos.
-func (r *search) servoInputs() map[int]float64 {
-	r.check(C.shim_kinematics(r.c, 1))
-	m, inputs := r.model, map[int]float64{}
-	for id, actuator := range m.Actuators.Items {
-		output := int(at(m.c.actuator_outadr, id))
-		if actuator.Controls != "position" || !r.chain.moves(r.c.data, output) {
-			continue
-		}
-		length := float64(at(r.c.data.actuator_length, output))
-		gain, bias := row(m.c.actuator_gainprm, C.mjNGAIN, id)[0], row(m.c.actuator_biasprm, C.mjNBIAS, id)
-		if gain != 0 {
-			inputs[id] = float64(length*(-bias[1]/gain)) - bias[0]/gain
-		}
-	}
-	return inputs
 }

@@ -1,4 +1,4 @@
-// Kinematics on scratch data, for inverse kinematics.
+// Kinematics, statics and stepping on scratch data, for inverse kinematics.
 
 #ifndef MUJOCO_MCP_KINEMATICS_H_
 #define MUJOCO_MCP_KINEMATICS_H_
@@ -15,5 +15,18 @@ typedef struct {
 int shim_open_kinematics(ShimKinematics* k, const ShimSim* sim);
 // Computes the poses at data->qpos, and what Jacobians need. with_actuators adds the actuators' lengths.
 int shim_kinematics(ShimKinematics* k, int with_actuators);
+
+// Takes on a simulation's whole state, less its loads: gravity, wind, contacts and applied forces.
+// A second call returns to that state.
+int shim_open_unloaded(ShimKinematics* k, const ShimSim* sim);
+// Computes poses, and the passive, actuator and constraint forces, for data with no velocity or acceleration.
+int shim_forces_at_rest(ShimKinematics* k);
+// Takes steps, and computes the poses after them.
+int shim_step_unloaded(ShimKinematics* k, int nsteps);
+
+// Exported by the library, but not declared in its headers. mju_factorLU returns 0 for a singular matrix.
+MJAPI int mju_factorLU(mjtNum* A, int n, int* pivot);
+MJAPI void mju_solveLU(mjtNum* x, const mjtNum* LU, const mjtNum* b, const int* pivot, int n);
+MJAPI int mj_actuatorDisabled(const mjModel* m, int i);
 
 #endif  // MUJOCO_MCP_KINEMATICS_H_

@@ -130,7 +130,11 @@ func (s *sim) ik(t *thread, arguments []value) value {
 	t.Work(int(solution.Work))
 	ctrl := t.NewDict()
 	for _, servo := range solution.Ctrl {
-		ctrl.SetText(t, servo.Actuator, object.Float(servo.Value))
+		if len(servo.Inputs) == 1 {
+			ctrl.SetText(t, servo.Actuator, object.Float(servo.Inputs[0]))
+		} else {
+			ctrl.SetText(t, servo.Actuator, numpy.NewArray(t, servo.Inputs))
+		}
 	}
 	return newRecord(t, solutionType, object.Bool(solution.Reached), object.Float(solution.Error),
 		object.Float(solution.AngleError), numpy.NewArray(t, solution.Qpos), object.Of(ctrl))
