@@ -19,12 +19,14 @@ import (
 
 const commandLineClient = "command line"
 
-// Offline runs studies with no client. It makes, and records, the calls that a client would.
+// Offline runs studies with no client. It records the calls with which a client would.
 type Offline struct {
 	Recorder *recorder.Client
 	// Progress is told how many trials have finished, and Finished that a call has ended.
 	Progress func(done, total int64)
 	Finished func()
+	// CheckSources, if not nil, is shown the files of a model as it is loaded, and may refuse it.
+	CheckSources func(*content.Sources) error
 }
 
 func (o *Offline) call(ctx context.Context, tool string, arguments []byte, handle func(*recorder.Call) error) error {
@@ -41,32 +43,32 @@ func failureOf(reply recorder.Reply) error {
 	return reply.Cause
 }
 
-// withSession loads a model for the time of use.
-func (o *Offline) withSession(
-	ctx context.Context, load calls.LoadArguments, use func(id string, model content.Hash) error,
-) error {
+// loadModel starts a session that only lends its model to a batch. Its run ends with the load, so a kill leaves none open.
+func (o *Offline) loadModel(ctx context.Context, load calls.LoadArguments) (id string, model content.Hash, err error) {
 	text, err := json.Marshal(load)
 	if err != nil {
-		return err
+		return "", model, err
 	}
-	var id string
-	var model content.Hash
 	err = o.call(ctx, calls.LoadName, text, func(c *recorder.Call) error {
 		s, err := loadSession(c, &load)
-		if err == nil {
-			id, model = s.ID, s.Sim.Model.Hash
+		if err != nil {
+			return err
 		}
-		return err
+		id, model = s.ID, s.Sim.Model.Hash
+		c.Sessions().EndRun()
+		if o.CheckSources == nil {
+			return nil
+		}
+		sources, err := c.Sessions().Files(s).Sources()
+		if err != nil {
+			return err
+		}
+		return o.CheckSources(sources)
 	})
 	if err != nil {
-		return fmt.Errorf("model: %w", err)
+		return "", model, fmt.Errorf("model: %w", err)
 	}
-	err = use(id, model)
-	closing := &inSession{id}
-	text, _ = json.Marshal(closing) // it is one string
-	return errors.Join(err, o.call(context.WithoutCancel(ctx), recorder.CloseName, text, func(c *recorder.Call) error {
-		return closeSession(c, closing)
-	}))
+	return id, model, nil
 }
 
 // RunStudy runs a study file's trials, or one shard's. If log, which is the store's, has a batch of exactly this
@@ -78,27 +80,29 @@ func (o *Offline) RunStudy(
 		return nil, fmt.Errorf("one process takes at most %d trials, not %d; split them with --shard",
 			plan.MaxShardTrials, file.Size)
 	}
-	err = o.withSession(ctx, file.Model, func(id string, model content.Hash) error {
-		text, err := file.Arguments(id)
-		if err != nil {
-			return err
-		}
-		earlier, err := findBatch(log, text, model, shard)
-		if err != nil {
-			return err
-		}
-		if earlier != nil {
-			onResume(earlier)
-			text = fmt.Appendf(nil, `{"resume":%d}`, earlier.Batch)
-		}
-		var a study.TrialsArguments
-		if err := args.DecodeRecorded(text, &a); err != nil { // a file has limits of its own
-			return err
-		}
-		return o.call(ctx, study.TrialsTool, text, func(c *recorder.Call) (err error) {
-			worked, err = workOnBatch(c, &a, shard)
-			return err
-		})
+	id, model, err := o.loadModel(ctx, file.Model)
+	if err != nil {
+		return nil, err
+	}
+	text, err := file.Arguments(id)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := findBatch(log, text, model, shard)
+	if err != nil {
+		return nil, err
+	}
+	if earlier != nil {
+		onResume(earlier)
+		text = fmt.Appendf(nil, `{"resume":%d}`, earlier.Batch)
+	}
+	var a study.TrialsArguments
+	if err := args.DecodeRecorded(text, &a); err != nil { // a file has limits of its own
+		return nil, err
+	}
+	err = o.call(ctx, study.TrialsTool, text, func(c *recorder.Call) (err error) {
+		worked, err = workOnBatch(c, &a, shard)
+		return err
 	})
 	return worked, err
 }
@@ -125,29 +129,26 @@ func findBatch(log *eventlog.Log, arguments []byte, model content.Hash, shard pl
 }
 
 // Rerun repeats runs of another log.
-func (o *Offline) Rerun(ctx context.Context, old *replay.Replayer, arguments RerunRequest) (*recorder.Worked, error) {
-	var worked *recorder.Worked
-	repeat := func(id string, _ content.Hash) error {
-		arguments.SessionID = id
-		text, err := json.Marshal(arguments)
-		var decoded study.RerunArguments
-		if err == nil {
-			err = args.Decode(text, &decoded)
+func (o *Offline) Rerun(
+	ctx context.Context, old *replay.Replayer, arguments RerunRequest,
+) (worked *recorder.Worked, err error) {
+	if arguments.Model != nil {
+		if arguments.SessionID, _, err = o.loadModel(ctx, *arguments.Model); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return err
-		}
-		return o.call(ctx, study.RerunTool, text, func(c *recorder.Call) (err error) {
-			worked, err = c.Batches().Rerun(&decoded, old)
-			return err
-		})
 	}
-	var err error
-	if arguments.Model == nil {
-		err = repeat("", content.Hash{})
-	} else {
-		err = o.withSession(ctx, *arguments.Model, repeat)
+	text, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, err
 	}
+	var decoded study.RerunArguments
+	if err := args.Decode(text, &decoded); err != nil {
+		return nil, err
+	}
+	err = o.call(ctx, study.RerunTool, text, func(c *recorder.Call) (err error) {
+		worked, err = c.Batches().Rerun(&decoded, old)
+		return err
+	})
 	return worked, err
 }
 

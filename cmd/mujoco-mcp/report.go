@@ -39,7 +39,8 @@ func reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		path, err := destination(*output, inputs...)
+		kept := append([]string{cmd.Flag("seal").Value.String(), v.signerPath}, inputs...)
+		path, err := destination(*output, kept...)
 		if err != nil {
 			return err
 		}

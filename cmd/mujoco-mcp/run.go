@@ -17,6 +17,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
@@ -94,9 +95,13 @@ func withOffline(
 
 func (r *studyRunner) run(cmd *cobra.Command, offline *mcp.Offline, store *eventlog.Store, file *plan.File) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
-	writeBundle, err := r.prepareBundle(cmd.Flags().Changed("output"), cmd.Flags().Arg(0))
-	if err != nil {
-		return err
+	var writeBundle bundleWriter
+	if cmd.Flags().Changed("output") {
+		var err error
+		if writeBundle, err = r.prepareBundle(append(file.Paths(), cmd.Flags().Arg(0))); err != nil {
+			return err
+		}
+		offline.CheckSources = func(sources *content.Sources) error { return export.CheckNotSource(*r.output, sources) }
 	}
 	log.Printf("recording to %s", store.Dir())
 	worked, err := offline.RunStudy(ctx, store.Committed(), file, plan.Shard(r.shard), func(done *eventlog.Tally) {
@@ -136,12 +141,9 @@ func (r *studyRunner) print(ctx context.Context, out io.Writer, worked *recorder
 
 type bundleWriter func(context.Context, *eventlog.Log, *study.Batch) error
 
-// prepareBundle finds what would stop the bundle from being written, before the trials run. It is nil if none is wanted.
-func (r *studyRunner) prepareBundle(wanted bool, studyPath string) (bundleWriter, error) {
-	if !wanted {
-		return nil, nil
-	}
-	path, err := destination(*r.output, studyPath)
+// prepareBundle finds what would stop the bundle from being written, before the trials run.
+func (r *studyRunner) prepareBundle(inputs []string) (bundleWriter, error) {
+	path, err := destination(*r.output, inputs...)
 	if err != nil {
 		return nil, err
 	}

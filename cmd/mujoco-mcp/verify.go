@@ -73,7 +73,11 @@ func readSeal(path string) (*eventlog.Seal, error) {
 	return eventlog.ParseSeal(string(text))
 }
 
-type verifier struct{ verify.Verifier }
+type verifier struct {
+	verify.Verifier
+	// signerPath is --signer, if that names a file.
+	signerPath string
+}
 
 // addFlags has --seal and --signer read before the command runs.
 func (v *verifier) addFlags(cmd *cobra.Command) {
@@ -83,7 +87,7 @@ func (v *verifier) addFlags(cmd *cobra.Command) {
 		"the public `KEY`, or a file with it, that must have signed the seal or the bundle")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if text, err := os.ReadFile(v.Signer); err == nil {
-			v.Signer = strings.TrimSpace(string(text))
+			v.signerPath, v.Signer = v.Signer, strings.TrimSpace(string(text))
 		}
 		// An unset shell variable or an empty file must not turn the check off.
 		if cmd.Flags().Changed("signer") && v.Signer == "" {

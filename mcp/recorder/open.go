@@ -193,6 +193,9 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 	return s, nil
 }
 
+// EndRun makes the call's event the last of its run. The session can then only lend its model to a batch.
+func (ss Sessions) EndRun() { ss.call.event.Final = true }
+
 // sessionAt takes over a cursor's simulation.
 func sessionAt(id string, cursor *replay.Cursor) *Session {
 	start := cursor.First.Start

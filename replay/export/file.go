@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // Destination follows path's links to the file that would be replaced, and refuses one
@@ -18,14 +20,19 @@ func Destination(path string, kept ...string) (string, error) {
 	existing, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		for _, other := range kept { // the key is made on its first use
+			if filepath.Base(path) == filepath.Base(other) && isSameFile(filepath.Dir(path), filepath.Dir(other)) {
+				return "", wouldReplace(path, other)
+			}
+		}
 	case err != nil:
 		return "", err
 	case !existing.Mode().IsRegular():
 		return "", fmt.Errorf("cannot write %s: it is not a regular file", path)
 	default:
 		for _, other := range kept {
-			if info, err := os.Stat(other); err == nil && os.SameFile(existing, info) {
-				return "", fmt.Errorf("cannot write %s: that would replace %s; choose another name", path, other)
+			if isSameFile(path, other) {
+				return "", wouldReplace(path, other)
 			}
 		}
 		if path, err = filepath.EvalSymlinks(path); err != nil {
@@ -40,6 +47,40 @@ func Destination(path string, kept ...string) (string, error) {
 		return "", fmt.Errorf("cannot write %s: its folder is a store; choose a place outside it", path)
 	}
 	return filepath.Join(dir, name), nil
+}
+
+func isSameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func wouldReplace(path, kept string) error {
+	return fmt.Errorf("cannot write %s: that would replace %s; choose another name", path, kept)
+}
+
+// CheckNotSource refuses a path that holds one of a model's files. It goes by the contents, since
+// the name that a model gives to a mesh or an include is not a path that could be compared.
+func CheckNotSource(path string, sources *content.Sources) error {
+	existing, err := os.Stat(path)
+	if err != nil {
+		return nil // there is nothing to replace
+	}
+	sameSize := func(file content.SourceFile) bool { return file.Size == existing.Size() }
+	if !slices.ContainsFunc(sources.Files, sameSize) {
+		return nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	hash := content.Sum(data)
+	for _, file := range sources.Files {
+		if file.Hash == hash {
+			return wouldReplace(path, "the model's "+file.Path)
+		}
+	}
+	return nil
 }
 
 // WriteWhole makes a file that only its owner can read. After an error, path is as it was.

@@ -22,13 +22,18 @@ func TestRunCarriesOnAfterAKill(t *testing.T) {
 	testkit.Await(t, "a finished trial", func() bool { return strings.Contains(home.Run("log", home.Store, "--runs").Stdout, "trial-") })
 	require.NoError(t, first.Process.Kill())
 	_ = first.Wait()
+	require.NotContains(t, home.MustRun("prune", home.Store, "--older-than", "0s", "--dry-run"), "is open")
 
 	out := home.Run("run", path, "--store", home.Store)
 	require.Regexp(t, `carrying on with batch 3, which has \d+ of its 200`, out.Stderr)
 	require.Regexp(t, `^200 of 200 trials of batch 3: .*\nsuccess rate .*\nMETRIC.*\nspeed +200`, out.Stdout)
+	home.MustRun("export", home.Store, "--all", "--per-trial", "-o", "trials.csv")
+	require.Equal(t, 1+200, strings.Count(read(home.Path("trials.csv")), "\n"))
 	_, resumed := runStudy(home, path, "--store", home.Store)
 	_, whole := runStudy(home, path)
 	require.Equal(t, without(whole, "run"), without(resumed, "run"))
+	home.MustRun("replay", home.Store, "--run", 2)
+	home.MustRun("prune", home.Store, "--run", 2)
 }
 
 func TestAChangedFileStartsANewBatchAndOtherLineEndsDoNot(t *testing.T) {
