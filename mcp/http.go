@@ -24,7 +24,7 @@ const sendPatience = 30 * time.Second
 // to lose, a connected client keeps working across a restart.
 func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options HTTPOptions) error {
 	routes := http.NewServeMux()
-	endpoint := options.guard(http.NewCrossOriginProtection().Handler(s.streamable()))
+	endpoint := options.guard(http.NewCrossOriginProtection().Handler(s.streamable(options)))
 	routes.Handle("/mcp", endpoint)
 	routes.Handle("/mcp/{$}", endpoint)
 	server := &http.Server{
@@ -47,7 +47,7 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 }
 
 // streamable answers with plain JSON, which clients read faster, unless the request asks for progress.
-func (s *Server) streamable() http.Handler {
+func (s *Server) streamable(options HTTPOptions) http.Handler {
 	handler := func(plainJSON bool) http.Handler {
 		return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk }, &sdk.StreamableHTTPOptions{
 			Stateless: true, JSONResponse: plainJSON, PropagateRequestCancellation: true,
@@ -58,6 +58,10 @@ func (s *Server) streamable() http.Handler {
 	calls := &httpCalls{running: map[callName][]*runningCall{}, early: map[callName]bool{}}
 	s.sdk.AddReceivingMiddleware(calls.track)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id := cutOffCall(r); id != nil {
+			answerCutOff(w, id)
+			return
+		}
 		response := newHTTPResponse(w)
 		defer response.end()
 		body, release, refusal := s.readBody(r, response)
@@ -67,12 +71,14 @@ func (s *Server) streamable() http.Handler {
 		}
 		defer release()
 		calls.notice(w, r, body)
-		ctx := context.WithValue(r.Context(), accountKey{}, response.account)
-		next := streaming
-		if !bytes.Contains(body, []byte(`"progressToken"`)) {
-			next, ctx = plain, context.WithValue(ctx, plainResponseKey{}, response)
+		next := plain
+		response.isStream = bytes.Contains(body, []byte(`"progressToken"`))
+		response.takesInterim = options.takesInterimResponses(r)
+		if response.isStream {
+			next = streaming
 		}
-		r = r.WithContext(ctx)
+		ctx := context.WithValue(r.Context(), accountKey{}, response.account)
+		r = r.WithContext(context.WithValue(ctx, responseKey{}, response))
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(response, r)
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"sync"
@@ -19,7 +20,7 @@ import (
 
 // Before protocol 2026-07-28, a client cancels a call by naming its id in a request of its own. Ids
 // repeat between clients, so the handshake hands out a session id, which clients send with each request.
-// It only tells clients apart: any value is accepted, and so it outlives a restart.
+// It tells clients apart and carries the client's name. Any value is accepted, and so it outlives a restart.
 const sessionHeader = "Mcp-Session-Id"
 
 // A cancellation can overtake its call, since each comes on a connection of its own.
@@ -58,8 +59,10 @@ func (h *httpCalls) track(next sdk.MethodHandler) sdk.MethodHandler {
 		if !isCall || call.Extra == nil {
 			return next(ctx, method, request)
 		}
-		if response, isPlain := ctx.Value(plainResponseKey{}).(*httpResponse); isPlain {
+		if response := ctx.Value(responseKey{}).(*httpResponse); !response.isStream {
 			defer response.keepAlive()()
+		} else if call.ProtocolVersion() < statelessSince { // which has no resumption
+			response.offerResumption(call.ID.Raw())
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -118,14 +121,17 @@ func (h *httpCalls) notice(w http.ResponseWriter, r *http.Request, body []byte) 
 	var messages []struct {
 		Method string `json:"method"`
 		Params struct {
-			RequestID jsontext.Value `json:"requestId"`
+			RequestID  jsontext.Value `json:"requestId"`
+			ClientInfo struct {
+				Name string `json:"name"`
+			} `json:"clientInfo"`
 		} `json:"params"`
 	}
 	_ = json.Unmarshal(body, &messages) // the SDK reports a bad message
 	for _, message := range messages {
 		switch message.Method {
 		case "initialize":
-			w.Header().Set(sessionHeader, rand.Text())
+			w.Header().Set(sessionHeader, rand.Text()+"."+url.QueryEscape(args.Clip(message.Params.ClientInfo.Name)))
 		case "notifications/cancelled":
 			var number int64
 			var text string

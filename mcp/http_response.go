@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"net/http"
 	"sync"
 	"time"
@@ -11,17 +12,21 @@ import (
 // keepAlivePeriod is well within the time for which clients and proxies bear silence: 300 s for Node, 60 s for nginx.
 const keepAlivePeriod = 4 * time.Second
 
-// plainResponseKey finds the *httpResponse in the context of a call that is answered in plain JSON.
-type plainResponseKey struct{}
+// responseKey finds the *httpResponse in the context of a call.
+type responseKey struct{}
 
 // httpResponse is the response to one request, which counts against the memory budget until the client has taken it.
 type httpResponse struct {
 	http.ResponseWriter
 	controller *http.ResponseController
 	account    *budget.Account
+	// isStream says that the reply is an event stream, and takesInterim that a plain one may follow interim responses.
+	isStream, takesInterim bool
 
 	mu    sync.Mutex
 	ended bool
+	// resumption goes before the stream's first notification.
+	resumption []byte
 }
 
 func newHTTPResponse(w http.ResponseWriter) *httpResponse {
@@ -46,11 +51,23 @@ func (r *httpResponse) Write(data []byte) (int, error) {
 	defer r.account.Owe(-len(data))
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.resumption != nil && bytes.Contains(data, []byte(`"method":"notifications/progress"`)) {
+		if _, err := r.account.Write(r.ResponseWriter, r.resumption); err != nil {
+			return 0, err
+		}
+		r.resumption = nil
+	}
 	return r.account.Write(r.ResponseWriter, data)
 }
 
-// keepAlive sends the headers of a slow plain reply, and then a space now and again, which JSON allows before a value.
-// The SDK does the like for an event stream. Nothing is sent once stop has returned.
+// offerResumption has a client come back if the stream of a call breaks.
+func (r *httpResponse) offerResumption(callID any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.resumption = resumptionFields(callID)
+}
+
+// keepAlive breaks the silence of a slow plain reply now and again. Nothing is sent once stop has returned.
 func (r *httpResponse) keepAlive() (stop func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -62,7 +79,7 @@ func (r *httpResponse) keepAlive() (stop func()) {
 		if stopped || r.ended {
 			return
 		}
-		if _, err := r.ResponseWriter.Write([]byte(" ")); err == nil && r.controller.Flush() == nil {
+		if r.showLife() == nil {
 			timer.Reset(keepAlivePeriod)
 		}
 	})
@@ -72,4 +89,16 @@ func (r *httpResponse) keepAlive() (stop func()) {
 		stopped = true
 		timer.Stop()
 	}
+}
+
+// showLife sends an interim response, or else the headers and a space, which JSON allows before a value.
+func (r *httpResponse) showLife() error {
+	if r.takesInterim {
+		r.ResponseWriter.WriteHeader(http.StatusProcessing)
+		return nil
+	}
+	if _, err := r.ResponseWriter.Write([]byte(" ")); err != nil {
+		return err
+	}
+	return r.controller.Flush()
 }

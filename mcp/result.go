@@ -4,8 +4,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// resultTypeSince is the first protocol version in which a result states its type.
-const resultTypeSince = "2026-07-28"
+// statelessSince is the first protocol version with no handshake. From there on a result states its type.
+const statelessSince = "2026-07-28"
 
 // textResult has the JSON of an sdk.CallToolResult that holds one text. That type's nested
 // marshalers scan the text three more times, which costs more than a small model's step.
@@ -29,7 +29,7 @@ func lighten(call *sdk.CallToolRequest, result sdk.Result) sdk.Result {
 	}
 	light := &textResult{ResultBase: sdk.ResultBase{Meta: full.Meta}, IsError: full.IsError}
 	light.Content[0] = textContent{"text", full.Content[0].(*sdk.TextContent).Text}
-	if call.ProtocolVersion() >= resultTypeSince {
+	if call.ProtocolVersion() >= statelessSince {
 		light.ResultType = "complete"
 	}
 	return light

@@ -3,11 +3,14 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -110,12 +113,22 @@ func (s *Server) aroundCalls(next sdk.MethodHandler) sdk.MethodHandler {
 			return next(ctx, method, request)
 		}
 		if s.tools[call.Params.Name] == nil {
-			return s.handle(ctx, call)
+			return nil, s.refuseUnknownTool(ctx, call)
 		}
 		growStack(0)
 		result, err := next(ctx, method, request)
 		return lighten(call, result), err
 	}
+}
+
+// refuseUnknownTool logs the call, and returns the protocol error that MCP asks for. Its data has the receipt.
+func (s *Server) refuseUnknownTool(ctx context.Context, call *sdk.CallToolRequest) error {
+	reply := s.record(ctx, call)
+	refusal := &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: reply.Text}
+	if reply.Receipt != nil {
+		refusal.Data, _ = json.Marshal(sdk.Meta{ReceiptKey: reply.Receipt}) // it has only numbers and hashes
+	}
+	return refusal
 }
 
 // growStack takes a request's new goroutine to its working size at once. Growing by
@@ -127,7 +140,8 @@ func growStack(index int) byte {
 	return frame[index]
 }
 
-func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+// record runs a call from either transport.
+func (s *Server) record(ctx context.Context, call *sdk.CallToolRequest) recorder.Reply {
 	request := &recorder.Request{Client: clientName(call)}
 	if connection, ok := ctx.Value(stdioKey{}).(*stdioConnection); ok {
 		request.Queued = func() { connection.queued(call.ID) }
@@ -137,7 +151,11 @@ func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 		request.Progress, finish = sendProgress(ctx, call.Session, token)
 		defer finish()
 	}
-	reply := s.call(ctx, request, call.Params.Name, call.Params.Arguments, call.Params.Meta[IdempotencyKey])
+	return s.call(ctx, request, call.Params.Name, call.Params.Arguments, call.Params.Meta[IdempotencyKey])
+}
+
+func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	reply := s.record(ctx, call)
 	result := &sdk.CallToolResult{IsError: reply.IsError, Content: []sdk.Content{&sdk.TextContent{Text: reply.Text}}}
 	if reply.PNG != nil {
 		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: "image/png", Data: reply.PNG})
@@ -187,7 +205,9 @@ func clientName(call *sdk.CallToolRequest) string {
 		return args.Clip(info.Name)
 	}
 	if call.Extra != nil {
-		return args.Clip(call.Extra.Header.Get("User-Agent"))
+		header := call.Extra.Header
+		name := cmp.Or(afterRandomPart(header.Get(sessionHeader)), header.Get("User-Agent"))
+		return args.Clip(strings.ToValidUTF8(name, "\uFFFD"))
 	}
 	return ""
 }

@@ -42,7 +42,10 @@ func startOwnServer(ctx context.Context, clientName, store string, flags ...stri
 	process := exec.Command(program, append([]string{"--store", store}, flags...)...)
 	process.Stderr = &said
 	progressed := make(chan struct{}, 1)
-	onProgress := func(context.Context, *sdk.ProgressNotificationClientRequest) {
+	onProgress := func(_ context.Context, notification *sdk.ProgressNotificationClientRequest) {
+		if notification.Params.Progress < 1 {
+			return // only a heartbeat
+		}
 		select {
 		case progressed <- struct{}{}:
 		default:

@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 )
@@ -21,7 +23,7 @@ type Args = map[string]any
 // Client calls tools. A name without a prefix gets "mujoco_", unless it is one of Isaac's.
 type Client struct {
 	Session *sdk.ClientSession
-	// Progress counts the progress notifications received.
+	// Progress counts the progress notifications received, heartbeats aside.
 	Progress atomic.Int64
 	// Calls counts the calls made.
 	Calls atomic.Int64
@@ -32,7 +34,11 @@ type Client struct {
 func Connect(t testing.TB, transport sdk.Transport) *Client {
 	t.Helper()
 	c := &Client{t: t}
-	options := &sdk.ClientOptions{ProgressNotificationHandler: func(context.Context, *sdk.ProgressNotificationClientRequest) { c.Progress.Add(1) }}
+	options := &sdk.ClientOptions{ProgressNotificationHandler: func(_ context.Context, n *sdk.ProgressNotificationClientRequest) {
+		if n.Params.Progress == math.Floor(n.Params.Progress) {
+			c.Progress.Add(1)
+		}
+	}}
 	var err error
 	c.Session, err = sdk.NewClient(&sdk.Implementation{Name: ClientName, Version: "1"}, options).Connect(context.Background(), transport, nil)
 	require.NoError(t, err)
@@ -114,6 +120,21 @@ func (c *Client) Fail(tool string, arguments any, phrases ...string) *Reply {
 		require.Contains(c.t, reply.Text, phrase)
 	}
 	return reply
+}
+
+// UnknownTool makes a call that must get the protocol's error for an unknown tool, with each of the phrases.
+func (c *Client) UnknownTool(tool string, phrases ...string) *Reply {
+	c.t.Helper()
+	_, err := c.Try(context.Background(), tool, nil, nil)
+	var refusal *jsonrpc.Error
+	require.ErrorAs(c.t, err, &refusal)
+	require.EqualValues(c.t, jsonrpc.CodeInvalidParams, refusal.Code)
+	for _, phrase := range append(phrases, "unknown tool") {
+		require.Contains(c.t, refusal.Message, phrase)
+	}
+	var data map[string]Receipt
+	require.NoError(c.t, json.Unmarshal(refusal.Data, &data))
+	return &Reply{Text: refusal.Message, IsError: true, Receipt: data["mujoco-mcp/event"], t: c.t}
 }
 
 // Into decodes the reply's text.

@@ -69,5 +69,5 @@ func TestEachClientOfADefaultStoreHasItsOwnIsaac(t *testing.T) {
 		require.Contains(t, recent, "on the "+name)
 		require.NotContains(t, recent, "before")
 	}
-	plain.Fail(executeTool, code("1"), "unknown tool")
+	plain.UnknownTool(executeTool)
 }

@@ -51,7 +51,7 @@ func TestIsaacToolsAreListedOnlyWhenAskedFor(t *testing.T) {
 		return names
 	}
 	server := home.Start()
-	server.Fail(executeTool, code("1"), "unknown tool")
+	server.UnknownTool(executeTool)
 	require.Empty(t, isaacTools(server))
 	server = home.Start("--isaac=" + isaactest.Start(t, isaactest.Options{}).Address)
 	require.ElementsMatch(t, []string{checkTool, executeTool, consoleTool}, isaacTools(server))

@@ -1,7 +1,9 @@
 package protocol
 
 import (
+	"context"
 	"encoding/json"
+	"math"
 	"net/url"
 	"os"
 	"os/exec"
@@ -38,18 +40,21 @@ func TestOfficialConformanceSuite(t *testing.T) {
 	}
 }
 
-var officialClients = map[string]func(*testing.T, *harness.Home, ...string) *exec.Cmd{
-	"python": func(t *testing.T, home *harness.Home, target ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), harness.Setting(t, harness.PythonSetting), append([]string{"testdata/conversation.py"}, target...)...)
+var officialClients = map[string]func(ctx context.Context, t *testing.T, home *harness.Home, script string, target ...string) *exec.Cmd{
+	"python": func(ctx context.Context, t *testing.T, home *harness.Home, script string, target ...string) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, harness.Setting(t, harness.PythonSetting), append([]string{"testdata/" + script + ".py"}, target...)...)
 		cmd.Env = home.Env
 		return cmd
 	},
-	"typescript": func(t *testing.T, home *harness.Home, target ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), "node", append([]string{"testdata/conversation.cjs"}, target...)...)
+	"typescript": func(ctx context.Context, t *testing.T, home *harness.Home, script string, target ...string) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, "node", append([]string{"testdata/" + script + ".cjs"}, target...)...)
 		cmd.Env = append(slices.Clip(home.Env), "NODE_PATH="+nodeModules(t))
 		return cmd
 	},
 }
+
+// clientName is how the conversations introduce themselves. A header could not hold it as it is.
+const clientName = "Zoë's rig 2.0/α"
 
 func requireConversation(t *testing.T, home *harness.Home, output *json.Decoder) {
 	t.Helper()
@@ -59,6 +64,10 @@ func requireConversation(t *testing.T, home *harness.Home, output *json.Decoder)
 		Time                        float64
 		Stepped, Restored, Repeated harness.Receipt
 		Progress                    []float64
+		Unknown                     struct {
+			Code int
+			Data map[string]harness.Receipt
+		}
 	}
 	require.NoError(t, output.Decode(&seen))
 	require.Equal(t, "mujoco-mcp", seen.Server)
@@ -68,7 +77,12 @@ func requireConversation(t *testing.T, home *harness.Home, output *json.Decoder)
 	require.Equal(t, seen.Stepped.StateHash, seen.Restored.StateHash)
 	require.Equal(t, seen.Stepped, seen.Repeated)
 	require.Contains(t, seen.Failure, `unknown session "b"`)
-	require.Equal(t, []float64{1, 2}, seen.Progress)
+	require.IsIncreasing(t, seen.Progress)
+	isHeartbeat := func(value float64) bool { return value != math.Floor(value) }
+	require.Equal(t, []float64{1, 2}, slices.DeleteFunc(seen.Progress, isHeartbeat))
+	require.Equal(t, -32602, seen.Unknown.Code)
+	refused := home.Events()[seen.Unknown.Data["mujoco-mcp/event"].Seq-1]
+	require.Equal(t, []string{"mujoco_stepp", clientName}, []string{refused.Tool, refused.Client})
 }
 
 func TestOfficialClients(t *testing.T) {
@@ -77,7 +91,7 @@ func TestOfficialClients(t *testing.T) {
 		t.Run(name+" over stdio", func(t *testing.T) {
 			t.Parallel()
 			home := harness.NewHome(t)
-			cmd := client(t, home, harness.Binary, "--store", home.Store)
+			cmd := client(t.Context(), t, home, "conversation", harness.Binary, "--store", home.Store)
 			requireConversation(t, home, startClient(t, cmd))
 			require.NoError(t, cmd.Wait())
 		})
@@ -85,7 +99,7 @@ func TestOfficialClients(t *testing.T) {
 			t.Parallel()
 			home := harness.NewHome(t)
 			server := home.StartHTTP()
-			cmd := client(t, home, server.URL())
+			cmd := client(t.Context(), t, home, "conversation", server.URL())
 			input, err := cmd.StdinPipe()
 			require.NoError(t, err)
 			output := startClient(t, cmd)
@@ -101,6 +115,8 @@ func TestOfficialClients(t *testing.T) {
 			var state struct{ Time float64 }
 			require.NoError(t, output.Decode(&state))
 			require.Equal(t, 0.2, state.Time)
+			events := home.Events()
+			require.Equal(t, clientName, events[len(events)-1].Client)
 			require.NoError(t, cmd.Wait())
 		})
 	}

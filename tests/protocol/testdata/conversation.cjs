@@ -9,7 +9,7 @@ async function main(target, ...args) {
   const transport = http
     ? new StreamableHTTPClientTransport(new URL(target))
     : new StdioClientTransport({ command: target, args, env: process.env });
-  const client = new Client({ name: "typescript", version: "1" });
+  const client = new Client({ name: "Zoë's rig 2.0/α", version: "1" });
   await client.connect(transport);
   // The client drops a notification that arrives in one read with its reply, so they are counted here.
   const progress = [];
@@ -38,6 +38,7 @@ async function main(target, ...args) {
     repeated: (await step("first"))._meta["mujoco-mcp/event"],
     failure: failed.isError ? failed.content[0].text : "",
     progress,
+    unknown: await call("mujoco_stepp").catch(({ code, data }) => ({ code, data })),
   }));
   if (http) {
     await once(process.stdin, "data");

@@ -8,8 +8,9 @@ import json
 import os
 import sys
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import ClientSession, McpError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import Implementation
 
 
 async def main(target, *arguments):
@@ -17,7 +18,8 @@ async def main(target, *arguments):
         transport = streamable_http_client(target)
     else:
         transport = stdio_client(StdioServerParameters(command=target, args=list(arguments), env=dict(os.environ)))
-    async with transport as streams, ClientSession(*streams[:2]) as session:
+    me = Implementation(name="Zoë's rig 2.0/α", version="1")
+    async with transport as streams, ClientSession(*streams[:2], client_info=me) as session:
         progress = []
 
         async def note(done, total, message):
@@ -41,7 +43,12 @@ async def main(target, *arguments):
         await session.call_tool(
             "mujoco_run_trials", {"session_id": "a", "seeds": [1, 2], "calls": [{"tool": "mujoco_step"}]}, progress_callback=note
         )
+        try:
+            unknown = (await session.call_tool("mujoco_stepp")).model_dump()
+        except McpError as refusal:
+            unknown = refusal.error.model_dump()
         seen = {
+            "unknown": unknown,
             "server": hello.serverInfo.name,
             "tools": [tool.name for tool in tools.tools],
             "time": json.loads(stepped.content[0].text)["time"],
