@@ -168,6 +168,23 @@ func (s *Store) PutBlobs(blobs []Blob) error {
 	return batch.Put()
 }
 
+// PutAttached stores what is attached to events ahead of them, and frees its memory.
+func (s *Store) PutAttached(events ...*Event) error {
+	var blobs []Blob
+	for _, e := range events {
+		blobs, e.attached = append(blobs, e.attached...), nil
+	}
+	return s.PutBlobs(blobs)
+}
+
+// AttachedBytes is the size of what is attached to the event, and not yet stored.
+func (e *Event) AttachedBytes() (bytes int) {
+	for _, blob := range e.attached {
+		bytes += len(blob.Data)
+	}
+	return bytes
+}
+
 // commitFailed stops the store, unless the cause may pass. The caller holds mu.
 func (s *Store) commitFailed(err error) error {
 	err = fmt.Errorf("writing %s: %w", databaseName, err)

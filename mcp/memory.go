@@ -24,12 +24,13 @@ func withinBudget(
 	}
 	return func(c *recorder.Call) error {
 		if bytes := t.workBytes(arguments); bytes > 0 || !account.HasRoom() {
-			release, err := account.Reserve(c.Context(), bytes)
+			room, err := account.Reserve(c.Context(), bytes)
 			if err != nil {
 				c.ForgetKey() // nothing ran, so a repeat must
 				return err
 			}
-			defer release()
+			defer room.Leave()
+			c.Room = room
 		}
 		return handle(c)
 	}

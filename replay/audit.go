@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -68,7 +67,7 @@ func (r *Replayer) audit(ctx context.Context, runs []*eventlog.Run, events iter.
 	a := &auditJob{Replayer: r}
 	a.damage, _ = errors.AsType[*eventlog.Damage](checkRulesAdvance(runs))
 	group, ctx := errgroup.WithContext(ctx)
-	queues := make([]chan *eventlog.Event, runtime.GOMAXPROCS(0))
+	queues := make([]chan *eventlog.Event, r.Workers(runs...))
 	for i := range queues {
 		queues[i] = make(chan *eventlog.Event, 256)
 		group.Go(func() error { return a.work(queues[i]) })

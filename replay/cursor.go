@@ -20,12 +20,15 @@ import (
 type Replayer struct {
 	Log    *eventlog.Log
 	Models *compiler.Library
+	// Fit, if not nil, waits until there is memory to simulate states of a size.
+	Fit func(ctx context.Context, stateBytes int64) error
 
-	builds    memo[content.Hash, *Build]
-	sources   memo[content.Hash, hashedSources]
-	unchecked memo[uint64, string]
-	pasts     memo[uint64, *past]
-	snapshots memo[struct{}, map[snapshotKey]*eventlog.Origin]
+	stateSizes memo[uint64, int]
+	builds     memo[content.Hash, *Build]
+	sources    memo[content.Hash, hashedSources]
+	unchecked  memo[uint64, string]
+	pasts      memo[uint64, *past]
+	snapshots  memo[struct{}, map[snapshotKey]*eventlog.Origin]
 }
 
 // Cursor is a simulation at some point of a recorded run.
@@ -72,6 +75,9 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 	c := &Cursor{Run: run, First: first, log: r.Log}
 	c.Rules, _ = rulesOf(first) // claims has read them
 	c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
+	if err == nil && r.Fit != nil {
+		err = r.Fit(ctx, c.Model.StateBytes())
+	}
 	if err == nil {
 		c.Sim, err = engine.NewSim(c.Model.Model, engine.Config{})
 	}

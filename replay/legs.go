@@ -16,7 +16,7 @@ import (
 
 // UseAllCores lets a recording that goes on to its run's end be measured in legs. The cursor then stays where it is.
 func (r *Replayer) UseAllCores(rec *Recording) {
-	if runtime.GOMAXPROCS(0) > 1 {
+	if runtime.GOMAXPROCS(0) > 1 && r.FitsInOrder(rec.Run) {
 		rec.opener = r
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -86,7 +85,7 @@ func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 		}
 		return nil
 	})
-	for range runtime.GOMAXPROCS(0) {
+	for range j.Workers(runs...) {
 		group.Go(func() error { return j.work(ctx, intervals) })
 	}
 	return group.Wait()

@@ -54,6 +54,7 @@ func readSettings() (settings, error) {
 		readLimit(mcp.RequestSizeSetting, megabyte, &s.MaxRequestBytes),
 		readLimit(compiler.SourceSizeSetting, megabyte, &s.Compiler.MaxSourceBytes),
 		readLimit(compiler.ModelSizeSetting, megabyte, &s.Compiler.MaxCompiledBytes),
+		readLimit(compiler.StateSizeSetting, megabyte, &s.Compiler.MaxStateBytes),
 		readLimit(compiler.MemorySetting, megabyte, &s.Compiler.MaxMemoryBytes),
 		readLimit(compiler.CompileTimeSetting, time.Second, &s.Compiler.MaxCompileTime),
 		readLimit(compiler.StepTimeSetting, time.Second, &s.Compiler.MaxStepTime),

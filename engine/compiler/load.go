@@ -60,6 +60,20 @@ type Loaded struct {
 // Load compiles a model from files, unless the same bytes have been compiled before.
 // stored reports whether the caller already has a source.
 func (l *Library) Load(ctx context.Context, input Input, stored func(content.Hash) bool) (*Loaded, error) {
+	loaded, err := l.load(ctx, input, stored)
+	if err != nil {
+		return nil, err
+	}
+	if bytes := loaded.StateBytes(); bytes > l.settings.MaxStateBytes {
+		loaded.Release()
+		return nil, fmt.Errorf("the model's state is %.1f MB, and the limit is %.4g MB (%s). "+
+			"Look for a large nuserdata in <size>, or nsample or dim in a sensor or an actuator; sleep also adds to it",
+			float64(bytes)/(1<<20), float64(l.settings.MaxStateBytes)/(1<<20), StateSizeSetting)
+	}
+	return loaded, nil
+}
+
+func (l *Library) load(ctx context.Context, input Input, stored func(content.Hash) bool) (*Loaded, error) {
 	c, err := l.readTops(&input)
 	if err != nil {
 		return nil, err
@@ -92,7 +106,7 @@ func (l *Library) Load(ctx context.Context, input Input, stored func(content.Has
 		target, _ := filepath.EvalSymlinks(c.tops[0])
 		if errors.Is(err, errMissingFile) && input.Text == nil && target != "" && target != c.tops[0] {
 			input.Path = target
-			if loaded, targetErr := l.Load(ctx, input, stored); targetErr == nil {
+			if loaded, targetErr := l.load(ctx, input, stored); targetErr == nil {
 				return loaded, nil
 			}
 		}

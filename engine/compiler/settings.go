@@ -17,9 +17,11 @@ type Settings struct {
 
 	MaxSourceBytes   int64
 	MaxCompiledBytes int64
-	MaxMemoryBytes   int64
-	MaxCompileTime   time.Duration
-	MaxStepTime      time.Duration
+	// MaxStateBytes applies to Load alone, so that whatever was recorded can be read.
+	MaxStateBytes  int64
+	MaxMemoryBytes int64
+	MaxCompileTime time.Duration
+	MaxStepTime    time.Duration
 }
 
 // The environment variables that set the Settings, which refusals name.
@@ -27,6 +29,7 @@ const (
 	RootsSetting       = "MUJOCO_MCP_MODEL_ROOTS"
 	SourceSizeSetting  = "MUJOCO_MCP_MAX_SOURCE_MB"
 	ModelSizeSetting   = "MUJOCO_MCP_MAX_MODEL_MB"
+	StateSizeSetting   = "MUJOCO_MCP_MAX_STATE_MB"
 	MemorySetting      = "MUJOCO_MCP_MAX_COMPILE_MEMORY_MB"
 	CompileTimeSetting = "MUJOCO_MCP_MAX_COMPILE_SECONDS"
 	StepTimeSetting    = "MUJOCO_MCP_MAX_STEP_SECONDS"
@@ -42,7 +45,7 @@ const (
 func DefaultSettings() Settings {
 	return Settings{
 		Workspace:      *ownWorkspace(),
-		MaxSourceBytes: 1024 << 20, MaxCompiledBytes: 512 << 20, MaxMemoryBytes: 2048 << 20,
+		MaxSourceBytes: 1024 << 20, MaxCompiledBytes: 512 << 20, MaxStateBytes: 16 << 20, MaxMemoryBytes: 2048 << 20,
 		MaxCompileTime: 60 * time.Second, MaxStepTime: 3 * time.Second,
 	}
 }

@@ -4,10 +4,11 @@
 //
 //   - A large request waits on disk until it is whole and there is room for it (Upload, Account.Receive).
 //   - A call waits to run while too many run, or too many replies lie unread (Account.Reserve).
+//   - A call that turns out to simulate large states moves to a bound for those (Room.Fit).
 //   - A reply counts until its client has taken it (Account.Owe, Account.Write).
 //
-// One client may take only a part of the last two. A client that holds memory and has stopped reading
-// is cut off, but only once another is waiting for memory.
+// One client may take only a part of the bounds on ordinary calls and on replies. A client that holds
+// memory and has stopped reading is cut off, but only once another is waiting for memory.
 package budget
 
 import (
@@ -32,6 +33,7 @@ const (
 
 	workBytes       = 256 << 20
 	clientWorkBytes = workBytes / 2
+	largeWorkBytes  = 512 << 20
 
 	unreadBytes       = 64 << 20
 	clientUnreadBytes = unreadBytes / 4
@@ -42,13 +44,14 @@ const (
 )
 
 var process = struct {
-	ordinaryRequests, largeRequests, work *semaphore.Weighted
-	unread                                gauge
-	accounts                              sync.Map // of *Account
+	ordinaryRequests, largeRequests, work, largeWork *semaphore.Weighted
+	unread                                           gauge
+	accounts                                         sync.Map // of *Account
 }{
 	ordinaryRequests: semaphore.NewWeighted(ordinaryRequestsBytes),
 	largeRequests:    semaphore.NewWeighted(largeRequestsBytes),
 	work:             semaphore.NewWeighted(workBytes),
+	largeWork:        semaphore.NewWeighted(largeWorkBytes),
 	unread:           gauge{limit: unreadBytes},
 }
 
@@ -130,9 +133,7 @@ func (a *Account) admit(ctx context.Context, bytes int64) (release func(), err e
 // HasRoom reports whether a call that reserves nothing may run at once.
 func (a *Account) HasRoom() bool { return a.unread.hasRoom() && process.unread.hasRoom() }
 
-// Reserve waits until a call may run. It is for a call whose turn has come, since one that
-// held memory while it waited for another call could wait for ever.
-func (a *Account) Reserve(ctx context.Context, bytes int64) (release func(), err error) {
+func (a *Account) reserveWork(ctx context.Context, bytes int64) (release func(), err error) {
 	bytes = min(bytes, clientWorkBytes)
 	// The client's own bounds come first, so that it holds nothing of the others' while it waits for itself.
 	releaseOwn, err := reserve(ctx, a.work, bytes, &a.unread)

@@ -60,12 +60,12 @@ func TestAStalledClientWaitsOnlyForItself(t *testing.T) {
 		_, err := stalled.Reserve(forAnHour(t), WorkBytes(0))
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 		began := time.Now()
-		testkit.Must(open(t).Reserve(t.Context(), workBytes))()
+		testkit.Must(open(t).Reserve(t.Context(), workBytes)).Leave()
 		require.Zero(t, time.Since(began))
 		require.False(t, isClosed(cutOff))
 
 		time.AfterFunc(time.Minute, func() { stalled.Owe(-clientUnreadBytes) })
-		testkit.Must(stalled.Reserve(forAnHour(t), WorkBytes(0)))()
+		testkit.Must(stalled.Reserve(forAnHour(t), WorkBytes(0))).Leave()
 	})
 }
 
@@ -77,7 +77,7 @@ func TestStalledClientsAreCutOffOnceAnotherWaits(t *testing.T) {
 		require.False(t, isClosed(greedy))
 		waiting := open(t)
 		require.False(t, waiting.HasRoom())
-		testkit.Must(waiting.Reserve(forAnHour(t), 0))()
+		testkit.Must(waiting.Reserve(forAnHour(t), 0)).Leave()
 		require.True(t, isClosed(greedy))
 		require.False(t, isClosed(harmless))
 	})
@@ -98,12 +98,12 @@ func TestAStalledClientDoesNotKeepItsRequestsFromOthers(t *testing.T) {
 func TestWorkIsBoundedForAllClientsTogether(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		first := testkit.Must(open(t).Reserve(t.Context(), workBytes))
-		defer testkit.Must(open(t).Reserve(t.Context(), workBytes))()
+		defer testkit.Must(open(t).Reserve(t.Context(), workBytes)).Leave()
 		_, err := open(t).Reserve(forAnHour(t), 1)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		testkit.Must(open(t).Reserve(t.Context(), 0))() // a call within a session does not wait
-		first()
-		testkit.Must(open(t).Reserve(forAnHour(t), 1))()
+		testkit.Must(open(t).Reserve(t.Context(), 0)).Leave() // a call within a session does not wait
+		first.Leave()
+		testkit.Must(open(t).Reserve(forAnHour(t), 1)).Leave()
 	})
 }
 
@@ -136,4 +136,27 @@ func TestOnlyOneUploadAtATimeDoesWithoutTheDisk(t *testing.T) {
 	require.NoError(t, err)
 	release()
 	require.True(t, bytes.Equal(sent, received))
+}
+
+func TestCallsWithLargeStatesWaitOnlyForEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const hugeState = 1 << 30
+		first := testkit.Must(open(t).Reserve(t.Context(), workBytes))
+		second := testkit.Must(open(t).Reserve(t.Context(), workBytes))
+		defer second.Leave()
+		require.NoError(t, first.Fit(forAnHour(t), hugeState))
+		fitted := make(chan struct{})
+		go func() {
+			defer close(fitted)
+			if err := second.Fit(t.Context(), hugeState); err != nil {
+				t.Error(err)
+			}
+		}()
+		require.False(t, isClosed(fitted))
+		for range 2 { // neither holds any of the ordinary room
+			defer testkit.Must(open(t).Reserve(forAnHour(t), workBytes)).Leave()
+		}
+		first.Leave()
+		require.True(t, isClosed(fitted))
+	})
 }

@@ -126,6 +126,10 @@ func (b *batchRun) noteEngine(log *eventlog.Log, run uint64, subject string) err
 // begin records the start of a new batch, which gives it its number.
 func (bs Batches) begin(b *batchRun, modelRun uint64) error {
 	c := bs.call
+	if err := c.Room.Fit(c.Context(), b.model.model.StateBytes()); err != nil {
+		c.ForgetKey()
+		return err
+	}
 	if err := b.plan.Check(b.model.model.Model, b.view.Include); err != nil {
 		return err
 	}
@@ -146,7 +150,7 @@ func (bs Batches) begin(b *batchRun, modelRun uint64) error {
 // Resume runs the trials that a batch lacks. If another call is at work on it, it waits for that one.
 func (bs Batches) Resume(number uint64, options study.Options) (*Worked, error) {
 	c := bs.call
-	if err := bs.wait(number, options.MaxSeconds); err != nil {
+	if err := c.Room.Without(c.Context(), func() error { return bs.wait(number, options.MaxSeconds) }); err != nil {
 		c.ForgetKey()
 		return nil, err
 	}
@@ -155,7 +159,8 @@ func (bs Batches) Resume(number uint64, options study.Options) (*Worked, error) 
 		return nil, err
 	}
 	b := &batchRun{call: c, number: number}
-	if err := bs.recall(b, r, options); err != nil {
+	known, err := bs.recall(b, r, options)
+	if err != nil {
 		return nil, err
 	}
 	if err := b.plan.Check(b.model.model.Model, b.view.Include); err != nil {
@@ -167,7 +172,11 @@ func (bs Batches) Resume(number uint64, options study.Options) (*Worked, error) 
 	if _, err := c.recordIntent(intent); err != nil {
 		return nil, err
 	}
-	return b.finish()
+	worked, err := b.finish()
+	if known.trials = b.results; err == nil && worked.Batch.Remaining() > 0 {
+		c.recorder.unfinished.remember(number, known)
+	}
+	return worked, err
 }
 
 func (bs Batches) wait(number uint64, maxSeconds *float64) error {
@@ -186,40 +195,53 @@ func (bs Batches) wait(number uint64, maxSeconds *float64) error {
 	return err
 }
 
-// recall fills in a batch's run from the log.
-func (bs Batches) recall(b *batchRun, r *replay.Replayer, options study.Options) error {
-	done, err := study.Read(r.Log, b.number)
+// recall fills in a batch's run from the log, or from what its last resumption left.
+func (bs Batches) recall(b *batchRun, r *replay.Replayer, options study.Options) (*progress, error) {
+	known := bs.call.recorder.unfinished.take(b.number)
+	if known == nil {
+		done, err := study.Read(r.Log, b.number)
+		if err != nil {
+			return nil, err
+		}
+		known = &progress{trials: done.Trials}
+	}
+	first, err := resumableStart(r.Log, b.number)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	first, err := r.Log.Event(b.number)
-	switch {
-	case errors.Is(err, eventlog.ErrNotFound):
-		return fmt.Errorf("batch %d cannot be resumed, since its call was pruned; "+
-			"mujoco_rerun repeats the trials that are kept", b.number)
-	case err != nil:
-		return err
-	case first.Batch == nil:
-		return fmt.Errorf("batch %d is an earlier release's, so it cannot be resumed; run its other trials as a new batch",
-			b.number)
-	}
-	modelRun, finished := first.Batch.ModelRun, map[int]bool{}
-	for _, t := range done.Trials {
+	modelRun, finished := first.Batch.ModelRun, make(map[int]bool, len(known.trials))
+	for _, t := range known.trials {
 		modelRun, finished[t.Index] = cmp.Or(t.Run, modelRun), true
 	}
 	if b.model, err = bs.modelOf(r, modelRun); err != nil {
-		return fmt.Errorf("the model of batch %d: %w", b.number, err)
+		return nil, fmt.Errorf("the model of batch %d: %w", b.number, err)
 	}
-	original, err := bs.recallPlan(b, r, first)
-	if err != nil {
-		return err
+	if b.plan = known.plan; b.plan == nil {
+		if known.options, err = bs.recallPlan(b, r, first); err != nil {
+			return nil, err
+		}
+		known.plan = b.plan
 	}
-	b.view, b.results = options.View(first.Tool, original), done.Trials
+	b.view, b.results = options.View(first.Tool, known.options), known.trials
 	b.pending = slices.DeleteFunc(slices.Clone(b.plan.Indexes), func(index int) bool { return finished[index] })
 	if b.tally, err = r.Log.Tally(b.number); err != nil || modelRun == first.Batch.ModelRun {
-		return err
+		return known, err
 	}
-	return b.noteEngine(r.Log, modelRun, "the batch's earlier trials")
+	return known, b.noteEngine(r.Log, modelRun, "the batch's earlier trials")
+}
+
+// resumableStart returns the event that started a batch, or says why the batch cannot go on.
+func resumableStart(log *eventlog.Log, number uint64) (*eventlog.Event, error) {
+	first, err := log.Event(number)
+	switch {
+	case errors.Is(err, eventlog.ErrNotFound):
+		return nil, fmt.Errorf("batch %d cannot be resumed, since its call was pruned; "+
+			"mujoco_rerun repeats the trials that are kept", number)
+	case err == nil && first.Batch == nil:
+		return nil, fmt.Errorf("batch %d is an earlier release's, so it cannot be resumed; run its other trials as a new batch",
+			number)
+	}
+	return first, err
 }
 
 // recallPlan plans the batch's first call again, and returns that call's options.

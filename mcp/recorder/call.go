@@ -22,6 +22,8 @@ type Call struct {
 	PNG  []byte
 	// Derived says that the reply was computed from the log, which then keeps only its hash.
 	Derived bool
+	// Room is set before the handler runs, unless the call needs no memory beyond its session's.
+	Room Room
 
 	recorder *Recorder
 	client   *Client
@@ -42,8 +44,23 @@ type Call struct {
 	undo, onCommit, cleanup []func()
 }
 
+// Room is the memory that a call has reserved.
+type Room interface {
+	// Fit waits until the call may simulate states of a size.
+	Fit(ctx context.Context, stateBytes int64) error
+	// Without lends the room to others while the call waits for another call.
+	Without(ctx context.Context, wait func() error) error
+}
+
+// unbounded is the Room of a call that has reserved none.
+type unbounded struct{}
+
+func (unbounded) Fit(context.Context, int64) error { return nil }
+
+func (unbounded) Without(_ context.Context, wait func() error) error { return wait() }
+
 func (client *Client) record(ctx context.Context, request *Request, handle func(*Call) error) Reply {
-	c := &Call{recorder: client.recorder, client: client, request: request, parent: ctx, began: time.Now()}
+	c := &Call{recorder: client.recorder, client: client, request: request, parent: ctx, began: time.Now(), Room: unbounded{}}
 	if request.Redact != nil {
 		request.Arguments = request.Redact(request.Arguments)
 	}
@@ -204,7 +221,7 @@ func (c *Call) Progress(done, total int64) {
 // Replayer reads the log as it is now.
 func (c *Call) Replayer() (*replay.Replayer, error) {
 	reader, err := c.recorder.store.Read()
-	return &replay.Replayer{Log: reader, Models: c.client.models}, err
+	return &replay.Replayer{Log: reader, Models: c.client.models, Fit: c.Room.Fit}, err
 }
 
 // Apply runs a command on the call's session. probe may be nil.

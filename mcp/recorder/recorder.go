@@ -27,10 +27,11 @@ const (
 
 // Recorder writes one store for any number of clients. It is safe for concurrent use.
 type Recorder struct {
-	store   *eventlog.Store
-	lanes   lanes
-	holds   holds
-	batches batchLocks
+	store      *eventlog.Store
+	lanes      lanes
+	holds      holds
+	batches    batchLocks
+	unfinished unfinishedBatches
 	// started returns the hash of this build's blob, once the server's start is in the log.
 	started func() (content.Hash, error)
 }

@@ -20,6 +20,8 @@ var trialID = regexp.MustCompile(`^trial-\d+\.\d+$`)
 type trial struct {
 	index  int
 	events []*eventlog.Event
+	// heldBytes counts the checkpoints that are still in memory: those of the events from firstHeld on.
+	firstHeld, heldBytes int
 	// described is its included cells, if they were wanted.
 	described []byte
 	// configNotes and guardNotes say what cannot take effect.
@@ -43,7 +45,10 @@ func (b *batchRun) runTrial(sim *engine.Sim, index int, withNotes bool, interrup
 	}
 	first.Client = b.call.request.Client
 	first.Trial = &eventlog.Trial{Study: b.plan.Study, Index: index, Drawn: engine.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
-	t := &trial{index: index, events: []*eventlog.Event{first}}
+	t := &trial{index: index}
+	if storeErr := t.add(b.call.recorder.store, first); storeErr != nil {
+		return nil, storeErr
+	}
 	if err != nil {
 		return t, nil
 	}
@@ -57,6 +62,17 @@ func (b *batchRun) runTrial(sim *engine.Sim, index int, withNotes bool, interrup
 		t.described = b.view.Describe(sim)
 	}
 	return t, nil
+}
+
+// add appends an event. Checkpoints are stored ahead once they are many, since the trial may be long, or wait its turn.
+func (t *trial) add(store *eventlog.Store, e *eventlog.Event) error {
+	t.events = append(t.events, e)
+	if t.heldBytes += e.AttachedBytes(); t.heldBytes <= maxHeldCheckpointBytes {
+		return nil
+	}
+	held := t.events[t.firstHeld:]
+	t.firstHeld, t.heldBytes = len(t.events), 0
+	return store.PutAttached(held...)
 }
 
 // start brings the session to the trial's first state, and returns the event that says how.
@@ -111,7 +127,9 @@ func (b *batchRun) makeCalls(s *Session, t *trial, interrupted func(int) error) 
 		}
 		s.stamp(e)
 		s.advance(e)
-		t.events = append(t.events, e)
+		if err := t.add(b.call.recorder.store, e); err != nil {
+			return err
+		}
 		t.noteGuards(s.Sim, all[place].Command, outcome)
 		if made++; err != nil {
 			break

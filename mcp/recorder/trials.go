@@ -66,7 +66,7 @@ func (b *batchRun) shareArguments(e *eventlog.Event) {
 func (b *batchRun) runTrials() error {
 	cores, release := borrowProcessor()
 	defer release()
-	workers := min(cores, len(b.pending))
+	workers := min(cores, len(b.pending), engine.SimsAtOnce(b.model.model.StateBytes()))
 	b.window, b.waiting = make(chan struct{}, 32*workers), map[int]*trial{}
 	b.view.Described = map[int][]byte{}
 	b.wantsDescriptions.Store(len(b.view.Include) > 0)

@@ -11,9 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // kind is the type of a column's cells: string, int64, float64 or bool. A missing cell is nil.
@@ -134,31 +132,6 @@ func (t *table) factColumns() []column {
 	before := slices.Concat([]column{run}, resultColumns, trialColumns)
 	after := slices.Concat(t.drawnColumns(), t.finalColumns(), remarkColumns, provenance)
 	return slices.Concat(before, t.metricColumns(slices.Concat(before, after)), after)
-}
-
-func (t *table) metricColumns(others []column) (columns []column) {
-	var taken []string
-	for _, other := range others {
-		taken = append(taken, other.name)
-	}
-	seen := map[string]bool{}
-	for _, e := range t.entries {
-		for _, metric := range cmp.Or(e.run, &eventlog.Run{}).Metrics {
-			if seen[metric.Name] {
-				continue
-			}
-			seen[metric.Name] = true
-			name := study.MetricColumn(wording.Printable(metric.Name), taken)
-			taken = append(taken, name)
-			columns = append(columns, column{name, float, func(s *subject) any {
-				if value, recorded := s.result.Metric(metric.Name); recorded {
-					return value
-				}
-				return nil
-			}})
-		}
-	}
-	return columns
 }
 
 func (t *table) finalColumns() (columns []column) {

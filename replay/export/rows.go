@@ -35,8 +35,9 @@ var errUnwanted = errors.New("no more rows are wanted")
 
 // blocks yields every row, in order. The rows are proven only once it has ended without an error.
 func (t *table) blocks(ctx context.Context) iter.Seq2[*block, error] {
-	isLong := func(e *entry) bool {
-		return !t.PerTrial && (e.run.Steps >= longRun || len(t.entries) < runtime.GOMAXPROCS(0))
+	goesAlone := func(e *entry) bool {
+		isLong := !t.PerTrial && (e.run.Steps >= longRun || len(t.entries) < runtime.GOMAXPROCS(0))
+		return isLong || e.run != nil && !e.part.FitsInOrder(e.run)
 	}
 	return func(yield func(*block, error) bool) {
 		var done int64
@@ -51,7 +52,7 @@ func (t *table) blocks(ctx context.Context) iter.Seq2[*block, error] {
 		}
 		var err error
 		for rest := t.entries; len(rest) > 0 && err == nil; {
-			switch short := slices.IndexFunc(rest, isLong); short {
+			switch short := slices.IndexFunc(rest, goesAlone); short {
 			case 0:
 				err, rest = t.measure(ctx, rest[0], true, emit), rest[1:]
 			case -1:

@@ -25,7 +25,11 @@ const (
 func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.Context, *run)) error {
 	var group errgroup.Group
 	var done atomic.Int64
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	workers := runtime.GOMAXPROCS(0)
+	for _, run := range runs {
+		workers = min(workers, run.record.replayer.Workers(run.Run))
+	}
+	group.SetLimit(workers)
 	for _, run := range runs {
 		if ctx.Err() != nil {
 			break

@@ -93,13 +93,12 @@ func AnnotationsBySubject(log *eventlog.Log) (map[uint64][]Annotation, error) {
 	return bySubject, err
 }
 
-func (b *Batch) readAnnotations(log *eventlog.Log, until uint64) error {
+func (b *Batch) readAnnotations(log *eventlog.Log) error {
 	bySubject, err := AnnotationsBySubject(log)
 	b.Annotations = bySubject[b.Number]
 	for _, trial := range b.Trials {
 		b.Annotations = append(b.Annotations, bySubject[trial.Run]...)
 	}
-	b.Annotations = slices.DeleteFunc(b.Annotations, func(a Annotation) bool { return until != 0 && a.Seq > until })
 	slices.SortFunc(b.Annotations, func(a, b Annotation) int { return cmp.Compare(a.Seq, b.Seq) })
 	return err
 }

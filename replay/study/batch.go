@@ -48,6 +48,9 @@ type Trial struct {
 	Model content.Hash
 	// StopsShort says that the record lacks the trial's last event, which no server does to a trial.
 	StopsShort bool
+
+	// before is how the run that it repeats had ended when its batch began, once that has been read.
+	before *Result
 }
 
 // Ending is one word for how the trial ended: "error", else its outcome, else its status.
@@ -121,7 +124,7 @@ type part struct {
 
 // Read returns a batch. The error is Damage if its trials and its counts contradict each other.
 func Read(log *eventlog.Log, number uint64) (*Batch, error) {
-	b, err := ReadUntil(log, number, 0)
+	b, err := readWithoutTally(log, number)
 	if err != nil {
 		return nil, err
 	}
@@ -157,8 +160,7 @@ func (b *Batch) readUnstartedOfFormat1(p *part) error {
 	return nil
 }
 
-// ReadUntil returns the trials and annotations that a batch had at an event, or with 0 all. It reads no tally.
-func ReadUntil(log *eventlog.Log, number, until uint64) (*Batch, error) {
+func readWithoutTally(log *eventlog.Log, number uint64) (*Batch, error) {
 	if err := log.CheckNumbers(eventlog.RunQuery{Batch: number}); err != nil {
 		return nil, err
 	}
@@ -169,15 +171,15 @@ func ReadUntil(log *eventlog.Log, number, until uint64) (*Batch, error) {
 	case err != nil && !errors.Is(err, eventlog.ErrNotFound):
 		return nil, err
 	}
-	if err := b.readTrials(log, eventlog.Range{To: until}); err != nil {
+	if err := b.readTrials(log, eventlog.Range{}); err != nil {
 		return nil, err
 	}
 	sortByIndex(b.Trials)
 	b.parts = []part{{log: log, study: b.Study, trials: b.Trials}}
-	return b, b.readAnnotations(log, until)
+	return b, b.readAnnotations(log)
 }
 
-// Assemble gives what ReadUntil would, less the annotations, to the writer of a batch, which has its trials at hand.
+// Assemble makes a batch of trials that are at hand. It has no annotations and no tally.
 func Assemble(log *eventlog.Log, number uint64, study eventlog.Study, trials []*Trial) *Batch {
 	sortByIndex(trials)
 	return &Batch{Number: number, Study: study, Trials: trials, parts: []part{{log: log, study: study, trials: trials}}, canResume: true}

@@ -28,19 +28,36 @@ func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
 		if changes == nil {
 			changes = &Changes{Before: map[*Trial]Result{}}
 		}
-		run, err := runUntil(old, trial.Reruns, until)
+		before, err := b.resultBefore(trial, old, until)
 		if errors.Is(err, eventlog.ErrNotFound) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		changes.Before[trial] = Result{run.Status(), run.Outcome}
+		changes.Before[trial] = *before
 		if changes.Before[trial] != (Result{trial.Status, trial.Outcome}) {
 			changes.Changed = append(changes.Changed, trial)
 		}
 	}
 	return changes, nil
+}
+
+// resultBefore remembers the answer that each of a batch's replies needs.
+func (b *Batch) resultBefore(trial *Trial, old *eventlog.Log, until uint64) (*Result, error) {
+	isForReplies := old == trial.Log && until == b.Number
+	if isForReplies && trial.before != nil {
+		return trial.before, nil
+	}
+	run, err := runUntil(old, trial.Reruns, until)
+	if err != nil {
+		return nil, err
+	}
+	before := &Result{run.Status(), run.Outcome}
+	if isForReplies {
+		trial.before = before
+	}
+	return before, nil
 }
 
 func runUntil(log *eventlog.Log, number, until uint64) (*eventlog.Run, error) {

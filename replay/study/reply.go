@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +55,7 @@ func (q *Query) Bound() int {
 // Simulator reaches past states, as a replay.Replayer does.
 type Simulator interface {
 	WithStateAfter(ctx context.Context, seq uint64, use func(*engine.Sim) error) error
+	Workers(runs ...*eventlog.Run) int
 }
 
 // HistoryCall is the call that gives a page of a batch's table.
@@ -211,64 +211,4 @@ func keepEnds(text string, most int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:most/2]+" ... "+text[len(text)-most/2:], "")
-}
-
-// ErrUncheckable is returned for a reply whose batch, or the one that it reruns, has since been pruned, or is of format 1.
-var ErrUncheckable = errors.New("the log no longer determines this reply")
-
-// RecordedReply writes again the reply of a call that completed a batch's work without an error.
-func RecordedReply(ctx context.Context, log *eventlog.Log, simulator Simulator, completing *eventlog.Event) (string, error) {
-	first, err := log.Event(completing.About)
-	if errors.Is(err, eventlog.ErrNotFound) || err == nil && first.Batch == nil {
-		return "", ErrUncheckable
-	}
-	if err != nil {
-		return "", err
-	}
-	view, err := recordedView(log, first, completing)
-	if err != nil {
-		return "", err
-	}
-	newestBefore := eventlog.Range{To: completing.Seq, NewestFirst: true}
-	tally, err := eventlog.First(log.Seqs(eventlog.EventQuery{Tool: eventlog.TallyTool, About: first.Seq, Range: newestBefore}))
-	if err != nil {
-		return "", err
-	}
-	if tally == nil {
-		return "", contradiction(completing.Seq, "no tally of batch %d precedes it", first.Seq)
-	}
-	b, err := ReadUntil(log, first.Seq, *tally)
-	if err != nil {
-		return "", err
-	}
-	changes, err := b.Changes(log, b.Number)
-	if err == nil && changes != nil && len(changes.Before) < len(b.Trials) {
-		err = ErrUncheckable
-	}
-	if err != nil {
-		return "", err
-	}
-	return b.Reply(ctx, simulator, view)
-}
-
-func recordedView(log *eventlog.Log, first, completing *eventlog.Event) (View, error) {
-	own, ownErr := RecordedOptions(log, completing)
-	original, originalErr := RecordedOptions(log, first)
-	text, err := log.Reply(completing)
-	var sent struct {
-		Warnings []string `json:"warnings"`
-	}
-	_ = json.Unmarshal(text, &sent) // a reply that is not JSON differs from any that is written again
-	view := own.View(first.Tool, original)
-	view.Warnings = sent.Warnings
-	return view, errors.Join(ownErr, originalErr, err)
-}
-
-// RecordedOptions reads those of a call on a batch.
-func RecordedOptions(log *eventlog.Log, call *eventlog.Event) (options Options, err error) {
-	text, err := log.Arguments(call)
-	if err == nil {
-		err = args.DecodeKnown(text, &options)
-	}
-	return options, err
 }

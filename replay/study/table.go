@@ -85,10 +85,12 @@ var reservedNames = []string{
 }
 
 // MetricColumn is a metric's name, with "metric:" before it if another column could have that name.
-func MetricColumn(name string, taken []string) string {
-	for slices.Contains(reservedNames, name) || slices.Contains(taken, name) {
+// It adds its result to taken.
+func MetricColumn(name string, taken map[string]bool) string {
+	for slices.Contains(reservedNames, name) || taken[name] {
 		name = "metric:" + name
 	}
+	taken[name] = true
 	return name
 }
 
@@ -100,11 +102,12 @@ func (tb *table) trailingColumns() (columns []column) {
 		add("outcome", func(t *reply.Text, trial *Trial) { t.Optional(trial.Outcome) })
 	}
 	places := b.Places()
-	taken := slices.Concat(tb.view.Include, places)
+	taken := map[string]bool{}
+	for _, name := range slices.Concat(tb.view.Include, places) {
+		taken[name] = true
+	}
 	for _, metric := range tb.metrics {
-		name := MetricColumn(metric.Name, taken)
-		taken = append(taken, name)
-		add(name, func(t *reply.Text, trial *Trial) { tb.writeMetric(t, trial, metric.Name) })
+		add(MetricColumn(metric.Name, taken), func(t *reply.Text, trial *Trial) { tb.writeMetric(t, trial, metric.Name) })
 	}
 	// Without holes, a row's place says which trial it is.
 	hasHoles := len(b.Trials) > 0 && b.Trials[len(b.Trials)-1].Index >= len(b.Trials)
@@ -211,13 +214,17 @@ func (tb *table) describe(ctx context.Context, trials []*Trial) ([][]byte, error
 		return cells, nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	isLimited := false
 	for i, trial := range trials {
 		switch cells[i] = tb.view.Described[trial.Index]; {
 		case cells[i] != nil:
 		case trial.Run == 0:
 			cells[i] = tb.view.Describe(nil)
 		default:
+			if !isLimited { // the trials share their model
+				group.SetLimit(tb.simulator.Workers(&eventlog.Run{Number: trial.Run, Batch: tb.batch.Number}))
+				isLimited = true
+			}
 			group.Go(func() error {
 				return tb.simulator.WithStateAfter(ctx, trial.Seq, func(sim *engine.Sim) error {
 					cells[i] = tb.view.Describe(sim)

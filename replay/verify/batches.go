@@ -22,12 +22,13 @@ func Replay(ctx context.Context, r *replay.Replayer, scope replay.Scope, progres
 
 // checkBatches passes what it finds to note, and stops at an error that note returns.
 func checkBatches(ctx context.Context, r *replay.Replayer, withPhysics bool, note func(error) error) error {
+	unfinished := unfinishedBatches{}
 	for _, tool := range []string{study.TrialsTool, study.RerunTool} {
 		for e, err := range r.Log.Events(eventlog.EventQuery{Tool: tool}) {
 			switch {
 			case err != nil || e.IsError || e.Repeats != 0 || replay.IsRepeatFromSibling(e):
 			case !e.Intent:
-				err = checkTable(ctx, r, e, withPhysics)
+				err = checkTable(ctx, r, e, withPhysics, unfinished)
 			case e.About == 0:
 				err = checkTrials(ctx, r, e)
 			}

@@ -40,7 +40,7 @@ func (tb *table) writeFormat1(ctx context.Context, simulator study.Simulator) (s
 	if !pruned || len(batch.Trials) == len(trials) {
 		t.Key("counts").Value(counts)
 	}
-	t.Key("columns").Value(slices.Concat([]string{"run", "status", "steps", "peak_force_N"}, tb.query.Included()))
+	t.Key("columns").Value(slices.Concat([]string{"run", "status", "steps", "peak_force_N"}, tb.view.Included()))
 	if problems := tb.recorded.Get("errors"); problems != nil {
 		t.Key("errors").Raw(string(problems)) // replay checks each where its trial has it
 	}
@@ -75,13 +75,13 @@ func (tb *table) writeFormat1Row(ctx context.Context, t *reply.Text, simulator s
 	var included []byte
 	if t.Raw("["); trial == nil {
 		t.Raw("null").Quote(eventlog.StatusError).Int(0).Raw("null")
-		included = tb.query.Describe(nil)
+		included = tb.view.Describe(nil)
 	} else {
 		study.WritePeak(t.Int(int64(trial.Run)).Quote(trial.Status).Int(trial.Steps), trial.Guard)
 	}
-	if trial != nil && len(tb.query.Include) > 0 {
+	if trial != nil && len(tb.view.Include) > 0 {
 		err = simulator.WithStateAfter(ctx, trial.Seq, func(sim *engine.Sim) error {
-			included = tb.query.Describe(sim)
+			included = tb.view.Describe(sim)
 			return nil
 		})
 	}

@@ -25,8 +25,12 @@ type table struct {
 	// first started the batch.
 	first, completing *eventlog.Event
 	recorded          reply.Object
-	query             study.Query
+	view              study.View
+	replies           *study.RecordedReplies
 }
+
+// unfinishedBatches keeps, by number, what has been read of the batches that later calls may resume.
+type unfinishedBatches map[uint64]*study.RecordedReplies
 
 // withoutPhysics leaves out the cells that need a simulation.
 type withoutPhysics struct{}
@@ -35,10 +39,16 @@ func (withoutPhysics) WithStateAfter(context.Context, uint64, func(*engine.Sim) 
 	return nil
 }
 
-func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, withPhysics bool) error {
-	tb, err := readTable(r, e)
+func (withoutPhysics) Workers(...*eventlog.Run) int { return 1 }
+
+func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, withPhysics bool, unfinished unfinishedBatches) error {
+	tb, err := readTable(r, e, unfinished)
 	if tb == nil {
 		return err
+	}
+	delete(unfinished, tb.first.Seq)
+	if remaining := string(tb.recorded.Get("remaining")); remaining != "" && remaining != "0" {
+		unfinished[tb.first.Seq] = tb.replies
 	}
 	run, err := eventlog.First(r.Log.Runs(eventlog.RunQuery{Batch: tb.first.Seq}))
 	if err != nil {
@@ -56,7 +66,7 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 	if m != nil {
 		return &eventlog.Damage{Seq: e.Seq, Problem: m.String()}
 	}
-	if err != nil || !withPhysics || len(tb.query.Include) == 0 || run == nil {
+	if err != nil || !withPhysics || len(tb.view.Include) == 0 || run == nil {
 		return err
 	}
 	if m, err = tb.compare(ctx, r, tolerates); m == nil {
@@ -69,7 +79,7 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 }
 
 // readTable returns nil for a call whose batch was pruned.
-func readTable(r *replay.Replayer, e *eventlog.Event) (*table, error) {
+func readTable(r *replay.Replayer, e *eventlog.Event, unfinished unfinishedBatches) (*table, error) {
 	if e.Completes == 0 {
 		return nil, &eventlog.Damage{Seq: e.Seq, Problem: "it answers for a batch, and completes no call"}
 	}
@@ -87,14 +97,17 @@ func readTable(r *replay.Replayer, e *eventlog.Event) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	tb := &table{Replayer: r, first: first, completing: e}
+	tb := &table{Replayer: r, first: first, completing: e, replies: unfinished[first.Seq]}
 	tb.recorded, err = reply.ParseObject(text)
-	own, ownErr := study.RecordedOptions(r.Log, e)
-	original, originalErr := study.RecordedOptions(r.Log, first)
-	if errors.Join(err, ownErr, originalErr) != nil || !first.Intent || first.Batch != nil && e.About != first.Seq {
+	if err == nil && tb.replies == nil {
+		tb.replies, err = study.NewRecordedReplies(r.Log, first)
+	}
+	if err == nil {
+		tb.view, err = tb.replies.View(e)
+	}
+	if err != nil || !first.Intent || first.Batch != nil && e.About != first.Seq {
 		return nil, &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf("it is not an answer for batch %d", first.Seq)}
 	}
-	tb.query = own.View(first.Tool, original).Query
 	return tb, nil
 }
 
@@ -105,7 +118,7 @@ func (tb *table) compare(ctx context.Context, simulator study.Simulator, tolerat
 	if tb.first.Batch == nil {
 		text, err = tb.writeFormat1(ctx, simulator)
 	} else {
-		text, err = study.RecordedReply(ctx, tb.Log, simulator, tb.completing)
+		text, err = tb.replies.Write(ctx, simulator, tb.completing, tb.view)
 	}
 	if errors.Is(err, study.ErrUncheckable) {
 		return nil, nil
@@ -115,7 +128,7 @@ func (tb *table) compare(ctx context.Context, simulator study.Simulator, tolerat
 	}
 	recorded := tb.recorded
 	expected, err := reply.ParseObject([]byte(text))
-	if simulator == (withoutPhysics{}) && len(tb.query.Include) > 0 {
+	if simulator == (withoutPhysics{}) && len(tb.view.Include) > 0 {
 		recorded, expected = tb.plainCells(expected)
 	}
 	if mismatches := reply.Compare(recorded, expected, tolerates); err == nil && len(mismatches) > 0 {
@@ -126,7 +139,7 @@ func (tb *table) compare(ctx context.Context, simulator study.Simulator, tolerat
 
 // plainCells cuts both replies down to what no included cell can affect: not even the number of rows that fit.
 func (tb *table) plainCells(written reply.Object) (recorded, expected reply.Object) {
-	included := len(tb.query.Included())
+	included := len(tb.view.Included())
 	plainWidth := len(reply.Elements(written.Get("columns"))) - included
 	listed := len(reply.Elements(tb.recorded.Get("rows")))
 	cut := func(whole reply.Object) reply.Object {
