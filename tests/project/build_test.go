@@ -106,9 +106,6 @@ func TestAReleaseHasTheLicencesOfWhatIsLinkedIn(t *testing.T) {
 	run(t, inCheckout(t, "."), nil, inCheckout(t, "cmd/stage.sh"), tree)
 	for _, file := range []string{
 		"go/LICENSE",
-		"github.com/tree-sitter/go-tree-sitter/LICENSE",
-		"github.com/tree-sitter/go-tree-sitter/src/unicode/LICENSE",
-		"github.com/tree-sitter/tree-sitter-python/LICENSE",
 		"gonum.org/v1/gonum/LICENSE",
 		"gonum.org/v1/gonum/THIRD_PARTY_LICENSES/Cephes-LICENSE",
 		"golang.org/x/image/font/gofont/ttfs/README",

@@ -1,71 +1,84 @@
 package syntax
 
-import "slices"
-
-// statements converts the lines of a block at the given depth of indentation.
+// statements parses the lines of a block at the given depth of indentation.
 func (p *parser) statements(depth int) (body []Stmt) {
 	for p.continues(depth) {
-		nodes := p.parseLine(false)
-		if compound := p.compound(nodes[0], depth); compound != nil {
+		l := p.beginLine()
+		if compound := p.compound(l); compound != nil {
 			body = append(body, compound)
 		} else {
-			body = append(body, p.simpleStatements(nodes)...)
+			body = append(body, p.simpleStatements()...)
 		}
 	}
 	return body
 }
 
-func (p *parser) continues(depth int) bool {
-	return p.next < len(p.lines) && p.lines[p.next].depth == depth
+// continues reports whether there is another line, and it has this depth.
+func (p *parser) continues(depth int) bool { return len(p.lines) > 0 && p.lines[0].depth == depth }
+
+func (p *parser) beginLine() line {
+	l := p.lines[0]
+	p.lines, p.tokens = p.lines[1:], l.tokens
+	return l
 }
 
-// clause parses the next line if it has this depth and starts with word, and otherwise returns nil.
-func (p *parser) clause(depth int, word string) *node {
-	if !p.continues(depth) || p.lines[p.next].firstWord != word {
+// beginClause begins the next line if it has this depth and starts with keyword.
+func (p *parser) beginClause(depth int, keyword string) bool {
+	if !p.continues(depth) || p.lines[0].first().text != keyword {
+		return false
+	}
+	p.beginLine()
+	return true
+}
+
+// body parses a header's colon and the statements that follow, on its line or under it.
+func (p *parser) body(depth int) []Stmt {
+	p.expect(":")
+	if p.next().kind == endToken {
+		return p.statements(depth + 1)
+	}
+	return p.simpleStatements()
+}
+
+// optionalClause returns the body of an else or a finally, or nil if the next line does not start one.
+func (p *parser) optionalClause(depth int, keyword string) []Stmt {
+	if !p.beginClause(depth, keyword) {
 		return nil
 	}
-	return p.parseLine(word == "case")[0]
+	if keyword == "else" && p.seesSecond("if") {
+		reject(p.here(), "invalid syntax: Python writes else if as elif")
+	}
+	p.take()
+	return p.body(depth)
 }
 
-// body converts what follows a header's colon, on its line or under it. A nil header has no body.
-func (p *parser) body(header *node, depth int) []Stmt {
-	if header == nil {
-		return nil
-	}
-	if inline := header.last().children; len(inline) > 0 {
-		return p.simpleStatements(inline)
-	}
-	return p.statements(depth + 1)
-}
-
-// compound converts the statement that header starts, or returns nil if it is not a header.
-func (p *parser) compound(header *node, depth int) Stmt {
-	at := p.at(header)
-	switch header.kind {
-	case "if_statement":
-		return p.ifStatement(header, depth)
-	case "while_statement":
-		loop := &While{Pos: at, Test: p.expr(header.children[1], allowWalrus)}
-		loop.Body, loop.OrElse = p.loopBodies(header, depth)
+// compound parses the statement whose header is l, the line just begun. It returns nil if l is not a header.
+func (p *parser) compound(l line) Stmt {
+	switch at, depth := p.here(), l.depth; {
+	case p.sees("if"):
+		return p.ifStatement(depth)
+	case p.accept("while"):
+		loop := &While{Pos: at, Test: p.namedExpression()}
+		loop.Body, loop.OrElse = p.loopBodies(at, depth)
 		return loop
-	case "for_statement":
-		loop := &For{Pos: at, Target: p.target(header.children[1]), Iter: p.list(header.children[3])}
-		loop.Body, loop.OrElse = p.loopBodies(header, depth)
+	case p.accept("for"):
+		loop := &For{Pos: at, Target: p.loopTarget(), Iter: p.expressionList()}
+		loop.Body, loop.OrElse = p.loopBodies(at, depth)
 		return loop
-	case "try_statement":
+	case p.accept("try"):
 		try := &Try{Pos: at}
-		p.within(p.nested(at, 3), func() { p.tryClauses(try, header, depth) })
+		p.within(p.nested(at, 3), func() { p.tryClauses(try, depth) })
 		return try
-	case "with_statement":
-		with := &With{Pos: at, Items: p.withItems(header.children[1])}
-		p.within(p.nested(at, len(with.Items)), func() { with.Body = p.body(header, depth) })
+	case p.accept("with"):
+		with := &With{Pos: at, Items: p.withItems()}
+		p.within(p.nested(at, len(with.Items)), func() { with.Body = p.body(depth) })
 		return with
-	case "match_statement":
-		return p.matchStatement(header, depth)
-	case "decorator", "function_definition", "class_definition":
-		return p.definition(header, depth)
-	case "elif_clause", "else_clause", "except_clause", "finally_clause":
-		reject(at, "'%s' does not continue any statement at this indentation", header.first().kind)
+	case p.sees("match") && l.opensBlock(): // elsewhere, match is a name
+		return p.matchStatement(depth)
+	case p.sees("@", "def", "class"):
+		return p.definition(depth)
+	case p.sees("elif", "else", "except", "finally"):
+		reject(at, "'%s' does not continue any statement at this indentation", p.next().text)
 	}
 	return nil
 }
@@ -80,123 +93,124 @@ func (p *parser) nested(at Pos, blocks int) place {
 	return inner
 }
 
-func (p *parser) ifStatement(header *node, depth int) Stmt {
-	statement := &If{Pos: p.at(header), Test: p.expr(header.children[1], allowWalrus), Body: p.body(header, depth)}
-	if elif := p.clause(depth, "elif"); elif != nil {
-		statement.OrElse = []Stmt{p.ifStatement(elif, depth)}
+// ifStatement parses from an if or an elif.
+func (p *parser) ifStatement(depth int) Stmt {
+	statement := &If{Pos: p.here()}
+	p.take()
+	statement.Test = p.namedExpression()
+	statement.Body = p.body(depth)
+	if p.beginClause(depth, "elif") {
+		statement.OrElse = []Stmt{p.ifStatement(depth)}
 	} else {
-		statement.OrElse = p.body(p.clause(depth, "else"), depth)
+		statement.OrElse = p.optionalClause(depth, "else")
 	}
 	return statement
 }
 
-func (p *parser) loopBodies(header *node, depth int) (body, orElse []Stmt) {
-	inner := p.nested(p.at(header), 1)
+func (p *parser) loopBodies(at Pos, depth int) (body, orElse []Stmt) {
+	inner := p.nested(at, 1)
 	inner.inLoop = true
-	p.within(inner, func() { body = p.body(header, depth) })
-	return body, p.body(p.clause(depth, "else"), depth)
+	p.within(inner, func() { body = p.body(depth) })
+	return body, p.optionalClause(depth, "else")
 }
 
-func (p *parser) tryClauses(try *Try, header *node, depth int) {
-	try.Body = p.body(header, depth)
-	for clause := p.clause(depth, "except"); clause != nil; clause = p.clause(depth, "except") {
-		if n := len(try.Handlers); n > 0 && try.Handlers[n-1].Type == nil {
+func (p *parser) tryClauses(try *Try, depth int) {
+	try.Body = p.body(depth)
+	for p.beginClause(depth, "except") {
+		handler := p.handlerHeader()
+		if n := len(try.Handlers); n > 0 && try.Handlers[n-1].Type == nil && p.sees(":") {
 			reject(try.Handlers[n-1].Pos, "default 'except:' must be last")
 		}
-		try.Handlers = append(try.Handlers, p.handler(clause, depth))
+		handler.Body = p.body(depth)
+		try.Handlers = append(try.Handlers, handler)
 	}
 	if try.Handlers != nil {
-		try.OrElse = p.body(p.clause(depth, "else"), depth)
+		try.OrElse = p.optionalClause(depth, "else")
 	}
-	try.FinalBody = p.body(p.clause(depth, "finally"), depth)
+	try.FinalBody = p.optionalClause(depth, "finally")
 	if try.Handlers == nil && try.FinalBody == nil {
 		reject(try.Pos, "expected an 'except' or 'finally' block after this 'try'")
 	}
 }
 
-func (p *parser) handler(clause *node, depth int) *ExceptHandler {
-	handler := &ExceptHandler{Pos: p.at(clause)}
-	if caught, _, _ := cut(clause.children[1:], ":"); len(caught) > 0 {
-		if p.text[caught[0].start] == '*' {
-			refuse(handler.Pos, "except* is not supported: write except")
-		}
-		o := p.operands(caught...)
-		handler.Type = o.conditional()
-		if o.peek(0) == "," {
-			reject(handler.Pos, "multiple exception types must be parenthesized")
-		}
-		if o.accept("as") {
-			handler.Name = p.name(o.take())
-		}
-		o.finish(nil)
+// handlerHeader parses an except clause up to its colon.
+func (p *parser) handlerHeader() *ExceptHandler {
+	handler := &ExceptHandler{Pos: p.here()}
+	p.expect("except")
+	if p.sees("*") {
+		refuse(handler.Pos, "except* is not supported: write except")
 	}
-	handler.Body = p.body(clause, depth)
+	if !p.startsExpression() {
+		return handler
+	}
+	handler.Type = p.expression()
+	if p.sees(",") {
+		reject(handler.Pos, "multiple exception types must be parenthesized")
+	}
+	if p.accept("as") {
+		handler.Name = p.name()
+	}
 	return handler
 }
 
-func (p *parser) withItems(clause *node) (items []*WithItem) {
-	nodes := clause.children
-	switch {
-	case clause.first().kind == "(":
-		nodes = clause.inner()
-	case clause.last().kind == ",":
-		p.unexpected(clause.last())
-	case len(nodes) == 1 && holdsWithItems(nodes[0].first()):
-		nodes = nodes[0].first().inner()
-	}
-	listed, _ := p.commaList(nodes)
-	for _, n := range listed {
-		if n.kind == "with_item" {
-			n = n.first()
+func (p *parser) withItems() (items []*WithItem) {
+	add := func() {
+		item := &WithItem{Context: p.expression()}
+		if p.accept("as") {
+			item.Target = checkTarget(p.primary(), "assign to")
 		}
-		o := p.operands(n)
-		item := &WithItem{Context: o.conditional()}
-		if o.accept("as") {
-			item.Target = checkTarget(o.factor(), "assign to")
-		}
-		o.finish(nil)
 		items = append(items, item)
+	}
+	if p.seesParenthesizedItems() {
+		p.expect("(")
+		p.commaList(")", add)
+		return items
+	}
+	for add(); p.accept(","); {
+		add()
 	}
 	return items
 }
 
-// holdsWithItems tells the parentheses around a with statement's items from those of an expression.
-func holdsWithItems(n *node) bool {
-	if n.kind != "tuple" && n.kind != "parenthesized_expression" || len(n.inner()) == 0 {
+// seesParenthesizedItems tells the parentheses around a with statement's items from those of an expression.
+func (p *parser) seesParenthesizedItems() bool {
+	if !p.sees("(") || p.seesSecond(")") {
 		return false
 	}
-	return !slices.ContainsFunc(flatten(nil, n.inner()...), func(part *node) bool {
-		return part.kind == ":=" || part.kind == "yield"
-	})
+	isExpression, after := p.lookInside(":=", "yield", "for")
+	return !isExpression && after.text == ":"
 }
 
-// definition converts a def or a class, from its first decorator.
-func (p *parser) definition(header *node, depth int) Stmt {
+// definition parses a def or a class, from its first decorator.
+func (p *parser) definition(depth int) Stmt {
 	var decorators []Expr
-	for header.kind == "decorator" && p.continues(depth) {
-		decorators = append(decorators, p.expr(header.last(), allowWalrus))
-		header = p.parseLine(false)[0]
+	for p.sees("@") && p.continues(depth) {
+		p.take()
+		decorators = append(decorators, p.namedExpression())
+		p.expectEnd()
+		p.beginLine()
 	}
-	at := p.at(header)
-	if header.kind != "function_definition" && header.kind != "class_definition" {
+	at := p.here()
+	if !p.sees("def", "class") {
 		reject(at, "a decorator must be followed by def or class")
 	}
-	name, list := p.name(header.children[1]), header.children[2]
-	if list.kind == "type_parameter" {
-		refuse(p.at(list), "type parameters are not supported: leave them out, or use typing.TypeVar")
+	keyword, name := p.take().text, p.name()
+	if p.sees("[") {
+		refuse(p.here(), "type parameters are not supported: leave them out, or use typing.TypeVar")
 	}
-	if header.kind == "class_definition" {
+	if keyword == "class" {
 		class := &ClassDef{Pos: at, Name: name, Decorators: decorators}
-		if list.kind == "argument_list" {
-			class.Bases, class.Keywords = p.arguments(list)
+		if p.sees("(") {
+			class.Bases, class.Keywords = p.arguments()
 		}
-		p.within(place{}, func() { class.Body = p.body(header, depth) })
+		p.within(place{}, func() { class.Body = p.body(depth) })
 		return class
 	}
-	function := &FunctionDef{Pos: at, Name: name, Decorators: decorators, Args: p.parameters(list.inner(), true)}
-	if _, after, found := cut(header.children, "->"); found {
-		function.Returns = p.annotation(after[0])
+	p.expect("(")
+	function := &FunctionDef{Pos: at, Name: name, Decorators: decorators, Args: p.parameters(")")}
+	if p.accept("->") {
+		function.Returns = p.annotation()
 	}
-	p.within(place{inFunction: true}, func() { function.Body = p.body(header, depth) })
+	p.within(place{inFunction: true}, func() { function.Body = p.body(depth) })
 	return function
 }

@@ -1,33 +1,21 @@
 package syntax
 
-func (p *parser) call(n *node) Expr {
-	call := &Call{Pos: p.at(n), Func: p.primary(n.first())}
-	if n.last().kind == "generator_expression" {
-		call.Args = []Expr{p.comprehension(n.last())}
-	} else {
-		call.Args, call.Keywords = p.arguments(n.last())
-	}
-	return call
-}
-
-func (p *parser) arguments(list *node) (args []Expr, keywords []*Keyword) {
-	seen := map[string]bool{}
-	items, _ := p.commaList(list.inner())
-	for _, item := range items {
-		at := p.at(item)
-		if item.kind == "keyword_argument" || item.kind == "dictionary_splat" {
-			keyword := &Keyword{Pos: at, Value: p.expr(item.last(), plain)}
-			if item.kind == "keyword_argument" {
-				keyword.Name = p.name(item.first())
-			}
+// arguments parses those of a call or of a class, from the opening parenthesis.
+func (p *parser) arguments() (args []Expr, keywords []*Keyword) {
+	seen := map[string]bool{} // "" stands for **
+	p.expect("(")
+	p.commaList(")", func() {
+		at := p.here()
+		if p.sees("**") || p.seesSecond("=") {
+			keyword := p.keywordArgument()
 			if keyword.Name != "" && seen[keyword.Name] {
 				reject(at, "keyword argument repeated: %s", keyword.Name)
 			}
 			seen[keyword.Name] = true
 			keywords = append(keywords, keyword)
-			continue
+			return
 		}
-		arg := p.expr(item, allowWalrus|allowAnyStar)
+		arg := p.argument()
 		switch {
 		case seen[""]:
 			reject(at, "positional argument follows keyword argument unpacking")
@@ -35,31 +23,44 @@ func (p *parser) arguments(list *node) (args []Expr, keywords []*Keyword) {
 			reject(at, "positional argument follows keyword argument")
 		}
 		args = append(args, arg)
-	}
+	})
 	return args, keywords
 }
 
-// parameters converts those of a def or, without annotations, of a lambda.
-func (p *parser) parameters(nodes []*node, annotated bool) *Arguments {
-	list := &parameterList{names: map[string]bool{}}
-	items, _ := p.commaList(nodes)
-	for _, item := range items {
-		if list.KwArg != nil {
-			reject(p.at(item), "arguments cannot follow var-keyword argument")
-		}
-		switch item.kind {
-		case "positional_separator":
-			list.endPositionalOnly(p.at(item))
-		case "keyword_separator":
-			list.startKeywordOnly(p.at(item))
-		default:
-			stars, arg := p.parameter(item)
-			if arg.Annotation != nil && !annotated {
-				reject(arg.Pos, "a lambda's parameters cannot have annotations")
-			}
-			list.add(stars, arg)
-		}
+// argument parses a positional argument, or an index that is no slice. Here a star may precede any expression.
+func (p *parser) argument() Expr {
+	if at := p.here(); p.accept("*") {
+		return &Starred{at, p.expression()}
 	}
+	return p.namedExpression()
+}
+
+func (p *parser) keywordArgument() *Keyword {
+	keyword := &Keyword{Pos: p.here()}
+	if !p.accept("**") {
+		keyword.Name = p.name()
+		p.expect("=")
+	}
+	keyword.Value = p.expression()
+	return keyword
+}
+
+// parameters parses those of a def, which end at ")", or of a lambda, which end at ":" and have no annotations.
+func (p *parser) parameters(closer string) *Arguments {
+	list := &parameterList{names: map[string]bool{}}
+	p.commaList(closer, func() {
+		switch at := p.here(); {
+		case list.KwArg != nil:
+			reject(at, "arguments cannot follow var-keyword argument")
+		case p.accept("/"):
+			list.endPositionalOnly(at)
+		case p.sees("*") && (p.seesSecond(",") || p.seesSecond(closer)):
+			p.take()
+			list.startKeywordOnly(at)
+		default:
+			list.add(p.parameter(closer == ")"))
+		}
+	})
 	if list.star != nil && list.VarArg == nil && len(list.KwOnly) == 0 {
 		reject(*list.star, "named arguments must follow bare *")
 	}
@@ -67,21 +68,17 @@ func (p *parser) parameters(nodes []*node, annotated bool) *Arguments {
 }
 
 // parameter returns a parameter, and the stars before its name.
-func (p *parser) parameter(n *node) (stars string, arg *Arg) {
-	arg = &Arg{}
-	if n.kind == "typed_parameter" || n.kind == "default_parameter" || n.kind == "typed_default_parameter" {
-		if _, after, found := cut(n.children, ":"); found {
-			arg.Annotation = p.annotation(after[0])
-		}
-		if _, after, found := cut(n.children, "="); found {
-			arg.Default = p.expr(after[0], plain)
-		}
-		n = n.first()
+func (p *parser) parameter(mayBeAnnotated bool) (stars string, arg *Arg) {
+	if p.sees("*", "**") {
+		stars = p.take().text
 	}
-	if n.kind == "list_splat_pattern" || n.kind == "dictionary_splat_pattern" {
-		stars, n = n.first().kind, n.last()
+	arg = &Arg{Pos: p.here(), Name: p.name()}
+	if mayBeAnnotated && p.accept(":") {
+		arg.Annotation = p.annotation()
 	}
-	arg.Pos, arg.Name = p.at(n), p.name(n)
+	if stars == "" && p.accept("=") {
+		arg.Default = p.expression()
+	}
 	return stars, arg
 }
 

@@ -13,16 +13,11 @@ var numberPattern = sync.OnceValue(func() *regexp.Regexp {
 		`(` + digits + `(\.(` + digits + `)?)?|\.` + digits + `)(e[-+]?` + digits + `)?)`)
 })
 
-// number passes a numeric literal. The grammar sees it as a run of ones, with a point if it has one.
+// number passes a numeric literal.
 func (s *scanner) number() {
 	start := s.at
 	literal := numberPattern().FindString(s.text[start:])
-	s.maskTo(start+len(literal), '1')
-	if literal[0] == '.' {
-		s.masked[start] = '.'
-	} else if !isInteger(literal) {
-		s.masked[s.at-1] = '.'
-	}
+	s.at += len(literal)
 	switch suffix := s.text[s.at:s.wordEnd()]; {
 	case suffix == "j" || suffix == "J":
 		refuse(s.pos(start), "complex numbers are not supported: keep the real and imaginary parts in two floats")
@@ -37,18 +32,19 @@ func isInteger(literal string) bool {
 	return strings.ContainsAny(literal, "xX") || !strings.ContainsAny(literal, ".eE")
 }
 
-func (p *parser) number(n *node) *Constant {
-	literal := strings.ReplaceAll(p.textOf(n), "_", "")
+func (p *parser) number() *Constant {
+	at := p.here()
+	literal := strings.ReplaceAll(p.take().text, "_", "")
 	if !isInteger(literal) {
 		value, _ := strconv.ParseFloat(literal, 64) // too large a literal is infinite, in Python too
-		return &Constant{p.at(n), value}
+		return &Constant{at, value}
 	}
 	if len(literal) > 1 && literal[0] == '0' && isDigit(literal[1]) && strings.Trim(literal, "0") != "" {
-		reject(p.at(n), "leading zeros in decimal integer literals are not permitted")
+		reject(at, "leading zeros in decimal integer literals are not permitted")
 	}
 	value, err := strconv.ParseInt(literal, 0, 64)
 	if err != nil {
-		refuse(p.at(n), "integers past 64 bits are not supported: write a float, such as 1e20")
+		refuse(at, "integers past 64 bits are not supported: write a float, such as 1e20")
 	}
-	return &Constant{p.at(n), value}
+	return &Constant{at, value}
 }

@@ -11,9 +11,9 @@ import (
 // The limits on a source text. Each is at or below CPython's own, where CPython has one.
 const (
 	MaxSourceBytes = 256 << 10
-	// MaxStatementTokens bounds one logical line, and with it the time that the grammar spends on a faulty one.
+	// MaxStatementTokens bounds one logical line, and with it the depth of the parser's recursion.
 	MaxStatementTokens = 20_000
-	// MaxLines bounds the logical lines, each of which takes the grammar some microseconds however short it is.
+	// MaxLines bounds the logical lines.
 	MaxLines    = 20_000
 	MaxBrackets = 60
 	MaxIndents  = 60
@@ -25,9 +25,11 @@ const (
 
 // Parse returns the tree of a module. Its error is always an *Error.
 //
-// The tree-sitter grammar is made for editors, and is lenient about layout, literals and precedence. So the text is
-// first cut into logical lines, whose indentation and literals are read here (lines.go). The grammar parses each line
-// (concrete.go), and its tree is checked against Python's rules while it is converted.
+// The whole text is first cut into logical lines of tokens (scan.go), so a fault in layout or in a literal is reported
+// before any other. The lines are then parsed by recursive descent.
+//
+// Recorded programs are parsed again at each replay, so what Parse accepts and the trees that it builds are part of
+// the log's format.
 func Parse(text string) (module *Module, err error) {
 	defer func() {
 		switch caught := recover().(type) {
@@ -39,10 +41,9 @@ func Parse(text string) (module *Module, err error) {
 		}
 	}()
 	src := newSource(text)
-	p := &parser{source: src, layout: scan(src), grammar: newGrammar()}
-	defer p.grammar.close()
+	p := &parser{source: src, lines: scan(src)}
 	if len(p.lines) > MaxLines {
-		refuse(p.pos(p.lines[MaxLines].start), "the program is past the limit on its size of %d statements", MaxLines)
+		refuse(p.pos(p.lines[MaxLines].first().start), "the program is past the limit on its size of %d statements", MaxLines)
 	}
 	module = &Module{Body: p.statements(0), Lines: strings.Split(strings.TrimSuffix(src.text, "\n"), "\n")}
 	checkFutureImports(module)
@@ -50,16 +51,15 @@ func Parse(text string) (module *Module, err error) {
 	return module, nil
 }
 
-// parser converts logical lines into statements. Its methods report a fault by panicking with an *Error.
+// parser turns logical lines into statements. Its methods report a fault by panicking with an *Error.
 type parser struct {
 	*source
-	*layout
-	grammar *grammar
-	next    int // index of the first line not yet converted
-	place   place
+	lines  []line  // those not yet begun
+	tokens []token // what is left of the current line, or of the current field of an f-string
+	place  place
 }
 
-// place says what surrounds the code being converted.
+// place says what surrounds the code being parsed.
 type place struct {
 	inFunction      bool
 	inLoop          bool
@@ -68,11 +68,11 @@ type place struct {
 	blocks          int
 }
 
-// within runs convert in another place.
-func (p *parser) within(inner place, convert func()) {
+// within runs parse in another place.
+func (p *parser) within(inner place, parse func()) {
 	outer := p.place
 	p.place = inner
-	convert()
+	parse()
 	p.place = outer
 }
 

@@ -5,187 +5,187 @@ import (
 	"strings"
 )
 
-// simpleStatements converts statements between semicolons.
-func (p *parser) simpleStatements(nodes []*node) (body []Stmt) {
-	for _, n := range nodes {
-		if n.kind != ";" {
-			body = append(body, p.simpleStatement(n))
-		}
+// simpleStatements parses the rest of a line: statements between semicolons.
+func (p *parser) simpleStatements() []Stmt {
+	body := []Stmt{p.simpleStatement()}
+	for p.accept(";") && p.next().kind != endToken {
+		body = append(body, p.simpleStatement())
 	}
+	p.expectEnd()
 	return body
 }
 
-func (p *parser) simpleStatement(n *node) Stmt {
-	at := p.at(n)
-	switch n.kind {
-	case "expression_statement":
-		return p.expressionStatement(n)
-	case "pass_statement":
+func (p *parser) simpleStatement() Stmt {
+	switch at := p.here(); {
+	case p.accept("pass"):
 		return &Pass{at}
-	case "break_statement", "continue_statement":
-		if !p.place.inLoop {
-			reject(at, "'%s' outside loop", p.textOf(n))
-		}
-		if n.kind == "break_statement" {
-			return &Break{at}
-		}
+	case p.sees("break", "continue") && !p.place.inLoop:
+		reject(at, "'%s' outside loop", p.next().text)
+	case p.accept("break"):
+		return &Break{at}
+	case p.accept("continue"):
 		return &Continue{at}
-	case "return_statement":
-		if !p.place.inFunction {
-			reject(at, "'return' outside function")
-		}
-		if len(n.children) == 1 {
-			return &Return{Pos: at}
-		}
-		return &Return{at, p.list(n.last())}
-	case "delete_statement":
-		return p.deleteStatement(n)
-	case "raise_statement":
-		return p.raiseStatement(n)
-	case "assert_statement":
-		parts := append(p.elements(n.children[1:], plain), nil)
-		if len(parts) > 3 {
-			reject(parts[2].Position(), "assert takes a test and at most one message")
-		}
-		return &Assert{at, parts[0], parts[1]}
-	case "global_statement":
-		return &Global{at, p.names(n.children[1:], ",")}
-	case "nonlocal_statement":
-		return &Nonlocal{at, p.names(n.children[1:], ",")}
-	case "import_statement":
-		return &Import{at, p.aliases(n.children[1:])}
-	case "import_from_statement", "future_import_statement":
-		return p.importFrom(n)
+	case p.accept("return"):
+		return p.returnStatement(at)
+	case p.accept("del"):
+		return p.deleteStatement(at)
+	case p.accept("raise"):
+		return p.raiseStatement(at)
+	case p.accept("assert"):
+		return p.assertStatement(at)
+	case p.accept("global"):
+		return &Global{at, p.names(",")}
+	case p.accept("nonlocal"):
+		return &Nonlocal{at, p.names(",")}
+	case p.accept("import"):
+		return &Import{at, p.aliases(p.dottedName)}
+	case p.accept("from"):
+		return p.importFrom(at)
+	case p.sees("type") && p.tokens[1].kind == nameToken && slices.ContainsFunc(p.tokens, isEquals):
+		refuse(at, "type statements are not supported: write Name = ...")
+	case p.sees("print") && slices.Contains([]tokenKind{nameToken, numberToken, stringToken}, p.tokens[1].kind):
+		reject(at, "missing parentheses in call to 'print': write print(...)")
 	}
-	p.unexpected(n)
-	return nil
+	return p.expressionStatement()
 }
 
-func (p *parser) expressionStatement(n *node) Stmt {
-	at := p.at(n)
-	switch first := n.first(); {
-	case len(n.children) > 1:
-		return &ExprStmt{at, p.tupleOrOne(at, n.children, plain)}
-	case first.kind == "augmented_assignment":
-		symbol := strings.TrimSuffix(first.children[1].kind, "=")
-		op := Op(slices.Index(opSymbols[:], symbol))
-		return &AugAssign{at, p.singleTarget(first.first(), symbol+"="), op, p.value(first.last())}
-	case first.kind != "assignment":
-		return &ExprStmt{at, p.value(first)}
-	case first.children[1].kind == ":":
-		return p.annotatedAssignment(first)
-	}
-	assign := &Assign{Pos: at}
-	for n = n.first(); n.kind == "assignment" && n.children[1].kind == "="; n = n.last() {
-		assign.Targets = append(assign.Targets, p.target(n.first()))
-	}
-	assign.Value = p.value(n)
-	return assign
-}
+func isEquals(t token) bool { return t.text == "=" }
 
-func (p *parser) annotatedAssignment(n *node) Stmt {
-	assign := &AnnAssign{
-		Pos:        p.at(n),
-		Target:     p.singleTarget(n.first(), "an annotation"),
-		Annotation: p.annotation(n.children[2]),
-		Simple:     n.first().kind == "identifier",
+// expressionStatement parses an expression, or an assignment of any kind.
+func (p *parser) expressionStatement() Stmt {
+	at := p.here()
+	startsWithGroup := false // as in (a).b
+	if p.sees("(") {
+		_, after := p.lookInside()
+		startsWithGroup = after.text != ":"
 	}
-	if p.text[n.start] == '(' && n.first().kind != "tuple_pattern" {
-		refuse(assign.Pos, "an annotated target cannot start with a parenthesis: drop the annotation")
+	isLoneName := p.next().kind == nameToken && p.seesSecond(":")
+	first := p.value()
+	if op, ok := augmentedOp(p.next().text); ok {
+		return &AugAssign{at, checkSingleTarget(first, p.take().text), op, p.value()}
 	}
-	if len(n.children) > 3 {
-		assign.Value = p.value(n.last())
+	if p.accept(":") {
+		assign := &AnnAssign{Pos: at, Target: checkSingleTarget(first, "an annotation"), Simple: isLoneName}
+		assign.Annotation = p.annotation()
+		if startsWithGroup {
+			refuse(at, "an annotated target cannot start with a parenthesis: drop the annotation")
+		}
+		if p.accept("=") {
+			assign.Value = p.value()
+		}
+		return assign
+	}
+	if !p.sees("=") {
+		return &ExprStmt{at, first}
+	}
+	assign := &Assign{Pos: at, Value: first}
+	for p.accept("=") {
+		assign.Targets = append(assign.Targets, checkTarget(assign.Value, "assign to"))
+		assign.Value = p.value()
 	}
 	return assign
 }
 
-func (p *parser) singleTarget(n *node, what string) Expr {
-	target := p.target(n)
-	switch target.(type) {
-	case *Tuple, *List:
-		reject(p.at(n), "%s takes a single target, not several", what)
-	}
-	return target
+// augmentedOp returns the operator in a sign such as +=.
+func augmentedOp(sign string) (Op, bool) {
+	symbol, ok := strings.CutSuffix(sign, "=")
+	i := slices.Index(opSymbols[:BitAnd+1], symbol)
+	return Op(i), ok && i >= 0
 }
 
-func (p *parser) deleteStatement(n *node) Stmt {
-	nodes := n.children[1:]
-	if n.last().kind == "expression_list" {
-		nodes = n.last().children
+func (p *parser) returnStatement(at Pos) Stmt {
+	if !p.place.inFunction {
+		reject(at, "'return' outside function")
 	}
-	targets := p.elements(nodes, plain)
-	for _, target := range targets {
-		checkTarget(target, "delete")
+	if !p.startsExpression() {
+		return &Return{Pos: at}
 	}
-	return &Delete{p.at(n), targets}
+	return &Return{at, p.expressionList()}
 }
 
-func (p *parser) raiseStatement(n *node) Stmt {
-	raise := &Raise{Pos: p.at(n)}
-	exception, cause, hasCause := cut(n.children[1:], "from")
-	if len(exception) == 0 && hasCause || len(exception) > 0 && exception[0].kind == "expression_list" {
-		reject(raise.Pos, `invalid syntax: write raise SomeError("message")`)
+func (p *parser) deleteStatement(at Pos) Stmt {
+	targets := []Expr{checkTarget(p.expression(), "delete")}
+	for p.accept(",") && p.startsExpression() {
+		targets = append(targets, checkTarget(p.expression(), "delete"))
 	}
-	if len(exception) > 0 {
-		raise.Exc = p.expr(exception[0], plain)
+	return &Delete{at, targets}
+}
+
+func (p *parser) raiseStatement(at Pos) Stmt {
+	raise := &Raise{Pos: at}
+	if p.startsExpression() {
+		raise.Exc = p.expression()
 	}
-	if hasCause {
-		raise.Cause = p.expr(cause[0], plain)
+	if p.sees(",") || p.sees("from") && raise.Exc == nil {
+		reject(at, `invalid syntax: write raise SomeError("message")`)
+	}
+	if p.accept("from") {
+		raise.Cause = p.expression()
 	}
 	return raise
 }
 
-func (p *parser) names(nodes []*node, separator string) (names []string) {
-	for _, run := range split(nodes, separator) {
-		names = append(names, p.name(run[0]))
+func (p *parser) assertStatement(at Pos) Stmt {
+	statement := &Assert{Pos: at, Test: p.expression()}
+	if p.accept(",") {
+		statement.Msg = p.expression()
+	}
+	if p.accept(",") {
+		reject(p.here(), "assert takes a test and at most one message")
+	}
+	return statement
+}
+
+func (p *parser) names(separator string) []string {
+	names := []string{p.name()}
+	for p.accept(separator) {
+		names = append(names, p.name())
 	}
 	return names
 }
 
-func (p *parser) dottedName(n *node) string { return strings.Join(p.names(n.children, "."), ".") }
+func (p *parser) dottedName() string { return strings.Join(p.names("."), ".") }
 
-func (p *parser) aliases(nodes []*node) (aliases []*Alias) {
-	switch last := nodes[len(nodes)-1]; last.kind {
-	case ",":
-		reject(p.at(last), "trailing comma not allowed without surrounding parentheses")
-	case ")":
-		nodes = nodes[1 : len(nodes)-1]
-	}
-	items, _ := p.commaList(nodes)
-	for _, item := range items {
-		if item.kind == "aliased_import" {
-			aliases = append(aliases, &Alias{p.at(item), p.dottedName(item.first()), p.name(item.last())})
-		} else {
-			aliases = append(aliases, &Alias{Pos: p.at(item), Name: p.dottedName(item)})
+// aliases parses imported names that are not in parentheses.
+func (p *parser) aliases(name func() string) []*Alias {
+	aliases := []*Alias{p.alias(name)}
+	for comma := p.here(); p.accept(","); comma = p.here() {
+		if p.next().kind == endToken {
+			reject(comma, "trailing comma not allowed without surrounding parentheses")
 		}
+		aliases = append(aliases, p.alias(name))
 	}
 	return aliases
+}
+
+func (p *parser) alias(name func() string) *Alias {
+	alias := &Alias{Pos: p.here(), Name: name()}
+	if p.accept("as") {
+		alias.AsName = p.name()
+	}
+	return alias
 }
 
 // futureFeatures are those that Python 3.12 knows, but for the joke that changes its syntax.
 var futureFeatures = wordSet(`annotations absolute_import division generator_stop generators nested_scopes
 	print_function unicode_literals with_statement`)
 
-func (p *parser) importFrom(n *node) Stmt {
-	from := &ImportFrom{Pos: p.at(n), Module: "__future__"}
-	switch module := n.children[1]; module.kind {
-	case "relative_import":
-		refuse(p.at(module), "relative imports are not supported: a program is one file")
-	case "dotted_name":
-		from.Module = p.dottedName(module)
+func (p *parser) importFrom(at Pos) Stmt {
+	if p.sees(".", "...") {
+		refuse(p.here(), "relative imports are not supported: a program is one file")
 	}
-	if n.last().kind == "wildcard_import" {
-		if isFutureImport(from) {
-			reject(p.at(n.last()), "future feature * is not defined")
-		}
-		from.Names = []*Alias{{Pos: p.at(n.last()), Name: "*"}}
-		return from
+	from := &ImportFrom{Pos: at, Module: p.dottedName()}
+	p.expect("import")
+	switch start := p.here(); {
+	case p.accept("*"):
+		from.Names = []*Alias{{Pos: start, Name: "*"}}
+	case p.sees("(") && !p.seesSecond(")"):
+		p.take()
+		p.commaList(")", func() { from.Names = append(from.Names, p.alias(p.name)) })
+	default:
+		from.Names = p.aliases(p.name)
 	}
-	from.Names = p.aliases(n.children[3:])
 	for _, alias := range from.Names {
-		if strings.Contains(alias.Name, ".") {
-			reject(alias.Pos, "invalid syntax: a name after from ... import cannot have a dot")
-		}
 		if isFutureImport(from) && !futureFeatures[alias.Name] {
 			reject(alias.Pos, "future feature %s is not defined", alias.Name)
 		}

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// stringLiteral is one quoted string. The grammar sees only its quotes and the expressions of its fields.
+// stringLiteral is one quoted string.
 type stringLiteral struct {
 	start          int
 	quote          string
@@ -21,7 +21,8 @@ type stringPart struct {
 }
 
 type stringField struct {
-	open       int // offset of its brace
+	open       int     // offset of its brace
+	tokens     []token // of its expression
 	conversion rune
 	spec       []stringPart // nil without a colon
 }
@@ -30,7 +31,7 @@ var stringPrefixes = map[string]bool{
 	"": true, "u": true, "r": true, "f": true, "fr": true, "rf": true, "b": true, "br": true, "rb": true,
 }
 
-func (s *scanner) stringLiteral(quoteAt int) {
+func (s *scanner) stringLiteral(quoteAt int) *stringLiteral {
 	prefix := strings.ToLower(s.text[s.at:quoteAt])
 	if strings.Contains(prefix, "b") {
 		refuse(s.pos(s.at), "bytes are not supported: use a str, or a list of ints")
@@ -44,20 +45,10 @@ func (s *scanner) stringLiteral(quoteAt int) {
 	if triple := strings.Repeat(literal.quote, 3); strings.HasPrefix(s.text[quoteAt:], triple) {
 		literal.quote = triple
 	}
-	s.strings[s.at] = literal
-
-	maskQuote := byte('"')
-	if s.at > 0 && s.masked[s.at-1] == '"' {
-		maskQuote = '\'' // or an empty string and this one would read as a triple quote
-	}
-	if literal.formatted {
-		s.maskTo(s.at+1, 'f')
-	}
-	s.maskTo(s.at+1, maskQuote)
-	s.maskTo(quoteAt+len(literal.quote), '_')
+	s.at = quoteAt + len(literal.quote)
 	literal.parts = s.stringParts(literal, 0)
-	s.maskTo(s.at+len(literal.quote), '_')
-	s.masked[s.at-1] = maskQuote
+	s.at += len(literal.quote)
+	return literal
 }
 
 // stringParts scans up to the closing quote or, inside specDepth format specs, up to the brace that ends the spec.
@@ -81,10 +72,10 @@ func (s *scanner) stringParts(literal *stringLiteral, specDepth int) []stringPar
 		case rest[0] == '\\':
 			decoded, size := s.escape(literal)
 			text.WriteString(decoded)
-			s.maskTo(s.at+size, '_')
+			s.at += size
 		case brace && rest[1] == rest[0]:
 			text.WriteByte(rest[0])
-			s.maskTo(s.at+2, '_')
+			s.at += 2
 		case brace && rest[0] == '}':
 			reject(s.pos(s.at), "f-string: single '}' is not allowed: write }} for a brace")
 		case brace:
@@ -93,7 +84,7 @@ func (s *scanner) stringParts(literal *stringLiteral, specDepth int) []stringPar
 			text.Reset()
 		default:
 			text.WriteByte(rest[0])
-			s.maskTo(s.at+1, '_')
+			s.at++
 		}
 	}
 }
@@ -105,14 +96,13 @@ func (s *scanner) stringField(literal *stringLiteral, specDepth int) (field *str
 	}
 	field = &stringField{open: s.at}
 	s.openBracket()
-	s.code(len(s.brackets))
-	end := s.at
-	if strings.TrimSpace(string(s.masked[field.open+1:end])) == "" {
-		reject(s.pos(end), "f-string: valid expression required before '%c'", s.text[end])
+	field.tokens = s.code(len(s.brackets))
+	if field.tokens[0].kind == endToken {
+		reject(s.pos(s.at), "f-string: valid expression required before '%c'", s.text[s.at])
 	}
 	if s.text[s.at] == '=' {
-		s.maskTo(s.at+1, '_')
-		s.maskSpaces()
+		s.at++
+		s.skipSpaces()
 		echo = s.text[field.open+1 : s.at]
 		if specDepth > 0 || strings.ContainsAny(echo, "\n\\#!") {
 			refuse(s.pos(field.open), "f-string: write this expression's label as text, in place of {...=}")
@@ -123,18 +113,16 @@ func (s *scanner) stringField(literal *stringLiteral, specDepth int) (field *str
 		if !strings.ContainsRune("sra", field.conversion) {
 			reject(s.pos(s.at), "f-string: invalid conversion character: expected 's', 'r', or 'a'")
 		}
-		s.maskTo(s.at+2, '_')
-		s.maskSpaces()
+		s.at += 2
+		s.skipSpaces()
 	}
 	if s.text[s.at] == ':' {
-		s.maskTo(s.at+1, '_')
+		s.at++
 		field.spec = s.stringParts(literal, specDepth+1)
 	}
 	if s.text[s.at] != '}' {
 		reject(s.pos(s.at), "f-string: expecting '}'")
 	}
-	s.masked[s.at] = '_'
-	s.masked[end] = '}'
 	s.closeBracket()
 	if echo != "" && field.conversion == 0 && field.spec == nil {
 		field.conversion = 'r'
@@ -142,9 +130,9 @@ func (s *scanner) stringField(literal *stringLiteral, specDepth int) (field *str
 	return field, echo
 }
 
-func (s *scanner) maskSpaces() {
+func (s *scanner) skipSpaces() {
 	for s.text[s.at] == ' ' || s.text[s.at] == '\t' {
-		s.maskTo(s.at+1, '_')
+		s.at++
 	}
 }
 
@@ -186,37 +174,27 @@ func (s *scanner) codePoint(digits string, base int) string {
 	return string(rune(code))
 }
 
-// stringExpr converts one literal, or several in a row.
-func (p *parser) stringExpr(n *node) Expr {
-	pieces := []*node{n}
-	if n.kind == "concatenated_string" {
-		pieces = n.children
-	}
+// stringExpr parses one literal, or several in a row.
+func (p *parser) stringExpr() Expr {
+	at := p.here()
 	var parts []stringPart
 	formatted := false
-	fields := map[int]*node{}
-	for _, piece := range pieces {
-		literal := p.strings[piece.start]
-		if literal == nil {
-			p.unexpected(piece)
-		}
+	for p.next().kind == stringToken {
+		literal := p.take().literal
 		parts = append(parts, literal.parts...)
 		formatted = formatted || literal.formatted
-		for _, child := range piece.children {
-			fields[child.start] = child
-		}
 	}
-	joined := p.joinedStr(p.at(n), parts, fields)
+	joined := p.joinedStr(at, parts)
 	switch {
 	case formatted:
 		return joined
 	case len(joined.Values) == 0:
-		return &Constant{p.at(n), ""}
+		return &Constant{at, ""}
 	}
 	return joined.Values[0]
 }
 
-func (p *parser) joinedStr(at Pos, parts []stringPart, fields map[int]*node) *JoinedStr {
+func (p *parser) joinedStr(at Pos, parts []stringPart) *JoinedStr {
 	joined := &JoinedStr{Pos: at}
 	var text strings.Builder
 	for i, part := range parts {
@@ -229,11 +207,20 @@ func (p *parser) joinedStr(at Pos, parts []stringPart, fields map[int]*node) *Jo
 			continue
 		}
 		value := &FormattedValue{Pos: p.pos(part.field.open), Conversion: part.field.conversion}
-		value.Value = p.value(fields[part.field.open].children[1])
+		value.Value = p.fieldValue(part.field)
 		if part.field.spec != nil {
-			value.Spec = p.joinedStr(value.Pos, part.field.spec, fields)
+			value.Spec = p.joinedStr(value.Pos, part.field.spec)
 		}
 		joined.Values = append(joined.Values, value)
 	}
 	return joined
+}
+
+func (p *parser) fieldValue(field *stringField) Expr {
+	outer := p.tokens
+	p.tokens = field.tokens
+	value := p.value()
+	p.expectEnd()
+	p.tokens = outer
+	return value
 }

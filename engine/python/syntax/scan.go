@@ -6,41 +6,32 @@ import (
 	"unicode/utf8"
 )
 
-// layout is a source cut into logical lines.
-type layout struct {
-	lines []line
-	// masked is the text that the grammar sees. Every token is at its offset in the source, but comments and line
-	// breaks are blanked, and what the grammar would misread is replaced by a plain token of the same length.
-	masked  []byte
-	strings map[int]*stringLiteral // by offset
-}
-
 // line is a logical line: physical lines joined by brackets and backslashes.
 type line struct {
-	start, end int
-	depth      int    // of indentation, in levels
-	firstWord  string // or "@" for a decorator
-	opensBlock bool   // it ends with a colon
+	tokens []token // the last is an endToken
+	depth  int     // of indentation, in levels
 }
+
+func (l line) first() token { return l.tokens[0] }
+func (l line) end() int     { return l.tokens[len(l.tokens)-1].start }
+
+func (l line) opensBlock() bool { return l.tokens[len(l.tokens)-2].text == ":" }
 
 // indent is measured with tabs of two widths. Lines are consistent if both measures order them alike.
 type indent struct{ wide, narrow int }
 
 type scanner struct {
 	*source
-	layout
-	at           int
-	indents      []indent
-	brackets     []int // offsets of the open ones
-	tokens       int   // on this logical line
-	lastToken    int   // its offset
-	afterOperand bool
+	at       int // the offset of the next byte
+	lines    []line
+	indents  []indent
+	brackets []int   // offsets of the open ones
+	tokens   []token // of this logical line, or of this field of an f-string
+	count    int     // of the tokens on this logical line, with those in its f-strings
 }
 
-func scan(src *source) *layout {
+func scan(src *source) []line {
 	s := &scanner{source: src, indents: []indent{{}}}
-	s.masked = []byte(src.text)
-	s.strings = map[int]*stringLiteral{}
 	for s.at < len(s.text) {
 		width := s.indentation()
 		if c := s.text[s.at]; c == '#' || c == '\n' {
@@ -51,9 +42,9 @@ func scan(src *source) *layout {
 		s.logicalLine()
 	}
 	if s.blockExpected() {
-		s.rejectEmptyBlock(s.lines[len(s.lines)-1].end)
+		s.rejectEmptyBlock(s.lines[len(s.lines)-1].end())
 	}
-	return &s.layout
+	return s.lines
 }
 
 func (s *scanner) indentation() indent {
@@ -74,10 +65,12 @@ func (s *scanner) indentation() indent {
 	}
 }
 
-func (s *scanner) blockExpected() bool { return len(s.lines) > 0 && s.lines[len(s.lines)-1].opensBlock }
+func (s *scanner) blockExpected() bool {
+	return len(s.lines) > 0 && s.lines[len(s.lines)-1].opensBlock()
+}
 
 func (s *scanner) rejectEmptyBlock(at int) {
-	header := s.pos(s.lines[len(s.lines)-1].start)
+	header := s.pos(s.lines[len(s.lines)-1].first().start)
 	reject(s.pos(at), "expected an indented block after line %d: write pass if it has nothing to do", header.Line)
 }
 
@@ -114,95 +107,81 @@ func (s *scanner) enterLevel(width indent) {
 func (s *scanner) rejectIndent() {
 	if len(s.lines) > 0 {
 		before := s.lines[len(s.lines)-1]
-		if blockWords[before.firstWord] {
-			reject(s.pos(before.end), "expected ':' at the end of this line, since the next one is indented")
+		if blockWords[before.first().text] {
+			reject(s.pos(before.end()), "expected ':' at the end of this line, since the next one is indented")
 		}
 	}
 	reject(s.pos(s.at), "unexpected indent")
 }
 
 func (s *scanner) logicalLine() {
-	l := line{start: s.at, depth: len(s.indents) - 1, firstWord: s.text[s.at:s.wordEnd()]}
-	if s.text[s.at] == '@' {
-		l.firstWord = "@"
-	}
-	s.tokens = 0
-	s.code(0)
-	l.end = s.at
-	l.opensBlock = s.text[s.lastToken] == ':'
-	if l.firstWord == "match" && l.opensBlock {
-		copy(s.masked[l.start:], "match")
-	}
-	s.lines = append(s.lines, l)
+	s.count = 0
+	s.lines = append(s.lines, line{s.code(0), len(s.indents) - 1})
 	s.at++
 }
 
-// code scans to the end of the logical line or, when fieldDepth is the number of brackets open at a field of an
-// f-string, to the end of that field's expression.
-func (s *scanner) code(fieldDepth int) {
-	s.afterOperand = false
+// code returns the tokens up to the end of the logical line. For a field of an f-string, fieldDepth is the number of
+// brackets that are open there, and the tokens stop at the end of the field's expression.
+func (s *scanner) code(fieldDepth int) []token {
+	outer := s.tokens
+	s.tokens = nil
+	defer func() { s.tokens = outer }()
 	for s.at < len(s.text) {
 		rest := s.text[s.at:]
 		switch c := rest[0]; {
-		case c == '\n' && len(s.brackets) == 0:
-			return
+		case c == '\n' && len(s.brackets) == 0, fieldDepth > 0 && fieldDepth == len(s.brackets) && endsField(rest):
+			return append(s.tokens, token{kind: endToken, start: s.at})
 		case c == ' ' || c == '\t' || c == '\f' || c == '\n':
-			s.maskTo(s.at+1, ' ')
+			s.at++
 		case c == '#':
-			s.maskTo(s.at+strings.IndexByte(rest, '\n'), ' ')
+			s.at += strings.IndexByte(rest, '\n')
 		case c == '\\':
 			if rest[1] != '\n' || len(rest) == 2 {
 				reject(s.pos(s.at), "a backslash must end its line, and another line must follow")
 			}
-			s.maskTo(s.at+2, ' ')
-		case fieldDepth > 0 && fieldDepth == len(s.brackets) && endsField(rest):
-			return
+			s.at += 2
 		default:
 			s.token()
 		}
 	}
 	open := s.brackets[len(s.brackets)-1]
 	reject(s.pos(open), "'%c' was never closed", s.text[open])
+	return nil
 }
 
 func endsField(rest string) bool {
 	return rest[0] == '}' || rest[0] == ':' || (rest[0] == '!' || rest[0] == '=') && rest[1] != '='
 }
 
-func (s *scanner) maskTo(end int, with byte) {
-	for ; s.at < end; s.at++ {
-		s.masked[s.at] = with
-	}
-}
-
 func (s *scanner) token() {
-	s.tokens++
-	if s.tokens > MaxStatementTokens {
+	s.count++
+	if s.count > MaxStatementTokens {
 		refuse(s.pos(s.at), "this statement is past the limit of %d tokens: pass long data in params", MaxStatementTokens)
 	}
-	start := s.at
-	rest := s.text[start:]
-	operand := true
+	t := token{kind: symbolToken, start: s.at}
+	rest := s.text[s.at:]
 	switch c, wordEnd := rest[0], s.wordEnd(); {
 	case isDigit(c) || c == '.' && isDigit(rest[1]):
+		t.kind = numberToken
 		s.number()
-	case isQuote(s.text[wordEnd]) && stringPrefixes[strings.ToLower(s.text[start:wordEnd])]:
-		s.stringLiteral(wordEnd)
-	case wordEnd > start:
-		operand = s.word(wordEnd)
+	case isQuote(s.text[wordEnd]) && stringPrefixes[strings.ToLower(s.text[s.at:wordEnd])]:
+		t.kind, t.literal = stringToken, s.stringLiteral(wordEnd)
+	case wordEnd > s.at:
+		t.kind = s.word(wordEnd)
 	case c == '(' || c == '[' || c == '{':
 		s.openBracket()
-		operand = false
 	case c == ')' || c == ']' || c == '}':
 		s.closeBracket()
 	case strings.HasPrefix(rest, "..."):
 		s.at += 3
 	default:
 		s.operator()
-		operand = false
+		if last := len(s.tokens) - 1; last >= 0 && joinedOperators[s.text[s.tokens[last].start:s.at]] {
+			t.start, s.tokens = s.tokens[last].start, s.tokens[:last]
+		}
 	}
-	s.lastToken = start
-	s.afterOperand = operand
+	t.text = s.text[t.start:s.at]
+	s.tokens = append(s.tokens, t)
 }
 
 func (s *scanner) openBracket() {
@@ -233,8 +212,6 @@ func (s *scanner) operator() {
 		reject(s.pos(s.at), "invalid syntax: Python writes && as and, and || as or")
 	case pair == "**" || pair == "==" || pair == "!=" || pair == "<=" || pair == ">=":
 		s.at += 2
-	case rest[0] == '*' && !s.afterOperand && startsLiteral(strings.TrimLeft(rest[1:], " ")):
-		s.maskTo(s.at+1, '~') // outside brackets, the grammar knows a star only before a name
 	case strings.IndexByte("+-*/%@&|^~<>=.,:;", rest[0]) >= 0:
 		s.at++
 	case rest[0] == '!':
@@ -245,20 +222,17 @@ func (s *scanner) operator() {
 	}
 }
 
-func startsLiteral(rest string) bool { return strings.IndexByte(`([{"'+-~0123456789`, rest[0]) >= 0 }
-
-// word passes a name or a keyword, and says whether it is an operand.
-func (s *scanner) word(end int) bool {
+// word passes a name or a keyword, and says which it is.
+func (s *scanner) word(end int) tokenKind {
 	word := s.text[s.at:end]
-	switch {
-	case word == "async" || word == "await":
+	if word == "async" || word == "await" {
 		refuse(s.pos(s.at), "%s is not supported: use plain functions, or generators with yield", word)
-	case keywords[word] || word == "case" || word == "_" || word == "__future__":
-		s.at = end
-		return !keywords[word] || word == "None" || word == "True" || word == "False"
 	}
-	s.maskTo(end, 'x') // the grammar takes print, exec, type and match for keywords, even where they are names
-	return true
+	s.at = end
+	if keywords[word] {
+		return symbolToken
+	}
+	return nameToken
 }
 
 // wordEnd returns the end of the identifier that starts here.
@@ -287,4 +261,6 @@ var (
 	keywords = wordSet(`False None True and as assert async await break class continue def del elif else except finally
 		for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 	blockWords = wordSet("class def elif else except finally for if try while with")
+	// joinedOperators are scanned in pieces, and each piece counts towards MaxStatementTokens.
+	joinedOperators = wordSet("// << >> -> := <> += -= *= /= %= @= &= |= ^= **= //= <<= >>=")
 )
