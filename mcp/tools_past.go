@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
 // This file has the tools that re-simulate the past.
@@ -102,7 +103,7 @@ func replayRuns(c *recorder.Call, a *replayArguments) error {
 		return err
 	}
 	scope := replay.Scope{Session: a.SessionID, Run: uint64(a.Run), Except: others}
-	result, err := replayer.Replay(c.Context(), scope, c.Progress)
+	result, err := verify.Replay(c.Context(), replayer, scope, c.Progress)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (a *Audit) Findings() []string {
 // Audit checks that what the events say agrees with itself, as it would under any engine. It compiles no
 // model and takes no step. The error for the earliest event that fails is an *eventlog.Damage.
 func (r *Replayer) Audit(ctx context.Context, scope Scope) (*Audit, error) {
-	runs, err := r.runsIn(scope)
+	runs, err := r.RunsIn(scope)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (r *Replayer) Audit(ctx context.Context, scope Scope) (*Audit, error) {
 // AuditAlong is Audit of the whole log, in one pass with another reader of it. read must pass on every event,
 // in order. It is called once, whatever the audit finds, and its error comes before the audit's.
 func (r *Replayer) AuditAlong(ctx context.Context, read func(visit func(*eventlog.Event)) error) (*Audit, error) {
-	runs, err := r.runsIn(Scope{})
+	runs, err := r.RunsIn(Scope{})
 	if err != nil {
 		return nil, cmp.Or(read(func(*eventlog.Event) {}), err)
 	}

@@ -18,7 +18,7 @@ import (
 // checkFirst returns the event's call, if package calls declares it.
 func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 	start := first.Start
-	config, sources, err := r.claims(first)
+	config, sources, err := r.Claims(first)
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +65,8 @@ func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 
 func isRerun(first *eventlog.Event) bool { return first.Trial != nil && first.Trial.Reruns != 0 }
 
-// claims reads a run's config and the list of its files, and checks their hashes.
-func (r *Replayer) claims(first *eventlog.Event) (engine.Config, *content.Sources, error) {
+// Claims reads a run's config and the list of its files, and checks their hashes.
+func (r *Replayer) Claims(first *eventlog.Event) (engine.Config, *content.Sources, error) {
 	start := first.Start
 	config, err := RunConfig(start)
 	if errors.Is(err, engine.ErrNewer) {

@@ -68,12 +68,12 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, sources, err := r.claims(first)
+	config, sources, err := r.Claims(first)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cursor{Run: run, First: first, log: r.Log}
-	c.Rules, _ = rulesOf(first) // claims has read them
+	c.Rules, _ = rulesOf(first) // Claims has read them
 	c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
 	if err == nil && r.Fit != nil {
 		err = r.Fit(ctx, c.Model.StateBytes())
@@ -92,6 +92,15 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// Model compiles the model of the run that first starts. The caller releases it.
+func (r *Replayer) Model(ctx context.Context, first *eventlog.Event) (*compiler.Lease, error) {
+	_, sources, err := r.Claims(first)
+	if err != nil {
+		return nil, err
+	}
+	return r.Models.Rebuild(ctx, sources, r.Log.Blob)
 }
 
 // Close frees the simulation and the model.

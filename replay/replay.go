@@ -50,7 +50,7 @@ type Result struct {
 // altered event or blob is a divergence too. progress, if not nil, is told how many steps are done.
 func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, total int64)) (*Result, error) {
 	j := &job{Replayer: r, progress: progress, result: Result{Verdict: Identical}, checkedSources: map[content.Hash]bool{}}
-	runs, err := r.runsIn(scope)
+	runs, err := r.RunsIn(scope)
 	if err == nil && scope.IsWhole() {
 		err = j.checkOutsideRuns(runs)
 	}
@@ -106,8 +106,8 @@ func (j *job) checkOutsideRuns(runs []*eventlog.Run) error {
 	return nil
 }
 
-// runsIn lists runs in ascending order.
-func (r *Replayer) runsIn(scope Scope) (runs []*eventlog.Run, err error) {
+// RunsIn lists runs in ascending order.
+func (r *Replayer) RunsIn(scope Scope) (runs []*eventlog.Run, err error) {
 	numbers := slices.DeleteFunc(append([]uint64{scope.Run}, scope.Runs...), func(number uint64) bool { return number == 0 })
 	slices.Sort(numbers)
 	for _, number := range slices.Compact(numbers) {

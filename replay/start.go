@@ -89,11 +89,7 @@ func (r *Replayer) placements(
 	if !config.SetsPoses() {
 		return config.Placements(), nil
 	}
-	_, sources, err := r.claims(first)
-	if err != nil {
-		return nil, err
-	}
-	model, err := r.Models.Rebuild(ctx, sources, r.Log.Blob)
+	model, err := r.Model(ctx, first)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func replayCommand() *cobra.Command {
 	cmd.Flags().Var(&run, "run", "only this run")
 	cmd.MarkFlagsMutuallyExclusive("session", "run")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		var result *replay.Result
+		var result *verify.Replayed
 		err := withLog(arguments, func(r *replay.Replayer) (err error) {
 			meter := newMeter("steps")
 			defer meter.clear()
@@ -33,7 +33,8 @@ func replayCommand() *cobra.Command {
 			return err
 		})
 		if damage, unopenable := errors.AsType[*eventlog.Damage](err); unopenable {
-			result, err = &replay.Result{Verdict: replay.Diverged, FirstDivergence: replay.Altered(damage)}, nil
+			altered := &replay.Result{Verdict: replay.Diverged, FirstDivergence: replay.Altered(damage)}
+			result, err = &verify.Replayed{Result: altered}, nil
 		}
 		switch {
 		case err != nil:
@@ -41,7 +42,10 @@ func replayCommand() *cobra.Command {
 		case *asJSON:
 			err = printJSON(cmd.OutOrStdout(), result)
 		default:
-			printReplay(cmd.OutOrStdout(), result)
+			printReplay(cmd.OutOrStdout(), result.Result)
+			for _, notice := range result.Errata {
+				printf(cmd.OutOrStdout(), "warning: %s\n", notice)
+			}
 		}
 		if d := result.FirstDivergence; d != nil {
 			return reported{divergenceStatus(d)}

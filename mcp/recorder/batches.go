@@ -8,9 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
@@ -71,7 +73,10 @@ func (bs Batches) Rerun(a *study.RerunArguments, old *replay.Replayer) (*Worked,
 	if p.Study.Hash, err = plan.Identity([]byte(c.request.Arguments), b.model.model.Hash); err != nil {
 		return nil, err
 	}
-	if err := b.noteEngine(old.Log, p.ModelRun, "the old trials"); err != nil {
+	if err := p.MoveTo(c.Context(), old, b.model.model.Model); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(b.noteEngine(old.Log, p.ModelRun, "the old trials"), b.noteErrata(c.Context(), old, p.OldRuns())); err != nil {
 		return nil, err
 	}
 	if err := bs.begin(b, modelRun); err != nil {
@@ -94,10 +99,11 @@ func (bs Batches) catchUp(b *batchRun, a *study.RerunArguments) error {
 		return err
 	}
 	again, err := plan.NewRerun(c.Context(), r, a, []byte(c.request.Arguments), b.number)
-	if err == nil {
-		b.plan.Calls = again.Calls
+	if err != nil {
+		return err
 	}
-	return err
+	b.plan.Calls = again.Calls
+	return again.MoveTo(c.Context(), r, b.model.model.Model)
 }
 
 func (s *Session) modelOnly() Session {
@@ -119,6 +125,15 @@ func (b *batchRun) noteEngine(log *eventlog.Log, run uint64, subject string) err
 	change, err := replay.EngineChangeSince(log, run)
 	if change != "" {
 		b.warn(fmt.Sprintf("%s ran on another engine: %s", subject, change))
+	}
+	return err
+}
+
+// noteErrata warns of the faults that old runs met. Their reruns follow the same rules.
+func (b *batchRun) noteErrata(ctx context.Context, old *replay.Replayer, runs []uint64) error {
+	notices, err := errata.Find(ctx, old, runs)
+	for _, notice := range notices {
+		b.warn(notice.String())
 	}
 	return err
 }
@@ -274,7 +289,7 @@ func (bs Batches) recallPlan(b *batchRun, r *replay.Replayer, first *eventlog.Ev
 		return a.Options, fmt.Errorf("batch %d cannot be resumed, since some of the runs that it repeats were pruned", b.number)
 	}
 	b.plan = again.Plan
-	return a.Options, nil
+	return a.Options, again.MoveTo(bs.call.Context(), r, b.model.model.Model)
 }
 
 // finish runs the trials, records their tally, and makes the reply.
@@ -286,7 +301,10 @@ func (b *batchRun) finish() (*Worked, error) {
 	}
 	err := b.runTrials()
 	tally := &eventlog.Event{Tool: eventlog.TallyTool, About: b.number, Tally: b.tally}
-	if err = cmp.Or(err, c.recorder.store.Write(tally)); err != nil {
+	switch err = cmp.Or(err, c.recorder.store.Write(tally)); {
+	case errors.Is(err, engine.ErrOtherOrder):
+		return nil, fmt.Errorf("the rerun would be another experiment: %w", err)
+	case err != nil:
 		return nil, fmt.Errorf("the batch stopped after %d of %d trials: %w. %s",
 			b.tally.Finished(), b.size(), err, GoingOn(b.number))
 	}

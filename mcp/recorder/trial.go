@@ -118,9 +118,10 @@ func (b *batchRun) makeCalls(s *Session, t *trial, interrupted func(int) error) 
 	}
 	for place := next(made); place < len(all); place = next(place + 1) {
 		e := b.eventFor(place)
+		s.Sim.RefuseVectors(all[place].UnknownOrders)
 		outcome, err := s.apply(b.call.recorder.store, e, all[place].Command, nil, interrupted)
 		if err != nil {
-			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, errCheckpointLost) {
+			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, errCheckpointLost) || errors.Is(err, engine.ErrOtherOrder) {
 				return cmp.Or(cancelled, err)
 			}
 			e.IsError, e.Reply = true, replay.ErrorText(err)

@@ -184,7 +184,7 @@ func (b *batchRun) keepNotes(finished *trial) {
 }
 
 func (b *batchRun) warn(note string) {
-	const mostWarnings, mostBytes, replyBytesForEach = 6, 300, 1000
+	const mostWarnings, mostBytes, replyBytesForEach = 6, 400, 1000
 	note = args.ClipTo(note, mostBytes)
 	hasRoom := len(b.view.Warnings) < min(mostWarnings, b.view.Bound()/replyBytesForEach)
 	if hasRoom && !slices.Contains(b.view.Warnings, note) {

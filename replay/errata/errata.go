@@ -5,7 +5,9 @@ package errata
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
@@ -16,7 +18,7 @@ import (
 
 // erratum is one fault.
 type erratum struct {
-	// says completes "runs 3 and 7: ", with what came out wrong.
+	// says completes "run 3 met a fault of an earlier release: ", with what came out wrong.
 	says string
 	// isOfModel says that the model alone decides, so that met is asked once for each model.
 	isOfModel bool
@@ -26,13 +28,13 @@ type erratum struct {
 
 // all lists the faults by their subject. Each list is in the file of that name.
 var all = slices.Concat[[]erratum](
-// setErrata,
+	// setErrata,
 
-// urdfErrata,
+	// urdfErrata,
 
-// ikErrata,
+	// ikErrata,
 
-// rerunErrata,
+	rerunErrata,
 )
 
 // subject is a run to examine.
@@ -48,4 +50,79 @@ type subject struct {
 // model compiles the run's model as it was recorded. The caller releases it.
 func (s *subject) model(ctx context.Context) (*compiler.Lease, error) {
 	return s.Models.Rebuild(ctx, s.sources, s.Log.Blob)
+}
+
+// Notice names the runs that met one fault.
+type Notice struct {
+	Fault string `json:"fault"`
+	// Runs has the first of them.
+	Runs     []uint64 `json:"runs"`
+	RunCount int      `json:"run_count"`
+}
+
+const mostListed = 10
+
+func (n Notice) String() string {
+	runs := "run " + strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Runs), "[]"), " ", ", ")
+	if n.RunCount > 1 {
+		runs = strings.Replace(runs, "run", "runs", 1)
+	}
+	if more := n.RunCount - len(n.Runs); more > 0 {
+		runs += fmt.Sprintf(" and %d more", more)
+	}
+	return runs + " met a fault of an earlier release: " + n.Fault
+}
+
+// Find examines runs, and gives a notice for each fault that any of them met.
+func Find(ctx context.Context, r *replay.Replayer, runs []uint64) ([]Notice, error) {
+	type modelFault struct {
+		sources content.Hash
+		fault   int
+	}
+	known := map[modelFault]bool{}
+	notices := make([]Notice, len(all))
+	for _, number := range runs {
+		s, err := newSubject(r, number)
+		if err != nil {
+			return nil, err
+		}
+		for i, fault := range all {
+			key := modelFault{s.first.Start.Sources, i}
+			met, isKnown := known[key]
+			if !isKnown {
+				if met, err = fault.met(ctx, s); err != nil {
+					return nil, fmt.Errorf("run %d: %w", number, err)
+				}
+			}
+			if fault.isOfModel {
+				known[key] = met
+			}
+			if met {
+				notices[i].add(fault, number)
+			}
+		}
+	}
+	return slices.DeleteFunc(notices, func(n Notice) bool { return n.RunCount == 0 }), nil
+}
+
+func (n *Notice) add(fault erratum, run uint64) {
+	n.Fault = fault.says
+	if n.RunCount++; len(n.Runs) < mostListed {
+		n.Runs = append(n.Runs, run)
+	}
+}
+
+func newSubject(r *replay.Replayer, number uint64) (s *subject, err error) {
+	s = &subject{Replayer: r}
+	if s.run, err = r.Log.Run(number); err != nil {
+		return nil, err
+	}
+	if s.first, err = eventlog.First(r.Log.RunEvents(s.run, nil)); err != nil {
+		return nil, err
+	}
+	if s.config, s.sources, err = r.Claims(s.first); err != nil {
+		return nil, err
+	}
+	s.rules, err = engine.RulesOf(s.first.Start.Rules)
+	return s, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
@@ -74,9 +75,32 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	if err := r.inParallel(ctx, r.runs, judge); err != nil {
 		return nil, err
 	}
+	if err := r.findErrata(ctx); err != nil {
+		return nil, err
+	}
 	r.addStudies(export.Studies(parts))
 	r.compareModels(ctx)
 	return r, r.inParallel(ctx, r.chooseSections(), r.describe)
+}
+
+// findErrata looks at the runs that could be read.
+func (r *Report) findErrata(ctx context.Context) error {
+	for _, record := range r.records {
+		var numbers []uint64
+		for _, run := range r.runs {
+			if run.record == record && (run.reproduces() || run.verdict == replay.DifferentEngine) {
+				numbers = append(numbers, run.Number)
+			}
+		}
+		notices, err := errata.Find(ctx, record.replayer, numbers)
+		if err != nil {
+			return err
+		}
+		for _, notice := range notices {
+			r.errata = append(r.errata, record.about(notice.String()))
+		}
+	}
+	return nil
 }
 
 // nameOf is the file's name, or its whole path if another has that name.

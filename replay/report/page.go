@@ -44,6 +44,8 @@ func (r *Report) Write(w io.Writer) error {
 			h.H1(text("Simulation audit report")),
 			h.P(soft, text("From "), code(r.recordNames()), textf(", written %s by mujoco-mcp %s. ", date(time.Now()), build.Version),
 				text("Everything here is simulated; nothing was measured on hardware.")),
+			g.If(len(r.errata) > 0, banner("errata", bad, "Some of these results are wrong, though they replay as recorded",
+				bullets(r.errata), h.P(text("Run the experiment again with this release.")))),
 			r.coverageBanner(),
 			r.soundnessBanner(),
 			r.results(),

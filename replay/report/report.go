@@ -30,6 +30,8 @@ type Report struct {
 	comparisons []*comparison
 	// strangers says which of several bundles are not of the study whose shards the others are.
 	strangers []string
+	// errata has a line for each fault of an earlier release that the runs met.
+	errata []string
 	// drawing lets one run at a time use options.Draw, and guards NoFrames.
 	drawing sync.Mutex
 }
@@ -141,7 +143,7 @@ func (r *Report) Remarks() (lines []string) {
 	for _, s := range r.studies {
 		lines = append(lines, s.String())
 	}
-	return slices.Concat(lines, r.failures(), r.cautions())
+	return slices.Concat(lines, r.failures(), r.errata, r.cautions())
 }
 
 // failures says why each record does not verify, and why the first run that does not reproduce does not.

@@ -6,18 +6,37 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // A batch's calls belong to no run, so only a whole store has them to check.
 
+// Replayed is the outcome of a replay, with the faults of earlier releases that its runs met.
+type Replayed struct {
+	*replay.Result
+	Errata []errata.Notice `json:"errata,omitempty"`
+}
+
 // Replay is Replayer.Replay, and for a whole log also checks each batch's trials and replies against its calls.
-func Replay(ctx context.Context, r *replay.Replayer, scope replay.Scope, progress func(done, total int64)) (*replay.Result, error) {
+func Replay(ctx context.Context, r *replay.Replayer, scope replay.Scope, progress func(done, total int64)) (*Replayed, error) {
 	result, err := r.Replay(ctx, scope, progress)
-	if err != nil || !scope.IsWhole() {
-		return result, err
+	if err == nil && scope.IsWhole() {
+		err = checkBatches(ctx, r, true, result.Note)
 	}
-	return result, checkBatches(ctx, r, true, result.Note)
+	if err != nil || result.Verdict == replay.Diverged {
+		return &Replayed{Result: result}, err
+	}
+	runs, err := r.RunsIn(scope)
+	if err != nil {
+		return nil, err
+	}
+	numbers := make([]uint64, len(runs))
+	for i, run := range runs {
+		numbers[i] = run.Number
+	}
+	notices, err := errata.Find(ctx, r, numbers)
+	return &Replayed{result, notices}, err
 }
 
 // checkBatches passes what it finds to note, and stops at an error that note returns.

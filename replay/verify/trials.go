@@ -25,6 +25,8 @@ type plannedTrials struct {
 	plan  *plan.Plan
 	// hashes has that of each call's arguments.
 	hashes []content.Hash
+	// build is the one that recorded the trials. Another may have resumed the batch.
+	build content.Hash
 }
 
 // checkTrials holds each trial to the call that started its batch.
@@ -35,8 +37,8 @@ func checkTrials(ctx context.Context, r *replay.Replayer, intent *eventlog.Event
 			return err
 		}
 		first, err := r.Log.Event(run.Number)
-		if err == nil && planned == nil {
-			planned, err = planTrials(ctx, r, intent, first)
+		if err == nil && (planned == nil || planned.rerun != nil && planned.build != first.Build) {
+			planned, err = planTrials(ctx, r, intent, first, planned)
 		}
 		if err == nil {
 			err = planned.check(run, first)
@@ -48,13 +50,16 @@ func checkTrials(ctx context.Context, r *replay.Replayer, intent *eventlog.Event
 	return nil
 }
 
-// planTrials takes the first event of any of the batch's trials.
-func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event) (*plannedTrials, error) {
+// planTrials takes the first event of any of the batch's trials, and the plan of its earlier ones, or nil.
+func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event, earlier *plannedTrials) (*plannedTrials, error) {
 	text, err := r.Log.Arguments(intent)
 	if err != nil {
 		return nil, err
 	}
-	p := &plannedTrials{log: r.Log, model: first.Start.Model}
+	p := &plannedTrials{log: r.Log, model: first.Start.Model, build: first.Build}
+	if earlier != nil {
+		p.model = earlier.model
+	}
 	if intent.Tool == study.RerunTool {
 		err = p.planRerun(ctx, r, intent, first, text)
 	} else {
@@ -92,17 +97,26 @@ func (p *plannedTrials) planNew(intent *eventlog.Event, text []byte) (err error)
 // planRerun makes no plan once the log has been pruned, nor for the rerun of a fork, whose plan needs physics.
 func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event, text []byte) error {
 	p.rerun = &study.RerunArguments{}
-	if err := calls.DecodeRecorded(intent.Tool, text, p.rerun); err != nil || first.Start.Origin != nil {
+	if err := calls.DecodeRecorded(intent.Tool, text, p.rerun); err != nil || first.Start.Origin != nil || first.Trial == nil {
 		return err
 	}
 	if pruned, err := isPrunedSince(r.Log, intent); pruned || err != nil {
 		return err
 	}
 	rerun, err := plan.NewRerun(ctx, r, p.rerun, text, intent.Seq)
-	if err == nil {
-		p.plan = rerun.Plan
+	if err != nil {
+		return err
 	}
-	return err
+	p.plan = rerun.Plan
+	if moves, err := plan.IsMovedByName(r.Log, first); !moves {
+		return err
+	}
+	model, err := r.Model(ctx, first)
+	if err != nil {
+		return err
+	}
+	defer model.Release()
+	return rerun.MoveTo(ctx, r, model.Model)
 }
 
 func contradiction(e *eventlog.Event, format string, values ...any) error {

@@ -90,3 +90,22 @@ func openOldStore(t *testing.T, path string) *harness.Home {
 	require.NoError(t, os.CopyFS(h.Store, archive))
 	return h
 }
+
+// notice is an item of "errata" in the output of replay.
+type notice struct {
+	Fault    string
+	Runs     []uint64
+	RunCount int `json:"run_count"`
+}
+
+// noticeOf replays the home's store, and returns what it says of the fault whose text has the phrase. flags choose runs.
+func noticeOf(h *harness.Home, phrase string, flags ...any) notice {
+	var result struct{ Errata []notice }
+	require.NoError(h.T, json.Unmarshal([]byte(h.MustRun(append([]any{"replay", h.Store, "--json"}, flags...)...)), &result))
+	for _, n := range result.Errata {
+		if strings.Contains(n.Fault, phrase) {
+			return n
+		}
+	}
+	return notice{}
+}

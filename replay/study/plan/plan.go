@@ -54,6 +54,8 @@ type Call struct {
 	Tool      string
 	Arguments []byte
 	Command   engine.Command
+	// UnknownOrders are those in which the call's vectors would be misread, since it was written for another model.
+	UnknownOrders engine.Orders
 	// despiteLatch is set for a program that an old run began after a trip, which it may acknowledge itself.
 	despiteLatch bool
 }

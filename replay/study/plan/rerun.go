@@ -23,6 +23,8 @@ type Rerun struct {
 
 	old     map[int]*study.Trial
 	changes *engine.Recipe
+	// hasNewProgram says that the rerun brings its own, which is written for the rerun's model.
+	hasNewProgram bool
 	// fork is set if the one old run began with a fork or a restore.
 	fork *Fork
 }
@@ -30,7 +32,7 @@ type Rerun struct {
 // NewRerun plans to repeat runs as they were at an event of their log, or with 0, as they are.
 // text is the arguments as they are recorded.
 func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64) (*Rerun, error) {
-	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config}
+	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config, hasNewProgram: a.Program != nil}
 	trials, err := p.readOld(r.Log, a, until)
 	if err != nil {
 		return nil, err
@@ -107,8 +109,16 @@ func (p *Rerun) readStart(ctx context.Context, r *replay.Replayer, text []byte) 
 	})
 }
 
-// setup keeps the old run's rules, since they are part of its conditions: they say what its seed draws.
-func (p *Rerun) setup(index int) (Setup, error) {
+// OldRuns lists those that it repeats.
+func (p *Rerun) OldRuns() (runs []uint64) {
+	for _, index := range p.Indexes {
+		runs = append(runs, p.old[index].Run)
+	}
+	return runs
+}
+
+// recordedSetup keeps the old run's rules, since they are part of its conditions: they say what its seed draws.
+func (p *Rerun) recordedSetup(index int) (Setup, error) {
 	old := p.old[index]
 	setup := Setup{Drawn: old.Drawn, Reruns: old.Run, Fork: p.fork}
 	first, err := old.Log.Event(old.Run)
@@ -120,11 +130,17 @@ func (p *Rerun) setup(index int) (Setup, error) {
 		return setup, err
 	}
 	setup.Rules = &rules
-	if setup.Config, err = replay.RunConfig(first.Start); err != nil || p.changes == nil {
+	setup.Config, err = replay.RunConfig(first.Start)
+	return setup, err
+}
+
+func (p *Rerun) setup(index int) (Setup, error) {
+	setup, err := p.recordedSetup(index)
+	if err != nil || p.changes == nil {
 		return setup, err
 	}
 	merged, drawn, err := p.changes.Over(setup.Config)
-	setup.Drawn = append(stillHolding(old.Drawn, engine.ConfigChanges(setup.Config, merged), drawn), drawn...)
+	setup.Drawn = append(stillHolding(setup.Drawn, engine.ConfigChanges(setup.Config, merged), drawn), drawn...)
 	setup.Config = merged
 	return setup, err
 }
