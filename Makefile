@@ -26,6 +26,9 @@ NODE_FIRST = PATH="$(CURDIR)/.deps/node/runtime/bin:$$PATH"
 # Where conda-forge supplied MuJoCo, the X11 and OpenGL headers and libraries lie beside it.
 WINDOW_PATHS = C_INCLUDE_PATH="$(CURDIR)/.deps/mujoco/include" LIBRARY_PATH="$(CURDIR)/.deps/mujoco/lib"
 
+# deadcode does not see the calls that C makes to Go.
+CALLED_FROM_C = $(shell grep -rh --include='*.go' '^//export ' engine viewer | cut -d' ' -f2 | paste -sd'|' -)
+
 export CGO_ENABLED = 1
 
 # programs builds both programs into the folder $(1), with the tags $(2) and the flags $(3).
@@ -69,6 +72,8 @@ lint: mujoco linter
 	@unformatted=$$(gofmt -l */); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(WINDOW_PATHS) go vet -tags window ./...
 	$(WINDOW_PATHS) "$(GOLANGCI_LINT)" run
+	@export $(WINDOW_PATHS); unreached=$$(go tool deadcode -tags window ./cmd/... && go run ./tests/unusedmethods ./cmd/...) || exit 1; \
+		! echo "$$unreached" | grep . | grep -vwE '$(CALLED_FROM_C)' || { echo "Only tests reach that code, or nothing does."; exit 1; }
 
 docs: mujoco
 	go test ./tests/project -run ReferenceIsCurrent -update
@@ -108,6 +113,6 @@ linter:
 
 release-tree: mujoco
 	rm -rf $(TREE)
-	$(call programs,$(TREE)/bin,relocatable,-trimpath -ldflags '-s -r $(ORIGIN)/../lib')
+	$(call programs,$(TREE)/bin,relocatable,-trimpath -ldflags '-s -r=$(ORIGIN)/../lib')
 	engine/mujoco/stage.sh .deps $(TREE)
 	cmd/stage.sh $(TREE)

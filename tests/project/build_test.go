@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -112,6 +113,18 @@ func TestAReleaseHasTheLicencesOfWhatIsLinkedIn(t *testing.T) {
 	} {
 		require.FileExists(t, filepath.Join(tree, "share/licenses", file))
 	}
+}
+
+// The linker reads an argument that starts with "@", as a Mac's search path does, as the name of a file of arguments.
+func TestTheReleaseFlagsLinkForAMac(t *testing.T) {
+	t.Parallel()
+	commands := run(t, inCheckout(t, "."), []string{"MAKEFLAGS="}, "make", "--dry-run", "release-tree", "ORIGIN=@executable_path")
+	flags := regexp.MustCompile(`-ldflags '(.*?)'`).FindStringSubmatch(commands)[1]
+	require.Contains(t, flags, "@executable_path/../lib")
+	h := harness.NewHome(t)
+	h.Write("main.go", "package main\n\nfunc main() {}\n")
+	run(t, h.Dir, []string{"CGO_ENABLED=0", "GOFLAGS="}, "go", "build", "-ldflags", flags, "main.go")
+	require.FileExists(t, h.Path("main"))
 }
 
 // It builds the last commit from nothing, so only "make torture" runs it.
