@@ -20,12 +20,14 @@ import (
 var errStoppedReading = errors.New("the client stopped reading its replies while other clients waited for memory, " +
 	"so it was cut off")
 
-// ServeStdio answers one client until its input ends and every reply is written, or until ctx ends.
+// ServeStdio answers one client until its input ends and every reply is written, until nobody
+// is left to read out, or until ctx ends.
 // If it returns an error, a write may still be blocked, so the caller closes out.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	connection := &stdioConnection{
 		server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{},
 	}
+	connection.inputEnded = make(chan struct{})
 	connection.writing = semaphore.NewWeighted(1)
 	connection.changed.L = &connection.mu
 	connection.open, connection.end = context.WithCancel(context.Background())
@@ -46,11 +48,12 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	case <-cutOff:
 		s.Recorder.Interrupt()
 		return errStoppedReading
+	case <-connection.watchReader():
 	case <-ctx.Done():
-		s.Recorder.Interrupt()
-		connection.awaitReplies(shutdownPatience)
-		return nil
 	}
+	s.Recorder.Interrupt()
+	connection.awaitReplies(shutdownPatience)
+	return nil
 }
 
 type stdioKey struct{}
@@ -64,6 +67,8 @@ type stdioConnection struct {
 	// open lasts until Close.
 	open context.Context
 	end  context.CancelFunc
+	// inputEnded is closed once the last line has been read.
+	inputEnded chan struct{}
 
 	// writing is a lock that Close makes the waiting give up, so that their replies are freed.
 	writing *semaphore.Weighted

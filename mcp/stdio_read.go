@@ -42,6 +42,7 @@ func (c *stdioConnection) Read(context.Context) (jsonrpc.Message, error) {
 			line.release()
 		}
 		if err != nil {
+			close(c.inputEnded) // the SDK reads no more after an error
 			c.awaitReplies(0)
 			return nil, err
 		}

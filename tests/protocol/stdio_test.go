@@ -110,8 +110,9 @@ func TestAClientThatStopsReadingEndsTheServerCleanly(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	w := dial(t, home, "--sample", "pendulum")
+	w.call("step", args{"session_id": "main"})
 	require.NoError(t, w.Stdout.Close())
-	w.send(toolCall(1, "step", args{"session_id": "main"}))
+	w.send(toolCall(1, "step", args{"session_id": "main"})) // it runs or is cancelled
 	require.NoError(t, w.Stdin.Close())
 	require.Zero(t, w.Wait(), w.Stderr())
 	events := home.Events()
