@@ -27,10 +27,8 @@ var CurrentBuild = sync.OnceValues(func() (*Build, error) {
 	build := &Build{Version: Version, Rules: engine.CurrentRules.Version}
 	hashed := make(chan error, 1)
 	go func() {
-		path, err := compiler.Executable()
-		if err == nil {
-			build.Code, err = engine.HashFile(path)
-		}
+		var err error
+		build.Code, err = compiler.CodeHash()
 		hashed <- err
 	}()
 	var err error

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/adrg/xdg"
+
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/shared"
@@ -35,7 +37,8 @@ func joinHost(ctx context.Context, own *settings) error {
 	}
 	meeting := shared.Meeting{
 		Dir: group, WorkingDir: own.Compiler.Dir,
-		HostArguments: []string{"--" + hostFlag, filepath.Join(group, stdioStore)},
+		HostArguments:   []string{"--" + hostFlag, filepath.Join(group, stdioStore)},
+		HostEnvironment: []string{"XDG_DATA_HOME=" + xdg.DataHome}, // for the other default stores
 	}
 	exit, err := meeting.Join(ctx, encoded.Bytes())
 	if err != nil || exit.Status == 0 {

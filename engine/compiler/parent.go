@@ -1,13 +1,13 @@
 package compiler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -18,14 +18,6 @@ import (
 // fileSource supplies a file to the compiler. A miss is normal, since MuJoCo probes; an error ends the compilation.
 // A probe needs no data.
 type fileSource func(name fileName, probe bool) (data []byte, found bool, err error)
-
-// Executable is the path by which this program's own file is opened, even after an upgrade has replaced it.
-func Executable() (string, error) {
-	if runtime.GOOS == "linux" {
-		return "/proc/self/exe", nil
-	}
-	return os.Executable()
-}
 
 // compiled is what the child made. Whoever gets it frees mjb.
 type compiled struct {
@@ -55,7 +47,7 @@ func compileInChild(ctx context.Context, j *job, source fileSource) (*compiled, 
 		err = child.Start()
 	}
 	if err = errors.Join(err, childEnd.Close()); err != nil {
-		return nil, fmt.Errorf("starting the model compiler: %w", err)
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("starting the model compiler: %w", err))
 	}
 	result, answered, err := converse(toChild, fromChild, j, source)
 	if answered {

@@ -46,8 +46,11 @@ func (g *guest) visit(ctx context.Context, stamp string, service Service) error 
 	closeStreams := func() { _, _ = client.Stdin.Close(), client.Stdout.Close() }
 	defer closeStreams()
 	go func() {
-		for g.wire.receive(new(stop)) == nil {
-			cancel()
+		for asked := (ping{}); g.wire.receive(&asked) == nil; {
+			if asked.Stop {
+				cancel()
+			}
+			_ = g.wire.send(report{}) // a client that has gone needs none
 		}
 		closeStreams() // it was killed, so nothing more is read from it or written to it
 		cancel()
@@ -67,7 +70,7 @@ func (g *guest) welcome(stamp string) (Client, error) {
 		if err != nil {
 			return Client{}, err
 		}
-		answer.Code = build.Code
+		answer.Code, answer.Engine = build.Code, build.Engine
 	}
 	if err := g.wire.send(answer); err != nil {
 		return Client{}, err

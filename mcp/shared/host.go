@@ -49,6 +49,7 @@ func NewHost() (*Host, error) {
 		return nil, errors.Join(errors.New("only mujoco-mcp itself starts the process that its clients share"), err)
 	}
 	syscall.CloseOnExec(lockDescriptor)
+	showPID()
 	stamp, err := ownStamp()
 	return &Host{listener: unixListener, stamp: stamp, guests: map[*guest]bool{}}, errors.Join(err, socket.Close())
 }

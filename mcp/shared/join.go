@@ -4,19 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
 const (
-	// patience is how long a host may take to greet a client, or to stop serving it.
+	// patience is how long a host may take to greet a client, to answer its ping, or to stop serving it.
 	patience    = 10 * time.Second
 	retryPeriod = 2 * time.Millisecond
 
@@ -30,6 +30,8 @@ type Meeting struct {
 	// HostArguments make this program call NewHost, in WorkingDir.
 	HostArguments []string
 	WorkingDir    string
+	// HostEnvironment has variables that the host needs. It inherits almost none.
+	HostEnvironment []string
 }
 
 // Join has the host serve this process's stdin and stdout, and returns when that is over.
@@ -56,15 +58,17 @@ func (m Meeting) Join(ctx context.Context, settings []byte) (Exit, error) {
 		return Exit{}, err
 	}
 	defer streams.takeBack()
-	// A failure to send means that the host has gone, which shows in the wait.
+	// A failure to send means that the host has gone or is stopped, which shows in the wait.
+	_ = host.SetWriteDeadline(time.Now().Add(patience))
 	_, _ = host.sendStreams(streams.in, streams.out), host.send(request{settings})
 	streams.handedOver()
-	defer context.AfterFunc(ctx, func() {
-		_ = host.send(stop{})
-		_ = host.SetReadDeadline(time.Now().Add(patience))
-	})()
-	exit, err := awaitExit(host)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
+	exit, err := awaitExit(ctx, host)
+	if errors.Is(err, errSilent) {
+		streams.abandon()
+		return exit, fmt.Errorf("process %d, which serves this folder's clients, has been silent for %v, and %s. "+
+			"Every call that was answered is in the log; start this server again", greeted.PID, patience, endSilentHost())
+	}
+	if errors.Is(err, errSlowStop) {
 		streams.abandon()
 		return exit, fmt.Errorf("process %d, which serves this folder's clients, "+
 			"has not finished with this one after %v", greeted.PID, patience)
@@ -132,28 +136,21 @@ func checkHost(greeted greeting) error {
 		return nil
 	}
 	own, err := replay.CurrentBuild()
-	if err != nil || own.Code == greeted.Code {
+	if err != nil {
 		return err
 	}
-	return fmt.Errorf("this folder's clients are served by process %d, "+
-		"another build of mujoco-mcp (%s, code %s; this is %s, code %s). "+
-		"Close its clients and start them again, %s",
-		greeted.PID, greeted.Version, greeted.Code.Short(), own.Version, own.Code.Short(), ownStoreAdvice)
-}
-
-// awaitExit relays the host's reports, and returns once it has closed the connection.
-func awaitExit(host *wire) (Exit, error) {
-	for {
-		var r report
-		if err := host.receive(&r); err != nil {
-			return Exit{}, err
-		}
-		_, _ = os.Stderr.WriteString(r.Stderr)
-		if r.Exit != nil {
-			_, _ = io.Copy(io.Discard, host)
-			return *r.Exit, nil
-		}
+	if own.Code != greeted.Code {
+		return fmt.Errorf("this folder's clients are served by process %d, "+
+			"another build of mujoco-mcp (%s, code %s; this is %s, code %s). "+
+			"Close its clients and start them again, %s",
+			greeted.PID, greeted.Version, greeted.Code.Short(), own.Version, own.Code.Short(), ownStoreAdvice)
 	}
+	if own.Engine != greeted.Engine {
+		return fmt.Errorf("this folder's clients are served by process %d, which has another engine than this client (%s). "+
+			"Close its clients and start them again in one environment, %s", greeted.PID,
+			greeted.Engine.Differences(own.Engine, engine.Reach{Plugins: true, GoMaths: true}), ownStoreAdvice)
+	}
+	return nil
 }
 
 // lastWords is the start of what the last host wrote to its own stderr, to end a message with.

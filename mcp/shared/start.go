@@ -5,6 +5,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strconv"
 	"syscall"
 )
@@ -67,12 +69,25 @@ func (m Meeting) detach(socket, lock *os.File) error {
 	}
 	defer stderr.Close()
 	keepInheritedFiles()
-	shell := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh", program}, m.HostArguments...)...)
+	// The inherited variables go as arguments, since macOS takes the loader's out of a shell's environment.
+	const script = `while [ "$1" != -- ]; do export "$1"; shift; done; shift; "$@" &`
+	shell := exec.Command("/bin/sh",
+		slices.Concat([]string{"-c", script, "sh"}, inheritedVariables(), []string{"--", program}, m.HostArguments)...)
+	shell.Env = append([]string{"TMPDIR=" + m.Dir}, m.HostEnvironment...)
 	shell.Dir = m.WorkingDir
 	shell.Stdout, shell.Stderr = stderr, stderr
 	shell.ExtraFiles = []*os.File{socket, lock}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return shell.Run()
+}
+
+// processVariable matches the settings of the loader, the C library and Go's runtime, which a whole process has.
+var processVariable = regexp.MustCompile(
+	`^((DY)?LD_\w+|GLIBC_TUNABLES|GO(MAXPROCS|GC|MEMLIMIT|DEBUG|TRACEBACK|RACE|COVERDIR))=`)
+
+// inheritedVariables are all that the host gets of its first client's environment. Each client sends it the rest.
+func inheritedVariables() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool { return !processVariable.MatchString(variable) })
 }
 
 // keepInheritedFiles keeps what the client left open in this process from the host, which may outlive it.

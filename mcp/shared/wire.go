@@ -12,7 +12,6 @@ package shared
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"syscall"
@@ -20,7 +19,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -41,7 +42,7 @@ const (
 
 // Each message is a line of JSON. A client says hello and is greeted; every release must keep those
 // two as they are, since they tell a client that the host is another's. Then it sends its stdin and
-// stdout and a request, and gets reports. One more line from it asks for a clean stop.
+// stdout and a request, and gets reports. After that it sends pings, each of which gets a report.
 type (
 	hello struct {
 		Stamp string `json:"stamp"`
@@ -50,13 +51,17 @@ type (
 		PID     int    `json:"pid"`
 		UID     int    `json:"uid"`
 		Version string `json:"version"`
-		// Code is the hash of the host's program. It is left out if the stamp shows that to be the client's own file.
-		Code content.Hash `json:"code,omitzero"`
+		// Code is the hash of the host's program. It and Engine are left out if the stamp shows them to be the client's.
+		Code   content.Hash       `json:"code,omitzero"`
+		Engine engine.Fingerprint `json:"engine,omitzero"`
 	}
 	request struct {
 		Settings []byte
 	}
-	stop   struct{}
+	ping struct {
+		// Stop asks for a clean stop.
+		Stop bool `json:",omitzero"`
+	}
 	report struct {
 		// Stderr is text for the client's.
 		Stderr string `json:",omitempty"`
@@ -71,18 +76,11 @@ type Exit struct {
 	Problem string
 }
 
-// ownStamp identifies this program's file without reading it.
+// ownStamp identifies this program and its engine without reading their files. The C library's
+// maths is sampled, since the environment can choose among its variants.
 func ownStamp() (string, error) {
-	path, err := compiler.Executable()
-	if err != nil {
-		return "", err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	stat := info.Sys().(*syscall.Stat_t)
-	return fmt.Sprint(stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano()), nil
+	files, err := compiler.CodeStamp()
+	return files + "," + content.Sum(content.Pack(mujoco.LibmSamples())).String(), err
 }
 
 // wire is either end of a connection. One goroutine may send while another receives.

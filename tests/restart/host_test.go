@@ -2,12 +2,14 @@ package restart
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -164,18 +166,51 @@ func TestAHostThatIsAskedToStopEndsItsClientsCleanly(t *testing.T) {
 	require.False(t, eventlog.IsHeld(home.Store))
 }
 
-func TestAClientOfASuspendedHostIsToldAndNotServedLater(t *testing.T) {
+func TestClientsOfASuspendedHostAreToldAndLoseNothing(t *testing.T) {
+	t.Parallel() // it waits ten seconds
+	idle := harness.NewProject(t).Start("--sample", "pendulum")
+	home := harness.NewProject(t)
+	server := home.Start()
+	begin(server, "a", 5)
+	host := testkit.Must(os.FindProcess(server.Host()))
+	require.NoError(t, host.Signal(syscall.SIGSTOP))
+	defer func() { _ = host.Signal(syscall.SIGCONT) }()
+	ctx, cancel := context.WithTimeout(t.Context(), 25*time.Second)
+	defer cancel()
+	taken := 5
+	for err := error(nil); err == nil; { // on a busy machine, a call may get in before all its threads have stopped
+		taken++
+		_, err = server.Try(ctx, "step", on("a"), harness.Key(fmt.Sprint(taken)))
+	}
+	require.NoError(t, ctx.Err(), "the call was left waiting")
+	require.Equal(t, 2, server.Wait())
+	require.Regexp(t, "silent for 10s.*start this server again", server.Stderr())
+	repeated := home.Start().Send("step", on("a"), harness.Key(fmt.Sprint(taken)))
+	require.InDelta(t, 0.002*float64(taken), repeated.Number("time"), 1e-9)
+	idle.Call("step", on("main")) // a host that only had nothing to do is not silent
+}
+
+func TestANewClientOfASuspendedHostIsToldAndNotServedLater(t *testing.T) {
 	t.Parallel()
-	testkit.NeedTorture(t) // it waits ten seconds
+	testkit.NeedTorture(t) // it waits twelve seconds
 	home := harness.NewProject(t)
 	server := home.Start("--sample", "pendulum")
-	require.NoError(t, syscall.Kill(server.Host(), syscall.SIGSTOP))
-	defer func() { _ = syscall.Kill(server.Host(), syscall.SIGCONT) }()
+	// As when a whole job is suspended. The time is not held against the host afterwards.
+	job := []int{server.Cmd.Process.Pid, server.Host()}
+	signalJob := func(signal syscall.Signal) {
+		for _, id := range job {
+			require.NoError(t, syscall.Kill(id, signal))
+		}
+	}
+	signalJob(syscall.SIGSTOP)
+	resume := sync.OnceFunc(func() { signalJob(syscall.SIGCONT) })
+	defer resume()
 	late := home.Spawn()
 	require.Equal(t, 2, late.Wait())
 	require.Contains(t, late.Stderr(), "may be suspended")
 	require.Empty(t, testkit.Must(io.ReadAll(late.Stdout)))
-	require.NoError(t, syscall.Kill(server.Host(), syscall.SIGCONT))
+	time.Sleep(2 * time.Second)
+	resume()
 	server.Call("step", on("main"))
 }
 
