@@ -53,6 +53,8 @@ type Client struct {
 	stop     context.CancelCauseFunc
 	// calls is held for reading by each call, and for writing by Close.
 	calls sync.RWMutex
+	// arrivalsAtLastCall is the roster's count when the client's latest call came.
+	arrivalsAtLastCall atomic.Uint64
 	// gone is closed once the client holds no session any more.
 	gone chan struct{}
 }
@@ -63,16 +65,19 @@ var errStopping = errors.New("the server is shutting down")
 func (r *Recorder) Connect(models *compiler.Library, options Options) *Client {
 	client := &Client{recorder: r, models: models, options: options, gone: make(chan struct{})}
 	client.sessions = registry{limit: options.MaxSessions, live: map[string]*Session{}}
+	client.stopping, client.stop = context.WithCancelCause(context.Background())
 	if options.Shared {
 		client.sessions.closed = map[string]uint64{}
+		r.roster.join(client)
 	}
-	client.stopping, client.stop = context.WithCancelCause(context.Background())
 	return client
 }
 
 // Do runs one call and records it. It returns when the event is as durable as the sync mode promises.
 func (client *Client) Do(ctx context.Context, request *Request, handle func(*Call) error) Reply {
-	lanes := &client.recorder.lanes
+	lanes, roster := &client.recorder.lanes, &client.recorder.roster
+	arrivals := roster.arrivals.Load()
+	client.arrivalsAtLastCall.Store(arrivals)
 	turn := lanes.join(client.lanesOf(request)...)
 	if request.Queued != nil {
 		request.Queued()
@@ -80,7 +85,11 @@ func (client *Client) Do(ctx context.Context, request *Request, handle func(*Cal
 	defer lanes.leave(turn.wait())
 	client.calls.RLock()
 	defer client.calls.RUnlock()
-	return client.record(ctx, request, handle)
+	reply := client.record(ctx, request, handle)
+	if request.Key != "" && reply.Receipt != nil {
+		roster.credit(client, reply.Receipt.Seq, arrivals) // a repeat has the first call's receipt, and so claims it
+	}
+	return reply
 }
 
 func (client *Client) lanesOf(request *Request) []lane {
@@ -180,6 +189,7 @@ func (client *Client) Close() error {
 	client.calls.Lock()
 	defer client.calls.Unlock()
 	defer close(client.gone)
+	defer client.recorder.roster.leave(client)
 	_, err := client.recorder.started()
 	for _, s := range client.sessions.all() {
 		if err == nil {
@@ -188,6 +198,7 @@ func (client *Client) Close() error {
 		if err == nil && s.saved != s.Sim.Hash() {
 			err = client.recordCheckpoint(s, &eventlog.Event{Tool: checkpointEvent})
 		}
+		client.recorder.roster.credit(client, s.run, client.arrivalsAtLastCall.Load())
 		client.drop(s)
 	}
 	// Another client's sessionOf may look for these runs at once. Whoever uses the store next meets a failure again.

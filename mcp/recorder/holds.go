@@ -108,6 +108,16 @@ func (r *Recorder) candidates(id string) (candidates []candidate, err error) {
 	return candidates, nil
 }
 
+// sessionHas reports whether a run is open itself, or an earlier run of the same session.
+func (r *Recorder) sessionHas(open *eventlog.Run, run uint64) bool {
+	for each := range lineage(r.store.Committed(), open.Number) {
+		if each <= run {
+			return each == run
+		}
+	}
+	return false
+}
+
 // isCertain reports whether a name can mean only one session, and that is free to take.
 func isCertain(candidates []candidate) bool {
 	return len(candidates) == 1 && candidates[0].holder == nil
@@ -121,7 +131,8 @@ type UncertainError struct {
 
 func (e *UncertainError) Error() string {
 	return fmt.Sprintf("session %q is not resumed, since it may be another client's. It is open as %s. "+
-		"To go on from one, call mujoco_fork with its run and new_session_id %[1]q. "+
+		"To go on from one, call mujoco_fork with its run and new_session_id %[1]q; "+
+		"to be rid of one, do that and then close it. "+
 		"To start afresh, call mujoco_load_model with that session_id", e.id, describe(e.candidates))
 }
 

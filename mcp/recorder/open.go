@@ -32,7 +32,7 @@ type Naming struct {
 type vacancy struct {
 	id   string
 	fill func(*Session)
-	// live and recoverable are the sessions of that id which the new one replaces.
+	// The new session replaces the client's live one of that id, or else may replace some of the recoverable.
 	live        *Session
 	recoverable []*eventlog.Run
 }
@@ -71,6 +71,9 @@ func (ss Sessions) claim(naming Naming) (v *vacancy, err error) {
 		v.id, err = ss.generateID()
 		return v, err
 	}
+	if v.live != nil {
+		return v, nil
+	}
 	return v, c.client.withCandidates(c.Context(), v.id, func(candidates []candidate) error {
 		for _, each := range candidates {
 			if each.holder == nil {
@@ -91,7 +94,7 @@ func (ss Sessions) reserve() (fill func(*Session), err error) {
 	return fill, err
 }
 
-// holdForCall keeps other clients from resuming a session that the call is about to end. Its name is locked.
+// holdForCall keeps other clients from resuming a session that the call may end. Its name is locked.
 func (ss Sessions) holdForCall(run *eventlog.Run) {
 	c := ss.call
 	c.recorder.holds.set(run.Number, c.client)
@@ -131,7 +134,7 @@ func (ss Sessions) begin(s *Session, v *vacancy, origin *eventlog.Origin) {
 	s.startRun(&c.event, c.recorder.build())
 	c.event.Start.Origin = origin
 	// An event ends one run. Any others get events of their own, once the new session is certain.
-	others := v.recoverable
+	others := c.client.replacedBy(s, origin, v.recoverable)
 	if v.live != nil {
 		c.event.Ends = v.live.run
 	} else if len(others) > 0 {

@@ -30,6 +30,7 @@ type Recorder struct {
 	store      *eventlog.Store
 	lanes      lanes
 	holds      holds
+	roster     roster
 	batches    batchLocks
 	unfinished unfinishedBatches
 	// started returns the hash of this build's blob, once the server's start is in the log.

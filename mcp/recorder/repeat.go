@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,7 +32,7 @@ func (c *Call) answerAgain(first *eventlog.Event) Reply {
 	if err := c.checkSameCall(log, first); err != nil {
 		return c.finish(err)
 	}
-	if err := c.checkSameSession(first); err != nil {
+	if err := c.checkSameClient(first); err != nil {
 		return c.finish(err)
 	}
 	if first.Intent {
@@ -62,24 +63,59 @@ func (c *Call) checkSameCall(log *eventlog.Log, first *eventlog.Event) error {
 	return err
 }
 
-// checkSameSession refuses a key that was used on another client's session of the same id as this client's.
-func (c *Call) checkSameSession(first *eventlog.Event) error {
+// checkSameClient refuses a key that is known to be another client's.
+func (c *Call) checkSameClient(first *eventlog.Event) error {
+	const advice = "All clients of a store share one set of keys; use a UUID for each new call"
 	run := cmp.Or(first.Run, first.Ends)
+	whose := c.recorder.roster.whose(c.client, first.Seq)
+	switch {
+	case whose == ofThisClient:
+		return nil
+	case whose == ofAnotherClient:
+		return fmt.Errorf("this idempotency key was used by another client (event %d), so nothing ran. %s", first.Seq, advice)
+	case c.goesOnFrom(first, run):
+		return nil
+	}
+	held, err := c.isHeldByAnother(first.Session, run)
+	if err != nil {
+		return err
+	}
+	if held || whose == ofConnectedClient {
+		return fmt.Errorf("this idempotency key belongs to another client that is still connected (event %d), "+
+			"so nothing ran. %s. If that client is this one's earlier server, end it and repeat the call", first.Seq, advice)
+	}
 	if run == 0 || first.Session != c.request.Lane {
 		return nil
 	}
-	if s := c.client.sessions.get(first.Session); s != nil {
-		forkedAfterIt := s.origin != nil && s.origin.Run == run && s.origin.Seq >= first.Seq
-		if s.run == run || forkedAfterIt {
-			return nil
-		}
-	}
 	others, err := c.Sessions().OthersRuns(first.Session)
 	if others[run] {
-		return fmt.Errorf("this idempotency key was used on another client's session %q (event %d), so nothing ran. "+
-			"All clients of a store share one set of keys; use a UUID for each new call", first.Session, first.Seq)
+		return fmt.Errorf("this idempotency key was used on another client's session %q (event %d), so nothing ran. %s",
+			first.Session, first.Seq, advice)
 	}
 	return err
+}
+
+// goesOnFrom reports whether the call's session is live in the run of first, or was forked from that run after first.
+func (c *Call) goesOnFrom(first *eventlog.Event, run uint64) bool {
+	s := c.client.sessions.get(c.request.Lane)
+	if s == nil || s.ID != first.Session {
+		return false
+	}
+	return s.run == run || s.origin != nil && s.origin.Run == run && s.origin.Seq >= first.Seq
+}
+
+// isHeldByAnother reports whether a run is part of a session that another client has now.
+func (c *Call) isHeldByAnother(id string, run uint64) (held bool, err error) {
+	if run == 0 || !c.client.options.Shared {
+		return false, nil
+	}
+	err = c.client.withCandidates(c.Context(), id, func(candidates []candidate) error {
+		held = slices.ContainsFunc(candidates, func(each candidate) bool {
+			return each.holder != nil && each.holder != c.client && c.recorder.sessionHas(each.Run, run)
+		})
+		return nil
+	})
+	return held, err
 }
 
 // sameJSON ignores spacing, key order and how numbers are spelled.

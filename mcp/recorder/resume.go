@@ -37,7 +37,8 @@ func (ss Sessions) Use(id string) (s *Session, err error) {
 func (ss Sessions) recoverable(id string, take func(*eventlog.Run)) (run *eventlog.Run, err error) {
 	c := ss.call
 	err = c.client.withCandidates(c.Context(), id, func(candidates []candidate) error {
-		if isCertain(candidates) {
+		// To a client that has closed its own session of this id, any that is left is another's.
+		if isCertain(candidates) && c.client.sessions.lastRun(id) == 0 {
 			run = candidates[0].Run
 			take(run)
 		} else if len(candidates) > 0 {

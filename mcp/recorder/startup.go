@@ -38,8 +38,7 @@ func (client *Client) ShouldResume(ctx context.Context, id string, input compile
 		}
 		// A load would hide this client's work, or end that of a client which has not started yet.
 		atStake := sameModel || each.holder == nil
-		asLoaded := first.Prev.IsZero() && first.Start.Origin == nil && first.State == each.State
-		if atStake && !asLoaded {
+		if atStake && !isAsLoaded(first, each.Run) {
 			return false, &UncertainError{id, open}
 		}
 	}

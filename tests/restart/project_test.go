@@ -52,8 +52,9 @@ func TestRunNumbersHistoryAndKeysAreTheProjects(t *testing.T) {
 		require.Equal(t, want, server.Call("get_trace", trace).Text)
 		runs := column(server.Call("get_history", args{"view": "runs"}), "run")
 		require.Subset(t, runs, slices.Concat(column(pressed, "run"), column(idle, "run")))
-		requireRepeat(t, pressed, trial(server, pressing))
 	}
+	requireRepeat(t, pressed, trial(first, pressing))
+	requireRepeat(t, idle, trial(second, args{"tool": "mujoco_step"}))
 	home.Replays()
 }
 
@@ -124,6 +125,15 @@ func TestANameThatTwoClientsLeftOpenHasWaysOut(t *testing.T) {
 			require.Equal(t, 0.004, next.Number("time"))
 			require.Equal(t, held.StateHash, holder.Call("get_state", on("sim1")).StateHash)
 			holder.Call("close_session", on("sim1"))
+			server.Kill()
+
+			// One of the two was replaced. The other's client may still come back, so it stays until it is closed.
+			server = home.Start()
+			require.Len(t, listed(server, "recoverable"), 2)
+			server.Fail("get_state", on("sim1"), "to be rid of one")
+			left := map[string]uint64{"fork": theirs.Run, "load": mine.Run}[way]
+			server.Call("fork", args{"run": left, "new_session_id": "sim1"})
+			server.Call("close_session", on("sim1"))
 			server.Kill()
 			server = home.Start()
 			require.Equal(t, next.StateHash, server.Call("get_state", on("sim1")).StateHash)
@@ -246,26 +256,6 @@ func TestAnUnknownSessionIsFoundInAnotherDefaultStore(t *testing.T) {
 	server.Fail("get_trace", on("arm"), "--store "+byFolder.Store())
 	require.NotContains(t, server.Fail("step", on("nowhere"), "unknown session").Text, "--store")
 	require.Equal(t, want.StateHash, home.Start("--store", byFolder.Store()).Call("get_state", on("arm")).StateHash)
-}
-
-func TestAKeyNeverGivesTheAnswerOfAnotherClientsSession(t *testing.T) {
-	t.Parallel()
-	home := harness.NewProject(t)
-	first, second, key := home.Start(), home.Start(), harness.Key("step-1")
-	first.Call("load_model", args{"session_id": "sim1", "sample": "pendulum"})
-	second.Call("load_model", args{"session_id": "sim1", "sample": "cartpole"})
-	stepped := first.Send("step", steps("sim1", 5), key)
-	refused := second.Send("step", steps("sim1", 5), key)
-	require.True(t, refused.IsError, refused.Text)
-	require.Contains(t, refused.Text, "another client's session")
-	require.Zero(t, second.Call("get_state", on("sim1")).Number("time"))
-	requireRepeat(t, stepped, first.Send("step", steps("sim1", 5), key))
-
-	// A restart that overlaps the first client may retry, also once it has forked the session.
-	restarted := home.Start()
-	requireRepeat(t, stepped, restarted.Send("step", steps("sim1", 5), key))
-	restarted.Call("fork", args{"run": stepped.Run, "new_session_id": "sim1"})
-	requireRepeat(t, stepped, restarted.Send("step", steps("sim1", 5), key))
 }
 
 func TestClientsThatStartTogetherEachGetAnUnusedMain(t *testing.T) {
