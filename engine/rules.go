@@ -21,6 +21,8 @@ type Rules struct {
 	KeyframeKeepsShifts bool
 	// PortableNoise draws noise with the same bits on every CPU.
 	PortableNoise bool
+	// MasslessCenterIsOrigin takes the origin of a body without mass for its centre of mass, in a push and in a signal.
+	MasslessCenterIsOrigin bool
 	// NoiseByName keys noise by the name of its joint, sensor or body, so that an edit of the model moves no draw.
 	NoiseByName bool
 	// IKArrives solves inverse kinematics for where the servos bring the frame to rest, and not for geometry alone.
@@ -42,6 +44,8 @@ func rulesAt(version int) Rules {
 		PeakCoversEveryStep: version >= 2,
 		KeyframeKeepsShifts: version >= 2,
 		PortableNoise:       version >= 2,
+
+		MasslessCenterIsOrigin: version >= 3,
 
 		NoiseByName: version >= 3,
 		IKArrives:   version >= 3,

@@ -145,7 +145,11 @@ func (r *stepper) runSegment(seg segment, pushes []push, end int) error {
 func (r *stepper) advance(stretch *mujoco.Stretch, pushes []push) error {
 	s, progress := r.sim, &r.progress
 	for _, p := range pushes {
-		s.mj.ApplyWrench(p.body, p.wrench)
+		if s.rules.MasslessCenterIsOrigin && s.mj.Actual().HasStrayCenter(p.body) {
+			s.mj.ApplyWrenchAtOrigin(p.body, p.wrench)
+		} else {
+			s.mj.ApplyWrench(p.body, p.wrench)
+		}
 	}
 	var visit mujoco.Visitor
 	if r.watch.Probe != nil {
@@ -153,6 +157,7 @@ func (r *stepper) advance(stretch *mujoco.Stretch, pushes []push) error {
 	}
 	err := s.mj.Advance(stretch, &r.instrument, progress, visit)
 	// A push lasts for its steps only, so no saved state holds one.
+	s.mj.ForgetOrigins()
 	for _, p := range pushes {
 		s.mj.ApplyWrench(p.body, [6]float64{})
 	}

@@ -17,6 +17,11 @@ const nearlyBalancedWheel = `<mujoco><worldbody><body>
 	<joint damping="0.01"/><geom type="cylinder" size=".1 .01" pos="1e-6 0 0"/>
 </body></worldbody></mujoco>`
 
+// MuJoCo has the centre of the handle, which has no mass, at twice its offset.
+const sliderWithHandle = `<mujoco><worldbody><body>
+	<joint type="slide" axis="1 0 0"/><geom size=".1"/><body pos=".4 0 0"><geom size=".02" mass="0"/></body>
+</body></worldbody></mujoco>`
+
 // Each wrench is held, and is also worked out from a state that is half a hold old.
 func TestHeldPushesComeToRest(t *testing.T) {
 	const role = "VIEWER_TEST_SCENE"
@@ -38,13 +43,14 @@ func TestHeldPushesComeToRest(t *testing.T) {
 		{"box_drop", scene.Grip{Body: 1, Twist: true, Orientation: [4]float64{0.8, 0, 0, 0.6}}, 6, 0.59, 0.61},
 		{"peg", scene.Grip{Body: 3, Position: scene.Vector{0.05, 0, 0.04}}, 0, 0.0001, 0.05},
 		{"wheel", scene.Grip{Body: 1, Position: scene.Vector{0, 0.5, 0}}, 0, 0, math.Pi / 2},
+		{"slider", scene.Grip{Body: 2, Position: scene.Vector{0.5, 0, 0}}, 0, 0.099, 0.101},
 		{"peg", scene.Grip{Body: 3, Twist: true, Orientation: [4]float64{0.8, 0, 0, 0.6}}, 0, 0, 0},
 		{"pendulum", scene.Grip{Body: 1, Position: scene.Vector{-0.5, 0, 0.8}}, 0, 0.1, math.Pi / 2},
 	} {
 		for _, holdSeconds := range []float64{0.032, 0.1} {
 			text, notSample := samples.XML(test.model)
 			if notSample != nil {
-				text = []byte(nearlyBalancedWheel)
+				text = []byte(map[string]string{"wheel": nearlyBalancedWheel, "slider": sliderWithHandle}[test.model])
 			}
 			sim := load(t, compiler.Input{Path: test.model + ".xml", Text: text})
 			spring := testkit.Must(scene.Open(sim.Model.MJB())).NewSpring()

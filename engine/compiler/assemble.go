@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,6 +36,9 @@ type piece struct {
 }
 
 func assemble(j *job, files *served) (model *mujoco.Model, warnings []string, err error) {
+	if j.Recipe.AttachRules > attachRules {
+		return nil, nil, errors.New("it was built by a later release's rules for attachments; upgrade to read it")
+	}
 	a := &assembly{recipe: j.Recipe, files: files}
 	if a.compiler, err = mujoco.NewCompiler(j.Mounts, files); err != nil {
 		return nil, nil, err
@@ -79,19 +83,22 @@ func (a *assembly) read(p *piece) error {
 		return err
 	}
 	a.files.tops[staged(p.top)] = markClashingMeshes(text)
-	if a.recipe.URDFRules == 0 || !isURDF(text) {
+	if a.recipe.URDFRules < urdfAsInROS || !isURDF(text) {
 		return nil
 	}
 	// MuJoCo checks the file as it was written, so that errors have its line numbers.
 	_, err := a.compiler.Parse(staged(p.top))
 	if err == nil {
-		p.robot, err = readRobot(text, p.top.Part)
+		p.robot, err = readRobot(text, p.top.Part, a.recipe)
 	}
 	return err
 }
 
 func (a *assembly) compile() (*mujoco.Model, error) {
 	host, err := a.spec(a.parts[0])
+	if err == nil && a.recipe.AttachRules >= attachAsWritten {
+		err = host.ApplyTotalMass()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +167,13 @@ func (a *assembly) attach(host *mujoco.Spec, p *piece) error {
 	if err != nil {
 		return err
 	}
-	return host.Attach(spec, place, isSite, p.Prefix)
+	asWritten := a.recipe.AttachRules >= attachAsWritten
+	if asWritten {
+		if err = cmp.Or(host.CheckFitting(spec), spec.ApplyTotalMass()); err != nil {
+			return err
+		}
+	}
+	return host.Attach(spec, mujoco.Place{Name: place, IsSite: isSite, AsCompiled: asWritten}, p.Prefix)
 }
 
 // findPlace reads an attachment's "to": a name, which may follow "body:" or "site:".

@@ -111,7 +111,10 @@ func placeOf(part int, path string) string {
 
 // CheckFolder loads a folder that has been written to dir, and compares its physics with the record's.
 func (l *Library) CheckFolder(ctx context.Context, folder *Folder, dir string, sources *content.Sources, blob ReadBlob) error {
-	recorded, err := l.Rebuild(ctx, sources, blob)
+	// Only the files are in question, so both sides are built by the rules of a load.
+	current := *sources
+	current.Recipe = WithCurrentRules(sources.Recipe)
+	recorded, err := l.Rebuild(ctx, &current, blob)
 	if err != nil {
 		return err
 	}

@@ -163,7 +163,7 @@ func (c *capture) recipe(input *Input) (content.Recipe, error) {
 		return recipe, errors.New("floating_base is for a URDF, and this file has no <robot>; " +
 			"in MJCF, give the body a <freejoint/>")
 	}
-	return recipe, nil
+	return WithCurrentRules(recipe), nil
 }
 
 // ReadBlob returns a recorded file by its hash.

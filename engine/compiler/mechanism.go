@@ -17,27 +17,41 @@ const floatingJoint = "floating_base"
 func (r *robot) complete(spec *mujoco.Spec, actuators string) error {
 	r.excludeAdjacentLinks(spec)
 	r.hideColliders(spec)
+	if r.rules >= urdfMassesAndLimits {
+		r.turnInertias(spec)
+	}
 	errs := []error{r.excludeDeclaredPairs(spec)}
 	for _, joint := range r.joints {
-		switch {
-		case joint.leader != nil:
+		if joint.leader != nil || joint.ownStart != 0 {
 			spec.StartAt(joint.name, joint.start())
+		}
+		if joint.locked {
+			spec.Lock(joint.name, joint.ownStart)
+		}
+		if joint.leader != nil {
 			errs = append(errs, spec.Couple(joint.name, joint.leader.name, joint.multiplier))
-		case joint.isScalar() && actuators == PositionActuators:
-			errs = append(errs, spec.AddServo(joint.name))
-		case joint.isScalar() && actuators == MotorActuators:
-			errs = append(errs, spec.AddMotor(joint.name))
+		} else if actuators != "" {
+			errs = append(errs, r.addActuators(spec, joint, actuators))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// start is where the joint stands when those that mimic no other are at 0.
-func (j *robotJoint) start() float64 {
-	if j.leader == nil {
-		return 0
+func (r *robot) addActuators(spec *mujoco.Spec, joint *robotJoint, kind string) error {
+	add, axes := spec.AddMotor, r.drivenAxes(joint)
+	if kind == PositionActuators {
+		add = spec.AddServo
 	}
-	return j.offset + float64(j.multiplier*j.leader.start()) // the conversion forbids a fused multiply-add
+	for _, axis := range axes {
+		spec.CopyEffort(axis, axes[0]) // MuJoCo gives a planar joint's effort to its first axis only
+		if err := add(axis); err != nil {
+			return err
+		}
+		if r.rules >= urdfMassesAndLimits {
+			spec.LeaveLimitsToActuator(axis)
+		}
+	}
+	return nil
 }
 
 func (r *robot) has(link, element string) bool { return r.links[link].SelectElement(element) != nil }
@@ -108,14 +122,13 @@ func (r *robot) hideColliders(spec *mujoco.Spec) {
 
 // float frees the root link, or the link that is fixed to a link named "world".
 func (r *robot) float(spec *mujoco.Spec) error {
+	if r.hasFloatingJoint() {
+		return nil
+	}
 	var bases []string
 	for link := range r.links {
 		above := r.jointAbove(link)
-		switch {
-		case link == worldLink:
-		case above != nil && above.kind == "floating":
-			return nil
-		case above == nil, above.parent == worldLink && above.kind == "fixed":
+		if link != worldLink && (above == nil || above.parent == worldLink && above.kind == "fixed") {
 			bases = append(bases, link)
 		}
 	}

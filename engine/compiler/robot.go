@@ -15,15 +15,12 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// urdfRules is the version of all that robot.go, repair.go, mechanism.go and servos.go do to a URDF. Recorded runs
-// depend on it: to change the model that a URDF gives, raise it, and keep the older behaviour for lower numbers.
-// Version 0 is to do nothing, as format 1 did.
-const urdfRules = 1
-
 const worldLink = "world"
 
 // robot is a URDF, edited so that MuJoCo reads it as ROS would. Settings in its <mujoco> element are left as they are.
 type robot struct {
+	// rules is the recipe's URDFRules.
+	rules    int
 	document *etree.Document
 	root     *etree.Element
 	// settings is the <compiler> in <mujoco>.
@@ -36,6 +33,10 @@ type robot struct {
 	evenedOut []string
 	// badMimics names the joints that mimic one that cannot lead them.
 	badMimics []string
+	// weighed names the links whose mass is that of their shapes.
+	weighed []string
+	// reversed and jamming name the joints whose range is ignored: its lower end is the higher, or its <mimic> cannot move in it.
+	reversed, jamming []string
 }
 
 type robotJoint struct {
@@ -44,6 +45,9 @@ type robotJoint struct {
 	// leader is the joint that this one mimics, or nil.
 	leader             *robotJoint
 	multiplier, offset float64
+	// ownStart is where a joint with no leader starts, and locked says that its limits keep it there.
+	ownStart float64
+	locked   bool
 }
 
 // isScalar reports whether the joint's position is one number.
@@ -51,13 +55,24 @@ func (j *robotJoint) isScalar() bool {
 	return j.kind == "revolute" || j.kind == "continuous" || j.kind == "prismatic"
 }
 
+// drivenAxes names the model's joints that stand for j and can have an actuator.
+func (r *robot) drivenAxes(j *robotJoint) []string {
+	switch {
+	case j.isScalar():
+		return []string{j.name}
+	case j.kind == "planar" && r.rules >= urdfMassesAndLimits:
+		return []string{j.name + "_TX", j.name + "_TY", j.name + "_RZ"}
+	}
+	return nil
+}
+
 // readRobot reads a URDF that MuJoCo has accepted.
-func readRobot(text []byte, part int) (*robot, error) {
+func readRobot(text []byte, part int, recipe content.Recipe) (*robot, error) {
 	document, err := readXML(text)
 	if err != nil {
 		return nil, err
 	}
-	r := &robot{document: document, root: document.Root(), links: map[string]*etree.Element{}}
+	r := &robot{rules: recipe.URDFRules, document: document, root: document.Root(), links: map[string]*etree.Element{}}
 	r.settings = childOrNew(childOrNew(r.root, "mujoco"), "compiler")
 	for _, link := range plainChildren(r.root, "link") {
 		r.links[attribute(link, "name")] = link
@@ -75,7 +90,14 @@ func readRobot(text []byte, part int) (*robot, error) {
 	r.setDefault("discardvisual", "false")
 	r.prepareVisuals()
 	r.markMeshes(part)
-	return r, r.readMimics()
+	if err = r.readMimics(); err != nil {
+		return nil, err
+	}
+	if r.rules >= urdfMassesAndLimits {
+		r.readRanges()
+		r.declareMasslessLinks(recipe.FloatingBase && part == 0 && !r.hasFloatingJoint())
+	}
+	return r, nil
 }
 
 func (r *robot) text() []byte { return writeXML(r.document) }
@@ -89,9 +111,8 @@ func (r *robot) setDefault(name, value string) {
 // ROS ignores the range of a continuous joint, which exporters often fill in.
 func (r *robot) unlimitContinuousJoints() {
 	for _, joint := range r.joints {
-		if limit := joint.element.SelectElement("limit"); limit != nil && joint.kind == "continuous" {
-			limit.RemoveAttr("lower")
-			limit.RemoveAttr("upper")
+		if joint.kind == "continuous" {
+			joint.dropRange()
 		}
 	}
 }
@@ -114,6 +135,10 @@ func (r *robot) hangFloatingLinksFromWorld() bool {
 		joint.element.SelectElement("parent").CreateAttr("link", worldLink)
 	}
 	return true
+}
+
+func (r *robot) hasFloatingJoint() bool {
+	return slices.ContainsFunc(r.joints, func(joint *robotJoint) bool { return joint.kind == "floating" })
 }
 
 func (r *robot) jointAbove(link string) *robotJoint {
@@ -200,6 +225,25 @@ func (r *robot) warnings(recipe content.Recipe) (warnings []string) {
 			"it names no joint that moves, or leads in a circle. "+
 			"Correct the name", args.List(r.badMimics)))
 	}
+	var locked []string
+	for _, joint := range r.joints {
+		if joint.locked {
+			locked = append(locked, strconv.Quote(joint.name))
+		}
+	}
+	warn := func(names []string, format string) {
+		if len(names) > 0 {
+			warnings = append(warnings, fmt.Sprintf(format, firstFew(names)))
+		}
+	}
+	warn(r.weighed, "these links move and have no <inertial>, so their collision shapes are weighed as water: %s. "+
+		"Give them an <inertial> if their mass matters")
+	warn(locked, "these joints are locked, since their lower and upper limits are equal, and a missing one is 0: %s. "+
+		`To free one, give it a range or the type "continuous"`)
+	warn(r.reversed, "these joints have no limits, since their lower is above their upper, and a missing one is 0: %s. "+
+		"Correct their <limit>")
+	warn(r.jamming, "the limits of these joints are ignored, since their <mimic> could not move within them: %s. "+
+		"Correct their <limit>")
 	var ignored []string
 	for _, section := range r.settings.Parent().ChildElements() {
 		onlyExcludes := section.Tag == "contact" && len(section.SelectElements("exclude")) == len(section.ChildElements())

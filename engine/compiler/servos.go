@@ -33,17 +33,24 @@ func (a *assembly) servoGains(m *mujoco.Model) map[int]mujoco.Gains {
 		if p.robot == nil {
 			continue
 		}
-		burdens := map[*robotJoint]burden{}
+		type servo struct {
+			name   string
+			locked bool
+		}
+		burdens := map[servo]burden{}
 		for _, joint := range p.robot.joints {
-			if id, found := m.Joints.ID(p.Prefix + joint.name); found && joint.isScalar() {
-				leader, ratio := joint.drive()
-				own, sum := burdenOf(m, id), burdens[leader]
-				burdens[leader] = burden{sum.inertia + ratio*ratio*own.inertia, sum.stiffness + ratio*ratio*own.stiffness}
+			leader, ratio := joint.drive()
+			for i, axis := range p.robot.drivenAxes(joint) {
+				if id, found := m.Joints.ID(p.Prefix + axis); found {
+					driver := servo{p.robot.drivenAxes(leader)[i], leader.locked}
+					own, sum := burdenOf(m, id), burdens[driver]
+					burdens[driver] = burden{sum.inertia + ratio*ratio*own.inertia, sum.stiffness + ratio*ratio*own.stiffness}
+				}
 			}
 		}
-		for joint, load := range burdens {
-			id, _ := m.Actuators.ID(p.Prefix + joint.name) // each leader was given one
-			servos[id] = gainsFor(m, m.Actuators.Items[id].Joint, load)
+		for driver, load := range burdens {
+			id, _ := m.Actuators.ID(p.Prefix + driver.name) // each leader was given one
+			servos[id] = gainsFor(m, m.Actuators.Items[id].Joint, load, driver.locked)
 		}
 	}
 	return servos
@@ -89,11 +96,11 @@ func burdenOf(m *mujoco.Model, joint int) burden {
 	return burden{inertia, moment * length(m.Gravity) / hingeSagRadians}
 }
 
-func gainsFor(m *mujoco.Model, joint int, load burden) mujoco.Gains {
+func gainsFor(m *mujoco.Model, joint int, load burden, locked bool) mujoco.Gains {
 	timestep := max(m.Timestep, finestTimestep)
 	kp := max(load.stiffness, load.inertia*square(loadedFrequency/timestep))
 	// A light finger must still grip: it exerts its full effort when it is held back by its whole range.
-	if limits := m.Joints.Items[joint].Range; limits != nil {
+	if limits := m.Joints.Items[joint].Range; limits != nil && !locked {
 		kp = max(kp, min(m.Effort(joint)/(limits[1]-limits[0]), mostEffortFactor*kp))
 	}
 	armature := kp / square(rotorFrequency/timestep)

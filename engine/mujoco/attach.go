@@ -4,7 +4,9 @@ package mujoco
 import "C"
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unsafe"
@@ -23,9 +25,18 @@ func (s *Spec) Places() (bodies, sites []string) {
 	return named(C.mjOBJ_BODY), named(C.mjOBJ_SITE)
 }
 
-// Attach moves all of part to one of the Places, and puts prefix before its names.
+// Place is one of the Places.
+type Place struct {
+	Name   string
+	IsSite bool
+	// AsCompiled gives a site the pose that it has in the compiled model. Otherwise MuJoCo
+	// ignores its fromto, and reads its angles in the units of the main model's file.
+	AsCompiled bool
+}
+
+// Attach moves all of part to a place, and puts prefix before its names.
 // A free body stays free on a place that cannot move, and is fixed to any other.
-func (s *Spec) Attach(part *Spec, place string, isSite bool, prefix string) error {
+func (s *Spec) Attach(part *Spec, place Place, prefix string) error {
 	if s.keys == nil {
 		s.keys = s.holdKeys()
 	}
@@ -33,11 +44,14 @@ func (s *Spec) Attach(part *Spec, place string, isSite bool, prefix string) erro
 	part.stripPaths()
 	var target *C.mjsElement
 	var body *C.mjsBody
-	if isSite {
-		target = C.mjs_findElement(s.c, C.mjOBJ_SITE, cString(place))
+	if place.IsSite {
+		target = C.mjs_findElement(s.c, C.mjOBJ_SITE, cString(place.Name))
 		body = C.mjs_getParent(target)
+		if place.AsCompiled {
+			target = frameAtSite(target)
+		}
 	} else {
-		body = s.body(place)
+		body = s.body(place.Name)
 		target = body.element
 	}
 	var err error
@@ -46,12 +60,85 @@ func (s *Spec) Attach(part *Spec, place string, isSite bool, prefix string) erro
 	case s.canMove(body):
 		err = part.removeJoints(free)
 	default: // MuJoCo allows free joints only in children of the world
-		target, err = s.worldFrameAt(place, isSite)
+		target, err = s.worldFrameAt(place)
 	}
 	if err == nil && C.mjs_attach(target, part.c.element, cString(prefix), cString("")) == nil {
 		err = s.lastError()
 	}
 	return err
+}
+
+// frameAtSite adds a frame with a site's pose. Compiling will refuse the site if that pose is invalid.
+func frameAtSite(element *C.mjsElement) *C.mjsElement {
+	site, settings := C.mjs_asSite(element), C.mjs_getCompiler(element)
+	frame := C.mjs_addFrame(C.mjs_getParent(element), C.mjs_getFrame(element))
+	frame.pos, frame.quat = site.pos, site.quat
+	orientation := site.alt
+	if !math.IsNaN(float64(site.fromto[0])) {
+		orientation._type = C.mjORIENTATION_ZAXIS
+		for i := range frame.pos {
+			from, to := site.fromto[i], site.fromto[3+i]
+			frame.pos[i], orientation.zaxis[i] = (from+to)/2, from-to
+		}
+	}
+	C.mjs_resolveOrientation(&frame.quat[0], C.mjtByte(flag(bool(settings.degree))), &settings.eulerseq[0], &orientation)
+	return frame.element
+}
+
+// ApplyTotalMass scales a spec's masses to its settotalmass now, since MuJoCo would
+// ignore a part's, and spread the model's over all its parts.
+func (s *Spec) ApplyTotalMass() error {
+	settings := &s.c.compiler
+	wanted := settings.settotalmass
+	if wanted <= 0 {
+		return nil
+	}
+	settings.settotalmass = -1
+	unscaled, err := s.compileCopy()
+	if err != nil {
+		return err
+	}
+	defer unscaled.Close()
+	total := C.mj_getTotalmass(unscaled.c)
+	if total == 0 {
+		return nil
+	}
+	scale := func(values ...*C.double) {
+		for _, value := range values {
+			*value *= wanted / total // NaN, which stands for a value that is not given, stays
+		}
+	}
+	scale(&settings.boundmass, &settings.boundinertia)
+	for element := range s.elements(C.mjOBJ_BODY) {
+		body := C.mjs_asBody(element)
+		if body == s.body("world") {
+			continue
+		}
+		scale(&body.mass, &body.inertia[0], &body.inertia[1], &body.inertia[2])
+		for i := range body.fullinertia {
+			scale(&body.fullinertia[i])
+		}
+		for _, child := range children(body, C.mjOBJ_GEOM) {
+			geom := C.mjs_asGeom(child)
+			scale(&geom.mass, &geom.density)
+		}
+	}
+	return nil
+}
+
+// CheckFitting refuses a part whose geoms would get other sizes, since MuJoCo fits all to their meshes in the model's way.
+func (s *Spec) CheckFitting(part *Spec) error {
+	if part.c.compiler.fitaabb == s.c.compiler.fitaabb {
+		return nil
+	}
+	for element := range part.elements(C.mjOBJ_GEOM) {
+		geom := C.mjs_asGeom(element)
+		if geom._type != C.mjGEOM_MESH && geom._type != C.mjGEOM_SDF && C.GoString(C.mjs_getString(geom.meshname)) != "" {
+			return errors.New("it fits geoms to meshes, and its <compiler fitaabb> differs from the model's, " +
+				"which would change their sizes; give both files the same")
+		}
+	}
+	return nil
 }
 
 // stripPaths applies a spec's strippath setting now, since MuJoCo would apply the model's to all its parts.
@@ -106,14 +193,20 @@ func (s *Spec) removeJoints(joints []*C.mjsElement) error {
 	return nil
 }
 
-// worldFrameAt adds a frame to the world, where a body or a site stands at the start.
-func (s *Spec) worldFrameAt(place string, isSite bool) (*C.mjsElement, error) {
+// compileCopy leaves the spec as it is, and keeps every body.
+func (s *Spec) compileCopy() (*Model, error) {
 	copied := &Spec{c: C.mj_copySpec(s.c), compiler: s.compiler}
 	if copied.c == nil {
 		return nil, s.lastError()
 	}
+	defer copied.Close()
 	copied.c.compiler.fusestatic = false
-	model, err := copied.Compile()
+	return copied.Compile()
+}
+
+// worldFrameAt adds a frame to the world, where a body or a site stands at the start.
+func (s *Spec) worldFrameAt(place Place) (*C.mjsElement, error) {
+	model, err := s.compileCopy()
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +217,10 @@ func (s *Spec) worldFrameAt(place string, isSite bool) (*C.mjsElement, error) {
 	}
 	defer C.mj_deleteData(start)
 	kind, positions, rotations := C.int(C.mjOBJ_BODY), start.xpos, start.xmat
-	if isSite {
+	if place.IsSite {
 		kind, positions, rotations = C.mjOBJ_SITE, start.site_xpos, start.site_xmat
 	}
-	id := int(C.mj_name2id(model.c, kind, cString(place)))
+	id := int(C.mj_name2id(model.c, kind, cString(place.Name)))
 	frame := C.mjs_addFrame(s.body("world"), nil)
 	copy(reals(&frame.pos[0], 3), row(positions, 3, id))
 	C.mju_mat2Quat(&frame.quat[0], firstReal(row(rotations, 9, id)))

@@ -103,6 +103,7 @@ int shim_measure_channels(const ShimSim* sim, const ShimChannel* channels, int n
       case SHIM_ACTUATOR_FORCE: mju_copy(row, d->actuator_force + c->id, c->width); break;
       case SHIM_SENSOR_DATA: mju_copy(row, d->sensordata + c->id, c->width); break;
       case SHIM_SUBTREE_COM: mju_copy(row, d->subtree_com + c->id, c->width); break;
+      case SHIM_BODY_ORIGIN: mju_copy(row, d->xpos + c->id, c->width); break;
       case SHIM_MASS_MATRIX: mj_fullM(m, d, row); break;
       case SHIM_CONTACT_COUNT: *row = d->ncon; break;
       case SHIM_POSE: measure_pose(m, d, c, row); break;

@@ -18,6 +18,7 @@ const (
 	ActuatorForce ChannelKind = C.SHIM_ACTUATOR_FORCE
 	SensorData    ChannelKind = C.SHIM_SENSOR_DATA
 	SubtreeCOM    ChannelKind = C.SHIM_SUBTREE_COM
+	BodyOrigin    ChannelKind = C.SHIM_BODY_ORIGIN
 )
 
 // These kinds are computed whole. All are in world axes.

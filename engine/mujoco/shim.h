@@ -21,6 +21,12 @@ typedef enum {
 // and velocities alone, or all.
 typedef enum { SHIM_STALE, SHIM_FRESH_BUT_CTRL, SHIM_FRESH } ShimFreshness;
 
+// A push whose force acts at its body's origin, and not where MuJoCo has the centre of mass.
+typedef struct {
+  int body;
+  mjtNum torque[3];
+} ShimOriginPush;
+
 typedef struct {
   mjModel model;  // shares the compiled model's buffers, except those that Go has replaced by copies
   mjData* data;
@@ -30,6 +36,8 @@ typedef struct {
   mjData* view;      // data or woken: where shim_observe left its results
   mjtNum* commanded; // nu: ctrl without its bias
   mjtNum* bias;      // nu: added to it
+  ShimOriginPush* origin_pushes;  // room for nbody
+  int norigin_pushes;
   int warning;       // the mjtWarning behind SHIM_WARNING
   int warning_info;  // the index that it concerns
   char message[SHIM_MESSAGE_BYTES];
@@ -37,7 +45,7 @@ typedef struct {
 
 typedef enum {
   SHIM_TIME, SHIM_QPOS, SHIM_QVEL, SHIM_QACC, SHIM_CTRL, SHIM_BIAS_FORCE, SHIM_ACTUATOR_FORCE,
-  SHIM_SENSOR_DATA, SHIM_SUBTREE_COM, SHIM_MASS_MATRIX, SHIM_CONTACT_COUNT,
+  SHIM_SENSOR_DATA, SHIM_SUBTREE_COM, SHIM_BODY_ORIGIN, SHIM_MASS_MATRIX, SHIM_CONTACT_COUNT,
   SHIM_POSE, SHIM_MATRIX, SHIM_VELOCITY, SHIM_JACOBIAN, SHIM_WRENCH
 } ShimChannelKind;
 

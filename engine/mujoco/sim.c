@@ -15,6 +15,7 @@ int shim_open(ShimSim* sim, const mjModel* model) {
   sim->model.opt.disableflags |= mjDSBL_AUTORESET;
   sim->commanded = calloc(model->nu + 1, sizeof(mjtNum));
   sim->bias = calloc(model->nu + 1, sizeof(mjtNum));
+  sim->origin_pushes = calloc(model->nbody, sizeof(ShimOriginPush));
   SHIM_TRAP(sim->message, SHIM_FATAL);
   sim->data = mj_makeData(&sim->model);
   return shim_untrap(sim->data ? SHIM_OK : SHIM_FATAL);
@@ -31,6 +32,7 @@ void shim_close(ShimSim* sim) {
   shim_delete_data(sim->woken);
   free(sim->commanded);
   free(sim->bias);
+  free(sim->origin_pushes);
   free(sim);
 }
 

@@ -134,10 +134,29 @@ static int holds(const Pass* p, const ShimCondition* c) {
   return value > c->above || value < c->below;
 }
 
+static void outdate_accelerations(ShimSim* sim) {
+  if (sim->freshness == SHIM_FRESH) sim->freshness = SHIM_FRESH_BUT_CTRL;
+  sim->woken_fresh = 0;
+}
+
+// MuJoCo applies a force at xipos. This adds the torque that moves it to the origin, as the body now stands.
+static int aim_origin_pushes(ShimSim* sim) {
+  TRY(observe(sim, SHIM_FRESH_BUT_CTRL));
+  for (const ShimOriginPush* push = sim->origin_pushes; push < sim->origin_pushes + sim->norigin_pushes; push++) {
+    mjtNum arm[3], *force = sim->data->xfrc_applied + 6 * push->body, *torque = force + 3;
+    mju_sub3(arm, sim->view->xpos + 3 * push->body, sim->view->xipos + 3 * push->body);
+    mju_cross(torque, arm, force);
+    mju_addTo3(torque, push->torque);
+  }
+  outdate_accelerations(sim);
+  return SHIM_OK;
+}
+
 // One measurement: the guard's verdict, a row, and the conditions' verdict.
 static int measure(Pass* p) {
   const ShimInstrument* instrument = p->instrument;
   ShimStretch* s = p->stretch;
+  if (p->sim->norigin_pushes) TRY(aim_origin_pushes(p->sim));
   TRY(observe(p->sim, instrument->nloads ? SHIM_FRESH : instrument->needs));
   TRY(measure_loads(p));
   if (!instrument->nchannels) return SHIM_OK;
@@ -151,11 +170,6 @@ static int measure(Pass* p) {
     p->row += 1 + instrument->width;
   }
   return SHIM_OK;
-}
-
-static void outdate_accelerations(ShimSim* sim) {
-  if (sim->freshness == SHIM_FRESH) sim->freshness = SHIM_FRESH_BUT_CTRL;
-  sim->woken_fresh = 0;
 }
 
 void shim_forces_changed(ShimSim* sim) {

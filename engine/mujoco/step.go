@@ -98,3 +98,15 @@ func (s *Sim) ApplyWrench(body int, wrench [6]float64) {
 	copy(row(s.c.data.xfrc_applied, 6, body), wrench[:])
 	C.shim_forces_changed(s.c)
 }
+
+// ApplyWrenchAtOrigin is ApplyWrench at the body's origin, for the stretches until ForgetOrigins. Call it once for a body.
+func (s *Sim) ApplyWrenchAtOrigin(body int, wrench [6]float64) {
+	s.ApplyWrench(body, wrench)
+	push := &unsafe.Slice(s.c.origin_pushes, s.c.model.nbody)[s.c.norigin_pushes]
+	push.body = C.int(body)
+	copy(reals(&push.torque[0], 3), wrench[3:])
+	s.c.norigin_pushes++
+}
+
+// ForgetOrigins stops renewing the wrenches of ApplyWrenchAtOrigin, which must then be set again or cleared.
+func (s *Sim) ForgetOrigins() { s.c.norigin_pushes = 0 }

@@ -35,6 +35,8 @@ type Recipe struct {
 	Actuators    string       `msgpack:"actuators,omitempty" json:"actuators,omitzero"`
 	FloatingBase bool         `msgpack:"floating_base,omitempty" json:"floating_base,omitzero"`
 	Attachments  []Attachment `msgpack:"attach,omitempty" json:"attach,omitempty"`
+	// AttachRules is the version of the rules by which parts are attached.
+	AttachRules int `msgpack:"attach_rules,omitempty" json:"attach_rules,omitzero"`
 }
 
 // Attachment says where a part goes.
@@ -60,6 +62,9 @@ func (r Recipe) String() string {
 	}
 	for _, attachment := range r.Attachments {
 		fmt.Fprintf(&text, "attach=%x,%x;", attachment.To, attachment.Prefix)
+	}
+	if r.AttachRules != 0 {
+		fmt.Fprintf(&text, "attach_rules=%d;", r.AttachRules)
 	}
 	return text.String()
 }

@@ -10,7 +10,7 @@ import (
 // LoadWarnings is what the compiler warned of, in a session that this call has loaded.
 func (s *Session) LoadWarnings() []string { return s.model.Warnings }
 
-// fitModelTo prepares for restoring a snapshot that format 1 took of the session's files. If that release built
+// fitModelTo prepares for restoring a snapshot that an earlier release took of the session's files. If that release built
 // another model from them, the session goes on with that one, so that the snapshot's future is what it was.
 func (c *Call) fitModelTo(command engine.Command) error {
 	s := c.session

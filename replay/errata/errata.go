@@ -30,7 +30,7 @@ type erratum struct {
 var all = slices.Concat[[]erratum](
 	// setErrata,
 
-	// urdfErrata,
+	urdfErrata, attachErrata, forceErrata,
 
 	// ikErrata,
 

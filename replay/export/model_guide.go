@@ -57,6 +57,10 @@ func (m *usedModel) guide(folder *compiler.Folder) []byte {
 		fmt.Fprintf(&text, "The top file is %q. MuJoCo alone gives it other physics, since it knows nothing of\n"+
 			"attachments or of the rules by which mujoco-mcp reads a URDF.\n", folder.Input.Path)
 	}
+	if recipe := m.sources.Recipe; recipe.String() != compiler.WithCurrentRules(recipe).String() {
+		text.WriteString("\nAn earlier release built it, by rules that have since been corrected. So a load gives it another\n" +
+			"model_sha256, and other physics if mujoco-mcp replay lists errata for these runs. A fork keeps the recorded model.\n")
+	}
 	if folder.Edited {
 		text.WriteString("\nSome paths led out of the model's folder, and were rewritten to stay in this one.\n" +
 			"That changes model_sha256, and not the physics.\n")

@@ -256,6 +256,9 @@ func (b *checkedBundle) modelHash(sources object) string {
 	for _, attachment := range recipe.children("attach") {
 		lines = append(lines, fmt.Sprintf("attach=%x,%x;", attachment.text("to"), attachment.text("prefix")))
 	}
+	if rules := recipe.number("attach_rules"); rules != 0 {
+		lines = append(lines, fmt.Sprintf("attach_rules=%d;", rules))
+	}
 	return sha(lines...)
 }
 

@@ -8,7 +8,7 @@ type Grip struct {
 	Body int
 	// Twist means that Orientation is the aim. Otherwise Position is.
 	Twist bool
-	// Position and Orientation are those of the body's inertial frame.
+	// Position and Orientation are those of the body's inertial frame. Without mass, Position is its origin's.
 	Position    Vector
 	Orientation [4]float64
 }
@@ -21,6 +21,9 @@ func (s *Scene) Select(body int) {
 	body = max(body, 0)
 	s.perturb._select = C.int(body)
 	copy(row(&s.perturb.localpos[0], 3, 0), row(s.model.body_ipos, 3, body))
+	if at(s.model.body_mass, body) == 0 {
+		clear(s.perturb.localpos[:])
+	}
 }
 
 // Movable reports whether a force can move a body.
@@ -29,6 +32,9 @@ func (s *Scene) Movable(body int) bool { return at(s.model.body_treeid, body) >=
 // Grab takes hold of the selected body where it is.
 func (s *Scene) Grab(twist bool) {
 	C.mjv_initPerturb(s.model, s.data, s.geoms, s.perturb)
+	if at(s.model.body_mass, s.Selected()) == 0 {
+		s.perturb.refpos = s.perturb.refselpos
+	}
 	s.perturb.active = C.mjPERT_TRANSLATE
 	if twist {
 		s.perturb.active = C.mjPERT_ROTATE

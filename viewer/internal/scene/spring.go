@@ -39,16 +39,20 @@ func (s *Spring) Wrench(state []float64, grip Grip, holdSeconds float64) (wrench
 	C.mj_comVel(m, d)
 	C.mj_makeM(m, d)
 
+	frame, centre := C.int(C.mjOBJ_BODY), row(d.xipos, 3, body)
+	if at(m.body_mass, body) == 0 { // a push then acts at the origin
+		frame, centre = C.mjOBJ_XBODY, row(d.xpos, 3, body)
+	}
 	var velocity [6]float64 // angular, then linear
-	C.mj_objectVelocity(m, d, C.mjOBJ_BODY, C.int(body), cReals(velocity[:]), 0)
+	C.mj_objectVelocity(m, d, frame, C.int(body), cReals(velocity[:]), 0)
 	jacobian := make([]float64, 3*m.nv)
 	var offset, speed Vector
 	if grip.Twist {
 		C.mj_jacBodyCom(m, d, nil, cReals(jacobian), C.int(body))
 		offset, speed = s.turnTo(grip), Vector(velocity[:3])
 	} else {
-		C.mj_jacBodyCom(m, d, cReals(jacobian), nil, C.int(body))
-		offset, speed = grip.Position.plus(-1, Vector(row(d.xipos, 3, body))), Vector(velocity[3:])
+		C.mj_jac(m, d, cReals(jacobian), nil, cReals(centre), C.int(body))
+		offset, speed = grip.Position.plus(-1, Vector(centre)), Vector(velocity[3:])
 	}
 
 	frequency := min(maxFrequency, maxPhasePerHold/holdSeconds)

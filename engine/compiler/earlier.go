@@ -10,12 +10,26 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// Format 1 built a model in two ways that differ from format 2's: it left a URDF to MuJoCo, and it named every
-// file by its absolute path. Its Sources say both, so its runs need nothing special. Its snapshots do: they
-// name their model only by hash, and must restore in a session that has loaded the same files anew.
+// Earlier releases built other models from the same files. Format 2 had older rules for URDFs and attachments.
+// Format 1 left a URDF to MuJoCo, and named every file by its absolute path. Their Sources say all that, so their
+// runs need nothing special. Their snapshots do: they name their model only by hash, and must restore in a
+// session that has loaded the same files anew.
 
-// AsFormat1 returns the model that format 1 built from the same files, if that one has the hash wanted, and otherwise nil.
+// AsFormat1 returns the model with the hash wanted, if an earlier release built it from the same files, and otherwise nil.
 func (l *Library) AsFormat1(ctx context.Context, current *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
+	former := *current
+	former.Recipe.URDFRules, former.Recipe.AttachRules = min(current.Recipe.URDFRules, urdfAsInROS), 0
+	if former.ModelHash().String() != wanted {
+		return l.asFormat1(ctx, current, wanted, blob)
+	}
+	lease, err := l.Rebuild(ctx, &former, blob)
+	if err != nil {
+		return nil, err
+	}
+	return &Loaded{Lease: lease, Sources: former}, nil
+}
+
+func (l *Library) asFormat1(ctx context.Context, current *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
 	differs := current.Recipe.URDFRules != 0 || current.Folder != ""
 	if !differs || len(current.Recipe.Attachments) > 0 {
 		return nil, nil
