@@ -123,9 +123,9 @@ func (c *Client) Fail(tool string, arguments any, phrases ...string) *Reply {
 }
 
 // UnknownTool makes a call that must get the protocol's error for an unknown tool, with each of the phrases.
-func (c *Client) UnknownTool(tool string, phrases ...string) *Reply {
+func (c *Client) UnknownTool(tool string, arguments any, phrases ...string) *Reply {
 	c.t.Helper()
-	_, err := c.Try(context.Background(), tool, nil, nil)
+	_, err := c.Try(context.Background(), tool, arguments, nil)
 	var refusal *jsonrpc.Error
 	require.ErrorAs(c.t, err, &refusal)
 	require.EqualValues(c.t, jsonrpc.CodeInvalidParams, refusal.Code)

@@ -69,5 +69,5 @@ func TestEachClientOfADefaultStoreHasItsOwnIsaac(t *testing.T) {
 		require.Contains(t, recent, "on the "+name)
 		require.NotContains(t, recent, "before")
 	}
-	plain.UnknownTool(executeTool)
+	plain.UnknownTool(executeTool, code("1"))
 }

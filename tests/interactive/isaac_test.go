@@ -51,7 +51,7 @@ func TestIsaacToolsAreListedOnlyWhenAskedFor(t *testing.T) {
 		return names
 	}
 	server := home.Start()
-	server.UnknownTool(executeTool)
+	server.UnknownTool(executeTool, code("1"))
 	require.Empty(t, isaacTools(server))
 	server = home.Start("--isaac=" + isaactest.Start(t, isaactest.Options{}).Address)
 	require.ElementsMatch(t, []string{checkTool, executeTool, consoleTool}, isaacTools(server))
@@ -166,7 +166,7 @@ func TestIsaacsTokenIsInNoReplyAndNowhereInTheStore(t *testing.T) {
 			server.Fail(executeTool, code(program+"raise ValueError(t)"), "ValueError"),
 			server.Fail(executeTool, args{"code": "1", "token": token}),
 			server.Fail(executeTool, args{"code": "1", "timeout": token}),
-			server.Fail("isaac_execute", code(program)),
+			server.UnknownTool("isaac_execute", code(program)),
 			server.Send(checkTool, nil, nil),
 			server.Call(consoleTool, args{"since_last_run": false}),
 		}

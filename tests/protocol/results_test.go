@@ -15,7 +15,7 @@ func TestEveryResultHasItsReceipt(t *testing.T) {
 		server := start("--sample", "peg")
 		tools, err := server.Session.ListTools(t.Context(), nil)
 		require.NoError(t, err)
-		replies := []*harness.Reply{server.UnknownTool("stepp", "mujoco_step")}
+		replies := []*harness.Reply{server.UnknownTool("stepp", nil, "mujoco_step")}
 		for _, tool := range tools.Tools {
 			replies = append(replies, server.Send(tool.Name, nil, nil))
 			if tool.Name != "mujoco_close_session" && tool.Name != "mujoco_render" {
