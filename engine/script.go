@@ -16,9 +16,17 @@ type Script struct{ Runner Runner }
 // Runner is what a Script does. It may be used on many goroutines.
 type Runner interface {
 	// Check reports what can be seen to be wrong before the first step.
-	Check() error
+	Check(Rules) error
 	// Run must depend on nothing but what it reads through the driver.
 	Run(*Driver) error
+}
+
+// Language is the version of the Python in which the run's programs are run.
+func (r Rules) Language() int {
+	if r.Version >= 3 {
+		return 2
+	}
+	return 1
 }
 
 // ScriptFailure is the error of a script that began to run.
@@ -176,7 +184,7 @@ func (d *Driver) pauseAfter(taken int, _ func() []byte) error {
 }
 
 func (c *Script) apply(s *Sim, watch *Watch) (Outcome, error) {
-	if err := c.Runner.Check(); err != nil || watch.DryRun {
+	if err := c.Runner.Check(s.rules); err != nil || watch.DryRun {
 		return Outcome{}, err
 	}
 	switch {

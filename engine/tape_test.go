@@ -18,7 +18,7 @@ type shover struct {
 	issued []weak.Pointer[engine.Step]
 }
 
-func (*shover) Check() error { return nil }
+func (*shover) Check(engine.Rules) error { return nil }
 
 func (r *shover) Run(d *engine.Driver) error {
 	r.issued = nil

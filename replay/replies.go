@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -184,8 +185,7 @@ func ErrorText(err error) string {
 // momentOfFailure finds the step and the time in the text of a failure.
 var momentOfFailure = regexp.MustCompile(`at (step|time) \d+(\.\d+)?(e[-+]?\d+)?`)
 
-// checkFailure compares the text of a call that has failed again. Another build may word
-// all but a program's own failure differently, and then only its moment is compared.
+// checkFailure compares the text of a call that has failed again. Another build may word it differently.
 func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
 	text, err := rc.cursor.log.Reply(e)
 	if err != nil {
@@ -193,15 +193,20 @@ func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
 	}
 	recorded := string(text)
 	same := recorded == ErrorText(cause) || recorded == ErrorText(fmt.Errorf("%w%s", cause, FailureAdvice))
-	if _, isProgram := errors.AsType[*engine.ScriptFailure](cause); !same && !isProgram && !rc.build.isCurrent() {
-		if physical, isPhysical := errors.AsType[*engine.Failure](cause); isPhysical && rc.build.Rules == 0 {
-			cause = physical // format 1 did not say at which step
-		}
-		same = slices.Equal(momentOfFailure.FindAllString(recorded, -1), momentOfFailure.FindAllString(cause.Error(), -1))
-	}
-	if same {
+	if same || !rc.build.isCurrent() && rc.failsAlike(recorded, cause) {
 		return nil
 	}
 	problem := fmt.Sprintf("it fails with %q where the record has %q", excerpt(cause), excerpt(recorded))
 	return rc.note(rc.cursor.diverged(e, problem))
+}
+
+// failsAlike compares what no wording changes: the place and the kind of a program's failure, or else the moment.
+func (rc *replyChecker) failsAlike(recorded string, cause error) bool {
+	if _, isProgram := errors.AsType[*engine.ScriptFailure](cause); isProgram {
+		return program.SameFailure(recorded, ErrorText(cause))
+	}
+	if physical, isPhysical := errors.AsType[*engine.Failure](cause); isPhysical && rc.build.Rules == 0 {
+		cause = physical // format 1 did not say at which step
+	}
+	return slices.Equal(momentOfFailure.FindAllString(recorded, -1), momentOfFailure.FindAllString(cause.Error(), -1))
 }

@@ -4,8 +4,6 @@ package program
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -25,9 +23,9 @@ const (
 // What sim's methods cost and earn, in the language's units of work. A program that failed at the
 // limit must fail there again when it is replayed, so these are part of the log's format.
 const (
-	workForEachStep         = 300_000
-	workForEachRead         = 30
-	workForEachArgumentByte = 8
+	workForEachStepInVersion1 = 300_000
+	workForEachRead           = 30
+	workForEachArgumentByte   = 8
 )
 
 // forwardPassWork is charged for a command that takes no step, which could otherwise be repeated for ever at little cost.
@@ -42,21 +40,21 @@ type Program struct {
 }
 
 // Check implements engine.Runner.
-func (p *Program) Check() error {
-	_, err := compiled(p.Source)
+func (p *Program) Check(rules engine.Rules) error {
+	_, err := compiled(p.Source, rules)
 	return err
 }
 
 // Run implements engine.Runner.
 func (p *Program) Run(driver *engine.Driver) error {
-	module, err := compiled(p.Source)
+	module, err := compiled(p.Source, driver.Sim.Rules())
 	if err != nil {
 		return err
 	}
 	params, _ := engine.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
 	options := python.Options{Cancelled: driver.Pause, IfLarge: driver.IfLarge()}
 	driver.Result.Printed, err = module.Run(options, func(t *thread, run value) {
-		returned := t.Call(run, object.Of(&sim{driver: driver}), python.FromJSON(t, params))
+		returned := t.Call(run, newSim(t, driver), python.FromJSON(t, params))
 		driver.Result.Outcome = outcome(t, returned)
 	})
 	stop, stopped := errors.AsType[*python.Error](err)
@@ -69,38 +67,28 @@ func (p *Program) Run(driver *engine.Driver) error {
 	return &engine.ScriptFailure{Message: explain(stop, driver), Cause: stop.Err}
 }
 
-// explain gives the traceback, how far the program had come, and the last lines that it printed.
-func explain(stop *python.Error, driver *engine.Driver) string {
-	const shownLines, lineBytes = 10, 200
-	message := fmt.Sprintf("%v\nThe program failed at time %.6g, after %d steps.", stop, driver.Sim.Time(), driver.Taken())
-	printed := strings.TrimRight(driver.Result.Printed, "\n")
-	if printed == "" {
-		return message
-	}
-	lines := strings.Split(printed, "\n")
-	message += " The last lines that it printed:"
-	for _, line := range lines[max(len(lines)-shownLines, 0):] {
-		message += "\n  " + args.ClipTo(line, lineBytes)
-	}
-	return message
-}
-
 // cache has the programs that were compiled last, since every trial of a batch runs the same one.
 var cache struct {
 	sync.Mutex
-	programs map[string]func() (*python.Program, error)
+	programs map[cacheKey]func() (*python.Program, error)
 }
 
-func compiled(source string) (*python.Program, error) {
+type cacheKey struct {
+	source  string
+	version object.Version
+}
+
+func compiled(source string, rules engine.Rules) (*python.Program, error) {
 	const mostCached = 16
+	key := cacheKey{source, object.Version(rules.Language())}
 	cache.Lock()
-	compile := cache.programs[source]
+	compile := cache.programs[key]
 	if compile == nil {
 		if cache.programs == nil || len(cache.programs) >= mostCached {
-			cache.programs = map[string]func() (*python.Program, error){}
+			cache.programs = map[cacheKey]func() (*python.Program, error){}
 		}
-		compile = sync.OnceValues(func() (*python.Program, error) { return python.Compile(source) })
-		cache.programs[source] = compile
+		compile = sync.OnceValues(func() (*python.Program, error) { return python.At(key.version).Compile(source) })
+		cache.programs[key] = compile
 	}
 	cache.Unlock()
 	return compile()

@@ -15,10 +15,12 @@ type (
 	value  = object.Value
 )
 
-var simType = object.NewType("Sim")
+// simTypes has the type of sim in each version of the language.
+var simTypes [object.Latest + 1]*object.Type
 
 // sim is the first argument of a program's run function.
 type sim struct {
+	typ    *object.Type
 	driver *engine.Driver
 	// granted is the work that steps have earned so far.
 	granted int64
@@ -26,11 +28,24 @@ type sim struct {
 	spare *stepping
 }
 
-func (*sim) Type() *object.Type { return simType }
+func newSim(t *thread, driver *engine.Driver) value {
+	return object.Of(&sim{typ: simTypes[t.Version], driver: driver})
+}
+
+func (s *sim) Type() *object.Type { return s.typ }
 
 func (*sim) Repr(*thread) string { return "<sim>" }
 
 func init() {
+	for version := object.Version1; version <= object.Latest; version++ {
+		simTypes[version] = newSimType()
+	}
+}
+
+// newSimType makes a type for one version. An old program may have relied on a name's absence, so a new method
+// must be left out of the versions that are released.
+func newSimType() *object.Type {
+	simType := object.NewType("Sim")
 	method := func(signature string, do func(s *sim, t *thread, arguments []value) value) {
 		simType.Method(signature, func(t *thread, arguments []value) value {
 			return do(arguments[0].Object().(*sim), t, arguments[1:])
@@ -51,6 +66,7 @@ func init() {
 	method("ik(frame, pos, quat=)", (*sim).ik)
 	method("mark(label)", (*sim).mark)
 	method("metric(name, value)", (*sim).metric)
+	return simType
 }
 
 // check raises a refusal as an exception that the program may catch. Any other error ends the program.
@@ -86,8 +102,11 @@ func (s *sim) do(t *thread, command engine.Command) engine.Outcome {
 		t.Work(forwardPassWork(s.driver.Sim.Model))
 		return outcome
 	}
-	// Steps repay only what has been spent, so an endless loop ends as soon after many steps as after none.
-	earned := min(int64(outcome.Taken)*workForEachStep, t.WorkDone()-s.granted)
+	// A step repays all that has been spent and no more, so the limit is on the work between two steps.
+	earned := t.WorkDone() - s.granted
+	if t.InVersion1() {
+		earned = min(earned, int64(outcome.Taken)*workForEachStepInVersion1)
+	}
 	t.Grant(earned)
 	s.granted += earned
 	return outcome

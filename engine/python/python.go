@@ -4,6 +4,9 @@
 // what to write instead: by Compile where that can be seen, and otherwise when it is reached. A program has no files,
 // network, clock or addresses, and its work, memory, recursion and printed text are limited.
 //
+// The language is part of the log's format, so it has versions (object.Version), and it gains no new modules.
+// engine/program/testdata has a snapshot of each version, which a test holds it to.
+//
 // The packages below this one:
 //
 //	syntax   source text to a tree
@@ -46,12 +49,18 @@ type Error = object.Stop
 // Language is the subset with a choice of libraries. It is safe for concurrent use.
 type Language struct{ env *compile.Environment }
 
-// Standard returns the language with all of the libraries.
-var Standard = sync.OnceValue(func() *Language { return With() })
+var versions = [object.Latest + 1]func() *Language{
+	1: sync.OnceValue(func() *Language { return New(1) }),
+	2: sync.OnceValue(func() *Language { return New(2) }),
+}
 
-// With returns the language with more libraries, which replace any of the same name.
-func With(extra ...*object.Library) *Language {
+// At returns a version of the language.
+func At(version object.Version) *Language { return versions[version]() }
+
+// New returns a version of the language with more libraries, which replace any of the same name.
+func New(version object.Version, extra ...*object.Library) *Language {
 	env := &compile.Environment{
+		Version:  version,
 		Builtins: builtin.Names(), MissingBuiltins: builtin.Missing(),
 		Libraries: map[string]*object.Library{}, MissingModules: missingModules(),
 		AlwaysImportable: alwaysImportable(),
@@ -69,8 +78,8 @@ type Program struct {
 	lines  []string
 }
 
-// Compile compiles a module that defines run(sim, params), in the standard language.
-func Compile(source string) (*Program, error) { return Standard().compile(source, Entry) }
+// Compile compiles a module that defines run(sim, params).
+func (l *Language) Compile(source string) (*Program, error) { return l.compile(source, Entry) }
 
 // CompileScript compiles a module that need not define anything.
 func (l *Language) CompileScript(source string) (*Program, error) { return l.compile(source, "") }
@@ -102,7 +111,7 @@ func refusal(err error, source string) error {
 	}
 	stop := &Error{Cause: object.Refused, Name: "SyntaxError", Message: fault.Msg}
 	if fault.Unsupported {
-		stop.Name = "Unsupported"
+		stop = object.Refusal(fault.Msg)
 	}
 	if fault.Line > 0 {
 		stop.Trace = []object.TraceEntry{{Place: object.Place{Line: int32(fault.Line), Column: int32(fault.Col)}}}

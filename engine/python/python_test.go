@@ -24,7 +24,7 @@ func call(program *python.Program, params string) (result string, work int64, er
 }
 
 func TestJSONKeepsIntsFloatsAndTheOrderOfKeys(t *testing.T) {
-	program, err := python.Compile("def run(sim, params):\n    return params, repr(params)\n")
+	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    return params, repr(params)\n")
 	require.NoError(t, err)
 	result, _, err := call(program, `{"z": 1, "a": [1.0, 1e2, -0, 9007199254740993], "é\n": {"t": true, "n": null}, "z": 2}`)
 	require.NoError(t, err)
@@ -41,7 +41,7 @@ func TestJSONKeepsIntsFloatsAndTheOrderOfKeys(t *testing.T) {
 }
 
 func TestRunsShareNothingAndCountAlike(t *testing.T) {
-	program, err := python.With(tools).CompileScript(`
+	program, err := python.New(object.Latest, tools).CompileScript(`
 import tools
 seen = []
 class Counter:
@@ -109,7 +109,7 @@ func TestATracebackIsShort(t *testing.T) {
 }
 
 func TestAGoPanicDoesNotEscape(t *testing.T) {
-	program, err := python.Compile("def run(sim, params):\n    try:\n        sim()\n    except BaseException:\n        pass\n")
+	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    try:\n        sim()\n    except BaseException:\n        pass\n")
 	require.NoError(t, err)
 	_, err = program.Run(python.Options{}, func(t *object.Thread, run object.Value) {
 		faulty := object.NewBuiltin("faulty()", func(_ *object.Thread, args []object.Value) object.Value { return args[0] })
@@ -120,7 +120,7 @@ func TestAGoPanicDoesNotEscape(t *testing.T) {
 }
 
 func TestSuspendedGeneratorsHoldNoGoroutines(t *testing.T) {
-	program, err := python.Compile("def run(sim, params):\n    global held\n" +
+	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    global held\n" +
 		"    held = [(x for x in 'ab') for _ in range(1000)]\n    for g in held: next(g)\n")
 	require.NoError(t, err)
 	before := runtime.NumGoroutine()
@@ -130,7 +130,7 @@ func TestSuspendedGeneratorsHoldNoGoroutines(t *testing.T) {
 }
 
 func TestCallsAndArithmeticDoNotAllocate(t *testing.T) {
-	program, err := python.Compile(`
+	program, err := python.At(object.Latest).Compile(`
 class Filter:
     def __init__(self):
         self.state = 0.0
@@ -154,7 +154,7 @@ def run(sim, n):
 }
 
 func TestTheSubsetIsListedFromTheCode(t *testing.T) {
-	subset := python.With(tools).Subset()
+	subset := python.New(object.Latest, tools).Subset()
 	assert.Contains(t, subset.Builtins, "sorted")
 	assert.NotContains(t, subset.Builtins, "open")
 	assert.Contains(t, subset.Exceptions, "ValueError")

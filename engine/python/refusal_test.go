@@ -28,7 +28,7 @@ func stopOf(t *testing.T, err error) *python.Error {
 }
 
 func TestWhatCanBeSeenIsRefusedBeforeRunning(t *testing.T) {
-	language := python.With(tools)
+	language := python.New(object.Latest, tools)
 	for source, summary := range map[string]string{
 		"import time":                                  "Unsupported: line 1, column 8: the module time is not supported; a program has no clock",
 		"def f():\n    import os.path":                 "line 2, column 12: the module os.path is not supported; a program has no files",
@@ -175,12 +175,12 @@ if __name__ == "__main__":
     import sys
     sys.exit(main())
 `
-	program, err := python.Compile(source)
+	program, err := python.At(object.Latest).Compile(source)
 	require.NoError(t, err)
 	_, err = program.Run(python.Options{}, nil)
 	require.NoError(t, err)
 
-	_, err = python.Compile(source + "else:\n    main()\n")
+	_, err = python.At(object.Latest).Compile(source + "else:\n    main()\n")
 	assert.ErrorContains(t, err, "line 1, column 8: the module os is not supported")
 }
 
@@ -195,7 +195,7 @@ func TestAProgramNeedsARunThatTakesTwoArguments(t *testing.T) {
 		"def run(*args): pass":                  "",
 		"def run(): pass\nrun = lambda a, b: 0": "",
 	} {
-		_, err := python.Compile(source)
+		_, err := python.At(object.Latest).Compile(source)
 		if message == "" {
 			assert.NoError(t, err, source)
 		} else {

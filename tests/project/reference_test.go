@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 )
@@ -41,17 +42,29 @@ func requireGenerated(t *testing.T, page, current string) {
 // The page says in words that annotations, the usual exceptions and the built-in types' methods work, so those are not listed.
 func TestSubsetReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
-	subset := python.Standard().Subset()
+	subset := python.At(object.Latest).Subset()
 	groups := append([]python.Group{{Name: "builtins", Names: subset.Builtins}}, subset.Modules...)
 	forAnnotations := []string{"collections.abc", "numpy.typing", "typing"}
 	var current strings.Builder
 	current.WriteString("\n")
 	for _, group := range groups {
 		if len(group.Names) > 0 && !slices.Contains(forAnnotations, group.Name) {
-			fmt.Fprintf(&current, "- `%s`: %s\n", group.Name, strings.Join(group.Names, " "))
+			current.WriteString(wrapped("- `"+group.Name+"`:", group.Names))
 		}
 	}
 	requireGenerated(t, "docs/programs.md", current.String())
+}
+
+// wrapped continues an item of a list with words, on as many lines as they need.
+func wrapped(line string, words []string) (text string) {
+	const width = 150
+	for _, word := range words {
+		if len(line)+1+len(word) > width {
+			text, line = text+line+"\n", " "
+		}
+		line += " " + word
+	}
+	return text + line + "\n"
 }
 
 // declaredTools lists every tool. It makes no connection.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/format"
@@ -129,6 +130,9 @@ func newFloat(t *thread, args []value) value {
 	t.Work(workPerRound + 4*len(text))
 	x, err := format.ParseFloat(text)
 	t.Check(err)
+	if math.IsNaN(x) && strings.Contains(text, "-") && !t.InVersion1() {
+		x = math.Copysign(x, -1)
+	}
 	return object.Float(x)
 }
 

@@ -113,7 +113,7 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 		library:    library,
 		module:     &Module{globals: map[string]int{}},
 		names:      map[string]*object.Str{},
-		folder:     object.NewThread(foldingLimits),
+		folder:     env.NewThread(foldingLimits),
 		folded:     map[syntax.Expr]value{},
 		exacts:     map[syntax.Expr]*big.Int{},
 		sets:       map[string]value{},

@@ -16,6 +16,7 @@ func (c *compiler) code(s *scope, name string, args *syntax.Arguments, build fun
 		code.Parameters = object.Parameters{
 			PositionalOnly: len(args.PosOnly), Positional: len(args.PosOnly) + len(args.Args),
 			HasRest: args.VarArg != nil, HasKeywords: args.KwArg != nil,
+			Imitated:   c.library != nil,
 			Incomplete: c.library != nil && c.library.Incomplete,
 		}
 		for _, v := range s.ordered[:code.Positional+len(args.KwOnly)] {

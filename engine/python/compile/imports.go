@@ -13,6 +13,7 @@ import (
 
 // Environment is what programs can name without defining it. It is safe for concurrent use.
 type Environment struct {
+	Version   object.Version
 	Builtins  map[string]object.Value
 	Libraries map[string]*object.Library
 	// MissingBuiltins and MissingModules say what to write in the place of what CPython has.
@@ -26,7 +27,7 @@ type Environment struct {
 // NewThread returns the state for a run of programs compiled here.
 func (env *Environment) NewThread(limits object.Limits) *object.Thread {
 	t := object.NewThread(limits)
-	t.Libraries = env.Libraries
+	t.Version, t.Libraries = env.Version, env.Libraries
 	t.Importer = func(t *object.Thread, module *object.Module) { env.source(module.Library).Run(t, module) }
 	return t
 }
@@ -39,6 +40,7 @@ func (env *Environment) source(library *object.Library) *Module {
 			tree, err := syntax.Parse(library.Source)
 			var module *Module
 			if err == nil {
+				keepVersion(tree, env.Version)
 				module, err = env.compile(tree, "", library)
 			}
 			if err != nil {

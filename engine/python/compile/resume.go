@@ -248,12 +248,25 @@ func (c *compiler) yieldFrom(at syntax.Node, source expr, result int) stmt {
 			setResult(f, result, v)
 			return proceed
 		}
-		if inner, ok := f.Slots[delegate].Object().(*object.Generator); ok && inner.NeedsClose {
+		if needsClose(f.T, f.Slots[delegate]) {
 			g.NeedsClose = true
 		}
 		f.Result = v
 		return yielded
 	}
+}
+
+var nameClose = object.NewName("close")
+
+// needsClose reports whether closing a generator would run code of the iterator that it yields from.
+func needsClose(t *object.Thread, delegate value) bool {
+	switch inner := delegate.Object().(type) {
+	case *object.Generator:
+		return inner.NeedsClose
+	case *object.Instance:
+		return !t.InVersion1() && !inner.Class.Lookup(nameClose).IsAbsent()
+	}
+	return false
 }
 
 // forward passes a step of a generator on to the iterator that it yields from.
@@ -266,7 +279,8 @@ func forward(t *object.Thread, delegate, sent value, thrown *object.Exception) (
 	case isGenerator:
 		return inner.Resume(t, sent, thrown)
 	case isInstance && (thrown != nil || sent != object.None):
-		panic(t.Refusef("sending or throwing through yield from into a class's iterator is not supported; use a generator"))
+		panic(t.Refusef("sending, throwing or closing through yield from into a class's iterator is not supported; " +
+			"use a generator"))
 	case isInstance:
 		return nextOfInstance(t, delegate)
 	case sent != object.None:

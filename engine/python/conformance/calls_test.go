@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
 
 // oddArguments are what a function least expects, with enough ordinary values among them to get past its checks.
@@ -41,7 +42,7 @@ var receivers = map[string]string{
 
 // everyFunction returns the start of a statement that calls each function and method of the subset.
 func everyFunction() (builtins, inLibraries []string) {
-	subset := python.Standard().Subset()
+	subset := python.At(object.Latest).Subset()
 	for _, name := range subset.Builtins {
 		builtins = append(builtins, "result = "+name)
 	}

@@ -170,6 +170,9 @@ func (a *Array) Packed() bool { return a.packed }
 // Freeze makes the array read-only, with the views that are taken from it afterwards.
 func (a *Array) Freeze() { a.readOnly = true }
 
+// WritableLike lets a view be written to if its base can be.
+func (a *Array) WritableLike(base *Array) { a.readOnly = base.readOnly }
+
 // Buffer returns all the cells that the array keeps alive, which its views share.
 func (a *Array) Buffer() []Cell { return a.cells }
 

@@ -44,8 +44,8 @@ func QR(h Host, a *Array, complete bool) (q, r *Array) {
 
 // SVD returns the singular value decomposition of a matrix. u and vt are square if full is set.
 //
-// It takes the steps of LAPACK's dgesdd, which numpy calls, so that the vectors have the same signs. Above 25 singular
-// values dgesdd divides and conquers, and signs may differ.
+// It takes the steps of LAPACK's dgesdd, which numpy calls, so that the vectors mostly have the same signs.
+// SVDAsInNumpy is for callers who show the vectors.
 func SVD(h Host, a *Array, full bool) (u, s, vt *Array) {
 	m, n := a.Shape[0], a.Shape[1]
 	k := min(m, n)
@@ -119,21 +119,31 @@ func Eigh(h Host, a *Array, upper bool) (values, vectors *Array) {
 }
 
 // Eigenvalues returns the real and the imaginary parts of a square matrix's eigenvalues, by the steps of LAPACK's dgeev.
-func Eigenvalues(h Host, a *Array) (re, im *Array) {
+// Version 1 of the language left their order to gonum.
+func Eigenvalues(h Host, a *Array, inVersion1 bool) (re, im *Array) {
 	n := a.Shape[0]
 	re, im, a = New(h, Float, n), New(h, Float, n), workCopy(h, a, 48)
 	if n == 0 {
 		return re, im
 	}
 	exponent := a.normalize(h, "Array must not contain infs or NaNs")
+	if !inVersion1 {
+		isolateEigenvalues(h, a)
+	}
 	scratch := New(h, Float, 3*n).cells
 	low, high := lapack.Dgebal(options.PermuteScale, n, a.cells, n, scratch[:n])
 	lapack.Dgehd2(n, low, high, a.cells, n, scratch[n:2*n-1], scratch[2*n:])
 	for i := range n { // balancing may have left eigenvalues on the diagonal, outside low to high
 		re.cells[i] = a.cells[i*n+i]
 	}
+	pairs := balancedPairs(a)
 	if lapack.Dlahqr(false, false, n, low, high, a.cells, n, re.cells[:high+1], im.cells[:high+1], 0, 0, nil, 1) > 0 {
 		panic(h.Errorf(LinAlgError, "Eigenvalues did not converge"))
+	}
+	for _, i := range pairs {
+		if !inVersion1 && re.cells[i] < re.cells[i+1] {
+			re.cells[i], re.cells[i+1] = re.cells[i+1], re.cells[i]
+		}
 	}
 	re.scale(exponent)
 	im.scale(exponent)

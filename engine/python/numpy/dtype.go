@@ -108,8 +108,16 @@ func toDType(t *thread, v value, fallback ndarray.DType) ndarray.DType {
 		case "bool", "?":
 			return ndarray.Bool
 		}
+	case *object.List, *object.Tuple, *object.Dict: // the fields of a structured array
+		if t.InVersion1() {
+			panic(notADType(t, v))
+		}
 	default:
-		panic(t.TypeErrorf("Cannot interpret '%s' as a data type", t.Repr(v)))
+		panic(notADType(t, v))
 	}
 	panic(t.Refusef("the dtype %s is not supported; use float, int or bool", t.Repr(v)))
+}
+
+func notADType(t *thread, v value) *object.Exception {
+	return t.TypeErrorf("Cannot interpret '%s' as a data type", t.Repr(v))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -26,7 +27,7 @@ func TestHugeRequestsEndAtALimit(t *testing.T) {
 			"la.svd(np.ones((10**5, 1)))", "[np.ones(10**6)[:1] for _ in range(1000)]", "np.bincount([10**12])",
 		},
 		"work": {
-			wide + "x @ x", wide + "la.svd(x)", wide + "la.inv(x)", wide + "la.eigh(x)", wide + "la.qr(x)",
+			wide + "x @ x", wide + "la.svdvals(x)", wide + "la.inv(x)", wide + "la.eigvalsh(x)", wide + "la.qr(x)",
 			"np.convolve(np.ones(10**6), np.ones(10**6))",
 		},
 	} {
@@ -43,7 +44,7 @@ func arbitraryCalls(each int, arguments ...string) (cases []string) {
 		"numpy": {"np"}, "numpy.linalg": {"la"}, "numpy.ndarray": {"v", "R", "T", "b", "empty"},
 		"numpy.float64": {"v[0]"}, "numpy.int64": {"n[0]"},
 	}
-	subset := python.Standard().Subset()
+	subset := python.At(object.Latest).Subset()
 	for _, group := range slices.Concat(subset.Modules, subset.Types) {
 		for _, name := range group.Names {
 			for i := 0; i < each && receivers[group.Name] != nil; i++ {

@@ -19,7 +19,7 @@ func linalgMembers() map[string]value {
 		object.NewBuiltin("solve(a, b)", solve),
 		object.NewBuiltin("inv(a)", func(t *thread, args []value) value {
 			return eachMatrix(t, toSquare(t, args[0]), func(h ndarray.Host, a *ndarray.Array) []*ndarray.Array {
-				return []*ndarray.Array{ndarray.Solve(h, a, ndarray.Eye(h, a.Shape[0], a.Shape[0]))}
+				return []*ndarray.Array{solveOne(t, a, ndarray.Eye(h, a.Shape[0], a.Shape[0]))}
 			})
 		}),
 		object.NewBuiltin("cholesky(a, /, ...)", func(t *thread, args []value) value {
@@ -34,6 +34,15 @@ func linalgMembers() map[string]value {
 				return []*ndarray.Array{u, s, vt}
 			})
 		}),
+		object.NewBuiltin("_svd_as_in_numpy(a, full)", func(t *thread, args []value) value {
+			return eachMatrix(t, toMatrix(t, args[0]), func(h ndarray.Host, a *ndarray.Array) []*ndarray.Array {
+				u, s, vt := ndarray.SVDAsInNumpy(h, a, t.Truth(args[1]))
+				return []*ndarray.Array{u, s, vt}
+			})
+		}),
+		object.NewBuiltin("_eigh_as_in_numpy(a, upper)", func(t *thread, args []value) value {
+			return eachMatrix(t, toSquare(t, args[0]), pair(ndarray.EighAsInNumpy, t.Truth(args[1])))
+		}),
 		object.NewBuiltin("_qr(a, complete)", func(t *thread, args []value) value {
 			return eachMatrix(t, toMatrix(t, args[0]), pair(ndarray.QR, t.Truth(args[1])))
 		}),
@@ -42,7 +51,7 @@ func linalgMembers() map[string]value {
 		}),
 		object.NewBuiltin("eigvals(a)", func(t *thread, args []value) value {
 			parts := decomposeStack(host(t), toSquare(t, args[0]), func(h ndarray.Host, a *ndarray.Array) []*ndarray.Array {
-				re, im := ndarray.Eigenvalues(h, a)
+				re, im := ndarray.Eigenvalues(h, a, t.InVersion1())
 				return []*ndarray.Array{re, im}
 			})
 			return newComplex(t, wrap(parts[0]), wrap(parts[1]))
@@ -119,7 +128,15 @@ func solve(t *thread, args []value) value {
 	if a.NDim() > 2 || b.NDim() > 2 {
 		return t.Call(inSource(t, "numpy.linalg", "_solve_stack"), wrap(a), wrap(b))
 	}
-	return wrap(ndarray.Solve(host(t), a, b))
+	return wrap(solveOne(t, a, b))
+}
+
+// solveOne refuses NaN in the matrix, since which of numpy's results it spoils depends on the BLAS.
+func solveOne(t *thread, a, b *ndarray.Array) *ndarray.Array {
+	if !t.InVersion1() && a.DType == ndarray.Float && slices.ContainsFunc(a.Cells(host(t)), math.IsNaN) {
+		panic(t.Refusef("solving with NaN in the matrix is not supported; test it first with np.isfinite"))
+	}
+	return ndarray.Solve(host(t), a, b)
 }
 
 func norm(t *thread, args []value) value {

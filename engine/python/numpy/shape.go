@@ -30,6 +30,10 @@ func shapeFunctions() []*object.Builtin {
 		object.NewBuiltin("_axis(axis, ndim)", func(t *thread, args []value) value {
 			return object.Int(int64(ndarray.Axis(host(t), t.ToIndex(args[0]), t.ToIndex(args[1]))))
 		}),
+		object.NewBuiltin("_writable_like(view, base)", func(_ *thread, args []value) value {
+			asArray(args[0]).WritableLike(asArray(args[1]))
+			return object.None
+		}),
 		object.NewBuiltin("_is_packed(a)", func(_ *thread, args []value) value {
 			return object.Bool(asArray(args[0]).Packed())
 		}),

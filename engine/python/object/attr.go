@@ -57,7 +57,11 @@ func (t *Thread) plainAttr(v Value, name *Str) Value {
 	case *Module:
 		return o.attr(t, name)
 	case *Super:
-		return o.find(t, name)
+		found := o.find(t, name)
+		if found.IsAbsent() {
+			t.refuseListed(v, name.text)
+		}
+		return found
 	case *Instance:
 		if own := o.Attrs.Named(name); !own.IsAbsent() && !overridesInstance(attr) {
 			return own
@@ -84,11 +88,13 @@ func (t *Thread) plainAttr(v Value, name *Str) Value {
 	}
 	if method, ok := protocolMethods[name.text]; ok && !typ.hasInstances && method.implementedBy != nil {
 		if !method.implementedBy(v.Object()) {
+			t.refuseListed(v, name.text)
 			return Value{}
 		}
 		return t.NewMethod(Of(newBuiltin(method.signature, method.fn, ObjectType)), v)
 	}
 	t.refuseLacking(typ, name.text)
+	t.refuseListed(v, name.text)
 	return Value{}
 }
 

@@ -47,7 +47,7 @@ func (c *Type) RawMethod(name string, fn RawFunc) {
 
 func newBuiltin(signature string, fn Func, owner *Type) *Builtin {
 	name, list, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
-	b := &Builtin{Name: name, Signature: signature, fn: fn, owner: owner}
+	b := &Builtin{Name: name, Signature: signature, fn: fn, owner: owner, Parameters: Parameters{Imitated: true}}
 	if owner != nil {
 		b.Names, b.optional = []string{"self"}, []bool{false}
 		b.Positional, b.PositionalOnly = 1, 1
@@ -149,6 +149,8 @@ type Parameters struct {
 
 	// Incomplete says that the real function takes more arguments, which are then refused and not a TypeError.
 	Incomplete bool
+	// Imitated says that the function stands for one of CPython's, which may take keywords that this one lacks.
+	Imitated bool
 
 	optional []bool // of a builtin
 }
@@ -182,7 +184,7 @@ func (p *Parameters) assign(t *Thread, function string, slots, args []Value, nam
 				keywords = t.NewDict()
 			}
 			keywords.SetText(t, name, v)
-		case p.Incomplete:
+		case p.Incomplete || p.Imitated && !t.InVersion1():
 			panic(p.refuse(t, function, "the argument "+name))
 		case slices.Contains(p.Names, name):
 			panic(t.TypeErrorf("%s() got some positional-only arguments passed as keyword arguments: '%s'", function, name))

@@ -25,6 +25,7 @@ type Generator struct {
 	bornAt    int64 // the work done by then
 	running   bool
 	finished  bool
+	raised    bool // an exception ended it
 	listed    bool // in the thread's cleanups
 }
 
@@ -63,6 +64,11 @@ func (g *Generator) Resume(t *Thread, sent Value, thrown *Exception) (Value, boo
 		g.finish(t)
 		panic(t.Raise(thrown))
 	case g.finished:
+		if g.raised && g.frame.Function.Code.Hidden && !t.InVersion1() {
+			// CPython's itertools are no generators, and go on.
+			panic(t.Refusef("going on with a library's iterator after an exception is not supported; " +
+				"catch the exception inside the function or the iterator that raises it"))
+		}
 		return None, false
 	case !g.Suspended && sent != None:
 		panic(t.TypeErrorf("can't send non-None value to a just-started generator"))
@@ -97,7 +103,7 @@ func (t *Thread) unwind(e *Exception, to *Frame) *Exception {
 		}
 		t.frame = frame.caller
 		if g != nil {
-			g.running, g.frame.caller, g.Thrown = false, nil, nil
+			g.running, g.raised, g.frame.caller, g.Thrown = false, true, nil, nil
 			g.finish(t)
 		}
 	}
@@ -108,6 +114,9 @@ func (t *Thread) unwind(e *Exception, to *Frame) *Exception {
 func (t *Thread) LeavingGenerator(e *Exception) *Exception {
 	if !e.Is(StopIteration) {
 		return t.Reraise(e)
+	}
+	if t.inLibrary() && !t.InVersion1() {
+		panic(t.Refusef("a StopIteration that passes through a library's iterator is not supported; give next() a default"))
 	}
 	wrapper := t.Errorf(RuntimeError, "generator raised StopIteration")
 	wrapper.Cause, wrapper.Context, wrapper.SuppressContext = e, e, true

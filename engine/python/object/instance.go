@@ -40,6 +40,9 @@ func (c *Type) Construct(t *Thread, args []Value, names []string) Value {
 	if create == objectNew {
 		self = Of(t.NewInstance(c))
 		if initialize == objectInit && len(args) > 0 {
+			if c.user && c.Module != MainModule && !t.InVersion1() {
+				panic(t.Refusef("%s() does not support arguments; leave them out", c.FullName()))
+			}
 			panic(t.TypeErrorf("%s() takes no arguments", c.Name))
 		}
 	} else {

@@ -45,10 +45,16 @@ func (t *Thread) IterValue(v Value) Value {
 	return Of(t.indexing(iteratorType, v, 0, 1))
 }
 
-// indexing iterates by subscripts, until an IndexError or a negative index.
+// indexing iterates by subscripts, until an IndexError, a StopIteration or a negative index.
 func (t *Thread) indexing(typ *Type, v Value, next, step int64) Iterator {
 	return t.NewIterator(typ, func(t *Thread) (item Value, ok bool) {
-		if next < 0 || t.Catch(IndexError, func() { item = t.GetItem(v, Int(next)) }) {
+		if next < 0 {
+			return Value{}, false
+		}
+		if e := t.Try(func() { item = t.GetItem(v, Int(next)) }); e != nil {
+			if ends := e.Is(IndexError) || e.Is(StopIteration) && !t.InVersion1(); !ends {
+				panic(t.Reraise(e))
+			}
 			next = -1
 			return Value{}, false
 		}

@@ -18,6 +18,9 @@ func defineObject() {
 	c := ObjectType
 	c.Define("__new__", Of(NewRawBuiltin("__new__", newObject)))
 	c.RawMethod("__init__", func(t *Thread, args []Value, _ []string) Value {
+		if _, isContainer := args[0].Object().(HasSetItem); isContainer && !t.InVersion1() {
+			panic(t.Refusef("calling __init__ on a %s is not supported; make a new one", args[0].TypeName()))
+		}
 		if typ := args[0].Type(); len(args) > 1 && (typ.Lookup(nameInit) != objectInit || typ.Lookup(nameNew) == objectNew) {
 			panic(t.TypeErrorf("object.__init__() takes exactly one argument (the instance to initialize)"))
 		}
@@ -187,5 +190,6 @@ func (t *Thread) Vars(v Value) *Dict {
 			panic(t.Refusef("the __dict__ of %s is not supported; use getattr", v.TypeName()))
 		}
 	}
+	t.refuseListed(v, "__dict__")
 	panic(t.Errorf(AttributeError, "'%s' object has no attribute '__dict__'", v.TypeName()))
 }

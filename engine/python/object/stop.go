@@ -65,9 +65,17 @@ func (t *Thread) stop(cause Cause, name, message string) *Stop {
 	return &Stop{Cause: cause, Name: name, Message: message, Trace: t.trace()}
 }
 
-// Refusef returns the Stop for Python that the subset lacks. The message should say what to write in its place.
+// Refusal returns the Stop for Python that the subset lacks. Every refusal is made here, whether by the compiler or
+// at run time. The message should say what to write instead.
+func Refusal(message string) *Stop {
+	return &Stop{Cause: Refused, Name: "Unsupported", Message: message}
+}
+
+// Refusef returns a Refusal at the place where the program is.
 func (t *Thread) Refusef(format string, args ...any) *Stop {
-	return t.stop(Refused, "Unsupported", fmt.Sprintf(format, args...))
+	stop := Refusal(fmt.Sprintf(format, args...))
+	stop.Trace = t.trace()
+	return stop
 }
 
 // Limitf returns the Stop for the named limit.

@@ -36,6 +36,8 @@ type Thread struct {
 	frame   *Frame
 	frames  []*Frame // one to reuse for each depth
 
+	// Version is that of the language.
+	Version Version
 	// Handling is the exception that the running except or finally block is handling, or nil.
 	Handling *Exception
 	// Cancelled, if set, is polled while the program works. An error from it stops the program.
@@ -67,6 +69,7 @@ type Thread struct {
 // NewThread returns the state for a new run.
 func NewThread(limits Limits) *Thread {
 	return &Thread{
+		Version:    Latest,
 		limits:     limits,
 		headroom:   limits.MemoryBytes,
 		memory:     memoryAccount{issued: limits.MemoryBytes},
@@ -86,7 +89,7 @@ func (t *Thread) Work(n int) {
 func (t *Thread) refuel() {
 	done := t.WorkDone()
 	if done > t.limits.Work || done < 0 {
-		panic(t.Limitf("work", "the program computed too much (%d units). Is a loop endless?", t.limits.Work))
+		panic(t.Limitf("work", "the program computed too much between steps. Is a loop endless?"))
 	}
 	t.checkCancelled()
 	t.fuel = min(workBetweenPolls, t.limits.Work-done)

@@ -32,9 +32,9 @@ exec(compile(sys.stdin.buffer.read(), "<program>", "exec"), module.__dict__)
 
 func language(extra []*object.Library) *python.Language {
 	if len(extra) == 0 {
-		return python.Standard()
+		return python.At(object.Latest)
 	}
-	return python.With(extra...)
+	return python.New(object.Latest, extra...)
 }
 
 // Run runs a script with our interpreter, and returns what it printed. The error is a *python.Error.

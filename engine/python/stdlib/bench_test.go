@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
 )
 
@@ -30,7 +31,7 @@ main()
 `
 
 func BenchmarkStartingAProgramThatUsesTheModules(b *testing.B) {
-	program, err := python.Standard().CompileScript(fmt.Sprintf(controllerPrelude, 0, "pass"))
+	program, err := python.At(object.Latest).CompileScript(fmt.Sprintf(controllerPrelude, 0, "pass"))
 	require.NoError(b, err)
 	for b.Loop() {
 		_, err := program.Run(python.Options{}, nil)

@@ -145,7 +145,7 @@ func ReadProgram(path string) (string, error) {
 		return "", err
 	}
 	p := program.Program{Source: string(text)}
-	if err := p.Check(); err != nil {
+	if err := p.Check(engine.CurrentRules); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return p.Source, nil

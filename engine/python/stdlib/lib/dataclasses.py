@@ -173,10 +173,21 @@ def _add_hash(cls: type, real: list[Field], own: dict, options: Field) -> None:
         cls.__hash__ = None
 
 
+if not _IN_VERSION_1:
+    class _MadeUpDoc:
+        """Stands where CPython writes the class's signature."""
+
+        def __get__(self, instance: object, owner: type | None = None) -> None:
+            _refuse("the __doc__ of a dataclass without a docstring is not supported; write a docstring")
+
+
 def _build(cls: type, options: Field) -> type:
     if options.order and not options.eq:
         raise ValueError("eq must be true if order is true")
     own = dict(cls.__dict__)
+    if not _IN_VERSION_1:
+        if not own["__doc__"]:
+            cls.__doc__ = _MadeUpDoc()
     cls.__dataclass_fields__ = _collect(cls, options.kw_only, options.frozen)
     cls.__dataclass_params__ = options
     declared = [f for f in cls.__dataclass_fields__.values() if f._kind != _CLASS_VAR]

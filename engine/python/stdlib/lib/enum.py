@@ -266,6 +266,10 @@ class Flag(Enum):
         if any(member._value_ & ~cls._mask_ for member in named):
             _refuse("a Flag with a bit that has no name is not supported; give each bit a member")
         cls._combinations_ = {member._value_: member for member in named}
+        if not _IN_VERSION_1:
+            for name in ("__or__", "__and__", "__xor__", "__ror__", "__rand__", "__rxor__", "__invert__"):
+                if name not in cls.__dict__:  # or else int's would come first in class Axis(int, Flag)
+                    setattr(cls, name, Flag.__dict__[name])
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list) -> int:

@@ -154,6 +154,9 @@ def _derived_comparison(root: str, wanted: str) -> object:
 
 
 def total_ordering(cls: type) -> type:
+    if not _IN_VERSION_1:
+        if issubclass(cls, (int, float, str, tuple, list, dict, set, frozenset)):
+            return cls  # it inherits all four
     names = ("__lt__", "__le__", "__gt__", "__ge__")
     defined = [name for name in names if any(name in _namespace(base) for base in cls.__mro__)]
     if not defined:

@@ -33,7 +33,10 @@ def det(a: _Data) -> _Data:
 
 
 def svd(a: _Data, full_matrices: bool = True, compute_uv: bool = True) -> _Data:
-    return _result("SVDResult", "U S Vh", _svd(a, full_matrices)) if compute_uv else svdvals(a)
+    if _IN_VERSION_1:
+        return _result("SVDResult", "U S Vh", _svd(a, full_matrices)) if compute_uv else svdvals(a)
+    else:
+        return _result("SVDResult", "U S Vh", _svd_as_in_numpy(a, full_matrices)) if compute_uv else svdvals(a)
 
 
 def svdvals(x: _Data, /) -> _np.ndarray:
@@ -50,10 +53,16 @@ def qr(a: _Data, mode: str = "reduced") -> _Data:
 def eigh(a: _Data, UPLO: str = "L") -> tuple:
     if UPLO.upper() not in ("L", "U"):
         raise ValueError("UPLO argument must be 'L' or 'U'")
-    return _result("EighResult", "eigenvalues eigenvectors", _eigh(a, UPLO.upper() == "U"))
+    if _IN_VERSION_1:
+        return _result("EighResult", "eigenvalues eigenvectors", _eigh(a, UPLO.upper() == "U"))
+    else:
+        return _result("EighResult", "eigenvalues eigenvectors", _eigh_as_in_numpy(a, UPLO.upper() == "U"))
 
 
 def eigvalsh(a: _Data, UPLO: str = "L") -> _np.ndarray:
+    if not _IN_VERSION_1:
+        if UPLO.upper() in ("L", "U"):
+            return _eigh(a, UPLO.upper() == "U")[0]  # which takes a matrix of any size
     return eigh(a, UPLO)[0]
 
 

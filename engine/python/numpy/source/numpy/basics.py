@@ -31,6 +31,9 @@ def ndim(a: _Data) -> int:
 
 def size(a: _Data, axis: int | None = None) -> int:
     a = asarray(a)
+    if not _IN_VERSION_1:
+        if isinstance(axis, (tuple, list)):
+            _refuse("np.size does not support several axes; multiply the lengths in a.shape")
     return a.size if axis is None else a.shape[_axis(axis, a.ndim)]
 
 
@@ -191,3 +194,11 @@ def vectorize(pyfunc: object, otypes: list | None = None) -> object:
         return array(results, kind).reshape(args[0].shape)
 
     return each
+
+
+if not _IN_VERSION_1:
+    _vectorized = vectorize
+
+    def vectorize(pyfunc: object = None, otypes: list | None = None) -> object:
+        """With no function, it is a decorator."""
+        return (lambda decorated: _vectorized(decorated, otypes)) if pyfunc is None else _vectorized(pyfunc, otypes)

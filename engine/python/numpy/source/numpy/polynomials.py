@@ -3,7 +3,10 @@
 def polyval(p: _Data, x: _Data) -> _Data:
     if type(x) is not float64:
         x = asarray(x)[()]
-    y = 0 if len(p) else zeros_like(x)
+    if _IN_VERSION_1:
+        y = 0 if len(p) else zeros_like(x)
+    else:
+        y = 0 if len(p) and x.dtype.kind != "b" else zeros_like(x)
     for coefficient in asarray(p):
         y = y * x + coefficient
     return y
@@ -69,6 +72,8 @@ def roots(p: _Data) -> object:
     used = flatnonzero(p)
     if len(used) < 2:
         return zeros(len(p) - 1 - used[0] if len(used) else 0)
+    if not _IN_VERSION_1:
+        p = p.astype(float)  # so that 0 becomes -0.0 below, which can decide the order
     companion = eye(used[-1] - used[0], k=-1)
     companion[0] = -p[used[0] + 1:used[-1] + 1] / p[used[0]]
     found, at_zero = eigvals(companion), zeros(len(p) - 1 - used[-1])

@@ -83,5 +83,7 @@ def einsum(subscripts: str, *operands: _Data, optimize: object = False) -> _Data
     for a, own in zip(operands[1:], labels[1:]):
         total = total * _einsum_aligned(a, own, order)
     if len(operands) == 1 and 0 < len(kept) == len(order):
+        if not _IN_VERSION_1:
+            _writable_like(total, operands[0])  # unlike np.diagonal's, this view can be written to
         return total
     return total.sum(tuple(range(len(kept), len(order)))).astype(total.dtype)

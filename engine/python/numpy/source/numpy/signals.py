@@ -28,6 +28,9 @@ def nan_to_num(x: _Data, copy: bool = True, nan: float = 0.0, posinf: float | No
                neginf: float | None = None) -> _Data:
     x = array(x) if copy else asarray(x)
     if x.dtype == float:
+        if not _IN_VERSION_1:
+            if ndim(nan) or posinf is not None and ndim(posinf) or neginf is not None and ndim(neginf):
+                _refuse("np.nan_to_num does not support arrays as replacements; use np.where")
         missing, high, low = isnan(x), isposinf(x), isneginf(x)
         x[missing] = nan
         x[high] = finfo.max if posinf is None else posinf
@@ -137,6 +140,9 @@ def _convolution(a: _Data, v: _Data, mode: str, late: bool) -> ndarray:
         raise ValueError("a cannot be empty" if len(a) == 0 else "v cannot be empty")
     start = (short - 1 + late) // 2
     windows = {"full": slice(None), "same": slice(start, start + long), "valid": slice(short - 1, long)}
+    if not _IN_VERSION_1:
+        if isinstance(mode, (int, integer)):
+            _refuse("a number as the mode is not supported; write 'valid', 'same' or 'full'")
     if mode not in windows:
         raise ValueError(f"mode must be one of 'valid', 'same', or 'full' (got {mode!r})")
     return _convolve(a, v)[windows[mode]]

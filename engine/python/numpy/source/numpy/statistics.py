@@ -27,6 +27,9 @@ def average(a: _Data, axis: int | None = None, weights: _Data = None, *, keepdim
     if weights.shape != a.shape:
         if axis is None:
             raise TypeError("Axis must be specified when shapes of a and weights differ.")
+        if not _IN_VERSION_1:
+            if isinstance(axis, (tuple, list)):
+                _refuse("np.average over several axes supports only weights of the array's shape; use np.broadcast_to")
         if weights.shape != (size(a, axis),):
             raise ValueError("Shape of weights must be consistent with shape of a along specified axis.")
         weights = array(weights, ndmin=a.ndim).swapaxes(axis, -1)

@@ -2,6 +2,8 @@ import numpy as _np
 from numpy.typing import ArrayLike as _Data
 
 _UNSEEDED = "random numbers without a seed cannot be replayed; write np.random.default_rng(0), or take a seed from params"
+if not _IN_VERSION_1:
+    _USE_CHOLESKY = "write np.random.default_rng(seed).multivariate_normal(mean, cov, method='cholesky')"
 
 
 def _parameters(size: _Data, *values: _Data) -> tuple:
@@ -48,13 +50,53 @@ class _Draws:
         values = _np.exp(self.normal(mean, sigma, size))
         return values if isinstance(values, _np.ndarray) else float(values)
 
-    def multivariate_normal(self, mean: _Data, cov: _Data, size: _Data = None) -> _np.ndarray:
-        if _np.ndim(mean) != 1 or _np.shape(cov) != (len(mean), len(mean)):
-            raise ValueError("mean must be 1 dimensional, and cov square and of the same length")
-        u, s, vt = _np.linalg.svd(cov)
-        shape = [] if size is None else _np.ravel(size).tolist()
-        factor = (u.T if isinstance(self, Generator) else vt) * _np.sqrt(s)[:, None]
-        return self._stream.normal([*shape, len(mean)]) @ factor + mean
+    if _IN_VERSION_1:
+        def multivariate_normal(self, mean: _Data, cov: _Data, size: _Data = None) -> _np.ndarray:
+            if _np.ndim(mean) != 1 or _np.shape(cov) != (len(mean), len(mean)):
+                raise ValueError("mean must be 1 dimensional, and cov square and of the same length")
+            u, s, vt = _np.linalg.svd(cov)
+            shape = [] if size is None else _np.ravel(size).tolist()
+            factor = (u.T if isinstance(self, Generator) else vt) * _np.sqrt(s)[:, None]
+            return self._stream.normal([*shape, len(mean)]) @ factor + mean
+
+    else:
+        _last_cov = _last_factor = None
+
+        def multivariate_normal(self, mean: _Data, cov: _Data, size: _Data = None, *, method: str = "svd") -> _np.ndarray:
+            cov = _np.array(cov, float)
+            if _np.ndim(mean) != 1 or cov.shape != (len(mean), len(mean)):
+                raise ValueError("mean must be 1 dimensional, and cov square and of the same length")
+            if method == "svd":
+                if self._last_cov is None or not _np.array_equal(cov, self._last_cov):
+                    self._last_factor, self._last_cov = self._settled_factor(cov), cov
+                factor = self._last_factor
+            elif method == "cholesky" and isinstance(self, Generator):
+                factor = _np.linalg.cholesky(cov).T
+            else:
+                _refuse(f"multivariate_normal does not support method={method!r} here; {_USE_CHOLESKY}")
+            shape = [] if size is None else _np.ravel(size).tolist()
+            return self._stream.normal([*shape, len(mean)]) @ factor + mean
+
+        def _factor(self, cov: _np.ndarray) -> _np.ndarray:
+            u, s, vt = _np.linalg.svd(cov)
+            return (u.T if isinstance(self, Generator) else vt) * _np.sqrt(s)[:, None]
+
+        def _settled_factor(self, cov: _np.ndarray) -> _np.ndarray:
+            """Refuses a factor that rounding decides, as it does where correlated variables are alike.
+
+            numpy's samples then differ from one CPU to the next. A nudge each way to the correlated rows shows it.
+            """
+            correlated = (cov != _np.diag(cov.diagonal())).any(axis=1, keepdims=True)
+            if not correlated.any():
+                return self._factor(cov)
+            if len(cov) > 25:
+                _refuse(f"multivariate_normal does not support over 25 correlated variables by default; {_USE_CHOLESKY}")
+            factor, deviations = self._factor(cov), _np.sqrt(abs(cov.diagonal()))
+            nudge = 1e-12 * cov * correlated * _np.cos(_np.arange(cov.size) ** 2).reshape(cov.shape)
+            for nudged in cov + nudge, cov - nudge:
+                if (abs(self._factor(nudged) - factor) > 1e-4 * deviations + 1e-7 * deviations.max()).any():
+                    _refuse(f"multivariate_normal does not support this cov, whose samples depend on rounding; {_USE_CHOLESKY}")
+            return factor
 
     def _integers(self, low: _Data, high: _Data, size: _Data, endpoint: bool) -> _Data:
         if high is None:
