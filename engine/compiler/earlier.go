@@ -15,8 +15,8 @@ import (
 // runs need nothing special. Their snapshots do: they name their model only by hash, and must restore in a
 // session that has loaded the same files anew.
 
-// AsFormat1 returns the model with the hash wanted, if an earlier release built it from the same files, and otherwise nil.
-func (l *Library) AsFormat1(ctx context.Context, current *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
+// AsEarlierRelease returns the model with the hash wanted, if an earlier release built it from the same files, and otherwise nil.
+func (l *Library) AsEarlierRelease(ctx context.Context, current *content.Sources, wanted string, blob ReadBlob) (*Loaded, error) {
 	former := *current
 	former.Recipe.URDFRules, former.Recipe.AttachRules = min(current.Recipe.URDFRules, urdfAsInROS), 0
 	if former.ModelHash().String() != wanted {

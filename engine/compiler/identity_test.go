@@ -42,13 +42,13 @@ func TestFormat1sModelIsFoundFromAFormat2Record(t *testing.T) {
 		{Path: "package://arm/meshes/a.obj", Hash: content.Sum([]byte(tetrahedron(0.1)))},
 	}}
 	library := compiler.NewLibrary(compiler.DefaultSettings())
-	former, err := library.AsFormat1(t.Context(), &current.Sources, recorded.ModelHash().String(), blobsOf(current))
+	former, err := library.AsEarlierRelease(t.Context(), &current.Sources, recorded.ModelHash().String(), blobsOf(current))
 	require.NoError(t, err)
 	defer former.Release()
 	require.Equal(t, recorded.ModelHash(), former.Hash)
 	require.Equal(t, []string{"world", "l0", "l1", "l2"}, former.Bodies.Names)
 
-	other, err := library.AsFormat1(t.Context(), &current.Sources, content.Sum(nil).String(), blobsOf(current))
+	other, err := library.AsEarlierRelease(t.Context(), &current.Sources, content.Sum(nil).String(), blobsOf(current))
 	require.NoError(t, err)
 	require.Nil(t, other)
 }

@@ -22,7 +22,7 @@ func (c *Call) fitModelTo(command engine.Command) error {
 	if err != nil {
 		return err
 	}
-	former, err := c.client.models.AsFormat1(c.Context(), sources,
+	former, err := c.client.models.AsEarlierRelease(c.Context(), sources,
 		restore.Snapshot.ModelSHA256, c.recorder.store.Committed().Blob)
 	if former == nil || err != nil {
 		return err // with none, the restore says that the models differ

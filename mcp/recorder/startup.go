@@ -45,12 +45,12 @@ func (client *Client) ShouldResume(ctx context.Context, id string, input compile
 	return false, nil
 }
 
-// isFromSameFiles reports whether model is the one loaded, or the one that format 1 built from its files.
+// isFromSameFiles reports whether model is the one loaded, or one that an earlier release built from its files.
 func (client *Client) isFromSameFiles(ctx context.Context, model content.Hash, loaded *compiler.Loaded) (bool, error) {
 	if model == loaded.Hash {
 		return true, nil
 	}
-	former, err := client.models.AsFormat1(ctx, &loaded.Sources, model.String(), client.recorder.store.Committed().Blob)
+	former, err := client.models.AsEarlierRelease(ctx, &loaded.Sources, model.String(), client.recorder.store.Committed().Blob)
 	if former == nil {
 		return false, err
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -277,4 +278,45 @@ func TestAnExportSaysThatAnOldModelLoadsDifferently(t *testing.T) {
 	h := openOldStore(t, oldRobots)
 	h.MustRun("export", h.Store, "--run", h.Events("--session", "jammed")[0].Run, "--format", "model", "-o", h.Path("out"))
 	require.Contains(t, string(testkit.Must(os.ReadFile(filepath.Join(h.Path("out"), "HOW-TO-LOAD.txt")))), "since been corrected")
+}
+
+func TestOldRunsSayWhichFaultOfARobotTheyMet(t *testing.T) {
+	t.Parallel()
+	sessionsOf := map[string][]string{
+		"wrong mass or inertia": {"no_inertial", "urdf_inertial_rpy", "snapshot_of_urdf"},
+		"wrong limits":          {"locked", "upper_only", "jammed", "limited_plane"},
+		"start outside":         {"urdf_start_outside_range"},
+		"got no actuators":      {"planar"},
+		"own limit still held":  {"urdf_limit_stays", "wider_range", "stronger_motor"},
+		"an attached part":      {"attach_total_mass", "attach_fromto", "adapter", "hosts_total_mass", "snapshot_of_attached"},
+		"a force on a body":     {"force_on_frame", "programs_force"},
+		"body:NAME.com":         {"force_on_frame"},
+	}
+	found := map[string][]string{}
+	for _, store := range []string{oldStore, oldRobots} {
+		h := openOldStore(t, store)
+		sessions := map[uint64]string{}
+		for _, e := range h.Events() {
+			sessions[e.Run] = e.SessionID
+		}
+		var result struct {
+			Errata []struct {
+				Fault string
+				Runs  []uint64
+			}
+		}
+		require.NoError(t, json.Unmarshal([]byte(h.MustRun("replay", h.Store, "--json")), &result))
+		for _, notice := range result.Errata {
+			for phrase := range sessionsOf {
+				for _, run := range notice.Runs {
+					if strings.Contains(notice.Fault, phrase) && !slices.Contains(found[phrase], sessions[run]) {
+						found[phrase] = append(found[phrase], sessions[run])
+					}
+				}
+			}
+		}
+	}
+	for phrase, sessions := range sessionsOf {
+		require.ElementsMatch(t, sessions, found[phrase], phrase)
+	}
 }
