@@ -171,7 +171,7 @@ func (r *search) tryStarts() *Reach {
 	const clearlyLower = 0.999 // of two equal misses, the one found first is nearer to the present pose
 	var best *Reach
 	present, random := slices.Clone(r.qpos), rand.NewPCG(0, 0)
-	for start := 0; start < mostStarts && (best == nil || !best.Reached && !best.IsRestless && r.work < mostWork && r.err == nil); start++ {
+	for start := range mostStarts {
 		copy(r.qpos, present)
 		if start > 0 {
 			r.scatter(random, min(float64(start)/8, 1))
@@ -195,6 +195,10 @@ func (r *search) tryStarts() *Reach {
 		}
 		if best == nil || found.Reached || found.cost < clearlyLower*best.cost {
 			best = found
+		}
+		// What keeps a mechanism from resting at the goal would do so from any start.
+		if best.Reached || best.IsRestless && best.Distance <= ReachedDistance || r.work >= mostWork || r.err != nil {
+			break
 		}
 	}
 	return best

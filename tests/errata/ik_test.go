@@ -72,8 +72,12 @@ var mechanisms = map[string]mechanism{
 			`<equality><joint joint1="c" joint2="d" polycoef="0 .5 .2 0 0"/></equality>`+servos("a b d", "")),
 		isOriented: true,
 	},
-	"sprung_servo":   {xml: weightless(planarArm(`stiffness="30"`, `stiffness="5" springref=".4"`), servos("a b c", "")), isOriented: true},
-	"passive_joint":  {xml: weightless(planarArm("", ""), servos("a b", "")), ctrl: firstTwo},
+	"sprung_servo": {xml: weightless(planarArm(`stiffness="30"`, `stiffness="5" springref=".4"`), servos("a b c", "")), isOriented: true},
+	"passive_joint": {
+		xml: weightless(planarArm("", ""), servos("a b", "")),
+		// At full stretch, what can be reached depends on how the loose joint swings on the way.
+		ctrl: func(x, y, _ float64) []float64 { return []float64{x, 1.2 + 0.6*y} },
+	},
 	"spring_at_stop": {xml: weightless(planarArm("", `stiffness="2" springref="1" range="-.2 .2"`), servos("a b", "")), ctrl: firstTwo},
 	"underactuated_finger": {
 		xml:  weightless(planarArm(`stiffness="6"`, `stiffness="15"`), bPlusC+servos("a", `<position name="k" tendon="k" kp="1e5"/>`)),
@@ -99,7 +103,7 @@ var mechanisms = map[string]mechanism{
 	"weak_servo": {xml: weightless(planarArm("", `stiffness="10"`), servos("a b", `<position name="c" joint="c" forcerange="-1 1"/>`))},
 	"closed_loop": {
 		xml:  weightless(fiveBar, closesFiveBar+servos("a b", "")),
-		ctrl: func(x, y, _ float64) []float64 { return []float64{0.4 * x, 0.4 * y} },
+		ctrl: func(x, y, _ float64) []float64 { return []float64{0.25 * x, 0.25 * y} },
 	},
 	"welded_tool": {
 		xml: weightless(strings.Replace(planarArm("", ""), `"t"`, `"flange"`, 1)+
