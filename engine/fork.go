@@ -27,6 +27,9 @@ func (s *Sim) Change(recipe Recipe) error {
 		return err
 	}
 	s.conditions.drawn = drawn // Amend has just made these conditions
+	if s.rules.SetKeepsDelays {
+		return s.CheckDelays()
+	}
 	return nil
 }
 

@@ -27,6 +27,8 @@ type Rules struct {
 	NoiseByName bool
 	// IKArrives solves inverse kinematics for where the servos bring the frame to rest, and not for geometry alone.
 	IKArrives bool
+	// SetKeepsDelays refuses a timestep under which a delay or a sensor's interval would have another length.
+	SetKeepsDelays bool
 }
 
 // latestRules is the version of the rules that new runs follow.
@@ -49,6 +51,8 @@ func rulesAt(version int) Rules {
 
 		NoiseByName: version >= 3,
 		IKArrives:   version >= 3,
+
+		SetKeepsDelays: version >= 3,
 	}
 }
 

@@ -140,6 +140,9 @@ func (s *Sim) attempt(command Command, watch *Watch) (Outcome, error) {
 	}
 	s.usedOrders = 0
 	outcome, err := command.apply(s, watch)
+	if err == nil && s.rules.SetKeepsDelays && !keepsGivenState(command) {
+		err = s.CheckDelays()
+	}
 	if misused := s.usedOrders & s.unknownOrders; misused != 0 {
 		return Outcome{}, errOrder(misused)
 	}

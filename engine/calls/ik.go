@@ -8,8 +8,8 @@ import (
 // IK finds the joint positions for a pose.
 var IK = declare[ikArguments](Tool{
 	Name: "mujoco_ik", Effect: Reads,
-	Description: "Find joint positions, near the present ones and within limits, that bring a frame to a pose. " +
-		"Moves nothing and ignores collisions. Returns reached, error (m), qpos, and a ctrl for the position servos to step with.",
+	Description: "Find the ctrl for the position servos that brings a frame to a pose, from the present one and within limits. " +
+		"Moves nothing, and ignores collisions and gravity. Returns reached, error (m), qpos, and that ctrl to step with.",
 })
 
 type ikArguments struct {

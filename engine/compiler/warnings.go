@@ -15,7 +15,9 @@ import (
 
 // inspect returns at most one warning of each kind. Each check would rather miss a fault than blame a sound model.
 func inspect(m *mujoco.Model) (warnings []string) {
-	for _, check := range []func(*mujoco.Model) string{overlapWarning, holeWarning, stiffnessWarning, keyframeWarning} {
+	for _, check := range []func(*mujoco.Model) string{
+		overlapWarning, holeWarning, stiffnessWarning, keyframeWarning, shortHistoryWarning, delayedInputsWarning,
+	} {
 		if warning := check(m); warning != "" {
 			warnings = append(warnings, warning)
 		}

@@ -32,7 +32,8 @@ var all = slices.Concat[[]erratum](
 
 	urdfErrata, attachErrata, forceErrata,
 
-	// ikErrata,
+	ikErrata,
+	delayErrata,
 
 	rerunErrata,
 )

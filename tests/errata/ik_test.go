@@ -107,7 +107,7 @@ var mechanisms = map[string]mechanism{
 	},
 	"welded_tool": {
 		xml: weightless(strings.Replace(planarArm("", ""), `"t"`, `"flange"`, 1)+
-			`<body name="tool" pos=".6 0 0"><freejoint/><geom/><site name="t" pos=".1 .1 0"/></body>`,
+			`<body name="tool" pos=".6 0 0"><joint type="free" damping=".1"/><geom/><site name="t" pos=".1 .1 0"/></body>`,
 			`<equality><weld body1="tip" body2="tool"/></equality>`+servos("a b c", "")),
 		isOriented: true,
 	},
@@ -231,4 +231,46 @@ func TestIKArrivesAtRandomPosesOfSharedArms(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestIKSaysWhatItsAnswerRestsOn(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	arm := planarArm("", "")
+	for name, c := range map[string]struct {
+		xml, warning string
+		reached      bool
+	}{
+		"loose":     {weightless(arm, servos("a b", "")), "move the frame: c", true},
+		"undamped":  {weightless(planarArm("", `damping="0"`), servos("a b", "")), "come to rest", false},
+		"no_servos": {weightless(arm, ""), "qpos alone", true},
+		"floating": {
+			weightless(`<body><freejoint/><geom/>`+planarArm("", `stiffness="5"`)+`</body>`, servos("a b", "")), "floating base", true,
+		},
+	} {
+		s, _ := load(server, name, c.xml, nil)
+		solution := s.do("ik", object{"frame": "site:t", "pos": bentTarget})
+		require.Equal(t, c.reached, solution.Get("reached"), solution.Text)
+		require.Contains(t, solution.Text, c.warning)
+	}
+}
+
+func TestIKKeepsALoopClosedWithoutServos(t *testing.T) {
+	t.Parallel()
+	s, _ := load(harness.NewHome(t).Start(), "loop", weightless(fiveBar, closesFiveBar), nil)
+	target := []float64{0.22, 0.33, 0}
+	solution := s.do("ik", object{"frame": "site:t", "pos": target})
+	require.Equal(t, true, solution.Get("reached"))
+	s.do("set_state", object{"qpos": solution.Get("qpos")})
+	end, _ := s.rest("site:t", nil)
+	require.InDeltaSlice(t, target, end, 1e-5, "an open loop would have snapped shut")
+}
+
+func TestIKLeavesACarriedObjectOutOfItsSearch(t *testing.T) {
+	t.Parallel()
+	s, _ := load(harness.NewHome(t).Start(), "carrying", weightless(
+		planarArm("", "")+`<body name="part" pos=".6 0 0"><joint type="free" damping=".1"/><geom/></body>`,
+		`<equality><weld body1="tip" body2="part"/></equality>`+servos("a b c", "")), nil)
+	require.Equal(t, []float64{0.6, 0, 0}, s.do("ik", object{"frame": "site:t", "pos": bentTarget}).Vector("qpos")[3:6])
+	s.arrives(t, "site:t", bentTarget, nil)
 }
