@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 )
 
 // SyncMode says when appended events reach stable storage. A killed process loses nothing in either.
@@ -37,14 +40,10 @@ type journalLimits struct {
 
 var (
 	// A call stays inside the part of a segment that was written in advance, where a sync is cheapest.
-	callLimits = journalLimits{blobBytes: 256 << 10, drainBytes: segmentBytes / 2, pendingBytes: 8 << 20}
-	// A batch is drained seldom, since each drain costs syncs, and has to wait before any call does.
-	batchLimits = journalLimits{blobBytes: 2 << 20, drainBytes: 3 << 20, pendingBytes: 5 << 20}
+	callLimits = journalLimits{blobBytes: 256 << 10, drainBytes: journal.SegmentBytes / 2, pendingBytes: 8 << 20}
+	// Trials are drained seldom, since each drain costs syncs. Their pendingBytes is the lower, so they wait before calls do.
+	trialLimits = journalLimits{blobBytes: 2 << 20, drainBytes: 3 << 20, pendingBytes: 5 << 20}
 )
-
-// ErrUnknownOutcome is wrapped once a sync has failed. What was being written may or may not be stored.
-var ErrUnknownOutcome = errors.New("a sync of the log failed, so its last events may or may not be stored; " +
-	"the server must be restarted")
 
 // Append records events, all or none, and fills in their Seq, Micros and Hash. An event with
 // Start gets its own Seq as Run, and the events after it in the same Append join that run.
@@ -53,7 +52,7 @@ var ErrUnknownOutcome = errors.New("a sync of the log failed, so its last events
 // After a nil error they survive a kill, and in SyncAlways mode a power cut too. After
 // ErrUnknownOutcome they may survive. After any other error they are not in the log.
 func (s *Store) Append(mode SyncMode, events ...*Event) error {
-	if err := s.journal(callLimits, events); err != nil {
+	if err := s.appendWithin(callLimits, events); err != nil {
 		return err
 	}
 	if mode != SyncInterval {
@@ -70,24 +69,23 @@ func (s *Store) Append(mode SyncMode, events ...*Event) error {
 
 // Write is Append for events that no reply depends on yet, such as a batch's trials. It causes no sync
 // of its own. They are on stable storage after a later Append or Sync, or in about a second.
-func (s *Store) Write(events ...*Event) error { return s.journal(batchLimits, events) }
+func (s *Store) Write(events ...*Event) error { return s.appendWithin(trialLimits, events) }
 
-func (s *Store) journal(limits journalLimits, events []*Event) error {
-	r := &record{entries: make([]entry, len(events))}
+func (s *Store) appendWithin(limits journalLimits, events []*Event) error {
+	r := &journal.Record{}
 	blobBytes := 0
 	for _, e := range events {
-		e.spill()
-		for _, blob := range e.attached {
-			r.blobs = append(r.blobs, blob)
+		e.Spill()
+		for _, blob := range e.TakeAttached() {
+			r.Blobs = append(r.Blobs, blob)
 			blobBytes += len(blob.Data)
 		}
-		e.attached = nil
 	}
 	if blobBytes > limits.blobBytes {
-		if err := s.PutBlobs(r.blobs); err != nil {
+		if err := s.PutBlobs(r.Blobs); err != nil {
 			return err
 		}
-		r.blobs = nil
+		r.Blobs = nil
 	}
 	s.watchFiles()
 	s.mu.Lock()
@@ -103,56 +101,30 @@ func (s *Store) journal(limits journalLimits, events []*Event) error {
 	if s.stopped != nil {
 		return s.stopped
 	}
-	if err := r.number(events, s.size); err != nil {
+	var err error
+	if r.Entries, err = event.NewEntries(events, s.size); err != nil {
 		return err
 	}
 	return s.write(r, limits)
 }
 
-// number makes entries of events that follow a log of the given size.
-func (r *record) number(events []*Event, size uint64) error {
-	now := time.Now().UnixMicro()
-	for i, e := range events {
-		e.Seq, e.Micros = size+uint64(i+1), now
-		if e.Start != nil {
-			e.Run = e.Seq
-		} else if i > 0 {
-			e.Run, e.Prev = events[i-1].Run, events[i-1].Hash
-		}
-		stored := content.Pack(e)
-		if len(stored) > maxFrameBytes {
-			return fmt.Errorf("the event has %d bytes, and the limit is %d", len(stored), maxFrameBytes)
-		}
-		e.Hash = leafHash(stored)
-		r.entries[i] = entry{e.Seq, e.Hash, stored, e}
-	}
-	return nil
-}
-
 // write puts a record in the journal. The caller holds mu.
-func (s *Store) write(r *record, limits journalLimits) error {
-	encoded := r.encode(s.buffer, s.mark, s.durable)
-	if len(encoded) <= segmentBytes {
-		s.buffer = encoded
+func (s *Store) write(r *journal.Record, limits journalLimits) error {
+	recordBytes, err := s.writer.Append(r, s.durable)
+	if err != nil {
+		return err
 	}
-	if _, err := s.segments[s.active].WriteAt(encoded, s.offset); err != nil {
-		// What was there before could complete the part that got through. If this fails too, nothing got through.
-		_, _ = s.segments[s.active].WriteAt([]byte{^s.mark[0]}, s.offset)
-		return fmt.Errorf("writing the journal: %w", err)
-	}
-	s.offset += int64(len(encoded))
-	s.unsynced[s.active] = true
-	s.size += uint64(len(r.entries))
-	for _, e := range r.entries {
-		if e.event.Key != "" {
-			s.pendingKeys[e.event.Key] = e.event
+	s.size += uint64(len(r.Entries))
+	for _, e := range r.Entries {
+		if e.Event.Key != "" {
+			s.pendingKeys[e.Event.Key] = e.Event
 		}
 	}
 	s.pending = append(s.pending, r)
-	s.pendingBytes += len(encoded)
+	s.pendingBytes += recordBytes
 	switch {
 	case s.drainSoon:
-	case s.offset > limits.drainBytes:
+	case s.writer.Offset > limits.drainBytes:
 		s.drainSoon = true
 		s.drainTimer.Reset(0)
 	case len(s.pending) == 1:
@@ -161,34 +133,10 @@ func (s *Store) write(r *record, limits journalLimits) error {
 	return nil
 }
 
-// PutBlobs stores blobs durably, for events that are about to name them.
-func (s *Store) PutBlobs(blobs []Blob) error {
-	batch := s.NewBlobBatch()
-	batch.Add(blobs...)
-	return batch.Put()
-}
-
-// PutAttached stores what is attached to events ahead of them, and frees its memory.
-func (s *Store) PutAttached(events ...*Event) error {
-	var blobs []Blob
-	for _, e := range events {
-		blobs, e.attached = append(blobs, e.attached...), nil
-	}
-	return s.PutBlobs(blobs)
-}
-
-// AttachedBytes is the size of what is attached to the event, and not yet stored.
-func (e *Event) AttachedBytes() (bytes int) {
-	for _, blob := range e.attached {
-		bytes += len(blob.Data)
-	}
-	return bytes
-}
-
 // commitFailed stops the store, unless the cause may pass. The caller holds mu.
 func (s *Store) commitFailed(err error) error {
-	err = fmt.Errorf("writing %s: %w", databaseName, err)
-	if s.stopped == nil && (isDamage(err) || errors.Is(err, ErrUnknownOutcome)) {
+	err = fmt.Errorf("writing %s: %w", database.FileName, err)
+	if s.stopped == nil && (damage.Is(err) || errors.Is(err, ErrUnknownOutcome)) {
 		s.stopped = err
 	}
 	return err
@@ -232,12 +180,12 @@ func (s *Store) waitDurable(seq uint64) error {
 
 // syncJournal is called with mu held, and releases it while the disk works.
 func (s *Store) syncJournal() {
-	covered, unsynced := s.size, s.unsynced
-	s.syncing, s.unsynced = true, [2]bool{}
+	covered, unsynced := s.size, s.writer.TakeUnsynced()
+	s.syncing = true
 	s.mu.Unlock()
 	var err error
-	for i, segment := range s.segments {
-		if unsynced[i] && err == nil {
+	for _, segment := range unsynced {
+		if err == nil {
 			err = segment.SyncData()
 		}
 	}

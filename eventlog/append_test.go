@@ -9,35 +9,36 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // faultyFile is a journal file with faults beneath it. A nil function leaves the operation as it is.
 type faultyFile struct {
-	journalFile
-	write func(file journalFile, data []byte, offset int64) (int, error)
+	journal.File
+	write func(file journal.File, data []byte, offset int64) (int, error)
 	sync  func() error
 }
 
 func (f faultyFile) WriteAt(data []byte, offset int64) (int, error) {
 	if f.write == nil {
-		return f.journalFile.WriteAt(data, offset)
+		return f.File.WriteAt(data, offset)
 	}
-	return f.write(f.journalFile, data, offset)
+	return f.write(f.File, data, offset)
 }
 
 func (f faultyFile) SyncData() error {
 	if f.sync == nil {
-		return f.journalFile.SyncData()
+		return f.File.SyncData()
 	}
 	return f.sync()
 }
 
 func faultyStore(t *testing.T, faults faultyFile) *Store {
 	s := withoutTimedDrains(openStore(t, t.TempDir()))
-	for i := range s.segments {
-		faults.journalFile = s.segments[i]
-		s.segments[i] = faults
+	for i := range s.writer.Segments {
+		faults.File = s.writer.Segments[i]
+		s.writer.Segments[i] = faults
 	}
 	return s
 }
@@ -117,7 +118,7 @@ func TestConcurrentAppendsCrossSegmentsAndReachTheDatabaseByThemselves(t *testin
 func TestAFailedWriteChangesNothing(t *testing.T) {
 	t.Parallel()
 	var lose atomic.Int64 // so many of the next record's last bytes
-	s := faultyStore(t, faultyFile{write: func(file journalFile, data []byte, offset int64) (int, error) {
+	s := faultyStore(t, faultyFile{write: func(file journal.File, data []byte, offset int64) (int, error) {
 		if lost := int(lose.Swap(-1)); lost >= 0 {
 			return testkit.Must(file.WriteAt(data[:max(len(data)-lost, 0)], offset)), syscall.ENOSPC
 		}
@@ -166,7 +167,7 @@ func TestAFailedSyncStopsTheStoreUntilARestart(t *testing.T) {
 func TestADatabaseThatCannotGrowLosesNothingAndRecovers(t *testing.T) {
 	t.Parallel()
 	s := withoutTimedDrains(openStore(t, t.TempDir()))
-	s.log.db.bolt.MaxSize = 1
+	s.log.db.Bolt.MaxSize = 1
 	big := plainEvent("")
 	big.ReplyBlob = big.Attach(randomBytes(seeded(t, 10), callLimits.blobBytes+1))
 	require.ErrorContains(t, s.Append(SyncAlways, big), "writing log.db")
@@ -182,7 +183,7 @@ func TestADatabaseThatCannotGrowLosesNothingAndRecovers(t *testing.T) {
 	}
 	s.draining.Lock()
 	requireHolds(t, filesOf(s.dir).write(t), kept)
-	s.log.db.bolt.MaxSize = 0
+	s.log.db.Bolt.MaxSize = 0
 	s.draining.Unlock()
 	kept = append(kept, plainEvent("after"))
 	require.NoError(t, s.Append(SyncAlways, kept[len(kept)-1]))

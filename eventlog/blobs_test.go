@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -15,6 +16,7 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 	t.Parallel()
 	dir, random := t.TempDir(), seeded(t, 4)
 	s := openStore(t, dir)
+	const chunkBytes = 256 << 10
 	var blobs [][]byte
 	for _, size := range []int{0, 1, chunkBytes - 1, chunkBytes, chunkBytes + 1} {
 		blobs = append(blobs, randomBytes(random, size))
@@ -33,17 +35,15 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 		require.True(t, bytes.Equal(data, testkit.Must(l.Blob(content.Sum(data)))), "%d bytes", len(data))
 	}
 	require.Equal(t, len(blobs), requireVerifies(t, dir).Blobs)
-	require.NoError(t, l.db.view(func(tx *transaction) error {
-		require.EqualValues(t, 0+1+1+1+2+3, testkit.Must(keySeeker(tx.cursor(chunksBucket))(100, true)), "chunks")
-		tiny := 0 // their order depends on when the journal was drained
-		for _, chunk := range tx.cursor(chunksBucket).From(nil) {
-			if len(chunk) < 100 {
-				tiny++
-			}
+	chunks := bucketOf(t, dir, chunksName)
+	require.Len(t, chunks, 0+1+1+1+2+3)
+	tiny := 0 // their order depends on when the journal was drained
+	for _, chunk := range chunks {
+		if len(chunk) < 100 {
+			tiny++
 		}
-		require.Equal(t, 2+3, tiny, "the chunks of one byte, and the compressed zeros")
-		return nil
-	}))
+	}
+	require.Equal(t, 2+3, tiny, "the chunks of one byte, and the compressed zeros")
 	absent := content.Sum([]byte("absent"))
 	require.False(t, l.HasBlob(absent))
 	_, err := l.Blob(absent)
@@ -53,7 +53,7 @@ func TestBlobsOfEverySizeComeBackAndAreStoredOnce(t *testing.T) {
 func TestLongArgumentsAndRepliesCanBeReadAtOnceByKey(t *testing.T) {
 	t.Parallel()
 	s := withoutTimedDrains(openStore(t, t.TempDir()))
-	arguments, reply := strings.Repeat("a", maxInlineBytes+1), strings.Repeat("r", maxInlineBytes+1)
+	arguments, reply := strings.Repeat("a", event.MaxInlineBytes+1), strings.Repeat("r", event.MaxInlineBytes+1)
 	require.NoError(t, s.Append(SyncAlways, &Event{Tool: "long", Key: "k", Arguments: arguments, Reply: reply}))
 	e := testkit.Must(s.FindKey("k"))
 	require.Empty(t, e.Arguments+e.Reply)

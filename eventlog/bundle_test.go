@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/format"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -67,8 +68,8 @@ func TestABundleCannotHideARunsLastEvent(t *testing.T) {
 	dir, h := recorded(t, 42, 40)
 	run := slices.MaxFunc(h.runs(), func(a, b *Run) int { return int(a.Events) - int(b.Events) })
 	bundle := testkit.Must(bundleOf(t, openReader(t, dir), testKey(t), run.Number))
-	shown := appendFrame(nil, frameEvent, eventRecord(h.events[run.Last-1])[len(run.LastHash):])
-	hidden := appendFrame(nil, frameSubtree, append(run.LastHash[:], 1, 0, 0, 0, 0, 0, 0, 0))
+	shown := format.AppendFrame(nil, format.EventFrame, eventRecord(h.events[run.Last-1])[len(run.LastHash):])
+	hidden := format.AppendFrame(nil, format.SubtreeFrame, append(run.LastHash[:], 1, 0, 0, 0, 0, 0, 0, 0))
 	_, err := OpenLog(writeBundle(t, dir, bytes.Replace(bundle, shown, hidden, 1)))
 	require.Regexp(t, "signed manifest|belongs to none of the bundle's runs", err)
 }
@@ -87,21 +88,21 @@ func TestIntactRunsAreProvenPastDamage(t *testing.T) {
 		}
 	}
 	for name, c := range map[string]struct {
-		id     bucketID
+		id     string
 		change func(*bolt.Bucket) error
 		runs   []uint64
 	}{
-		"an event's hash":  {eventsBucket, flip(numberKey(victim.Seq), 0), others},
-		"an event's bytes": {eventsBucket, flip(numberKey(victim.Seq), 40), others},
-		"a lost event":     {eventsBucket, func(b *bolt.Bucket) error { return b.Delete(numberKey(victim.Seq)) }, elsewhere},
-		"a block's root":   {blocksBucket, flip(numberKey(128), 0), elsewhere},
-		"a run's summary":  {runsBucket, flip(numberKey(others[0]), 0), others},
+		"an event's hash":  {eventsName, flip(seqKey(victim.Seq), 0), others},
+		"an event's bytes": {eventsName, flip(seqKey(victim.Seq), 40), others},
+		"a lost event":     {eventsName, func(b *bolt.Bucket) error { return b.Delete(seqKey(victim.Seq)) }, elsewhere},
+		"a block's root":   {blocksName, flip(seqKey(128), 0), elsewhere},
+		"a run's summary":  {runsName, flip(seqKey(others[0]), 0), others},
 	} {
 		l := testkit.Must(Salvage(t.Context(), altered(t, dir, c.id, c.change)))
 		bundle, err := bundleOf(t, l, key, c.runs...)
 		require.NoError(t, err, name)
 		require.Equal(t, testkit.Must(bundleOf(t, openReader(t, dir), key, c.runs...)), bundle, name)
-		if c.id == eventsBucket {
+		if c.id == eventsName {
 			_, err = bundleOf(t, l, key, victim.Run)
 			requireDamage(t, err, victim.Seq, "")
 		}

@@ -72,14 +72,6 @@ func (l *Log) Describe(e *Event) (*Description, error) {
 	return d, err
 }
 
-// Outcome is what the event's program returned, or "".
-func (e *Event) Outcome() string {
-	if e.Program == nil {
-		return ""
-	}
-	return e.Program.Outcome
-}
-
 // MetricsJSON gives metrics as an object, in their order. A value that is not finite is null.
 func MetricsJSON(metrics []Metric) jsontext.Value {
 	object := []byte{'{'}
@@ -96,9 +88,6 @@ func MetricsJSON(metrics []Metric) jsontext.Value {
 	}
 	return append(object, '}')
 }
-
-// Status is StatusError for a failed call, StatusTripped for one in which the guard tripped, and otherwise StatusOK.
-func (e *Event) Status() string { return status(e.IsError, e.Guard) }
 
 func unlessZero[T comparable](value T) *T {
 	if value == *new(T) {

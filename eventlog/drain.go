@@ -7,34 +7,34 @@ func (s *Store) drain() error {
 	s.draining.Lock()
 	defer s.draining.Unlock()
 	s.mu.Lock()
-	batch, batchBytes := s.pending, s.pendingBytes
-	if len(batch) > 0 && s.otherFree {
-		s.active, s.offset, s.otherFree = 1-s.active, segmentHeaderBytes, false
+	records, recordBytes := s.pending, s.pendingBytes
+	if len(records) > 0 {
+		s.writer.BeginDrain()
 	}
 	s.drainSoon = false
 	s.mu.Unlock()
-	if len(batch) == 0 {
+	if len(records) == 0 {
 		return nil
 	}
-	err := s.log.db.commitRecords(batch)
+	err := s.log.db.CommitRecords(records)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped == nil && (err != nil || len(s.pending) > len(batch) && !s.drainSoon) {
+	if s.stopped == nil && (err != nil || len(s.pending) > len(records) && !s.drainSoon) {
 		s.drainSoon = err != nil // so that appends do not hurry the retry
 		s.drainTimer.Reset(drainDelay)
 	}
 	if err != nil {
 		return s.commitFailed(err)
 	}
-	last := batch[len(batch)-1].entries
-	s.durable = max(s.durable, last[len(last)-1].seq)
-	s.pending = slices.Clone(s.pending[len(batch):])
-	s.pendingBytes -= batchBytes
-	s.otherFree = true
-	for _, r := range batch {
-		for _, e := range r.entries {
-			if s.pendingKeys[e.event.Key] == e.event {
-				delete(s.pendingKeys, e.event.Key)
+	last := records[len(records)-1].Entries
+	s.durable = max(s.durable, last[len(last)-1].Seq)
+	s.pending = slices.Clone(s.pending[len(records):])
+	s.pendingBytes -= recordBytes
+	s.writer.EndDrain()
+	for _, r := range records {
+		for _, e := range r.Entries {
+			if s.pendingKeys[e.Event.Key] == e.Event {
+				delete(s.pendingKeys, e.Event.Key)
 			}
 		}
 	}

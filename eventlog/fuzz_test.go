@@ -2,13 +2,16 @@ package eventlog
 
 import (
 	"bytes"
-	"encoding/binary"
-	"hash/crc32"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/index"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/merkle"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -21,45 +24,18 @@ func FuzzEvent(f *testing.F) {
 	f.Add([]byte("\x81\xabcheckpoints\xdd\xff\xff\xff\xff"))
 	f.Add(bytes.Repeat([]byte{0x91}, 1000))
 	f.Fuzz(func(t *testing.T, stored []byte) {
-		e, err := unpackEvent(stored)
+		e, err := event.UnpackEvent(stored)
 		if err != nil {
 			return
 		}
-		again, err := unpackEvent(content.Pack(e))
+		again, err := event.UnpackEvent(content.Pack(e))
 		require.NoError(t, err)
 		require.Equal(t, content.Pack(e), content.Pack(again))
-		index := newIndexer(newIndexDigest())
-		if err := index.add(&tree{}, &entry{1, e.Hash, stored, e}); err != nil {
-			require.True(t, isDamage(err), err)
+		derived := index.NewIndexer(database.NewIndexDigest())
+		if err := derived.Add(&merkle.Tree{}, &event.Entry{Seq: 1, Hash: e.Hash, Stored: stored, Event: e}); err != nil {
+			require.True(t, damage.Is(err), err)
 		} else {
-			require.NoError(t, index.flush())
-		}
-	})
-}
-
-// FuzzJournal repairs the first record's checksum, so that changes get past it.
-func FuzzJournal(f *testing.F) {
-	j := killedStore(f, 61, 2, 2)
-	for _, end := range j.ends {
-		f.Add(j.files[segmentNames[0]][:end])
-	}
-	f.Fuzz(func(t *testing.T, segment []byte) {
-		if first := segment[min(len(segment), segmentHeaderBytes):]; len(first) >= recordHeaderBytes {
-			end := min(len(first), recordHeaderBytes+int(binary.LittleEndian.Uint32(first[lengthAt:])))
-			segment = bytes.Clone(segment)
-			binary.LittleEndian.PutUint32(segment[segmentHeaderBytes+checksumAt:], crc32.Checksum(first[lengthAt:end], castagnoli))
-		}
-		records, err := scanSegment("journal", segment)
-		require.True(t, err == nil || isDamage(err), err)
-		tail, err := continuation(records, 0)
-		require.True(t, err == nil || isDamage(err), err)
-		size := uint64(0)
-		for _, r := range tail {
-			for _, e := range r.entries {
-				size++
-				require.Equal(t, size, e.event.Seq)
-				require.True(t, bytes.Contains(segment, e.stored))
-			}
+			require.NoError(t, derived.Flush())
 		}
 	})
 }
@@ -84,21 +60,6 @@ func FuzzBundle(f *testing.F) {
 		testkit.Must(l.Verify(t.Context(), l.BundleSeal(), nil))
 		for e, err := range l.Events(EventQuery{}) {
 			require.Equal(t, h.events[testkit.Must(e, err).Seq-1].Reply, *testkit.Must(l.Describe(e)).Reply)
-		}
-	})
-}
-
-func FuzzSeal(f *testing.F) {
-	key := fixedKey(f)
-	genuine := &Seal{Origin: "mujoco-mcp/0123", Head: Head{12, content.Sum(nil)}, Signer: key.Public}
-	genuine.Text = string(testkit.Must(key.sign(genuine.body())))
-	f.Add(genuine.Text)
-	f.Add(" " + string(bytes.ReplaceAll([]byte(genuine.Text), []byte("\n"), []byte("\r\n"))))
-	f.Fuzz(func(t *testing.T, text string) {
-		if seal, err := ParseSeal(text); err == nil {
-			require.Equal(t, genuine, seal)
-		} else {
-			require.True(t, err == ErrNotSeal || isDamage(err), err)
 		}
 	})
 }

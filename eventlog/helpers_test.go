@@ -3,6 +3,7 @@ package eventlog
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,6 +16,10 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/index"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -89,7 +94,7 @@ type files map[string][]byte
 // filesOf returns what a kill would leave of a store that is not in the middle of a commit.
 func filesOf(dir string) files {
 	found := files{}
-	for _, name := range append(segmentNames[:], databaseName) {
+	for _, name := range append(journal.SegmentNames[:], database.FileName) {
 		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
 			found[name] = data
 		}
@@ -111,17 +116,53 @@ func requireRefused(t testing.TB, dir, phrase string) {
 	t.Helper()
 	before := filesOf(dir)
 	_, err := Open(t.Context(), dir)
-	require.True(t, isDamage(err), "not damage: %v", err)
+	require.True(t, damage.Is(err), "not damage: %v", err)
 	require.ErrorContains(t, err, phrase)
 	for name, data := range filesOf(dir) {
 		require.True(t, bytes.Equal(before[name], data), "%s was written", name)
 	}
 }
 
+// The buckets of log.db.
+const (
+	metaName   = "meta"
+	eventsName = "events"
+	blobsName  = "blobs"
+	chunksName = "chunks"
+	runsName   = "runs"
+	indexName  = "index"
+	blocksName = "blocks"
+)
+
+var bucketNames = []string{metaName, eventsName, blobsName, chunksName, runsName, indexName, blocksName}
+
+func seqKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+// bucketOf returns a closed store's entries of one bucket, as bbolt reads them.
+func bucketOf(t testing.TB, dir, name string) map[string][]byte {
+	db := testkit.Must(bolt.Open(filepath.Join(dir, database.FileName), 0, &bolt.Options{ReadOnly: true}))
+	defer db.Close()
+	entries := map[string][]byte{}
+	require.NoError(t, db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket([]byte(name)).ForEach(func(key, value []byte) error {
+			entries[string(key)] = bytes.Clone(value)
+			return nil
+		})
+	}))
+	return entries
+}
+
+// openUnsynced opens a store's database for quick writes, with no lock or journal.
+func openUnsynced(dir string) *database.DB {
+	db := testkit.Must(database.OpenForWriting(filepath.Join(dir, database.FileName)))
+	db.Bolt.NoSync, db.Bolt.NoGrowSync = true, true
+	return db
+}
+
 // rewrite changes a bucket through bbolt, as someone would who edits the store on purpose.
-func rewrite(t testing.TB, dir string, id bucketID, change func(*bolt.Bucket) error) {
-	db := testkit.Must(bolt.Open(filepath.Join(dir, databaseName), 0o600, &bolt.Options{NoSync: true}))
-	require.NoError(t, db.Update(func(tx *bolt.Tx) error { return change(tx.Bucket([]byte(layout[id].name))) }))
+func rewrite(t testing.TB, dir string, id string, change func(*bolt.Bucket) error) {
+	db := testkit.Must(bolt.Open(filepath.Join(dir, database.FileName), 0o600, &bolt.Options{NoSync: true}))
+	require.NoError(t, db.Update(func(tx *bolt.Tx) error { return change(tx.Bucket([]byte(id))) }))
 	require.NoError(t, db.Close())
 }
 
@@ -176,7 +217,7 @@ func (h *history) next() *Event {
 		e.Checkpoints = []Checkpoint{{Step: e.Step, Blob: e.Attach(randomBytes(h.random, 40))}}
 	}
 	if e.Tool == "step_guarded" {
-		e.Guard = &Guard{float64(h.random.IntN(100)), chance(6)}
+		e.Guard = &Guard{PeakN: float64(h.random.IntN(100)), Tripped: chance(6)}
 	}
 	if chance(6) {
 		e.Program = &ProgramResult{Outcome: pick(h.random, "", "success", "jammed"), Metrics: []Metric{{Name: "depth", Value: float64(seq)}}}
@@ -192,7 +233,7 @@ func (h *history) start(e *Event) {
 		Source: "test", Sources: e.Attach(content.Pack(sources)), Model: sources.ModelHash(),
 		Metadata: fmt.Sprintf(`{"group":%d`, h.random.IntN(3)), Batch: h.random.Uint64N(3), Rules: pick(h.random, 0, 2),
 	}
-	for tag := range pick(h.random, 0, 0, 0, 0, maxIndexedTags-1, maxIndexedTags) {
+	for tag := range pick(h.random, 0, 0, 0, 0, index.MaxIndexedTags-1, index.MaxIndexedTags) {
 		e.Start.Metadata += fmt.Sprintf(`,"%d":1`, tag)
 	}
 	e.Start.Metadata += "}"
@@ -250,7 +291,7 @@ func (h *history) runs() (runs []*Run) {
 			run.Guard = &Guard{}
 		}
 		if e.Guard != nil {
-			*run.Guard = Guard{max(run.Guard.PeakN, e.Guard.PeakN), run.Guard.Tripped || e.Guard.Tripped}
+			*run.Guard = Guard{PeakN: max(run.Guard.PeakN, e.Guard.PeakN), Tripped: run.Guard.Tripped || e.Guard.Tripped}
 		}
 	}
 	return runs

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -15,17 +17,18 @@ import (
 type journaled struct {
 	files
 	*history
-	// ends is where each event's record ends.
-	ends []int
+	// start is where the first record starts, and ends is where each event's record ends.
+	start int
+	ends  []int
 }
 
 // killedStore syncs after each of the first events, and not after the others.
 func killedStore(t testing.TB, seed uint64, synced, unsynced int) *journaled {
 	s := withoutTimedDrains(openStore(t, t.TempDir()))
-	j := &journaled{history: newHistory(t, seed)}
+	j := &journaled{history: newHistory(t, seed), start: int(s.writer.Offset)}
 	for i := range synced + unsynced {
 		j.history.write(t, s, 1, 1<<30)
-		if j.ends = append(j.ends, int(s.offset)); i < synced {
+		if j.ends = append(j.ends, int(s.writer.Offset)); i < synced {
 			require.NoError(t, s.Sync())
 		}
 	}
@@ -35,18 +38,16 @@ func killedStore(t testing.TB, seed uint64, synced, unsynced int) *journaled {
 
 func (j *journaled) withSegment(change func(segment []byte) []byte) files {
 	changed := maps.Clone(j.files)
-	changed[segmentNames[0]] = change(bytes.Clone(changed[segmentNames[0]]))
+	changed[journal.SegmentNames[0]] = change(bytes.Clone(changed[journal.SegmentNames[0]]))
 	return changed
 }
 
 func recoverSegment(t testing.TB, segment []byte) (events []*Event) {
-	records, err := scanSegment("journal", segment)
-	require.NoError(t, err)
-	tail, err := continuation(records, 0)
+	tail, err := journal.Image{segment}.After(0)
 	require.NoError(t, err)
 	for _, r := range tail {
-		for _, e := range r.entries {
-			events = append(events, e.event)
+		for _, e := range r.Entries {
+			events = append(events, e.Event)
 		}
 	}
 	return events
@@ -65,10 +66,10 @@ func requireGoesOn(t *testing.T, dir string, events []*Event) {
 func TestATailTornAtEveryLength(t *testing.T) {
 	t.Parallel()
 	j := killedStore(t, 11, 3, 0)
-	whole := j.files[segmentNames[0]]
+	whole := j.files[journal.SegmentNames[0]]
 	for _, filler := range []byte{0, 0xa5} {
 		torn := bytes.Repeat([]byte{filler}, len(whole))
-		for length := segmentHeaderBytes; length <= j.ends[2]; length++ {
+		for length := j.start; length <= j.ends[2]; length++ {
 			copy(torn, whole[:length])
 			kept := 0
 			for kept < len(j.ends) && bytes.Equal(torn[:j.ends[kept]], whole[:j.ends[kept]]) {
@@ -86,7 +87,7 @@ func TestAPowerCutDropsReordersAndTearsWhatWasNotSynced(t *testing.T) {
 	t.Parallel()
 	const synced, sectorBytes = 10, 512
 	j := killedStore(t, 12, synced, 20)
-	whole := j.files[segmentNames[0]]
+	whole := j.files[journal.SegmentNames[0]]
 	for round := range scale(60, 2000) {
 		cut := j.withSegment(func(segment []byte) []byte {
 			for at := j.ends[synced-1]; at < j.ends[len(j.ends)-1]; at += sectorBytes - at%sectorBytes {
@@ -97,10 +98,10 @@ func TestAPowerCutDropsReordersAndTearsWhatWasNotSynced(t *testing.T) {
 			return segment
 		})
 		kept := synced
-		for kept < len(j.ends) && bytes.Equal(cut[segmentNames[0]][:j.ends[kept]], whole[:j.ends[kept]]) {
+		for kept < len(j.ends) && bytes.Equal(cut[journal.SegmentNames[0]][:j.ends[kept]], whole[:j.ends[kept]]) {
 			kept++
 		}
-		require.Equal(t, hashesOf(j.events[:kept]), hashesOf(recoverSegment(t, cut[segmentNames[0]])))
+		require.Equal(t, hashesOf(j.events[:kept]), hashesOf(recoverSegment(t, cut[journal.SegmentNames[0]])))
 		if round%10 == 0 {
 			requireGoesOn(t, cut.write(t), j.events[:kept])
 		}
@@ -111,9 +112,9 @@ func TestEventsAppendedTogetherSurviveTogether(t *testing.T) {
 	t.Parallel()
 	s := withoutTimedDrains(openStore(t, t.TempDir()))
 	require.NoError(t, s.Append(SyncAlways, plainEvent("one"), plainEvent("two")))
-	segment := filesOf(s.dir)[segmentNames[0]]
+	segment := filesOf(s.dir)[journal.SegmentNames[0]]
 	require.Len(t, recoverSegment(t, segment), 2)
-	segment[s.offset-1]++
+	segment[s.writer.Offset-1]++
 	require.Empty(t, recoverSegment(t, segment))
 }
 
@@ -121,10 +122,10 @@ func TestAJournalInsideABlobIsNotRecovered(t *testing.T) {
 	t.Parallel()
 	other := killedStore(t, 13, 3, 0)
 	s, e := withoutTimedDrains(openStore(t, t.TempDir())), plainEvent("")
-	e.ReplyBlob = e.Attach(other.files[segmentNames[0]][:other.ends[2]])
+	e.ReplyBlob = e.Attach(other.files[journal.SegmentNames[0]][:other.ends[2]])
 	require.NoError(t, s.Append(SyncAlways, e))
-	segment := filesOf(s.dir)[segmentNames[0]]
-	segment[s.offset-1]++
+	segment := filesOf(s.dir)[journal.SegmentNames[0]]
+	segment[s.writer.Offset-1]++
 	require.Empty(t, recoverSegment(t, segment))
 }
 
@@ -163,12 +164,12 @@ func TestADamagedJournalIsNamedKeptAndSalvaged(t *testing.T) {
 func TestAJournalThatIsAheadOfItsDatabaseIsDamage(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 15, 10)
-	backup := filesOf(dir)[databaseName]
+	backup := filesOf(dir)[database.FileName]
 	for range 2 {
 		s := withoutTimedDrains(openStore(t, dir))
 		h.write(t, s, 5, 1<<30)
 		if restored := filesOf(dir); len(h.events) == 20 {
-			restored[databaseName] = backup
+			restored[database.FileName] = backup
 			requireRefused(t, restored.write(t), "at event 11")
 		}
 		require.NoError(t, s.Close())

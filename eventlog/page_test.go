@@ -15,6 +15,9 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -58,7 +61,7 @@ func (f rawFile) keyOf(id uint64, i int) (start, end uint64, ok bool) {
 type specimen struct {
 	*history
 	rawFile
-	roots    [bucketCount]uint64
+	roots    map[string]uint64
 	freelist uint64
 }
 
@@ -70,14 +73,14 @@ func newSpecimen(t *testing.T, events int) *specimen {
 
 func specimenOf(t *testing.T, dir string, h *history) *specimen {
 	const freelistInMeta = pageHeaderBytes + 32
-	s := &specimen{history: h}
-	db := testkit.Must(bolt.Open(filepath.Join(dir, databaseName), 0, &bolt.Options{ReadOnly: true}))
+	s := &specimen{history: h, roots: map[string]uint64{}}
+	db := testkit.Must(bolt.Open(filepath.Join(dir, database.FileName), 0, &bolt.Options{ReadOnly: true}))
 	defer db.Close()
 	require.NoError(t, db.View(func(tx *bolt.Tx) error {
-		s.rawFile = filesOf(dir)[databaseName][:tx.Size()]
+		s.rawFile = filesOf(dir)[database.FileName][:tx.Size()]
 		s.freelist = native.Uint64(s.at(uint64(tx.ID() % 2))[freelistInMeta:])
-		for id := range bucketCount {
-			s.roots[id] = uint64(tx.Bucket([]byte(layout[id].name)).Root())
+		for _, id := range bucketNames {
+			s.roots[id] = uint64(tx.Bucket([]byte(id)).Root())
 		}
 		return nil
 	}))
@@ -87,13 +90,13 @@ func specimenOf(t *testing.T, dir string, h *history) *specimen {
 func (s *specimen) changed(change func(rawFile)) files {
 	changed := bytes.Clone(s.rawFile)
 	change(changed)
-	return files{databaseName: changed}
+	return files{database.FileName: changed}
 }
 
 func TestDamagedStructureIsRefusedAndSalvaged(t *testing.T) {
 	t.Parallel()
 	s, key := newSpecimen(t, 150), testKey(t)
-	events, index := s.roots[eventsBucket], s.roots[indexBucket]
+	events, index := s.roots[eventsName], s.roots[indexName]
 	firstFree := native.Uint64(s.at(s.freelist)[pageHeaderBytes:])
 	for name, c := range map[string]struct {
 		change func(rawFile)
@@ -142,8 +145,8 @@ func TestACutDatabaseIsNamed(t *testing.T) {
 	dir, h := recorded(t, 32, 100)
 	h.write(t, withoutTimedDrains(openStore(t, dir)), 5, 1<<30)
 	left := filesOf(dir)
-	for length := len(bytes.TrimRight(left[databaseName], "\x00")) - 1; length > 2*os.Getpagesize(); length -= 10000 {
-		left[databaseName] = left[databaseName][:length]
+	for length := len(bytes.TrimRight(left[database.FileName], "\x00")) - 1; length > 2*os.Getpagesize(); length -= 10000 {
+		left[database.FileName] = left[database.FileName][:length]
 		dir := left.write(t)
 		requireRefused(t, dir, "log.db is cut short")
 		l, err := Salvage(t.Context(), dir)
@@ -159,37 +162,37 @@ func TestAFreePageInsideALongLeafIsFound(t *testing.T) {
 	dir := t.TempDir()
 	store := openStore(t, dir)
 	for range 12 {
-		require.NoError(t, store.Append(SyncAlways, plainEvent(strings.Repeat("x", maxInlineBytes))))
+		require.NoError(t, store.Append(SyncAlways, plainEvent(strings.Repeat("x", event.MaxInlineBytes))))
 	}
 	require.NoError(t, store.Close())
 	s := specimenOf(t, dir, nil)
-	damaged := s.changed(func(f rawFile) { native.PutUint64(f.elementAt(s.freelist, 0), f.childOf(s.roots[eventsBucket], 1)+1) })
+	damaged := s.changed(func(f rawFile) { native.PutUint64(f.elementAt(s.freelist, 0), f.childOf(s.roots[eventsName], 1)+1) })
 	requireRefused(t, damaged.write(t), "a leaf overflows into it")
 }
 
 func TestAWriterStopsAtADamagedLeafAndKeepsItsEvents(t *testing.T) {
 	t.Parallel()
 	s := newSpecimen(t, 150)
-	events := s.roots[eventsBucket]
+	events := s.roots[eventsName]
 	lastLeaf := s.childOf(events, int(native.Uint16(s.at(events)[10:]))-1)
 	damaged := s.changed(func(f rawFile) { native.PutUint32(f.elementAt(lastLeaf, 0)[12:], 1<<30) })
 	dir := damaged.write(t)
 	store := openStore(t, dir)
-	opened := filesOf(dir)[databaseName]
+	opened := filesOf(dir)[database.FileName]
 	require.NoError(t, store.Append(SyncAlways, plainEvent("acknowledged")))
 	_, err := store.Read()
 	require.ErrorContains(t, err, fmt.Sprint("page ", lastLeaf))
 	require.ErrorContains(t, store.Append(SyncAlways, plainEvent("refused")), fmt.Sprint("page ", lastLeaf))
 	require.ErrorContains(t, store.Close(), "the journal stays")
-	require.True(t, bytes.Equal(opened, filesOf(dir)[databaseName]))
-	requireHolds(t, files{databaseName: s.rawFile}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].entries[0].hash}))
+	require.True(t, bytes.Equal(opened, filesOf(dir)[database.FileName]))
+	requireHolds(t, files{database.FileName: s.rawFile}.writeTo(t, dir), append(slices.Clone(s.events), &Event{Hash: store.pending[0].Entries[0].Hash}))
 }
 
 // answers asks a log many things. An answer that is an error must be Damage, and is left empty.
 func (s *specimen) answers(t *testing.T, l *Log) (all []string) {
 	note := func(answer any, err error) {
 		if err != nil {
-			require.True(t, isDamage(err), err)
+			require.True(t, damage.Is(err), err)
 			require.NotContains(t, err.Error(), "runtime error")
 			all = append(all, "")
 		} else {
@@ -251,20 +254,19 @@ func TestNoChangeToAPageGivesAWrongAnswerOrSpreads(t *testing.T) {
 		answers := s.answers(t, l)
 		require.NoError(t, l.Close())
 		for i, answer := range answers {
-			require.True(t, answer == expected[i] || answer == "" && isDamage(verdict), "byte %d ^ %#x, answer %d: %v", at, mask, i, verdict)
+			require.True(t, answer == expected[i] || answer == "" && damage.Is(verdict), "byte %d ^ %#x, answer %d: %v", at, mask, i, verdict)
 		}
 
 		// A writer either stops, or leaves readable all that was.
-		db := testkit.Must(writeDatabase(filepath.Join(dir, databaseName), draftOptions))
-		r := &record{entries: make([]entry, 1)}
-		require.NoError(t, r.number([]*Event{{Tool: "later", Key: "key3a"}}, uint64(len(s.events))))
-		if err := db.commit(r.entries, compressBlobs([]Blob{{content.Sum([]byte("later")), []byte("later")}})); err != nil {
-			require.True(t, isDamage(err) && isDamage(verdict), "byte %d ^ %#x: %v", at, mask, err)
+		db := openUnsynced(dir)
+		entries := testkit.Must(event.NewEntries([]*Event{{Tool: "later", Key: "key3a"}}, uint64(len(s.events))))
+		if err := db.Commit(entries, database.CompressBlobs([]Blob{{Hash: content.Sum([]byte("later")), Data: []byte("later")}})); err != nil {
+			require.True(t, damage.Is(err) && damage.Is(verdict), "byte %d ^ %#x: %v", at, mask, err)
 		}
 		for i, answer := range s.answers(t, &Log{db: db}) {
 			require.True(t, answers[i] == "" || answer == answers[i], "byte %d ^ %#x, answer %d after a write", at, mask, i)
 		}
-		require.NoError(t, db.bolt.Close())
+		require.NoError(t, db.Bolt.Close())
 	}
 }
 

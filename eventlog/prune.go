@@ -6,35 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/disk"
 )
-
-// PruneTool is the name under which a pruning is recorded.
-const PruneTool = "prune"
-
-// Pruning lists what a prune removed. The events' leaf hashes stay, so earlier seals still verify.
-type Pruning struct {
-	Runs   []uint64 `msgpack:"runs" json:"runs"`
-	Events []Span   `msgpack:"events" json:"events"`
-	// Ended lists kept runs whose ending was recorded by a removed event.
-	Ended []uint64 `msgpack:"ended,omitempty" json:"-"`
-	// Batches says how many of the runs were trials, and of what.
-	Batches []PrunedTrials `msgpack:"batches,omitempty" json:"batches,omitempty"`
-	// Tallies has the counts, as they were before, of each batch that lost its first event and kept a trial.
-	Tallies []Tally `msgpack:"tallies,omitempty" json:"tallies,omitempty"`
-	Reason  string  `msgpack:"reason,omitempty" json:"reason,omitempty"`
-}
-
-// PrunedTrials counts the trials of one batch that a pruning removed.
-type PrunedTrials struct {
-	Batch  uint64 `msgpack:"batch" json:"batch"`
-	Trials int    `msgpack:"trials" json:"trials"`
-}
 
 // PruneRequest chooses what to remove.
 type PruneRequest struct {
@@ -99,37 +78,37 @@ func Prune(ctx context.Context, dir string, request PruneRequest) (*Pruned, erro
 	if err != nil {
 		return nil, err
 	}
-	defer lock.close()
-	defer db.close()
+	defer lock.Close()
+	defer db.Close()
 	l := &Log{db: db, path: dir}
 	verified, err := l.Verify(ctx, nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was pruned, since that would hide this: %w", err)
 	}
-	plan, err := planPruning(l, request)
+	chosen, err := chooseRemoval(l, request)
 	if err != nil {
 		return nil, err
 	}
-	result := plan.result()
+	result := chosen.result()
 	if result.Events == 0 {
 		return result, nil
 	}
-	draft, err := createDraft(dir)
+	draft, err := database.CreateDraft(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer draft.discard()
-	if err := plan.copyKept(ctx, draft.database, result); err != nil {
+	defer draft.Discard()
+	if err := chosen.copyKept(ctx, draft.DB, result); err != nil {
 		return nil, err
 	}
-	if err := draft.commitEvent(&Event{Tool: PruneTool, Pruning: plan.record(request.Reason)}); err != nil {
+	if err := draft.CommitEvent(&Event{Tool: PruneTool, Pruning: chosen.record(request.Reason)}); err != nil {
 		return nil, errors.Join(err, errors.New("prune fewer runs at a time"))
 	}
-	if _, err := draft.verify(ctx, verified.Head); err != nil {
+	if _, err := verifyDraft(ctx, draft, verified.Head); err != nil {
 		return nil, err
 	}
-	result.BytesAfter = fileSize(draft.path)
-	return result, draft.install(dir)
+	result.BytesAfter = disk.FileSize(draft.Path)
+	return result, draft.Install(dir)
 }
 
 func previewPruning(dir string, request PruneRequest) (*Pruned, error) {
@@ -138,15 +117,15 @@ func previewPruning(dir string, request PruneRequest) (*Pruned, error) {
 		return nil, err
 	}
 	defer l.Close()
-	plan, err := planPruning(l, request)
+	chosen, err := chooseRemoval(l, request)
 	if err != nil {
 		return nil, err
 	}
-	return plan.result(), nil
+	return chosen.result(), nil
 }
 
-func (p *prunePlan) result() *Pruned {
-	size := fileSize(filepath.Join(p.log.path, databaseName))
+func (p *removal) result() *Pruned {
+	size := disk.FileSize(filepath.Join(p.log.path, database.FileName))
 	return &Pruned{
 		Runs: slices.Sorted(maps.Keys(p.runs)), Events: uint64(len(p.events)),
 		BytesBefore: size, BytesAfter: max(size-p.eventBytes, 0), BatchCalls: p.batchCalls, Open: p.open,
@@ -154,7 +133,7 @@ func (p *prunePlan) result() *Pruned {
 }
 
 // copyKept copies the events that stay, and notes what they share with those that go.
-func (p *prunePlan) copyKept(ctx context.Context, to *database, result *Pruned) error {
+func (p *removal) copyKept(ctx context.Context, to *database.DB, result *Pruned) error {
 	removedModels, keptModels := map[content.Hash]bool{}, map[content.Hash]KeptModel{}
 	err := p.log.copyInto(ctx, to, func(e *Event) bool {
 		removed := p.events[e.Seq]
@@ -184,14 +163,7 @@ func (p *prunePlan) copyKept(ctx context.Context, to *database, result *Pruned) 
 	return err
 }
 
-func (p *prunePlan) isRemovedOrAmong(run uint64, ascending []uint64) bool {
+func (p *removal) isRemovedOrAmong(run uint64, ascending []uint64) bool {
 	_, isAmong := slices.BinarySearch(ascending, run)
 	return isAmong || p.runs[run] != nil
-}
-
-func fileSize(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
-	}
-	return 0
 }

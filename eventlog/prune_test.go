@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -36,7 +37,7 @@ func TestPruningKeepsTheOtherRunsAndEarlierSeals(t *testing.T) {
 		testkit.Must(l.Verify(t.Context(), seal, nil))
 		require.Equal(t, runs, testkit.Must(Collect(l.Runs(RunQuery{}))))
 		require.NoError(t, l.Close())
-		stored := filesOf(dir)[databaseName]
+		stored := filesOf(dir)[database.FileName]
 		for _, e := range h.query(EventQuery{Run: doomed[0]}) {
 			require.False(t, bytes.Contains(stored, []byte(e.Reply)))
 		}
@@ -54,7 +55,7 @@ func TestPruningRefusesOpenRunsAndDamage(t *testing.T) {
 	_, err := Prune(t.Context(), dir, PruneRequest{Runs: h.runNumbers(func(r *Run) bool { return !r.Ended })})
 	require.ErrorContains(t, err, "still open")
 	ended := h.runNumbers(func(r *Run) bool { return r.Ended })
-	rewrite(t, dir, eventsBucket, func(b *bolt.Bucket) error { return b.Delete(numberKey(ended[0])) })
+	rewrite(t, dir, eventsName, func(b *bolt.Bucket) error { return b.Delete(seqKey(ended[0])) })
 	before := filesOf(dir)
 	_, err = Prune(t.Context(), dir, PruneRequest{Runs: ended})
 	requireDamage(t, err, ended[0], "missing")

@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/index"
 )
 
 // ErrNotFound is wrapped by the error for an event or a run that the log does not hold.
 var ErrNotFound = errors.New("not in this log")
-
-// Range bounds a query by event or run number. Both ends are included, and 0 is no bound.
-type Range struct {
-	From, To    uint64
-	NewestFirst bool
-}
 
 // After is the Range that goes on from the last number of a page. 0 gives the first page.
 func After(last uint64, newestFirst bool) Range {
@@ -47,42 +43,23 @@ type EventQuery struct {
 	Except map[uint64]bool
 }
 
-type termList []term
-
-func (list *termList) addIf(applies bool, t term) {
-	if applies {
-		*list = append(*list, t)
-	}
-}
-
-func (q *EventQuery) terms() (terms termList) {
-	terms.addIf(q.WithCheckpoint, term{kind: eventsWithCheckpoint, number: q.Run})
-	terms.addIf(q.Run != 0 && !q.WithCheckpoint, term{kind: eventsOfRun, number: q.Run})
-	terms.addIf(q.Session != "", term{kind: eventsOfSession, text: q.Session})
-	terms.addIf(q.Tool != "", term{kind: eventsOfTool, text: q.Tool})
-	terms.addIf(q.Key != "", term{kind: eventsWithKey, text: q.Key})
-	terms.addIf(q.Status == StatusError, term{kind: eventsFailed})
-	terms.addIf(q.Status == StatusTripped, term{kind: eventsTripped})
-	terms.addIf(q.About != 0, term{kind: eventsAbout, number: q.About})
-	terms.addIf(q.External, term{kind: eventsExternal})
+func (q *EventQuery) terms() (terms index.TermList) {
+	terms.AddIf(q.WithCheckpoint, index.Term{Kind: index.EventsWithCheckpoint, Number: q.Run})
+	terms.AddIf(q.Run != 0 && !q.WithCheckpoint, index.Term{Kind: index.EventsOfRun, Number: q.Run})
+	terms.AddIf(q.Session != "", index.Term{Kind: index.EventsOfSession, Text: q.Session})
+	terms.AddIf(q.Tool != "", index.Term{Kind: index.EventsOfTool, Text: q.Tool})
+	terms.AddIf(q.Key != "", index.Term{Kind: index.EventsWithKey, Text: q.Key})
+	terms.AddIf(q.Status == StatusError, index.Term{Kind: index.EventsFailed})
+	terms.AddIf(q.Status == StatusTripped, index.Term{Kind: index.EventsTripped})
+	terms.AddIf(q.About != 0, index.Term{Kind: index.EventsAbout, Number: q.About})
+	terms.AddIf(q.External, index.Term{Kind: index.EventsExternal})
 	return terms
 }
 
 // Events yields the chosen events, each checked against its hash. An error ends the sequence.
 func (l *Log) Events(q EventQuery) iter.Seq2[*Event, error] {
-	terms := q.terms()
-	return search(l.db, l.db.everyEvent, terms, q.Range, func(tx *transaction, seq uint64) (*Event, error) {
-		e, err := l.db.event(tx, seq)
-		if err == nil && e == nil && len(terms) > 0 {
-			err = damage(seq, "it is indexed but missing")
-		}
-		if err != nil || e == nil || q.Status != "" && e.Status() != q.Status {
-			return nil, err
-		}
-		if q.Except[cmp.Or(e.Run, e.Ends)] {
-			return nil, nil
-		}
-		return e, nil
+	return where(l.db.Events(q.terms(), q.Range), func(e *Event) bool {
+		return (q.Status == "" || e.Status() == q.Status) && !q.Except[cmp.Or(e.Run, e.Ends)]
 	})
 }
 
@@ -96,9 +73,9 @@ func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
 		}
 		for e, err := range l.Events(EventQuery{Run: run.Number, Range: Range{From: reached.Last + 1, To: run.Last}}) {
 			if err == nil && (e.Run != run.Number || (e.Start != nil) != (e.Seq == run.Number)) {
-				err = damage(e.Seq, "the index puts it in run %d, where it does not belong", run.Number)
+				err = damage.At(e.Seq, "the index puts it in run %d, where it does not belong", run.Number)
 			} else if err == nil && e.Start == nil {
-				err = checkLink(&reached, e)
+				err = reached.CheckLink(e)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -110,118 +87,19 @@ func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
 			}
 		}
 		if reached.LastHash != run.LastHash {
-			yield(nil, damage(run.Last, "it should be the last of run %d, and is missing or rewritten", run.Number))
+			yield(nil, damage.At(run.Last, "it should be the last of run %d, and is missing or rewritten", run.Number))
 		}
 	}
 }
 
 // Seqs yields only the numbers of the chosen events, which is far cheaper. q must have a condition.
 func (l *Log) Seqs(q EventQuery) iter.Seq2[*uint64, error] {
-	return search(l.db, l.db.everyEvent, q.terms(), q.Range, func(_ *transaction, seq uint64) (*uint64, error) {
-		return &seq, nil
-	})
-}
-
-// search reads in pages that grow, each in a short transaction, and yields outside them. every is for a search
-// with no terms. get may return nil to skip.
-func search[T any](
-	db *database, every func(*transaction) (seeker, error), terms []term, r Range,
-	get func(*transaction, uint64) (*T, error),
-) iter.Seq2[*T, error] {
-	const largestPage = 256
-	first, last := max(r.From, 1), r.To
-	if last == 0 {
-		last = math.MaxInt64
-	}
-	return func(yield func(*T, error) bool) {
-		next, step := first, uint64(1)
-		if r.NewestFirst {
-			next, step = last, math.MaxUint64 // adding this subtracts one
-		}
-		inRange := func() bool { return first <= next && next <= last }
-		for size := 1; inRange(); size = min(4*size, largestPage) {
-			var page []*T
-			err := db.view(func(tx *transaction) error {
-				seekers, err := seekersFor(tx, every, terms)
-				if err != nil {
-					return err
-				}
-				for ; len(page) < size && inRange(); next += step {
-					if err := seekAll(seekers, &next, r.NewestFirst); err != nil || !inRange() {
-						return err
-					}
-					found, err := get(tx, next)
-					if err != nil {
-						return err
-					}
-					if found != nil {
-						page = append(page, found)
-					}
-				}
-				return nil
-			})
-			for _, found := range page {
-				if !yield(found, nil) {
-					return
-				}
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-		}
-	}
-}
-
-func seekersFor(tx *transaction, every func(*transaction) (seeker, error), terms []term) ([]seeker, error) {
-	if len(terms) == 0 {
-		only, err := every(tx)
-		return []seeker{only}, err
-	}
-	seekers := make([]seeker, len(terms))
-	for i, t := range terms {
-		seekers[i] = tx.seeker(t)
-		if t.kind == runsWithTag {
-			seekers[i] = eitherSeeker(seekers[i], tx.seeker(term{kind: runsWithManyTags}))
-		}
-	}
-	return seekers, nil
-}
-
-// everyEvent counts through a store, so that a dropped event is not passed over.
-func (db *database) everyEvent(tx *transaction) (seeker, error) {
-	if db.sparse {
-		return keySeeker(tx.cursor(eventsBucket)), nil
-	}
-	t, err := tx.tree()
-	if err != nil {
-		return nil, err
-	}
-	return countSeeker(t.Size), nil
-}
-
-// event returns nil for an event that is beyond the log's end, or there as a hash only.
-func (db *database) event(tx *transaction, seq uint64) (*Event, error) {
-	e, err := tx.entryFrom(seq)
-	if e.seq != seq || seq == 0 {
-		t, err := tx.tree()
-		if err == nil && !db.sparse && 0 < seq && seq <= t.Size {
-			err = damage(seq, "it is missing")
-		}
-		return nil, err
-	}
-	if err == nil {
-		err = e.open()
-	}
-	return e.event, err
+	return l.db.Seqs(q.terms(), q.Range)
 }
 
 // Event returns one event, checked against its hash.
-func (l *Log) Event(seq uint64) (e *Event, err error) {
-	err = l.db.view(func(tx *transaction) error {
-		e, err = l.db.event(tx, seq)
-		return err
-	})
+func (l *Log) Event(seq uint64) (*Event, error) {
+	e, err := l.db.Event(seq)
 	if err == nil && e == nil {
 		err = fmt.Errorf("event %d is %w", seq, ErrNotFound)
 	}

@@ -1,9 +1,6 @@
 package eventlog
 
 import (
-	"bytes"
-	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -22,7 +19,7 @@ func sometimes[T any](random *rand.Rand, value T) (chosen T) {
 
 func randomRange(random *rand.Rand, size int) Range {
 	bound := func() uint64 { return sometimes(random, random.Uint64N(uint64(size)+10)) }
-	return Range{bound(), bound(), random.IntN(2) == 0}
+	return Range{From: bound(), To: bound(), NewestFirst: random.IntN(2) == 0}
 }
 
 func agrees[T comparable](wanted, actual T) bool { return wanted == *new(T) || wanted == actual }
@@ -102,65 +99,5 @@ func TestQueriesAgreeWithANaiveModel(t *testing.T) {
 		require.ErrorIs(t, err, ErrNotFound)
 		_, err = l.Run(seq)
 		require.ErrorIs(t, err, ErrNotFound)
-	}
-}
-
-func TestTagsMatchHoweverANumberIsSpelled(t *testing.T) {
-	t.Parallel()
-	for _, spelling := range []string{`{"id":37.0}`, `{"id":"37"}`, `{ "id" : 3.7e1 }`} {
-		require.Equal(t, tagTerms(`{"id":37}`), tagTerms(spelling))
-	}
-	require.NotEqual(t, tagTerms(`{"id":37}`), tagTerms(`{"id":38}`))
-}
-
-// The checks on pages must hold for every shape that bbolt gives a tree, as it grows tall and shrinks again.
-func TestCursorAgreesWithASortedMap(t *testing.T) {
-	t.Parallel()
-	random, model := seeded(t, 3), map[string][]byte{}
-	db := testkit.Must(createDraft(t.TempDir()))
-	defer db.discard()
-	randomKey := func() []byte { return fmt.Appendf(nil, "%03d%0300d", random.IntN(600), 0) }
-	const rounds = 24
-	for round := range rounds {
-		require.NoError(t, db.update(func(tx *transaction) error {
-			for b, i := tx.bucket(indexBucket), 0; i < 300; i++ {
-				key := randomKey()
-				require.Equal(t, model[string(key)], b.get(key))
-				if round < rounds/3 && random.IntN(4) > 0 {
-					model[string(key)] = randomBytes(random, pick(random, 1, 30, 30, 30, 5000))
-					require.NoError(t, b.put(key, bytes.Clone(model[string(key)])))
-				} else {
-					delete(model, string(key))
-					require.NoError(t, b.delete(key))
-				}
-			}
-			return nil
-		}))
-		keys := slices.Sorted(maps.Keys(model))
-		keyAt := func(i int) string {
-			if i < 0 || i >= len(keys) {
-				return ""
-			}
-			return keys[i]
-		}
-		read := testkit.Must(readDatabase(db.path))
-		defer read.close()
-		require.NoError(t, read.flaw)
-		require.NoError(t, read.view(func(tx *transaction) error {
-			c, count := tx.cursor(indexBucket), 0
-			for key, value := range c.From(nil) {
-				require.True(t, keyAt(count) == string(key) && bytes.Equal(model[string(key)], value))
-				count++
-			}
-			require.Len(t, keys, count)
-			for range 50 {
-				target := randomKey()
-				i, _ := slices.BinarySearch(keys, string(target))
-				found, _ := c.Seek(target)
-				before, _ := c.Previous()
-				require.Equal(t, []string{keyAt(i), keyAt(i - 1)}, []string{string(found), string(before)})
-			}
-			return nil
-		}))
 	}
 }

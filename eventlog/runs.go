@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/index"
 )
 
 // RunQuery chooses the runs that meet all of its conditions.
@@ -32,28 +34,24 @@ func (l *Log) Runs(q RunQuery) iter.Seq2[*Run, error] {
 	if q.Run != 0 {
 		q.From, q.To, q.SkipEmpty = max(q.From, q.Run), min(cmp.Or(q.To, q.Run), q.Run), false
 	}
-	tags := tagTerms(q.Metadata)
-	terms := termList(slices.Clone(tags))
-	terms.addIf(q.Session != "", term{kind: runsOfSession, text: q.Session})
-	terms.addIf(q.Status != "", term{kind: runsWithStatus, text: q.Status})
-	terms.addIf(q.Outcome != "", term{kind: runsWithOutcome, text: q.Outcome})
-	terms.addIf(q.Batch != 0, term{kind: runsOfBatch, number: q.Batch})
-	terms.addIf(q.Open, term{kind: runsOpen})
-	indexed := search(l.db, everyRun, terms, q.Range, (*transaction).indexedRun)
-	return where(indexed, func(run *Run) bool {
+	tags := index.TagTerms(q.Metadata)
+	terms := index.TermList(slices.Clone(tags))
+	terms.AddIf(q.Session != "", index.Term{Kind: index.RunsOfSession, Text: q.Session})
+	terms.AddIf(q.Status != "", index.Term{Kind: index.RunsWithStatus, Text: q.Status})
+	terms.AddIf(q.Outcome != "", index.Term{Kind: index.RunsWithOutcome, Text: q.Outcome})
+	terms.AddIf(q.Batch != 0, index.Term{Kind: index.RunsOfBatch, Number: q.Batch})
+	terms.AddIf(q.Open, index.Term{Kind: index.RunsOpen})
+	return where(l.db.Runs(terms, q.Range), func(run *Run) bool {
 		if q.Except[run.Number] || q.SkipEmpty && run.IsEmpty() || q.Tool != "" && run.Tool != q.Tool {
 			return false
 		}
-		return len(tags) == 0 || run.tagsAreIndexed() || hasTags(run.Metadata, tags)
+		return len(tags) == 0 || index.TagsAreIndexed(run) || index.HasTags(run.Metadata, tags)
 	})
 }
 
 // Run returns one run. For any other number, the error wraps ErrNotFound and says what the number is.
-func (l *Log) Run(number uint64) (run *Run, err error) {
-	err = l.db.view(func(tx *transaction) error {
-		run, err = tx.run(number)
-		return err
-	})
+func (l *Log) Run(number uint64) (*Run, error) {
+	run, err := l.db.Run(number)
 	if err == nil && run == nil {
 		err = l.notA("run", number)
 	}

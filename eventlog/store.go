@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log"
@@ -11,38 +10,24 @@ import (
 	"sync"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/disk"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/storelock"
 )
-
-// writerOptions keep remapping rare, since it waits for this process's readers.
-var writerOptions = bolt.Options{
-	Timeout: 200 * time.Millisecond, InitialMmapSize: 128 << 20, FreelistType: bolt.FreelistMapType, NoStatistics: true,
-}
-
-// draftOptions are for a database that is synced once, when it is installed.
-var draftOptions = bolt.Options{NoSync: true, NoStatistics: true}
-
-// fileGrowthBytes is how far the file is extended ahead of its contents.
-const fileGrowthBytes = 512 << 10
 
 // Store is the one writer of a store directory. It is safe for concurrent use.
 type Store struct {
 	dir   string
 	log   *Log
-	lock  *storeLock
+	lock  *storelock.Lock
 	watch *fileWatch
 
 	draining sync.Mutex // held for a whole move from the journal to bbolt
 
-	mu        sync.Mutex
-	segments  [2]journalFile
-	unsynced  [2]bool
-	active    int
-	offset    int64
-	otherFree bool // all that the other segment holds is in bbolt
-	mark      recordMark
-	buffer    []byte
+	mu     sync.Mutex
+	writer *journal.Writer
 
 	size, durable uint64
 	syncing       bool
@@ -50,7 +35,7 @@ type Store struct {
 	// stopped is why nothing more can be appended.
 	stopped error
 
-	pending      []*record // in the journal but not yet in bbolt
+	pending      []*journal.Record // in the journal but not yet in bbolt
 	pendingBytes int
 	pendingKeys  map[string]*Event
 	drainSoon    bool
@@ -67,10 +52,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{
-		dir: dir, lock: lock, log: &Log{db: db, path: dir},
-		offset: segmentHeaderBytes, otherFree: true, pendingKeys: map[string]*Event{},
-	}
+	s := &Store{dir: dir, lock: lock, log: &Log{db: db, path: dir}, pendingKeys: map[string]*Event{}}
 	s.synced.L = &s.mu
 	s.drainTimer = time.AfterFunc(time.Hour, func() { _ = s.drain() }) // a failure is met again by a later Append
 	s.syncTimer = time.AfterFunc(time.Hour, func() { _ = s.Sync() })   // likewise
@@ -81,19 +63,19 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 }
 
 // takeStore locks a store and opens its database, with the journal drained and removed.
-func takeStore(ctx context.Context, dir string) (*storeLock, *database, error) {
+func takeStore(ctx context.Context, dir string) (*storelock.Lock, *database.DB, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
-	lock, err := lockStore(dir)
+	lock, err := storelock.Take(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	db, err := openOrCreate(dir)
-	if errors.Is(err, bolterrors.ErrTimeout) {
+	if errors.Is(err, database.ErrLocked) {
 		log.Printf("waiting for a command of an earlier release to finish reading %s", dir)
 	}
-	for errors.Is(err, bolterrors.ErrTimeout) {
+	for errors.Is(err, database.ErrLocked) {
 		if err = context.Cause(ctx); err != nil {
 			err = fmt.Errorf("a command of an earlier release is still reading it: %w", err)
 		} else {
@@ -101,32 +83,31 @@ func takeStore(ctx context.Context, dir string) (*storeLock, *database, error) {
 		}
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, lock.close())
+		return nil, nil, errors.Join(err, lock.Close())
 	}
-	db.bolt.AllocSize = fileGrowthBytes
-	if err := db.absorbJournal(dir); err != nil {
-		return nil, nil, errors.Join(err, db.bolt.Close(), lock.close())
+	if err := db.AbsorbJournal(dir); err != nil {
+		return nil, nil, errors.Join(err, db.Close(), lock.Close())
 	}
 	return lock, db, nil
 }
 
-func openOrCreate(dir string) (*database, error) {
-	if err := removeIfThere(filepath.Join(dir, draftName)); err != nil {
+func openOrCreate(dir string) (*database.DB, error) {
+	if err := disk.RemoveIfThere(filepath.Join(dir, database.DraftName)); err != nil {
 		return nil, err
 	}
 	if !IsStore(dir) {
-		if hasJournal(dir) {
-			return nil, damage(0, "%s is gone, though its journal is there", databaseName)
+		if journal.Exists(dir) {
+			return nil, damage.At(0, "%s is gone, though its journal is there", database.FileName)
 		}
-		draft, err := createDraft(dir)
+		draft, err := database.CreateDraft(dir)
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(draft.install(dir), syncPath(filepath.Dir(dir))); err != nil {
+		if err := errors.Join(draft.Install(dir), disk.SyncPath(filepath.Dir(dir))); err != nil {
 			return nil, err
 		}
 	}
-	return writeDatabase(filepath.Join(dir, databaseName), writerOptions)
+	return database.OpenForWriting(filepath.Join(dir, database.FileName))
 }
 
 func (s *Store) start() error {
@@ -135,19 +116,13 @@ func (s *Store) start() error {
 		return err
 	}
 	s.size, s.durable = head.Size, head.Size
-	_, _ = rand.Read(s.mark[:]) // documented never to fail
-	for i, name := range segmentNames {
-		if s.segments[i], err = createSegment(filepath.Join(s.dir, name), s.mark); err != nil {
-			return err
-		}
-	}
-	if err := syncPath(s.dir); err != nil {
+	if s.writer, err = journal.Create(s.dir); err != nil {
 		return err
 	}
 	if s.watch, err = newFileWatch(s.dir, s.log.db); err != nil {
 		return err
 	}
-	return s.log.db.markInUse()
+	return s.log.db.MarkInUse()
 }
 
 // Dir is the store's directory.
@@ -195,7 +170,7 @@ func (s *Store) Close() error {
 	}
 	err := s.drain()
 	if err == nil {
-		err = s.log.db.retireJournal(s.dir)
+		err = s.log.db.RetireJournal(s.dir)
 	}
 	if err != nil {
 		err = fmt.Errorf("the journal stays for the next start: %w", err)
@@ -211,11 +186,9 @@ func (s *Store) release() error {
 		s.synced.Wait()
 	}
 	s.mu.Unlock()
-	errs := []error{s.log.db.bolt.Close()}
-	for _, segment := range s.segments {
-		if segment != nil {
-			errs = append(errs, segment.Close())
-		}
+	errs := []error{s.log.db.Close()}
+	if s.writer != nil {
+		errs = append(errs, s.writer.Close())
 	}
-	return errors.Join(append(errs, s.lock.close())...)
+	return errors.Join(append(errs, s.lock.Close())...)
 }

@@ -11,19 +11,23 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/format"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestAClosedStoreIsItsDatabaseAlone(t *testing.T) {
 	t.Parallel()
 	dir, h := recorded(t, 5, 50)
-	require.False(t, hasJournal(dir))
+	require.False(t, journal.Exists(dir))
 	s := openStore(t, dir)
 	h.write(t, s, 50, 1000)
 	require.NoError(t, s.Close())
 	require.NoError(t, s.Close())
 	require.ErrorIs(t, s.Append(SyncAlways, plainEvent("late")), ErrClosed)
-	requireHolds(t, files{databaseName: filesOf(dir)[databaseName]}.write(t), h.events)
+	requireHolds(t, files{database.FileName: filesOf(dir)[database.FileName]}.write(t), h.events)
 }
 
 func TestOneWriterAndAnyReaders(t *testing.T) {
@@ -58,8 +62,9 @@ func TestReadingAKilledStoreWritesNothing(t *testing.T) {
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	dir, _ := recorded(t, 8, 5)
-	rewrite(t, dir, metaBucket, func(b *bolt.Bucket) error {
-		return errors.Join(b.Put(formatKey, withChecksum(formatKey, []byte("mujoco-mcp log 4"))), b.Delete(treeKey))
+	formatKey, treeKey := []byte("format"), []byte("tree")
+	rewrite(t, dir, metaName, func(b *bolt.Bucket) error {
+		return errors.Join(b.Put(formatKey, format.WithChecksum(formatKey, []byte("mujoco-mcp log 4"))), b.Delete(treeKey))
 	})
 	before := filesOf(dir)
 	_, writeErr := Open(t.Context(), dir)
@@ -67,7 +72,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	_, bundleErr := OpenLog(writeBundle(t, t.TempDir(), []byte("mujoco-mcp bundle 4\nanything")))
 	for _, err := range []error{writeErr, readErr, bundleErr} {
 		require.ErrorContains(t, err, "has format version 4, and this release reads up to version 3; upgrade")
-		require.False(t, isDamage(err))
+		require.False(t, damage.Is(err))
 	}
 	require.Equal(t, before, filesOf(dir))
 }
@@ -77,10 +82,10 @@ func TestALostDatabaseIsNotStartedAfresh(t *testing.T) {
 	dir := t.TempDir()
 	openStore(t, dir)
 	journal := filesOf(dir)
-	delete(journal, databaseName)
+	delete(journal, database.FileName)
 	requireRefused(t, journal.write(t), "log.db is gone")
-	requireRefused(t, files{databaseName: nil}.write(t), "log.db is empty")
-	requireRefused(t, files{databaseName: []byte(strings.Repeat("something else", 5000))}.write(t), "no valid header")
+	requireRefused(t, files{database.FileName: nil}.write(t), "log.db is empty")
+	requireRefused(t, files{database.FileName: []byte(strings.Repeat("something else", 5000))}.write(t), "no valid header")
 }
 
 func TestStoresAndKeysArePrivate(t *testing.T) {

@@ -11,7 +11,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/index"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/merkle"
 )
+
+// Verification shows that the stored bytes are those that were written and sealed. Whether they tell a story that
+// the server could have recorded is for the audit in package replay.
 
 // Verification counts what Verify found intact.
 type Verification struct {
@@ -40,34 +48,34 @@ func (l *Log) Verify(ctx context.Context, seal *Seal, progress func(done, total 
 func (l *Log) VerifyEach(
 	ctx context.Context, seal *Seal, progress func(done, total uint64), visit func(*Event),
 ) (*Verification, error) {
-	recorded, err := l.db.tree()
+	recorded, err := l.db.Tree()
 	if err = cmp.Or(l.damage, err); err != nil {
 		return nil, err
 	}
-	head := Head{recorded.Size, recorded.root()}
-	digest := newIndexDigest()
+	head := recorded.Head()
+	digest := database.NewIndexDigest()
 	v := &verifier{
 		log: l, seal: seal, first: recorded.First, result: Verification{Head: head},
-		index: newIndexer(digest), needed: newBlobSet(l),
+		index: index.NewIndexer(digest), needed: newBlobSet(l),
 	}
 	if err := v.checkBlobs(ctx); err != nil {
 		return nil, err
 	}
-	err = l.db.scanOpened(ctx, func(batch []entry) error {
-		for i := range batch {
-			if err := v.add(&batch[i]); err != nil {
+	err = l.db.ScanOpened(ctx, func(entries []event.Entry) error {
+		for i := range entries {
+			if err := v.add(&entries[i]); err != nil {
 				return err
 			}
-			if e := batch[i].event; e != nil {
+			if e := entries[i].Event; e != nil {
 				visit(e)
 			}
 		}
 		if progress != nil {
 			progress(v.tree.Size, head.Size)
 		}
-		return v.index.flush()
+		return v.index.Flush()
 	})
-	checkIndex := func() error { return errors.Join(v.index.end(l.ended...), v.index.flush(), digest.compare(l.db)) }
+	checkIndex := func() error { return errors.Join(v.index.End(l.ended...), v.index.Flush(), digest.Compare(l.db)) }
 	checks := []func() error{v.checkTree, v.checkGaps, v.checkSeal, v.checkLooseBlobs, checkIndex, l.JournalLost}
 	for _, check := range checks {
 		if err == nil {
@@ -87,17 +95,17 @@ type verifier struct {
 	first  content.Hash
 	result Verification
 
-	tree       tree
-	index      *indexer
+	tree       merkle.Tree
+	index      *index.Indexer
 	sealedRoot content.Hash
 	needed     *blobSet
 	blobs      map[content.Hash]error // every stored blob, with what is wrong with it
-	gaps       spans
+	gaps       event.Spans
 	pruned     []Span
 }
 
 func (v *verifier) checkBlobs(ctx context.Context) error {
-	names, err := v.log.db.blobNames()
+	names, err := v.log.db.BlobNames()
 	if err != nil {
 		return err
 	}
@@ -110,33 +118,33 @@ func (v *verifier) checkBlobs(ctx context.Context) error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			blob, err := v.log.db.checkedBlob(name)
+			blob, err := v.log.db.CheckedBlob(name)
 			mu.Lock()
 			defer mu.Unlock()
 			v.blobs[name] = err
-			v.result.BlobBytes += blob.size
+			v.result.BlobBytes += blob.Size
 			return nil
 		})
 	}
 	return group.Wait()
 }
 
-func (v *verifier) add(next *entry) error {
+func (v *verifier) add(next *event.Entry) error {
 	before := v.tree.Size
-	if err := v.index.add(&v.tree, next); err != nil {
+	if err := v.index.Add(&v.tree, next); err != nil {
 		return err
 	}
 	v.noteSealedRoot()
-	e := next.event
+	e := next.Event
 	if e == nil {
-		v.gaps.add(Span{before + 1, next.seq})
+		v.gaps.Add(Span{before + 1, next.Seq})
 		return nil
 	}
 	v.result.Events++
 	if e.Start != nil {
 		v.result.Runs++
 	}
-	if e.recordsLostJournal() {
+	if e.RecordsLostJournal() {
 		v.result.JournalsLost = append(v.result.JournalsLost, e.Seq)
 	}
 	if e.Pruning != nil {
@@ -146,28 +154,28 @@ func (v *verifier) add(next *entry) error {
 	for i := 0; err == nil && i < len(needed); i++ {
 		var stored bool
 		if err, stored = v.blobs[needed[i]]; !stored {
-			err = damage(0, "blob %s is missing", needed[i].Short())
+			err = damage.At(0, "blob %s is missing", needed[i].Short())
 		}
 	}
-	return atEvent(e.Seq, err)
+	return damage.Locate(e.Seq, err)
 }
 
 func (v *verifier) noteSealedRoot() {
 	if v.seal != nil && v.seal.Size == v.tree.Size {
-		v.sealedRoot = v.tree.root()
+		v.sealedRoot = v.tree.Root()
 	}
 }
 
 func (v *verifier) checkTree() error {
 	switch head := v.result.Head; {
 	case v.tree.Size < head.Size:
-		return damage(v.tree.Size+1, "it is missing: the log should have %d events", head.Size)
+		return damage.At(v.tree.Size+1, "it is missing: the log should have %d events", head.Size)
 	case v.tree.Size > head.Size:
-		return damage(head.Size+1, "it lies beyond the log's recorded end")
-	case v.tree.root() != head.Root:
-		return damage(0, "the events do not give the recorded root hash, so one was rewritten together with its own hash")
+		return damage.At(head.Size+1, "it lies beyond the log's recorded end")
+	case v.tree.Root() != head.Root:
+		return damage.At(0, "the events do not give the recorded root hash, so one was rewritten together with its own hash")
 	case v.tree.First != v.first:
-		return damage(1, "it is not the recorded first event")
+		return damage.At(1, "it is not the recorded first event")
 	}
 	return nil
 }
@@ -177,8 +185,8 @@ func (v *verifier) checkGaps() error {
 	if v.log.bundle != nil {
 		return nil
 	}
-	if seq := firstUncovered(v.gaps, v.pruned); seq != 0 {
-		return damage(seq, "only its hash is left, and no pruning lists it")
+	if seq := event.FirstUncovered(v.gaps, v.pruned); seq != 0 {
+		return damage.At(seq, "only its hash is left, and no pruning lists it")
 	}
 	return nil
 }
@@ -188,14 +196,14 @@ func (v *verifier) checkSeal() error {
 	case seal == nil || seal.Root == v.sealedRoot && !seal.Root.IsZero():
 		return nil
 	case seal.Size > v.tree.Size:
-		return damage(v.tree.Size+1, "the log was cut short or replaced: the seal covers %d events, and there are %d",
+		return damage.At(v.tree.Size+1, "the log was cut short or replaced: the seal covers %d events, and there are %d",
 			seal.Size, v.tree.Size)
 	case v.sealedRoot.IsZero():
 		return fmt.Errorf("the seal's size, %d, falls among events that the bundle leaves out, "+
 			"so the two cannot be compared; "+
 			"use a seal taken during one of its runs, or check the seal against the store", seal.Size)
 	default:
-		return damage(0, "the first %d events do not give the seal's root hash, "+
+		return damage.At(0, "the first %d events do not give the seal's root hash, "+
 			"so the log was rewritten or is another log", seal.Size)
 	}
 }
@@ -204,7 +212,7 @@ func (v *verifier) checkSeal() error {
 func (v *verifier) checkLooseBlobs() error {
 	for name, err := range v.blobs {
 		if err == nil && v.log.bundle != nil && !v.needed.seen[name] {
-			err = damage(0, "blob %s belongs to none of the bundle's runs", name.Short())
+			err = damage.At(0, "blob %s belongs to none of the bundle's runs", name.Short())
 		}
 		if err != nil {
 			return err

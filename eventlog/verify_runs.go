@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/disk"
 )
 
 // VerifyRuns is Verify for some runs alone, at a cost that does not depend on the rest of the log. It checks
@@ -28,11 +31,11 @@ func (l *Log) VerifyRuns(ctx context.Context, numbers []uint64, seal *Seal) (*Ve
 	}
 	result.Runs, result.Events, result.Blobs = uint64(len(numbers)), uint64(len(chosen)), len(blobs)
 	for _, hash := range blobs {
-		blob, err := l.db.checkedBlob(hash)
+		blob, err := l.db.CheckedBlob(hash)
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
-		result.BlobBytes += blob.size
+		result.BlobBytes += blob.Size
 	}
 	if head.Size > 0 {
 		chosen = append(chosen, head.Size)
@@ -42,8 +45,8 @@ func (l *Log) VerifyRuns(ctx context.Context, numbers []uint64, seal *Seal) (*Ve
 	}
 	slices.Sort(chosen)
 	v := verifier{seal: seal}
-	if err := l.db.prove(ctx, slices.Compact(chosen), func(piece subtree) {
-		v.tree.add(piece.root, piece.leaves)
+	if err := l.db.Prove(ctx, slices.Compact(chosen), func(piece database.Subtree) {
+		v.tree.Add(piece.Root, piece.Leaves)
 		v.noteSealedRoot()
 	}); err != nil {
 		return nil, err
@@ -64,7 +67,7 @@ func (l *Log) VerifyRuns(ctx context.Context, numbers []uint64, seal *Seal) (*Ve
 // checks only that the stored hashes give the root. The result is then Partial.
 func (l *Log) VerifyBriefly(ctx context.Context, seal *Seal) (*Verification, error) {
 	const smallStoreBytes = 24 << 20
-	if fileSize(filepath.Join(l.path, databaseName)) <= smallStoreBytes {
+	if disk.FileSize(filepath.Join(l.path, database.FileName)) <= smallStoreBytes {
 		return l.Verify(ctx, seal, nil)
 	}
 	return l.VerifyRuns(ctx, nil, seal)
@@ -85,7 +88,7 @@ func (l *Log) checkRuns(numbers []uint64) (seqs []uint64, blobs []content.Hash, 
 			}
 			more, err := needed.add(e)
 			if err != nil {
-				return nil, nil, atEvent(e.Seq, err)
+				return nil, nil, damage.Locate(e.Seq, err)
 			}
 			seqs, blobs = append(seqs, e.Seq), append(blobs, more...)
 			if derived == nil {
@@ -95,11 +98,11 @@ func (l *Log) checkRuns(numbers []uint64) (seqs []uint64, blobs []content.Hash, 
 			}
 		}
 		if derived == nil {
-			return nil, nil, errWrongRuns
+			return nil, nil, database.ErrWrongRuns
 		}
 		derived.Ended = derived.Ended || run.Ended // an event outside the run may have ended it
 		if !bytes.Equal(content.Pack(derived), content.Pack(run)) {
-			return nil, nil, errWrongRuns
+			return nil, nil, database.ErrWrongRuns
 		}
 	}
 	slices.Sort(seqs)

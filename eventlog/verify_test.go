@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -11,17 +12,21 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/format"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/merkle"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func eventRecord(e *Event) []byte {
 	stored := content.Pack(e)
-	hash := leafHash(stored)
+	hash := merkle.LeafHash(stored)
 	return append(hash[:], stored...)
 }
 
 // altered returns a copy of a store with one bucket rewritten.
-func altered(t *testing.T, original string, id bucketID, change func(*bolt.Bucket) error) string {
+func altered(t *testing.T, original string, id string, change func(*bolt.Bucket) error) string {
 	dir := filesOf(original).write(t)
 	rewrite(t, dir, id, change)
 	return dir
@@ -32,28 +37,28 @@ func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
 	dir, h := recorded(t, 20, 40)
 	// The seq that verify must name for each blob's name and each chunk's key.
 	firstUser, original := map[string]uint64{}, openReader(t, dir)
-	needed := newBlobSet(original)
+	needed, headers := newBlobSet(original), bucketOf(t, dir, blobsName)
 	for _, e := range h.events {
 		for _, hash := range testkit.Must(needed.add(e)) {
-			require.NoError(t, original.db.view(func(tx *transaction) error {
-				var header blobHeader
-				err := content.Unpack(tx.bucket(blobsBucket).get(hash[:]), &header)
-				firstUser[string(numberKey(header.First))] = e.Seq
-				return err
-			}))
+			var header struct {
+				First uint64 `msgpack:"first"`
+			}
+			packed, _ := format.CutChecksum(hash[:], headers[string(hash[:])])
+			require.NoError(t, content.Unpack(packed, &header))
+			firstUser[string(seqKey(header.First))] = e.Seq
 		}
 	}
-	l := &Log{db: testkit.Must(writeDatabase(filepath.Join(filesOf(dir).write(t), databaseName), draftOptions))}
-	source := testkit.Must(bolt.Open(filepath.Join(dir, databaseName), 0, &bolt.Options{ReadOnly: true}))
+	l := &Log{db: openUnsynced(filesOf(dir).write(t))}
+	source := testkit.Must(bolt.Open(filepath.Join(dir, database.FileName), 0, &bolt.Options{ReadOnly: true}))
 	defer source.Close()
 	defer l.Close()
-	for id := range bucketCount {
+	for _, id := range bucketNames {
 		put := func(key, value []byte) {
-			require.NoError(t, l.db.bolt.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(layout[id].name)).Put(key, value) }))
+			require.NoError(t, l.db.Bolt.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(id)).Put(key, value) }))
 		}
 		require.NoError(t, source.View(func(tx *bolt.Tx) error {
-			return tx.Bucket([]byte(layout[id].name)).ForEach(func(key, value []byte) error {
-				if bytes.Equal(key, formatKey) || id == indexBucket && h.random.IntN(scale(8, 1)) > 0 {
+			return tx.Bucket([]byte(id)).ForEach(func(key, value []byte) error {
+				if string(key) == "format" || id == indexName && h.random.IntN(scale(8, 1)) > 0 {
 					return nil
 				}
 				for _, at := range h.random.Perm(len(value))[:scale(1, len(value))] {
@@ -61,13 +66,13 @@ func TestAChangedByteInAnyEntryIsFoundAndNamed(t *testing.T) {
 					changed[at] ^= byte(1 + h.random.IntN(255))
 					put(key, changed)
 					switch _, err := l.Verify(t.Context(), nil, nil); id {
-					case eventsBucket:
-						requireDamage(t, err, keyNumber(key), "do not match its hash")
-					case chunksBucket:
+					case eventsName:
+						requireDamage(t, err, binary.BigEndian.Uint64(key), "do not match its hash")
+					case chunksName:
 						requireDamage(t, err, firstUser[string(key)], "is changed in its chunk 0")
 					default:
-						require.True(t, isDamage(err), err)
-						require.ErrorContains(t, err, "the "+layout[id].name+" bucket is changed")
+						require.True(t, damage.Is(err), err)
+						require.ErrorContains(t, err, "the "+id+" bucket is changed")
 					}
 				}
 				put(key, value)
@@ -83,7 +88,7 @@ func TestDroppedSwappedAndRewrittenEventsAreNamed(t *testing.T) {
 	dir, h := recorded(t, 21, 60)
 	run := slices.MaxFunc(h.runs(), func(a, b *Run) int { return int(a.Events) - int(b.Events) })
 	victim := h.query(EventQuery{Run: run.Number})[1]
-	seq, key := victim.Seq, numberKey(victim.Seq)
+	seq, key := victim.Seq, seqKey(victim.Seq)
 	forged := *victim
 	forged.Reply = "forged"
 	for _, c := range []struct {
@@ -91,21 +96,21 @@ func TestDroppedSwappedAndRewrittenEventsAreNamed(t *testing.T) {
 		seq    uint64
 		phrase string
 	}{
-		{func(b *bolt.Bucket) error { return b.Delete(numberKey(1)) }, 1, "missing"},
+		{func(b *bolt.Bucket) error { return b.Delete(seqKey(1)) }, 1, "missing"},
 		{func(b *bolt.Bucket) error { return b.Delete(key) }, seq, "missing"},
-		{func(b *bolt.Bucket) error { return b.Delete(numberKey(60)) }, 60, "missing"},
-		{func(b *bolt.Bucket) error { return b.Put(numberKey(60), h.events[59].Hash[:]) }, 60, "no pruning lists it"},
+		{func(b *bolt.Bucket) error { return b.Delete(seqKey(60)) }, 60, "missing"},
+		{func(b *bolt.Bucket) error { return b.Put(seqKey(60), h.events[59].Hash[:]) }, 60, "no pruning lists it"},
 		{func(b *bolt.Bucket) error { return b.Put(key, eventRecord(&forged)) }, seq, "rewritten"},
-		{func(b *bolt.Bucket) error { return b.Put(numberKey(61), eventRecord(&Event{Seq: 61})) }, 61, "beyond"},
+		{func(b *bolt.Bucket) error { return b.Put(seqKey(61), eventRecord(&Event{Seq: 61})) }, 61, "beyond"},
 		{func(b *bolt.Bucket) error {
-			return errors.Join(b.Put(key, eventRecord(h.events[seq])), b.Put(numberKey(seq+1), eventRecord(victim)))
+			return errors.Join(b.Put(key, eventRecord(h.events[seq])), b.Put(seqKey(seq+1), eventRecord(victim)))
 		}, seq, "stored in its place"},
 	} {
-		_, err := verifyPath(t, altered(t, dir, eventsBucket, c.change), nil)
+		_, err := verifyPath(t, altered(t, dir, eventsName, c.change), nil)
 		requireDamage(t, err, c.seq, c.phrase)
 	}
 
-	dropped := openReader(t, altered(t, dir, eventsBucket, func(b *bolt.Bucket) error { return b.Delete(key) }))
+	dropped := openReader(t, altered(t, dir, eventsName, func(b *bolt.Bucket) error { return b.Delete(key) }))
 	for _, q := range []EventQuery{{}, {Run: run.Number}, {Range: Range{NewestFirst: true}}} {
 		_, err := Collect(dropped.Events(q))
 		requireDamage(t, err, seq, "missing")
@@ -115,9 +120,9 @@ func TestDroppedSwappedAndRewrittenEventsAreNamed(t *testing.T) {
 func TestDerivedDataIsCheckedAgainstTheEvents(t *testing.T) {
 	t.Parallel()
 	dir, _ := recorded(t, 22, 40)
-	for id, phrase := range map[bucketID]string{
-		runsBucket: "summaries of the runs", indexBucket: "the index does not match", blocksBucket: "roots of the blocks",
-		blobsBucket: "is missing", chunksBucket: "has lost its chunk",
+	for id, phrase := range map[string]string{
+		runsName: "summaries of the runs", indexName: "the index does not match", blocksName: "roots of the blocks",
+		blobsName: "is missing", chunksName: "has lost its chunk",
 	} {
 		_, err := verifyPath(t, altered(t, dir, id, func(b *bolt.Bucket) error {
 			first, _ := b.Cursor().First()

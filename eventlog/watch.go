@@ -10,7 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/pages"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 )
 
 // Writes to an open file succeed after the file is deleted, so a writer has to look whether its files are still there.
@@ -22,23 +23,23 @@ const watchPeriod = 100 * time.Millisecond
 // fileWatch knows the files that a Store opened.
 type fileWatch struct {
 	dir      string
-	db       *database
+	db       *database.DB
 	database fs.FileInfo
-	segments [len(segmentNames)]fs.FileInfo
+	segments [len(journal.SegmentNames)]fs.FileInfo
 
 	mu     sync.Mutex
 	looked time.Time
 }
 
-func newFileWatch(dir string, db *database) (*fileWatch, error) {
+func newFileWatch(dir string, db *database.DB) (*fileWatch, error) {
 	w := &fileWatch{dir: dir, db: db}
 	var err error
-	for i, name := range segmentNames {
+	for i, name := range journal.SegmentNames {
 		if w.segments[i], err = os.Stat(filepath.Join(dir, name)); err != nil {
 			return nil, err
 		}
 	}
-	w.database, err = os.Stat(filepath.Join(dir, databaseName))
+	w.database, err = os.Stat(filepath.Join(dir, database.FileName))
 	return w, err
 }
 
@@ -56,7 +57,7 @@ func (w *fileWatch) isDue() bool {
 // check returns an error if any of the files is not the one that was opened.
 func (w *fileWatch) check() error {
 	err := w.checkDatabase()
-	for i, name := range segmentNames {
+	for i, name := range journal.SegmentNames {
 		if err == nil {
 			err = w.checkName(name, w.segments[i])
 		}
@@ -65,10 +66,10 @@ func (w *fileWatch) check() error {
 }
 
 func (w *fileWatch) checkDatabase() error {
-	if err := w.checkName(databaseName, w.database); err != nil {
+	if err := w.checkName(database.FileName, w.database); err != nil {
 		return err
 	}
-	return w.checkContents()
+	return w.db.CheckNotOverwritten(w.lost(database.FileName, "overwritten"))
 }
 
 func (w *fileWatch) checkName(name string, opened fs.FileInfo) error {
@@ -80,23 +81,6 @@ func (w *fileWatch) checkName(name string, opened fs.FileInfo) error {
 		return w.lost(name, "replaced")
 	}
 	return nil // any other failure says nothing of where the file is
-}
-
-// checkContents finds a log.db that was overwritten where it lies, as cp does. After that nothing is written to it.
-func (w *fileWatch) checkContents() error {
-	db := w.db
-	if !db.writing.TryLock() {
-		return nil // the commit under way checks that it continues what is in the file
-	}
-	defer db.writing.Unlock()
-	if db.unsynced != nil {
-		return nil
-	}
-	id, err := pages.LastCommitID(filepath.Join(w.dir, databaseName))
-	if errors.As(err, new(pages.Flaw)) || err == nil && id != db.lastCommit {
-		db.overwritten = w.lost(databaseName, "overwritten")
-	}
-	return db.overwritten
 }
 
 func (w *fileWatch) lost(name, how string) error {

@@ -172,8 +172,8 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 		return nil, err
 	}
 	r := c.recorder
-	batch := r.store.NewBlobBatch()
-	input.OnRead = func(hash content.Hash, data []byte) { batch.Add(eventlog.Blob{Hash: hash, Data: data}) }
+	group := r.store.NewBlobGroup()
+	input.OnRead = func(hash content.Hash, data []byte) { group.Add(eventlog.Blob{Hash: hash, Data: data}) }
 	loaded, err := c.client.models.Load(c.Context(), input, r.store.Committed().HasBlob)
 	if err != nil {
 		return nil, err
@@ -184,8 +184,8 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 	for hash, data := range loaded.Contents {
 		blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
 	}
-	batch.Add(blobs...)
-	if err = batch.Put(); err == nil {
+	group.Add(blobs...)
+	if err = group.Put(); err == nil {
 		s.Sim, err = engine.NewSim(loaded.Model, engine.Config{})
 	}
 	if err != nil {
