@@ -28,7 +28,7 @@ func TestABundleReplacesNoneOfItsStudysFiles(t *testing.T) {
 	home.Write("study/meshes/tip.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
 	home.Write("study/parts/ball.xml", `<mujoco><worldbody><body name="ball" pos="0 9 9"><geom size=".1"/></body></worldbody></mujoco>`)
 	require.NoError(t, os.Symlink("race.py", home.Path("study/link")))
-	for _, name := range []string{"race.json", "scene.xml", "slider.xml", "meshes/tip.obj", "parts/ball.xml"} {
+	for _, name := range []string{"race.json", "race.py", "link", "scene.xml", "slider.xml", "meshes/tip.obj", "parts/ball.xml"} {
 		input := home.Path("study/" + name)
 		before := read(input)
 		out := home.Run("run", path, "--store", home.Store, "-o", input)

@@ -34,7 +34,8 @@ type File struct {
 	// Size counts the study's trials.
 	Size int
 
-	trials trialsAsWritten
+	trials      trialsAsWritten
+	programPath string
 }
 
 // fileKeys is what a study file may have.
@@ -92,7 +93,8 @@ func parseFile(text []byte, dir string) (*File, error) {
 		_, err = decodeCalls("", keys.Calls)
 		return f, err
 	}
-	source, err := ReadProgram(from(dir, keys.Program))
+	f.programPath = from(dir, keys.Program)
+	source, err := ReadProgram(f.programPath)
 	if err != nil {
 		return nil, fmt.Errorf("program: %w", err)
 	}
