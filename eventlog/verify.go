@@ -18,9 +18,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/merkle"
 )
 
-// Verification shows that the stored bytes are those that were written and sealed. Whether they tell a story that
-// the server could have recorded is for the audit in package replay.
-
 // Verification counts what Verify found intact.
 type Verification struct {
 	Head

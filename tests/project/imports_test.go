@@ -14,6 +14,15 @@ const module = "github.com/mujoco-mcp/mujoco-mcp/"
 // layers are the top-level folders. Each may import only from itself and from those after it.
 var layers = []string{"tests", "cmd", "mcp", "viewer", "replay", "engine", "eventlog", "samples"}
 
+// logParts are the packages in eventlog/internal. Each may import only those after it.
+var logParts = []string{
+	"bundle", "database", "journal", "index", "signing", "event", "merkle", "pages", "format", "storelock", "disk", "damage",
+}
+
+func logPart(path string) int {
+	return slices.IndexFunc(logParts, func(part string) bool { return within(path, "eventlog/internal/"+part) })
+}
+
 func within(path string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
 }
@@ -32,13 +41,15 @@ func objection(importer, path string) string {
 		return ""
 	case ours && layer(imported) < layer(importer):
 		return "imports run down the layers"
+	case ours && logPart(imported) >= 0 && logPart(imported) < logPart(importer):
+		return "imports run down the log's parts"
 	case ours && within(importer, "engine") && within(imported, "eventlog") && imported != "eventlog/content":
 		return "the engine knows no log"
 	case within(path, module+"viewer/window", "github.com/go-gl") && !within(importer, "viewer/window", "cmd/mujoco-mcp-viewer"):
 		return "the server needs no display libraries"
 	case within(path, "github.com/modelcontextprotocol") && !within(importer, "cmd", "mcp"):
 		return "only the top layers know MCP"
-	case within(path, "go.etcd.io/bbolt") && !within(importer, "eventlog"):
+	case within(path, "go.etcd.io/bbolt") && !within(importer, "eventlog/internal/database", "eventlog/internal/pages"):
 		return "the database is private to the log"
 	case path == "C" && !within(importer, "engine/mujoco", "viewer"):
 		return "C stays behind the binding and the viewer"
@@ -65,6 +76,7 @@ func TestWrongImportsAreRefused(t *testing.T) {
 	for importer, path := range map[string]string{
 		"eventlog": module + "engine", "engine": module + "eventlog", "mcp": module + "viewer/window", "cmd/mujoco-mcp": module + "tests/harness",
 		"replay": "go.etcd.io/bbolt", "viewer": "github.com/modelcontextprotocol/go-sdk/mcp", "mcp/recorder": "C", "util": "fmt",
+		"eventlog/internal/journal": module + "eventlog/internal/database", "eventlog/internal/index": "go.etcd.io/bbolt",
 	} {
 		assert.NotEmpty(t, objection(importer, path), "%s imports %s", importer, path)
 	}

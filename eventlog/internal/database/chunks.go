@@ -40,6 +40,7 @@ type StoredBlob struct {
 	Chunks [][]byte
 }
 
+// ChunkCount is how many chunks a blob of that many bytes has.
 func ChunkCount(size int64) int { return int((size + chunkBytes - 1) / chunkBytes) }
 
 // CompressBlobs gives blobs their stored form, on all cores.
@@ -89,6 +90,7 @@ func (b *StoredBlob) expand(sink func([]byte)) error {
 	return nil
 }
 
+// Bytes expands the blob, and checks it against its hash.
 func (b *StoredBlob) Bytes() (data []byte, err error) {
 	err = b.expand(func(plain []byte) { data = append(data, plain...) })
 	return data, err

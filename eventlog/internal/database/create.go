@@ -62,6 +62,7 @@ type Draft struct {
 	Path string
 }
 
+// CreateDraft makes an empty draft in dir, in place of any that a killed process left.
 func CreateDraft(dir string) (*Draft, error) {
 	path := filepath.Join(dir, DraftName)
 	if err := disk.RemoveIfThere(path); err != nil {

@@ -12,9 +12,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/merkle"
 )
 
-// indexDigest is an Store that keeps only a sum of hashes, which does not depend on how
+// IndexDigest is an Store that keeps only a sum of hashes, which does not depend on how
 // postings were grouped into commits. Taking the log's own index away from it must leave nothing.
-type indexDigest struct {
+type IndexDigest struct {
 	seed                maphash.Seed
 	index, runs, blocks uint64
 	open                map[uint64]*event.Run
@@ -22,11 +22,11 @@ type indexDigest struct {
 	largeBlocks map[string]content.Hash
 }
 
-func NewIndexDigest() *indexDigest {
-	return &indexDigest{seed: maphash.MakeSeed(), open: map[uint64]*event.Run{}, largeBlocks: map[string]content.Hash{}}
+func NewIndexDigest() *IndexDigest {
+	return &IndexDigest{seed: maphash.MakeSeed(), open: map[uint64]*event.Run{}, largeBlocks: map[string]content.Hash{}}
 }
 
-func (d *indexDigest) sum(prefix []byte, numbers ...uint64) (sum uint64) {
+func (d *IndexDigest) sum(prefix []byte, numbers ...uint64) (sum uint64) {
 	base := maphash.Bytes(d.seed, prefix)
 	for _, number := range numbers {
 		sum += maphash.Comparable(d.seed, [2]uint64{base, number})
@@ -34,9 +34,9 @@ func (d *indexDigest) sum(prefix []byte, numbers ...uint64) (sum uint64) {
 	return sum
 }
 
-func (d *indexDigest) Run(number uint64) (*event.Run, error) { return d.open[number], nil }
+func (d *IndexDigest) Run(number uint64) (*event.Run, error) { return d.open[number], nil }
 
-func (d *indexDigest) PutRun(before, after *event.Run) error {
+func (d *IndexDigest) PutRun(before, after *event.Run) error {
 	if before != nil {
 		d.runs -= d.sum(content.Pack(before), before.Number)
 	}
@@ -48,17 +48,17 @@ func (d *indexDigest) PutRun(before, after *event.Run) error {
 	return nil
 }
 
-func (d *indexDigest) Post(t index.Term, numbers []uint64) error {
+func (d *IndexDigest) Post(t index.Term, numbers []uint64) error {
 	d.index += d.sum(t.Prefix(), numbers...)
 	return nil
 }
 
-func (d *indexDigest) Unpost(t index.Term, number uint64) error {
+func (d *IndexDigest) Unpost(t index.Term, number uint64) error {
 	d.index -= d.sum(t.Prefix(), number)
 	return nil
 }
 
-func (d *indexDigest) PutBlock(b merkle.Block, root content.Hash) error {
+func (d *IndexDigest) PutBlock(b merkle.Block, root content.Hash) error {
 	if b.Leaves == merkle.BlockLeaves {
 		d.blocks += d.sum(root[:], b.Last)
 	} else {
@@ -74,7 +74,7 @@ var (
 )
 
 // Compare takes away what the database's readers see: what is stored, with its moment in front.
-func (d *indexDigest) Compare(db *DB) error {
+func (d *IndexDigest) Compare(db *DB) error {
 	m := db.moment
 	if m == nil {
 		m = &moment{}
@@ -87,7 +87,7 @@ func (d *indexDigest) Compare(db *DB) error {
 	return m.runsErr
 }
 
-func (d *indexDigest) subtractBlocks(db *DB, m *moment) error {
+func (d *IndexDigest) subtractBlocks(db *DB, m *moment) error {
 	for b, root := range m.blocks {
 		if b.Leaves == merkle.BlockLeaves {
 			d.blocks -= d.sum(root[:], b.Last)
@@ -110,7 +110,7 @@ func (d *indexDigest) subtractBlocks(db *DB, m *moment) error {
 	return err
 }
 
-func (d *indexDigest) subtractRuns(db *DB, m *moment) error {
+func (d *IndexDigest) subtractRuns(db *DB, m *moment) error {
 	for number, run := range m.runs {
 		d.runs -= d.sum(content.Pack(run), number)
 	}
@@ -126,7 +126,7 @@ func (d *indexDigest) subtractRuns(db *DB, m *moment) error {
 	return err
 }
 
-func (d *indexDigest) subtractIndex(db *DB, m *moment) error {
+func (d *IndexDigest) subtractIndex(db *DB, m *moment) error {
 	for t, numbers := range m.postings {
 		d.index -= d.sum(t.Prefix(), numbers...)
 	}

@@ -98,7 +98,7 @@ func (m *moment) with(records []*journal.Record) (*moment, error) {
 	return longer, derived.Flush()
 }
 
-// A moment is the Store of the journal's records.
+// A moment is the index.Store of the journal's records.
 
 func (m *moment) Run(number uint64) (*event.Run, error) { return m.runs[number], m.runsErr }
 

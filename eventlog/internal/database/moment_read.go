@@ -97,6 +97,7 @@ func everyRun(tx *transaction) (index.Seeker, error) {
 	return index.EitherSeeker(index.UpTo(m.storedSize, stored), index.ListSeeker(slices.Sorted(maps.Keys(m.runs)))), nil
 }
 
+// Head is the size and root of Tree.
 func (db *DB) Head() (merkle.Head, error) {
 	t, err := db.Tree()
 	if err != nil {
@@ -105,6 +106,7 @@ func (db *DB) Head() (merkle.Head, error) {
 	return t.Head(), nil
 }
 
+// Tree returns the Merkle tree as it is recorded, without checking it against the events.
 func (db *DB) Tree() (t *merkle.Tree, err error) {
 	err = db.view(func(tx *transaction) error {
 		t, err = tx.tree()

@@ -42,6 +42,7 @@ func (e *Entry) Open() error {
 	return nil
 }
 
+// UnpackEvent decodes an event's stored bytes. The event has their Hash, also after an error.
 func UnpackEvent(stored []byte) (*Event, error) {
 	e := &Event{Hash: merkle.LeafHash(stored)}
 	if unpackPlain(stored, e) {

@@ -8,6 +8,7 @@ import (
 
 // Journal records and bundles are sequences of frames: a kind, a length, and that many bytes.
 
+// FrameKind is a frame's first byte, which says what it holds.
 type FrameKind byte
 
 const (

@@ -15,6 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
 )
 
+// TermKind is the first byte of a term's keys.
 type TermKind byte
 
 const (
@@ -64,6 +65,7 @@ func (t Term) Prefix() []byte {
 	return append([]byte{byte(t.Kind), byte(len(body))}, body...)
 }
 
+// Key is the key of the term's entry whose last number is the given one.
 func (t Term) Key(number uint64) []byte { return binary.BigEndian.AppendUint64(t.Prefix(), number) }
 
 // FormatPostings returns the index entry that lists ascending numbers under a term.

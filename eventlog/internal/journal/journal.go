@@ -77,8 +77,10 @@ func Read(dir string) (image Image, err error) {
 	return image, nil
 }
 
+// IsAbsent reports whether both files are missing.
 func (j Image) IsAbsent() bool { return j[0] == nil && j[1] == nil }
 
+// IsWhole reports whether both files are there.
 func (j Image) IsWhole() bool { return j[0] != nil && j[1] != nil }
 
 // HasSameMarks is false if a writer came or went between the two images.

@@ -63,6 +63,7 @@ func (t *Tree) PeakAfter(before uint64) (root content.Hash, leaves uint64, found
 	return t.Peaks[bits.OnesCount64(before)], leaves, true
 }
 
+// Root is the hash of the whole tree.
 func (t *Tree) Root() content.Hash {
 	if t.Size == 0 {
 		return content.Sum(nil)
