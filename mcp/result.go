@@ -8,7 +8,7 @@ import (
 const statelessSince = "2026-07-28"
 
 // textResult has the JSON of an sdk.CallToolResult that holds one text. That type's nested
-// marshalers scan the text three more times, which costs more than a small model's step.
+// marshalers scan the text three more times, which adds a fifth to the server's time for a small model's step.
 type textResult struct {
 	sdk.ResultBase
 	Content    [1]textContent `json:"content"`

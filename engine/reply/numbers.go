@@ -35,39 +35,7 @@ func (t *Text) Exact(value float64) *Text {
 }
 
 // Rounded adds a number at the text's precision.
-func (t *Text) Rounded(value float64) *Text {
-	// Up to 15 digits survive a double, so those of the scaled integer are already the shortest.
-	const mostShortUnits, mostPlainDecimals = 1e15, 5
-	if t.precision > 0 && t.precision <= mostPlainDecimals {
-		if units := math.RoundToEven(value * math.Pow10(t.precision)); math.Abs(units) < mostShortUnits {
-			t.bytes = appendDecimal(t.next().bytes, int64(units), t.precision)
-			return t
-		}
-	}
-	return t.Exact(engine.Round(value, t.precision))
-}
-
-// appendDecimal writes units / 10^decimals without trailing zeros, but with at least one decimal.
-func appendDecimal(b []byte, units int64, decimals int) []byte {
-	if units < 0 {
-		b, units = append(b, '-'), -units
-	}
-	for decimals > 1 && units%10 == 0 {
-		units, decimals = units/10, decimals-1
-	}
-	var digits [20]byte
-	start := len(digits)
-	for written := 0; units > 0 || written <= decimals; written++ {
-		if written == decimals {
-			start--
-			digits[start] = '.'
-		}
-		start--
-		digits[start] = '0' + byte(units%10)
-		units /= 10
-	}
-	return append(b, digits[start:]...)
-}
+func (t *Text) Rounded(value float64) *Text { return t.Exact(engine.Round(value, t.precision)) }
 
 // Vector adds a list of rounded numbers.
 func (t *Text) Vector(values []float64) *Text {

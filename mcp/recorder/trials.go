@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -64,9 +65,7 @@ func (b *batchRun) shareArguments(e *eventlog.Event) {
 
 // runTrials returns once the trials that finished are in the log, also after an error.
 func (b *batchRun) runTrials() error {
-	cores, release := borrowProcessor()
-	defer release()
-	workers := min(cores, len(b.pending), engine.SimsAtOnce(b.model.model.StateBytes()))
+	workers := min(runtime.GOMAXPROCS(0), len(b.pending), engine.SimsAtOnce(b.model.model.StateBytes()))
 	b.window, b.waiting = make(chan struct{}, 32*workers), map[int]*trial{}
 	b.view.Described = map[int][]byte{}
 	b.wantsDescriptions.Store(len(b.view.Include) > 0)
