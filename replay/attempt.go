@@ -7,6 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // A call that failed changed nothing, so its steps are in no run. They can still be simulated again.
@@ -67,7 +68,7 @@ func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error
 	attempt := *failed
 	if script, isScript := errors.AsType[*engine.ScriptFailure](err); isScript {
 		outcome.Result = script.Result
-		attempt.Program = ProgramOf(outcome, failed.Step+int64(outcome.Taken))
+		attempt.Program = record.ProgramOf(outcome, failed.Step+int64(outcome.Taken))
 	}
 	c.Run.Steps += int64(goodSteps)
 	attempt.IsError, attempt.Failure, attempt.Step, attempt.Checkpoints = false, false, c.Run.Steps+1, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Divergence is the first point at which re-simulation and the record disagree.
@@ -101,8 +102,8 @@ func (c *Cursor) lastGood(bad *eventlog.Event) uint64 {
 
 // compare judges the physics of a whole event, not its wording.
 func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
-	recorded, replayed := cmp.Or(e.Guard, &eventlog.Guard{}), cmp.Or(GuardOf(outcome), &eventlog.Guard{})
-	if problem := programDifference(e.Program, ProgramOf(outcome, c.Step())); problem != "" && c.Sim.Hash() == e.State {
+	recorded, replayed := cmp.Or(e.Guard, &eventlog.Guard{}), cmp.Or(record.GuardOf(outcome), &eventlog.Guard{})
+	if problem := programDifference(e.Program, record.ProgramOf(outcome, c.Step())); problem != "" && c.Sim.Hash() == e.State {
 		return c.diverged(e, problem)
 	}
 	switch {
@@ -116,7 +117,7 @@ func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
 		return c.differs(e, &engine.Difference{Field: "peak_force_N", A: recorded.PeakN, B: replayed.PeakN})
 	case c.Sim.Hash() != e.State:
 		return c.differs(e, c.stateDifference(e))
-	case e.Guard != nil && GuardOf(outcome) == nil:
+	case e.Guard != nil && record.GuardOf(outcome) == nil:
 		return altered(e, "it records a peak, and no body was guarded")
 	}
 	return nil

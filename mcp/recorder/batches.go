@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
@@ -43,12 +44,12 @@ func (bs Batches) Start(a *study.TrialsArguments, shard plan.Shard) (*Worked, er
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan.Trials(a, []byte(c.request.Arguments), s.model.Hash, shard)
+	p, err := plan.Trials(a, []byte(c.request.Arguments), s.Model.Hash, shard)
 	if err != nil {
 		return nil, err
 	}
 	b := &batchRun{plan: p, model: s.modelOnly(), view: a.View(study.TrialsTool, a.Options)}
-	if err := bs.begin(b, s.run); err != nil {
+	if err := bs.begin(b, s.Run()); err != nil {
 		return nil, err
 	}
 	return b.finish()
@@ -65,15 +66,15 @@ func (bs Batches) Rerun(a *study.RerunArguments, old *replay.Replayer) (*Worked,
 	if a.SessionID == "" {
 		b.model, err = bs.modelOf(old, modelRun)
 	} else if _, err = c.Sessions().Use(a.SessionID); err == nil {
-		b.model, modelRun = c.session.modelOnly(), c.session.run
+		b.model, modelRun = c.session.modelOnly(), c.session.Run()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if p.Study.Hash, err = plan.Identity([]byte(c.request.Arguments), b.model.model.Hash); err != nil {
+	if p.Study.Hash, err = plan.Identity([]byte(c.request.Arguments), b.model.Model.Hash); err != nil {
 		return nil, err
 	}
-	if err := p.MoveTo(c.Context(), old, b.model.model.Model); err != nil {
+	if err := p.MoveTo(c.Context(), old, b.model.Model.Model); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(b.noteEngine(old.Log, p.ModelRun, "the old trials"), b.noteErrata(c.Context(), old, p.OldRuns())); err != nil {
@@ -103,11 +104,11 @@ func (bs Batches) catchUp(b *batchRun, a *study.RerunArguments) error {
 		return err
 	}
 	b.plan.Calls = again.Calls
-	return again.MoveTo(c.Context(), r, b.model.model.Model)
+	return again.MoveTo(c.Context(), r, b.model.Model.Model)
 }
 
 func (s *Session) modelOnly() Session {
-	return Session{model: s.model, source: s.source, sources: s.sources}
+	return Session{Writer: record.Writer{Model: s.Model}}
 }
 
 // modelOf loads a recorded run's model for the time of the call.
@@ -141,11 +142,11 @@ func (b *batchRun) noteErrata(ctx context.Context, old *replay.Replayer, runs []
 // begin records the start of a new batch, which gives it its number.
 func (bs Batches) begin(b *batchRun, modelRun uint64) error {
 	c := bs.call
-	if err := c.Room.Fit(c.Context(), b.model.model.StateBytes()); err != nil {
+	if err := c.Room.Fit(c.Context(), b.model.Model.StateBytes()); err != nil {
 		c.ForgetKey()
 		return err
 	}
-	if err := b.plan.Check(b.model.model.Model, b.view.Include); err != nil {
+	if err := b.plan.Check(b.model.Model.Model, b.view.Include); err != nil {
 		return err
 	}
 	b.call, b.pending = c, b.plan.Indexes
@@ -178,7 +179,7 @@ func (bs Batches) Resume(number uint64, options study.Options) (*Worked, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := b.plan.Check(b.model.model.Model, b.view.Include); err != nil {
+	if err := b.plan.Check(b.model.Model.Model, b.view.Include); err != nil {
 		return nil, err
 	}
 	intent := c.event
@@ -269,7 +270,7 @@ func (bs Batches) recallPlan(b *batchRun, r *replay.Replayer, first *eventlog.Ev
 	if first.Tool == study.TrialsTool {
 		var a study.TrialsArguments
 		if err = args.DecodeRecorded(text, &a); err == nil {
-			b.plan, err = plan.Trials(&a, text, b.model.model.Hash, plan.Shard{Index: recorded.Shard, Count: recorded.Shards})
+			b.plan, err = plan.Trials(&a, text, b.model.Model.Hash, plan.Shard{Index: recorded.Shard, Count: recorded.Shards})
 		}
 		if err == nil {
 			b.plan.Study = recorded
@@ -289,7 +290,7 @@ func (bs Batches) recallPlan(b *batchRun, r *replay.Replayer, first *eventlog.Ev
 		return a.Options, fmt.Errorf("batch %d cannot be resumed, since some of the runs that it repeats were pruned", b.number)
 	}
 	b.plan = again.Plan
-	return a.Options, again.MoveTo(bs.call.Context(), r, b.model.model.Model)
+	return a.Options, again.MoveTo(bs.call.Context(), r, b.model.Model.Model)
 }
 
 // finish runs the trials, records their tally, and makes the reply.

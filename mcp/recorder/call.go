@@ -230,8 +230,8 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 		return engine.Outcome{}, err
 	}
 	s := c.session
-	before, unsaved, runtimeError := s.Sim.Savepoint(), s.unsaved, s.RuntimeError
-	outcome, err := s.apply(c.recorder.store, &c.event, command, probe, func(taken int) error {
+	before, replayCost, runtimeError := s.Sim.Savepoint(), s.ReplayCost, s.RuntimeError
+	outcome, err := s.Apply(c.recorder.store, &c.event, command, probe, func(taken int) error {
 		c.Progress(int64(taken), 0)
 		return context.Cause(c.Context())
 	})
@@ -243,12 +243,12 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 	}
 	c.undo = append(c.undo, func() {
 		s.Sim.RollBack(before)
-		s.unsaved, s.RuntimeError = unsaved, runtimeError
+		s.ReplayCost, s.RuntimeError = replayCost, runtimeError
 	})
 	if engine.StartsRun(command) {
 		s.RuntimeError = ""
 		c.Window().setRunning(false)
-		s.startRun(&c.event, c.recorder.build())
+		s.StartRun(&c.event, c.recorder.build())
 	}
 	return outcome, nil
 }
@@ -260,7 +260,7 @@ func (c *Call) KeepOutOfRun() { c.outsideRun = true }
 func (c *Call) Concern(number uint64) { c.event.About = number }
 
 // Checkpoint saves the session's state with the call's event.
-func (c *Call) Checkpoint() { c.session.checkpoint(&c.event) }
+func (c *Call) Checkpoint() { c.session.Checkpoint(&c.event) }
 
 // External marks the call as work outside the engine, with JSON that says what is known of it.
 func (c *Call) External(facts []byte) { c.event.External, c.event.Facts = true, string(facts) }

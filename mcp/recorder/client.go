@@ -145,28 +145,28 @@ func (client *Client) recordInRun(s *Session, e *eventlog.Event) error {
 	if e.Start != nil {
 		defer r.lockName(s.ID)()
 	}
-	s.stamp(e)
+	s.Stamp(e)
 	if err := client.append(e); err != nil {
 		return err
 	}
 	if e.Start != nil {
-		r.holds.set(s.run, nil)
+		r.holds.set(s.Run(), nil)
 		r.holds.set(e.Run, client)
 	}
-	client.advance(s, e)
+	s.Advance(e)
+	client.publishStatus(s, e)
 	return nil
 }
 
 func (client *Client) recordCheckpoint(s *Session, e *eventlog.Event) error {
-	s.checkpoint(e)
+	s.Checkpoint(e)
 	return client.recordInRun(s, e)
 }
 
-// advance notes that e, the session's latest event, is in the log.
-func (client *Client) advance(s *Session, e *eventlog.Event) {
-	s.advance(e)
+// publishStatus lets other calls see the session as of e, its latest event.
+func (client *Client) publishStatus(s *Session, e *eventlog.Event) {
 	client.sessions.setStatus(s, Status{
-		SessionID: s.ID, Source: s.source, Run: s.run, Steps: e.Step, Time: s.Sim.Time(),
+		SessionID: s.ID, Source: s.Model.Source, Run: s.Run(), Steps: e.Step, Time: s.Sim.Time(),
 		Tripped: s.Sim.State().Latch != nil, ViewerOpen: s.ViewerOpen(), Running: s.Running(),
 	})
 }
@@ -175,9 +175,9 @@ func (client *Client) advance(s *Session, e *eventlog.Event) {
 func (client *Client) drop(s *Session) {
 	client.closeWindow(s)
 	client.sessions.remove(s)
-	client.recorder.release(s.ID, s.run)
+	client.recorder.release(s.ID, s.Run())
 	s.Sim.Close()
-	s.model.Release()
+	s.Model.Release()
 }
 
 // Interrupt cancels the client's calls under way, and any later ones.
@@ -195,10 +195,10 @@ func (client *Client) Close() error {
 		if err == nil {
 			err = client.flushPlayback(s)
 		}
-		if err == nil && s.saved != s.Sim.Hash() {
+		if err == nil && !s.IsCheckpointed() {
 			err = client.recordCheckpoint(s, &eventlog.Event{Tool: checkpointEvent})
 		}
-		client.recorder.roster.credit(client, s.run, client.arrivalsAtLastCall.Load())
+		client.recorder.roster.credit(client, s.Run(), client.arrivalsAtLastCall.Load())
 		client.drop(s)
 	}
 	// Another client's sessionOf may look for these runs at once. Whoever uses the store next meets a failure again.

@@ -75,7 +75,7 @@ func (p *player) take(input viewer.Input) {
 			p.flush()
 		}
 	case viewer.Push:
-		if names := s.model.Bodies.Names; input.Body > 0 && input.Body < len(names) {
+		if names := s.Model.Bodies.Names; input.Body > 0 && input.Body < len(names) {
 			p.hold(&engine.Push{Body: names[input.Body], Wrench: input.Wrench})
 		}
 	case viewer.Release:

@@ -5,17 +5,18 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // LoadWarnings is what the compiler warned of, in a session that this call has loaded.
-func (s *Session) LoadWarnings() []string { return s.model.Warnings }
+func (s *Session) LoadWarnings() []string { return s.Model.Warnings }
 
 // fitModelTo prepares for restoring a snapshot that an earlier release took of the session's files. If that release built
 // another model from them, the session goes on with that one, so that the snapshot's future is what it was.
 func (c *Call) fitModelTo(command engine.Command) error {
 	s := c.session
 	restore, isRestore := command.(*engine.Restore)
-	if !isRestore || restore.Snapshot.ModelSHA256 == s.model.Hash.String() {
+	if !isRestore || restore.Snapshot.ModelSHA256 == s.Model.Hash.String() {
 		return nil
 	}
 	sources, err := c.Sessions().Files(s).Sources()
@@ -28,12 +29,12 @@ func (c *Call) fitModelTo(command engine.Command) error {
 		return err // with none, the restore says that the models differ
 	}
 	// Whichever of the two models and simulations the session does not hold in the end is freed.
-	spare := Session{model: former.Lease, sources: c.event.Attach(content.Pack(&former.Sources))}
+	spare := record.Writer{Model: record.Model{Lease: former.Lease, Source: s.Model.Source, Sources: c.event.Attach(content.Pack(&former.Sources))}}
 	c.cleanup = append(c.cleanup, func() {
 		if spare.Sim != nil {
 			spare.Sim.Close()
 		}
-		spare.model.Release()
+		spare.Model.Release()
 	})
 	if s.ViewerOpen() {
 		return errors.New("this snapshot needs the model as an earlier release built it; close the viewer first")
@@ -46,8 +47,7 @@ func (c *Call) fitModelTo(command engine.Command) error {
 	}
 	swap := func() {
 		s.Sim, spare.Sim = spare.Sim, s.Sim
-		s.model, spare.model = spare.model, s.model
-		s.sources, spare.sources = spare.sources, s.sources
+		s.Model, spare.Model = spare.Model, s.Model
 	}
 	swap()
 	c.undo = append(c.undo, swap)

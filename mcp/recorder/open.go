@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // This file begins and ends sessions.
@@ -131,12 +132,12 @@ func (ss Sessions) generateID() (string, error) {
 func (ss Sessions) begin(s *Session, v *vacancy, origin *eventlog.Origin) {
 	c := ss.call
 	c.session, c.outsideRun = s, false
-	s.startRun(&c.event, c.recorder.build())
+	s.StartRun(&c.event, c.recorder.build())
 	c.event.Start.Origin = origin
 	// An event ends one run. Any others get events of their own, once the new session is certain.
 	others := c.client.replacedBy(s, origin, v.recoverable)
 	if v.live != nil {
-		c.event.Ends = v.live.run
+		c.event.Ends = v.live.Run()
 	} else if len(others) > 0 {
 		c.event.Ends, others = others[0].Number, others[1:]
 	}
@@ -179,8 +180,8 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 		return nil, err
 	}
 	listing := content.Pack(&loaded.Sources)
-	s := &Session{ID: v.id, model: loaded.Lease, source: source, sources: content.Sum(listing)}
-	blobs := []eventlog.Blob{{Hash: s.sources, Data: listing}}
+	s := &Session{Writer: record.Writer{ID: v.id, Model: record.Model{Lease: loaded.Lease, Source: source, Sources: content.Sum(listing)}}}
+	blobs := []eventlog.Blob{{Hash: s.Model.Sources, Data: listing}}
 	for hash, data := range loaded.Contents {
 		blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
 	}
@@ -202,7 +203,8 @@ func (ss Sessions) EndRun() { ss.call.event.Final = true }
 // sessionAt takes over a cursor's simulation.
 func sessionAt(id string, cursor *replay.Cursor) *Session {
 	start := cursor.First.Start
-	return &Session{ID: id, Sim: cursor.Sim, model: cursor.Model, source: start.Source, sources: start.Sources}
+	model := record.Model{Lease: cursor.Model, Source: start.Source, Sources: start.Sources}
+	return &Session{Writer: record.Writer{ID: id, Sim: cursor.Sim, Model: model}}
 }
 
 func originOf(cursor *replay.Cursor) *eventlog.Origin {
@@ -250,7 +252,8 @@ func (ss Sessions) Close(id string) (remaining []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		c.event.Ends, c.event.Prev, c.outsideRun = s.run, s.last, true
+		s.EndRun(&c.event)
+		c.outsideRun = true
 		c.onCommit = append(c.onCommit, func() { c.client.drop(s) })
 	} else {
 		run, err := ss.recoverable(id, ss.holdForCall)

@@ -142,5 +142,5 @@ func (ss Sessions) OthersRuns(id string) (map[uint64]bool, error) {
 
 // Files reads a session's model from the log.
 func (ss Sessions) Files(s *Session) replay.ModelFiles {
-	return replay.ModelFiles{Log: ss.call.recorder.store.Committed(), Name: s.source, Listing: s.sources}
+	return replay.ModelFiles{Log: ss.call.recorder.store.Committed(), Name: s.Model.Source, Listing: s.Model.Sources}
 }

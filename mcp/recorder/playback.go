@@ -9,7 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -109,11 +109,11 @@ func (p *player) advance(steps int) {
 		p.fail(frame, err)
 		return
 	}
-	if guard := replay.GuardOf(outcome); p.guard == nil || guard.PeakN > p.guard.PeakN {
+	if guard := record.GuardOf(outcome); p.guard == nil || guard.PeakN > p.guard.PeakN {
 		p.guard = guard
 	}
 	took := time.Since(began)
-	s.unsaved += took
+	s.ReplayCost += took
 	p.clock.stepCost = max(took/time.Duration(steps), 1)
 	if last := len(p.batch.Spans) - 1; last >= 0 && p.batch.Spans[last].Push == p.push {
 		p.batch.Spans[last].NSteps += steps

@@ -101,7 +101,7 @@ func (c *Call) goesOnFrom(first *eventlog.Event, run uint64) bool {
 	if s == nil || s.ID != first.Session {
 		return false
 	}
-	return s.run == run || s.origin != nil && s.origin.Run == run && s.origin.Seq >= first.Seq
+	return s.Run() == run || s.Origin() != nil && s.Origin().Run == run && s.Origin().Seq >= first.Seq
 }
 
 // isHeldByAnother reports whether a run is part of a session that another client has now.

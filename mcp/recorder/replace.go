@@ -31,7 +31,7 @@ func (client *Client) replacedBy(s *Session, origin *eventlog.Origin, open []*ev
 	}
 	// One was probably this client's. Ending it keeps the sessions of a client that always loads from piling up.
 	slices.SortStableFunc(perhapsOwn, func(a, b *eventlog.Run) int { return b.Updated().Compare(a.Updated()) })
-	sameSource := slices.IndexFunc(perhapsOwn, func(run *eventlog.Run) bool { return run.Source == s.source })
+	sameSource := slices.IndexFunc(perhapsOwn, func(run *eventlog.Run) bool { return run.Source == s.Model.Source })
 	return []*eventlog.Run{perhapsOwn[max(sameSource, 0)]}
 }
 

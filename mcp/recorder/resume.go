@@ -70,10 +70,8 @@ func (ss Sessions) resume(id string) (*Session, error) {
 		return nil, cannotResume(id, err)
 	}
 	s := sessionAt(id, cursor)
-	s.startSteps, s.origin = cursor.First.Start.Steps, cursor.First.Start.Origin
-	// How far the last checkpoint lies back is not known, so it is taken to be half the usual spacing.
-	s.unsaved = checkpointEvery / 2
-	c.client.advance(s, cursor.Event())
+	s.ResumeRun(cursor.First, cursor.Event())
+	c.client.publishStatus(s, cursor.Event())
 	if build := c.recorder.build(); run.Build != build {
 		if err := c.client.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Build: build}); err != nil {
 			c.client.drop(s)

@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
@@ -67,7 +68,7 @@ func (b *batchRun) runTrial(sim *engine.Sim, index int, withNotes bool, interrup
 // add appends an event. Checkpoints are stored ahead once they are many, since the trial may be long, or wait its turn.
 func (t *trial) add(store *eventlog.Store, e *eventlog.Event) error {
 	t.events = append(t.events, e)
-	if t.heldBytes += e.AttachedBytes(); t.heldBytes <= maxHeldCheckpointBytes {
+	if t.heldBytes += e.AttachedBytes(); t.heldBytes <= record.MaxHeldBytes {
 		return nil
 	}
 	held := t.events[t.firstHeld:]
@@ -97,10 +98,10 @@ func (b *batchRun) start(s *Session, setup plan.Setup) (first *eventlog.Event, e
 			return nil, err
 		}
 	}
-	s.startRun(first, b.call.recorder.build())
+	s.StartRun(first, b.call.recorder.build())
 	first.Start.Batch, first.Start.Origin = b.number, origin
-	s.stamp(first)
-	s.advance(first)
+	s.Stamp(first)
+	s.Advance(first)
 	return first, nil
 }
 
@@ -119,15 +120,15 @@ func (b *batchRun) makeCalls(s *Session, t *trial, interrupted func(int) error) 
 	for place := next(made); place < len(all); place = next(place + 1) {
 		e := b.eventFor(place)
 		s.Sim.RefuseVectors(all[place].UnknownOrders)
-		outcome, err := s.apply(b.call.recorder.store, e, all[place].Command, nil, interrupted)
+		outcome, err := s.Apply(b.call.recorder.store, e, all[place].Command, nil, interrupted)
 		if err != nil {
-			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, errCheckpointLost) || errors.Is(err, engine.ErrOtherOrder) {
+			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, record.ErrCheckpointLost) || errors.Is(err, engine.ErrOtherOrder) {
 				return cmp.Or(cancelled, err)
 			}
 			e.IsError, e.Reply = true, replay.ErrorText(err)
 		}
-		s.stamp(e)
-		s.advance(e)
+		s.Stamp(e)
+		s.Advance(e)
 		if err := t.add(b.call.recorder.store, e); err != nil {
 			return err
 		}

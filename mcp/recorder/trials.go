@@ -65,7 +65,7 @@ func (b *batchRun) shareArguments(e *eventlog.Event) {
 
 // runTrials returns once the trials that finished are in the log, also after an error.
 func (b *batchRun) runTrials() error {
-	workers := min(runtime.GOMAXPROCS(0), len(b.pending), engine.SimsAtOnce(b.model.model.StateBytes()))
+	workers := min(runtime.GOMAXPROCS(0), len(b.pending), engine.SimsAtOnce(b.model.Model.StateBytes()))
 	b.window, b.waiting = make(chan struct{}, 32*workers), map[int]*trial{}
 	b.view.Described = map[int][]byte{}
 	b.wantsDescriptions.Store(len(b.view.Include) > 0)
@@ -88,7 +88,7 @@ func (b *batchRun) work(ctx context.Context) (err error) {
 			err = internalError(b.call.request.Tool, cause)
 		}
 	}()
-	sim, err := engine.NewSim(b.model.model.Model, engine.Config{})
+	sim, err := engine.NewSim(b.model.Model.Model, engine.Config{})
 	if err != nil {
 		return err
 	}
