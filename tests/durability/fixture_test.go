@@ -176,9 +176,10 @@ func requireAsRecorded(t *testing.T, s *harness.Server, call expectedCall) *harn
 	var got physicalState
 	reply.Into(&got)
 	want := *call.State
-	// Noise is not state, and its last bit follows the format of the run.
+	// Noise is not state. A new run draws it under the present rules, so two readings differ by two draws.
+	noiseStd := map[string]float64{"angle": 0.01, "imu": 0.2}
 	for name, reading := range want.Sensors {
-		require.InDeltaSlice(t, asList(reading), asList(got.Sensors[name]), 1e-12, "%s of %s", name, call.Arguments)
+		require.InDeltaSlice(t, asList(reading), asList(got.Sensors[name]), 1e-12+6*noiseStd[name], "%s of %s", name, call.Arguments)
 	}
 	want.Sensors, got.Sensors = nil, nil
 	require.Equal(t, want, got, "%s %s", call.Tool, call.Arguments)
