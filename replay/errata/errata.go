@@ -36,6 +36,8 @@ var all = slices.Concat[[]erratum](
 	delayErrata,
 
 	rerunErrata,
+
+	programErrata,
 )
 
 // subject is a run to examine.
