@@ -20,6 +20,7 @@ var refusedAnswers = map[string]string{
 	"itertools_after_exception.py":   "after an exception",
 	"mvn_large_or_equicorrelated.py": "method='cholesky'",
 	"small.py":                       "__init__",
+	"small_vectors.py":               "rounding",
 	"solve_nan.py":                   "NaN",
 	"stopiteration.py":               "StopIteration",
 	"yield_from_close.py":            "closing",
@@ -33,23 +34,25 @@ func TestAProgramGetsCPythonsAnswerOrARefusal(t *testing.T) {
 		source, name := string(testkit.Must(os.ReadFile(path))), filepath.Base(path)
 		if phrase, isRefused := refusedAnswers[name]; isRefused {
 			server.Fail("run_program", program(source), "Unsupported: line", phrase)
-		} else if name != "small_vectors.py" {
+		} else {
 			require.Equal(t, pytest.CPython(t, source+"run(None, {})"), server.Call("run_program", program(source)).Get("printed"), name)
 		}
 	}
 	home.Replays()
 }
 
-// The manual's exception: where rounding decides among vectors, they are right but may not be numpy's.
+// Where rounding decides among vectors, they can be used whole, or picked from a copy.
 func TestVectorsThatRoundingDecidesAreRight(t *testing.T) {
 	t.Parallel()
 	_, server := start(t, "pendulum")
 	checks := body(
 		"g = np.array([[x, y, .1 * x + .2 * y] for x in range(4) for y in range(3)])",
-		"assert np.allclose(abs(np.linalg.svd(g - g.mean(0))[2][-1] @ [.1, .2, -1]), 1.05 ** .5)",
+		"assert np.allclose(abs(np.linalg.svd(g - g.mean(0))[2].copy()[-1] @ [.1, .2, -1]), 1.05 ** .5)",
 		"w, v = np.linalg.eigh(1 + np.eye(3))",
 		"return np.allclose(v * w @ v.T, 1 + np.eye(3)) and np.allclose(v.T @ v, np.eye(3))")
 	require.Equal(t, "success", server.Call("run_program", program(checks)).Get("outcome"))
+	server.Fail("run_program", program(body("np.linalg.eigh(1 + np.eye(3))[1].T[0]")), "Unsupported", ".copy()")
+	server.Call("run_program", program(body("np.linalg.eigh(np.eye(3))[1][:, 0]", "np.linalg.svd([[1., 2, 3], [4, 5, 7]])[2][-1]")))
 }
 
 func TestSmallAnswersAreCPythonsOrCannotBeCaught(t *testing.T) {

@@ -49,7 +49,9 @@ type Array struct {
 	DType    DType
 	packed   bool // the elements follow each other in row-major order
 	readOnly bool
-	dims     [4]int // backs Shape and strides, up to two dimensions
+	// arbitrary marks a matrix of vectors that rounding chose among equally right ones, and its views.
+	arbitrary bool
+	dims      [4]int // backs Shape and strides, up to two dimensions
 }
 
 // HeaderBytes is the memory that an array takes apart from its cells.

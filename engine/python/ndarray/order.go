@@ -29,7 +29,40 @@ func SVDAsInNumpy(h Host, a *Array, full bool) (u, s, vt *Array) {
 		selectionSort(h, u, s, vt, func(x, y float64) bool { return x < y })
 		selectionSort(h, u, s, vt, descending)
 	}
+	// The vectors of a singular value that is zero to rounding take their signs from that rounding.
+	u.arbitrary = hasTie(append(slices.Clone(s.cells), 0)) && !isDiagonal(h, a)
+	vt.arbitrary = u.arbitrary
 	return u, s, vt
+}
+
+// hasTie reports whether two neighbours among sorted values are equal to rounding.
+func hasTie(values []float64) bool {
+	const rounding = 1e-14
+	for i := 1; i < len(values); i++ {
+		if math.Abs(values[i]-values[i-1]) <= rounding*max(math.Abs(values[0]), math.Abs(values[len(values)-1])) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDiagonal finds the matrices whose decomposition involves no rounding.
+func isDiagonal(h Host, a *Array) bool {
+	for i, x := range workCopy(h, a, 0).cells {
+		if x != 0 && i/a.Shape[1] != i%a.Shape[1] {
+			return false
+		}
+	}
+	return true
+}
+
+// CheckSettled refuses to single out a vector that numpy may choose otherwise. A product such as U @ Vh is the
+// same for every choice, so the whole matrix stays usable.
+func (a *Array) CheckSettled(h Host) {
+	if a.arbitrary {
+		panic(h.Errorf(Unsupported, "picking one of these vectors is not supported, since the matrix has values that are zero or "+
+			"equal to rounding, which then decides the vectors and their signs; if any right choice will do, pick it from a .copy()"))
+	}
 }
 
 // variances returns the diagonal of a large matrix, which must be square, diagonal, finite and not negative.
@@ -37,12 +70,12 @@ func variances(h Host, a *Array) *Array {
 	n, cells := a.Shape[1], workCopy(h, a, 0).cells
 	diagonal := New(h, Float, n)
 	for i, x := range cells {
-		isDiagonal := i/n == i%n
-		if a.Shape[0] != n || !isDiagonal && x != 0 || x < 0 || !finite(x) {
+		isOnDiagonal := i/n == i%n
+		if a.Shape[0] != n || !isOnDiagonal && x != 0 || x < 0 || !finite(x) {
 			panic(h.Errorf(Unsupported, "the singular vectors of a matrix past %d rows and columns are not supported; "+
 				"use svdvals, pinv or lstsq", maxRowsForVectors))
 		}
-		if isDiagonal {
+		if isOnDiagonal {
 			diagonal.cells[i/n] = math.Abs(x)
 		}
 	}
@@ -84,7 +117,9 @@ func EighAsInNumpy(h Host, a *Array, upper bool) (values, vectors *Array) {
 		panic(h.Errorf(Unsupported, "the eigenvectors of a matrix past %d rows are not supported; use eigvalsh, "+
 			"cholesky or solve", maxRowsForVectors))
 	}
-	return Eigh(h, a, upper)
+	values, vectors = Eigh(h, a, upper)
+	vectors.arbitrary = hasTie(values.cells) && !isDiagonal(h, a)
+	return values, vectors
 }
 
 // isolateEigenvalues permutes a packed square matrix as dgebal of LAPACK 3.12 does: rows that are empty but for the

@@ -6,7 +6,7 @@ import "slices"
 func (a *Array) view(h Host, offset int, shape, strides []int) *Array {
 	checkDims(h, len(shape))
 	h.Alloc(HeaderBytes)
-	v := &Array{cells: a.cells, offset: offset, DType: a.DType, readOnly: a.readOnly, size: 1, packed: true}
+	v := &Array{cells: a.cells, offset: offset, DType: a.DType, readOnly: a.readOnly, arbitrary: a.arbitrary, size: 1, packed: true}
 	v.setDims(len(shape))
 	for i := len(shape) - 1; i >= 0; i-- {
 		v.Shape[i], v.strides[i] = shape[i], strides[i]

@@ -10,6 +10,7 @@ const invalidIndex = "only integers, slices (`:`), ellipsis (`...`), numpy.newax
 
 // item returns a[position].
 func (a *array) item(t *thread, position int) value {
+	a.nd().CheckSettled(host(t))
 	if len(a.Shape) == 1 {
 		return scalarValue(a.nd().Element(host(t), position))
 	}
@@ -46,9 +47,13 @@ func (a *array) GetItem(t *thread, key value) value {
 	}
 	items := subscriptItems(key, make([]value, 0, 1))
 	if positions, ok := a.element(items, make([]int, 0, 4)); ok {
+		a.nd().CheckSettled(host(t))
 		return scalarValue(a.nd().Element(host(t), positions...))
 	}
 	selected := a.nd().Get(host(t), toIndex(t, items, make([]ndarray.Index, 0, 2))...)
+	if selected.NDim() < a.nd().NDim() {
+		a.nd().CheckSettled(host(t))
+	}
 	for _, item := range items {
 		if item == object.Ellipsis {
 			return wrap(selected)
