@@ -9,7 +9,7 @@ MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
 TESTS ?= ./...
 RACE ?= -race
 
-VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' replay/build.go)
+VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' replay/record/build.go)
 RELEASE = mujoco-mcp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 TREE = dist/$(RELEASE)
 ORIGIN = $(if $(filter Darwin,$(shell uname -s)),@executable_path,$$ORIGIN)

@@ -17,7 +17,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -70,7 +70,7 @@ type Server struct {
 // NewServer returns a server with every tool that the options allow.
 func NewServer(options Options) *Server {
 	s := &Server{Options: options, tools: map[string]*tool{}, renderer: viewer.NewRenderer(options.Environment)}
-	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: replay.Version}, &sdk.ServerOptions{
+	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: record.Version}, &sdk.ServerOptions{
 		Instructions: instructions + "\nThe store, for the mujoco-mcp command, is " + options.StoreDir,
 		//nolint:staticcheck // clients of the older protocol versions set a log level
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
@@ -165,7 +165,7 @@ func (s *Server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 		return result, nil
 	}
 	result.Meta = sdk.Meta{ReceiptKey: reply.Receipt}
-	if reply.IsError && strings.HasSuffix(reply.Text, replay.FailureAdvice) {
+	if reply.IsError && strings.HasSuffix(reply.Text, record.FailureAdvice) {
 		// Clients keep _meta from the model, and the reply was written before its event had a number.
 		result.Content = append(result.Content, &sdk.TextContent{Text: fmt.Sprintf("Its seq is %d.", reply.Receipt.Seq)})
 	}

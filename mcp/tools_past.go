@@ -7,6 +7,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/diff"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
@@ -62,11 +64,11 @@ func pastTools() []*tool {
 				if err != nil {
 					return err
 				}
-				diff, err := replayer.Diff(c.Context(), uint64(a.RunA), uint64(a.RunB))
+				difference, err := diff.Runs(c.Context(), replayer, uint64(a.RunA), uint64(a.RunB))
 				if err != nil {
 					return err
 				}
-				return replyWith(c, diff)
+				return replyWith(c, difference)
 			}),
 	}
 }
@@ -102,7 +104,7 @@ func replayRuns(c *recorder.Call, a *replayArguments) error {
 	if err != nil {
 		return err
 	}
-	scope := replay.Scope{Session: a.SessionID, Run: uint64(a.Run), Except: others}
+	scope := record.Scope{Session: a.SessionID, Run: uint64(a.Run), Except: others}
 	result, err := verify.Replay(c.Context(), replayer, scope, c.Progress)
 	if err != nil {
 		return err

@@ -2,7 +2,7 @@ package mcp
 
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 type provenanceArguments struct {
@@ -11,16 +11,16 @@ type provenanceArguments struct {
 }
 
 func (s *Server) provenanceTools() []*tool {
-	return []*tool{declareInSession(replay.ProvenanceName, reads,
+	return []*tool{declareInSession(record.ProvenanceName, reads,
 		"The hashes and versions that identify a session's model, config, engine and server.", s.provenance)}
 }
 
 func (s *Server) provenance(c *recorder.Call, session *recorder.Session, a *provenanceArguments) error {
-	build, err := replay.CurrentBuild()
+	build, err := record.CurrentBuild()
 	if err != nil {
 		return err
 	}
-	answer, err := replay.NewProvenance(session.ID, c.Sessions().Files(session),
+	answer, err := record.NewProvenance(session.ID, c.Sessions().Files(session),
 		session.Sim.Config(), session.Origin(), build)
 	if err != nil {
 		return err

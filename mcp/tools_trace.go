@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -30,7 +31,7 @@ type traceArguments struct {
 func traceTool() *tool {
 	return declare("mujoco_get_trace", reads,
 		"Any signal of any past run, re-simulated at full physics rate and checked against the record. "+
-			"Rows are thinned, but peaks and ranges cover every step.", trace)
+			"Rows are thinned, but peaks and ranges cover every step.", getTrace)
 }
 
 // open returns a cursor on the run, and the step from which it is traced unless the arguments say otherwise.
@@ -49,7 +50,7 @@ func (a *traceArguments) open(c *recorder.Call, replayer *replay.Replayer) (*rep
 	return cursor, 0, err
 }
 
-func (a *traceArguments) record(c *recorder.Call) (*replay.Recording, error) {
+func (a *traceArguments) record(c *recorder.Call) (*trace.Sampler, error) {
 	replayer, err := readLog(c, a.SessionID)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (a *traceArguments) record(c *recorder.Call) (*replay.Recording, error) {
 	}
 	signals := a.Signals
 	if len(signals) == 0 {
-		if signals, err = replayer.GuardedSignals(cursor.Run.Number, "load"); err != nil {
+		if signals, err = trace.GuardedSignals(replayer, cursor.Run.Number, "load"); err != nil {
 			cursor.Close()
 			return nil, err
 		}
@@ -69,14 +70,14 @@ func (a *traceArguments) record(c *recorder.Call) (*replay.Recording, error) {
 	if len(signals) == 0 {
 		signals = []string{"qpos"}
 	}
-	rec, err := cursor.Record(signals)
+	rec, err := trace.OnCursor(cursor, signals)
 	if err == nil {
 		rec.From, rec.To = orDefault(a.FromStep, firstStep), orDefault(a.ToStep, rec.To)
 	}
 	return rec, err
 }
 
-func trace(c *recorder.Call, a *traceArguments) error {
+func getTrace(c *recorder.Call, a *traceArguments) error {
 	const mostSignals, mostPlotted, plotResolution, bytesBesidesDecimals = 64, 8, 700, 4
 	rec, err := a.record(c)
 	if err != nil {
@@ -113,8 +114,8 @@ func trace(c *recorder.Call, a *traceArguments) error {
 
 // traceReply writes as much of a trace as fits in bound bytes.
 type traceReply struct {
-	rec              *replay.Recording
-	trace            *replay.Trace
+	rec              *trace.Sampler
+	trace            *trace.Trace
 	columns          []traceColumn
 	bound, precision int
 }

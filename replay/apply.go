@@ -8,12 +8,13 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // call decodes an event's call. The last is remembered, since a long call is entered once for each of its checkpoints.
 func (c *Cursor) call(e *eventlog.Event) (calls.Arguments, error) {
 	if c.decodedSeq != e.Seq {
-		call, err := Arguments(c.log, e)
+		call, err := record.Arguments(c.log, e)
 		if err != nil {
 			return nil, err
 		}
@@ -36,12 +37,12 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err erro
 	}
 	var outcome engine.Outcome
 	resumed := c.midway != nil
-	if command := commandOf(call); command != nil {
+	if command := record.CommandOf(call); command != nil {
 		if outcome, err = c.execute(ctx, e, command, cmp.Or(probe, c.probe), g); err != nil || outcome.Midway != nil {
 			return err
 		}
 	} else if c.replies != nil && failsAgain(c.First, e) {
-		return altered(e, "it is marked as a failure, and its call cannot have one")
+		return record.Altered(e, "it is marked as a failure, and its call cannot have one")
 	}
 	if err := c.compare(e, outcome); err != nil {
 		return err
@@ -65,7 +66,7 @@ func (c *Cursor) prepare(e *eventlog.Event, call calls.Arguments) (*engine.Probe
 	if c.replies == nil {
 		return nil, nil
 	}
-	if err := checkForm(c.log, c.First, e, call); err != nil {
+	if err := record.CheckForm(c.log, c.First, e, call); err != nil {
 		return nil, err
 	}
 	probe, err := c.replies.prepare(e, call)

@@ -47,7 +47,7 @@ func (c *Cursor) stepBefore(e *eventlog.Event) (int64, error) {
 
 // enterAttempt finds how far a failed call came, and goes there.
 func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error {
-	command, err := Command(c.log, failed)
+	command, err := record.Command(c.log, failed)
 	if err != nil || command == nil {
 		return err
 	}
@@ -75,6 +75,9 @@ func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error
 	c.attempt = &attempt
 	return c.Forward(ctx, c.Run.Steps)
 }
+
+// EndsInAttempt reports whether the run ends inside a failed call, where the record has no state.
+func (c *Cursor) EndsInAttempt() bool { return c.attempt != nil }
 
 // AttemptedLoads names the load on each body that was guarded by the failed program in which the run ends, if it does.
 func (c *Cursor) AttemptedLoads() (signals []string) {
@@ -109,7 +112,7 @@ func (c *Cursor) forwardIntoAttempt(ctx context.Context, step int64) error {
 // measureFailing lets the probe see what a failed call measured after its last good step, such as the trip
 // that a program did not expect. The call fails again, which leaves the cursor where it is.
 func (c *Cursor) measureFailing(ctx context.Context) error {
-	command, err := Command(c.log, c.attempt)
+	command, err := record.Command(c.log, c.attempt)
 	if err != nil {
 		return err
 	}

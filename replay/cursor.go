@@ -1,34 +1,42 @@
-// Package replay turns events back into states. Recovery, verification, seeking, traces and
-// diffs are all one Cursor, which starts at a checkpoint, applies recorded commands with the
-// engine that live calls use, and compares each result with the record.
+// Package replay turns events back into states. A Cursor starts at a checkpoint, applies recorded commands with the
+// engine that live calls use, and compares each result with the record. Recovery, seeking and Replay all use it.
+//
+// The packages around it, each of which imports only those after it:
+//
+//	report, export, chart   what is made for people and other programs
+//	verify                  the verdicts of the commands verify and replay, from every check below
+//	errata                  the faults of earlier releases that a run met
+//	diff                    how two runs differ
+//	trace                   the signals of a past run
+//	conditions              which of a run's stated conditions hold
+//	replay                  this package: does the record agree with the physics?
+//	audit                   does the record agree with itself? It simulates nothing
+//	record                  what events mean
 package replay
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Replayer re-simulates the runs of one log. It reads no model file, and is safe for concurrent use.
 type Replayer struct {
-	Log    *eventlog.Log
+	record.Reader
 	Models *compiler.Library
 	// Fit, if not nil, waits until there is memory to simulate states of a size.
 	Fit func(ctx context.Context, stateBytes int64) error
+}
 
-	stateSizes memo[uint64, int]
-	builds     memo[content.Hash, *Build]
-	sources    memo[content.Hash, hashedSources]
-	unchecked  memo[uint64, string]
-	pasts      memo[uint64, *past]
-	snapshots  memo[struct{}, map[snapshotKey]*eventlog.Origin]
+// New returns a replayer that compiles the log's models with a library.
+func New(log *eventlog.Log, models *compiler.Library) *Replayer {
+	return &Replayer{Reader: record.Reader{Log: log}, Models: models}
 }
 
 // Cursor is a simulation at some point of a recorded run.
@@ -73,7 +81,7 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 		return nil, err
 	}
 	c := &Cursor{Run: run, First: first, log: r.Log}
-	c.Rules, _ = rulesOf(first) // Claims has read them
+	c.Rules, _ = record.RulesOf(first) // Claims has read them
 	c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
 	if err == nil && r.Fit != nil {
 		err = r.Fit(ctx, c.Model.StateBytes())
@@ -115,12 +123,6 @@ func (c *Cursor) Step() int64 { return c.Sim.State().Steps - c.First.Start.Steps
 // Event is the one that led to the cursor's state.
 func (c *Cursor) Event() *eventlog.Event { return c.event }
 
-// point is one of an event's checkpoints.
-type point struct {
-	event *eventlog.Event
-	eventlog.Checkpoint
-}
-
 // goal is where to stop: after an event, or on first reaching a step, whichever comes sooner.
 type goal struct {
 	seq  uint64
@@ -131,50 +133,31 @@ type goal struct {
 
 func afterEvent(seq uint64) goal { return goal{seq: seq, step: math.MaxInt64} }
 
-func (p point) goal() goal {
+func goalAt(p record.Point) goal {
 	if p.Midway {
-		return goal{p.event.Seq, p.Step, true}
+		return goal{p.Event.Seq, p.Step, true}
 	}
-	return afterEvent(p.event.Seq)
+	return afterEvent(p.Event.Seq)
 }
 
-// readCheckpoint checks a checkpoint of the run that first starts against its event.
-// It may return one with engine.ErrOtherComponents.
-func readCheckpoint(log *eventlog.Log, first *eventlog.Event, p point) (*engine.Checkpoint, error) {
-	data, err := log.Blob(p.Blob)
-	var saved *engine.Checkpoint
-	if err == nil {
-		saved, err = engine.UnpackCheckpoint(data)
-	}
-	switch {
-	case errors.Is(err, engine.ErrNewer):
-		return nil, fmt.Errorf("event %d: %w", p.event.Seq, err)
-	case err != nil && !errors.Is(err, engine.ErrOtherComponents):
-		return nil, altered(p.event, "its checkpoint cannot be read (%v)", err)
-	case p.Midway != (saved.Midway != nil), saved.Steps-first.Start.Steps != p.Step, !p.Midway && saved.Hash() != p.event.State:
-		return nil, altered(p.event, "its checkpoint is not of the state that it records")
-	}
-	return saved, err
-}
-
-func (c *Cursor) readCheckpoint(p point) (*engine.Checkpoint, error) {
-	saved, err := readCheckpoint(c.log, c.First, p)
+func (c *Cursor) readCheckpoint(p record.Point) (*engine.Checkpoint, error) {
+	saved, err := record.ReadCheckpoint(c.log, c.First, p)
 	if errors.Is(err, engine.ErrOtherComponents) {
-		return nil, c.diverged(p.event, err.Error())
+		return nil, c.diverged(p.Event, err.Error())
 	}
 	return saved, err
 }
 
 // jump goes to a checkpoint.
-func (c *Cursor) jump(p point) error {
+func (c *Cursor) jump(p record.Point) error {
 	checkpoint, err := c.readCheckpoint(p)
 	if err != nil {
 		return err
 	}
 	if _, err := c.Sim.Apply(&engine.Load{State: &checkpoint.State}, nil); err != nil {
-		return c.diverged(p.event, "its checkpoint cannot be loaded: "+err.Error())
+		return c.diverged(p.Event, "its checkpoint cannot be loaded: "+err.Error())
 	}
-	c.event, c.midway = p.event, checkpoint.Midway
+	c.event, c.midway = p.Event, checkpoint.Midway
 	return nil
 }
 
@@ -202,3 +185,32 @@ func (c *Cursor) playTo(ctx context.Context, g goal) error {
 	}
 	return nil
 }
+
+// Interval is the part of a run between two checkpoints. To is nil if it goes on to the run's end.
+type Interval struct {
+	From record.Point
+	To   *record.Point
+}
+
+// Play jumps to an interval's start and plays it, which must end in exactly the recorded state.
+func (c *Cursor) Play(ctx context.Context, interval Interval) error {
+	if err := c.jump(interval.From); err != nil {
+		return err
+	}
+	if interval.To == nil {
+		return c.playTo(ctx, afterEvent(c.Run.Last))
+	}
+	if err := c.playTo(ctx, goalAt(*interval.To)); err != nil {
+		return err
+	}
+	return c.compareCheckpoint(*interval.To)
+}
+
+// Observe has a probe measure every step from now on, and onCommand told of each command before it is applied.
+// Either may be nil.
+func (c *Cursor) Observe(probe *engine.Probe, onCommand func(*eventlog.Event, engine.Command)) {
+	c.probe, c.onCommand = probe, onCommand
+}
+
+// Log is the one that has the cursor's run.
+func (c *Cursor) Log() *eventlog.Log { return c.log }

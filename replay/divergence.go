@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // Divergence is the first point at which re-simulation and the record disagree.
@@ -32,8 +33,8 @@ type Divergence struct {
 	LastGood uint64 `json:"last_good_seq,omitzero"`
 }
 
-// Altered is the divergence for an event or a blob that does not match its hash.
-func Altered(damage *eventlog.Damage) *Divergence {
+// DivergenceOfDamage is the divergence for an event or a blob that does not match its hash.
+func DivergenceOfDamage(damage *eventlog.Damage) *Divergence {
 	return &Divergence{Seq: damage.Seq, Problem: "the log was altered or " + damage.Error()}
 }
 
@@ -48,11 +49,11 @@ func (d *Divergence) Error() string {
 	return fmt.Sprintf("event %d (%s, run %d) does not reproduce: %s. %s", d.Seq, d.Tool, d.Run, d.Problem, cause)
 }
 
-// excuse completes a divergence at e, with any difference in the engine that could explain it.
-func (c *Cursor) excuse(e *eventlog.Event, d *Divergence) error {
+// explain completes a divergence at e, with any difference in the engine that could explain it.
+func (c *Cursor) explain(e *eventlog.Event, d *Divergence) error {
 	d.Seq, d.Run, d.Tool = e.Seq, e.Run, e.Tool
 	var err error
-	if d.EngineChange, err = engineChange(c.log, e, c.reach(e, d)); err != nil {
+	if d.EngineChange, err = record.EngineChange(c.log, e, c.reach(e, d)); err != nil {
 		return err
 	}
 	return d
@@ -76,7 +77,7 @@ func (c *Cursor) usesGoMaths(e *eventlog.Event, d *Divergence) bool {
 }
 
 func (c *Cursor) diverged(e *eventlog.Event, problem string) error {
-	return c.excuse(e, &Divergence{Problem: problem, LastGood: c.lastGood(e)})
+	return c.explain(e, &Divergence{Problem: problem, LastGood: c.lastGood(e)})
 }
 
 // differs reports a difference whose A is the recorded value. A nil one means that only the hashes are known.
@@ -89,7 +90,7 @@ func (c *Cursor) differs(e *eventlog.Event, d *engine.Difference) error {
 	if sum := d.A + d.B; !math.IsNaN(sum) && !math.IsInf(sum, 0) { // JSON has no other numbers
 		found.Recorded, found.Replayed = &d.A, &d.B
 	}
-	return c.excuse(e, found)
+	return c.explain(e, found)
 }
 
 func (c *Cursor) lastGood(bad *eventlog.Event) uint64 {
@@ -110,7 +111,7 @@ func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
 	case c.Step() != e.Step:
 		return c.differs(e, &engine.Difference{Field: "step", A: float64(e.Step), B: float64(c.Step())})
 	case recorded.Tripped != replayed.Tripped && e.Program == nil && c.Sim.Hash() == e.State: // the hash covers the latch
-		return altered(e, "tripped is %v, which contradicts its state hash", recorded.Tripped)
+		return record.Altered(e, "tripped is %v, which contradicts its state hash", recorded.Tripped)
 	case recorded.Tripped != replayed.Tripped:
 		return c.differs(e, &engine.Difference{Field: "tripped", A: asNumber(recorded.Tripped), B: asNumber(replayed.Tripped)})
 	case recorded.PeakN != replayed.PeakN:
@@ -118,7 +119,7 @@ func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
 	case c.Sim.Hash() != e.State:
 		return c.differs(e, c.stateDifference(e))
 	case e.Guard != nil && record.GuardOf(outcome) == nil:
-		return altered(e, "it records a peak, and no body was guarded")
+		return record.Altered(e, "it records a peak, and no body was guarded")
 	}
 	return nil
 }
@@ -140,13 +141,13 @@ func programDifference(recorded, replayed *eventlog.ProgramResult) string {
 	case recorded.Outcome != replayed.Outcome:
 		return fmt.Sprintf("the outcome is %q where the record has %q", replayed.Outcome, args.Clip(recorded.Outcome))
 	case !slices.EqualFunc(recorded.Metrics, replayed.Metrics, sameMetric):
-		return fmt.Sprintf("the metrics are %s where the record has %s", excerpt(replayed.Metrics), excerpt(recorded.Metrics))
+		return fmt.Sprintf("the metrics are %s where the record has %s", wording.Excerpt(replayed.Metrics), wording.Excerpt(recorded.Metrics))
 	case !slices.Equal(recorded.Marks, replayed.Marks):
-		return fmt.Sprintf("the marks are %s where the record has %s", excerpt(replayed.Marks), excerpt(recorded.Marks))
+		return fmt.Sprintf("the marks are %s where the record has %s", wording.Excerpt(replayed.Marks), wording.Excerpt(recorded.Marks))
 	case !slices.Equal(recorded.Guarded, replayed.Guarded):
-		return fmt.Sprintf("it guards %s where the record has %s", excerpt(replayed.Guarded), excerpt(recorded.Guarded))
+		return fmt.Sprintf("it guards %s where the record has %s", wording.Excerpt(replayed.Guarded), wording.Excerpt(recorded.Guarded))
 	case !slices.Equal(recorded.Moved, replayed.Moved):
-		return fmt.Sprintf("it places %s where the record has %s", excerpt(replayed.Moved), excerpt(recorded.Moved))
+		return fmt.Sprintf("it places %s where the record has %s", wording.Excerpt(replayed.Moved), wording.Excerpt(recorded.Moved))
 	}
 	return ""
 }
@@ -155,12 +156,10 @@ func sameMetric(a, b eventlog.Metric) bool {
 	return a.Name == b.Name && (a.Value == b.Value || math.IsNaN(a.Value) && math.IsNaN(b.Value))
 }
 
-func excerpt(value any) string { return args.ClipTo(fmt.Sprint(value), excerptBytes) }
-
 // stateDifference looks for numbers behind unequal hashes: in the event's checkpoint, else in its reply.
 func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 	if last := len(e.Checkpoints) - 1; last >= 0 && !e.Checkpoints[last].Midway {
-		if checkpoint, err := c.readCheckpoint(point{e, e.Checkpoints[last]}); err == nil {
+		if checkpoint, err := c.readCheckpoint(record.Point{Event: e, Checkpoint: e.Checkpoints[last]}); err == nil {
 			return c.Model.FirstDifference(&checkpoint.State, c.Sim.State())
 		}
 	}
@@ -194,7 +193,7 @@ func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 }
 
 // compareCheckpoint checks that the cursor is in exactly the state that p saved.
-func (c *Cursor) compareCheckpoint(p point) error {
+func (c *Cursor) compareCheckpoint(p record.Point) error {
 	saved, err := c.readCheckpoint(p)
 	if err != nil {
 		return err
@@ -204,7 +203,7 @@ func (c *Cursor) compareCheckpoint(p point) error {
 		difference = engine.CompareVectors("progress of the call", saved.Midway.Numbers(), c.midway.Numbers())
 	}
 	if difference != nil || saved.Hash() != c.Sim.Hash() || p.Midway != (c.midway != nil) {
-		return c.differs(p.event, difference)
+		return c.differs(p.Event, difference)
 	}
 	return nil
 }

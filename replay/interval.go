@@ -8,24 +8,25 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/audit"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// interval lies between two checkpoints of a run. The last one has no end.
+// interval is an Interval to be checked.
 type interval struct {
-	from point
-	to   *point
-	// build recorded the events after from.
-	build *Build
+	Interval
+	// build recorded the events after From.
+	build *record.Build
 }
 
 func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- interval) error {
-	var from *point
+	var from *record.Point
 	var first *eventlog.Event
-	var build *Build
-	send := func(to *point) {
+	var build *record.Build
+	send := func(to *record.Point) {
 		if from != nil {
 			select {
-			case intervals <- interval{*from, to, build}:
+			case intervals <- interval{Interval{*from, to}, build}:
 			case <-ctx.Done():
 			}
 		}
@@ -44,10 +45,10 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- in
 			break
 		}
 		for _, checkpoint := range e.Checkpoints {
-			send(&point{e, checkpoint})
+			send(&record.Point{Event: e, Checkpoint: checkpoint})
 		}
 		if !e.Build.IsZero() {
-			if build, err = j.buildFrom(first, e); err != nil {
+			if build, err = j.BuildFrom(first, e); err != nil {
 				from = nil
 				return err
 			}
@@ -65,7 +66,7 @@ func (j *job) checkClaims(first *eventlog.Event) error {
 	if err := j.checkSources(first); err != nil {
 		return err
 	}
-	_, err := j.checkFirst(first)
+	_, err := audit.CheckFirst(&j.Reader, first)
 	return err
 }
 
@@ -89,20 +90,20 @@ func (j *job) work(ctx context.Context, intervals <-chan interval) error {
 	}
 	defer release()
 	for s := range intervals {
-		if j.settled(s.from.event.Seq) {
+		if j.settled(s.From.Event.Seq) {
 			continue
 		}
 		var err error
-		if c == nil || c.Run.Number != s.from.event.Run {
+		if c == nil || c.Run.Number != s.From.Event.Run {
 			previous := c
-			if c, err = j.Open(ctx, s.from.event.Run); previous != nil {
+			if c, err = j.Open(ctx, s.From.Event.Run); previous != nil {
 				previous.Close() // only now, so that a shared model stays loaded
 			}
 		}
 		if err == nil {
 			err = j.run(ctx, c, s)
 		} else if ctx.Err() == nil {
-			err = j.unopenable(s.from.event, err)
+			err = j.unopenable(s.From.Event, err)
 		}
 		if err = j.note(err); err != nil {
 			return err
@@ -116,7 +117,7 @@ func (j *job) unopenable(e *eventlog.Event, cause error) error {
 	if _, damaged := errors.AsType[*eventlog.Damage](cause); damaged || errors.Is(cause, engine.ErrNewer) {
 		return cause
 	}
-	if change, err := engineChange(j.Log, e, engine.Reach{Plugins: true}); err == nil && change != "" {
+	if change, err := record.EngineChange(j.Log, e, engine.Reach{Plugins: true}); err == nil && change != "" {
 		return &Divergence{Seq: e.Run, Run: e.Run, Problem: cause.Error(), EngineChange: change}
 	}
 	return cause
@@ -126,22 +127,13 @@ func (j *job) run(ctx context.Context, c *Cursor, s interval) error {
 	c.events, c.steps = 0, 0
 	c.checkReplies(j.Replayer, s.build, j.note)
 	defer j.count(c)
-	if s.from.event.Start != nil {
+	if s.From.Event.Start != nil {
 		if err := j.checkStart(ctx, c); err != nil {
 			return err
 		}
 		c.events++
 	}
-	if err := c.jump(s.from); err != nil {
-		return err
-	}
-	if s.to == nil {
-		return c.playTo(ctx, afterEvent(c.Run.Last))
-	}
-	if err := c.playTo(ctx, s.to.goal()); err != nil {
-		return err
-	}
-	return c.compareCheckpoint(*s.to)
+	return c.Play(ctx, s.Interval)
 }
 
 func (j *job) count(c *Cursor) {
@@ -156,12 +148,12 @@ func (j *job) count(c *Cursor) {
 // checkStart derives a run's first state and reply anew: from the model and the config, the
 // first event's arguments, or a fork's origin. If the log lacks that, the state is taken as recorded.
 func (j *job) checkStart(ctx context.Context, c *Cursor) error {
-	first, saved := c.First, point{c.First, c.First.Checkpoints[0]}
+	first, saved := c.First, record.Point{Event: c.First, Checkpoint: c.First.Checkpoints[0]}
 	call, err := c.call(first)
 	if err != nil {
 		return err
 	}
-	command := cmp.Or[engine.Command](commandOf(call), &engine.Reset{}) // a load is a reset
+	command := cmp.Or[engine.Command](record.CommandOf(call), &engine.Reset{}) // a load is a reset
 	if first.Start.Origin != nil {
 		command = &engine.Branch{}
 		if err := j.loadOrigin(ctx, c, saved); err != nil {
@@ -178,8 +170,8 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 }
 
 // loadOrigin puts a fork's cursor in the state that it was forked from.
-func (j *job) loadOrigin(ctx context.Context, fork *Cursor, saved point) error {
-	origin, _, err := j.originOf(fork.First)
+func (j *job) loadOrigin(ctx context.Context, fork *Cursor, saved record.Point) error {
+	origin, _, err := j.OriginOf(fork.First)
 	if origin == nil {
 		return cmp.Or(err, fork.jump(saved))
 	}

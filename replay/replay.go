@@ -3,14 +3,14 @@ package replay
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/audit"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // The verdicts of a replay.
@@ -19,18 +19,6 @@ const (
 	Diverged        = "diverged"
 	DifferentEngine = "different_engine"
 )
-
-// Scope chooses runs: one, several, those of a session, or if it is zero, the whole log.
-type Scope struct {
-	Session string
-	Run     uint64
-	Runs    []uint64
-	// Except leaves out some of the session's runs.
-	Except map[uint64]bool
-}
-
-// IsWhole reports whether it is the whole log.
-func (s Scope) IsWhole() bool { return s.Session == "" && s.Run == 0 && len(s.Runs) == 0 }
 
 // Result is the outcome of a replay. Events and Steps count what was reproduced.
 type Result struct {
@@ -42,19 +30,19 @@ type Result struct {
 	External int `json:"external,omitzero"`
 	// FirstDivergence is the first that no engine explains, or if there is none, the first.
 	FirstDivergence *Divergence `json:"first_divergence"`
-	UncheckedStarts
+	record.UncheckedStarts
 }
 
 // Replay re-executes runs and compares their states and replies with the record. The intervals between
 // checkpoints run on all cores, and each must end in exactly the state from which the next begins. An
 // altered event or blob is a divergence too. progress, if not nil, is told how many steps are done.
-func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, total int64)) (*Result, error) {
+func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func(done, total int64)) (*Result, error) {
 	j := &job{Replayer: r, progress: progress, result: Result{Verdict: Identical}, checkedSources: map[content.Hash]bool{}}
 	runs, err := r.RunsIn(scope)
 	if err == nil && scope.IsWhole() {
 		err = j.checkOutsideRuns(runs)
 	}
-	if err = errors.Join(j.note(err), j.note(checkRulesAdvance(runs))); err != nil {
+	if err = errors.Join(j.note(err), j.note(record.CheckRulesAdvance(runs))); err != nil {
 		return nil, err
 	}
 	j.result.Runs = len(runs)
@@ -64,11 +52,11 @@ func (r *Replayer) Replay(ctx context.Context, scope Scope, progress func(done, 
 	err = j.replay(ctx, runs)
 	if err == nil && j.result.Verdict == DifferentEngine {
 		// What follows a divergence in its interval was not reached. It must still agree with itself.
-		_, err = r.Audit(ctx, scope)
+		_, err = audit.Check(ctx, &r.Reader, scope)
 		err = j.note(err)
 	}
 	if err == nil {
-		err = j.note(j.result.find(r, runs))
+		err = j.note(j.result.Find(&r.Reader, runs))
 	}
 	return &j.result, err
 }
@@ -92,9 +80,9 @@ func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 }
 
 func (j *job) checkOutsideRuns(runs []*eventlog.Run) error {
-	for e, err := range j.outsideRuns(runs) {
+	for e, err := range j.OutsideRuns(runs) {
 		if err == nil && e.Run == 0 {
-			err = checkOutside(j.Log, e)
+			err = record.CheckOutside(j.Log, e)
 		}
 		if err != nil {
 			return err
@@ -104,27 +92,6 @@ func (j *job) checkOutsideRuns(runs []*eventlog.Run) error {
 		}
 	}
 	return nil
-}
-
-// RunsIn lists runs in ascending order.
-func (r *Replayer) RunsIn(scope Scope) (runs []*eventlog.Run, err error) {
-	numbers := slices.DeleteFunc(append([]uint64{scope.Run}, scope.Runs...), func(number uint64) bool { return number == 0 })
-	slices.Sort(numbers)
-	for _, number := range slices.Compact(numbers) {
-		run, err := r.Log.Run(number)
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, run)
-	}
-	if runs != nil {
-		return runs, nil
-	}
-	runs, err = eventlog.Collect(r.Log.Runs(eventlog.RunQuery{Session: scope.Session, Except: scope.Except}))
-	if err == nil && len(runs) == 0 && scope.Session != "" {
-		err = fmt.Errorf("session %q is %w; the history lists its runs", scope.Session, eventlog.ErrNotFound)
-	}
-	return runs, err
 }
 
 type job struct {
@@ -150,7 +117,7 @@ func (j *job) note(err error) error {
 func (r *Result) Note(err error) error {
 	d, diverged := errors.AsType[*Divergence](err)
 	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
-		d, diverged = Altered(damage), true
+		d, diverged = DivergenceOfDamage(damage), true
 	}
 	if !diverged {
 		return err

@@ -1,13 +1,11 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -16,6 +14,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // replyChecker writes each reply of a cursor's run again, and compares it with the record.
@@ -23,7 +23,7 @@ type replyChecker struct {
 	replayer *Replayer
 	cursor   *Cursor
 	// build recorded the events that the cursor is about to apply.
-	build *Build
+	build *record.Build
 	// note takes a divergence, after which the cursor can go on, since its state is the recorded one.
 	note func(error) error
 
@@ -33,9 +33,9 @@ type replyChecker struct {
 }
 
 // checkReplies has the cursor check the replies that a build recorded, from here on.
-func (c *Cursor) checkReplies(r *Replayer, build *Build, note func(error) error) {
+func (c *Cursor) checkReplies(r *Replayer, build *record.Build, note func(error) error) {
 	if c.replies == nil {
-		c.replies = &replyChecker{replayer: r, cursor: c, note: note, files: filesOf(c.log, c.First.Start), text: reply.New(0)}
+		c.replies = &replyChecker{replayer: r, cursor: c, note: note, files: record.FilesOf(c.log, c.First.Start), text: reply.New(0)}
 	}
 	c.replies.build = build
 }
@@ -60,10 +60,10 @@ func (rc *replyChecker) check(
 	ctx context.Context, e *eventlog.Event, call calls.Arguments, outcome engine.Outcome, resumed bool,
 ) error {
 	switch {
-	case e.IsError || !hasReply(e):
+	case e.IsError || !record.HasReply(e):
 		return nil
-	case e.Tool == ProvenanceName:
-		return rc.note(checkProvenance(rc.cursor.log, rc.cursor.First, e, rc.build))
+	case e.Tool == record.ProvenanceName:
+		return rc.note(record.CheckProvenance(rc.cursor.log, rc.cursor.First, e, rc.build))
 	case call == nil:
 		return nil // a picture
 	case resumed && rc.context.Probe != nil:
@@ -87,7 +87,7 @@ func (rc *replyChecker) checkFromItsStart(ctx context.Context, e *eventlog.Event
 // checkStart checks the reply of the run's first event, in whose state the cursor is.
 func (rc *replyChecker) checkStart(ctx context.Context, call calls.Arguments) error {
 	c := rc.cursor
-	if _, err := rc.prepare(c.First, call); err != nil || !hasReply(c.First) {
+	if _, err := rc.prepare(c.First, call); err != nil || !record.HasReply(c.First) {
 		return err
 	}
 	switch c.First.Tool {
@@ -96,7 +96,7 @@ func (rc *replyChecker) checkStart(ctx context.Context, call calls.Arguments) er
 		rc.context.WriteLoaded(rc.text, recordedWarnings(c.log, c.First))
 		return rc.compare(c.First, nil)
 	case calls.ForkName:
-		fork, err := recordedAs[calls.ForkArguments](c.log, c.First)
+		fork, err := record.ArgumentsAs[calls.ForkArguments](c.log, c.First)
 		if err != nil {
 			return err
 		}
@@ -117,8 +117,8 @@ func recordedWarnings(log *eventlog.Log, e *eventlog.Event) []string {
 	return shown.Warnings
 }
 
-// ofTheState are the members that the state hash and the event settle. Where those reproduce, no engine gives others.
-var ofTheState = []string{
+// stateMembers are the members that the state hash and the event settle. Where those reproduce, no engine gives others.
+var stateMembers = []string{
 	"session_id", "source", "time", "qpos", "qvel", "ctrl", "latched", "steps_taken", "guard", "outcome", "metrics", "marks",
 	"config", "config_sha256", "model_sha256", "state", "state_hash", "steps", "body_name",
 }
@@ -130,17 +130,17 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 		return rc.note(c.diverged(e, "its reply cannot be written again: "+unwritten.Error()))
 	}
 	if rc.context.Derived != !e.ReplyHash.IsZero() || rc.context.Derived && content.Sum(expected) != e.ReplyHash {
-		return rc.note(altered(e, "its reply does not have the hash that it records"))
+		return rc.note(record.Altered(e, "its reply does not have the hash that it records"))
 	}
 	if rc.context.Derived || e.Reply == string(expected) {
 		return nil
 	}
-	mismatches, err := compareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
+	mismatches, err := record.CompareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
 	for _, m := range mismatches {
 		d := DivergenceOf(e, m)
 		d.LastGood = c.lastGood(e)
-		if e.Tool == calls.IK.Name || !slices.Contains(ofTheState, m.Member) {
-			err = rc.note(c.excuse(e, d))
+		if e.Tool == calls.IK.Name || !slices.Contains(stateMembers, m.Member) {
+			err = rc.note(c.explain(e, d))
 		} else {
 			err = rc.note(d)
 		}
@@ -151,35 +151,11 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	return rc.note(err)
 }
 
-// compareReply compares an event's reply with what it should be. One that is no JSON object is Damage.
-func compareReply(log *eventlog.Log, e *eventlog.Event, expected []byte, tolerates reply.Tolerance) ([]*reply.Mismatch, error) {
-	text, err := log.Reply(e)
-	if err != nil || bytes.Equal(text, expected) {
-		return nil, err
-	}
-	recorded, err := reply.ParseObject(text)
-	if err != nil {
-		return nil, altered(e, "its reply cannot be read: %v", err)
-	}
-	written, err := reply.ParseObject(expected)
-	return reply.Compare(recorded, written, tolerates), err
-}
-
-// DivergenceOf is a mismatch in an event's reply, with no excuse.
+// DivergenceOf is a mismatch in an event's reply, that no engine explains.
 func DivergenceOf(e *eventlog.Event, m *reply.Mismatch) *Divergence {
 	d := &Divergence{Seq: e.Seq, Run: e.Run, Tool: e.Tool, Field: "reply." + args.Clip(m.Path), Problem: m.String()}
 	d.Recorded, d.Replayed = m.Numbers()
 	return d
-}
-
-// FailureAdvice ends the reply of a session's call that failed in the physics or in its program.
-const FailureAdvice = "\nThe session is as it was before this call. " +
-	"To see what happened, give its seq to mujoco_get_trace or mujoco_render"
-
-// ErrorText is an error as a reply gives it.
-func ErrorText(err error) string {
-	const mostBytes = 16 << 10
-	return args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes)
 }
 
 // momentOfFailure finds the step and the time in the text of a failure.
@@ -192,18 +168,18 @@ func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
 		return rc.note(err)
 	}
 	recorded := string(text)
-	same := recorded == ErrorText(cause) || recorded == ErrorText(fmt.Errorf("%w%s", cause, FailureAdvice))
-	if same || !rc.build.isCurrent() && rc.failsAlike(recorded, cause) {
+	same := recorded == record.ErrorText(cause) || recorded == record.ErrorText(fmt.Errorf("%w%s", cause, record.FailureAdvice))
+	if same || !rc.build.IsCurrent() && rc.failsAlike(recorded, cause) {
 		return nil
 	}
-	problem := fmt.Sprintf("it fails with %q where the record has %q", excerpt(cause), excerpt(recorded))
+	problem := fmt.Sprintf("it fails with %q where the record has %q", wording.Excerpt(cause), wording.Excerpt(recorded))
 	return rc.note(rc.cursor.diverged(e, problem))
 }
 
 // failsAlike compares what no wording changes: the place and the kind of a program's failure, or else the moment.
 func (rc *replyChecker) failsAlike(recorded string, cause error) bool {
 	if _, isProgram := errors.AsType[*engine.ScriptFailure](cause); isProgram {
-		return program.SameFailure(recorded, ErrorText(cause))
+		return program.SameFailure(recorded, record.ErrorText(cause))
 	}
 	if physical, isPhysical := errors.AsType[*engine.Failure](cause); isPhysical && rc.build.Rules == 0 {
 		cause = physical // format 1 did not say at which step

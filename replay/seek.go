@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Each seek reads one checkpoint and what follows it, never the whole run.
@@ -47,13 +48,14 @@ func (c *Cursor) seekEvent(ctx context.Context, seq uint64) error {
 	if e == nil || len(e.Checkpoints) == 0 {
 		return &eventlog.Damage{Seq: c.Run.Number, Problem: "the index has lost its checkpoint"}
 	}
-	if err := c.jump(point{e, e.Checkpoints[len(e.Checkpoints)-1]}); err != nil {
+	if err := c.jump(record.Point{Event: e, Checkpoint: e.Checkpoints[len(e.Checkpoints)-1]}); err != nil {
 		return err
 	}
 	return c.playTo(ctx, afterEvent(seq))
 }
 
-func (c *Cursor) checkStep(step int64) error {
+// CheckStep refuses a step that the run does not have.
+func (c *Cursor) CheckStep(step int64) error {
 	if step < 0 || step > c.Run.Steps {
 		return fmt.Errorf("step %d is outside run %d, which has steps 0 to %d", step, c.Run.Number, c.Run.Steps)
 	}
@@ -62,17 +64,17 @@ func (c *Cursor) checkStep(step int64) error {
 
 // Seek moves to the state in which the run first reached a step, and proves it against the next recorded hash.
 func (c *Cursor) Seek(ctx context.Context, step int64) error {
-	if err := c.checkStep(step); err != nil {
+	if err := c.CheckStep(step); err != nil {
 		return err
 	}
-	if err := c.jumpBefore(step); err != nil {
+	if err := c.JumpBefore(step); err != nil {
 		return err
 	}
 	if err := c.Forward(ctx, step); err != nil || c.midway == nil {
 		return err
 	}
 	sought, event, midway := c.Sim.Savepoint(), c.event, c.midway
-	if err := c.prove(ctx); err != nil {
+	if err := c.Prove(ctx); err != nil {
 		return err
 	}
 	c.event, c.midway = event, midway
@@ -105,15 +107,15 @@ func (c *Cursor) Linger(ctx context.Context) error {
 	return nil
 }
 
-// prove plays on from inside an event to the next state that the record has.
-func (c *Cursor) prove(ctx context.Context) error {
+// Prove plays on from inside an event to the next state that the record has.
+func (c *Cursor) Prove(ctx context.Context) error {
 	// No hash was recorded inside a failed call. It was seen to fail again when the cursor was opened.
 	if c.midway == nil || c.event == c.attempt {
 		return nil
 	}
 	for _, checkpoint := range c.event.Checkpoints {
-		if p := (point{c.event, checkpoint}); p.Step >= c.Step() {
-			if err := c.playTo(ctx, p.goal()); err != nil {
+		if p := (record.Point{Event: c.event, Checkpoint: checkpoint}); p.Step >= c.Step() {
+			if err := c.playTo(ctx, goalAt(p)); err != nil {
 				return err
 			}
 			return c.compareCheckpoint(p)
@@ -122,10 +124,10 @@ func (c *Cursor) prove(ctx context.Context) error {
 	return c.playTo(ctx, afterEvent(c.event.Seq))
 }
 
-// jumpBefore goes to the last checkpoint before a step, or to the run's start.
-func (c *Cursor) jumpBefore(step int64) error {
+// JumpBefore goes to the last checkpoint before a step, or to the run's start.
+func (c *Cursor) JumpBefore(step int64) error {
 	seqs, err := eventlog.Collect(c.log.Seqs(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: eventlog.Range{To: c.Run.Last}}))
-	best := point{c.First, c.First.Checkpoints[0]}
+	best := record.Point{Event: c.First, Checkpoint: c.First.Checkpoints[0]}
 	sort.Search(len(seqs), func(i int) bool {
 		var e *eventlog.Event
 		if err == nil {
@@ -136,7 +138,7 @@ func (c *Cursor) jumpBefore(step int64) error {
 		}
 		earlier := sort.Search(len(e.Checkpoints), func(n int) bool { return e.Checkpoints[n].Step >= step })
 		if earlier > 0 {
-			best = point{e, e.Checkpoints[earlier-1]}
+			best = record.Point{Event: e, Checkpoint: e.Checkpoints[earlier-1]}
 		}
 		return earlier == 0
 	})

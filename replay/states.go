@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // WithStateAfter lends use the simulation as an event left it.
@@ -17,21 +17,12 @@ func (r *Replayer) WithStateAfter(ctx context.Context, seq uint64, use func(*eng
 	return use(c.Sim)
 }
 
-// EngineChangeSince says how the engine that started a run differs from this one, or "" if it does not.
-func EngineChangeSince(log *eventlog.Log, run uint64) (string, error) {
-	first, err := log.Event(run)
-	if err != nil {
-		return "", err
-	}
-	return engineChange(log, first, engine.Reach{Plugins: true, GoMaths: first.Start != nil && first.Start.Rules != 0})
-}
-
-// ExcuseForReading says what difference in the engine could explain a divergence in a reading of a run's state, or is empty.
-func (r *Replayer) ExcuseForReading(ctx context.Context, run uint64, d *Divergence) (string, error) {
+// ExplainReading says what difference in the engine could explain a divergence in a reading of a run's state, or is empty.
+func (r *Replayer) ExplainReading(ctx context.Context, run uint64, d *Divergence) (string, error) {
 	c, err := r.Open(ctx, run)
 	if err != nil {
 		return "", err
 	}
 	defer c.Close()
-	return engineChange(r.Log, c.First, c.reach(c.First, d))
+	return record.EngineChange(r.Log, c.First, c.reach(c.First, d))
 }

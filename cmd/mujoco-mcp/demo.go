@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -126,7 +127,7 @@ func (d *demo) prove(ctx context.Context) error {
 		}
 		d.say("verify: %s and %s match their hashes",
 			wording.Count(verified.Events, "event"), wording.Count(verified.Blobs, "blob"))
-		replayed, err := r.Replay(ctx, replay.Scope{}, func(_, _ int64) {})
+		replayed, err := r.Replay(ctx, record.Scope{}, func(_, _ int64) {})
 		if err != nil {
 			return err
 		}

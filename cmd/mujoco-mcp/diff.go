@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/diff"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -27,21 +28,21 @@ func diffCommand() *cobra.Command {
 			}
 		}
 		return withLog(path, func(r *replay.Replayer) error {
-			diff, err := r.Diff(cmd.Context(), runs[0], runs[1])
+			difference, err := diff.Runs(cmd.Context(), r, runs[0], runs[1])
 			if err != nil {
 				return err
 			}
 			if *asJSON {
-				return printJSON(cmd.OutOrStdout(), diff)
+				return printJSON(cmd.OutOrStdout(), difference)
 			}
-			printDiff(cmd.OutOrStdout(), diff)
+			printDiff(cmd.OutOrStdout(), difference)
 			return nil
 		})
 	}
 	return cmd
 }
 
-func printDiff(w io.Writer, d *replay.Diff) {
+func printDiff(w io.Writer, d *diff.Diff) {
 	printf(w, "a: run %d, %s\nb: run %d, %s\n",
 		d.RunA, wording.Count(d.StepsA, "step"), d.RunB, wording.Count(d.StepsB, "step"))
 	if d.Model != nil {
@@ -55,7 +56,7 @@ func printDiff(w io.Writer, d *replay.Diff) {
 		printf(w, "config %s: %s -> %s\n", oneLine(change.Key), change.A, change.B)
 	}
 	for _, change := range d.Calls {
-		for i, call := range []*replay.Call{change.A, change.B} {
+		for i, call := range []*diff.RecordedCall{change.A, change.B} {
 			if call != nil {
 				printf(w, "call in %c, event %d: %s %s\n", 'a'+i, call.Seq, call.Tool, oneLine(call.Arguments))
 			}

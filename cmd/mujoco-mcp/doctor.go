@@ -14,7 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 const (
@@ -132,7 +132,7 @@ func (d *doctor) engine(ctx context.Context) (string, error) {
 		err = d.onSession(ctx, calls.Step.Name)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w. If no setting is the cause, install %s %s again", err, programName, replay.Version)
+		return "", fmt.Errorf("%w. If no setting is the cause, install %s %s again", err, programName, record.Version)
 	}
 	return fmt.Sprintf("MuJoCo %s compiles and steps, from %s", mujoco.Version(), filepath.Clean(mujoco.LibraryPath())), nil
 }

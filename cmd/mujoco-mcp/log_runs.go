@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -34,8 +35,8 @@ type runDescription struct {
 	Batch       uint64             `json:"batch,omitzero"`
 	Annotations []study.Annotation `json:"annotations,omitempty"`
 
-	StartUnchecked string         `json:"start_unchecked,omitempty"`
-	Lapsed         []replay.Lapse `json:"lapsed_start_positions,omitempty"`
+	StartUnchecked string             `json:"start_unchecked,omitempty"`
+	Lapsed         []conditions.Lapse `json:"lapsed_start_positions,omitempty"`
 }
 
 func describeRun(run *eventlog.Run) runDescription {
@@ -58,13 +59,14 @@ func (l *lister) runs(r *replay.Replayer) error {
 	if len(l.annotations) > 0 {
 		header += "\tANNOTATIONS"
 	}
+	starts := conditions.NewReader(r)
 	for run, err := range r.Log.Runs(l.query) {
 		if err != nil {
 			return err
 		}
-		start, err := r.StartOf(l.ctx, run.Number)
+		start, err := starts.StartOf(l.ctx, run.Number)
 		if errors.Is(err, engine.ErrNewer) {
-			start = &replay.Start{Unchecked: err.Error()}
+			start = &conditions.Start{Unchecked: err.Error()}
 		} else if err != nil {
 			return err
 		}

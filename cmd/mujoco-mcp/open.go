@@ -52,7 +52,7 @@ func (o *opener) open(path string, how func(string) (*eventlog.Log, error)) (*re
 	if opened.JournalLost() != nil {
 		log.Print("warning: the store was in use and its journal is gone, so its last events may be missing")
 	}
-	r := &replay.Replayer{Log: opened, Models: o.models}
+	r := replay.New(opened, o.models)
 	o.logs = append(o.logs, r)
 	return r, nil
 }

@@ -13,7 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // object is a JSON object that a client sends.
@@ -52,7 +52,7 @@ func startOwnServer(ctx context.Context, clientName, store string, flags ...stri
 		}
 	}
 	options := &sdk.ClientOptions{ProgressNotificationHandler: onProgress}
-	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: replay.Version}, options)
+	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: record.Version}, options)
 	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: process}, nil)
 	if err != nil {
 		// Connect has closed the transport, which waits for the process.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -29,11 +30,11 @@ func replayCommand() *cobra.Command {
 		err := withLog(arguments, func(r *replay.Replayer) (err error) {
 			meter := newMeter("steps")
 			defer meter.clear()
-			result, err = verify.Replay(cmd.Context(), r, replay.Scope{Session: session, Run: uint64(run)}, meter.update)
+			result, err = verify.Replay(cmd.Context(), r, record.Scope{Session: session, Run: uint64(run)}, meter.update)
 			return err
 		})
 		if damage, unopenable := errors.AsType[*eventlog.Damage](err); unopenable {
-			altered := &replay.Result{Verdict: replay.Diverged, FirstDivergence: replay.Altered(damage)}
+			altered := &replay.Result{Verdict: replay.Diverged, FirstDivergence: replay.DivergenceOfDamage(damage)}
 			result, err = &verify.Replayed{Result: altered}, nil
 		}
 		switch {

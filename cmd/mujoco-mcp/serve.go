@@ -18,7 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
@@ -74,7 +74,7 @@ func serveCommand() *cobra.Command {
 }
 
 func printVersion(cmd *cobra.Command) error {
-	build, err := replay.CurrentBuild()
+	build, err := record.CurrentBuild()
 	if err != nil {
 		return err
 	}

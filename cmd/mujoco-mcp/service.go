@@ -11,7 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -24,7 +24,7 @@ type service struct {
 }
 
 func openService(ctx context.Context, dir string, isDefault bool) (*service, error) {
-	go func() { _, _ = replay.CurrentBuild() }() // while the store opens
+	go func() { _, _ = record.CurrentBuild() }() // while the store opens
 	store, err := eventlog.Open(ctx, dir)
 	if errors.As(err, new(*eventlog.HeldError)) {
 		return nil, err

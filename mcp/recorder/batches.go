@@ -123,7 +123,7 @@ func (bs Batches) modelOf(r *replay.Replayer, run uint64) (Session, error) {
 
 // noteEngine warns if a run was recorded on another engine than this one.
 func (b *batchRun) noteEngine(log *eventlog.Log, run uint64, subject string) error {
-	change, err := replay.EngineChangeSince(log, run)
+	change, err := record.EngineChangeSince(log, run)
 	if change != "" {
 		b.warn(fmt.Sprintf("%s ran on another engine: %s", subject, change))
 	}
@@ -316,7 +316,7 @@ func (b *batchRun) finish() (*Worked, error) {
 		_, err = store.Read()
 	}
 	if err == nil {
-		c.Text, err = batch.Reply(c.Context(), &replay.Replayer{Log: store.Committed(), Models: c.client.models}, b.view)
+		c.Text, err = batch.Reply(c.Context(), replay.New(store.Committed(), c.client.models), b.view)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the trials ran, but their table could not be made: %w. %s", err, GoingOn(b.number))

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Call is a request whose turn has come.
@@ -136,7 +137,7 @@ func (c *Call) finish(err error) Reply {
 	reply := Reply{Text: c.Text, PNG: c.PNG}
 	if err != nil {
 		c.rollBack()
-		reply = Reply{Text: replay.ErrorText(err), IsError: true, Cause: err}
+		reply = Reply{Text: record.ErrorText(err), IsError: true, Cause: err}
 		if c.request.Redact != nil {
 			reply.Text = c.request.Redact(reply.Text)
 		}
@@ -221,7 +222,9 @@ func (c *Call) Progress(done, total int64) {
 // Replayer reads the log as it is now.
 func (c *Call) Replayer() (*replay.Replayer, error) {
 	reader, err := c.recorder.store.Read()
-	return &replay.Replayer{Log: reader, Models: c.client.models, Fit: c.Room.Fit}, err
+	replayer := replay.New(reader, c.client.models)
+	replayer.Fit = c.Room.Fit
+	return replayer, err
 }
 
 // Apply runs a command on the call's session. probe may be nil.
@@ -237,7 +240,7 @@ func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcom
 	})
 	if err != nil {
 		if c.event.Failure {
-			err = fmt.Errorf("%w%s", err, replay.FailureAdvice)
+			err = fmt.Errorf("%w%s", err, record.FailureAdvice)
 		}
 		return outcome, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // This file finds a session's past in the log, where sessions of other clients may have the same id.
@@ -141,6 +141,6 @@ func (ss Sessions) OthersRuns(id string) (map[uint64]bool, error) {
 }
 
 // Files reads a session's model from the log.
-func (ss Sessions) Files(s *Session) replay.ModelFiles {
-	return replay.ModelFiles{Log: ss.call.recorder.store.Committed(), Name: s.Model.Source, Listing: s.Model.Sources}
+func (ss Sessions) Files(s *Session) record.ModelFiles {
+	return record.ModelFiles{Log: ss.call.recorder.store.Committed(), Name: s.Model.Source, Listing: s.Model.Sources}
 }

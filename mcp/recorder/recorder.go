@@ -13,7 +13,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // The names of the events that the server records by itself.
@@ -47,7 +47,7 @@ func New(store *eventlog.Store) *Recorder {
 }
 
 func (r *Recorder) recordStart() (content.Hash, error) {
-	build, err := replay.CurrentBuild()
+	build, err := record.CurrentBuild()
 	if err != nil {
 		return content.Hash{}, fmt.Errorf("identifying the engine: %w", err)
 	}

@@ -62,7 +62,7 @@ func (ss Sessions) resume(id string) (*Session, error) {
 	fill, err := ss.reserve()
 	var cursor *replay.Cursor
 	if err == nil {
-		replayer := &replay.Replayer{Log: c.recorder.store.Committed(), Models: c.client.models}
+		replayer := replay.New(c.recorder.store.Committed(), c.client.models)
 		cursor, err = replayer.After(c.Context(), run.Last)
 	}
 	if err != nil {

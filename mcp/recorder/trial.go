@@ -8,7 +8,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
@@ -42,7 +41,7 @@ func (b *batchRun) runTrial(sim *engine.Sim, index int, withNotes bool, interrup
 		return nil, err
 	}
 	if err != nil {
-		first = &eventlog.Event{Tool: calls.Configure.Name, Session: s.ID, About: b.number, IsError: true, Reply: replay.ErrorText(err)}
+		first = &eventlog.Event{Tool: calls.Configure.Name, Session: s.ID, About: b.number, IsError: true, Reply: record.ErrorText(err)}
 	}
 	first.Client = b.call.request.Client
 	first.Trial = &eventlog.Trial{Study: b.plan.Study, Index: index, Drawn: engine.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
@@ -125,7 +124,7 @@ func (b *batchRun) makeCalls(s *Session, t *trial, interrupted func(int) error) 
 			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, record.ErrCheckpointLost) || errors.Is(err, engine.ErrOtherOrder) {
 				return cmp.Or(cancelled, err)
 			}
-			e.IsError, e.Reply = true, replay.ErrorText(err)
+			e.IsError, e.Reply = true, record.ErrorText(err)
 		}
 		s.Stamp(e)
 		s.Advance(e)

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // guest is the host's end of one client's connection.
@@ -64,9 +64,9 @@ func (g *guest) welcome(stamp string) (Client, error) {
 	if err := g.wire.receive(&said); err != nil {
 		return Client{}, err
 	}
-	answer := greeting{PID: os.Getpid(), UID: os.Geteuid(), Version: replay.Version}
+	answer := greeting{PID: os.Getpid(), UID: os.Geteuid(), Version: record.Version}
 	if said.Stamp != stamp {
-		build, err := replay.CurrentBuild()
+		build, err := record.CurrentBuild()
 		if err != nil {
 			return Client{}, err
 		}

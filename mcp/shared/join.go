@@ -12,7 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 const (
@@ -135,7 +135,7 @@ func checkHost(greeted greeting) error {
 	if greeted.Code.IsZero() {
 		return nil
 	}
-	own, err := replay.CurrentBuild()
+	own, err := record.CurrentBuild()
 	if err != nil {
 		return err
 	}

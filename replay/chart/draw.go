@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -109,7 +109,7 @@ type interval struct{ low, high float64 }
 func (i interval) fraction(value float64) float64 { return (value - i.low) / (i.high - i.low) }
 
 // scale holds the curves, and the limits that would not flatten them.
-func (p panel) scale(limits []replay.GuardSpan) interval {
+func (p panel) scale(limits []trace.GuardSpan) interval {
 	const mostTimesPeak, alwaysShownN = 20, 100
 	y := interval{p.highest.low, p.highest.high}
 	for _, c := range p.curves {
@@ -205,7 +205,7 @@ func (a *axes) drawCurves(p panel) {
 	}
 }
 
-func (a *axes) drawLimits(spans []replay.GuardSpan) {
+func (a *axes) drawLimits(spans []trace.GuardSpan) {
 	if len(spans) == 0 {
 		return
 	}

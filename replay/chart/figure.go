@@ -13,13 +13,13 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // Figure collects a recording's measurements, and draws a panel for each signal but time.
 type Figure struct {
-	rec    *replay.Recording
+	rec    *trace.Sampler
 	shares int64
 	// extremes is by share, then by column. A share that has had no measurement is nil.
 	extremes [][]extremes
@@ -35,7 +35,7 @@ func (p point) outdoes(peak point) bool {
 type extremes struct{ low, high point }
 
 // New starts a figure of the recording's present range, which is split into at most shares parts.
-func New(rec *replay.Recording, shares int) *Figure {
+func New(rec *trace.Sampler, shares int) *Figure {
 	return &Figure{rec: rec, shares: int64(shares), extremes: make([][]extremes, shares)}
 }
 
@@ -179,7 +179,7 @@ func shortened(name string, most int) string {
 
 // limits returns the spans in which a body was guarded with a finite limit. Of
 // several that lie within one share it keeps the first, and the first that tripped.
-func (f *Figure) limits(body string) (spans []replay.GuardSpan) {
+func (f *Figure) limits(body string) (spans []trace.GuardSpan) {
 	for _, span := range f.rec.Guards {
 		if span.Body != body || math.IsInf(span.LimitN, 0) {
 			continue

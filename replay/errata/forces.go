@@ -9,7 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 var forceErrata = []erratum{
@@ -76,7 +76,7 @@ func (s *subject) pushes(e *eventlog.Event, arguments []byte, body string) bool 
 	inMotion := func(forces engine.Forces, segments []engine.Segment) bool {
 		return isForce(forces[body]) || slices.ContainsFunc(segments, func(s engine.Segment) bool { return isForce(s.Forces[body]) })
 	}
-	command, _ := replay.Command(s.Log, e) // replay reports arguments that cannot be read
+	command, _ := record.Command(s.Log, e) // replay reports arguments that cannot be read
 	switch c := command.(type) {
 	case *engine.Step:
 		return inMotion(c.Forces, c.Segments)

@@ -7,7 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // programErrata go by a program's text. To know which matrices it met, it would have to be run.
@@ -37,7 +37,7 @@ func oldProgramMatches(pattern *regexp.Regexp) func(context.Context, *subject) (
 			if e.Program == nil {
 				continue
 			}
-			command, err := replay.Command(s.Log, e)
+			command, err := record.Command(s.Log, e)
 			if err != nil {
 				return false, err
 			}

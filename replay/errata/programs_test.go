@@ -22,7 +22,7 @@ func TestOldProgramsThatDrewSamplesOrOrderedEigenvaluesAreFound(t *testing.T) {
 	sessionsThatMet := func(fault erratum, rules engine.Rules) (sessions []string) {
 		for first, err := range log.Events(eventlog.EventQuery{Tool: "mujoco_load_model"}) {
 			require.NoError(t, err)
-			if testkit.Must(fault.met(t.Context(), &subject{Replayer: &replay.Replayer{Log: log}, first: first, rules: rules})) {
+			if testkit.Must(fault.met(t.Context(), &subject{Replayer: replay.New(log, nil), first: first, rules: rules})) {
 				sessions = append(sessions, first.Session)
 			}
 		}

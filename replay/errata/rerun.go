@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
 
@@ -64,7 +65,7 @@ func (s *subject) usesVectors(sim *engine.Sim, orders engine.Orders) (bool, erro
 	for e, err := range s.Log.RunEvents(s.run, nil) {
 		var command engine.Command
 		if err == nil && e.Start == nil {
-			command, err = replay.Command(s.Log, e)
+			command, err = record.Command(s.Log, e)
 		}
 		if err != nil {
 			return false, err

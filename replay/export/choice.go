@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -25,7 +26,8 @@ type Choice struct {
 // Part is what was chosen of one log.
 type Part struct {
 	*replay.Replayer
-	Runs []uint64
+	starts *conditions.Reader
+	Runs   []uint64
 	// Batches has those that were chosen or have a chosen run, with the chosen trials only.
 	Batches []*study.Batch
 }
@@ -82,7 +84,7 @@ func (c Choice) Check(logs int) error {
 
 // Find returns at least one run or batch. After an error the part has what had been found.
 func (c Choice) Find(r *replay.Replayer) (*Part, error) {
-	part := &Part{Replayer: r}
+	part := &Part{Replayer: r, starts: conditions.NewReader(r)}
 	batches, err := c.findRuns(part)
 	for _, number := range batches {
 		batch, unread := study.Read(r.Log, number)

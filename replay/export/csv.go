@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/inorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -28,7 +28,7 @@ func (t *table) writeCSV(ctx context.Context, w io.Writer) error {
 	defer stop()
 	// Printing the numbers can take longer than simulating them, so it is shared out too.
 	buffers := sync.Pool{New: func() any { return new([]byte) }}
-	tasks := func(start func(replay.Task[*[]byte], error) bool) {
+	tasks := func(start func(inorder.Task[*[]byte], error) bool) {
 		for b, err := range t.blocks(ctx) {
 			task := func(_ context.Context, emit func(*[]byte) error) error {
 				lines := buffers.Get().(*[]byte)
@@ -40,7 +40,7 @@ func (t *table) writeCSV(ctx context.Context, w io.Writer) error {
 			}
 		}
 	}
-	for lines, err := range replay.InOrder(ctx, tasks) {
+	for lines, err := range inorder.Run(ctx, tasks) {
 		if err == nil {
 			_, err = w.Write(*lines)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -30,7 +30,7 @@ func (t *table) writeParquet(ctx context.Context, w io.Writer) error {
 	width := len(schema.Fields())
 	out := parquet.NewWriter(w, append(footer, schema,
 		parquet.Compression(&parquet.Zstd),
-		parquet.CreatedBy("mujoco-mcp", replay.Version, ""),
+		parquet.CreatedBy("mujoco-mcp", record.Version, ""),
 		parquet.MaxRowsPerRowGroup(int64(cellsInRowGroup/width+1)),
 		parquet.PageBufferSize(max(allPagesBytes/width, leastPageBytes)))...)
 	var cells []parquet.Value

@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/inorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 // block is consecutive rows of one entry. In a table of trials it has only the facts, which are its one row.
@@ -68,7 +69,7 @@ func (t *table) blocks(ctx context.Context) iter.Seq2[*block, error] {
 }
 
 func (t *table) measureSideBySide(ctx context.Context, entries []*entry, emit func(*block) error) error {
-	tasks := func(start func(replay.Task[*block], error) bool) {
+	tasks := func(start func(inorder.Task[*block], error) bool) {
 		for _, e := range entries {
 			task := func(ctx context.Context, emit func(*block) error) error { return t.measure(ctx, e, false, emit) }
 			if !start(task, nil) {
@@ -76,7 +77,7 @@ func (t *table) measureSideBySide(ctx context.Context, entries []*entry, emit fu
 			}
 		}
 	}
-	for b, err := range replay.InOrder(ctx, tasks) {
+	for b, err := range inorder.Run(ctx, tasks) {
 		if err == nil {
 			err = emit(b)
 		}
@@ -95,19 +96,19 @@ func (t *table) measure(ctx context.Context, e *entry, onAllCores bool, emit fun
 	if t.PerTrial {
 		return emit(&block{facts: facts})
 	}
-	rec, err := e.part.Record(ctx, e.run.Number, e.signals)
+	rec, err := trace.Open(ctx, e.part.Replayer, e.run.Number, e.signals)
 	if err != nil {
 		return err
 	}
 	defer rec.Close()
 	if onAllCores {
-		e.part.UseAllCores(rec)
+		rec.UseAllCores(e.part.Replayer)
 	}
 	return emitSteps(ctx, rec, block{run: int64(e.run.Number), facts: facts, places: t.places(rec.Probe)}, emit)
 }
 
 // emitSteps fills copies of a block that has no steps.
-func emitSteps(ctx context.Context, rec *replay.Recording, empty block, emit func(*block) error) error {
+func emitSteps(ctx context.Context, rec *trace.Sampler, empty block, emit func(*block) error) error {
 	const mostNumbers, mostRows = 8192, 256
 	rows := min(mostNumbers/len(empty.places)+1, mostRows)
 	var b *block

@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -16,8 +18,8 @@ type subject struct {
 	result *study.Trial
 	// These are zero for a trial that could not start.
 	first *eventlog.Event
-	start *replay.Start
-	build *replay.Build
+	start *conditions.Start
+	build *record.Build
 	// These are read for a table of trials only. final has the signals' last values, by column.
 	peakN, problem any
 	remarks        []study.Annotation
@@ -55,10 +57,10 @@ func (s *subject) readRun(ctx context.Context) (err error) {
 	if s.result == nil {
 		s.result = study.OfRun(log, s.run, s.first)
 	}
-	if s.build, err = replay.RecordedBuild(log, s.first.Build); err != nil {
+	if s.build, err = record.RecordedBuild(log, s.first.Build); err != nil {
 		return err
 	}
-	s.start, err = s.part.StartOf(ctx, s.run.Number)
+	s.start, err = s.part.starts.StartOf(ctx, s.run.Number)
 	return err
 }
 
@@ -71,7 +73,7 @@ func (s *subject) readResult(ctx context.Context) error {
 	}
 	var err error
 	if s.run.Guard != nil {
-		if s.peakN, err = s.part.PeakLoad(ctx, s.run); err != nil {
+		if s.peakN, err = trace.PeakLoad(ctx, s.part.Replayer, s.run); err != nil {
 			return err
 		}
 	}
@@ -82,7 +84,7 @@ func (s *subject) readResult(ctx context.Context) error {
 }
 
 func (s *subject) measureEnd(ctx context.Context) error {
-	rec, err := s.part.Record(ctx, s.run.Number, s.signals)
+	rec, err := trace.Open(ctx, s.part.Replayer, s.run.Number, s.signals)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 var defaultSignals = []string{"qpos", "qvel", "ctrl", "sensors"}
@@ -149,13 +150,13 @@ func (e *entry) signalsOr(asked []string) ([]string, error) {
 	if len(asked) > 0 {
 		return asked, nil
 	}
-	guarded, err := e.part.GuardedSignals(e.run.Number, "load", "wrench")
+	guarded, err := trace.GuardedSignals(e.part.Replayer, e.run.Number, "load", "wrench")
 	return slices.Concat(defaultSignals, guarded), err
 }
 
 // probe refuses a sensor "f[0]" beside a sensor "f" with several numbers.
 func (e *entry) probe(ctx context.Context) (*engine.Probe, error) {
-	rec, err := e.part.Record(ctx, e.run.Number, e.signals)
+	rec, err := trace.Open(ctx, e.part.Replayer, e.run.Number, e.signals)
 	if err != nil {
 		return nil, err
 	}

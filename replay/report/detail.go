@@ -3,7 +3,8 @@ package report
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 // What one run's section lists at most.
@@ -30,7 +31,7 @@ type detail struct {
 	failure       string
 	programs      []program
 
-	trips     []replay.GuardSpan
+	trips     []trace.GuardSpan
 	tripCount int
 	marks     []eventlog.Mark
 	markCount int
@@ -44,7 +45,7 @@ type detail struct {
 // recordedBy is the program that recorded a run from an event on.
 type recordedBy struct {
 	seq uint64
-	*replay.Build
+	*record.Build
 }
 
 func (d *detail) readProvenance(log *eventlog.Log, number uint64) error {
@@ -70,7 +71,7 @@ func (d *detail) readProvenance(log *eventlog.Log, number uint64) error {
 			return err
 		}
 		if !e.Build.IsZero() {
-			build, err := replay.RecordedBuild(log, e.Build)
+			build, err := record.RecordedBuild(log, e.Build)
 			if err != nil {
 				return err
 			}

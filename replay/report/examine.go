@@ -12,7 +12,9 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 // Every run is replayed and has a row. These bound how many get a section. A study's trials are so
@@ -50,7 +52,7 @@ func judge(ctx context.Context, run *run) {
 	var result *replay.Result
 	if err == nil {
 		run.Run = summary
-		result, err = run.record.replayer.Replay(ctx, replay.Scope{Run: run.Number}, nil)
+		result, err = run.record.replayer.Replay(ctx, record.Scope{Run: run.Number}, nil)
 	}
 	if run.verdict = replay.Identical; err != nil {
 		run.fail(err)
@@ -78,10 +80,10 @@ func (r *run) readResult(ctx context.Context) error {
 		return err
 	}
 	r.result = study.OfRun(r.log(), r.Run, first)
-	if r.start, err = r.record.replayer.StartOf(ctx, r.Number); err != nil || r.Guard == nil || !r.reproduces() {
+	if r.start, err = r.record.starts.StartOf(ctx, r.Number); err != nil || r.Guard == nil || !r.reproduces() {
 		return err
 	}
-	r.peakN, err = r.record.replayer.PeakLoad(ctx, r.Run)
+	r.peakN, err = trace.PeakLoad(ctx, r.record.replayer, r.Run)
 	return err
 }
 

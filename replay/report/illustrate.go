@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 // The size of a picture, in pixels.
@@ -36,18 +36,18 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	if len(signals) == 0 {
 		signals = []string{"qpos"}
 	}
-	loads, err := replayer.GuardedSignals(run.Number, "load")
+	loads, err := trace.GuardedSignals(replayer, run.Number, "load")
 	if err != nil {
 		return err
 	}
 	loads = firstOf(loads, maxLoads)
-	rec, err := replayer.Record(ctx, run.Number, slices.Concat(loads, signals))
+	rec, err := trace.Open(ctx, replayer, run.Number, slices.Concat(loads, signals))
 	if err != nil {
 		return err
 	}
 	defer rec.Close()
 	if len(r.runs) == 1 {
-		replayer.UseAllCores(rec)
+		rec.UseAllCores(replayer)
 	}
 	figure := chart.New(rec, plotResolution)
 	err = rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
@@ -78,7 +78,7 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 
 // stills finds the states to draw. Of a trip it takes the one in which
 // the run reached the step, and otherwise the one in which it left.
-func stills(ctx context.Context, rec *replay.Recording, trips []replay.GuardSpan) (frames []frame, err error) {
+func stills(ctx context.Context, rec *trace.Sampler, trips []trace.GuardSpan) (frames []frame, err error) {
 	add := func(name string, step int64, leaving bool) {
 		if err == nil {
 			err = rec.Seek(ctx, step)

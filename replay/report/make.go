@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -56,7 +57,7 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 		return nil, err
 	}
 	for _, verdict := range o.Unopened {
-		r.records = append(r.records, &record{Verdict: verdict})
+		r.records = append(r.records, &checkedLog{Verdict: verdict})
 	}
 	var verdicts []*verify.Verdict
 	for i, record := range r.records {
@@ -104,9 +105,9 @@ func (r *Report) findErrata(ctx context.Context) error {
 }
 
 // nameOf is the file's name, or its whole path if another has that name.
-func (r *Report) nameOf(own *record) string {
+func (r *Report) nameOf(own *checkedLog) string {
 	name := filepath.Base(own.Path)
-	isNamesake := func(other *record) bool { return other.Path != own.Path && filepath.Base(other.Path) == name }
+	isNamesake := func(other *checkedLog) bool { return other.Path != own.Path && filepath.Base(other.Path) == name }
 	if slices.ContainsFunc(r.records, isNamesake) {
 		return own.Path
 	}
@@ -130,7 +131,7 @@ func (r *Report) addRecord(ctx context.Context, log *replay.Replayer) (*export.P
 			verdict.OK, verdict.Problem = false, damage.Error()
 		}
 	}
-	own := &record{Verdict: verdict, replayer: log}
+	own := &checkedLog{Verdict: verdict, replayer: log, starts: conditions.NewReader(log)}
 	r.records = append(r.records, own)
 	for _, number := range part.Runs {
 		summary := &eventlog.Run{Number: number}

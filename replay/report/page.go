@@ -13,6 +13,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -26,7 +27,7 @@ const contentPolicy = "default-src 'none'; img-src data:; style-src 'unsafe-inli
 
 // Write writes the page.
 func (r *Report) Write(w io.Writer) error {
-	build, err := replay.CurrentBuild()
+	build, err := record.CurrentBuild()
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (r *Report) coverageBanner() g.Node {
 
 func (r *Report) soundnessBanner() g.Node {
 	remark := "That is about the record, and says nothing of how the experiment went."
-	isLoose := func(record *record) bool { return !record.SignerChecked && record.SealedEvents == 0 }
+	isLoose := func(record *checkedLog) bool { return !record.SignerChecked && record.SealedEvents == 0 }
 	switch {
 	case r.Verdict() == replay.Diverged:
 		remark = "Nothing below should be relied on."
@@ -121,7 +122,7 @@ func (r *Report) hashCheck() g.Node {
 	if r.verifies() {
 		outcome = tag(neutral, "verified")
 	}
-	return h.Section(h.ID("verify"), h.H3(text("Hashes "), outcome), g.Map(r.records, func(record *record) g.Node {
+	return h.Section(h.ID("verify"), h.H3(text("Hashes "), outcome), g.Map(r.records, func(record *checkedLog) g.Node {
 		if record.place == 0 {
 			return bullets(record.Findings())
 		}
@@ -129,7 +130,7 @@ func (r *Report) hashCheck() g.Node {
 	}))
 }
 
-func (r *Report) replayCheck(build *replay.Build) g.Node {
+func (r *Report) replayCheck(build *record.Build) g.Node {
 	const mostListed = 5
 	var outcome, findings g.Node
 	switch failed := r.unreproduced(); {

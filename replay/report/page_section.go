@@ -11,8 +11,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -75,7 +76,7 @@ func (r *run) force() g.Node {
 	}
 }
 
-func tripLine(trip replay.GuardSpan) g.Node {
+func tripLine(trip trace.GuardSpan) g.Node {
 	return h.P(text("The guard on "), code(trip.Body), textf(" tripped at step %d, above its limit of %v N.", trip.To, trip.LimitN),
 		g.If(trip.Contact != [2]string{},
 			g.Group{text(" The hardest contact was between "), code(trip.Contact[0]), text(" and "), code(trip.Contact[1]), text(".")}))
@@ -107,7 +108,7 @@ func (r *run) conditions() g.Node {
 	return g.Group{
 		h.H3(text("Conditions")),
 		g.If(r.start.Unchecked != "", h.P(caution, text("The start state is unchecked: "+r.start.Unchecked+"."))),
-		g.Map(firstOf(r.start.Lapsed, maxSettings), func(lapse replay.Lapse) g.Node {
+		g.Map(firstOf(r.start.Lapsed, maxSettings), func(lapse conditions.Lapse) g.Node {
 			return h.P(caution, text("The config's "), code(lapse.Key), text(" is no condition of this run: "+lapse.Reason+"."))
 		}),
 		g.If(len(settings) == 0 && r.start.Note() == "", h.P(soft, text("The model's defaults."))),

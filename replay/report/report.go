@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
@@ -24,7 +25,7 @@ type Report struct {
 	NoFrames string
 
 	options     Options
-	records     []*record
+	records     []*checkedLog
 	runs        []*run
 	studies     []*findings
 	comparisons []*comparison
@@ -36,10 +37,11 @@ type Report struct {
 	drawing sync.Mutex
 }
 
-// record is one store or bundle.
-type record struct {
+// checkedLog is one store or bundle.
+type checkedLog struct {
 	*verify.Verdict
 	replayer *replay.Replayer
+	starts   *conditions.Reader
 	name     string
 	// place counts from 1 if there are several, and is otherwise 0.
 	place int
@@ -48,7 +50,7 @@ type record struct {
 // run is one run as recorded, and what its replay found.
 type run struct {
 	*eventlog.Run
-	record  *record
+	record  *checkedLog
 	end     study.End
 	remarks []study.Annotation
 
@@ -57,7 +59,7 @@ type run struct {
 	problem string
 	// result and start are nil if the run's first event cannot be read.
 	result *study.Trial
-	start  *replay.Start
+	start  *conditions.Start
 	// peakN covers the unguarded steps too. It has a meaning only if there is a Guard.
 	peakN float64
 	// study is nil outside a batch, and detail for a run that has only a row.
@@ -86,7 +88,7 @@ func (r *Report) unreproduced() []*run {
 }
 
 func (r *Report) verifies() bool {
-	return !slices.ContainsFunc(r.records, func(record *record) bool { return !record.OK })
+	return !slices.ContainsFunc(r.records, func(record *checkedLog) bool { return !record.OK })
 }
 
 // Verdict is on the record, and not on the experiment: replay.Identical, Diverged or DifferentEngine.
@@ -160,7 +162,7 @@ func (r *Report) failures() (lines []string) {
 }
 
 // about names the record before a remark, if there are several.
-func (r *record) about(remark string) string {
+func (r *checkedLog) about(remark string) string {
 	if r.place == 0 {
 		return remark
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -19,7 +20,7 @@ type Replayed struct {
 }
 
 // Replay is Replayer.Replay, and for a whole log also checks each batch's trials and replies against its calls.
-func Replay(ctx context.Context, r *replay.Replayer, scope replay.Scope, progress func(done, total int64)) (*Replayed, error) {
+func Replay(ctx context.Context, r *replay.Replayer, scope record.Scope, progress func(done, total int64)) (*Replayed, error) {
 	result, err := r.Replay(ctx, scope, progress)
 	if err == nil && scope.IsWhole() {
 		err = checkBatches(ctx, r, true, result.Note)
@@ -45,7 +46,7 @@ func checkBatches(ctx context.Context, r *replay.Replayer, withPhysics bool, not
 	for _, tool := range []string{study.TrialsTool, study.RerunTool} {
 		for e, err := range r.Log.Events(eventlog.EventQuery{Tool: tool}) {
 			switch {
-			case err != nil || e.IsError || e.Repeats != 0 || replay.IsRepeatFromSibling(e):
+			case err != nil || e.IsError || e.Repeats != 0 || record.IsRepeatFromSibling(e):
 			case !e.Intent:
 				err = checkTable(ctx, r, e, withPhysics, unfinished)
 			case e.About == 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -54,9 +55,9 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 	if err != nil {
 		return err
 	}
-	build, err := replay.CurrentBuild()
+	build, err := record.CurrentBuild()
 	if run != nil {
-		build, err = replay.RecordedBuild(r.Log, run.Build)
+		build, err = record.RecordedBuild(r.Log, run.Build)
 	}
 	if err != nil {
 		return err
@@ -74,7 +75,7 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 	}
 	d := replay.DivergenceOf(e, m)
 	d.Run = run.Number
-	d.EngineChange, err = r.ExcuseForReading(ctx, run.Number, d)
+	d.EngineChange, err = r.ExplainReading(ctx, run.Number, d)
 	return cmp.Or[error](err, d)
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/audit"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
@@ -144,7 +146,7 @@ func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error 
 		return contradiction(first, "its batch has no trial %d", index)
 	}
 	setup, err := p.plan.Setup(index)
-	if err := replay.CheckConfig(first, setup.Config, err, "its batch gives"); err != nil {
+	if err := audit.CheckConfig(first, setup.Config, err, "its batch gives"); err != nil {
 		return err
 	}
 	if drawn := engine.FormatDrawn(setup.Drawn); first.Trial != nil && !reply.Equal([]byte(first.Trial.Drawn), []byte(drawn)) {
@@ -168,11 +170,11 @@ func (p *plannedTrials) checkRerun(first *eventlog.Event) error {
 	if !isNamed || old.Start.Rules != first.Start.Rules {
 		return contradiction(first, "it is not a rerun of run %d, under its rules", old.Seq)
 	}
-	config, err := replay.RunConfig(old.Start)
+	config, err := record.RunConfig(old.Start)
 	if err == nil && a.Config != nil {
 		config, _, err = a.Config.Over(config)
 	}
-	return replay.CheckConfig(first, config, err, "its rerun gives")
+	return audit.CheckConfig(first, config, err, "its rerun gives")
 }
 
 // checkCalls requires the calls that the plan has a trial make, up to the last or to an error.

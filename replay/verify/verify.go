@@ -1,4 +1,6 @@
-// Package verify checks a log without physics, and says what that proves.
+// Package verify gives the verdicts of the commands verify and replay, and says what they prove.
+// Verify joins eventlog's check of the hashes with package audit's, and Replay runs package replay's.
+// To both it adds what only a whole log can show: that each batch has its trials, and the replies that they give.
 package verify
 
 import (
@@ -8,6 +10,8 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/audit"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -33,7 +37,7 @@ type Verdict struct {
 	Path string `json:"path"`
 	OK   bool   `json:"ok"`
 	*eventlog.Verification
-	*replay.Audit
+	*audit.Audit
 	FirstBadSeq uint64 `json:"first_bad_seq,omitzero"`
 	Problem     string `json:"problem,omitempty"`
 	Bundle      bool   `json:"bundle"`
@@ -79,12 +83,12 @@ func (v *Verifier) checkRuns(ctx context.Context, r *replay.Replayer, result *Ve
 	if result.Verification, err = r.Log.VerifyRuns(ctx, v.Only, v.Seal); err != nil {
 		return err
 	}
-	result.Audit, err = r.Audit(ctx, replay.Scope{Runs: v.Only})
+	result.Audit, err = audit.Check(ctx, &r.Reader, record.Scope{Runs: v.Only})
 	return err
 }
 
 func (v *Verifier) checkWhole(ctx context.Context, r *replay.Replayer, result *Verdict) (err error) {
-	result.Audit, err = r.AuditAlong(ctx, func(visit func(*eventlog.Event)) (err error) {
+	result.Audit, err = audit.CheckAlong(ctx, &r.Reader, func(visit func(*eventlog.Event)) (err error) {
 		result.Verification, err = r.Log.VerifyEach(ctx, v.Seal, v.tell, visit)
 		return err
 	})

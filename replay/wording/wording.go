@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 )
 
 // Printable makes anyone's text safe to show. Control characters, which can drive a terminal, and
@@ -61,3 +63,9 @@ func Percent(fraction float64, decimals int) string {
 	}
 	return fmt.Sprintf("%.*f%%", decimals, percent)
 }
+
+// ExcerptBytes bounds an Excerpt.
+const ExcerptBytes = 160
+
+// Excerpt is the start of a value, to be quoted in a message.
+func Excerpt(value any) string { return args.ClipTo(fmt.Sprint(value), ExcerptBytes) }

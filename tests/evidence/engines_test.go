@@ -11,7 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
@@ -34,12 +34,12 @@ func underAnotherEngine(t *testing.T, store string, claim func(*engine.Fingerpri
 	var was, is engine.Fingerprint
 	return rewrite(t, store, func(e *eventlog.Event) {
 		if !e.Build.IsZero() {
-			build := testkit.Must(replay.RecordedBuild(log, e.Build))
+			build := testkit.Must(record.RecordedBuild(log, e.Build))
 			was = build.Engine
 			claim(&build.Engine)
 			is, e.Build = build.Engine, e.Attach(content.Pack(build))
 		}
-		if e.Tool == replay.ProvenanceName {
+		if e.Tool == record.ProvenanceName {
 			replacing(t, &e.Reply, was.Library.String(), is.Library.String())
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // This file keeps a rerun on an edited model the same experiment.
@@ -54,7 +55,7 @@ func IsMovedByName(log *eventlog.Log, first *eventlog.Event) (bool, error) {
 	if err != nil || old.Start == nil || old.Start.Model == first.Start.Model {
 		return false, err
 	}
-	build, err := replay.RecordedBuild(log, first.Build)
+	build, err := record.RecordedBuild(log, first.Build)
 	return err == nil && build.Rules >= 3, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -136,7 +136,7 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []Call, err error
 }
 
 func callOfEvent(log *eventlog.Log, e *eventlog.Event) (Call, error) {
-	command, err := replay.Command(log, e)
+	command, err := record.Command(log, e)
 	if command == nil {
 		return Call{}, err
 	}

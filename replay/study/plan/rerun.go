@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -130,7 +131,7 @@ func (p *Rerun) recordedSetup(index int) (Setup, error) {
 		return setup, err
 	}
 	setup.Rules = &rules
-	setup.Config, err = replay.RunConfig(first.Start)
+	setup.Config, err = record.RunConfig(first.Start)
 	return setup, err
 }
 

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"fmt"
@@ -10,6 +10,9 @@ import (
 
 // A fork, a restore and a moved session take over a state. Only if the log has the run that
 // reached that state can a replay show that it follows from the model and the config.
+
+// MaxFindings bounds the lists in the result of a check. Their counts are whole.
+const MaxFindings = 20
 
 // UncheckedStarts lists the first runs whose start state the log does not account for.
 type UncheckedStarts struct {
@@ -23,19 +26,20 @@ type UncheckedStart struct {
 	Reason string `json:"reason"`
 }
 
-func (u *UncheckedStarts) find(r *Replayer, runs []*eventlog.Run) error {
+// Find adds those among some runs.
+func (u *UncheckedStarts) Find(r *Reader, runs []*eventlog.Run) error {
 	for _, run := range runs {
-		if !takesOverState(run.Tool) {
+		if !TakesOverState(run.Tool) {
 			continue
 		}
-		reason, err := r.uncheckedStart(run.Number)
+		reason, err := r.UncheckedStart(run.Number)
 		if err != nil {
 			return err
 		}
 		if reason == "" {
 			continue
 		}
-		if u.UncheckedCount++; len(u.Unchecked) < maxFindings {
+		if u.UncheckedCount++; len(u.Unchecked) < MaxFindings {
 			u.Unchecked = append(u.Unchecked, UncheckedStart{run.Number, reason})
 		}
 	}
@@ -53,34 +57,35 @@ func (u *UncheckedStarts) Findings() (lines []string) {
 	return lines
 }
 
-func takesOverState(tool string) bool {
-	return tool == calls.ForkName || tool == calls.Restore.Name || tool == movedInEvent
+// TakesOverState reports whether the runs that a tool starts go on from a state that was reached elsewhere.
+func TakesOverState(tool string) bool {
+	return tool == calls.ForkName || tool == calls.Restore.Name || tool == MovedInEvent
 }
 
-// uncheckedStart says why the log does not account for a run's start state, or is empty.
-func (r *Replayer) uncheckedStart(run uint64) (string, error) {
-	return r.unchecked.get(run, func() (string, error) {
+// UncheckedStart says why the log does not account for a run's start state, or is empty.
+func (r *Reader) UncheckedStart(run uint64) (string, error) {
+	return r.unchecked.Get(run, func() (string, error) {
 		first, err := r.Log.Event(run)
 		if err != nil {
 			return "", err
 		}
-		origin, absence, err := r.originOf(first)
+		origin, absence, err := r.OriginOf(first)
 		if origin == nil {
 			return absence, err
 		}
-		if absence, err = r.uncheckedStart(origin.Run); absence != "" {
+		if absence, err = r.UncheckedStart(origin.Run); absence != "" {
 			absence = fmt.Sprintf("it goes on from run %d, whose start is unchecked", origin.Run)
 		}
 		return absence, err
 	})
 }
 
-// originOf returns the event whose state a run took over. If there is one and the log lacks it, absence says so.
-func (r *Replayer) originOf(first *eventlog.Event) (origin *eventlog.Origin, absence string, err error) {
+// OriginOf returns the event whose state a run took over. If there is one and the log lacks it, absence says so.
+func (r *Reader) OriginOf(first *eventlog.Event) (origin *eventlog.Origin, absence string, err error) {
 	origin = first.Start.Origin
 	switch {
 	case first.Tool == calls.Restore.Name:
-		snapshots, err := r.snapshots.get(struct{}{}, r.listSnapshots)
+		snapshots, err := r.snapshots.Get(struct{}{}, r.listSnapshots)
 		origin = snapshots[snapshotOf(first, first)]
 		if origin == nil || origin.Seq > first.Seq {
 			return nil, "it came from a snapshot that was not taken in this log", err
@@ -91,7 +96,7 @@ func (r *Replayer) originOf(first *eventlog.Event) (origin *eventlog.Origin, abs
 	case origin.Store != "":
 		return nil, "it was moved here from another store", nil
 	}
-	if parent, err := r.firstOf(first, origin.Run); parent == nil {
+	if parent, err := r.FirstOf(first, origin.Run); parent == nil {
 		return nil, fmt.Sprintf("it was forked from run %d, which is not in this log", origin.Run), err
 	}
 	return origin, "", nil
@@ -105,7 +110,7 @@ func snapshotOf(first, e *eventlog.Event) snapshotKey {
 }
 
 // listSnapshots finds the earliest event at which each state was given out.
-func (r *Replayer) listSnapshots() (map[snapshotKey]*eventlog.Origin, error) {
+func (r *Reader) listSnapshots() (map[snapshotKey]*eventlog.Origin, error) {
 	snapshots := map[snapshotKey]*eventlog.Origin{}
 	for e, err := range r.Log.Events(eventlog.EventQuery{Tool: calls.GetSnapshot.Name, Range: eventlog.Range{NewestFirst: true}}) {
 		if err != nil {
@@ -114,7 +119,7 @@ func (r *Replayer) listSnapshots() (map[snapshotKey]*eventlog.Origin, error) {
 		if e.IsError || e.Run == 0 {
 			continue
 		}
-		first, err := r.firstOf(e, e.Run)
+		first, err := r.FirstOf(e, e.Run)
 		if err != nil {
 			return nil, err
 		}

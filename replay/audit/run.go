@@ -1,4 +1,4 @@
-package replay
+package audit
 
 import (
 	"errors"
@@ -10,15 +10,16 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // runAudit follows as much of a run's state as its events tell.
 type runAudit struct {
-	*Replayer
+	*record.Reader
 	first, previous *eventlog.Event
 	last            uint64
 	rules           engine.Rules
-	recorder        *Build
+	recorder        *record.Build
 
 	// latch has a force of NaN while no reply or checkpoint has told it.
 	latch *engine.Latch
@@ -29,8 +30,8 @@ type runAudit struct {
 	text  *reply.Text
 }
 
-func (r *Replayer) beginAudit(first *eventlog.Event) (*runAudit, error) {
-	call, err := r.checkFirst(first)
+func beginAudit(r *record.Reader, first *eventlog.Event) (*runAudit, error) {
+	call, err := CheckFirst(r, first)
 	if err != nil {
 		return nil, err
 	}
@@ -38,16 +39,16 @@ func (r *Replayer) beginAudit(first *eventlog.Event) (*runAudit, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &runAudit{Replayer: r, first: first, previous: first, last: summary.Last, text: reply.New(0)}
-	a.rules, _ = rulesOf(first) // checkFirst has read both
-	a.recorder, _ = r.build(first.Build)
+	a := &runAudit{Reader: r, first: first, previous: first, last: summary.Last, text: reply.New(0)}
+	a.rules, _ = record.RulesOf(first) // CheckFirst has read both
+	a.recorder, _ = r.Build(first.Build)
 	if first.Start.Origin != nil || first.Tool == calls.Restore.Name {
-		saved, _ := readCheckpoint(r.Log, first, point{first, first.Checkpoints[0]}) // any error comes again below
+		saved, _ := record.ReadCheckpoint(r.Log, first, record.Point{Event: first, Checkpoint: first.Checkpoints[0]}) // any error comes again below
 		if saved != nil {
 			a.latch = saved.Latch
 		}
 	} else if first.Start.Steps != 0 {
-		return nil, altered(first, "it starts afresh, and carries %d steps over", first.Start.Steps)
+		return nil, record.Altered(first, "it starts afresh, and carries %d steps over", first.Start.Steps)
 	}
 	if err := a.checkCheckpoints(first); err != nil {
 		return nil, err
@@ -59,18 +60,18 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	var call calls.Arguments
 	var command engine.Command
 	if !e.IsError || e.Failure {
-		if call, err = Arguments(a.Log, e); err != nil {
+		if call, err = record.Arguments(a.Log, e); err != nil {
 			return err
 		}
 	}
 	if call != nil && !e.IsError {
 		command = call.Command()
 	}
-	if err := checkForm(a.Log, a.first, e, call); err != nil {
+	if err := record.CheckForm(a.Log, a.first, e, call); err != nil {
 		return err
 	}
 	if !e.Build.IsZero() {
-		if a.recorder, err = a.buildFrom(a.first, e); err != nil {
+		if a.recorder, err = a.BuildFrom(a.first, e); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 func (a *runAudit) follow(e *eventlog.Event, command engine.Command) error {
 	taken := e.Step - a.previous.Step
 	if _, isProgram := command.(*engine.Script); isProgram != (e.Program != nil) {
-		return altered(e, "it has a program's results, or else its call is a program, but not both")
+		return record.Altered(e, "it has a program's results, or else its call is a program, but not both")
 	}
 	switch command := command.(type) {
 	case *engine.Step:
@@ -109,16 +110,16 @@ func (a *runAudit) follow(e *eventlog.Event, command engine.Command) error {
 		return a.followProgram(e)
 	case *engine.Acknowledge:
 		if a.latch == nil || e.State == a.previous.State {
-			return altered(e, "it acknowledges a stop, and the guard had not tripped")
+			return record.Altered(e, "it acknowledges a stop, and the guard had not tripped")
 		}
 		a.latch = nil
 	case nil:
 		if e.State != a.previous.State {
-			return altered(e, "its call changes nothing, and its state hash is another")
+			return record.Altered(e, "its call changes nothing, and its state hash is another")
 		}
 	}
 	if taken != 0 || e.Guard != nil {
-		return altered(e, "its call takes no step, and it records steps or a peak")
+		return record.Altered(e, "its call takes no step, and it records steps or a peak")
 	}
 	return nil
 }
@@ -138,18 +139,18 @@ func (a *runAudit) followSteps(e *eventlog.Event, asked int, mayStop bool, guard
 	taken, tripped := e.Step-a.previous.Step, e.Guard != nil && e.Guard.Tripped
 	switch {
 	case a.latch != nil:
-		return altered(e, "it steps while the guard is latched")
+		return record.Altered(e, "it steps while the guard is latched")
 	case (e.Guard != nil) != (guard != nil || len(a.guarded) > 0), tripped && guard == nil:
-		return altered(e, "its peak or its trip is not one that its call can have")
+		return record.Altered(e, "its peak or its trip is not one that its call can have")
 	case taken < 0 || taken > int64(asked) || taken < int64(asked) && !tripped && !mayStop:
-		return altered(e, "it took %d of its %d steps, and nothing stopped it", taken, asked)
+		return record.Altered(e, "it took %d of its %d steps, and nothing stopped it", taken, asked)
 	case guard == nil:
 		return nil
 	}
 	a.watch(guard.BodyName)
 	peak, limit := a.ownPeak(e), math.Abs(guard.ForceLimit)
 	if peak > e.Guard.PeakN || tripped && !(e.Guard.PeakN > limit) || !math.IsNaN(peak) && tripped != (peak > limit) {
-		return altered(e, "tripped is %v, with a peak of %v N and a limit of %v N", tripped, e.Guard.PeakN, limit)
+		return record.Altered(e, "tripped is %v, with a peak of %v N and a limit of %v N", tripped, e.Guard.PeakN, limit)
 	}
 	if tripped {
 		a.latch = &engine.Latch{Body: guard.BodyName, LimitN: limit, ForceN: peak}
@@ -167,19 +168,19 @@ func (a *runAudit) followProgram(e *eventlog.Event) error {
 	step, tripped := a.previous.Step, false
 	for _, mark := range e.Program.Marks {
 		if mark.Step < step || mark.Step > e.Step {
-			return altered(e, "its marks are not in order, or not within its steps")
+			return record.Altered(e, "its marks are not in order, or not within its steps")
 		}
 		step = mark.Step
 		switch mark.Kind {
 		case content.TripMark:
 			if a.latch != nil || e.Guard == nil || !(mark.LimitN < mark.ForceN && mark.ForceN <= e.Guard.PeakN) {
-				return altered(e, "its trip at step %d, with %v N and a limit of %v N, does not fit its peak or the latch",
+				return record.Altered(e, "its trip at step %d, with %v N and a limit of %v N, does not fit its peak or the latch",
 					step, mark.ForceN, mark.LimitN)
 			}
 			a.latch, tripped = &engine.Latch{Body: mark.Label, LimitN: mark.LimitN, ForceN: mark.ForceN}, true
 		case content.AcknowledgeMark:
 			if a.latch == nil {
-				return altered(e, "it acknowledges a stop at step %d, and the guard had not tripped", step)
+				return record.Altered(e, "it acknowledges a stop at step %d, and the guard had not tripped", step)
 			}
 			a.latch = nil
 		}
@@ -188,7 +189,7 @@ func (a *runAudit) followProgram(e *eventlog.Event) error {
 		a.watch(body)
 	}
 	if tripped != (e.Guard != nil && e.Guard.Tripped) || e.Step < step || e.Step-a.previous.Step > engine.MaxSteps {
-		return altered(e, "its trip flag or its steps do not fit its marks")
+		return record.Altered(e, "its trip flag or its steps do not fit its marks")
 	}
 	return nil
 }
@@ -196,23 +197,23 @@ func (a *runAudit) followProgram(e *eventlog.Event) error {
 func (a *runAudit) checkCheckpoints(e *eventlog.Event) error {
 	step := a.previous.Step
 	for _, checkpoint := range e.Checkpoints {
-		saved, err := readCheckpoint(a.Log, a.first, point{e, checkpoint})
+		saved, err := record.ReadCheckpoint(a.Log, a.first, record.Point{Event: e, Checkpoint: checkpoint})
 		if err != nil && !errors.Is(err, engine.ErrOtherComponents) {
 			return err
 		}
 		if checkpoint.Step < step || checkpoint.Step > e.Step || !checkpoint.Midway && checkpoint.Step != e.Step {
-			return altered(e, "its checkpoint at step %d is out of place", checkpoint.Step)
+			return record.Altered(e, "its checkpoint at step %d is out of place", checkpoint.Step)
 		}
 		step = checkpoint.Step
 		if midway := saved.Midway; midway != nil {
 			peak := max(midway.Peak, midway.WatchedPeak)
 			if int64(midway.Taken) != step-a.previous.Step || peak > 0 && (e.Guard == nil || peak > e.Guard.PeakN) {
-				return altered(e, "its checkpoint at step %d, with a peak of %v N, does not fit its steps or its peak", step, peak)
+				return record.Altered(e, "its checkpoint at step %d, with a peak of %v N, does not fit its steps or its peak", step, peak)
 			}
 			continue
 		}
 		if !sameLatch(a.latch, saved.Latch) {
-			return altered(e, "its state has the latch %q, and the run's trips and acknowledgements give %q", saved.Latch, a.latch)
+			return record.Altered(e, "its state has the latch %q, and the run's trips and acknowledgements give %q", saved.Latch, a.latch)
 		}
 		if a.latch = saved.Latch; err == nil {
 			a.state = &saved.State

@@ -1,4 +1,6 @@
-package replay
+// Package audit checks that a record agrees with itself, as it would under any engine.
+// It compiles no model and takes no step: package replay checks the physics.
+package audit
 
 import (
 	"cmp"
@@ -13,15 +15,13 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
-// maxFindings bounds the lists in a result. Their counts are whole.
-const maxFindings = 20
-
 // Audit is what the checks that need no physics could not settle, in a log that passed them.
 type Audit struct {
-	UncheckedStarts
+	record.UncheckedStarts
 	// Backward lists the first events whose time is before that of the event before them.
 	Backward      []uint64 `json:"time_runs_backward_at,omitempty"`
 	BackwardCount int      `json:"time_runs_backward,omitzero"`
@@ -38,34 +38,33 @@ func (a *Audit) Findings() []string {
 	return append(lines, a.UncheckedStarts.Findings()...)
 }
 
-// Audit checks that what the events say agrees with itself, as it would under any engine. It compiles no
-// model and takes no step. The error for the earliest event that fails is an *eventlog.Damage.
-func (r *Replayer) Audit(ctx context.Context, scope Scope) (*Audit, error) {
+// Check audits a scope. The error for the earliest event that fails is an *eventlog.Damage.
+func Check(ctx context.Context, r *record.Reader, scope record.Scope) (*Audit, error) {
 	runs, err := r.RunsIn(scope)
 	if err != nil {
 		return nil, err
 	}
-	return r.audit(ctx, runs, r.eventsIn(scope, runs))
+	return check(ctx, r, runs, r.EventsIn(scope, runs))
 }
 
-// AuditAlong is Audit of the whole log, in one pass with another reader of it. read must pass on every event,
+// CheckAlong is Check of the whole log, in one pass with another reader of it. read must pass on every event,
 // in order. It is called once, whatever the audit finds, and its error comes before the audit's.
-func (r *Replayer) AuditAlong(ctx context.Context, read func(visit func(*eventlog.Event)) error) (*Audit, error) {
-	runs, err := r.RunsIn(Scope{})
+func CheckAlong(ctx context.Context, r *record.Reader, read func(visit func(*eventlog.Event)) error) (*Audit, error) {
+	runs, err := r.RunsIn(record.Scope{})
 	if err != nil {
 		return nil, cmp.Or(read(func(*eventlog.Event) {}), err)
 	}
 	var readErr error
-	result, err := r.audit(ctx, runs, func(yield func(*eventlog.Event, error) bool) {
+	result, err := check(ctx, r, runs, func(yield func(*eventlog.Event, error) bool) {
 		wanted := true
 		readErr = read(func(e *eventlog.Event) { wanted = wanted && yield(e, nil) })
 	})
 	return result, cmp.Or(readErr, err)
 }
 
-func (r *Replayer) audit(ctx context.Context, runs []*eventlog.Run, events iter.Seq2[*eventlog.Event, error]) (*Audit, error) {
-	a := &auditJob{Replayer: r}
-	a.damage, _ = errors.AsType[*eventlog.Damage](checkRulesAdvance(runs))
+func check(ctx context.Context, r *record.Reader, runs []*eventlog.Run, events iter.Seq2[*eventlog.Event, error]) (*Audit, error) {
+	a := &auditJob{Reader: r}
+	a.damage, _ = errors.AsType[*eventlog.Damage](record.CheckRulesAdvance(runs))
 	group, ctx := errgroup.WithContext(ctx)
 	queues := make([]chan *eventlog.Event, r.Workers(runs...))
 	for i := range queues {
@@ -82,26 +81,11 @@ func (r *Replayer) audit(ctx context.Context, runs []*eventlog.Run, events iter.
 	if a.newer != nil {
 		return nil, a.newer
 	}
-	return &a.result, a.result.find(r, runs)
-}
-
-func (r *Replayer) eventsIn(scope Scope, runs []*eventlog.Run) iter.Seq2[*eventlog.Event, error] {
-	if scope.IsWhole() {
-		return r.Log.Events(eventlog.EventQuery{})
-	}
-	return func(yield func(*eventlog.Event, error) bool) {
-		for _, run := range runs {
-			for e, err := range r.Log.RunEvents(run, nil) {
-				if !yield(e, err) {
-					return
-				}
-			}
-		}
-	}
+	return &a.result, a.result.Find(r, runs)
 }
 
 type auditJob struct {
-	*Replayer
+	*record.Reader
 
 	mu     sync.Mutex
 	damage *eventlog.Damage
@@ -141,13 +125,13 @@ func (a *auditJob) deal(
 			return err
 		}
 		if e.Seq > previous.Seq && e.Micros < previous.Micros {
-			if a.result.BackwardCount++; len(a.result.Backward) < maxFindings {
+			if a.result.BackwardCount++; len(a.result.Backward) < record.MaxFindings {
 				a.result.Backward = append(a.result.Backward, e.Seq)
 			}
 		}
 		previous = e
 		if e.Run == 0 {
-			if err := checkOutside(a.Log, e); err != nil {
+			if err := record.CheckOutside(a.Log, e); err != nil {
 				return err
 			}
 			continue
@@ -170,7 +154,7 @@ func (a *auditJob) work(events <-chan *eventlog.Event) error {
 		var err error
 		run := open[e.Run]
 		if e.Start != nil {
-			run, err = a.beginAudit(e)
+			run, err = beginAudit(a.Reader, e)
 			open[e.Run] = run
 		} else if run != nil {
 			err = run.add(e)
@@ -183,50 +167,4 @@ func (a *auditJob) work(events <-chan *eventlog.Event) error {
 		}
 	}
 	return nil
-}
-
-// outsideRuns yields the events between those of all the log's runs, without reading the runs' own.
-func (r *Replayer) outsideRuns(runs []*eventlog.Run) iter.Seq2[*eventlog.Event, error] {
-	return func(yield func(*eventlog.Event, error) bool) {
-		gaps, err := r.gapsBetween(runs)
-		if err != nil {
-			yield(nil, err)
-		}
-		for _, gap := range gaps {
-			for e, err := range r.Log.Events(eventlog.EventQuery{Range: gap}) {
-				if !yield(e, err) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (r *Replayer) gapsBetween(runs []*eventlog.Run) (gaps []eventlog.Range, err error) {
-	var taken []eventlog.Range
-	for _, run := range runs {
-		if run.Last-run.Number+1 == run.Events {
-			taken = append(taken, eventlog.Range{From: run.Number, To: run.Last})
-			continue
-		}
-		for seq, err := range r.Log.Seqs(eventlog.EventQuery{Run: run.Number}) {
-			if err != nil {
-				return nil, err
-			}
-			if last := len(taken) - 1; last >= 0 && taken[last].To+1 == *seq {
-				taken[last].To++
-			} else {
-				taken = append(taken, eventlog.Range{From: *seq, To: *seq})
-			}
-		}
-	}
-	slices.SortFunc(taken, func(a, b eventlog.Range) int { return cmp.Compare(a.From, b.From) })
-	next := uint64(1)
-	for _, span := range taken {
-		if span.From > next {
-			gaps = append(gaps, eventlog.Range{From: next, To: span.From - 1})
-		}
-		next = span.To + 1
-	}
-	return append(gaps, eventlog.Range{From: next}), nil
 }

@@ -1,4 +1,4 @@
-package replay
+package diff
 
 import (
 	"context"
@@ -6,14 +6,15 @@ import (
 	"iter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 var errEnough = errors.New("no more rows are needed")
 
 // firstDifference re-simulates both runs side by side. Each step is taken with the control that leaves it.
-func firstDifference(ctx context.Context, a, b *Recording) (*StepDifference, error) {
+func firstDifference(ctx context.Context, a, b *trace.Sampler) (*StepDifference, error) {
 	var errs [2]error
-	rows := func(side int, rec *Recording) iter.Seq2[int64, []float64] {
+	rows := func(side int, rec *trace.Sampler) iter.Seq2[int64, []float64] {
 		return func(yield func(int64, []float64) bool) {
 			errs[side] = rec.Steps(ctx, func(step int64, row []float64) error {
 				if !yield(step, row) {
@@ -38,7 +39,7 @@ func firstDifference(ctx context.Context, a, b *Recording) (*StepDifference, err
 		}
 	}
 	stopB()
-	for side, rec := range []*Recording{a, b} {
+	for side, rec := range []*trace.Sampler{a, b} {
 		if errors.Is(errs[side], errEnough) {
 			errs[side] = rec.Seek(ctx, []int64{stepA, stepB}[side]) // proves what was compared
 		}
@@ -47,7 +48,7 @@ func firstDifference(ctx context.Context, a, b *Recording) (*StepDifference, err
 }
 
 // compareRows leaves out time, and at a run's last step, ctrl, which no longer acts.
-func compareRows(a, b *Recording, rowA, rowB []float64, last bool) *engine.Difference {
+func compareRows(a, b *trace.Sampler, rowA, rowB []float64, last bool) *engine.Difference {
 	for i, signal := range a.Probe.Signals {
 		other := b.Probe.Signals[i]
 		if i == 0 || last && signal.Name == "ctrl" {

@@ -1,4 +1,5 @@
-package replay
+// Package inorder does work on all cores, and gives its results in order.
+package inorder
 
 import (
 	"context"
@@ -14,9 +15,9 @@ const maxAhead = 64
 // emit waits for the earlier tasks, so it must not be called while holding anything that they may need.
 type Task[T any] func(ctx context.Context, emit func(T) error) error
 
-// InOrder runs tasks on all cores, and yields what they would give if they ran one after another, up to the
+// Run runs tasks on all cores, and yields what they would give if they ran one after another, up to the
 // first error. Only a few results for each core are held at a time, and no task outlives the loop.
-func InOrder[T any](ctx context.Context, tasks iter.Seq2[Task[T], error]) iter.Seq2[T, error] {
+func Run[T any](ctx context.Context, tasks iter.Seq2[Task[T], error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var running sync.WaitGroup
 		defer running.Wait()
@@ -76,8 +77,8 @@ func send[T any](ctx context.Context, to chan<- T, value T) error {
 	}
 }
 
-// ahead reads a sequence on another core.
-func ahead[T any](ctx context.Context, items iter.Seq2[T, error]) iter.Seq2[T, error] {
+// Ahead reads a sequence on another core.
+func Ahead[T any](ctx context.Context, items iter.Seq2[T, error]) iter.Seq2[T, error] {
 	const groupSize = 64
 	read := func(_ context.Context, emit func([]T) error) error {
 		var group []T
@@ -95,7 +96,7 @@ func ahead[T any](ctx context.Context, items iter.Seq2[T, error]) iter.Seq2[T, e
 		return emit(group)
 	}
 	return func(yield func(T, error) bool) {
-		for group, err := range InOrder(ctx, func(start func(Task[[]T], error) bool) { start(read, nil) }) {
+		for group, err := range Run(ctx, func(start func(Task[[]T], error) bool) { start(read, nil) }) {
 			if err != nil {
 				yield(*new(T), err)
 			}

@@ -1,4 +1,4 @@
-package replay
+package audit
 
 import (
 	"slices"
@@ -11,6 +11,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // checkDrawn holds the conditions that a trial says it drew, which tables and reports show, to the config that it ran under.
@@ -24,8 +26,8 @@ func checkDrawn(first *eventlog.Event) error {
 		// A config leaves out what is zero or empty.
 		isLeftOut := found == nil && (drawn.Value.Kind() != '0' || reply.Equal(drawn.Value, []byte("0.0")))
 		if !agrees && !isLeftOut {
-			return altered(first, "it says that it drew %s for %s, and its config has %s",
-				shown(drawn.Value), args.Clip(drawn.Place), excerpt(found))
+			return record.Altered(first, "it says that it drew %s for %s, and its config has %s",
+				shown(drawn.Value), args.Clip(drawn.Place), wording.Excerpt(found))
 		}
 	}
 	return nil

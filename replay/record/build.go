@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"sync"
@@ -51,20 +51,22 @@ func RecordedBuild(log *eventlog.Log, hash content.Hash) (*Build, error) {
 	return &build, nil
 }
 
-func (b *Build) isCurrent() bool {
+// IsCurrent reports whether it is this process's executable.
+func (b *Build) IsCurrent() bool {
 	current, err := CurrentBuild()
 	return err == nil && b.Code == current.Code
 }
 
-func (r *Replayer) build(hash content.Hash) (*Build, error) {
-	return r.builds.get(hash, func() (*Build, error) { return RecordedBuild(r.Log, hash) })
+// Build is RecordedBuild, read once.
+func (r *Reader) Build(hash content.Hash) (*Build, error) {
+	return r.builds.Get(hash, func() (*Build, error) { return RecordedBuild(r.Log, hash) })
 }
 
-// buildFrom returns the build that e names for the rest of the run that first starts.
-func (r *Replayer) buildFrom(first, e *eventlog.Event) (*Build, error) {
-	build, err := r.build(e.Build)
+// BuildFrom returns the build that e names for the rest of the run that first starts.
+func (r *Reader) BuildFrom(first, e *eventlog.Event) (*Build, error) {
+	build, err := r.Build(e.Build)
 	if err == nil && build.Rules < first.Start.Rules {
-		err = altered(e, "it names a build that does not know the rules of its run")
+		err = Altered(e, "it names a build that does not know the rules of its run")
 	}
 	return build, err
 }
@@ -81,15 +83,24 @@ func buildOf(log *eventlog.Log, of *eventlog.Event) (*Build, error) {
 			return RecordedBuild(log, e.Build)
 		}
 	}
-	return nil, altered(of, "its run names no engine")
+	return nil, Altered(of, "its run names no engine")
 }
 
-// engineChange says how the engine that recorded a run's event differs from this one, within reach, or is empty.
-func engineChange(log *eventlog.Log, e *eventlog.Event, reach engine.Reach) (string, error) {
+// EngineChange says how the engine that recorded a run's event differs from this one, within reach, or is empty.
+func EngineChange(log *eventlog.Log, e *eventlog.Event, reach engine.Reach) (string, error) {
 	recorded, err := buildOf(log, e)
 	if err != nil {
 		return "", err
 	}
 	current, err := engine.CurrentFingerprint()
 	return recorded.Engine.Differences(current, reach), err
+}
+
+// EngineChangeSince says how the engine that started a run differs from this one, or "" if it does not.
+func EngineChangeSince(log *eventlog.Log, run uint64) (string, error) {
+	first, err := log.Event(run)
+	if err != nil {
+		return "", err
+	}
+	return EngineChange(log, first, engine.Reach{Plugins: true, GoMaths: first.Start != nil && first.Start.Rules != 0})
 }

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"slices"
@@ -8,21 +8,20 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // This file says in what a recorded reply may differ from the one that this release writes.
 
 var (
-	// ofTheWindow are the members that the log does not determine.
-	ofTheWindow = []string{"viewer_open", "running", "runtime_error"}
+	// windowMembers are the members that the log does not determine.
+	windowMembers = []string{"viewer_open", "running", "runtime_error"}
 	// prose is advice for people, which another build may put differently.
 	prose = []string{"warnings", "note", "more", "actuators.controls"}
 
 	// addedInFormat2 are the members that format 1's replies lack, by tool, or under "" for all.
 	addedInFormat2 = map[string][]string{
 		"":                   {"contacts.contacts.body1", "contacts.contacts.body2"},
-		study.TrialsTool:     {"rows.contacts.body1", "rows.contacts.body2"},
+		"mujoco_run_trials":  {"rows.contacts.body1", "rows.contacts.body2"},
 		calls.ForkName:       {"realised"},
 		calls.ModelInfo.Name: {"files", "sites", "equalities", "tendons"},
 	}
@@ -46,11 +45,11 @@ var (
 
 // Tolerance gives what may differ in a tool's reply that the build recorded.
 func (b *Build) Tolerance(tool string) reply.Tolerance {
-	isThisBuild := b.isCurrent()
+	isThisBuild := b.IsCurrent()
 	return func(place, name string, recorded, expected jsontext.Value) bool {
 		path := strings.TrimPrefix(place+"."+name, ".")
 		switch {
-		case slices.Contains(ofTheWindow, path):
+		case slices.Contains(windowMembers, path):
 			return recorded != nil
 		case slices.Contains(prose, path):
 			return !isThisBuild

@@ -1,4 +1,4 @@
-package replay
+package audit
 
 import (
 	"cmp"
@@ -11,43 +11,45 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // This file checks a run's first event against its arguments and against the run that it goes on from, with no physics.
 
-// checkFirst returns the event's call, if package calls declares it.
-func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
+// CheckFirst checks a run's first event. It returns the event's call, if package calls declares it.
+func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error) {
 	start := first.Start
 	config, sources, err := r.Claims(first)
 	if err != nil {
 		return nil, err
 	}
-	build, err := r.build(first.Build)
+	build, err := r.Build(first.Build)
 	if err != nil {
 		return nil, err
 	}
-	call, err := Arguments(r.Log, first)
+	call, err := record.Arguments(r.Log, first)
 	if err == nil {
-		err = cmp.Or(checkForm(r.Log, first, first, call), checkDrawn(first))
+		err = cmp.Or(record.CheckForm(r.Log, first, first, call), checkDrawn(first))
 	}
 	if err != nil {
 		return nil, err
 	}
-	isMove := first.Tool == movedInEvent
+	isMove := first.Tool == record.MovedInEvent
 	switch origin := start.Origin; {
 	case start.Rules != build.Rules && !isRerun(first), start.Rules > build.Rules, isMove && start.Rules != 0:
-		return nil, altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d",
+		return nil, record.Altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d",
 			start.Rules, build.Rules)
 	case (origin != nil) != (isMove || first.Tool == calls.ForkName), origin != nil && (origin.Store != "") != isMove:
-		return nil, altered(first, "its origin is not one that its call can have")
+		return nil, record.Altered(first, "its origin is not one that its call can have")
 	case (first.Trial != nil) != (start.Batch != 0 && build.Rules != 0), start.Batch >= first.Seq:
-		return nil, altered(first, "it is not recorded as its build records a trial, or any other run")
+		return nil, record.Altered(first, "it is not recorded as its build records a trial, or any other run")
 	case first.Step != 0 || first.Guard != nil || first.Program != nil:
-		return nil, altered(first, "it starts a run, and has steps or results")
+		return nil, record.Altered(first, "it starts a run, and has steps or results")
 	case first.Tool == calls.LoadName:
-		return nil, r.checkLoad(first, sources, config)
+		return nil, checkLoad(r, first, sources, config)
 	case first.Tool == calls.ForkName:
-		return nil, r.checkFork(first, config)
+		return nil, checkFork(r, first, config)
 	case isMove:
 		return nil, nil
 	}
@@ -60,63 +62,32 @@ func (r *Replayer) checkFirst(first *eventlog.Event) (calls.Arguments, error) {
 			return nil, err
 		}
 	}
-	return call, r.checkKeepsConfig(first, config)
+	return call, checkKeepsConfig(r, first, config)
 }
 
 func isRerun(first *eventlog.Event) bool { return first.Trial != nil && first.Trial.Reruns != 0 }
 
-// Claims reads a run's config and the list of its files, and checks their hashes.
-func (r *Replayer) Claims(first *eventlog.Event) (engine.Config, *content.Sources, error) {
-	start := first.Start
-	config, err := RunConfig(start)
-	if errors.Is(err, engine.ErrNewer) {
-		return config, nil, err
-	}
-	if err != nil {
-		return config, nil, altered(first, "its config cannot be read (%v)", err)
-	}
-	if _, err := rulesOf(first); err != nil {
-		return config, nil, err
-	}
-	model, err := r.sources.get(start.Sources, func() (hashedSources, error) {
-		sources, err := r.Log.Sources(start.Sources)
-		if err != nil {
-			return hashedSources{}, err
-		}
-		return hashedSources{sources, sources.ModelHash()}, nil
-	})
-	if err == nil && (model.hash != start.Model || config.Hash() != start.ConfigHash) {
-		err = altered(first, "its model or its config does not have the hash that it claims")
-	}
-	return config, model.Sources, err
-}
-
-type hashedSources struct {
-	*content.Sources
-	hash content.Hash
-}
-
 // checkConfig compares a run's config with what something else gives, or fails to.
 func checkConfig(first *eventlog.Event, recorded, given engine.Config, notGiven error, whatGives string) error {
 	if notGiven != nil {
-		return altered(first, "%s no config: %v", whatGives, notGiven)
+		return record.Altered(first, "%s no config: %v", whatGives, notGiven)
 	}
 	if given.Hash() == first.Start.ConfigHash && reply.Equal(orEmpty(recorded.Metadata), orEmpty(given.Metadata)) {
 		return nil
 	}
 	for _, change := range engine.ConfigChanges(recorded, given) {
 		if !reply.Equal(change.A, change.B) {
-			return altered(first, "its config has %s: %s, and %s %s",
+			return record.Altered(first, "its config has %s: %s, and %s %s",
 				args.Clip(change.Key), shown(change.A), whatGives, shown(change.B))
 		}
 	}
-	return altered(first, "its config is not the one that %s", whatGives)
+	return record.Altered(first, "its config is not the one that %s", whatGives)
 }
 
 // CheckConfig returns Damage unless the run that first starts has the given config and metadata.
 // whatGives is the subject and verb of the error, as in "its batch gives".
 func CheckConfig(first *eventlog.Event, given engine.Config, notGiven error, whatGives string) error {
-	recorded, err := RunConfig(first.Start)
+	recorded, err := record.RunConfig(first.Start)
 	if err != nil {
 		return err
 	}
@@ -134,11 +105,11 @@ func shown(value []byte) string {
 	if len(value) == 0 {
 		return "none"
 	}
-	return excerpt(string(value))
+	return wording.Excerpt(string(value))
 }
 
-func (r *Replayer) checkLoad(first *eventlog.Event, sources *content.Sources, config engine.Config) error {
-	load, err := recordedAs[calls.LoadArguments](r.Log, first)
+func checkLoad(r *record.Reader, first *eventlog.Event, sources *content.Sources, config engine.Config) error {
+	load, err := record.ArgumentsAs[calls.LoadArguments](r.Log, first)
 	if err != nil {
 		return err
 	}
@@ -150,66 +121,54 @@ func (r *Replayer) checkLoad(first *eventlog.Event, sources *content.Sources, co
 	recipe := sources.Recipe
 	switch {
 	case err != nil || source != first.Start.Source || load.SessionID != "" && load.SessionID != first.Session:
-		return altered(first, "its arguments name another model or session")
+		return record.Altered(first, "its arguments name another model or session")
 	case load.XMLString != "" && content.Sum(input.Text) != sources.Files[0].Hash:
-		return altered(first, "its model is not the xml_string of its arguments")
+		return record.Altered(first, "its model is not the xml_string of its arguments")
 	case recipe.Actuators != input.Actuators || recipe.FloatingBase != input.FloatingBase,
 		!slices.Equal(recipe.Attachments, places):
-		return altered(first, "its model was not built as its arguments say")
+		return record.Altered(first, "its model was not built as its arguments say")
 	}
 	return checkConfig(first, config, engine.Config{}, nil, "a load gives")
 }
 
 // checkKeepsConfig holds a reset or a restore to its session's config, if the log has the run before it.
-func (r *Replayer) checkKeepsConfig(first *eventlog.Event, config engine.Config) error {
+func checkKeepsConfig(r *record.Reader, first *eventlog.Event, config engine.Config) error {
 	if first.Ends == 0 {
 		return nil
 	}
-	before, err := r.firstOf(first, first.Ends)
+	before, err := r.FirstOf(first, first.Ends)
 	if before == nil {
 		return err
 	}
 	// A snapshot of format 1 can bring in the model as that release built it.
 	if before.Start.Model != first.Start.Model && first.Tool != calls.Restore.Name || before.Start.Source != first.Start.Source {
-		return altered(first, "its model is not that of its session's run %d", before.Seq)
+		return record.Altered(first, "its model is not that of its session's run %d", before.Seq)
 	}
-	kept, err := RunConfig(before.Start)
+	kept, err := record.RunConfig(before.Start)
 	return checkConfig(first, config, kept, err, "its session had")
 }
 
-// firstOf returns the first event of an earlier run that e names, or nil if the log lacks it.
-func (r *Replayer) firstOf(e *eventlog.Event, run uint64) (*eventlog.Event, error) {
-	first, err := r.Log.Event(run)
-	switch {
-	case run >= e.Seq || run == 0 || err == nil && first.Start == nil:
-		return nil, altered(e, "it names %d as an earlier run, which that is not", run)
-	case errors.Is(err, eventlog.ErrNotFound):
-		return nil, nil
-	}
-	return first, err
-}
-
-func (r *Replayer) checkFork(first *eventlog.Event, config engine.Config) error {
-	fork, err := recordedAs[calls.ForkArguments](r.Log, first)
+func checkFork(r *record.Reader, first *eventlog.Event, config engine.Config) error {
+	fork, err := record.ArgumentsAs[calls.ForkArguments](r.Log, first)
 	if err != nil {
 		return err
 	}
 	origin := first.Start.Origin
 	named := uint64(fork.Seq) == origin.Seq && fork.Run == 0 || uint64(fork.Run) == origin.Run && fork.Seq == 0
 	if !named || fork.Step != nil && *fork.Step != origin.Step || fork.NewSessionID != "" && fork.NewSessionID != first.Session {
-		return altered(first, "its arguments name another origin or session")
+		return record.Altered(first, "its arguments name another origin or session")
 	}
-	parent, err := r.firstOf(first, origin.Run)
+	parent, err := r.FirstOf(first, origin.Run)
 	if err != nil {
 		return err
 	}
 	given := config // without its origin, it must at least have what it asked for
 	if parent != nil {
-		if given, err = RunConfig(parent.Start); err != nil {
+		if given, err = record.RunConfig(parent.Start); err != nil {
 			return err
 		}
 	}
-	if err := r.checkOrigin(first, parent, fork.Step == nil, config, given); err != nil {
+	if err := checkOrigin(r, first, parent, fork.Step == nil, config, given); err != nil {
 		return err
 	}
 	if fork.Config != nil {
@@ -219,7 +178,7 @@ func (r *Replayer) checkFork(first *eventlog.Event, config engine.Config) error 
 }
 
 // checkOrigin checks the event that a fork was made from. parent starts that one's run, or is nil if the log lacks it.
-func (r *Replayer) checkOrigin(first, parent *eventlog.Event, afterEvent bool, config, parents engine.Config) error {
+func checkOrigin(r *record.Reader, first, parent *eventlog.Event, afterEvent bool, config, parents engine.Config) error {
 	origin := first.Start.Origin
 	e, err := r.Log.Event(origin.Seq)
 	if err != nil && !errors.Is(err, eventlog.ErrNotFound) {
@@ -230,16 +189,16 @@ func (r *Replayer) checkOrigin(first, parent *eventlog.Event, afterEvent bool, c
 	}
 	isInRun := parent != nil && e != nil && e.Run == origin.Run && e.Seq < first.Seq
 	if !isInRun || origin.Step > e.Step || afterEvent && origin.Step != e.Step {
-		return altered(first, "its origin, event %d, is not at step %d of run %d", origin.Seq, origin.Step, origin.Run)
+		return record.Altered(first, "its origin, event %d, is not at step %d of run %d", origin.Seq, origin.Step, origin.Run)
 	}
 	if first.Start.Model != parent.Start.Model && !isRerun(first) || first.Start.Steps != parent.Start.Steps+origin.Step {
-		return altered(first, "its model or its step count is not its origin's")
+		return record.Altered(first, "its model or its step count is not its origin's")
 	}
 	// Another set wakes what sleeps, and another bias changes MuJoCo's own ctrl.
 	inState := func(c engine.Config) engine.Config { return engine.Config{Set: c.Set, CtrlBias: c.CtrlBias} }
 	keepsState := len(engine.ConfigChanges(inState(config), inState(parents))) == 0
 	if origin.Step == e.Step && keepsState && first.State != e.State {
-		return altered(first, "its state is not that of its origin, event %d", e.Seq)
+		return record.Altered(first, "its state is not that of its origin, event %d", e.Seq)
 	}
 	return nil
 }
@@ -250,11 +209,11 @@ func checkSnapshot(first, e *eventlog.Event, snapshot *engine.Snapshot) error {
 	if err := snapshot.Check(); errors.Is(err, engine.ErrNewer) {
 		return err
 	} else if err != nil {
-		return altered(e, "its snapshot was changed: %v", err)
+		return record.Altered(e, "its snapshot was changed: %v", err)
 	}
 	isOfRun := snapshot.ModelSHA256 == start.Model.String() && snapshot.ConfigSHA256 == start.ConfigHash.String()
 	if !isOfRun || snapshot.StateHash != e.State.String() {
-		return altered(e, "its snapshot is not of its state, model and config")
+		return record.Altered(e, "its snapshot is not of its state, model and config")
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-package replay
+// Package conditions says which of the start positions in a run's config truly hold for it.
+package conditions
 
 import (
 	"bytes"
@@ -13,6 +14,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/memo"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Start is what can truly be said of a run's conditions.
@@ -48,8 +52,18 @@ func (s *Start) Note() string {
 	return strings.Join(clauses, "; ")
 }
 
+// Reader reads the conditions of one log's runs. It is safe for concurrent use.
+type Reader struct {
+	*replay.Replayer
+	// pasts has those of the runs that others go on from.
+	pasts memo.Map[uint64, *past]
+}
+
+// NewReader uses r only to read the log and to compile models.
+func NewReader(r *replay.Replayer) *Reader { return &Reader{Replayer: r} }
+
 // StartOf reads a run and those that it goes on from. It takes no step, and needs the model only if the config's set places a body.
-func (r *Replayer) StartOf(ctx context.Context, run uint64) (*Start, error) {
+func (r *Reader) StartOf(ctx context.Context, run uint64) (*Start, error) {
 	first, err := r.Log.Event(run)
 	if err != nil {
 		return nil, err
@@ -58,11 +72,11 @@ func (r *Replayer) StartOf(ctx context.Context, run uint64) (*Start, error) {
 		return nil, fmt.Errorf("run %d is %w", run, eventlog.ErrNotFound)
 	}
 	start := &Start{}
-	if start.Holding, err = RunConfig(first.Start); err != nil {
+	if start.Holding, err = record.RunConfig(first.Start); err != nil {
 		return nil, err
 	}
-	if takesOverState(first.Tool) {
-		if start.Unchecked, err = r.uncheckedStart(run); err != nil {
+	if record.TakesOverState(first.Tool) {
+		if start.Unchecked, err = r.UncheckedStart(run); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +97,7 @@ func (r *Replayer) StartOf(ctx context.Context, run uint64) (*Start, error) {
 	return start, err
 }
 
-func (r *Replayer) placements(
+func (r *Reader) placements(
 	ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *engine.Keyframe,
 ) ([]engine.Placement, error) {
 	if !config.SetsPoses() {
@@ -131,7 +145,7 @@ func (p *past) whyLapsed(placement engine.Placement, start *Start) string {
 	return ""
 }
 
-func (r *Replayer) readPast(first *eventlog.Event) (*past, error) {
+func (r *Reader) readPast(first *eventlog.Event) (*past, error) {
 	p, err := r.pastBefore(first)
 	if err != nil {
 		return nil, err
@@ -153,21 +167,21 @@ func (r *Replayer) readPast(first *eventlog.Event) (*past, error) {
 	return p, nil
 }
 
-func (r *Replayer) pastBefore(first *eventlog.Event) (*past, error) {
+func (r *Reader) pastBefore(first *eventlog.Event) (*past, error) {
 	if first.Tool == calls.Reset.Name {
-		command, err := Command(r.Log, first)
+		command, err := record.Command(r.Log, first)
 		if err != nil {
 			return nil, err
 		}
-		rules, err := rulesOf(first)
+		rules, err := record.RulesOf(first)
 		keyframe := command.(*engine.Reset).Keyframe
 		return &past{keyframe: keyframe, dropsShifts: keyframe != nil && !rules.KeyframeKeepsShifts}, err
 	}
-	origin, _, err := r.originOf(first)
+	origin, _, err := r.OriginOf(first)
 	if origin == nil {
 		return &past{}, err
 	}
-	whole, err := r.pasts.get(origin.Run, func() (*past, error) {
+	whole, err := r.pasts.Get(origin.Run, func() (*past, error) {
 		parent, err := r.Log.Event(origin.Run)
 		if err != nil {
 			return nil, err
@@ -183,7 +197,7 @@ func (r *Replayer) pastBefore(first *eventlog.Event) (*past, error) {
 }
 
 // movedBy names the parts that an event placed, as engine.Moved does.
-func (r *Replayer) movedBy(e *eventlog.Event) ([]string, error) {
+func (r *Reader) movedBy(e *eventlog.Event) ([]string, error) {
 	switch {
 	case e.IsError:
 		return nil, nil
@@ -198,6 +212,14 @@ func (r *Replayer) movedBy(e *eventlog.Event) ([]string, error) {
 	case e.Tool != calls.SetState.Name:
 		return nil, nil
 	}
-	command, err := Command(r.Log, e)
+	command, err := record.Command(r.Log, e)
 	return engine.Moved(nil, command), err
+}
+
+// HasLapsed reports whether a place in the config, such as "mocap.socket.pos[0]", is part of a Lapse.
+func (s *Start) HasLapsed(place string) bool {
+	return slices.ContainsFunc(s.Lapsed, func(lapse Lapse) bool {
+		rest, within := strings.CutPrefix(place, lapse.Key)
+		return within && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	})
 }

@@ -1,4 +1,4 @@
-package replay
+package inorder
 
 import (
 	"context"
@@ -38,7 +38,7 @@ func TestInOrderKeepsOrderAndStaysNearTheReader(t *testing.T) {
 	}
 	next := 0
 	var last error
-	for result, err := range InOrder(t.Context(), endless) {
+	for result, err := range Run(t.Context(), endless) {
 		if last = err; err == nil {
 			require.Equal(t, next, result)
 			require.LessOrEqual(t, int(made.Load())-next, (runtime.GOMAXPROCS(0)+2)*maxAhead)

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 )
 
 // Workers is how many of some runs may be worked on side by side: one for each core, unless their states are large.
-func (r *Replayer) Workers(runs ...*eventlog.Run) int {
+func (r *Reader) Workers(runs ...*eventlog.Run) int {
 	workers := runtime.GOMAXPROCS(0)
 	for _, run := range runs {
 		workers = min(workers, r.simsAtOnce(run))
@@ -17,15 +17,15 @@ func (r *Replayer) Workers(runs ...*eventlog.Run) int {
 	return workers
 }
 
-// FitsInOrder reports whether there is memory for InOrder's tasks each to simulate a run like this one.
-func (r *Replayer) FitsInOrder(run *eventlog.Run) bool {
+// FitsInOrder reports whether there is memory for inorder.Run's tasks each to simulate a run like this one.
+func (r *Reader) FitsInOrder(run *eventlog.Run) bool {
 	return r.simsAtOnce(run) > runtime.GOMAXPROCS(0)
 }
 
 // simsAtOnce judges by the run's first checkpoint, so that it needs no model.
-func (r *Replayer) simsAtOnce(run *eventlog.Run) int {
+func (r *Reader) simsAtOnce(run *eventlog.Run) int {
 	// A batch's trials share their model. Damage is reported by whatever goes on to read the run.
-	bytes, _ := r.stateSizes.get(cmp.Or(run.Batch, run.Number), func() (int, error) {
+	bytes, _ := r.stateSizes.Get(cmp.Or(run.Batch, run.Number), func() (int, error) {
 		first, err := r.Log.Event(run.Number)
 		if err != nil || len(first.Checkpoints) == 0 {
 			return 0, err

@@ -1,4 +1,5 @@
-package replay
+// Package trace measures the signals of a past run, by simulating it again.
+package trace
 
 import (
 	"context"
@@ -9,11 +10,12 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
 
-// Recording re-simulates signals of a past run at the full physics rate.
-type Recording struct {
-	*Cursor
+// Sampler re-simulates signals of a past run at the full physics rate.
+type Sampler struct {
+	*replay.Cursor
 	// Probe has the signals and the columns. The first of each is "time".
 	Probe *engine.Probe
 	// From and To are the steps to be measured, both included: at first, the whole run.
@@ -23,9 +25,9 @@ type Recording struct {
 	// Marks is filled likewise, with the programs' marks and the acknowledgements.
 	Marks []eventlog.Mark
 
-	// asked is the signals as they were named. opener, if set, opens more recordings of them.
+	// asked is the signals as they were named. opener, if set, opens more samplers of them.
 	asked  []string
-	opener *Replayer
+	opener *replay.Replayer
 }
 
 // GuardSpan is consecutive guarded calls with one body and limit. If it Tripped, that was at To.
@@ -38,42 +40,42 @@ type GuardSpan struct {
 	Contact [2]string
 }
 
-// Record prepares to measure signals of a run. Close the recording after use.
-func (r *Replayer) Record(ctx context.Context, run uint64, signals []string) (*Recording, error) {
+// Open prepares to measure signals of a run. Close the sampler after use.
+func Open(ctx context.Context, r *replay.Replayer, run uint64, signals []string) (*Sampler, error) {
 	c, err := r.Open(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	return c.Record(signals)
+	return OnCursor(c, signals)
 }
 
-// Record prepares to measure signals of the cursor's run. The recording takes the cursor over, and an error closes it.
-func (c *Cursor) Record(signals []string) (*Recording, error) {
+// OnCursor prepares to measure signals of the cursor's run. The sampler takes the cursor over, and an error closes it.
+func OnCursor(c *replay.Cursor, signals []string) (*Sampler, error) {
 	probe, err := c.Sim.NewProbe(append([]string{"time"}, signals...))
 	if err != nil {
 		c.Close()
 		return nil, err
 	}
-	return &Recording{Cursor: c, Probe: probe, To: c.Run.Steps, asked: signals}, nil
+	return &Sampler{Cursor: c, Probe: probe, To: c.Run.Steps, asked: signals}, nil
 }
 
 // Measurements passes on every measurement from From to To, as the guard makes them: a state at the
 // border of two calls comes twice, under each one's control. A measurement is valid during the call
 // only, and is proven by the recorded hashes only once this returns nil. An error from visit ends it.
-func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, m *engine.Measurement) error) error {
-	if err := rec.checkRange(); err != nil {
+func (s *Sampler) Measurements(ctx context.Context, visit func(step int64, m *engine.Measurement) error) error {
+	if err := s.checkRange(); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	measure := rec.measureAlone
-	if rec.opener != nil && rec.To == rec.Run.Steps && rec.attempt == nil {
-		measure = rec.measureInLegs
+	measure := s.measureAlone
+	if s.opener != nil && s.To == s.Run.Steps && !s.EndsInAttempt() {
+		measure = s.measureInLegs
 	}
-	rec.Guards, rec.Marks = nil, nil
+	s.Guards, s.Marks = nil, nil
 	err := measure(ctx, func(m *engine.Measurement) {
-		if step := m.Steps - rec.First.Start.Steps; step >= rec.From && step <= rec.To && ctx.Err() == nil {
-			rec.noteGuard(step, m)
+		if step := m.Steps - s.First.Start.Steps; step >= s.From && step <= s.To && ctx.Err() == nil {
+			s.noteGuard(step, m)
 			if err := visit(step, m); err != nil {
 				stop(err)
 			}
@@ -85,56 +87,56 @@ func (rec *Recording) Measurements(ctx context.Context, visit func(step int64, m
 	return err
 }
 
-func (rec *Recording) measureAlone(ctx context.Context, visit func(*engine.Measurement)) error {
-	if err := rec.jumpBefore(rec.From); err != nil {
+func (s *Sampler) measureAlone(ctx context.Context, visit func(*engine.Measurement)) error {
+	if err := s.JumpBefore(s.From); err != nil {
 		return err
 	}
-	detach := rec.attach(visit)
-	err := rec.Forward(ctx, rec.To+1)
+	detach := s.attach(visit)
+	err := s.Forward(ctx, s.To+1)
 	if err == nil {
-		err = rec.Sim.Measure(rec.Probe)
+		err = s.Sim.Measure(s.Probe)
 	}
 	detach()
 	if err != nil {
 		return err
 	}
-	return rec.prove(ctx)
+	return s.Prove(ctx)
 }
 
 // attach has the cursor measure, and gather Marks anew, until detach is called.
-func (rec *Recording) attach(visit func(*engine.Measurement)) (detach func()) {
-	rec.Probe.Rewind()
-	rec.Probe.Visit, rec.Marks = visit, nil
-	rec.probe, rec.onCommand = rec.Probe, rec.noteMarks
-	return func() { rec.probe, rec.onCommand = nil, nil }
+func (s *Sampler) attach(visit func(*engine.Measurement)) (detach func()) {
+	s.Probe.Rewind()
+	s.Probe.Visit, s.Marks = visit, nil
+	s.Observe(s.Probe, s.noteMarks)
+	return func() { s.Observe(nil, nil) }
 }
 
-func (rec *Recording) checkRange() error {
-	if err := rec.checkStep(rec.From); err != nil {
+func (s *Sampler) checkRange() error {
+	if err := s.CheckStep(s.From); err != nil {
 		return err
 	}
-	if rec.To = min(rec.To, rec.Run.Steps); rec.To < rec.From {
-		return fmt.Errorf("to_step %d is before from_step %d", rec.To, rec.From)
+	if s.To = min(s.To, s.Run.Steps); s.To < s.From {
+		return fmt.Errorf("to_step %d is before from_step %d", s.To, s.From)
 	}
 	return nil
 }
 
-func (rec *Recording) noteGuard(step int64, m *engine.Measurement) {
+func (s *Sampler) noteGuard(step int64, m *engine.Measurement) {
 	if m.GuardedBody == "" {
 		return
 	}
 	span := GuardSpan{m.GuardedBody, m.LimitN, step, step, m.Tripped, m.Contact}
-	if last := len(rec.Guards) - 1; last >= 0 {
-		before := rec.Guards[last]
+	if last := len(s.Guards) - 1; last >= 0 {
+		before := s.Guards[last]
 		if before.Body == span.Body && before.LimitN == span.LimitN && !before.Tripped && before.To >= step-1 {
-			span.From, rec.Guards = before.From, rec.Guards[:last]
+			span.From, s.Guards = before.From, s.Guards[:last]
 		}
 	}
-	rec.Guards = append(rec.Guards, span)
+	s.Guards = append(s.Guards, span)
 }
 
 // noteMarks leaves out a program's trips, which Guards has.
-func (rec *Recording) noteMarks(e *eventlog.Event, command engine.Command) {
+func (s *Sampler) noteMarks(e *eventlog.Event, command engine.Command) {
 	var marks []eventlog.Mark
 	if acknowledge, ok := command.(*engine.Acknowledge); ok {
 		marks = []eventlog.Mark{{Step: e.Step, Kind: content.AcknowledgeMark, Label: acknowledge.Reason}}
@@ -142,16 +144,16 @@ func (rec *Recording) noteMarks(e *eventlog.Event, command engine.Command) {
 		marks = e.Program.Marks
 	}
 	for _, mark := range marks {
-		if mark.Kind != content.TripMark && mark.Step >= rec.From && mark.Step <= rec.To {
-			rec.Marks = append(rec.Marks, mark)
+		if mark.Kind != content.TripMark && mark.Step >= s.From && mark.Step <= s.To {
+			s.Marks = append(s.Marks, mark)
 		}
 	}
 }
 
 // TrippedAt reports whether the guard tripped at a step that is being measured, or has just been.
-func (rec *Recording) TrippedAt(step int64) bool {
-	for i := len(rec.Guards) - 1; i >= 0 && rec.Guards[i].To >= step; i-- {
-		if rec.Guards[i].Tripped && rec.Guards[i].To == step {
+func (s *Sampler) TrippedAt(step int64) bool {
+	for i := len(s.Guards) - 1; i >= 0 && s.Guards[i].To >= step; i-- {
+		if s.Guards[i].Tripped && s.Guards[i].To == step {
 			return true
 		}
 	}
@@ -159,19 +161,19 @@ func (rec *Recording) TrippedAt(step int64) bool {
 }
 
 // Trips lists the guarded spans that ended in a trip between From and To.
-func (rec *Recording) Trips() []GuardSpan {
-	return slices.DeleteFunc(slices.Clone(rec.Guards), func(g GuardSpan) bool { return !g.Tripped })
+func (s *Sampler) Trips() []GuardSpan {
+	return slices.DeleteFunc(slices.Clone(s.Guards), func(g GuardSpan) bool { return !g.Tripped })
 }
 
 // Steps is Measurements with one row for each step: its last measurement, which has the state and
 // the control from which the next step was taken. So that no peak is lost, a body's load and
 // wrench are from the step's measurement in which that body bore most. If the state was set in
 // between, that would join two states in one row, so the step then has two.
-func (rec *Recording) Steps(ctx context.Context, visit func(step int64, row []float64) error) error {
+func (s *Sampler) Steps(ctx context.Context, visit func(step int64, row []float64) error) error {
 	var kept, earlier []float64
 	var keptStep int64
-	gauges := rec.gauges()
-	err := rec.Measurements(ctx, func(step int64, m *engine.Measurement) (err error) {
+	gauges := s.gauges()
+	err := s.Measurements(ctx, func(step int64, m *engine.Measurement) (err error) {
 		row := m.Row
 		eased := func(g gauge) bool { return force(g.by, kept) > force(g.by, row) }
 		again := kept != nil && step == keptStep && (!m.Edited || !slices.ContainsFunc(gauges, eased))
@@ -198,13 +200,13 @@ type gauge struct {
 	by engine.ProbedSignal
 }
 
-func (rec *Recording) gauges() (gauges []gauge) {
-	for _, signal := range rec.Probe.Signals {
+func (s *Sampler) gauges() (gauges []gauge) {
+	for _, signal := range s.Probe.Signals {
 		if signal.Gauge == engine.NoGauge {
 			continue
 		}
 		g := gauge{signal, signal}
-		for _, other := range rec.Probe.Signals {
+		for _, other := range s.Probe.Signals {
 			if other.Gauge == engine.LoadGauge && other.Body == signal.Body {
 				g.by = other
 			}
@@ -227,8 +229,8 @@ func force(signal engine.ProbedSignal, row []float64) float64 {
 }
 
 // load is the highest of a row's forces, or 0 if it has none.
-func (rec *Recording) load(row []float64) (highest float64) {
-	for _, signal := range rec.Probe.Signals {
+func (s *Sampler) load(row []float64) (highest float64) {
+	for _, signal := range s.Probe.Signals {
 		highest = max(highest, force(signal, row))
 	}
 	return highest

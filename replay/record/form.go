@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"errors"
@@ -19,47 +19,50 @@ const WindowClient = "viewer"
 
 var (
 	startingTools = []string{
-		calls.LoadName, calls.ForkName, movedInEvent, calls.Reset.Name, calls.Configure.Name, calls.Restore.Name,
+		calls.LoadName, calls.ForkName, MovedInEvent, calls.Reset.Name, calls.Configure.Name, calls.Restore.Name,
 	}
 	// silentTools answer no one, and neither do windowTools when it is the window that calls them.
-	silentTools = []string{checkpointEvent, engineChangeEvent, viewerClosedEvent, movedInEvent, calls.Playback.Name}
+	silentTools = []string{checkpointEvent, engineChangeEvent, viewerClosedEvent, MovedInEvent, calls.Playback.Name}
 	windowTools = []string{calls.SetRunning.Name, calls.SetState.Name, calls.Reset.Name}
 )
 
-func altered(e *eventlog.Event, format string, values ...any) error {
+// Altered is the Damage of an event that no honest writer can have recorded.
+func Altered(e *eventlog.Event, format string, values ...any) error {
 	return &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf(format, values...)}
 }
 
-func hasText(e *eventlog.Event) bool { return e.Reply != "" || !e.ReplyBlob.IsZero() }
+// HasText reports whether the log has the text of an event's reply.
+func HasText(e *eventlog.Event) bool { return e.Reply != "" || !e.ReplyBlob.IsZero() }
 
-func hasReply(e *eventlog.Event) bool { return hasText(e) || !e.ReplyHash.IsZero() }
+// HasReply reports whether the log has that text, or its hash.
+func HasReply(e *eventlog.Event) bool { return HasText(e) || !e.ReplyHash.IsZero() }
 
-// checkForm checks an event of the run that first starts. call is nil if it was not decoded.
-func checkForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments) error {
+// CheckForm checks an event of the run that first starts. call is nil if it was not decoded.
+func CheckForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments) error {
 	isTrial := first.Start.Batch != 0
 	switch {
 	case e.Repeats != 0 || e.Intent || e.Completes != 0 || e.External:
-		return altered(e, "it is in a run, and is marked as one of the calls that never are")
+		return Altered(e, "it is in a run, and is marked as one of the calls that never are")
 	case isDoubled(e):
-		return altered(e, "it has two replies, or two sets of arguments")
+		return Altered(e, "it has two replies, or two sets of arguments")
 	case !e.Build.IsZero() && e.Start == nil && (e.Tool != engineChangeEvent || len(e.Checkpoints) != 1):
-		return altered(e, "it names an engine, and neither starts a run nor is a change of engine")
+		return Altered(e, "it names an engine, and neither starts a run nor is a change of engine")
 	case e.IsError || e.Failure:
 		return checkErrorForm(log, e)
 	case slices.Contains(startingTools, e.Tool) != (e.Start != nil):
-		return altered(e, "it starts a run, or else its call does, but not both")
+		return Altered(e, "it starts a run, or else its call does, but not both")
 	case call != nil && !isTrial && call.Session() != e.Session && !isSilent(e, call):
-		return altered(e, "its arguments name another session")
-	case (isTrial || isSilent(e, call)) == hasReply(e):
-		return altered(e, "it lacks the reply that its call gets, or has one though its call gets none")
-	case e.Tool == renderName && hasText(e), !e.ReplyHash.IsZero() && e.Tool != renderName && e.Tool != calls.ModelInfo.Name:
-		return altered(e, "its reply is not kept as those of %s are", e.Tool)
+		return Altered(e, "its arguments name another session")
+	case (isTrial || isSilent(e, call)) == HasReply(e):
+		return Altered(e, "it lacks the reply that its call gets, or has one though its call gets none")
+	case e.Tool == renderName && HasText(e), !e.ReplyHash.IsZero() && e.Tool != renderName && e.Tool != calls.ModelInfo.Name:
+		return Altered(e, "its reply is not kept as those of %s are", e.Tool)
 	}
 	return nil
 }
 
 func isDoubled(e *eventlog.Event) bool {
-	twoReplies := e.Reply != "" && !e.ReplyBlob.IsZero() || hasText(e) && !e.ReplyHash.IsZero()
+	twoReplies := e.Reply != "" && !e.ReplyBlob.IsZero() || HasText(e) && !e.ReplyHash.IsZero()
 	return twoReplies || e.Arguments != "" && !e.ArgumentsBlob.IsZero()
 }
 
@@ -77,41 +80,41 @@ func checkErrorForm(log *eventlog.Log, e *eventlog.Event) error {
 	case err != nil:
 		return err
 	case !e.IsError || e.Start != nil || e.Guard != nil || e.Program != nil:
-		return altered(e, "it is marked as failed, and has results")
+		return Altered(e, "it is marked as failed, and has results")
 	case text == "" || text[0] == '{':
-		return altered(e, "it is marked as failed, and its reply is no error")
+		return Altered(e, "it is marked as failed, and its reply is no error")
 	case !e.Failure && e.Run != 0 && strings.HasSuffix(text, FailureAdvice):
-		return altered(e, "it failed in the physics or in its program, and is marked as a refusal")
+		return Altered(e, "it failed in the physics or in its program, and is marked as a refusal")
 	}
 	return nil
 }
 
-// checkOutside checks an event that belongs to no run.
-func checkOutside(log *eventlog.Log, e *eventlog.Event) error {
+// CheckOutside checks an event that belongs to no run.
+func CheckOutside(log *eventlog.Log, e *eventlog.Event) error {
 	ofRuns := calls.Find(e.Tool) != nil || e.Tool == calls.LoadName || e.Tool == calls.ForkName || e.Tool == ProvenanceName
 	switch {
 	case isDoubled(e):
-		return altered(e, "it has two replies, or two sets of arguments")
+		return Altered(e, "it has two replies, or two sets of arguments")
 	case e.Guard != nil || e.Program != nil:
-		return altered(e, "it has results, and belongs to no run")
+		return Altered(e, "it has results, and belongs to no run")
 	case e.Repeats != 0:
 		return checkRepeat(log, e)
 	case IsRepeatFromSibling(e):
 	case e.IsError && !e.External:
 		return checkErrorForm(log, e)
 	case ofRuns:
-		return altered(e, "it is a call that succeeded, and belongs to no run")
+		return Altered(e, "it is a call that succeeded, and belongs to no run")
 	}
 	return nil
 }
 
 // IsRepeatFromSibling recognises format 1's pointer to a call in another store, which has no reply of its own.
-func IsRepeatFromSibling(e *eventlog.Event) bool { return e.Facts != "" && !hasReply(e) }
+func IsRepeatFromSibling(e *eventlog.Event) bool { return e.Facts != "" && !HasReply(e) }
 
 // checkRepeat checks a pointer to the event whose reply was given again.
 func checkRepeat(log *eventlog.Log, e *eventlog.Event) error {
-	if hasReply(e) && !e.IsError || e.Repeats >= e.Seq {
-		return altered(e, "it is not a repeat of event %d", e.Repeats)
+	if HasReply(e) && !e.IsError || e.Repeats >= e.Seq {
+		return Altered(e, "it is not a repeat of event %d", e.Repeats)
 	}
 	first, err := log.Event(e.Repeats)
 	if errors.Is(err, eventlog.ErrNotFound) {
@@ -120,19 +123,19 @@ func checkRepeat(log *eventlog.Log, e *eventlog.Event) error {
 	if err != nil {
 		return err
 	}
-	isAlike := first.Session == e.Session && first.IsError == e.IsError && !hasReply(e)
+	isAlike := first.Session == e.Session && first.IsError == e.IsError && !HasReply(e)
 	if first.Intent { // its outcome was never logged, and the repeat was told so
 		isAlike = e.IsError
 	}
 	if first.Key == "" || first.Tool != e.Tool || !isAlike {
-		return altered(e, "it is not a repeat of event %d", e.Repeats)
+		return Altered(e, "it is not a repeat of event %d", e.Repeats)
 	}
 	return nil
 }
 
-// checkRulesAdvance refuses a run under older rules than one before it: no release writes to a later one's
+// CheckRulesAdvance refuses a run under older rules than one before it: no release writes to a later one's
 // store. A trial may repeat an old run under its rules, and is held to its batch.
-func checkRulesAdvance(runs []*eventlog.Run) error {
+func CheckRulesAdvance(runs []*eventlog.Run) error {
 	newest := &eventlog.Run{}
 	for _, run := range runs {
 		if run.Rules < newest.Rules && run.Batch == 0 {

@@ -1,4 +1,4 @@
-package replay
+package audit
 
 import (
 	"testing"
@@ -6,10 +6,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 func TestTimeThatRunsBackwardIsFlaggedAndIsNoDamage(t *testing.T) {
-	audit, err := new(Replayer).audit(t.Context(), nil, func(yield func(*eventlog.Event, error) bool) {
+	audit, err := check(t.Context(), new(record.Reader), nil, func(yield func(*eventlog.Event, error) bool) {
 		for i, micros := range []int64{10, 20, 20, 15, 16, 30, 1} {
 			yield(&eventlog.Event{Seq: uint64(i + 1), Micros: micros, Tool: "server_start"}, nil)
 		}

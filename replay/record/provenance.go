@@ -1,9 +1,10 @@
-package replay
+package record
 
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -64,4 +65,25 @@ func NewProvenance(
 		p.Files = append(p.Files, file)
 	}
 	return p, nil
+}
+
+// CheckProvenance checks the whole reply, which needs no physics.
+func CheckProvenance(log *eventlog.Log, first, e *eventlog.Event, build *Build) error {
+	config, err := RunConfig(first.Start)
+	if err != nil {
+		return err
+	}
+	expected, err := NewProvenance(e.Session, FilesOf(log, first.Start), &config, first.Start.Origin, build)
+	if err != nil {
+		return err
+	}
+	text, err := reply.Marshal(expected)
+	if err != nil {
+		return err
+	}
+	mismatches, err := CompareReply(log, e, text, build.Tolerance(e.Tool)) // a seal is a member that verify --seal checks
+	if len(mismatches) > 0 {
+		return Altered(e, "%s", mismatches[0])
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-package replay
+package trace
 
 import (
 	"context"
@@ -8,39 +8,41 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // PeakLoad is the highest load on a body that a run guarded, also in the steps that it did not guard. Format 1
 // recorded the guarded steps' only, so such a run is simulated again. The run must have a Guard.
-func (r *Replayer) PeakLoad(ctx context.Context, run *eventlog.Run) (float64, error) {
+func PeakLoad(ctx context.Context, r *replay.Replayer, run *eventlog.Run) (float64, error) {
 	peak := run.Guard.PeakN
 	if rules, err := engine.RulesOf(run.Rules); err != nil || rules.PeakCoversEveryStep {
 		return peak, err
 	}
-	loads, err := r.GuardedSignals(run.Number, "load")
+	loads, err := GuardedSignals(r, run.Number, "load")
 	if err != nil {
 		return peak, err
 	}
-	rec, err := r.Record(ctx, run.Number, loads)
+	s, err := Open(ctx, r, run.Number, loads)
 	if err != nil {
 		return peak, err
 	}
-	defer rec.Close()
-	err = rec.Measurements(ctx, func(_ int64, m *engine.Measurement) error {
-		peak = max(peak, rec.load(m.Row))
+	defer s.Close()
+	err = s.Measurements(ctx, func(_ int64, m *engine.Measurement) error {
+		peak = max(peak, s.load(m.Row))
 		return nil
 	})
 	return peak, err
 }
 
 // GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
-func (r *Replayer) GuardedSignals(run uint64, kinds ...string) (signals []string, err error) {
+func GuardedSignals(r *replay.Replayer, run uint64, kinds ...string) (signals []string, err error) {
 	var latest string
 	for _, tool := range []*calls.Tool{calls.StepGuarded, calls.RunProgram} {
 		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
 			var bodies []string
 			if err == nil && !guardsAgain(e, latest) {
-				bodies, err = r.guardedBodies(e)
+				bodies, err = guardedBodies(r, e)
 			}
 			if err != nil {
 				return nil, err
@@ -64,14 +66,14 @@ func guardsAgain(e *eventlog.Event, body string) bool {
 	return e.Program == nil && !strings.ContainsAny(body, `"\`) && strings.HasPrefix(strings.TrimLeft(value, " "), `"`+body+`"`)
 }
 
-func (r *Replayer) guardedBodies(e *eventlog.Event) ([]string, error) {
+func guardedBodies(r *replay.Replayer, e *eventlog.Event) ([]string, error) {
 	if e.Program != nil {
 		return e.Program.Guarded, nil
 	}
 	if e.Guard == nil {
 		return nil, nil
 	}
-	command, err := Command(r.Log, e)
+	command, err := record.Command(r.Log, e)
 	if guarded, ok := command.(*engine.StepGuarded); ok {
 		return []string{guarded.BodyName}, nil
 	}

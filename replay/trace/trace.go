@@ -1,4 +1,4 @@
-package replay
+package trace
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 )
 
-// Trace is a recording thinned to a number of rows.
+// Trace is a sampler thinned to a number of rows.
 type Trace struct {
 	// Rows has those that matter most first.
 	Rows []engine.Row
@@ -31,21 +31,21 @@ type Peak struct {
 	row    []float64
 }
 
-// Trace measures the recording and keeps at most maxRows rows, one for a step at most. It keeps, in this
+// Trace measures the sampler and keeps at most maxRows rows, one for a step at most. It keeps, in this
 // order, each signal's peak, the trips, the first and the last step; the other rows are the highest
 // of equal shares of the steps. tap, if not nil, sees every measurement.
-func (rec *Recording) Trace(ctx context.Context, maxRows int, tap func(step int64, row []float64)) (*Trace, error) {
-	if err := rec.checkRange(); err != nil {
+func (s *Sampler) Trace(ctx context.Context, maxRows int, tap func(step int64, row []float64)) (*Trace, error) {
+	if err := s.checkRange(); err != nil {
 		return nil, err
 	}
-	steps := rec.To - rec.From + 1
+	steps := s.To - s.From + 1
 	t := &tracer{
-		rec: rec, shares: min(int64(maxRows), steps), labels: rec.Probe.Labels(),
-		peaks:  make([]Peak, len(rec.Probe.Signals)),
-		ranges: slices.Repeat([]Range{{Least: math.Inf(1), Greatest: math.Inf(-1)}}, rec.Probe.Width),
+		sampler: s, shares: min(int64(maxRows), steps), labels: s.Probe.Labels(),
+		peaks:  make([]Peak, len(s.Probe.Signals)),
+		ranges: slices.Repeat([]Range{{Least: math.Inf(1), Greatest: math.Inf(-1)}}, s.Probe.Width),
 	}
-	t.thinner = engine.NewThinner(rec.From, t.shares, steps, math.MaxInt)
-	err := rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
+	t.thinner = engine.NewThinner(s.From, t.shares, steps, math.MaxInt)
+	err := s.Measurements(ctx, func(step int64, m *engine.Measurement) error {
 		if tap != nil {
 			tap(step, m.Row)
 		}
@@ -56,7 +56,7 @@ func (rec *Recording) Trace(ctx context.Context, maxRows int, tap func(step int6
 		return nil, err
 	}
 	trace := &Trace{Rows: t.rows(maxRows), Peaks: map[string]*Peak{}, Ranges: t.ranges}
-	for i, signal := range rec.Probe.Signals {
+	for i, signal := range s.Probe.Signals {
 		if i > 0 && t.peaks[i].row != nil {
 			trace.Peaks[signal.Name] = &t.peaks[i]
 		}
@@ -66,7 +66,7 @@ func (rec *Recording) Trace(ctx context.Context, maxRows int, tap func(step int6
 
 // tracer gathers a Trace.
 type tracer struct {
-	rec     *Recording
+	sampler *Sampler
 	labels  []string
 	shares  int64
 	thinner *engine.Thinner
@@ -81,8 +81,8 @@ func (t *tracer) add(step int64, m *engine.Measurement) {
 		r := &t.ranges[column]
 		*r = Range{min(r.Least, value), max(r.Greatest, value), value}
 	}
-	height := t.rec.load(m.Row)
-	for i, signal := range t.rec.Probe.Signals {
+	height := t.sampler.load(m.Row)
+	for i, signal := range t.sampler.Probe.Signals {
 		size := t.notePeak(&t.peaks[i], signal, step, m.Row)
 		if i == 1 && height == 0 {
 			height = -1 / (1 + size) // the first signal after time decides, below any load
@@ -118,11 +118,11 @@ func (t *tracer) rows(maxRows int) []engine.Row {
 		wanted = append(wanted, engine.Row{Step: peak.Step, Values: peak.row})
 	}
 	wanted = append(wanted, t.trips...)
-	if whole := t.shares == t.rec.To-t.rec.From+1; !whole {
+	if whole := t.shares == t.sampler.To-t.sampler.From+1; !whole {
 		wanted = append(wanted, t.first, t.thinner.Last)
 	}
 	// A share that already has one of those rows gives way first, then the lowest.
-	width := (t.rec.To-t.rec.From)/t.shares + 1
+	width := (t.sampler.To-t.sampler.From)/t.shares + 1
 	shares := t.thinner.Shares
 	slices.SortStableFunc(shares, func(a, b engine.Share) int { return cmp.Compare(b.Height, a.Height) })
 	var rest, spare []engine.Row

@@ -1,4 +1,4 @@
-package replay
+package audit
 
 import (
 	"math"
@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // This file checks those parts of a reply that its event, its run and their checkpoints determine.
@@ -21,11 +22,11 @@ import (
 var statelessTools = []string{calls.LoadName, calls.GetWrench.Name, calls.IK.Name, calls.ModelInfo.Name}
 
 func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command engine.Command) error {
-	if e.IsError || !hasText(e) || a.isPlainStep(e, command) {
+	if e.IsError || !record.HasText(e) || a.isPlainStep(e, command) {
 		return nil
 	}
-	if e.Tool == ProvenanceName {
-		return checkProvenance(a.Log, a.first, e, a.recorder)
+	if e.Tool == record.ProvenanceName {
+		return record.CheckProvenance(a.Log, a.first, e, a.recorder)
 	}
 	text, err := a.Log.Reply(e)
 	if err != nil {
@@ -33,7 +34,7 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command e
 	}
 	recorded, err := reply.ParseObject(text)
 	if err != nil {
-		return altered(e, "its reply cannot be read: %v", err)
+		return record.Altered(e, "its reply cannot be read: %v", err)
 	}
 	decimals := engine.DefaultPrecision
 	if rounding, rounds := call.(interface{ Decimals() int }); rounds {
@@ -47,11 +48,11 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command e
 			Config jsontext.Value `json:"config"`
 		}
 		if err := json.Unmarshal(text, &snapshot); err != nil {
-			return altered(e, "its reply is no snapshot: %v", err)
+			return record.Altered(e, "its reply is no snapshot: %v", err)
 		}
 		err = checkSnapshot(a.first, e, &snapshot.Snapshot)
 	case e.Tool == calls.Configure.Name:
-		config, _ := RunConfig(e.Start) // checkFirst has read it
+		config, _ := record.RunConfig(e.Start) // CheckFirst has read it
 		t.Key("config").Raw(string(config.JSON())).Key("config_sha256").Quote(e.Start.ConfigHash.String())
 		fallthrough
 	case !slices.Contains(statelessTools, e.Tool):
@@ -63,7 +64,7 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command e
 	}
 	expected, err := reply.ParseObject(t.End('}').Bytes())
 	if mismatches := reply.Compare(recorded, expected, toleratesPhysics); err == nil && len(mismatches) > 0 {
-		return altered(e, "%s", mismatches[0])
+		return record.Altered(e, "%s", mismatches[0])
 	}
 	return err
 }
@@ -155,25 +156,4 @@ func (a *runAudit) ownPeak(e *eventlog.Event) float64 {
 		return math.NaN()
 	}
 	return *shown.Guard.PeakN
-}
-
-// checkProvenance checks the whole reply, which needs no physics.
-func checkProvenance(log *eventlog.Log, first, e *eventlog.Event, build *Build) error {
-	config, err := RunConfig(first.Start)
-	if err != nil {
-		return err
-	}
-	expected, err := NewProvenance(e.Session, filesOf(log, first.Start), &config, first.Start.Origin, build)
-	if err != nil {
-		return err
-	}
-	text, err := reply.Marshal(expected)
-	if err != nil {
-		return err
-	}
-	mismatches, err := compareReply(log, e, text, build.Tolerance(e.Tool)) // a seal is a member that verify --seal checks
-	if len(mismatches) > 0 {
-		return altered(e, "%s", mismatches[0])
-	}
-	return err
 }

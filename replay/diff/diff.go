@@ -1,4 +1,5 @@
-package replay
+// Package diff says how two runs differ, and where their states part.
+package diff
 
 import (
 	"context"
@@ -16,10 +17,15 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/inorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
-// maxListed bounds each list of a Diff, and excerptBytes each text in it.
-const maxListed, excerptBytes = 12, 160
+// maxListed bounds each list of a Diff.
+const maxListed = 12
 
 // Diff is how two runs differ. Runs that are related by forks are compared from the later one's start on.
 type Diff struct {
@@ -51,12 +57,12 @@ type ModelChange struct {
 
 // CallChange is the calls at one position. A run that has ended by then has nil.
 type CallChange struct {
-	A *Call `json:"a"`
-	B *Call `json:"b"`
+	A *RecordedCall `json:"a"`
+	B *RecordedCall `json:"b"`
 }
 
-// Call is a recorded call. Long arguments are cut to where they first differ from the other run's.
-type Call struct {
+// RecordedCall is one side of a CallChange. Long arguments are cut to where they first differ from the other run's.
+type RecordedCall struct {
 	Seq       uint64 `json:"seq"`
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
@@ -75,16 +81,16 @@ type StepDifference struct {
 	B     float64 `json:"b"`
 }
 
-// Diff compares two runs.
-func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
-	var sides [2]*Recording
+// Runs compares two runs.
+func Runs(ctx context.Context, r *replay.Replayer, runA, runB uint64) (*Diff, error) {
+	var sides [2]*trace.Sampler
 	for i, run := range []uint64{runA, runB} {
-		rec, err := r.Record(ctx, run, []string{"qpos", "qvel", "ctrl"})
+		rec, err := trace.Open(ctx, r, run, []string{"qpos", "qvel", "ctrl"})
 		if err != nil {
 			return nil, err
 		}
 		defer rec.Close()
-		r.UseAllCores(rec)
+		rec.UseAllCores(r)
 		sides[i] = rec
 	}
 	a, b := sides[0], sides[1]
@@ -93,10 +99,10 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 		StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{},
 	}
 	d.Config = d.listedChanges(engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
-	fromA, fromB := r.align(a, b)
+	fromA, fromB := align(r.Log, a, b)
 	a.From, b.From = fromA.Step, fromB.Step
-	agreed, err := d.diffCalls(ahead(ctx, r.callsFrom(a, fromA)), ahead(ctx, r.callsFrom(b, fromB)))
-	if err = errors.Join(err, r.diffModels(d, a.Cursor, b.Cursor)); err != nil {
+	agreed, err := d.diffCalls(inorder.Ahead(ctx, callsFrom(r.Log, a, fromA)), inorder.Ahead(ctx, callsFrom(r.Log, b, fromB)))
+	if err = errors.Join(err, diffModels(r.Log, d, a.Cursor, b.Cursor)); err != nil {
 		return d, err
 	}
 	if startAlike(a, b) {
@@ -107,7 +113,7 @@ func (r *Replayer) Diff(ctx context.Context, runA, runB uint64) (*Diff, error) {
 }
 
 // startAlike reports whether equal calls must take two runs through equal states, which then need no simulation.
-func startAlike(a, b *Recording) bool {
+func startAlike(a, b *trace.Sampler) bool {
 	sameSetup := a.First.Start.Model == b.First.Start.Model && a.First.Start.ConfigHash == b.First.Start.ConfigHash
 	return sameSetup && a.Rules == b.Rules && a.First.State == b.First.State && a.From == 0 && b.From == 0
 }
@@ -125,14 +131,14 @@ func (d *Diff) listedChanges(all []engine.ConfigChange) []engine.ConfigChange {
 	return changes
 }
 
-func (r *Replayer) diffModels(d *Diff, runA, runB *Cursor) error {
+func diffModels(log *eventlog.Log, d *Diff, runA, runB *replay.Cursor) error {
 	a, b := runA.First.Start, runB.First.Start
 	if a.Model == b.Model {
 		return nil
 	}
 	unmatched := map[string]content.Hash{}
 	for _, start := range []*eventlog.RunStart{a, b} {
-		sources, err := r.Log.Sources(start.Sources)
+		sources, err := log.Sources(start.Sources)
 		if err != nil {
 			return err
 		}
@@ -152,9 +158,9 @@ func (r *Replayer) diffModels(d *Diff, runA, runB *Cursor) error {
 }
 
 // callsFrom yields the calls that changed rec's state after origin.
-func (r *Replayer) callsFrom(rec *Recording, origin eventlog.Origin) iter.Seq2[*Call, error] {
-	return func(yield func(*Call, error) bool) {
-		for e, err := range r.Log.RunEvents(rec.Run, nil) {
+func callsFrom(log *eventlog.Log, rec *trace.Sampler, origin eventlog.Origin) iter.Seq2[*RecordedCall, error] {
+	return func(yield func(*RecordedCall, error) bool) {
+		for e, err := range log.RunEvents(rec.Run, nil) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -162,9 +168,9 @@ func (r *Replayer) callsFrom(rec *Recording, origin eventlog.Origin) iter.Seq2[*
 			if e.IsError || e.Start != nil || e.Seq <= origin.Seq && e.Step <= origin.Step {
 				continue
 			}
-			command, err := Command(r.Log, e)
-			arguments, _ := r.Log.Arguments(e) // Command has just read them
-			if (command != nil || err != nil) && !yield(&Call{e.Seq, e.Tool, string(arguments), command, e.Step, e.State}, err) {
+			command, err := record.Command(log, e)
+			arguments, _ := log.Arguments(e) // Command has just read them
+			if (command != nil || err != nil) && !yield(&RecordedCall{e.Seq, e.Tool, string(arguments), command, e.Step, e.State}, err) {
 				return
 			}
 		}
@@ -172,7 +178,7 @@ func (r *Replayer) callsFrom(rec *Recording, origin eventlog.Origin) iter.Seq2[*
 }
 
 // diffCalls returns the step up to which both runs made the same calls and recorded the same states.
-func (d *Diff) diffCalls(callsA, callsB iter.Seq2[*Call, error]) (agreed int64, err error) {
+func (d *Diff) diffCalls(callsA, callsB iter.Seq2[*RecordedCall, error]) (agreed int64, err error) {
 	nextA, stopA := iter.Pull2(callsA)
 	defer stopA()
 	nextB, stopB := iter.Pull2(callsB)
@@ -199,15 +205,15 @@ func (d *Diff) diffCalls(callsA, callsB iter.Seq2[*Call, error]) (agreed int64, 
 
 // shortValue gives a long value as a string with its start.
 func shortValue(value jsontext.Value) jsontext.Value {
-	if len(value) <= excerptBytes {
+	if len(value) <= wording.ExcerptBytes {
 		return value
 	}
-	quoted, _ := jsontext.AppendQuote(nil, args.ClipTo(string(value), excerptBytes/2)) // invalid UTF-8 is replaced
+	quoted, _ := jsontext.AppendQuote(nil, args.ClipTo(string(value), wording.ExcerptBytes/2)) // invalid UTF-8 is replaced
 	return quoted
 }
 
-func newCallChange(a, b *Call) CallChange {
-	calls := slices.DeleteFunc([]*Call{a, b}, func(c *Call) bool { return c == nil })
+func newCallChange(a, b *RecordedCall) CallChange {
+	calls := slices.DeleteFunc([]*RecordedCall{a, b}, func(c *RecordedCall) bool { return c == nil })
 	for _, c := range calls {
 		c.Arguments = comparableArguments(c.Arguments)
 	}
@@ -216,10 +222,10 @@ func newCallChange(a, b *Call) CallChange {
 		same++
 	}
 	for _, c := range calls {
-		if from := same - excerptBytes/2; from > 0 && len(c.Arguments) > excerptBytes {
+		if from := same - wording.ExcerptBytes/2; from > 0 && len(c.Arguments) > wording.ExcerptBytes {
 			c.Arguments = "…" + strings.ToValidUTF8(c.Arguments[from:], "")
 		}
-		c.Arguments = args.ClipTo(c.Arguments, excerptBytes)
+		c.Arguments = args.ClipTo(c.Arguments, wording.ExcerptBytes)
 	}
 	return CallChange{a, b}
 }

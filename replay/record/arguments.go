@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"errors"
@@ -19,12 +19,13 @@ const (
 	checkpointEvent   = "checkpoint"
 	engineChangeEvent = "engine_change"
 	viewerClosedEvent = "viewer_closed"
-	movedInEvent      = "session_moved_in"
+	// MovedInEvent starts the run of a session that format 1 moved from another store.
+	MovedInEvent = "session_moved_in"
 )
 
 // serverTools are all of them that a run can have. None changes a run's state once it has started.
 var serverTools = []string{
-	calls.LoadName, calls.ForkName, ProvenanceName, renderName, checkpointEvent, engineChangeEvent, viewerClosedEvent, movedInEvent,
+	calls.LoadName, calls.ForkName, ProvenanceName, renderName, checkpointEvent, engineChangeEvent, viewerClosedEvent, MovedInEvent,
 }
 
 // Arguments decodes the call that an event of a run records. It is nil for an event that package calls does not declare.
@@ -47,8 +48,8 @@ func Arguments(log *eventlog.Log, e *eventlog.Event) (calls.Arguments, error) {
 	return decoded, nil
 }
 
-// recordedAs decodes the arguments of an event into their struct.
-func recordedAs[A any](log *eventlog.Log, e *eventlog.Event) (*A, error) {
+// ArgumentsAs decodes the arguments of an event into their struct.
+func ArgumentsAs[A any](log *eventlog.Log, e *eventlog.Event) (*A, error) {
 	decoded := new(A)
 	text, err := log.Arguments(e)
 	if err == nil {
@@ -64,10 +65,11 @@ func unreadable(e *eventlog.Event, cause error) error {
 	if errors.Is(cause, engine.ErrNewer) {
 		return fmt.Errorf("event %d: %w", e.Seq, cause)
 	}
-	return altered(e, "its arguments cannot be read (%v)", cause)
+	return Altered(e, "its arguments cannot be read (%v)", cause)
 }
 
-func rulesOf(first *eventlog.Event) (engine.Rules, error) {
+// RulesOf gives the rules of the run that first starts.
+func RulesOf(first *eventlog.Event) (engine.Rules, error) {
 	rules, err := engine.RulesOf(first.Start.Rules)
 	if err != nil {
 		err = fmt.Errorf("run %d: %w", first.Seq, err)
@@ -75,17 +77,19 @@ func rulesOf(first *eventlog.Event) (engine.Rules, error) {
 	return rules, err
 }
 
-func filesOf(log *eventlog.Log, start *eventlog.RunStart) ModelFiles {
+// FilesOf gives the files of a run's model.
+func FilesOf(log *eventlog.Log, start *eventlog.RunStart) ModelFiles {
 	return ModelFiles{Log: log, Name: start.Source, Listing: start.Sources}
 }
 
 // Command decodes what an event asked the engine to do. It is nil for a read.
 func Command(log *eventlog.Log, e *eventlog.Event) (engine.Command, error) {
 	decoded, err := Arguments(log, e)
-	return commandOf(decoded), err
+	return CommandOf(decoded), err
 }
 
-func commandOf(call calls.Arguments) engine.Command {
+// CommandOf is a call's command. It is nil for a read, and for no call.
+func CommandOf(call calls.Arguments) engine.Command {
 	if call == nil {
 		return nil
 	}
