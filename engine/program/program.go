@@ -87,7 +87,7 @@ func compiled(source string, rules engine.Rules) (*python.Program, error) {
 		if cache.programs == nil || len(cache.programs) >= mostCached {
 			cache.programs = map[cacheKey]func() (*python.Program, error){}
 		}
-		compile = sync.OnceValues(func() (*python.Program, error) { return python.At(key.version).Compile(source) })
+		compile = sync.OnceValues(func() (*python.Program, error) { return python.At(key.version).Compile(source, python.Entry) })
 		cache.programs[key] = compile
 	}
 	cache.Unlock()

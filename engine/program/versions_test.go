@@ -22,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/builtin"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -92,7 +93,7 @@ func parseSnapshot(text string) snapshot {
 
 func takeSnapshot(t *testing.T, version object.Version) snapshot {
 	s, language := snapshot{}, python.At(version)
-	empty := testkit.Must(language.CompileScript("run = None"))
+	empty := testkit.Must(language.Compile("run = None", ""))
 	_, err := empty.Run(python.Options{}, func(t *thread, _ value) { s.addNames(t, language) })
 	require.NoError(t, err)
 	if version != object.Version1 {
@@ -108,7 +109,7 @@ func (s snapshot) addNames(t *thread, language *python.Language) {
 	for name, v := range builtin.Names() {
 		s.addName(t, name, v)
 	}
-	for _, module := range language.Subset().Modules {
+	for _, module := range pytest.SubsetOf(language).Modules {
 		s["name "+module.Name] = "module"
 		for _, name := range module.Names {
 			s.addName(t, module.Name+"."+name, t.GetAttr(t.Import(module.Name), name))
@@ -204,7 +205,7 @@ func (s snapshot) addScripts(t *testing.T, language *python.Language) {
 		require.NotEmpty(t, paths, pattern)
 		for _, path := range paths {
 			source := read(path)
-			work, printed := measure(testkit.Must(language.CompileScript(source+"\nrun = None\n")), func(*thread, value) {})
+			work, printed := measure(testkit.Must(language.Compile(source+"\nrun = None\n", "")), func(*thread, value) {})
 			s.addResult(filepath.Base(path), source, work, printed)
 		}
 	}
@@ -226,7 +227,7 @@ func (s snapshot) addNumpyCases(t *testing.T, language *python.Language) {
 				last := strings.LastIndex(c, "; ") + 1
 				source += fmt.Sprintf("@CASES.append\ndef case(v, n, b, M, R, T, odd, gaps, empty):\n    %sreturn %s\n", c[:last], c[last:])
 			}
-			program := testkit.Must(language.Compile(source))
+			program := testkit.Must(language.Compile(source, python.Entry))
 			total, all := int64(0), ""
 			for i := range cases {
 				work, printed := measure(program, func(t *thread, run value) { t.Call(run, object.None, object.Int(int64(i))) })

@@ -14,7 +14,7 @@ import (
 func BenchmarkControllers(b *testing.B) {
 	source, err := os.ReadFile("testdata/bench/controllers.py")
 	require.NoError(b, err)
-	program, err := python.At(object.Latest).Compile(string(source))
+	program, err := python.At(object.Latest).Compile(string(source), python.Entry)
 	require.NoError(b, err)
 	limits := python.DefaultLimits
 	limits.Work *= 1000

@@ -114,7 +114,7 @@ var runaways = map[string][]string{
 
 func runScript(t *testing.T, source string, options python.Options) (string, error) {
 	t.Helper()
-	program, err := python.At(object.Latest).CompileScript(source)
+	program, err := python.At(object.Latest).Compile(source, "")
 	require.NoError(t, err, source)
 	return program.Run(options, nil)
 }
@@ -171,8 +171,9 @@ func TestDroppedValuesAreFreed(t *testing.T) {
 		"y = {1: x, 2: big}; y[3] = 0; y.clear(); x = y",
 		"x = next((g for _ in [x, big] for g in [(0 for _ in ())]))",
 	} {
-		program, err := python.At(object.Latest).Compile("def run(measure, _):\n    x = None\n    for _ in range(40):\n" +
-			"        big = [0] * 65536; " + link + "\n    measure()\n")
+		program, err := python.At(object.Latest).Compile("def run(measure, _):\n    x = None\n    for _ in range(40):\n"+
+			"        big = [0] * 65536; "+link+"\n    measure()\n", python.Entry)
+
 		require.NoError(t, err)
 		var before, after runtime.MemStats
 		runtime.GC()
@@ -210,7 +211,7 @@ print(len(history))
 }
 
 func TestOnlyTwoRunsAreLargeAtOnce(t *testing.T) {
-	program, err := python.At(object.Latest).Compile("def run(hold, size):\n    kept = [0] * size\n    hold()\n")
+	program, err := python.At(object.Latest).Compile("def run(hold, size):\n    kept = [0] * size\n    hold()\n", python.Entry)
 	require.NoError(t, err)
 	const small, large = 1000, 100_000
 	run := func(ctx context.Context, size int64, hold func()) error {
@@ -244,7 +245,7 @@ func TestOnlyTwoRunsAreLargeAtOnce(t *testing.T) {
 }
 
 func TestTheHostCanGrantWork(t *testing.T) {
-	program, err := python.At(object.Latest).Compile("def run(step, _):\n    for i in range(20000):\n        step()\n        sum(range(100))\n")
+	program, err := python.At(object.Latest).Compile("def run(step, _):\n    for i in range(20000):\n        step()\n        sum(range(100))\n", python.Entry)
 	require.NoError(t, err)
 	withGrant := func(work int64) error {
 		_, err := program.Run(python.Options{Limits: smallLimits}, func(t *object.Thread, run object.Value) {

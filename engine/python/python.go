@@ -47,7 +47,7 @@ var largeRuns = make(object.Gate, 2)
 type Error = object.Stop
 
 // Language is the subset with a choice of libraries. It is safe for concurrent use.
-type Language struct{ env *compile.Environment }
+type Language struct{ Env *compile.Environment }
 
 var versions = [object.Latest + 1]func() *Language{
 	1: sync.OnceValue(func() *Language { return New(1) }),
@@ -78,13 +78,8 @@ type Program struct {
 	lines  []string
 }
 
-// Compile compiles a module that defines run(sim, params).
-func (l *Language) Compile(source string) (*Program, error) { return l.compile(source, Entry) }
-
-// CompileScript compiles a module that need not define anything.
-func (l *Language) CompileScript(source string) (*Program, error) { return l.compile(source, "") }
-
-func (l *Language) compile(source, entry string) (program *Program, err error) {
+// Compile compiles a module. With Entry for entry it must define run(sim, params), and with "" it need not define anything.
+func (l *Language) Compile(source, entry string) (program *Program, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = &Error{Cause: object.Internal, Name: "InternalError", Message: fmt.Sprint("a fault in the compiler: ", fault)}
@@ -94,14 +89,14 @@ func (l *Language) compile(source, entry string) (program *Program, err error) {
 	if err != nil {
 		return nil, refusal(err, source)
 	}
-	module, err := l.env.Compile(tree, entry)
+	module, err := l.Env.Compile(tree, entry)
 	if err == nil && entry != "" {
 		err = checkEntry(module)
 	}
 	if err != nil {
 		return nil, refusal(err, source)
 	}
-	return &Program{l.env, module, tree.Lines}, nil
+	return &Program{l.Env, module, tree.Lines}, nil
 }
 
 func refusal(err error, source string) error {

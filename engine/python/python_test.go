@@ -24,7 +24,7 @@ func call(program *python.Program, params string) (result string, work int64, er
 }
 
 func TestJSONKeepsIntsFloatsAndTheOrderOfKeys(t *testing.T) {
-	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    return params, repr(params)\n")
+	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    return params, repr(params)\n", python.Entry)
 	require.NoError(t, err)
 	result, _, err := call(program, `{"z": 1, "a": [1.0, 1e2, -0, 9007199254740993], "é\n": {"t": true, "n": null}, "z": 2}`)
 	require.NoError(t, err)
@@ -41,7 +41,7 @@ func TestJSONKeepsIntsFloatsAndTheOrderOfKeys(t *testing.T) {
 }
 
 func TestRunsShareNothingAndCountAlike(t *testing.T) {
-	program, err := python.New(object.Latest, tools).CompileScript(`
+	program, err := python.New(object.Latest, tools).Compile(`
 import tools
 seen = []
 class Counter:
@@ -58,7 +58,8 @@ def run(sim, params):
         except KeyError as error:
             error.note = {"a", "b"}
     return Counter().bump(), Counter.n, len(seen), tools.calls
-`)
+`, "")
+
 	require.NoError(t, err)
 	_, firstWork, err := call(program, "0")
 	require.NoError(t, err)
@@ -109,7 +110,7 @@ func TestATracebackIsShort(t *testing.T) {
 }
 
 func TestAGoPanicDoesNotEscape(t *testing.T) {
-	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    try:\n        sim()\n    except BaseException:\n        pass\n")
+	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    try:\n        sim()\n    except BaseException:\n        pass\n", python.Entry)
 	require.NoError(t, err)
 	_, err = program.Run(python.Options{}, func(t *object.Thread, run object.Value) {
 		faulty := object.NewBuiltin("faulty()", func(_ *object.Thread, args []object.Value) object.Value { return args[0] })
@@ -120,8 +121,9 @@ func TestAGoPanicDoesNotEscape(t *testing.T) {
 }
 
 func TestSuspendedGeneratorsHoldNoGoroutines(t *testing.T) {
-	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    global held\n" +
-		"    held = [(x for x in 'ab') for _ in range(1000)]\n    for g in held: next(g)\n")
+	program, err := python.At(object.Latest).Compile("def run(sim, params):\n    global held\n"+
+		"    held = [(x for x in 'ab') for _ in range(1000)]\n    for g in held: next(g)\n", python.Entry)
+
 	require.NoError(t, err)
 	before := runtime.NumGoroutine()
 	_, _, err = call(program, "0")
@@ -145,7 +147,8 @@ def run(sim, n):
     i = 0
     while i < n:
         i, x = i + 1, f(i * 0.1, limit=5.0) + table.get("k")[0]
-`)
+`, python.Entry)
+
 	require.NoError(t, err)
 	_, err = program.Run(python.Options{}, func(thread *object.Thread, run object.Value) {
 		assert.Zero(t, testing.AllocsPerRun(5, func() { thread.Call(run, object.None, object.Int(100)) }))
@@ -154,10 +157,10 @@ def run(sim, n):
 }
 
 func TestTheSubsetIsListedFromTheCode(t *testing.T) {
-	subset := python.New(object.Latest, tools).Subset()
+	subset := pytest.SubsetOf(python.New(object.Latest, tools))
 	assert.Contains(t, subset.Builtins, "sorted")
 	assert.NotContains(t, subset.Builtins, "open")
 	assert.Contains(t, subset.Exceptions, "ValueError")
-	assert.Contains(t, subset.Types, python.Group{Name: "tuple", Names: []string{"count", "index"}})
-	assert.Contains(t, subset.Modules, python.Group{Name: "tools", Names: []string{"ONE", "calls", "invert", "lacking"}})
+	assert.Contains(t, subset.Types, pytest.Group{Name: "tuple", Names: []string{"count", "index"}})
+	assert.Contains(t, subset.Modules, pytest.Group{Name: "tools", Names: []string{"ONE", "calls", "invert", "lacking"}})
 }

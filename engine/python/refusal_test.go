@@ -63,7 +63,7 @@ func TestWhatCanBeSeenIsRefusedBeforeRunning(t *testing.T) {
 		"class A:\n    [j := 0 for i in range(2)]":     "cannot be used in a class body",
 		"if __name__ == '__main__':\n    nonlocal x\n": "SyntaxError: line 2",
 	} {
-		_, err := language.CompileScript(source)
+		_, err := language.Compile(source, "")
 		require.Error(t, err, source)
 		assert.Equal(t, object.Refused, stopOf(t, err).Cause, source)
 		assert.Contains(t, stopOf(t, err).Summary(), summary, source)
@@ -175,12 +175,12 @@ if __name__ == "__main__":
     import sys
     sys.exit(main())
 `
-	program, err := python.At(object.Latest).Compile(source)
+	program, err := python.At(object.Latest).Compile(source, python.Entry)
 	require.NoError(t, err)
 	_, err = program.Run(python.Options{}, nil)
 	require.NoError(t, err)
 
-	_, err = python.At(object.Latest).Compile(source + "else:\n    main()\n")
+	_, err = python.At(object.Latest).Compile(source+"else:\n    main()\n", python.Entry)
 	assert.ErrorContains(t, err, "line 1, column 8: the module os is not supported")
 }
 
@@ -195,7 +195,7 @@ func TestAProgramNeedsARunThatTakesTwoArguments(t *testing.T) {
 		"def run(*args): pass":                  "",
 		"def run(): pass\nrun = lambda a, b: 0": "",
 	} {
-		_, err := python.At(object.Latest).Compile(source)
+		_, err := python.At(object.Latest).Compile(source, python.Entry)
 		if message == "" {
 			assert.NoError(t, err, source)
 		} else {

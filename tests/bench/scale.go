@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 // grown is a store that one-step calls on the peg fill, in one long run, beside a small study.
@@ -28,7 +28,7 @@ func (b *bench) scale() {
 	g.longRun = server.load("peg", b.largest()).run()
 	configs := make([]object, 100)
 	for i := range configs {
-		configs[i] = samples.Socket{X: 0.00003 * float64(i), Friction: 0.5}.Config()
+		configs[i] = pegstudy.Socket{X: 0.00003 * float64(i), Friction: 0.5}.Config()
 		configs[i]["metadata"] = object{"trial_id": i}
 	}
 	server.inOneCall(configs, new(int))

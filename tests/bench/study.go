@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 // The insertion study: 100 misaligned sockets, a 20 N stop, and up to two retries with a sideways bias.
@@ -27,7 +27,7 @@ type trialResult struct {
 
 // runStudy tries each socket with each bias in turn, until it goes in.
 func runStudy(attempt func(configs []object) []trialResult) (all []trialResult) {
-	pending := samples.DrawSockets(rand.New(rand.NewPCG(1, 2)), sockets)
+	pending := pegstudy.DrawSockets(rand.New(rand.NewPCG(1, 2)), sockets)
 	for _, bias := range retryBiases {
 		var configs []object
 		for _, socket := range pending {
@@ -51,7 +51,7 @@ func (c *client) callByCall(configs []object) []trialResult {
 	results := make([]trialResult, len(configs))
 	for i, config := range configs {
 		c.call("configure_experiment", object{"session_id": "peg", "config": config})
-		for _, arguments := range samples.PegDescent() {
+		for _, arguments := range pegstudy.PegDescent() {
 			arguments["session_id"], arguments["body_name"], arguments["force_limit"] = "peg", "peg", forceLimit
 			var stepped struct {
 				Taken int `json:"steps_taken"`
@@ -70,7 +70,7 @@ func (c *client) callByCall(configs []object) []trialResult {
 }
 
 func (c *client) inOneCall(configs []object, replyBytes *int) (results []trialResult) {
-	calls := []object{{"tool": "mujoco_step_guarded", "arguments": object{"body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent()}}}
+	calls := []object{{"tool": "mujoco_step_guarded", "arguments": object{"body_name": "peg", "force_limit": forceLimit, "segments": pegstudy.PegDescent()}}}
 	answer := c.call("run_trials", object{"session_id": "peg", "configs": configs, "calls": calls})
 	*replyBytes += len(answer.text())
 	var table struct{ Rows [][]any }

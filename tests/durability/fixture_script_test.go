@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
@@ -34,7 +34,7 @@ type savedSnapshot struct {
 
 var (
 	everyBlock = []string{"qpos", "qvel", "ctrl", "sensors", "sensors_raw", "bodies", "contacts"}
-	pressPeg   = args{"body_name": "peg", "force_limit": 20, "segments": samples.PegDescent()}
+	pressPeg   = args{"body_name": "peg", "force_limit": 20, "segments": pegstudy.PegDescent()}
 	rigConfig  = args{
 		"seed":             11,
 		"friction":         args{"crate": []float64{0.2, 0.005, 0.0001}},

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 // sharedModels are the paths in the first column of the corpus's own table.
@@ -99,7 +99,7 @@ func TestAForkBeforeTheTripWithLessFriction(t *testing.T) {
 	slippery := s.Call("fork", args{"run": jammed.Run, "step": step, "new_session_id": "slippery", "config": changes})
 	require.Equal(t, same.StateHash, slippery.StateHash)
 	for id, trips := range map[string]bool{"same": true, "slippery": false} {
-		reply := s.Call("step_guarded", args{"session_id": id, "body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent()[int(step)/20:]})
+		reply := s.Call("step_guarded", args{"session_id": id, "body_name": "peg", "force_limit": forceLimit, "segments": pegstudy.PegDescent()[int(step)/20:]})
 		require.Equal(t, trips, reply.Get("guard", "tripped"), id)
 	}
 	provenance := s.Call("get_provenance", args{"session_id": "slippery"})

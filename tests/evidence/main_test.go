@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -22,14 +22,14 @@ type args = harness.Args
 const forceLimit = 20.0
 
 func socketAt(x, y, friction float64, metadata args) args {
-	config := samples.Socket{X: x, Y: y, Friction: friction}.Config()
+	config := pegstudy.Socket{X: x, Y: y, Friction: friction}.Config()
 	config["metadata"] = metadata
 	return config
 }
 
 // trials inserts the peg of the session "peg" under each config, and returns the reply.
 func trials(s *harness.Server, configs []args) *harness.Reply {
-	call := args{"tool": "mujoco_step_guarded", "arguments": args{"body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent()}}
+	call := args{"tool": "mujoco_step_guarded", "arguments": args{"body_name": "peg", "force_limit": forceLimit, "segments": pegstudy.PegDescent()}}
 	return s.Call("run_trials", args{"session_id": "peg", "configs": configs, "calls": []args{call}})
 }
 
@@ -37,7 +37,7 @@ func trials(s *harness.Server, configs []args) *harness.Reply {
 func studyConfigs(t *testing.T, count int) (configs []args) {
 	const seed = 4
 	t.Log("seed", seed)
-	for i, socket := range samples.DrawSockets(rand.New(rand.NewPCG(seed, 0)), count) {
+	for i, socket := range pegstudy.DrawSockets(rand.New(rand.NewPCG(seed, 0)), count) {
 		configs = append(configs, socketAt(socket.X, socket.Y, socket.Friction, args{"trial_id": i}))
 	}
 	configs[9] = socketAt(0.003, 0, 0.8, args{"trial_id": 9})
@@ -53,7 +53,7 @@ func jam(t *testing.T, s *harness.Server, id string, metadata args) *harness.Rep
 	t.Helper()
 	load(s, id, "peg")
 	s.Call("configure_experiment", args{"session_id": id, "config": socketAt(0.0012, 0, 0.9, metadata)})
-	reply := s.Call("step_guarded", args{"session_id": id, "body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent(), "precision": 17})
+	reply := s.Call("step_guarded", args{"session_id": id, "body_name": "peg", "force_limit": forceLimit, "segments": pegstudy.PegDescent(), "precision": 17})
 	require.Equal(t, true, reply.Get("guard", "tripped"))
 	return reply
 }

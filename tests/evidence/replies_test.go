@@ -10,8 +10,8 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 const pressProgram = `
@@ -42,7 +42,7 @@ func newLedger(t *testing.T) *ledger {
 		return l.calls[name]
 	}
 	drawn := args{"seed": 3, "mocap": args{"socket": args{"pos": []any{args{"uniform": []float64{0.003, 0.004}}, 0, 0}}}, "metadata": args{"lot": 7}}
-	press := args{"body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent(), "record_every": 100}
+	press := args{"body_name": "peg", "force_limit": forceLimit, "segments": pegstudy.PegDescent(), "record_every": 100}
 	call("load", "load_model", args{"sample": "peg"})
 	call("configure", "configure_experiment", args{"config": drawn})
 	keyed := args{"session_id": "a", "nsteps": 5, "include": []string{"qpos", "sensors", "body:peg.pos"}}

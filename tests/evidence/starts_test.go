@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 func TestAStartWhoseOriginIsAbsentIsUnchecked(t *testing.T) {
@@ -20,7 +20,7 @@ func TestAStartWhoseOriginIsAbsentIsUnchecked(t *testing.T) {
 	moved := s.Call("set_state", args{"session_id": "a", "mocap": args{"socket": args{"pos": []float64{0, 0, 0}}}})
 	snapshot := s.Call("get_snapshot", args{"session_id": "a"})
 	fork := s.Call("fork", args{"seq": moved.Seq, "new_session_id": "b"}).Run
-	inserted := s.Call("step_guarded", args{"session_id": "b", "body_name": "peg", "force_limit": forceLimit, "segments": samples.PegDescent()})
+	inserted := s.Call("step_guarded", args{"session_id": "b", "body_name": "peg", "force_limit": forceLimit, "segments": pegstudy.PegDescent()})
 	require.Equal(t, false, inserted.Get("guard", "tripped"))
 	again := s.Call("fork", args{"run": fork}).Run
 	restored := s.Call("restore_snapshot", args{"session_id": "a", "snapshot": snapshot.Text}).Run

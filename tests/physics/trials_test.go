@@ -10,18 +10,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
 )
 
 // The insertion study: misaligned sockets, a peg lowered in stages, and a stop at 20 N.
 func insertionStudy(t *testing.T, trials int) (configs, segments []object) {
 	const seed = 3
 	t.Log("seed", seed)
-	for _, socket := range samples.DrawSockets(rand.New(rand.NewPCG(seed, 0)), trials) {
+	for _, socket := range pegstudy.DrawSockets(rand.New(rand.NewPCG(seed, 0)), trials) {
 		configs = append(configs, socket.Config())
 	}
-	return configs, samples.PegDescent()
+	return configs, pegstudy.PegDescent()
 }
 
 func guarded(schedule object) object {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
 )
@@ -42,8 +43,8 @@ func requireGenerated(t *testing.T, page, current string) {
 // The page says in words that annotations, the usual exceptions and the built-in types' methods work, so those are not listed.
 func TestSubsetReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
-	subset := python.At(object.Latest).Subset()
-	groups := append([]python.Group{{Name: "builtins", Names: subset.Builtins}}, subset.Modules...)
+	subset := pytest.SubsetOf(python.At(object.Latest))
+	groups := append([]pytest.Group{{Name: "builtins", Names: subset.Builtins}}, subset.Modules...)
 	forAnnotations := []string{"collections.abc", "numpy.typing", "typing"}
 	var current strings.Builder
 	current.WriteString("\n")

@@ -28,10 +28,10 @@ for name in names + [f.__name__ for f in BUILTINS]:
 func TestEveryBuiltinGivesCPythonsOutcomeOrIsRefused(t *testing.T) {
 	source, err := os.ReadFile("testdata/builtin_calls.py")
 	require.NoError(t, err)
-	program, err := python.At(object.Latest).Compile(string(source))
+	program, err := python.At(object.Latest).Compile(string(source), python.Entry)
 	require.NoError(t, err)
 	var names []string
-	for _, typ := range python.At(object.Latest).Subset().Types {
+	for _, typ := range pytest.SubsetOf(python.At(object.Latest)).Types {
 		for _, name := range typ.Names {
 			names = append(names, typ.Name+"."+name)
 		}

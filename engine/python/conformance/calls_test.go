@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
 )
 
 // oddArguments are what a function least expects, with enough ordinary values among them to get past its checks.
@@ -42,7 +43,7 @@ var receivers = map[string]string{
 
 // everyFunction returns the start of a statement that calls each function and method of the subset.
 func everyFunction() (builtins, inLibraries []string) {
-	subset := python.At(object.Latest).Subset()
+	subset := pytest.SubsetOf(python.At(object.Latest))
 	for _, name := range subset.Builtins {
 		builtins = append(builtins, "result = "+name)
 	}

@@ -19,7 +19,7 @@ import (
 
 // runSmall runs a script under limits that a few milliseconds reach.
 func runSmall(source string) (printed string, err error) {
-	program, err := python.At(object.Latest).CompileScript(source)
+	program, err := python.At(object.Latest).Compile(source, "")
 	if err != nil {
 		return "", errors.Join(errNotCompiled, err)
 	}

@@ -23,7 +23,7 @@ import (
 // everySample returns expressions for each name that a program can import, and for a value of each class.
 // It also returns the start of a program in which they can be evaluated.
 func everySample() (samples []string, prelude string) {
-	subset := python.At(object.Latest).Subset()
+	subset := pytest.SubsetOf(python.At(object.Latest))
 	samples = slices.Concat(subset.Builtins, subset.Exceptions)
 	for _, module := range subset.Modules {
 		prelude += "import " + module.Name + "\n"
@@ -53,7 +53,7 @@ func withSample(t *testing.T, imports, sample string) func(probe func(*object.Th
 	if usesPrelude.MatchString(sample) {
 		imports += string(testkit.Must(os.ReadFile("testdata/samples_prelude.py")))
 	}
-	program, err := python.At(object.Latest).CompileScript(imports + "run = [" + sample + "]")
+	program, err := python.At(object.Latest).Compile(imports+"run = ["+sample+"]", "")
 	require.NoError(t, err, sample)
 	return func(probe func(*object.Thread, object.Value)) bool {
 		reached := false

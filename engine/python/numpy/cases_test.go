@@ -48,7 +48,7 @@ func script(t testing.TB, cases ...string) string {
 // ourAnswers returns the line that each case prints, or else the summary of what stopped it.
 func ourAnswers(t testing.TB, cases []string, limits object.Limits) (lines []string) {
 	for batch := range slices.Chunk(cases, 100) {
-		program, err := python.At(object.Latest).Compile(script(t, batch...))
+		program, err := python.At(object.Latest).Compile(script(t, batch...), python.Entry)
 		require.NoError(t, err)
 		for i := range batch {
 			printed, err := program.Run(python.Options{Limits: limits}, func(thread *object.Thread, run object.Value) {
@@ -134,7 +134,7 @@ func TestEveryNameHasACase(t *testing.T) {
 		cases = append(cases, readCases(t, path)...)
 	}
 	used := regexp.MustCompile(`\.\w+`).FindAllString(script(t, cases...), -1)
-	subset := python.At(object.Latest).Subset()
+	subset := pytest.SubsetOf(python.At(object.Latest))
 	for _, group := range slices.Concat(subset.Modules, subset.Types) {
 		for _, name := range group.Names {
 			if strings.HasPrefix(group.Name, "numpy") && !slices.Contains(used, "."+name) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -44,7 +45,7 @@ func arbitraryCalls(each int, arguments ...string) (cases []string) {
 		"numpy": {"np"}, "numpy.linalg": {"la"}, "numpy.ndarray": {"v", "R", "T", "b", "empty"},
 		"numpy.float64": {"v[0]"}, "numpy.int64": {"n[0]"},
 	}
-	subset := python.At(object.Latest).Subset()
+	subset := pytest.SubsetOf(python.At(object.Latest))
 	for _, group := range slices.Concat(subset.Modules, subset.Types) {
 		for _, name := range group.Names {
 			for i := 0; i < each && receivers[group.Name] != nil; i++ {

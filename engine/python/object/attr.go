@@ -158,12 +158,6 @@ func hasWord(words, word string) bool {
 	return false
 }
 
-// SetAttr does v.name = attr.
-func (t *Thread) SetAttr(v Value, name string, attr Value) {
-	t.Alloc(ObjectBytes + len(name))
-	t.StoreAttr(v, NewName(name), attr)
-}
-
 // StoreAttr does v.name = attr, or del v.name if attr is absent.
 func (t *Thread) StoreAttr(v Value, name *Str, attr Value) {
 	t.Work(2 * (2 + len(v.Type().ancestors)))

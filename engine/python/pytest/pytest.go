@@ -43,7 +43,7 @@ func Run(source string, extra ...*object.Library) (printed string, err error) {
 }
 
 func run(language *python.Language, source string) (string, error) {
-	program, err := language.CompileScript(source)
+	program, err := language.Compile(source, "")
 	if err != nil {
 		return "", err
 	}

@@ -31,7 +31,7 @@ main()
 `
 
 func BenchmarkStartingAProgramThatUsesTheModules(b *testing.B) {
-	program, err := python.At(object.Latest).CompileScript(fmt.Sprintf(controllerPrelude, 0, "pass"))
+	program, err := python.At(object.Latest).Compile(fmt.Sprintf(controllerPrelude, 0, "pass"), "")
 	require.NoError(b, err)
 	for b.Loop() {
 		_, err := program.Run(python.Options{}, nil)

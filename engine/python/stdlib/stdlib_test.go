@@ -16,7 +16,7 @@ func TestModulesAgreeWithCPython(t *testing.T) { pytest.Scripts(t, "testdata/*.p
 
 // stopOf runs a script under small limits, and returns what ended it.
 func stopOf(t *testing.T, source string) *python.Error {
-	program, err := python.At(object.Latest).CompileScript(source)
+	program, err := python.At(object.Latest).Compile(source, "")
 	if err == nil {
 		limits := python.DefaultLimits
 		limits.Work, limits.MemoryBytes = 2_000_000, 1<<20

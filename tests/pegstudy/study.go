@@ -1,8 +1,7 @@
-package samples
+// Package pegstudy lowers the sample "peg" into misaligned sockets, for the benchmark and the tests.
+package pegstudy
 
 import "math/rand/v2"
-
-// The insertion study lowers the sample "peg" into misaligned sockets. The benchmark and the tests run it.
 
 // PegStageSteps is the length of each stage of PegDescent.
 const PegStageSteps = 20

@@ -1,10 +1,11 @@
-package python
+package pytest
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/builtin"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
@@ -22,11 +23,11 @@ type Subset struct {
 	Types, Modules       []Group
 }
 
-// Subset reads the list from the code. It compiles every library.
-func (l *Language) Subset() Subset {
+// SubsetOf reads the list from the code. It compiles every library.
+func SubsetOf(l *python.Language) Subset {
 	var subset Subset
-	for _, name := range slices.Sorted(maps.Keys(l.env.Builtins)) {
-		if class, ok := l.env.Builtins[name].Object().(*object.Type); ok && class.IsSubtype(object.BaseException) {
+	for _, name := range slices.Sorted(maps.Keys(l.Env.Builtins)) {
+		if class, ok := l.Env.Builtins[name].Object().(*object.Type); ok && class.IsSubtype(object.BaseException) {
 			subset.Exceptions = append(subset.Exceptions, name)
 		} else if !strings.HasPrefix(name, "_") {
 			subset.Builtins = append(subset.Builtins, name)
@@ -36,9 +37,9 @@ func (l *Language) Subset() Subset {
 	for _, typ := range append(slices.Clone(builtin.Types), object.GeneratorType) {
 		types[typ.FullName()] = typ
 	}
-	for _, name := range slices.Sorted(maps.Keys(l.env.Libraries)) {
-		library := l.env.Libraries[name]
-		subset.Modules = append(subset.Modules, Group{name, l.env.PublicNames(library)})
+	for _, name := range slices.Sorted(maps.Keys(l.Env.Libraries)) {
+		library := l.Env.Libraries[name]
+		subset.Modules = append(subset.Modules, Group{name, l.Env.PublicNames(library)})
 		for member, v := range library.Native() {
 			if typ, ok := v.Object().(*object.Type); ok && !strings.HasPrefix(member, "_") {
 				types[typ.FullName()] = typ
