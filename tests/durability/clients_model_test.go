@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // The model of several clients of one default store is a list of open sessions, each with its name,
@@ -23,9 +25,23 @@ type openSession struct {
 	last   harness.Receipt
 }
 
+// connection is a client from its start to its end.
+type connection struct {
+	*harness.Server
+	// had has the names under which it has held a session. It started after the event numbered since.
+	had   map[string]bool
+	since uint64
+}
+
+func (p *project) connect(flags ...string) *connection {
+	c := &connection{Server: p.home.Start(flags...), had: map[string]bool{}}
+	c.since = c.Call("list_sessions", nil).Seq
+	return c
+}
+
 type project struct {
 	home    *harness.Home
-	clients []*harness.Server
+	clients []*connection
 	open    []*openSession
 	ledger
 }
@@ -44,18 +60,28 @@ func (p *project) draw(t *rapid.T) (client int, name string, own *openSession, n
 	return client, name, own, named
 }
 
-// begin loads or forks, which replaces the client's own session of that name and those that nobody holds.
+// begin loads or forks, which replaces the client's own session of that name, or one that may have been its own.
 func (p *project) begin(t *rapid.T) {
 	client, name, own, named := p.draw(t)
 	var reply *harness.Reply
+	var origin *openSession
 	if own == nil && len(named) > 0 && rapid.Bool().Draw(t, "fork") {
-		origin := drawFrom(t, "origin", named...)
+		origin = drawFrom(t, "origin", named...)
 		reply = p.clients[client].Call("fork", args{"run": origin.last.Run, "new_session_id": name})
 		require.Equal(t, origin.last.StateHash, reply.StateHash)
 	} else {
 		reply = p.clients[client].Call("load_model", args{"session_id": name, "sample": "pendulum", "replace": own != nil})
 	}
-	p.open = slices.DeleteFunc(p.open, func(s *openSession) bool { return s == own || s.name == name && s.holder == nobody })
+	log := testkit.Must(eventlog.OpenLog(p.home.Store))
+	defer log.Close()
+	p.open = slices.DeleteFunc(p.open, func(s *openSession) bool {
+		hasEnded := testkit.Must(log.Run(s.last.Run)).Ended
+		mustEnd := s == own || s == origin && s.holder == nobody
+		mayHaveBeenOwn := s.name == name && s.holder == nobody && !p.clients[client].had[name] && s.last.Seq < p.clients[client].since
+		require.True(t, hasEnded == mustEnd || hasEnded && mayHaveBeenOwn, "run %d has ended: %v", s.last.Run, hasEnded)
+		return hasEnded
+	})
+	p.clients[client].had[name] = true
 	p.open = append(p.open, &openSession{name, client, reply.Receipt})
 	p.add(reply.Receipt)
 }
@@ -63,7 +89,7 @@ func (p *project) begin(t *rapid.T) {
 func (p *project) use(t *rapid.T) {
 	client, name, meant, named := p.draw(t)
 	server, session := p.clients[client], args{"session_id": name}
-	if meant == nil && len(named) == 1 && named[0].holder == nobody {
+	if meant == nil && len(named) == 1 && named[0].holder == nobody && !server.had[name] {
 		meant = named[0]
 	}
 	tool := drawFrom(t, "tool", "step", "step", "reset", "close_session")
@@ -75,6 +101,7 @@ func (p *project) use(t *rapid.T) {
 		server.Fail(tool, session, candidates...)
 		return
 	}
+	server.had[name] = true
 	if tool == "close_session" {
 		require.Equal(t, meant.last.StateHash, server.Call(tool, session).StateHash)
 		p.open = slices.DeleteFunc(p.open, func(s *openSession) bool { return s == meant })
@@ -100,7 +127,7 @@ func (p *project) restart(t *rapid.T) {
 	}
 	for _, client := range leaving {
 		p.clients[client].Kill()
-		p.clients[client] = p.home.Start("--sync", drawFrom(t, "sync", syncModes...))
+		p.clients[client] = p.connect("--sync", drawFrom(t, "sync", syncModes...))
 	}
 	free := 0
 	for _, s := range p.open {
@@ -117,7 +144,8 @@ func TestClientsOfOneDefaultStoreGetOnlyTheirOwnSessions(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(attempt *rapid.T) {
 		home := harness.NewProject(rapidTB{t, attempt})
-		p := &project{home: home, clients: []*harness.Server{home.Start(), home.Start(), home.Start()}}
+		p := &project{home: home}
+		p.clients = []*connection{p.connect(), p.connect(), p.connect()}
 		attempt.Repeat(map[string]func(*rapid.T){
 			"begin": p.begin, "use": p.use, "another use": p.use, "a third use": p.use, "restart": p.restart,
 		})
