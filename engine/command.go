@@ -83,7 +83,7 @@ type Load struct {
 
 func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 	if c.Config != nil {
-		conditions, err := s.Model.resolve(*c.Config)
+		conditions, err := s.Model.Under(s.rules).resolve(*c.Config)
 		if err == nil {
 			err = s.impose(conditions)
 		}

@@ -19,7 +19,7 @@ func (c *Configure) apply(s *Sim, _ *Watch) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	conditions, err := s.Model.resolve(config)
+	conditions, err := s.Model.Under(s.rules).resolve(config)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -34,6 +34,8 @@ func (c *Configure) apply(s *Sim, _ *Watch) (Outcome, error) {
 type conditions struct {
 	config Config
 	drawn  []Drawn
+	// model is the one that it was checked against, under the rules of its run.
+	model *Model
 
 	keyframe     int // or -1
 	jointOffsets map[int]float64
@@ -49,6 +51,14 @@ type conditions struct {
 	sensorNoise map[int]float64
 }
 
+// Under is the model as a run with those rules reads and changes it.
+func (m *Model) Under(rules Rules) *Model {
+	if rules.SetIsAsInXML {
+		return m
+	}
+	return &Model{Model: m.UnderRules2(), Hash: m.Hash}
+}
+
 // CheckConfig reports whether config fits the model.
 func (m *Model) CheckConfig(config Config) error {
 	_, err := m.resolve(config)
@@ -56,7 +66,7 @@ func (m *Model) CheckConfig(config Config) error {
 }
 
 func (m *Model) resolve(config Config) (*conditions, error) {
-	c := &conditions{config: config, keyframe: -1, ctrlBias: make([]float64, m.NU)}
+	c := &conditions{config: config, model: m, keyframe: -1, ctrlBias: make([]float64, m.NU)}
 	var errs []error
 	for _, key := range configKeys {
 		value := key.in(&c.config)
@@ -77,15 +87,20 @@ func (m *Model) resolve(config Config) (*conditions, error) {
 			size, MaxMetadataBytes))
 	}
 	for _, p := range inFieldOrder(c.changes) {
-		c.edits = append(c.edits, mujoco.Edit{Field: p.field, ID: p.id, Values: c.changes[p].values})
+		change := c.changes[p]
+		c.edits = append(c.edits, mujoco.Edit{Field: p.field, ID: p.id, Values: change.values, Factor: config.Set[change.path].factor()})
 	}
 	return c, errors.Join(errs...)
 }
 
 // impose replaces the conditions that live in the model. A state must be set next.
 func (s *Sim) impose(next *conditions) error {
-	if !slices.EqualFunc(s.conditions.edits, next.edits, mujoco.Edit.Equal) {
-		if err := s.mj.Vary(next.edits); err != nil {
+	if !s.conditions.changeModelAs(next) {
+		variant, err := next.variant()
+		if err == nil {
+			err = s.mj.Vary(variant)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -94,15 +109,72 @@ func (s *Sim) impose(next *conditions) error {
 	return nil
 }
 
+func (c *conditions) changeModelAs(other *conditions) bool {
+	sameEdits := slices.EqualFunc(c.edits, other.edits, mujoco.Edit.Equal)
+	return sameEdits && (len(c.edits) == 0 || c.model.FollowsRules2() == other.model.FollowsRules2())
+}
+
+// variant is the model with the edits, or nil if there are none.
+func (c *conditions) variant() (*mujoco.Model, error) {
+	if len(c.edits) == 0 {
+		return nil, nil
+	}
+	return c.model.Variant(c.edits)
+}
+
+// SetWasWrong reports whether a config's set gives another model under the rules of an old run than under today's.
+// That cannot be told of what is derived in a model that came as MJB.
+func (m *Model) SetWasWrong(config Config, rules Rules) bool {
+	then, err := m.Under(rules).resolve(config)
+	if err != nil || len(then.edits) == 0 {
+		return false
+	}
+	now, err := m.resolve(config)
+	if err != nil {
+		return !errors.Is(err, mujoco.ErrNoSource)
+	}
+	was, err := then.variant()
+	if err != nil {
+		return false
+	}
+	defer was.Close()
+	is, err := m.Variant(now.edits)
+	if err != nil {
+		return true
+	}
+	defer is.Close()
+	return is.Unlike(was) != ""
+}
+
+// followRules keeps the config and the state, when a run starts under rules that give set another meaning.
+func (s *Sim) followRules(command Command) error {
+	if _, replaces := command.(*Configure); replaces || s.conditions.model.FollowsRules2() != s.rules.SetIsAsInXML {
+		return nil
+	}
+	next, err := s.Model.Under(s.rules).resolve(s.conditions.config)
+	if err != nil {
+		return err
+	}
+	next.drawn = s.conditions.drawn
+	state := s.State().Clone()
+	if s.Model.Sleeps && len(next.config.Set) > 0 { // as in StateUnder
+		state.Physics.Wake()
+	}
+	if err = s.impose(next); err != nil {
+		return err
+	}
+	return s.setState(state)
+}
+
 // Actual is the model as the config has changed it, for its timestep, its limits or its picture.
 // It lasts until the config next changes. Its Hash tells it from other variants, and is in no log.
 func (s *Sim) Actual() *Model {
 	c := s.conditions
 	if len(c.edits) == 0 {
-		return s.Model
+		return c.model
 	}
 	changed := Config{Friction: c.config.Friction, PairFriction: c.config.PairFriction, Set: c.config.Set}
-	return &Model{Model: s.mj.Actual(), Hash: content.Sum(append(changed.JSON(), s.Model.Hash[:]...))}
+	return &Model{Model: s.mj.Actual(), Hash: content.Sum(fmt.Append(changed.JSON(), s.Model.Hash, c.model.FollowsRules2()))}
 }
 
 // Timestep is the length of a step under the config, in seconds.

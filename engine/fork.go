@@ -14,7 +14,7 @@ func (s *Sim) Change(recipe Recipe) error {
 	if err != nil {
 		return err
 	}
-	next, err := s.Model.resolve(config)
+	next, err := s.Model.Under(s.rules).resolve(config)
 	if err != nil {
 		return err
 	}

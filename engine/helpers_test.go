@@ -10,20 +10,31 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// compile goes through MJB, as every model that is served does.
+func TestMain(m *testing.M) {
+	compiler.RunIfChild()
+	// Each compiler that the tests start would otherwise linger for a second under the race detector.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	os.Exit(m.Run())
+}
+
+// compileAt loads a model as the server does. Its other files are found from path.
+func compileAt(t testing.TB, path, xml string) *engine.Model {
+	t.Helper()
+	library := compiler.NewLibrary(compiler.DefaultSettings())
+	loaded, err := library.Load(t.Context(), compiler.Input{Path: path, Text: []byte(xml)}, func(content.Hash) bool { return true })
+	require.NoError(t, err)
+	t.Cleanup(library.Close)
+	t.Cleanup(loaded.Release)
+	return loaded.Model
+}
+
 func compile(t testing.TB, xml string) *engine.Model {
 	t.Helper()
-	compiled, err := mujoco.Compile("/m.xml", []string{"/m.xml"}, func(string) ([]byte, bool) { return []byte(xml), true })
-	require.NoError(t, err)
-	defer compiled.Close()
-	model, err := mujoco.LoadModel(compiled.Packed())
-	require.NoError(t, err)
-	t.Cleanup(model.Close)
-	return &engine.Model{Model: model, Hash: content.Sum([]byte(xml))}
+	return compileAt(t, "m.xml", xml)
 }
 
 // fixtureXML is a model of testdata. Each has a body named "subject".

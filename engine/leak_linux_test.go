@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // memoryBytes gives the address space too, which shows a lost arena whose pages were never touched.
@@ -24,12 +25,16 @@ func memoryBytes(t *testing.T) (mapped, resident int) {
 
 // This test is not parallel, so it has the process to itself.
 func TestLoadingAndClosingLeavesNoCMemory(t *testing.T) {
-	models := [][]byte{fixture(t, "sleep").MJB(), fixture(t, "delays").MJB(), compile(t, crowd("200K")).MJB()}
+	settings := compiler.DefaultSettings()
+	settings.CacheDir = t.TempDir()
+	library := compiler.NewLibrary(settings)
+	models := []string{fixtureXML(t, "sleep"), fixtureXML(t, "delays"), crowd("200K")}
 	cycle := func(times int) {
 		for i := range times {
-			model, err := mujoco.LoadModel(models[i%len(models)])
+			input := compiler.Input{Path: "m.xml", Text: []byte(models[i%len(models)])}
+			loaded, err := library.Load(t.Context(), input, func(content.Hash) bool { return true })
 			require.NoError(t, err)
-			sim, err := engine.NewSim(&engine.Model{Model: model}, engine.Config{})
+			sim, err := engine.NewSim(loaded.Model, engine.Config{})
 			require.NoError(t, err)
 			apply(t, sim, setting(t, `"body:*.ipos":{"add":1e-3}`))
 			_, err = sim.Apply(steps(30), nil)
@@ -37,13 +42,14 @@ func TestLoadingAndClosingLeavesNoCMemory(t *testing.T) {
 			sensors(t, sim) // makes the woken copy
 			sim.Close()
 			sim.Close()
-			model.Close()
+			loaded.Release()
+			library.Close() // the next load is from the disk cache
 		}
 	}
-	cycle(150)
+	cycle(60)
 	mappedBefore, residentBefore := memoryBytes(t)
-	cycle(600)
+	cycle(240)
 	mapped, resident := memoryBytes(t)
-	require.Less(t, resident-residentBefore, 16<<20, "one mjData lost in each cycle would be more")
+	require.Less(t, resident-residentBefore, 8<<20, "one mjData lost in each cycle would be more")
 	require.Less(t, mapped-mappedBefore, 1<<30)
 }

@@ -24,13 +24,22 @@ func (m *Model) Parameters(patterns []string) (parameters []Parameter, err error
 	if len(patterns) > maxSetPatterns {
 		return nil, fmt.Errorf("takes at most %d; * stands for any text", maxSetPatterns)
 	}
-	used := make([]bool, len(patterns))
+	used, byPath := make([]bool, len(patterns)), make([]map[parameter]bool, len(patterns))
+	for i, pattern := range patterns {
+		if found, err := m.parametersAt(pattern); err == nil && !m.FollowsRules2() { // a whole path lists what it would set
+			byPath[i] = map[parameter]bool{}
+			for _, p := range found {
+				byPath[i][p] = true
+			}
+		}
+	}
 	for _, p := range m.everyParameter() {
 		path, name := m.pathOf(p), m.Names(p.field.Kind)[p.id]
 		object := strings.TrimSuffix(path, "."+p.field.Name)
 		named := false
 		for i, pattern := range patterns {
-			if matches(pattern, name) || matches(pattern, object) || strings.Contains(pattern, ".") && matches(pattern, path) {
+			fits := matches(pattern, name) || matches(pattern, object) || strings.Contains(pattern, ".") && matches(pattern, path)
+			if byPath[i][p] || fits && byPath[i] == nil {
 				named, used[i] = true, true
 			}
 		}
@@ -71,6 +80,7 @@ func (m *Model) changeableNames() []string {
 // ParameterChanges lists in which parameters two models differ, by their paths.
 // An object that only one of them has is listed once, as true there and null in the other.
 func ParameterChanges(a, b *Model) []ConfigChange {
+	a, b = a.Under(Rules{}), b.Under(Rules{}) // compiled values also show a difference in what they are derived from
 	changes := changesBetween(a.comparedWith(b), b.comparedWith(a))
 	rank := func(change ConfigChange) int { // options bear on everything, so they come first
 		if strings.HasPrefix(change.Key, "option.") {

@@ -23,6 +23,8 @@ type Rules struct {
 	PortableNoise bool
 	// MasslessCenterIsOrigin takes the origin of a body without mass for its centre of mass, in a push and in a signal.
 	MasslessCenterIsOrigin bool
+	// SetIsAsInXML has MuJoCo compile what a config's set changes, and keeps its patterns off free joints and made-up names.
+	SetIsAsInXML bool
 	// NoiseByName keys noise by the name of its joint, sensor or body, so that an edit of the model moves no draw.
 	NoiseByName bool
 	// IKArrives solves inverse kinematics for where the servos bring the frame to rest, and not for geometry alone.
@@ -48,6 +50,7 @@ func rulesAt(version int) Rules {
 		PortableNoise:       version >= 2,
 
 		MasslessCenterIsOrigin: version >= 3,
+		SetIsAsInXML:           version >= 3,
 
 		NoiseByName: version >= 3,
 		IKArrives:   version >= 3,

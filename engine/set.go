@@ -75,6 +75,14 @@ func (s Setting) over(own []float64, field *mujoco.Field) ([]float64, error) {
 	return values, nil
 }
 
+// factor is the one number by which the setting multiplies all of a parameter's values, or else 0.
+func (s Setting) factor() float64 {
+	if s.Relative == nil || len(s.Relative.Scale) == 0 || slices.Min(s.Relative.Scale) != slices.Max(s.Relative.Scale) {
+		return 0
+	}
+	return s.Relative.Scale[0]
+}
+
 // parameter is one field of one object.
 type parameter struct {
 	field *mujoco.Field
@@ -123,6 +131,7 @@ func matches(pattern, name string) bool {
 }
 
 // parametersAt finds what a path names. A pattern passes over the objects that lack its field.
+// Only a bare * takes objects whose names are made up, and free joints count only where there is nothing else.
 func (m *Model) parametersAt(path string) ([]parameter, error) {
 	field, pattern, err := parsePath(path)
 	if err != nil {
@@ -131,15 +140,22 @@ func (m *Model) parametersAt(path string) ([]parameter, error) {
 	names := m.Names(field.Kind)
 	var found []parameter
 	var lack error
+	isWary := strings.Contains(pattern, "*") && !m.FollowsRules2()
 	for id, name := range names {
 		if !matches(pattern, name) {
 			continue
 		}
-		if err := field.Lacks(m.Model, id); err == nil {
+		if isWary && pattern != "*" && m.IsUnnamed(field.Kind, id) {
+			lack = cmp.Or(lack, fmt.Errorf("%s %q has no name in the XML, so only a bare * or %[2]q itself finds it", field.Kind, name))
+		} else if err := field.Lacks(m.Model, id); err == nil {
 			found = append(found, parameter{field, id})
 		} else if lack == nil {
 			lack = fmt.Errorf("%s %q has no %s to set: %w", field.Kind, name, field.Name, err)
 		}
+	}
+	isFree := func(p parameter) bool { return field.Kind == "joint" && m.Joints.Items[p.id].Type == "free" }
+	if others := slices.DeleteFunc(slices.Clone(found), isFree); isWary && len(others) > 0 {
+		return others, nil
 	}
 	if len(found) > 0 {
 		return found, nil
@@ -201,6 +217,9 @@ func (c *conditions) settle(m *Model, p parameter, setting Setting) ([]float64, 
 	values, err := setting.over(own, p.field)
 	if err != nil || slices.Equal(values, own) {
 		return values, err
+	}
+	if err := p.field.Refusal(m.Model); err != nil {
+		return nil, fmt.Errorf("cannot be changed: %w", err)
 	}
 	if err := p.field.Check(m.Model, p.id, values); err != nil {
 		return nil, fmt.Errorf("cannot be %v: %w", values, err)

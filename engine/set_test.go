@@ -73,7 +73,6 @@ func (s *scene) check(t *testing.T, cases []equivalence) {
 	for _, c := range cases {
 		t.Run(c.set[:min(len(c.set), 60)], func(t *testing.T) {
 			rewritten := s.compile(c.rewrite(t, s.xml))
-			defer rewritten.Close()
 			reference := start(t, rewritten)
 			defer reference.Close()
 			expected := s.trajectory(t, reference, "")
@@ -192,12 +191,7 @@ func robot(t testing.TB, path string) *scene {
 	top := testkit.Model(t, path)
 	xml, err := os.ReadFile(top)
 	require.NoError(t, err)
-	return &scene{xml: string(xml), compile: func(xml string) *engine.Model {
-		compiled, err := mujoco.Compile(top, []string{top}, func(string) ([]byte, bool) { return []byte(xml), true })
-		require.NoError(t, err)
-		t.Cleanup(compiled.Close)
-		return &engine.Model{Model: compiled}
-	}}
+	return &scene{xml: string(xml), compile: func(xml string) *engine.Model { return compileAt(t, top, xml) }}
 }
 
 func TestSetIsTheSameAsXMLOnTheHumanoid(t *testing.T) {
@@ -224,7 +218,7 @@ func TestSetIsTheSameAsXMLOnTheHumanoid(t *testing.T) {
 		added(`"geom:shin_left.size":0.09`, `<geom name="shin_left"`, `size=".09"`),
 		added(`"joint:knee_left.damping":3`, `name="knee_left"`, `damping="3"`),
 		added(`"joint:knee_left.frictionloss":3`, `name="knee_left"`, `frictionloss="3"`),
-		same(`"joint:*.armature":0.05`, `armature=".01"`, `armature=".05"`, `<freejoint name="root"`, `<joint name="root" type="free" class="main" armature=".05"`),
+		same(`"joint:*.armature":0.05`, `armature=".01"`, `armature=".05"`),
 		added(`"joint:knee_left.stiffness":30`, `name="knee_left"`, `stiffness="30"`),
 		same(`"joint:abdomen_z.range":{"scale":0.125}`, `range="-45 45"`, `range="-5.625 5.625"`),
 		same(`"actuator:abdomen_z.gear":100`, `gear="40"`, `gear="100"`),

@@ -137,6 +137,9 @@ func (s *Sim) Apply(command Command, watch *Watch) (Outcome, error) {
 func (s *Sim) attempt(command Command, watch *Watch) (Outcome, error) {
 	if StartsRun(command) {
 		s.rules, s.watched = *cmp.Or(watch.Rules, &CurrentRules), s.watched[:0]
+		if err := s.followRules(command); err != nil {
+			return Outcome{}, err
+		}
 	}
 	s.usedOrders = 0
 	outcome, err := command.apply(s, watch)

@@ -48,7 +48,7 @@ func (s *Sim) setNotes() (notes []string) {
 func (s *Sim) doubt(p parameter) string {
 	change := s.conditions.changes[p]
 	if relative := s.Config().Set[change.path].Relative; relative != nil && relative.Scale != nil {
-		own := p.field.Read(s.Model.Model, p.id)
+		own := p.field.Read(s.conditions.model.Model, p.id)
 		if !slices.ContainsFunc(own, func(value float64) bool { return value != 0 }) {
 			return "has no effect: it scales 0; give a value"
 		}
@@ -73,7 +73,7 @@ func (s *Sim) doubtStart(p parameter) string {
 	if p.field.Name == "pos" && pose.Pos != nil || p.field.Name == "quat" && pose.Quat != nil {
 		return "has no effect: the config's mocap places the body"
 	}
-	if c.keyframe >= 0 && s.Model.KeyframePlaces(c.keyframe, p.id, p.field.Name) {
+	if c.keyframe >= 0 && c.model.KeyframePlaces(c.keyframe, p.id, p.field.Name) {
 		return fmt.Sprintf("has no effect on the start: keyframe %q places the body; use mujoco_set_state",
 			s.Model.Keyframes.Names[c.keyframe])
 	}

@@ -18,7 +18,7 @@ const (
 	MotorActuators    = "motor"
 )
 
-// assembly follows a recipe, in the child. The child ends after one, so it frees no spec.
+// assembly follows a recipe. Its specs are the compiler's to free.
 type assembly struct {
 	recipe   content.Recipe
 	compiler *mujoco.Compiler
@@ -35,7 +35,8 @@ type piece struct {
 	robot *robot
 }
 
-func assemble(j *job, files *served) (model *mujoco.Model, warnings []string, err error) {
+// assemble notes in plan what it decided on the way.
+func assemble(j *job, files *served, plan *blueprint) (model *mujoco.Model, warnings []string, err error) {
 	if j.Recipe.AttachRules > attachRules {
 		return nil, nil, errors.New("it was built by a later release's rules for attachments; upgrade to read it")
 	}
@@ -44,19 +45,17 @@ func assemble(j *job, files *served) (model *mujoco.Model, warnings []string, er
 		return nil, nil, err
 	}
 	defer a.compiler.Close()
-	for i, place := range append([]content.Attachment{{}}, j.Recipe.Attachments...) {
-		p := &piece{Attachment: place, top: fileName{i, j.Tops[i]}}
-		if err = a.read(p); err != nil {
-			return nil, nil, p.blame(err)
-		}
-		a.parts = append(a.parts, p)
+	if err = a.readParts(j.Tops); err != nil {
+		return nil, nil, err
 	}
 	model, err = a.compile()
 	if err != nil && a.repairRobots() {
+		plan.Repaired = true
 		model, err = a.compile()
 	}
 	if err == nil && a.recipe.Actuators == PositionActuators {
-		err = model.Tune(a.servoGains(model))
+		plan.Servos = a.servoGains(model)
+		err = model.Tune(plan.Servos)
 	}
 	for _, p := range a.parts {
 		if p.robot != nil {
@@ -64,6 +63,17 @@ func assemble(j *job, files *served) (model *mujoco.Model, warnings []string, er
 		}
 	}
 	return model, a.warnings, err
+}
+
+func (a *assembly) readParts(tops []string) error {
+	for i, place := range append([]content.Attachment{{}}, a.recipe.Attachments...) {
+		p := &piece{Attachment: place, top: fileName{i, tops[i]}}
+		if err := a.read(p); err != nil {
+			return p.blame(err)
+		}
+		a.parts = append(a.parts, p)
+	}
+	return nil
 }
 
 func (p *piece) blame(err error) error {
@@ -94,7 +104,8 @@ func (a *assembly) read(p *piece) error {
 	return err
 }
 
-func (a *assembly) compile() (*mujoco.Model, error) {
+// wholeSpec is the model with all its parts attached.
+func (a *assembly) wholeSpec() (*mujoco.Spec, error) {
 	host, err := a.spec(a.parts[0])
 	if err == nil && a.recipe.AttachRules >= attachAsWritten {
 		err = host.ApplyTotalMass()
@@ -106,6 +117,14 @@ func (a *assembly) compile() (*mujoco.Model, error) {
 		if err = a.attach(host, p); err != nil {
 			return nil, p.blame(withPrefixHint(err))
 		}
+	}
+	return host, nil
+}
+
+func (a *assembly) compile() (*mujoco.Model, error) {
+	host, err := a.wholeSpec()
+	if err != nil {
+		return nil, err
 	}
 	if len(a.parts) == 1 {
 		return host.Compile()

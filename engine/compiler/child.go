@@ -46,11 +46,11 @@ func RunIfChild() {
 	}
 	mujoco.DedicateProcess()
 	go watchSelf(j.Settings.MaxMemoryBytes)
-	mjb, warnings, err := build(&j, files)
+	packed, warnings, err := build(&j, files)
 	if err != nil {
 		files.finish(message{Error: err.Error()}, nil)
 	}
-	files.finish(message{Warnings: warnings}, mjb)
+	files.finish(message{Warnings: warnings}, packed)
 }
 
 // watchSelf ends the child when it uses too much memory, or has lost its parent.
@@ -72,21 +72,26 @@ func peakResidentBytes() int64 {
 	return usage.Maxrss << 10
 }
 
-// build returns the MJB bytes of a model that has been stepped.
-func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
+// build returns the packed form of a model that has been stepped.
+func build(j *job, files *served) (packed []byte, warnings []string, err error) {
 	// In "/", the mounts cover relative paths too.
 	if err = os.Chdir("/"); err != nil {
 		return nil, nil, err
 	}
 	var model *mujoco.Model
-	if mjb, _ = files.ask(message{File: fileName{0, j.Tops[0]}}); mujoco.IsMJB(mjb) && j.Recipe.IsZero() {
+	var plan blueprint
+	if mjb, _ := files.ask(message{File: fileName{0, j.Tops[0]}}); mujoco.IsMJB(mjb) && j.Recipe.IsZero() {
 		if err = checkSize(int64(len(mjb)), j.Settings); err == nil {
 			model, err = mujoco.LoadModel(mjb)
+			packed = append(mjb, withLength(nil)...)
 		}
-	} else if model, warnings, err = assemble(j, files); err == nil {
+	} else if model, warnings, err = assemble(j, files, &plan); err == nil {
 		if err = checkSize(model.Size(), j.Settings); err == nil {
-			mjb = mujoco.NewBuffer(int(model.Size()))
-			model.Save(mjb)
+			plan.complete(j, files.parent, model)
+			size, tail := int(model.Size()), withLength(content.Pack(&plan))
+			packed = mujoco.NewBuffer(size + len(tail))
+			model.Save(packed[:size])
+			copy(packed[size:], tail)
 		}
 	}
 	if err == nil {
@@ -98,7 +103,7 @@ func build(j *job, files *served) (mjb []byte, warnings []string, err error) {
 	if j.Inspect {
 		warnings = append(warnings, inspect(model)...)
 	}
-	return mjb, warnings, nil
+	return packed, warnings, nil
 }
 
 func checkSize(bytes int64, settings Settings) error {

@@ -83,6 +83,9 @@ func (l *Library) compile(ctx context.Context, sources *content.Sources, inspect
 	return compileInChild(ctx, j, source)
 }
 
+// modelEntry is in the key of each packed model. Change it with what one holds.
+const modelEntry = "model and blueprint 1"
+
 // cacheKey names a cache entry. What one engine compiled is not valid for another.
 func cacheKey(parts ...any) (content.Hash, error) {
 	fingerprint, err := engine.CurrentFingerprint()
@@ -94,12 +97,12 @@ func (l *Library) find(modelHash content.Hash) (lease *Lease) {
 	if lease = l.lease(modelHash, nil); lease != nil {
 		return lease
 	}
-	if key, err := cacheKey("model", modelHash); err == nil {
-		l.cache.use(key, func(mjb []byte) {
-			if int64(len(mjb)) > l.settings.MaxCompiledBytes {
+	if key, err := cacheKey(modelEntry, modelHash); err == nil {
+		l.cache.use(key, func(packed []byte) {
+			if mjb, _ := splitPacked(packed); int64(len(mjb)) > l.settings.MaxCompiledBytes {
 				return
 			}
-			if model, err := mujoco.LoadModel(mjb); err == nil {
+			if model, err := loadPacked(packed); err == nil {
 				lease = l.lease(modelHash, model)
 			}
 		})
@@ -108,15 +111,15 @@ func (l *Library) find(modelHash content.Hash) (lease *Lease) {
 }
 
 // adopt takes in a model that the child has compiled and tried.
-func (l *Library) adopt(modelHash content.Hash, mjb []byte) (*Lease, error) {
-	key, err := cacheKey("model", modelHash)
+func (l *Library) adopt(modelHash content.Hash, packed []byte) (*Lease, error) {
+	key, err := cacheKey(modelEntry, modelHash)
 	if err != nil {
 		return nil, err
 	}
 	var saving sync.WaitGroup
-	saving.Go(func() { l.cache.put(key, mjb) })
+	saving.Go(func() { l.cache.put(key, packed) })
 	defer saving.Wait()
-	model, err := mujoco.LoadModel(mjb)
+	model, err := loadPacked(packed)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ type served struct {
 	parent *wire
 	// tops is what MuJoCo is shown for each part's top file, by its staged path.
 	tops map[string][]byte
+	// kept, if not nil, gains each file that is found. Without a parent, it is where the files come from.
+	kept map[fileName][]byte
 }
 
 // Has implements mujoco.Files.
@@ -45,11 +47,18 @@ func (s *served) Read(path string) []byte {
 func (s *served) ask(request message) (data []byte, found bool) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
+	if s.parent == nil {
+		data, found = s.kept[request.File]
+		return data, found
+	}
 	sendErr := s.parent.send(request, nil)
 	answer, receiveErr := s.parent.receive()
 	data = make([]byte, answer.Size)
 	if _, err := io.ReadFull(s.parent.in, data); errors.Join(sendErr, receiveErr, err) != nil {
 		os.Exit(1)
+	}
+	if s.kept != nil && answer.Found && len(s.kept[request.File]) == 0 {
+		s.kept[request.File] = data
 	}
 	return data, answer.Found
 }

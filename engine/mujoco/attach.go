@@ -200,6 +200,7 @@ func (s *Spec) compileCopy() (*Model, error) {
 		return nil, s.lastError()
 	}
 	defer copied.Close()
+	defer copied.Close()
 	copied.c.compiler.fusestatic = false
 	return copied.Compile()
 }

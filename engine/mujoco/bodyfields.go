@@ -6,6 +6,8 @@ import "C"
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 )
 
@@ -13,19 +15,24 @@ import (
 
 // BodyMass and BodyInertia are the fields of those names. An edit of the first scales the second.
 var (
-	BodyMass = stored(Field{Kind: "body", Name: "mass", lacks: isWorld, write: writeMass, check: checkMass, doubt: doubtStatic}, 1,
+	BodyMass = stored(Field{Kind: "body", Name: "mass", lacks: isWorld, check: checkMass, doubt: doubtMass,
+		written: func(m *Model, id int) []float64 { return []float64{m.inertial(id).mass} }, edit: editInertial}, 1,
 		func(c *C.mjModel) *C.mjtNum { return c.body_mass })
-	BodyInertia = stored(Field{Kind: "body", Name: "inertia", lacks: isWorld, check: checkInertia, doubt: doubtStatic}, 3,
+	BodyInertia = stored(Field{Kind: "body", Name: "inertia", lacks: isWorld, check: checkInertia, doubt: doubtInertia,
+		written: func(m *Model, id int) []float64 { return new(m.inertial(id).moments())[:] }, edit: editInertial}, 3,
 		func(c *C.mjModel) *C.mjtNum { return c.body_inertia })
 )
 
 var bodyFields = append(
-	poseFields("body", placedBodies, isWorld, doubtMuscles),
+	poseFields(Field{Kind: "body", lacks: isWorld, doubt: doubtMuscles, edit: editBodyPose},
+		func(c *C.mjModel) *C.mjtNum { return c.body_pos }, func(c *C.mjModel) *C.mjtNum { return c.body_quat }),
 	BodyMass,
 	BodyInertia,
-	stored(Field{Kind: "body", Name: "ipos", lacks: isWorld, doubt: doubtStatic}, 3,
+	stored(Field{Kind: "body", Name: "ipos", lacks: isWorld, doubt: doubtStatic,
+		written: func(m *Model, id int) []float64 { return new(m.inertial(id).frame.Pos)[:] }, edit: editInertial}, 3,
 		func(c *C.mjModel) *C.mjtNum { return c.body_ipos }),
-	stored(Field{Kind: "body", Name: "gravcomp", lacks: isWorld, doubt: doubtGravcomp}, 1,
+	stored(Field{Kind: "body", Name: "gravcomp", lacks: isWorld, doubt: doubtGravcomp,
+		edit: func(d *draft, e Edit) { e.copyTo(&C.mjs_asBody(d.element(e)).gravcomp) }}, 1,
 		func(c *C.mjModel) *C.mjtNum { return c.body_gravcomp }),
 )
 
@@ -39,31 +46,43 @@ func doubtGravcomp(m *Model, body int) string {
 	return cmp.Or(doubtStatic(m, body), doubtGravity(m, 0), when(m.Gravity == [3]float64{}, "has no effect without gravity"))
 }
 
-// hasNoInertial reports whether a body was given no mass. The compiler then takes its pose for its inertial frame.
-func (m *Model) hasNoInertial(body int) bool {
-	return at(m.c.body_mass, body) == 0 && poseAt(m.c.body_ipos, m.c.body_iquat, body) == placedBodies(m).written(body)
+func doubtMass(m *Model, body int) string {
+	source := m.opened()
+	if source == nil || doubtStatic(m, body) != "" {
+		return doubtStatic(m, body)
+	}
+	mass := float64(at(m.c.body_mass, body))
+	switch least := source.bodies[source.position("body", body)].leastMass; {
+	case source.spec.c.compiler.settotalmass > 0:
+		return fmt.Sprintf("is scaled with all other masses by the model's settotalmass, so the body weighs %.6g kg", mass)
+	case m.inertial(body).mass < least:
+		return fmt.Sprintf("is below the model's boundmass, so the body weighs %.6g kg", mass)
+	}
+	return ""
 }
 
-func writeMass(m *Model, body int, values []float64) {
-	c := m.c
-	if m.hasNoInertial(body) {
-		identity.storeAt(c.body_ipos, c.body_iquat, body)
+func doubtInertia(m *Model, body int) string {
+	if source := m.opened(); source != nil && m.moves(body) {
+		least, moments := source.bodies[source.position("body", body)].leastInertia, m.inertial(body).moments()
+		return when(slices.Min(moments[:]) < least, fmt.Sprintf("is raised to the model's boundinertia of %g", least))
 	}
-	copy(row(c.body_inertia, 3, body), m.InertiaAtMass(body, values[0]))
-	copy(row(c.body_mass, 1, body), values)
+	return doubtStatic(m, body)
 }
 
 // InertiaAtMass is the inertia that a body would have with another mass, spread in the same way.
 func (m *Model) InertiaAtMass(body int, mass float64) []float64 {
-	inertia, own := slices.Clone(row(m.c.body_inertia, 3, body)), float64(at(m.c.body_mass, body))
-	for axis := 0; own > 0 && axis < len(inertia); axis++ {
-		inertia[axis] *= mass / own
+	own := inertial{mass: float64(at(m.c.body_mass, body)), diagonal: [3]float64(row(m.c.body_inertia, 3, body))}
+	if m.opened() != nil {
+		own = m.inertial(body)
 	}
-	return inertia
+	return new(own.withMass(mass).moments())[:]
 }
 
 // needsMass reports whether a body is all that gives its joints some inertia.
 func (m *Model) needsMass(body int) bool {
+	if source := m.opened(); source != nil && source.suppliesMass(body) {
+		return false
+	}
 	weld := at(m.c.body_weldid, body)
 	for other := range m.Bodies.Items {
 		heavy := at(m.c.body_mass, other) >= minValue && slices.Min(row(m.c.body_inertia, 3, other)) >= minValue
@@ -94,31 +113,48 @@ func checkInertia(m *Model, body int, values []float64) error {
 }
 
 // poseFields declares the pos and quat of bodies, or of geoms.
-func poseFields(kind string, in func(*Model) placed, lacks func(*Model, int) error, doubt func(*Model, int) string) []*Field {
-	declare := func(name string, part func(*pose) []float64) *Field {
-		return &Field{
-			Kind: kind, Name: name, lacks: lacks, doubt: doubt,
-			read: func(m *Model, id int) []float64 { return part(new(in(m).written(id))) },
-			write: func(m *Model, id int, values []float64) {
-				written := in(m).written(id)
-				copy(part(&written), values)
-				normalise(written.Quat[:])
-				if kind == "body" && m.hasNoInertial(id) {
-					written.storeAt(m.c.body_ipos, m.c.body_iquat, id)
-				}
-				in(m).write(id, written)
-			},
-		}
+func poseFields(both Field, positions, quats func(c *C.mjModel) *C.mjtNum) []*Field {
+	declare := func(name string, width int, array func(c *C.mjModel) *C.mjtNum) *Field {
+		field := stored(both, width, array)
+		field.Name = name
+		field.written = func(m *Model, id int) []float64 { return new(m.writtenPose(both.Kind, id)).part(name) }
+		return field
 	}
-	quat := declare("quat", func(p *pose) []float64 { return p.Quat[:] })
+	quat := declare("quat", 4, quats)
 	quat.check = func(_ *Model, _ int, values []float64) error {
 		return unless(sumOfSquares(values) >= compilerEpsilon, "it cannot be zero; [1,0,0,0] is no rotation")
 	}
-	return []*Field{declare("pos", func(p *pose) []float64 { return p.Pos[:] }), quat}
+	return []*Field{declare("pos", 3, positions), quat}
+}
+
+func editBodyPose(d *draft, e Edit) {
+	body := C.mjs_asBody(d.element(e))
+	d.move(e).storeAt(&body.pos[0], &body.quat[0], 0)
+	body.alt._type = C.mjORIENTATION_QUAT
+}
+
+func editGeomPose(d *draft, e Edit) {
+	geom, placed := d.reshapedGeom(e), d.move(e)
+	if standIn, stands := d.source.standIns[d.source.position("geom", e.ID)]; stands {
+		placed = placed.then(standIn.Frame)
+	}
+	placed.giveToGeom(geom)
+}
+
+// reshapedGeom returns a geom that is about to be moved or resized, with any fromto turned into a pose and a size.
+func (d *draft) reshapedGeom(e Edit) *C.mjsGeom {
+	geom := C.mjs_asGeom(d.element(e))
+	if !math.IsNaN(float64(geom.fromto[0])) {
+		writtenGeomPose(geom).giveToGeom(geom)
+		copy(reals(&geom.size[0], 3), geomSize(d.model, e.ID))
+		geom.fromto[0] = C.double(math.NaN())
+	}
+	d.written.reshaped[d.source.geoms[d.source.position("geom", e.ID)].body] = true
+	return geom
 }
 
 // GeomFriction is the field that a config's friction sets.
-var GeomFriction = stored(Field{Kind: "geom", Name: "friction", Partial: true, Direct: true, check: notNegative}, 3,
+var GeomFriction = stored(Field{Kind: "geom", Name: "friction", Partial: true, check: notNegative}, 3,
 	func(c *C.mjModel) *C.mjtNum { return c.geom_friction })
 
 var geomFields = slices.Concat(
@@ -126,12 +162,14 @@ var geomFields = slices.Concat(
 	solverFields("geom", doubtGeomMixing,
 		func(c *C.mjModel) *C.mjtNum { return c.geom_solref }, func(c *C.mjModel) *C.mjtNum { return c.geom_solimp }),
 	[]*Field{
-		stored(Field{Kind: "geom", Name: "margin", check: notNegative, doubt: doubtGeomContact}, 1,
+		stored(Field{Kind: "geom", Name: "margin", check: notNegative, doubt: doubtGeomContact,
+			edit: func(d *draft, e Edit) { e.copyTo(&C.mjs_asGeom(d.element(e)).margin) }}, 1,
 			func(c *C.mjModel) *C.mjtNum { return c.geom_margin }),
-		{Kind: "geom", Name: "size", Partial: true, lacks: lacksSize, read: geomSize,
-			write: writeSize, check: checkSize, doubt: doubtSize},
+		{Kind: "geom", Name: "size", Partial: true, lacks: lacksSize, read: geomSize, check: checkSize, doubt: doubtSize,
+			edit: func(d *draft, e Edit) { e.copyTo(&d.reshapedGeom(e).size[0]) }},
 	},
-	poseFields("geom", placedGeoms, nil, doubtGeomPose),
+	poseFields(Field{Kind: "geom", doubt: doubtWrapping, edit: editGeomPose},
+		func(c *C.mjModel) *C.mjtNum { return c.geom_pos }, func(c *C.mjModel) *C.mjtNum { return c.geom_quat }),
 )
 
 func doubtGeomContact(m *Model, geom int) string {
@@ -145,30 +183,13 @@ func doubtGeomMixing(m *Model, geom int) string {
 	return cmp.Or(doubtGeomContact(m, geom), when(!counts, "has no effect: all that the geom can touch has a higher priority"))
 }
 
-func doubtGeomPose(m *Model, geom int) string {
-	body := m.Geoms.Items[geom].Body
-	if m.authored.FromMeshes[body] && m.moves(body) {
-		return "leaves the body's inertia as it is, though the XML takes that from its geoms; " +
-			"set its ipos and inertia if they matter"
-	}
-	return doubtWrapping(m, geom)
-}
-
-// doubtWrapping is doubtMuscles for a geom that a tendon wraps around.
-func doubtWrapping(m *Model, geom int) string {
-	for wrap, kind := range ints(m.c.wrap_type, m.c.nwrap) {
-		if (kind == C.mjWRAP_SPHERE || kind == C.mjWRAP_CYLINDER) && int(at(m.c.wrap_objid, wrap)) == geom {
-			return doubtMuscles(m, geom)
-		}
-	}
-	return ""
-}
+func isPrimitive(geomType C.int) bool { return geomType >= C.mjGEOM_SPHERE && geomType <= C.mjGEOM_BOX }
 
 func lacksSize(m *Model, geom int) error {
 	if shape := at(m.c.geom_type, geom); !isPrimitive(shape) && shape != C.mjGEOM_PLANE {
 		return errors.New("the size of a " + m.Geoms.Items[geom].Type + " comes from its asset")
 	}
-	return unless(at(m.c.geom_fluid, C.mjNFLUID*geom) == 0,
+	return unless(!m.followsRules2 || at(m.c.geom_fluid, C.mjNFLUID*geom) == 0,
 		`the size of a geom with fluidshape="ellipsoid" can only be changed in its XML`)
 }
 
@@ -181,11 +202,6 @@ func geomSize(m *Model, geom int) []float64 {
 		return size[:2]
 	}
 	return size
-}
-
-func writeSize(m *Model, geom int, values []float64) {
-	copy(geomSize(m, geom), values)
-	m.boundPrimitive(geom)
 }
 
 func checkSize(m *Model, geom int, values []float64) error {

@@ -9,27 +9,12 @@ import (
 )
 
 // This file keeps the volumes by which MuJoCo rules out contacts around geoms that have moved or grown.
+// A variant keeps the original's trees of boxes, since those of its meshes are in the same arrays.
+// Runs under version 2 of the rules replay through this file too.
 
-// boundPrimitive sets a geom's bounding sphere and box from its size.
-func (m *Model) boundPrimitive(geom int) {
-	size := [3]float64(row(m.c.geom_size, 3, geom))
-	half, radius := size, 0.0
-	switch at(m.c.geom_type, geom) {
-	case C.mjGEOM_SPHERE:
-		half, radius = [3]float64{size[0], size[0], size[0]}, size[0]
-	case C.mjGEOM_CAPSULE:
-		half, radius = [3]float64{size[0], size[0], size[0] + size[1]}, size[0]+size[1]
-	case C.mjGEOM_CYLINDER:
-		half, radius = [3]float64{size[0], size[0], size[1]}, math.Sqrt(sumOfSquares(size[:2]))
-	case C.mjGEOM_ELLIPSOID:
-		radius = slices.Max(size[:])
-	case C.mjGEOM_BOX:
-		radius = math.Sqrt(sumOfSquares(size[:]))
-	default:
-		return
-	}
-	copy(row(m.c.geom_aabb, 6, geom)[3:], half[:])
-	row(m.c.geom_rbound, 1, geom)[0] = radius
+func (m *Model) geomsOf(body int) (first, end int) {
+	first = int(at(m.c.body_geomadr, body))
+	return first, first + int(at(m.c.body_geomnum, body))
 }
 
 // boundBody fits a body's margin, and its tree of bounding boxes, to its geoms.
@@ -40,7 +25,7 @@ func (m *Model) boundBody(body int) {
 	for geom, end := m.geomsOf(body); geom < end; geom++ {
 		margin = max(margin, float64(at(c.geom_margin, geom)+at(c.geom_gap, geom)))
 		grown := !slices.Equal(row(c.geom_aabb, 6, geom), row(base.geom_aabb, 6, geom))
-		moved = moved || grown || placedGeoms(m).compiled(geom) != placedGeoms(m.base).compiled(geom)
+		moved = moved || grown || m.geomPose(geom) != m.base.geomPose(geom)
 	}
 	row(c.body_margin, 1, body)[0] = margin
 	if !moved || at(c.body_bvhadr, body) < 0 {
@@ -89,7 +74,7 @@ func (m *Model) fitNode(root, node int, toInertial pose) box {
 	c, far := m.c, math.Inf(1)
 	fitted := box{[3]float64{far, far, far}, [3]float64{-far, -far, -far}}
 	if geom := int(at(c.bvh_nodeid, root+node)); geom >= 0 {
-		frame, own := toInertial.then(placedGeoms(m).compiled(geom)), row(c.geom_aabb, 6, geom)
+		frame, own := toInertial.then(m.geomPose(geom)), row(c.geom_aabb, 6, geom)
 		for corner := range 8 {
 			point := [3]float64(own)
 			for axis := range point {

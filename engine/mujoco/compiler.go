@@ -18,7 +18,10 @@ type Files interface {
 
 // Compiler parses and compiles MJCF and URDF. Only one is open at a time.
 // Some models crash or hang it, so use it in a process that can be lost.
-type Compiler struct{ vfs *C.mjVFS }
+type Compiler struct {
+	vfs    *C.mjVFS
+	parsed []*Spec
+}
 
 var openCompiler struct {
 	sync.Mutex
@@ -38,13 +41,24 @@ func NewCompiler(mounts []string, files Files) (*Compiler, error) {
 		names[i] = C.CString(mount)
 		defer C.free(unsafe.Pointer(names[i]))
 	}
-	return &Compiler{C.shim_mount(unsafe.SliceData(names), C.int(len(names)))}, nil
+	return &Compiler{vfs: C.shim_mount(unsafe.SliceData(names), C.int(len(names)))}, nil
 }
 
 // Close lets another compiler open. The models that this one made stay valid.
 func (c *Compiler) Close() {
 	C.shim_unmount(c.vfs)
+	c.vfs = nil
 	openCompiler.Unlock()
+}
+
+// FreeSpecsExcept closes all the other specs that Parse has returned. One that is attached to kept lasts as long as that.
+func (c *Compiler) FreeSpecsExcept(kept *Spec) {
+	for _, spec := range c.parsed {
+		if spec != kept {
+			spec.Close()
+		}
+	}
+	c.parsed = nil
 }
 
 // Parse reads the file at path and those that it includes.
@@ -54,7 +68,9 @@ func (c *Compiler) Parse(path string) (*Spec, error) {
 	if spec == nil {
 		return nil, errors.New(failure.String())
 	}
-	return &Spec{c: spec, compiler: c}, nil
+	parsed := &Spec{c: spec, compiler: c}
+	c.parsed = append(c.parsed, parsed)
+	return parsed, nil
 }
 
 // Compile compiles one file as MuJoCo alone would. read supplies the files under the mounts.

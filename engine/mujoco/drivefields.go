@@ -7,49 +7,62 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 )
 
 // The fields of joints and of actuators.
 
 var jointFields = []*Field{
-	dofField("damping", true, func(c *C.mjModel) *C.mjtNum { return c.dof_damping }),
-	dofField("frictionloss", true, func(c *C.mjModel) *C.mjtNum { return c.dof_frictionloss }),
-	dofField("armature", false, func(c *C.mjModel) *C.mjtNum { return c.dof_armature }),
-	stored(Field{Kind: "joint", Name: "stiffness", Direct: true}, 1, func(c *C.mjModel) *C.mjtNum { return c.jnt_stiffness }),
+	dofField("damping", nil, func(c *C.mjModel) *C.mjtNum { return c.dof_damping }),
+	dofField("frictionloss", nil, func(c *C.mjModel) *C.mjtNum { return c.dof_frictionloss }),
+	dofField("armature", func(d *draft, e Edit) { e.copyTo(&C.mjs_asJoint(d.element(e)).armature) },
+		func(c *C.mjModel) *C.mjtNum { return c.dof_armature }),
+	stored(Field{Kind: "joint", Name: "stiffness"}, 1, func(c *C.mjModel) *C.mjtNum { return c.jnt_stiffness }),
 	{Kind: "joint", Name: "range", lacks: lacksRange, read: readJointRange,
-		write: writeJointRange, check: checkJointRange, doubt: doubtJointRange},
+		edit: editJointRange, check: checkJointRange, doubt: doubtJointRange},
 }
 
 // dofField declares a field that each of a joint's degrees of freedom has a copy of.
-func dofField(name string, direct bool, array func(c *C.mjModel) *C.mjtNum) *Field {
+func dofField(name string, edit func(*draft, Edit), array func(c *C.mjModel) *C.mjtNum) *Field {
 	return &Field{
-		Kind: "joint", Name: name, Direct: direct, check: notNegative,
+		Kind: "joint", Name: name, edit: edit, check: notNegative,
 		read:  func(m *Model, id int) []float64 { return m.dofs(array(m.c), id)[:1] },
 		write: func(m *Model, id int, values []float64) { fill(m.dofs(array(m.c), id), values[0]) },
 	}
 }
 
-// A range limits unless it is [0, 0], or the XML has a limited attribute, which decides.
-
-func isLimited(written map[int]bool, id int, limits []float64) bool {
-	if limited, decided := written[id]; decided {
-		return limited
+// dofs is a joint's part of an array with a number for each degree of freedom.
+func (m *Model) dofs(array *C.mjtNum, joint int) []float64 {
+	end := m.NV
+	if joint+1 < len(m.Joints.Items) {
+		end = m.Joints.Items[joint+1].DofAdr
 	}
-	return limits[0] < limits[1]
+	return reals(array, end)[m.Joints.Items[joint].DofAdr:]
 }
 
-func checkRange(written map[int]bool, id int, limits []float64) error {
-	if written[id] {
-		return unless(limits[0] < limits[1], "it is [lo, hi], with lo below hi")
+func fill(values []float64, value float64) {
+	for i := range values {
+		values[i] = value
 	}
+}
+
+// editRange gives a range, which limits unless it is [0, 0] or the XML says limited="false".
+func editRange(e Edit, limits *[2]C.double, limited *C.mjtLimited) {
+	e.copyTo(&limits[0])
+	switch {
+	case limits[0] >= limits[1]:
+		*limited = C.mjLIMITED_FALSE
+	case *limited == C.mjLIMITED_AUTO:
+		*limited = C.mjLIMITED_TRUE
+	}
+}
+
+func checkRange(_ *Model, _ int, limits []float64) error {
 	return unless(limits[0] < limits[1] || [2]float64(limits) == [2]float64{},
 		"it is [lo, hi] with lo below hi, or [0, 0] for no limit")
 }
 
-func doubtLimit(written map[int]bool, id int, attribute string) string {
-	limited, decided := written[id]
-	return when(decided && !limited, "has no effect: the model has "+attribute+`="false" there`)
+func doubtLimit(limits []float64, limited C.mjtBool, attribute string) string {
+	return when(limits[0] < limits[1] && !bool(limited), "has no effect: the model has "+attribute+`="false" there`)
 }
 
 func lacksRange(m *Model, joint int) error {
@@ -58,40 +71,44 @@ func lacksRange(m *Model, joint int) error {
 
 func readJointRange(m *Model, joint int) []float64 { return row(m.c.jnt_range, 2, joint) }
 
-func writeJointRange(m *Model, joint int, values []float64) {
-	copy(readJointRange(m, joint), values)
-	flags(m.c.jnt_limited, m.c.njnt)[joint] = isLimited(m.authored.JointLimited, joint, values)
+func editJointRange(d *draft, e Edit) {
+	joint := C.mjs_asJoint(d.element(e))
+	editRange(e, &joint._range, &joint.limited)
+	if bool(C.mjs_getCompiler(joint.element).degree) && joint._type != C.mjJNT_SLIDE {
+		joint._range[0] *= 180 / math.Pi
+		joint._range[1] *= 180 / math.Pi
+		d.rounded = append(d.rounded, e)
+	}
 }
 
 func checkJointRange(m *Model, joint int, values []float64) error {
 	if m.Joints.Items[joint].Type == "ball" && values[0] != 0 {
 		return errors.New("a ball joint's range is [0, the largest angle]")
 	}
-	return checkRange(m.authored.JointLimited, joint, values)
+	return checkRange(m, joint, values)
 }
 
 func doubtJointRange(m *Model, joint int) string {
 	widest := func(m *Model) float64 { return max(-readJointRange(m, joint)[0], readJointRange(m, joint)[1]) }
 	likeDegrees := m.Joints.Items[joint].Type != "slide" && widest(m) > max(3*math.Pi, 4*widest(m.Original()))
-	return cmp.Or(doubtLimit(m.authored.JointLimited, joint, "limited"), m.disables(C.mjDSBL_LIMIT, "limit"),
+	return cmp.Or(doubtLimit(readJointRange(m, joint), at(m.c.jnt_limited, joint), "limited"),
+		m.disables(C.mjDSBL_LIMIT, "limit"),
 		when(likeDegrees, "is in radians here, whatever the XML uses, and allows more than a whole turn"), doubtMuscles(m, joint))
-}
-
-func doubtMuscles(m *Model, _ int) string {
-	muscled := slices.ContainsFunc(m.Actuators.Items, func(a Actuator) bool { return a.Controls == "muscle" })
-	return when(muscled, "leaves the muscles' lengthrange as it was compiled")
 }
 
 var actuatorFields = []*Field{
 	gainField("kp", func(s servo) gain { return s.kp }),
 	gainField("kv", func(s servo) gain { return s.kv }),
 	{Kind: "actuator", Name: "gear", Partial: true, read: gear, doubt: doubtMuscles,
-		write: func(m *Model, id int, values []float64) { copy(gear(m, id), values) }},
-	{Kind: "actuator", Name: "forcerange", Direct: true, read: forceRange, write: writeForceRange, check: checkForceRange,
-		doubt: func(m *Model, id int) string { return doubtLimit(m.authored.ForceLimited, id, "forcelimited") }},
-	{Kind: "actuator", Name: "ctrlrange", Direct: true, lacks: lacksCtrlRange, read: ctrlRange, write: writeCtrlRange,
-		check: func(m *Model, id int, values []float64) error { return checkRange(m.authored.CtrlLimited, id, values) },
-		doubt: func(m *Model, id int) string { return doubtLimit(m.authored.CtrlLimited, id, "ctrllimited") }},
+		edit: func(d *draft, e Edit) { e.copyTo(&C.mjs_asActuator(d.element(e)).gear[0]) }},
+	{Kind: "actuator", Name: "forcerange", read: forceRange, edit: editForceRange, check: checkForceRange,
+		doubt: func(m *Model, id int) string {
+			return doubtLimit(forceRange(m, id), at(m.c.actuator_forcelimited, id), "forcelimited")
+		}},
+	{Kind: "actuator", Name: "ctrlrange", lacks: lacksCtrlRange, read: ctrlRange, edit: editCtrlRange, check: checkRange,
+		doubt: func(m *Model, id int) string {
+			return doubtLimit(ctrlRange(m, id), at(m.c.actuator_ctrllimited, m.Actuators.Items[id].CtrlAdr), "ctrllimited")
+		}},
 }
 
 // servo says where an actuator keeps its gains.
@@ -106,11 +123,29 @@ type gain struct {
 	scalesInput bool
 }
 
-func (g gain) in(m *Model, actuator int) *float64 {
+// gainParameters are an actuator's gainprm and biasprm, in a model or in a spec.
+type gainParameters struct{ gains, biases []float64 }
+
+func (m *Model) gainsOf(actuator int) gainParameters {
+	return gainParameters{row(m.c.actuator_gainprm, C.mjNGAIN, actuator), row(m.c.actuator_biasprm, C.mjNBIAS, actuator)}
+}
+
+func (g gain) in(p gainParameters) *float64 {
 	if g.index < C.mjNGAIN {
-		return &row(m.c.actuator_gainprm, C.mjNGAIN, actuator)[g.index]
+		return &p.gains[g.index]
 	}
-	return &row(m.c.actuator_biasprm, C.mjNBIAS, actuator)[g.index-C.mjNGAIN]
+	return &p.biases[g.index-C.mjNGAIN]
+}
+
+func (g gain) set(p gainParameters, value float64) {
+	input, own := &p.gains[0], g.sign**g.in(p)
+	switch {
+	case g.scalesInput && *input == own:
+		*input = value
+	case g.scalesInput:
+		*input *= value / own
+	}
+	*g.in(p) = g.sign * value
 }
 
 func (m *Model) servo(id int) servo {
@@ -148,18 +183,12 @@ func gainField(name string, choose func(servo) gain) *Field {
 		},
 		read: func(m *Model, id int) []float64 {
 			g := choose(m.servo(id))
-			return []float64{float64(g.sign**g.in(m, id)) + 0} // adding 0 turns -0 into 0
+			return []float64{float64(g.sign**g.in(m.gainsOf(id))) + 0} // adding 0 turns -0 into 0
 		},
-		write: func(m *Model, id int, values []float64) {
-			g := choose(m.servo(id))
-			input, own := gain{}.in(m, id), g.sign**g.in(m, id)
-			switch {
-			case g.scalesInput && *input == own:
-				*input = values[0]
-			case g.scalesInput:
-				*input *= values[0] / own
-			}
-			*g.in(m, id) = g.sign * values[0]
+		edit: func(d *draft, e Edit) {
+			actuator := C.mjs_asActuator(d.element(e))
+			written := gainParameters{reals(&actuator.gainprm[0], len(actuator.gainprm)), reals(&actuator.biasprm[0], len(actuator.biasprm))}
+			choose(d.model.servo(e.ID)).set(written, e.Values[0])
 		},
 	}
 }
@@ -175,16 +204,16 @@ func gear(m *Model, id int) []float64 {
 
 func forceRange(m *Model, id int) []float64 { return row(m.c.actuator_forcerange, 2, id) }
 
-func writeForceRange(m *Model, id int, values []float64) {
-	copy(forceRange(m, id), values)
-	flags(m.c.actuator_forcelimited, m.c.nactuator)[id] = isLimited(m.authored.ForceLimited, id, values)
+func editForceRange(d *draft, e Edit) {
+	actuator := C.mjs_asActuator(d.element(e))
+	editRange(e, &actuator.forcerange, &actuator.forcelimited)
 }
 
 func checkForceRange(m *Model, id int, values []float64) error {
 	if at(m.c.actuator_gaintype, id) == C.mjGAIN_SO3 && values[0] != 0 {
 		return errors.New("an orientation servo's forcerange is [0, the largest torque]")
 	}
-	return checkRange(m.authored.ForceLimited, id, values)
+	return checkRange(m, id, values)
 }
 
 // rangedInputs is how many of an actuator's inputs its ctrlrange is for. A PID's others have ranges of their own.
@@ -206,10 +235,10 @@ func ctrlRange(m *Model, id int) []float64 {
 	return row(m.c.actuator_ctrlrange, 2, m.Actuators.Items[id].CtrlAdr)
 }
 
-func writeCtrlRange(m *Model, id int, values []float64) {
-	first := m.Actuators.Items[id].CtrlAdr
-	for input := first; input < first+m.rangedInputs(id); input++ {
-		copy(row(m.c.actuator_ctrlrange, 2, input), values)
-		flags(m.c.actuator_ctrllimited, m.c.nu)[input] = isLimited(m.authored.CtrlLimited, id, values)
+func editCtrlRange(d *draft, e Edit) {
+	actuator := C.mjs_asActuator(d.element(e))
+	editRange(e, &actuator.ctrlrange, &actuator.ctrllimited)
+	if actuator.dyntype != C.mjDYN_INTEGRATOR { // there, the range that is inherited is actrange
+		actuator.inheritrange = 0
 	}
 }

@@ -13,7 +13,7 @@ import (
 // minValue is mjMINVAL, which cgo would round to 0.
 const minValue = 1e-15
 
-// Field is an attribute that can be changed in a compiled model. Its values are the XML's, with angles in radians.
+// Field is an attribute that can be changed once a model is loaded. Its values are the XML's, with angles in radians.
 type Field struct {
 	// Kind is "option", or the kind of object that has the field.
 	Kind, Name string
@@ -21,13 +21,19 @@ type Field struct {
 	Alias string
 	// Partial means that a shorter list sets the first values, as it does in XML.
 	Partial bool
-	// Direct means that MuJoCo derives nothing from it.
-	Direct bool
 
 	// lacks, if not nil, says why an object has no such field.
 	lacks func(m *Model, id int) error
-	read  func(m *Model, id int) []float64
+	// read gives the compiled values, as a rule in the model's own memory.
+	read func(m *Model, id int) []float64
+	// written, if not nil, gives the XML's values, from which the compiled ones may differ. The model has a source.
+	written func(m *Model, id int) []float64
+	// write, if not nil, stores values that cannot just be copied over those of read.
 	write func(m *Model, id int, values []float64)
+	// edit puts values into the spec. It is nil if the compiler derives nothing from them.
+	edit func(d *draft, e Edit)
+	// derives, if not nil, says whether the compiler derives anything from them in this model.
+	derives func(m *Model) bool
 	// check, if not nil, refuses what the compiler would, and what MuJoCo would replace in silence.
 	check func(m *Model, id int, values []float64) error
 	// doubt, if not nil, says why the field's value may not do what it seems to in a variant.
@@ -63,6 +69,16 @@ func (m *Model) Names(kind string) []string {
 	return []string{""}
 }
 
+// IsUnnamed reports whether an object's name is made up, as "joint3" is.
+func (m *Model) IsUnnamed(kind string, id int) bool {
+	return kind != "option" && C.mj_id2name(m.c, C.int(objectTypes[kind]), C.int(id)) == nil
+}
+
+var objectTypes = map[string]C.mjtObj{
+	"body": C.mjOBJ_BODY, "geom": C.mjOBJ_GEOM, "joint": C.mjOBJ_JOINT, "actuator": C.mjOBJ_ACTUATOR,
+	"tendon": C.mjOBJ_TENDON, "pair": C.mjOBJ_PAIR, "equality": C.mjOBJ_EQUALITY, "flex": C.mjOBJ_FLEX,
+}
+
 // Lacks says why an object has no such field, or is nil if it has.
 func (f *Field) Lacks(m *Model, id int) error {
 	if f.lacks == nil {
@@ -72,7 +88,24 @@ func (f *Field) Lacks(m *Model, id int) error {
 }
 
 // Read returns a copy of the values of an object that has the field.
-func (f *Field) Read(m *Model, id int) []float64 { return slices.Clone(f.read(m, id)) }
+func (f *Field) Read(m *Model, id int) []float64 {
+	if f.written != nil && m.opened() != nil {
+		return slices.Clone(f.written(m, id))
+	}
+	return slices.Clone(f.read(m, id))
+}
+
+func (f *Field) isDerivedFrom(m *Model) bool {
+	return f.edit != nil && (f.derives == nil || f.derives(m))
+}
+
+// Refusal says why the field cannot be given other values in this model at all, or is nil.
+func (f *Field) Refusal(m *Model) error {
+	if m.followsRules2 || !f.isDerivedFrom(m) {
+		return nil
+	}
+	return m.openSource()
+}
 
 // Check says why an object cannot have the values, of which there must be as many as Read gives.
 func (f *Field) Check(m *Model, id int, values []float64) error {
@@ -96,9 +129,6 @@ func (e Edit) Doubt(variant *Model) string {
 // stored completes a field whose values are a row of one of the model's arrays.
 func stored(f Field, width int, array func(c *C.mjModel) *C.mjtNum) *Field {
 	f.read = func(m *Model, id int) []float64 { return row(array(m.c), width, id) }
-	if f.write == nil {
-		f.write = func(m *Model, id int, values []float64) { copy(f.read(m, id), values) }
-	}
 	return &f
 }
 
@@ -137,18 +167,28 @@ func (m *Model) disables(flags C.int, name string) string {
 }
 
 var optionFields = []*Field{
-	stored(Field{Kind: "option", Name: "gravity", Direct: true, doubt: doubtGravity}, 3,
+	stored(Field{Kind: "option", Name: "gravity", doubt: doubtGravity}, 3,
 		func(c *C.mjModel) *C.mjtNum { return &c.opt.gravity[0] }),
-	stored(Field{Kind: "option", Name: "timestep", check: positive}, 1,
+	stored(Field{Kind: "option", Name: "timestep", check: positive, edit: editTimestep, derives: dependsOnTimestep}, 1,
 		func(c *C.mjModel) *C.mjtNum { return &c.opt.timestep }),
-	stored(Field{Kind: "option", Name: "wind", Direct: true, doubt: doubtWind}, 3,
+	stored(Field{Kind: "option", Name: "wind", doubt: doubtWind}, 3,
 		func(c *C.mjModel) *C.mjtNum { return &c.opt.wind[0] }),
-	stored(Field{Kind: "option", Name: "density", Direct: true, check: notNegative}, 1,
+	stored(Field{Kind: "option", Name: "density", check: notNegative}, 1,
 		func(c *C.mjModel) *C.mjtNum { return &c.opt.density }),
-	stored(Field{Kind: "option", Name: "viscosity", Direct: true, check: notNegative}, 1,
+	stored(Field{Kind: "option", Name: "viscosity", check: notNegative}, 1,
 		func(c *C.mjModel) *C.mjtNum { return &c.opt.viscosity }),
-	stored(Field{Kind: "option", Name: "impratio", Direct: true, check: positive}, 1,
+	stored(Field{Kind: "option", Name: "impratio", check: positive}, 1,
 		func(c *C.mjModel) *C.mjtNum { return &c.opt.impratio }),
+}
+
+func editTimestep(d *draft, e Edit) { d.c.option.timestep = C.mjtNum(e.Values[0]) }
+
+// dependsOnTimestep also holds for a flex that bends, whose stiffness the compiler factors for one timestep.
+func dependsOnTimestep(m *Model) bool { return m.c.nefm0dof > 0 || hasLengthRanges(m) }
+
+// hasLengthRanges reports whether the compiler may have simulated the model, to find how far a muscle stretches.
+func hasLengthRanges(m *Model) bool {
+	return slices.ContainsFunc(reals(m.c.actuator_lengthrange, 2*m.c.nout), func(length float64) bool { return length != 0 })
 }
 
 func doubtGravity(m *Model, _ int) string { return m.disables(C.mjDSBL_GRAVITY, "gravity") }
@@ -168,10 +208,26 @@ func solverFields(kind string, idle func(m *Model, id int) string, solref, solim
 		return when(raised, fmt.Sprintf("has a time constant under two timesteps, so MuJoCo uses %g", least))
 	}
 	return []*Field{
-		stored(Field{Kind: kind, Name: "solref", Partial: true, Direct: true, check: checkSolref, doubt: doubtSolref},
+		stored(Field{Kind: kind, Name: "solref", Partial: true, check: checkSolref, doubt: doubtSolref},
 			C.mjNREF, solref),
-		stored(Field{Kind: kind, Name: "solimp", Partial: true, Direct: true, check: checkSolimp, doubt: idle}, C.mjNIMP, solimp),
+		stored(Field{Kind: kind, Name: "solimp", Partial: true, check: checkSolimp, doubt: idle}, C.mjNIMP, solimp),
 	}
+}
+
+// boundingMuscles completes the solverFields of a constraint that can hold a muscle back, and so bears on its lengthrange.
+func boundingMuscles(fields []*Field, inSpec func(*C.mjsElement) (solref, solimp *C.mjtNum)) []*Field {
+	for _, field := range fields {
+		field.derives = hasLengthRanges
+		field.edit = func(d *draft, e Edit) {
+			solref, solimp := inSpec(d.element(e))
+			if field.Name == "solref" {
+				e.copyTo(solref)
+			} else {
+				e.copyTo(solimp)
+			}
+		}
+	}
+	return fields
 }
 
 func checkSolref(_ *Model, _ int, v []float64) error {
@@ -192,24 +248,35 @@ func doubtContact(m *Model, _ int) string {
 }
 
 // PairFriction is the field that a config's pair_friction sets.
-var PairFriction = stored(Field{Kind: "pair", Name: "friction", Partial: true, Direct: true, check: notNegative}, 5,
+var PairFriction = stored(Field{Kind: "pair", Name: "friction", Partial: true, check: notNegative}, 5,
 	func(c *C.mjModel) *C.mjtNum { return c.pair_friction })
 
 var constraintFields = slices.Concat(
 	[]*Field{
-		stored(Field{Kind: "tendon", Name: "stiffness"}, 1, func(c *C.mjModel) *C.mjtNum { return c.tendon_stiffness }),
-		stored(Field{Kind: "tendon", Name: "damping", check: notNegative}, 1,
+		stored(Field{Kind: "tendon", Name: "stiffness",
+			edit: func(d *draft, e Edit) { e.copyTo(&C.mjs_asTendon(d.element(e)).stiffness[0]) }}, 1,
+			func(c *C.mjModel) *C.mjtNum { return c.tendon_stiffness }),
+		stored(Field{Kind: "tendon", Name: "damping", check: notNegative,
+			edit: func(d *draft, e Edit) { e.copyTo(&C.mjs_asTendon(d.element(e)).damping[0]) }}, 1,
 			func(c *C.mjModel) *C.mjtNum { return c.tendon_damping }),
-		stored(Field{Kind: "tendon", Name: "frictionloss", Alias: "friction", Direct: true, check: notNegative}, 1,
+		stored(Field{Kind: "tendon", Name: "frictionloss", Alias: "friction", check: notNegative}, 1,
 			func(c *C.mjModel) *C.mjtNum { return c.tendon_frictionloss }),
 	},
-	solverFields("tendon", doubtTendonLimit,
+	boundingMuscles(solverFields("tendon", doubtTendonLimit,
 		func(c *C.mjModel) *C.mjtNum { return c.tendon_solref_lim }, func(c *C.mjModel) *C.mjtNum { return c.tendon_solimp_lim }),
+		func(element *C.mjsElement) (solref, solimp *C.mjtNum) {
+			tendon := C.mjs_asTendon(element)
+			return &tendon.solref_limit[0], &tendon.solimp_limit[0]
+		}),
 	[]*Field{PairFriction},
 	solverFields("pair", doubtContact,
 		func(c *C.mjModel) *C.mjtNum { return c.pair_solref }, func(c *C.mjModel) *C.mjtNum { return c.pair_solimp }),
-	solverFields("equality", func(m *Model, _ int) string { return m.disables(C.mjDSBL_EQUALITY, "equality") },
+	boundingMuscles(solverFields("equality", func(m *Model, _ int) string { return m.disables(C.mjDSBL_EQUALITY, "equality") },
 		func(c *C.mjModel) *C.mjtNum { return c.eq_solref }, func(c *C.mjModel) *C.mjtNum { return c.eq_solimp }),
+		func(element *C.mjsElement) (solref, solimp *C.mjtNum) {
+			equality := C.mjs_asEquality(element)
+			return &equality.solref[0], &equality.solimp[0]
+		}),
 )
 
 func doubtTendonLimit(m *Model, id int) string {

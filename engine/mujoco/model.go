@@ -14,17 +14,23 @@ import (
 // Model is a compiled mjModel with its description. Close it after its last Sim.
 type Model struct {
 	Layout
-	c        *C.mjModel
-	authored authored
+	c *C.mjModel
+	// source is what set compiles again. It is nil for a model that came as MJB.
+	source        *source
+	followsRules2 bool
 	// writtenQpos is for WrittenQpos, by keyframe.
 	writtenQpos map[int]int
 	// base is the model of which this one is a variant, or nil.
 	base *Model
+	// written is what a variant's XML would say, where that is not what its source says.
+	written *written
+	// blocks is the memory of a variant's own arrays, apart from bvh_aabb.
+	blocks []unsafe.Pointer
 	// boxesCopied is how many numbers of a variant's own bvh_aabb are filled in.
 	boxesCopied int
 }
 
-// LoadModel reads a compiled model: MJB, or what Packed wrote. A damaged one can crash MuJoCo, so
+// LoadModel reads a compiled model, as MJB. A damaged one can crash MuJoCo, so
 // bytes of unknown origin must be tried in another process first.
 func LoadModel(mjb []byte) (*Model, error) {
 	if err := LoadPlugins(); err != nil {
@@ -37,13 +43,8 @@ func LoadModel(mjb []byte) (*Model, error) {
 		return nil, fmt.Errorf("this MJB file is from MuJoCo %s, and MuJoCo %s cannot read it; load the model's XML instead",
 			version, Version())
 	}
-	mjb, authored := unpack(mjb)
 	var failure message
-	model, err := newModel(C.shim_load_model(unsafe.Pointer(unsafe.SliceData(mjb)), C.int(len(mjb)), &failure[0]), &failure)
-	if err == nil {
-		model.authored = authored
-	}
-	return model, err
+	return newModel(C.shim_load_model(unsafe.Pointer(unsafe.SliceData(mjb)), C.int(len(mjb)), &failure[0]), &failure)
 }
 
 // IsMJB reports whether data starts as a compiled model does.
@@ -100,8 +101,9 @@ func (b Buffer) Free() { C.free(unsafe.Pointer(unsafe.SliceData(b))) }
 func (m *Model) Close() {
 	if m.base == nil {
 		C.mj_deleteModel(m.c)
+		m.source.close()
 	} else if m.c != nil {
-		C.shim_close_variant(m.c, m.base.c)
+		m.freeVariant()
 	}
 	m.c = nil
 }

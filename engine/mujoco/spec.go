@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 )
 
 // Spec is a parsed model, which may be edited before it is compiled.
@@ -19,18 +20,33 @@ type Spec struct {
 }
 
 // Close frees the spec. The models compiled from it stay valid.
-func (s *Spec) Close() { C.mj_deleteSpec(s.c) }
+// It is safe to call twice.
+func (s *Spec) Close() {
+	if s.c != nil {
+		C.mj_deleteSpec(s.c)
+		s.c = nil
+	}
+}
+
+// compileBare compiles the spec with nothing added. The caller deletes the model.
+func (s *Spec) compileBare() (*C.mjModel, error) {
+	var failure message
+	c := C.shim_compile_spec(s.c, s.compiler.vfs, &failure[0])
+	if c == nil {
+		return nil, errors.New(failure.String())
+	}
+	return c, nil
+}
 
 // Compile compiles the spec as it is now.
 func (s *Spec) Compile() (*Model, error) {
 	var failure message
-	keys := writtenKeyframes(s) // compiling fills in what they leave out
-	lengths := s.qposLengths()
+	lengths := s.qposLengths() // compiling fills in what they leave out
 	model, err := newModel(C.shim_compile_spec(s.c, s.compiler.vfs, &failure[0]), &failure)
 	if err == nil {
-		model.authored = readAuthored(s, model.c, keys)
+		model.writtenQpos = map[int]int{}
 		for element, length := range lengths {
-			put(&model.writtenQpos, int(C.mjs_getId(element)), length)
+			model.writtenQpos[int(C.mjs_getId(element))] = length
 		}
 	}
 	if err == nil && s.keys != nil {
@@ -43,10 +59,7 @@ func (s *Spec) Compile() (*Model, error) {
 func (s *Spec) qposLengths() map[*C.mjsElement]int {
 	lengths := map[*C.mjsElement]int{}
 	for element := range s.elements(C.mjOBJ_KEY) {
-		var length C.int
-		if C.mjs_getDouble(C.mjs_asKey(element).qpos, &length); length > 0 {
-			lengths[element] = int(length)
-		}
+		lengths[element] = lengthsOf(C.mjs_asKey(element)).qpos
 	}
 	return lengths
 }
@@ -171,6 +184,18 @@ func (s *Spec) addActuator(joint string) (*C.mjsActuator, *C.mjsJoint) {
 
 // Gains are a position servo's. Armature is the inertia that its rotor adds to the joint.
 type Gains struct{ KP, KV, Armature float64 }
+
+// Tune is Model.Tune for the spec that the model was compiled from.
+func (s *Spec) Tune(servos map[int]Gains) {
+	actuators := slices.Collect(s.elements(C.mjOBJ_ACTUATOR))
+	for id, gains := range servos {
+		servo := C.mjs_asActuator(actuators[id])
+		servo.gainprm[0] = C.double(gains.KP)
+		copy(reals(&servo.biasprm[0], 3), []float64{0, -gains.KP, -gains.KV})
+		joint := C.mjs_asJoint(C.mjs_findElement(s.c, C.mjOBJ_JOINT, C.mjs_getString(servo.target)))
+		joint.armature += C.double(gains.Armature)
+	}
+}
 
 // Tune sets the gains of servos, by actuator, in a model that nobody uses yet.
 func (m *Model) Tune(servos map[int]Gains) error {

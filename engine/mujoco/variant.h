@@ -1,21 +1,29 @@
-// A variant of a model: an mjModel that points into another's buffer, except for the arrays in which it differs.
+// What a variant of a model needs from C: the table of an mjModel's arrays, and trapped calls.
 
 #ifndef MUJOCO_MCP_VARIANT_H_
 #define MUJOCO_MCP_VARIANT_H_
 
+#include <mujoco/mjxmacro.h>
+
 #include "shim.h"
 
-// Returns a variant whose arrays may all be written, except those of assets and bounding volumes.
-mjModel* shim_open_variant(const mjModel* base);
-// Gives up each copy that equals the base's array.
-void shim_share_unchanged(mjModel* variant, const mjModel* base);
-void shim_close_variant(mjModel* variant, const mjModel* base);
+typedef struct {
+  const char *name, *element;  // element is its C type
+  size_t offset;               // of its pointer in mjModel
+  size_t bytes;
+} ShimArray;
 
-// Lays out the sparse mass matrix for dof_simplenum as it now is.
-int shim_shape_mass_matrix(mjModel* variant, char* message);
+#define X(type, name, nr, nc) +1
+enum { SHIM_NARRAYS = 0 MJMODEL_POINTERS };
+#undef X
+
+// Fills in SHIM_NARRAYS entries.
+void shim_list_arrays(const mjModel* m, ShimArray* arrays);
+// Makes a simulation use another variant of its model. After an error it is as it was.
+int shim_adopt(ShimSim* sim, const mjModel* model, int with_new_data);
 // Runs mj_setConst as the compiler does.
 int shim_set_constants(mjModel* variant, char* message);
-// Makes a simulation use another variant of its model. After an error it is as it was.
-int shim_adopt(ShimSim* sim, const mjModel* model);
+// Lays out the sparse mass matrix for dof_simplenum as it now is. Only version 2 of the rules needs it.
+int shim_index_mass_matrix(mjModel* variant, int* scratch, char* message);
 
 #endif  // MUJOCO_MCP_VARIANT_H_

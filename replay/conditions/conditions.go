@@ -108,7 +108,8 @@ func (r *Reader) placements(
 		return nil, err
 	}
 	defer model.Release()
-	return append(config.Placements(), model.PlacementsOfSet(config, keyframe)...), nil
+	rules, _ := rulesOf(first) // Claims has read them
+	return append(config.Placements(), model.Under(rules).PlacementsOfSet(config, keyframe)...), nil
 }
 
 // past is how a run's state came to be, from the last fresh start that the log has.

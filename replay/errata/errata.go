@@ -24,11 +24,35 @@ type erratum struct {
 	isOfModel bool
 	// met is asked about every run, so it must return at once for one that this release started.
 	met func(context.Context, *subject) (bool, error)
+	// family, if not nil, is for a met that is slow. It names a group of like runs, or is empty for a run that is in none.
+	// If the first sampleSize of a group all get one answer, so do the rest.
+	family func(*subject) string
+}
+
+const sampleSize = 100
+
+// ask is met, unless the run's family has settled the answer. tallies counts each family's answers.
+func (e erratum) ask(ctx context.Context, s *subject, tallies map[familyAnswer]int) (bool, error) {
+	if e.family == nil || e.family(s) == "" {
+		return e.met(ctx, s)
+	}
+	family := e.says + e.family(s)
+	if yes, no := tallies[familyAnswer{family, true}], tallies[familyAnswer{family, false}]; yes+no >= sampleSize && yes*no == 0 {
+		return yes > 0, nil
+	}
+	met, err := e.met(ctx, s)
+	tallies[familyAnswer{family, met}]++
+	return met, err
+}
+
+type familyAnswer struct {
+	family string
+	met    bool
 }
 
 // all lists the faults by their subject. Each list is in the file of that name.
 var all = slices.Concat[[]erratum](
-	// setErrata,
+	setErrata,
 
 	urdfErrata, attachErrata, forceErrata,
 
@@ -82,7 +106,7 @@ func Find(ctx context.Context, r *replay.Replayer, runs []uint64) ([]Notice, err
 		sources content.Hash
 		fault   int
 	}
-	known := map[modelFault]bool{}
+	known, tallies := map[modelFault]bool{}, map[familyAnswer]int{}
 	notices := make([]Notice, len(all))
 	for _, number := range runs {
 		s, err := newSubject(r, number)
@@ -93,7 +117,7 @@ func Find(ctx context.Context, r *replay.Replayer, runs []uint64) ([]Notice, err
 			key := modelFault{s.first.Start.Sources, i}
 			met, isKnown := known[key]
 			if !isKnown {
-				if met, err = fault.met(ctx, s); err != nil {
+				if met, err = fault.ask(ctx, s, tallies); err != nil {
 					return nil, fmt.Errorf("run %d: %w", number, err)
 				}
 			}

@@ -1,6 +1,6 @@
 package mujoco
 
-// #include "shim.h"
+// #include "variant.h"
 import "C"
 
 import (
@@ -9,6 +9,8 @@ import (
 	"unsafe"
 )
 
+// Frozen for version 2 of the rules: see rules2.go.
+//
 // MuJoCo calls a body simple if its part of the mass matrix is diagonal, and then stores only that diagonal.
 // This file repeats the compiler's test, since moving a centre of mass can change the answer either way.
 
@@ -50,7 +52,7 @@ func (m *Model) isLoneBody(body int) bool {
 	parent := bodies[body].Parent
 	rooted := bodies[parent].Parent == 0 && at(c.body_dofnum, parent) == 0
 	hasChild := body+1 < len(bodies) && bodies[body+1].Parent == body
-	if !rooted || hasChild || m.authored.NotSimple[body] {
+	if !rooted || hasChild {
 		return false
 	}
 	for tendon := range m.Tendons.Items {
@@ -99,4 +101,33 @@ func (m *Model) simplicityOfJoints(body int) C.mjtByte {
 		return simpleSlider
 	}
 	return simple
+}
+
+// shapeMassMatrix lays out the sparse mass matrix for dof_simplenum as it now is.
+func (m *Model) shapeMassMatrix(failure *message) C.int {
+	c := m.c
+	c.nC = c.nv
+	for dof, run := range ints(c.dof_simplenum, c.nv) {
+		for above := at(c.dof_parentid, dof); run == 0 && above >= 0; above = at(c.dof_parentid, int(above)) {
+			c.nC++
+		}
+	}
+	indices := func(count C.mjtSize) *C.int { return (*C.int)(m.allocate(int(count) * C.sizeof_int)) }
+	c.M_colind, c.mapM2M, c.mapD2M = indices(c.nC), indices(c.nC), indices(c.nC)
+	return C.shim_index_mass_matrix(c, indices(c.nv+c.nM), &failure[0])
+}
+
+// isIdentity reports whether each of p's numbers is within tolerance of doing nothing.
+func (p pose) isIdentity(tolerance float64) bool {
+	return isNear(p.Pos[:], tolerance) && isNear(p.Quat[1:], tolerance)
+}
+
+// isNear reports whether each value is within tolerance of 0.
+func isNear(values []float64, tolerance float64) bool {
+	for _, value := range values {
+		if !(math.Abs(value) < tolerance) {
+			return false
+		}
+	}
+	return true
 }
