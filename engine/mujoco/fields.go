@@ -186,11 +186,6 @@ func editTimestep(d *draft, e Edit) { d.c.option.timestep = C.mjtNum(e.Values[0]
 // dependsOnTimestep also holds for a flex that bends, whose stiffness the compiler factors for one timestep.
 func dependsOnTimestep(m *Model) bool { return m.c.nefm0dof > 0 || hasLengthRanges(m) }
 
-// hasLengthRanges reports whether the compiler may have simulated the model, to find how far a muscle stretches.
-func hasLengthRanges(m *Model) bool {
-	return slices.ContainsFunc(reals(m.c.actuator_lengthrange, 2*m.c.nout), func(length float64) bool { return length != 0 })
-}
-
 func doubtGravity(m *Model, _ int) string { return m.disables(C.mjDSBL_GRAVITY, "gravity") }
 
 func doubtWind(m *Model, _ int) string {

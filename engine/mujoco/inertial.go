@@ -151,7 +151,6 @@ func (m *Model) inertial(body int) inertial {
 func (s *source) weigh(spec *Spec) ([]inertial, error) {
 	settings := &spec.c.compiler
 	settings.fusestatic, settings.discardvisual, settings.settotalmass = false, false, -1
-	settings.LRopt.mode = C.mjLRMODE_NONE
 	spec.c.option.enableflags &^= C.mjENBL_SLEEP
 	for element := range spec.elements(C.mjOBJ_JOINT) {
 		C.mjs_asJoint(element).align = C.mjALIGNFREE_FALSE

@@ -14,6 +14,7 @@ import (
 //
 // That happens in this process. The spec has the structure that a child process has compiled
 // safely, and an edit changes only numbers, within the range that MuJoCo takes when it steps.
+// The one step whose length depends on those numbers is left to findLengthRanges.
 type source struct {
 	parse func() (*Spec, StandIns, error)
 	once  sync.Once
@@ -21,6 +22,8 @@ type source struct {
 
 	spec     *Spec
 	standIns StandIns
+	// lengthRanges is the XML's options for findLengthRanges.
+	lengthRanges C.mjLROpt
 	// positions gives, by kind and id, an object's position among the spec's elements of that kind.
 	// The two differ where the compiler fuses bodies or discards geoms.
 	positions map[string][]int
@@ -98,7 +101,9 @@ func (s *source) open(m *Model) (err error) {
 	if s.spec, s.standIns, err = s.parse(); err != nil {
 		return err
 	}
-	s.spec.c.compiler.usethread = false
+	settings := &s.spec.c.compiler
+	s.lengthRanges = settings.LRopt
+	settings.usethread, settings.LRopt.mode = false, C.mjLRMODE_NONE
 	weighed := s.readWritten()
 	if err = s.spec.dropAssets(s.standIns, map[string]bool{}); err != nil {
 		return err
@@ -184,7 +189,10 @@ func (s *source) compile(m *Model, spec *Spec) (*Model, error) {
 		return nil, errors.New("it comes out with other objects")
 	}
 	v := m.openVariant(c)
-	if err = v.restoreShapes(); err == nil && spec.keys != nil {
+	if err = v.restoreShapes(); err == nil {
+		err = v.findLengthRanges(s.lengthRanges)
+	}
+	if err == nil && spec.keys != nil {
 		err = spec.keys.restore(v)
 	}
 	if err != nil {

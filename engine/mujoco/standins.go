@@ -4,9 +4,12 @@ package mujoco
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"path"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -168,7 +171,7 @@ func (s *Spec) dropAssets(standIns StandIns, keep map[string]bool) error {
 			keep[text(sensor.objname)] = true
 		}
 	}
-	dropped := slices.DeleteFunc(slices.Collect(s.elements(C.mjOBJ_MESH)), func(e *C.mjsElement) bool { return keep[nameOf(e)] })
+	dropped := slices.DeleteFunc(slices.Collect(s.elements(C.mjOBJ_MESH)), func(e *C.mjsElement) bool { return keep[meshName(e)] })
 	for element := range s.elements(C.mjOBJ_SKIN) {
 		if text(C.mjs_asSkin(element).file) != "" {
 			dropped = append(dropped, element)
@@ -180,6 +183,13 @@ func (s *Spec) dropAssets(standIns StandIns, keep map[string]bool) error {
 		}
 	}
 	return nil
+}
+
+// meshName is the name that a mesh will have. Without one of its own, it is named after its file.
+func meshName(element *C.mjsElement) string {
+	file := text(C.mjs_asMesh(element).file)
+	file = file[strings.LastIndexAny(file, `/\`)+1:]
+	return cmp.Or(nameOf(element), strings.TrimSuffix(file, path.Ext(file)))
 }
 
 // restoreShapes gives a variant's mesh geoms back what their stand-ins had wrong.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -44,9 +45,26 @@ func pegStudy(trials int) object {
 func (b *bench) experiments() {
 	if b.models != "" {
 		b.connectorStudy()
+		b.trialsWithSet()
 	}
 	b.manyProgramTrials()
 	b.studyCommands()
+}
+
+// trialsWithSet shows what compiling again adds to a trial. The target is 2 ms on the Panda.
+func (b *bench) trialsWithSet() {
+	const trials = 500
+	server := b.ours()
+	defer server.stop()
+	server.load("arm", model{path: must(filepath.Abs(filepath.Join(b.models, "franka_emika_panda/panda.xml")))})
+	header("Panda trials of one step", "Time for each, times the cores")
+	for _, path := range []string{"joint:*.damping", "body:*.mass"} { // only the second is compiled
+		study := object{
+			"session_id": "arm", "trials": trials, "calls": []object{{"tool": "mujoco_step"}},
+			"config": object{"set": object{path: object{"scale": drawn("uniform", 1, 2)}}},
+		}
+		row("set "+path, timed(func() { server.call("run_trials", study) })*time.Duration(runtime.GOMAXPROCS(0))/trials)
+	}
 }
 
 func (b *bench) connectorStudy() {

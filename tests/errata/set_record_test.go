@@ -119,7 +119,7 @@ func TestOldRunsSayWhetherTheirSetWasWrong(t *testing.T) {
 	// Line n of settingsOfEveryField is run 2n+1. The release was right on the options (lines 1 and 2),
 	// on the inertials of free bodies (4 and 5), and on contacts (9).
 	wrong := []uint64{7, 13, 15, 17, 21, 23, 25, 27, 29, 31}
-	fields := noticeOf(openOldStore(t, oldSets), phrase, "--session", "fields")
-	require.Equal(t, wrong, fields.Runs)
-	require.Greater(t, fields.RunCount, 120, "each trial that drew a kp")
+	all := noticeOf(openOldStore(t, oldSets), phrase)
+	require.Equal(t, wrong, all.Runs)
+	require.Greater(t, all.RunCount, len(wrong)+120, "each trial that drew a kp")
 }
