@@ -108,7 +108,7 @@ func (r *Reader) placements(
 		return nil, err
 	}
 	defer model.Release()
-	rules, _ := rulesOf(first) // Claims has read them
+	rules, _ := engine.RulesOf(first.Start.Rules) // Claims has read them
 	return append(config.Placements(), model.Under(rules).PlacementsOfSet(config, keyframe)...), nil
 }
 
