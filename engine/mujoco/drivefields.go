@@ -74,6 +74,9 @@ func readJointRange(m *Model, joint int) []float64 { return row(m.c.jnt_range, 2
 func editJointRange(d *draft, e Edit) {
 	joint := C.mjs_asJoint(d.element(e))
 	editRange(e, &joint._range, &joint.limited)
+	if joint._range == [2]C.double{} {
+		d.stopInheritingRange(joint)
+	}
 	if bool(C.mjs_getCompiler(joint.element).degree) && joint._type != C.mjJNT_SLIDE {
 		joint._range[0] *= 180 / math.Pi
 		joint._range[1] *= 180 / math.Pi

@@ -71,3 +71,13 @@ func (m *Model) Strength(id int) float64 {
 	}
 	return most * math.Abs(actuator.Gear[0])
 }
+
+// stopInheritingRange is for a joint that has lost its range. Its servos then have none, where MuJoCo would refuse them.
+func (s *Spec) stopInheritingRange(joint *C.mjsJoint) {
+	name := nameOf(joint.element)
+	for element := range s.elements(C.mjOBJ_ACTUATOR) {
+		if servo := C.mjs_asActuator(element); servo.trntype == C.mjTRN_JOINT && C.GoString(C.mjs_getString(servo.target)) == name {
+			servo.inheritrange = 0
+		}
+	}
+}

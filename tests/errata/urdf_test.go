@@ -168,6 +168,15 @@ func TestAPlanarJointHasAnActuatorForEachAxis(t *testing.T) {
 	require.InDeltaSlice(t, []float64{2, -2, 0}, reply.Vector("qvel"), 1e-6, "both keep to the effort, and neither to a range")
 }
 
+func TestAServoReachesARangeThatSetWidened(t *testing.T) {
+	t.Parallel()
+	s, _ := load(harness.NewHome(t).Start(), "s", strings.Replace(weakSlider, `effort="1"`, `effort="1e4"`, 1), withServos)
+	for _, limits := range [][]float64{{-2, 2}, {0, 0}} {
+		s.do("configure_experiment", object{"config": object{"set": object{"joint:a.range": limits}}})
+		require.InDelta(t, 1.5, s.do("step", object{"nsteps": 1000, "ctrl": []float64{1.5}}).Number("qpos", 0), 1e-3, limits)
+	}
+}
+
 func TestSetRaisesTheLimitsOfAURDFsActuator(t *testing.T) {
 	t.Parallel()
 	server := harness.NewHome(t).Start()
