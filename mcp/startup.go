@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 const mainSession = "main"
@@ -63,5 +64,9 @@ func (s *Server) callAtStart(ctx context.Context, name string, arguments any) er
 	if err != nil {
 		return err
 	}
-	return failureOf(s.call(ctx, &recorder.Request{Client: commandLineClient}, name, text, nil))
+	reply := s.call(ctx, &recorder.Request{Client: record.CommandLine}, name, text, nil)
+	if reply.IsError && reply.Cause == nil {
+		return errors.New(reply.Text)
+	}
+	return reply.Cause
 }

@@ -18,22 +18,17 @@ type loadArguments struct{ calls.LoadArguments }
 func (a loadArguments) lane() string { return a.SessionID }
 
 func loadModel(c *recorder.Call, a *loadArguments) error {
-	_, err := loadSession(c, &a.LoadArguments)
-	return err
-}
-
-func loadSession(c *recorder.Call, a *calls.LoadArguments) (*recorder.Session, error) {
 	source, input, err := a.Input()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s, err := c.Sessions().Load(recorder.Naming{ID: a.SessionID, Replace: a.Replace}, source, input)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	t, context := reply.New(0), &calls.Context{Files: c.Sessions().Files(s)}
 	s.Describe(context)
-	context.WriteLoaded(t, s.LoadWarnings())
+	context.WriteLoaded(t, s.Model.Warnings)
 	c.Text = t.String()
-	return s, nil
+	return nil
 }

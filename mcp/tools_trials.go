@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +9,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 )
 
 type trialsArguments struct{ study.TrialsArguments }
@@ -27,53 +28,74 @@ func (a rerunArguments) namedRuns() []int64 { return []int64{a.Run} }
 type annotateArguments struct{ study.AnnotateArguments }
 
 func trialTools() []*tool {
-	trials := declare(study.TrialsTool, adds,
+	trials := declareJob(study.TrialsTool,
 		"Run the same calls under many configs, on all cores. "+
 			"Each trial starts from the session's model and its own config, "+
 			"stops at an error or a trip that its program does not acknowledge, "+
 			"and is a run that can be traced and forked. "+
 			"Gives outcomes, the success rate, metrics and rows in input order. The session is untouched.",
 		runTrials)
-	again := declare(study.RerunTool, adds,
+	again := declareJob(study.RerunTool,
 		"A regression test: repeat a batch or a run under the same drawn conditions, on another model, config or program, "+
 			"as a new batch. Lists the trials whose outcome or status changed.",
 		rerun)
-	trials.unfinished, again.unfinished = unfinishedBatch, unfinishedBatch
 	return []*tool{trials, again, declare(study.AnnotateTool, adds,
 		"Record a remark or a verdict on a run or a batch. It is shown beside what was computed, "+
 			"and never replaces it.", annotate)}
 }
 
-func unfinishedBatch(intent *eventlog.Event) error {
-	return fmt.Errorf("the server stopped during this batch. %s, under a new key",
-		recorder.GoingOn(cmp.Or(intent.About, intent.Seq)))
-}
-
-func runTrials(c *recorder.Call, a *trialsArguments) error {
-	_, err := workOnBatch(c, &a.TrialsArguments, plan.Shard{})
-	return err
-}
-
-func workOnBatch(c *recorder.Call, a *study.TrialsArguments, shard plan.Shard) (*recorder.Worked, error) {
-	switch {
-	case a.Resume == 0:
-		return c.Batches().Start(a, shard)
-	case a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil:
-		return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; " +
-			"to change them, use mujoco_rerun")
-	}
-	return c.Batches().Resume(uint64(a.Resume), a.Options)
-}
-
-func rerun(c *recorder.Call, a *rerunArguments) error {
-	if err := c.Sessions().Settle(a.SessionID); err != nil {
+// declareJob makes a tool that works on a batch.
+func declareJob[A any](name, description string, work func(*recorder.Call, *A) (*run.Result, error)) *tool {
+	t := declare(name, adds, description, func(c *recorder.Call, a *A) error {
+		result, err := work(c, a)
+		if err == nil {
+			c.Text = result.Reply
+		}
 		return err
+	})
+	t.unfinished = func(intent *eventlog.Event) error {
+		return fmt.Errorf("the server stopped during this batch. %s, under a new key", study.ResumeAdvice(run.BatchOf(intent)))
 	}
-	replayer, err := c.Replayer()
-	if err == nil {
-		_, err = c.Batches().Rerun(&a.RerunArguments, replayer)
+	return t
+}
+
+func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
+	job := c.NewJob()
+	if a.Resume != 0 {
+		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil {
+			return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; " +
+				"to change them, use mujoco_rerun")
+		}
+		return job.Resume(c.Context(), uint64(a.Resume), a.Options)
 	}
-	return err
+	if a.SessionID == "" {
+		return nil, errors.New("session_id: is required, unless resume is given")
+	}
+	s, err := c.Sessions().Use(a.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	return job.Start(c.Context(), &a.TrialsArguments, &s.Writer, plan.Shard{})
+}
+
+func rerun(c *recorder.Call, a *rerunArguments) (*run.Result, error) {
+	job := c.NewJob()
+	if err := c.Sessions().Settle(a.SessionID); err != nil {
+		return nil, err
+	}
+	var session *record.Writer
+	if a.SessionID != "" {
+		s, err := c.Sessions().Use(a.SessionID)
+		if err != nil {
+			return nil, err
+		}
+		session = &s.Writer
+	}
+	old, err := c.Replayer()
+	if err != nil {
+		return nil, err
+	}
+	return job.Rerun(c.Context(), &a.RerunArguments, old, session)
 }
 
 func annotate(c *recorder.Call, a *annotateArguments) error {

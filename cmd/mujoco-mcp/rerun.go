@@ -14,16 +14,15 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 type rerunner struct {
-	request                mcp.RerunRequest
+	request                run.RerunRequest
 	model, program, config string
 	asJSON                 *bool
 }
@@ -120,30 +119,33 @@ func (r *rerunner) loadAsBefore(log *eventlog.Log, load *calls.LoadArguments) er
 	return nil
 }
 
-// run records in a store that is thrown away, so that it is the very code of mujoco_rerun.
+// run records in a store that is thrown away, since trials are only ever run into one.
 func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer) error {
 	scratch, err := os.MkdirTemp("", programName+"-rerun-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	return withOffline(ctx, scratch, eventlog.SyncInterval, func(offline *mcp.Offline, _ *eventlog.Store) error {
-		worked, err := offline.Rerun(ctx, old, r.request)
+	return withStandalone(ctx, scratch, func(runner *run.Standalone) error {
+		meter := newMeter("trials")
+		runner.Progress = meter.update
+		result, err := runner.Rerun(ctx, old, r.request)
+		meter.clear()
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
 		if err != nil {
 			return err
 		}
-		if s := worked.Batch.Study; s.Shards > 1 {
+		if s := result.Batch.Study; s.Shards > 1 {
 			warning := fmt.Sprintf("this is only shard %d/%d of a study of %d trials", s.Shard, s.Shards, s.Size)
-			worked.Warnings = append(worked.Warnings, warning)
+			result.Warnings = append(result.Warnings, warning)
 		}
-		changes, err := worked.Batch.Changes(old.Log, 0)
+		changes, err := result.Batch.Changes(old.Log, 0)
 		if err != nil {
 			return err
 		}
-		if err := r.print(out, worked, changes); err != nil || len(changes.Changed) == 0 {
+		if err := r.print(out, result, changes); err != nil || len(changes.Changed) == 0 {
 			return err
 		}
 		return reported{exitChanged}
@@ -159,24 +161,24 @@ type changedTrial struct {
 	Outcome    string `json:"outcome,omitempty"`
 }
 
-func (r *rerunner) print(w io.Writer, worked *recorder.Worked, changes *study.Changes) error {
+func (r *rerunner) print(w io.Writer, result *run.Result, changes *study.Changes) error {
 	rows := []changedTrial{}
 	for _, t := range changes.Changed {
 		before := changes.Before[t]
 		rows = append(rows, changedTrial{t.Index, t.Reruns, before.Status, before.Outcome, t.Status, t.Outcome})
 	}
-	summary := worked.Batch.Summary()
+	summary := result.Batch.Summary()
 	if *r.asJSON {
 		return printJSON(w, struct {
 			Trials   int            `json:"trials"`
 			Changed  int            `json:"changed"`
 			Rows     []changedTrial `json:"rows"`
 			Warnings []string       `json:"warnings,omitempty"`
-		}{summary.Trials, len(rows), rows, worked.Warnings})
+		}{summary.Trials, len(rows), rows, result.Warnings})
 	}
 	printf(w, "%d of %s changed; now %s\n", len(rows), wording.Count(summary.Trials, "trial"), summary.Endings)
 	printRate(w, summary)
-	printWarnings(w, worked.Warnings)
+	printWarnings(w, result.Warnings)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if len(rows) > 0 {
 		printf(table, "TRIAL\tOLD RUN\tWAS\tNOW\n")

@@ -18,11 +18,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 )
 
 type studyRunner struct {
@@ -53,8 +52,7 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		run := func(offline *mcp.Offline, store *eventlog.Store) error { return r.run(cmd, offline, store, file) }
-		return withOffline(cmd.Context(), dir, eventlog.SyncAlways, run)
+		return withStandalone(cmd.Context(), dir, func(runner *run.Standalone) error { return r.run(cmd, runner, file) })
 	}
 	return cmd
 }
@@ -71,29 +69,23 @@ func (r *studyRunner) storeFor(studyPath string) (string, error) {
 	return filepath.Join(group, name), err
 }
 
-// withOffline opens a store for calls that have no client, and so no time limit.
-func withOffline(
-	ctx context.Context, dir string, sync eventlog.SyncMode, use func(*mcp.Offline, *eventlog.Store) error,
-) (err error) {
+// withStandalone opens a store in which to run trials, for the time of use.
+func withStandalone(ctx context.Context, dir string, use func(*run.Standalone) error) (err error) {
 	own, err := readSettings()
 	if err != nil {
 		return err
 	}
-	s, err := openService(ctx, dir, false)
+	store, err := openStore(ctx, dir)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.store.Close()) }()
+	defer func() { err = errors.Join(err, store.Close()) }()
 	models := compiler.NewLibrary(own.Compiler)
 	defer models.Close()
-	own.Recorder.Sync, own.Recorder.MaxCallTime = sync, math.MaxInt64
-	client := s.recorder.Connect(models, own.Recorder)
-	defer func() { err = errors.Join(err, client.Close()) }()
-	meter := newMeter("trials")
-	return use(&mcp.Offline{Recorder: client, Progress: meter.update, Finished: meter.clear}, s.store)
+	return use(&run.Standalone{Store: store, Models: models})
 }
 
-func (r *studyRunner) run(cmd *cobra.Command, offline *mcp.Offline, store *eventlog.Store, file *plan.File) error {
+func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan.File) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	var writeBundle bundleWriter
 	if cmd.Flags().Changed("output") {
@@ -101,25 +93,28 @@ func (r *studyRunner) run(cmd *cobra.Command, offline *mcp.Offline, store *event
 		if writeBundle, err = r.prepareBundle(append(file.Paths(), cmd.Flags().Arg(0))); err != nil {
 			return err
 		}
-		offline.CheckSources = func(sources *content.Sources) error { return export.CheckNotSource(*r.output, sources) }
+		runner.CheckSources = func(sources *content.Sources) error { return export.CheckNotSource(*r.output, sources) }
 	}
-	log.Printf("recording to %s", store.Dir())
-	worked, err := offline.RunStudy(ctx, store.Committed(), file, plan.Shard(r.shard), func(done *eventlog.Tally) {
+	log.Printf("recording to %s", runner.Store.Dir())
+	meter := newMeter("trials")
+	runner.Progress = meter.update
+	result, err := runner.Study(ctx, file, plan.Shard(r.shard), func(done *eventlog.Tally) {
 		log.Printf("carrying on with batch %d, which has %d of its %d trials",
 			done.Batch, done.Finished(), done.Study.Share())
 	})
+	meter.clear()
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted; the finished trials are kept, and the same command carries on")
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.Flags().Arg(0), err)
 	}
-	if err := r.print(ctx, out, worked); err != nil || writeBundle == nil {
+	if err := r.print(ctx, out, result); err != nil || writeBundle == nil {
 		return err
 	}
-	current, err := store.Read()
+	current, err := runner.Store.Read()
 	if err == nil {
-		err = writeBundle(ctx, current, worked.Batch)
+		err = writeBundle(ctx, current, result.Batch)
 	}
 	if err == nil {
 		log.Printf("wrote %s", *r.output)
@@ -127,12 +122,12 @@ func (r *studyRunner) run(cmd *cobra.Command, offline *mcp.Offline, store *event
 	return err
 }
 
-func (r *studyRunner) print(ctx context.Context, out io.Writer, worked *recorder.Worked) error {
+func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result) error {
 	if !*r.asJSON {
-		return printSummary(out, worked)
+		return printSummary(out, result)
 	}
-	everything := study.View{History: true, Warnings: worked.Warnings, Query: study.Query{MaxBytes: new(math.MaxInt32)}}
-	text, err := worked.Batch.Reply(ctx, nil, everything)
+	everything := study.View{History: true, Warnings: result.Warnings, Query: study.Query{MaxBytes: new(math.MaxInt32)}}
+	text, err := result.Batch.Reply(ctx, nil, everything)
 	if err == nil {
 		printf(out, "%s\n", text)
 	}

@@ -24,6 +24,15 @@ type service struct {
 }
 
 func openService(ctx context.Context, dir string, isDefault bool) (*service, error) {
+	store, err := openStore(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return &service{store, recorder.New(store), isDefault}, nil
+}
+
+// openStore opens a store for writing.
+func openStore(ctx context.Context, dir string) (*eventlog.Store, error) {
 	go func() { _, _ = record.CurrentBuild() }() // while the store opens
 	store, err := eventlog.Open(ctx, dir)
 	if errors.As(err, new(*eventlog.HeldError)) {
@@ -32,7 +41,7 @@ func openService(ctx context.Context, dir string, isDefault bool) (*service, err
 	if err != nil {
 		return nil, fmt.Errorf("the store %s: %w", dir, err)
 	}
-	return &service{store, recorder.New(store), isDefault}, nil
+	return store, nil
 }
 
 // serve gives one client, or one HTTP listener, a server of its own until transport returns.

@@ -5,14 +5,14 @@ import (
 	"text/tabwriter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // printSummary says what a batch came to.
-func printSummary(w io.Writer, worked *recorder.Worked) error {
-	batch, summary := worked.Batch, worked.Batch.Summary()
+func printSummary(w io.Writer, result *run.Result) error {
+	batch, summary := result.Batch, result.Batch.Summary()
 	printf(w, "%d of %s of %s: %s\n",
 		summary.Trials, wording.Count(batch.Study.Share(), "trial"), batch.Name(), summary.Endings)
 	printRate(w, summary)
@@ -30,7 +30,7 @@ func printSummary(w io.Writer, worked *recorder.Worked) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	printWarnings(w, worked.Warnings)
+	printWarnings(w, result.Warnings)
 	return printErrors(w, batch.Trials)
 }
 

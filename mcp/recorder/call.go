@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 )
 
 // Call is a request whose turn has come.
@@ -24,7 +25,7 @@ type Call struct {
 	// Derived says that the reply was computed from the log, which then keeps only its hash.
 	Derived bool
 	// Room is set before the handler runs, unless the call needs no memory beyond its session's.
-	Room Room
+	Room run.Room
 
 	recorder *Recorder
 	client   *Client
@@ -45,23 +46,8 @@ type Call struct {
 	undo, onCommit, cleanup []func()
 }
 
-// Room is the memory that a call has reserved.
-type Room interface {
-	// Fit waits until the call may simulate states of a size.
-	Fit(ctx context.Context, stateBytes int64) error
-	// Without lends the room to others while the call waits for another call.
-	Without(ctx context.Context, wait func() error) error
-}
-
-// unbounded is the Room of a call that has reserved none.
-type unbounded struct{}
-
-func (unbounded) Fit(context.Context, int64) error { return nil }
-
-func (unbounded) Without(_ context.Context, wait func() error) error { return wait() }
-
 func (client *Client) record(ctx context.Context, request *Request, handle func(*Call) error) Reply {
-	c := &Call{recorder: client.recorder, client: client, request: request, parent: ctx, began: time.Now(), Room: unbounded{}}
+	c := &Call{recorder: client.recorder, client: client, request: request, parent: ctx, began: time.Now(), Room: run.Unbounded{}}
 	if request.Redact != nil {
 		request.Arguments = request.Redact(request.Arguments)
 	}
@@ -94,7 +80,8 @@ func notLogged(err error) Reply {
 func (c *Call) run(handle func(*Call) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = internalError(c.request.Tool, cause)
+			log.Printf("internal error in %s: %v\n%s", c.request.Tool, cause, debug.Stack())
+			err = fmt.Errorf("internal error (%v); the session is as it was. Please report this", cause)
 		}
 	}()
 	if err = c.cancellation(); err == nil {
@@ -106,12 +93,6 @@ func (c *Call) run(handle func(*Call) error) (err error) {
 		return cancelled
 	}
 	return err
-}
-
-// internalError reports a recovered panic, which must not end the server.
-func internalError(tool string, cause any) error {
-	log.Printf("internal error in %s: %v\n%s", tool, cause, debug.Stack())
-	return fmt.Errorf("internal error (%v); the session is as it was. Please report this", cause)
 }
 
 func (c *Call) cancellation() error {
@@ -269,19 +250,24 @@ func (c *Call) Checkpoint() { c.session.Checkpoint(&c.event) }
 func (c *Call) External(facts []byte) { c.event.External, c.event.Facts = true, string(facts) }
 
 // RecordIntent durably logs that the call is about to do what cannot be taken back. Its event will complete this one.
-func (c *Call) RecordIntent() (seq uint64, err error) { return c.recordIntent(c.event) }
+func (c *Call) RecordIntent() (seq uint64, err error) {
+	intent := c.event
+	err = c.recordIntent(&intent)
+	return intent.Seq, err
+}
 
-func (c *Call) recordIntent(intent eventlog.Event) (seq uint64, err error) {
+func (c *Call) recordIntent(intent *eventlog.Event) error {
+	intent.Tool, intent.Client, intent.Arguments, intent.Key = c.event.Tool, c.event.Client, c.event.Arguments, c.event.Key
 	intent.Intent = true
 	if c.session != nil {
 		intent.Session, intent.State = c.session.ID, c.session.Sim.Hash()
 	}
-	if err = c.client.append(&intent); err == nil {
-		err = c.recorder.store.Sync()
+	if err := c.client.append(intent); err != nil {
+		return err
 	}
-	if err != nil {
-		return 0, err
+	if err := c.recorder.store.Sync(); err != nil {
+		return err
 	}
 	c.event.Arguments, c.event.Completes, c.irreversible = "", intent.Seq, true
-	return intent.Seq, nil
+	return nil
 }

@@ -176,8 +176,7 @@ func (client *Client) drop(s *Session) {
 	client.closeWindow(s)
 	client.sessions.remove(s)
 	client.recorder.release(s.ID, s.Run())
-	s.Sim.Close()
-	s.Model.Release()
+	s.Close()
 }
 
 // Interrupt cancels the client's calls under way, and any later ones.

@@ -8,9 +8,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// LoadWarnings is what the compiler warned of, in a session that this call has loaded.
-func (s *Session) LoadWarnings() []string { return s.Model.Warnings }
-
 // fitModelTo prepares for restoring a snapshot that an earlier release took of the session's files. If that release built
 // another model from them, the session goes on with that one, so that the snapshot's future is what it was.
 func (c *Call) fitModelTo(command engine.Command) error {

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -18,6 +16,9 @@ import (
 // This file begins and ends sessions.
 
 var validID = regexp.MustCompile(`^[\p{L}\p{N}_.-]+$`)
+
+// trialID matches the ids that eventlog.TrialSession gives.
+var trialID = regexp.MustCompile(`^trial-\d+\.\d+$`)
 
 const maxIDBytes = 128
 
@@ -102,30 +103,16 @@ func (ss Sessions) holdForCall(run *eventlog.Run) {
 	c.cleanup = append(c.cleanup, func() { c.recorder.release(run.Session, run.Number) })
 }
 
-// generateID counts on from the log's size, which only grows, and takes the id's lanes for this call.
+// generateID finds a new id, and takes its lanes for this call.
 func (ss Sessions) generateID() (string, error) {
-	c, r := ss.call, ss.call.recorder
-	log, err := r.store.Read()
-	if err != nil {
-		return "", err
-	}
-	head, err := log.Head()
-	for n := head.Size + 1; err == nil; n++ {
-		id := "sim-" + strconv.FormatUint(n, 10)
-		turn := r.lanes.takeIfEmpty(c.client.lane(id), generatedLane(id))
-		if turn == nil {
-			continue
+	c, lanes := ss.call, &ss.call.recorder.lanes
+	return record.UnusedID(c.recorder.store, func(id string) bool {
+		turn := lanes.takeIfEmpty(c.client.lane(id), generatedLane(id))
+		if turn != nil {
+			c.cleanup = append(c.cleanup, func() { lanes.leave(turn) })
 		}
-		c.cleanup = append(c.cleanup, func() { r.lanes.leave(turn) })
-		var used *uint64
-		if log, err = r.store.Read(); err == nil {
-			used, err = eventlog.First(log.Seqs(eventlog.EventQuery{Session: id}))
-		}
-		if err == nil && used == nil {
-			return id, nil
-		}
-	}
-	return "", err
+		return turn != nil
+	})
 }
 
 // begin makes s the call's session, with the call's event as the start of its first run.
@@ -172,39 +159,18 @@ func (ss Sessions) Load(naming Naming, source string, input compiler.Input) (*Se
 	if err != nil {
 		return nil, err
 	}
-	r := c.recorder
-	group := r.store.NewBlobGroup()
-	input.OnRead = func(hash content.Hash, data []byte) { group.Add(eventlog.Blob{Hash: hash, Data: data}) }
-	loaded, err := c.client.models.Load(c.Context(), input, r.store.Committed().HasBlob)
+	w, err := record.Load(c.Context(), c.recorder.store, c.client.models, v.id, source, input)
 	if err != nil {
 		return nil, err
 	}
-	listing := content.Pack(&loaded.Sources)
-	s := &Session{Writer: record.Writer{ID: v.id, Model: record.Model{Lease: loaded.Lease, Source: source, Sources: content.Sum(listing)}}}
-	blobs := []eventlog.Blob{{Hash: s.Model.Sources, Data: listing}}
-	for hash, data := range loaded.Contents {
-		blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
-	}
-	group.Add(blobs...)
-	if err = group.Put(); err == nil {
-		s.Sim, err = engine.NewSim(loaded.Model, engine.Config{})
-	}
-	if err != nil {
-		loaded.Release()
-		return nil, err
-	}
+	s := &Session{Writer: *w}
 	ss.begin(s, v, nil)
 	return s, nil
 }
 
-// EndRun makes the call's event the last of its run. The session can then only lend its model to a batch.
-func (ss Sessions) EndRun() { ss.call.event.Final = true }
-
 // sessionAt takes over a cursor's simulation.
 func sessionAt(id string, cursor *replay.Cursor) *Session {
-	start := cursor.First.Start
-	model := record.Model{Lease: cursor.Model, Source: start.Source, Sources: start.Sources}
-	return &Session{Writer: record.Writer{ID: id, Sim: cursor.Sim, Model: model}}
+	return &Session{Writer: record.Writer{ID: id, Sim: cursor.Sim, Model: record.ModelOf(cursor.First, cursor.Model)}}
 }
 
 func originOf(cursor *replay.Cursor) *eventlog.Origin {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -37,6 +38,20 @@ var CurrentBuild = sync.OnceValues(func() (*Build, error) {
 	}
 	return build, <-hashed
 })
+
+// ServerStart logs that this program has opened a store for writing, and returns the blob that describes it.
+func ServerStart(store *eventlog.Store) (content.Hash, error) {
+	build, err := CurrentBuild()
+	if err != nil {
+		return content.Hash{}, fmt.Errorf("identifying the engine: %w", err)
+	}
+	e := &eventlog.Event{Tool: "server_start"}
+	e.Build = e.Attach(content.Pack(build))
+	if err := store.Write(e); err != nil {
+		return content.Hash{}, fmt.Errorf("recording the server's start, so it must be restarted: %w", err)
+	}
+	return e.Build, nil
+}
 
 // RecordedBuild reads the build that an event or a run names.
 func RecordedBuild(log *eventlog.Log, hash content.Hash) (*Build, error) {

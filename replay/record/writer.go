@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -23,15 +22,6 @@ const (
 
 // ErrCheckpointLost marks an error of the store, as opposed to one of the command that was running.
 var ErrCheckpointLost = errors.New("a checkpoint could not be stored")
-
-// Model is a compiled model, with what a run's first event says of its files.
-type Model struct {
-	*compiler.Lease
-	// Source names it for people, as "sample:peg" or a path.
-	Source string
-	// Sources is the blob that lists its files.
-	Sources content.Hash
-}
 
 // Writer turns what is done to one simulation into a chain of events. Sessions and trials both record through it.
 // It appends nothing: the caller fills in an event with Apply, StartRun or Checkpoint, then calls Stamp,
@@ -50,6 +40,12 @@ type Writer struct {
 	origin     *eventlog.Origin
 	// last is the hash of the latest event, and checkpointed is the state hash of the latest checkpoint.
 	last, checkpointed content.Hash
+}
+
+// Close frees the simulation and the model.
+func (w *Writer) Close() {
+	w.Sim.Close()
+	w.Model.Release()
 }
 
 // Run is the number of the current run.

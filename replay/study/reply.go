@@ -76,6 +76,12 @@ func ResumeCall(batch uint64, maxSeconds *float64) string {
 	return fmt.Sprintf(`%s with {"resume":%d,"max_seconds":%v}`, TrialsTool, batch, *maxSeconds)
 }
 
+// ResumeAdvice says what to do about a batch that was cut short.
+func ResumeAdvice(batch uint64) string {
+	return fmt.Sprintf("Its finished trials are kept: %s lists them, and %s runs the others",
+		HistoryCall(batch, Query{}), ResumeCall(batch, nil))
+}
+
 // Reply writes the batch's summary, and as many of its rows as the view allows.
 func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (string, error) {
 	log := b.parts[0].log

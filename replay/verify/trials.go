@@ -7,7 +7,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -62,10 +61,17 @@ func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog
 	if earlier != nil {
 		p.model = earlier.model
 	}
-	if intent.Tool == study.RerunTool {
-		err = p.planRerun(ctx, r, intent, first, text)
-	} else {
-		err = p.planNew(intent, text)
+	call, err := plan.DecodeIntent(intent, text)
+	switch {
+	case err != nil:
+	case call.Rerun != nil:
+		p.rerun = call.Rerun
+		err = p.planRerun(ctx, r, call, intent, first)
+	default:
+		p.plan, err = call.Plan(ctx, r, p.model, nil)
+		if err == nil && intent.Batch != nil && p.plan.Study != intent.Batch.Study {
+			err = errors.New("with the trials' model they give another study")
+		}
 	}
 	if errors.Is(err, engine.ErrNewer) || errors.Is(err, args.ErrUnknownArgument) {
 		return nil, fmt.Errorf("event %d has an argument %w", intent.Seq, engine.ErrNewer)
@@ -79,46 +85,29 @@ func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog
 	return p, nil
 }
 
-func (p *plannedTrials) planNew(intent *eventlog.Event, text []byte) (err error) {
-	var arguments study.TrialsArguments
-	if err := calls.DecodeRecorded(intent.Tool, text, &arguments); err != nil {
-		return err
-	}
-	if intent.Batch == nil { // format 1
-		p.plan, err = plan.Trials(&arguments, text, p.model, plan.Shard{})
-		return err
-	}
-	recorded := intent.Batch.Study
-	p.plan, err = plan.Trials(&arguments, text, p.model, plan.Shard{Index: recorded.Shard, Count: recorded.Shards})
-	if err == nil && p.plan.Study != recorded {
-		return errors.New("with the trials' model they give another study")
-	}
-	return err
-}
-
 // planRerun makes no plan once the log has been pruned, nor for the rerun of a fork, whose plan needs physics.
-func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event, text []byte) error {
-	p.rerun = &study.RerunArguments{}
-	if err := calls.DecodeRecorded(intent.Tool, text, p.rerun); err != nil || first.Start.Origin != nil || first.Trial == nil {
-		return err
+func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, call *plan.Intent, intent, first *eventlog.Event) error {
+	if first.Start.Origin != nil || first.Trial == nil {
+		return nil
 	}
 	if pruned, err := isPrunedSince(r.Log, intent); pruned || err != nil {
 		return err
 	}
-	rerun, err := plan.NewRerun(ctx, r, p.rerun, text, intent.Seq)
+	moved, err := plan.IsMovedByName(r.Log, first)
 	if err != nil {
 		return err
 	}
-	p.plan = rerun.Plan
-	if moves, err := plan.IsMovedByName(r.Log, first); !moves {
-		return err
+	var moveTo *engine.Model
+	if moved {
+		model, err := r.Model(ctx, first)
+		if err != nil {
+			return err
+		}
+		defer model.Release()
+		moveTo = model.Model
 	}
-	model, err := r.Model(ctx, first)
-	if err != nil {
-		return err
-	}
-	defer model.Release()
-	return rerun.MoveTo(ctx, r, model.Model)
+	p.plan, err = call.Plan(ctx, r, p.model, moveTo)
+	return err
 }
 
 func contradiction(e *eventlog.Event, format string, values ...any) error {

@@ -1,4 +1,4 @@
-package recorder
+package run
 
 import (
 	"context"
@@ -12,7 +12,7 @@ type batchLocks struct {
 	held map[uint64]chan struct{}
 }
 
-// takeNew holds a batch from the moment at which record gives it a number.
+// takeNew logs a new batch with record, and holds it before any other call can learn its number and resume it.
 func (l *batchLocks) takeNew(record func() (uint64, error)) (release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -23,6 +23,7 @@ func (l *batchLocks) takeNew(record func() (uint64, error)) (release func(), err
 	return l.hold(number), nil
 }
 
+// take waits until no other call holds the batch.
 func (l *batchLocks) take(ctx context.Context, number uint64) (release func(), err error) {
 	for {
 		l.mu.Lock()

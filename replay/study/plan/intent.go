@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+)
+
+// Intent is the recorded call that started a batch. Resuming and verifying a batch both plan from it.
+type Intent struct {
+	// One of Trials and Rerun is nil.
+	Trials  *study.TrialsArguments
+	Rerun   *study.RerunArguments
+	Options study.Options
+
+	event *eventlog.Event
+	text  []byte
+}
+
+// DecodeIntent takes the event that started a batch, and the text of its arguments.
+func DecodeIntent(e *eventlog.Event, text []byte) (_ *Intent, err error) {
+	in := &Intent{event: e, text: text}
+	if e.Tool == study.RerunTool {
+		in.Rerun = &study.RerunArguments{}
+		err = calls.DecodeRecorded(e.Tool, text, in.Rerun)
+		in.Options = in.Rerun.Options
+	} else {
+		in.Trials = &study.TrialsArguments{}
+		err = calls.DecodeRecorded(e.Tool, text, in.Trials)
+		in.Options = in.Trials.Options
+	}
+	return in, err
+}
+
+// Plan plans the call as of its event, for trials on the model with a hash. A rerun's plan lacks Study.Hash,
+// and is moved to moveTo (see Rerun.MoveTo) unless that is nil.
+func (in *Intent) Plan(ctx context.Context, r *replay.Replayer, model content.Hash, moveTo *engine.Model) (*Plan, error) {
+	if in.Rerun == nil {
+		var shard Shard
+		if start := in.event.Batch; start != nil { // format 1 has none
+			shard = Shard{Index: start.Study.Shard, Count: start.Study.Shards}
+		}
+		return Trials(in.Trials, in.text, model, shard)
+	}
+	rerun, err := NewRerun(ctx, r, in.Rerun, in.text, in.event.Seq)
+	if err != nil {
+		return nil, err
+	}
+	if moveTo != nil {
+		err = rerun.MoveTo(ctx, r, moveTo)
+	}
+	return rerun.Plan, err
+}
