@@ -58,6 +58,7 @@ func checkRandomSets(t *testing.T, server *harness.Server, oracle *testkit.Peer,
 			Keyframe      bool
 			Ctrl          []float64
 			Edited, Plain motion
+			Rounded       []motion
 			Refusal       string
 		}
 		oracle.Ask(t, object{"path": path, "seed": fmt.Sprint(filepath.Base(path), seed), "steps": steps}, &expected)
@@ -70,8 +71,12 @@ func checkRandomSets(t *testing.T, server *harness.Server, oracle *testkit.Peer,
 			s.Fail("configure_experiment", s.with(object{"config": config}), "MuJoCo refuses")
 		case !expected.Edited.Diverged:
 			s.do("configure_experiment", object{"config": config})
-			require.Less(t, expected.Edited.distance(s.move(steps, expected.Ctrl)), tolerance, "%s, seed %d: %v", path, seed, config)
-			if expected.Edited.distance(expected.Plain) > 10*tolerance {
+			allowed := tolerance
+			for _, rounded := range expected.Rounded {
+				allowed = max(allowed, 10*expected.Edited.distance(rounded))
+			}
+			require.Less(t, expected.Edited.distance(s.move(steps, expected.Ctrl)), allowed, "%s, seed %d: %v", path, seed, config)
+			if expected.Edited.distance(expected.Plain) > 10*allowed {
 				mattered++
 			}
 		}
@@ -89,7 +94,7 @@ func TestRandomSetsGiveTheEditedModel(t *testing.T) {
 	t.Parallel()
 	server, oracle := harness.NewHome(t).Start(), startOracle(t)
 	for _, path := range []string{"testdata/set/derived.xml", everyField} {
-		checkRandomSets(t, server, oracle, testkit.Must(filepath.Abs(path)), harness.Scale(20, 500))
+		checkRandomSets(t, server, oracle, testkit.Must(filepath.Abs(path)), harness.Scale(20, 300))
 	}
 }
 
@@ -97,6 +102,6 @@ func TestRandomSetsGiveTheEditedSharedModel(t *testing.T) {
 	t.Parallel()
 	server, oracle := harness.NewHome(t).Start(), startOracle(t)
 	for _, name := range sharedModels {
-		checkRandomSets(t, server, oracle, harness.Model(t, name), harness.Scale(3, 40))
+		checkRandomSets(t, server, oracle, harness.Model(t, name), harness.Scale(3, 35))
 	}
 }

@@ -196,7 +196,11 @@ for line in sys.stdin:
               "ctrl": [r.uniform(0, 0.6) for _ in range(original.nu)]}
     run = answer["keyframe"], answer["ctrl"], request["steps"]
     try:
-        answer |= {"edited": motion(spec.compile(), *run), "plain": motion(original, *run)}
+        edited = spec.compile()
+        answer |= {"edited": motion(edited, *run), "plain": motion(original, *run), "rounded": []}
+        for _ in range(3):  # these show how far the last bits alone move this motion
+            edited.body_mass[:] *= [1 + r.uniform(-1e-15, 1e-15) for _ in range(edited.nbody)]
+            answer["rounded"].append(motion(edited, *run))
     except ValueError as error:
         answer["refusal"] = str(error)
     print(json.dumps(answer), flush=True)
