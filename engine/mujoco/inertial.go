@@ -133,6 +133,9 @@ func editInertial(d *draft, e Edit) {
 	default:
 		own = own.withMoments([3]float64(e.Values))
 	}
+	if own == d.written.inertial(e.ID) { // scaling nothing gives a body no <inertial>, which would move its centre
+		return
+	}
 	d.written.inertials[e.ID] = own
 	own.giveTo(C.mjs_asBody(d.element(e)))
 }
