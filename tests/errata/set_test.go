@@ -33,11 +33,15 @@ func rewriting(name, xml string, set object, pairs ...string) example {
 const tumbler = `<mujoco><compiler inertiafromgeom="true"/><worldbody><geom type="plane" size="1 1 .1"/><body name="b" pos="0 0 .06" euler="20 30 0">
 <freejoint/><inertial pos="0 0 0" mass="9" diaginertia="1 1 1"/><geom name="g" type="box" size=".02 .03 .04" mass="1"/></body></worldbody></mujoco>`
 
+const weldedToAFrame = `<mujoco><worldbody><body><joint axis="0 1 0"/><geom size=".05" pos=".1 0 0" mass="1"/><body name="frame" pos=".3 0 0"/></body>
+<body name="load" pos=".4 0 0"><freejoint/><geom size=".02" mass="1"/></body></worldbody><equality><weld body1="frame" body2="load"/></equality></mujoco>`
+
 func moreSets() []example {
 	muscle := rewriting("muscle", muscleArm, object{"joint:j.range": []float64{-math.Pi / 18, math.Pi / 9}}, "-30 60", "-10 20")
 	muscle.Ctrl = []float64{0.5}
 	return []example{
 		muscle,
+		rewriting("massless frame", weldedToAFrame, object{"body:*.mass": object{"scale": 2}}, `mass="1"`, `mass="2"`),
 		rewriting("inertiafromgeom", strings.Replace(tumbler, "<freejoint/>", `<joint type="free" damping=".01"/>`, 1),
 			object{"body:b.mass": 3, "geom:g.size": []float64{0.05, 0.03, 0.02}}, `.02 .03 .04" mass="1"`, `.05 .03 .02" mass="3"`),
 		rewriting("sleeping mesh", sleepingWedge, object{"body:wedge.pos": []float64{0, 0, 0.05}}, `"0 0 .01"`, `"0 0 .05"`),

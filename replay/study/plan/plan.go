@@ -133,7 +133,7 @@ func (p *Plan) checkConditions(model *engine.Model) error {
 		setup, err := p.Setup(index)
 		isLuck := err != nil || len(setup.Drawn) > 0 || setup.Reruns != 0
 		if err == nil {
-			err = model.CheckConfig(setup.Config)
+			err = model.Under(*cmp.Or(setup.Rules, &engine.CurrentRules)).CheckConfig(setup.Config)
 		}
 		if err == nil {
 			allWrong = false
