@@ -35,7 +35,7 @@ for i, name in each("actuator", m.nu):
 for i, name in each("sensor", m.nsensor):
     signals[f"sensor:{name}"] = signals[f"sensor:{name}.raw"] = named(d.sensor(i).data)
 for i, name in each("body", m.nbody):
-    signals[f"body:{name}.com"] = d.subtree_com[i]
+    signals[f"body:{name}.com"] = d.subtree_com[i] if m.body_subtreemass[i] else d.xpos[i]
 for kind, count, jacobian_of in ("body", m.nbody, mujoco.mj_jacBody), ("site", m.nsite, mujoco.mj_jacSite), ("geom", m.ngeom, mujoco.mj_jacGeom):
     for i, name in each(kind, count)[-12:]:
         frame, quat, jacobian = getattr(d, kind)(i), np.zeros(4), np.zeros((6, m.nv))
