@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -87,6 +88,23 @@ func withSalvaged(ctx context.Context, paths []string, use func([]*replay.Replay
 		}
 		return salvaged, err
 	})
+}
+
+// withOpenable opens the logs that can be opened, and gives a verdict on each that is too damaged.
+func withOpenable(paths []string, use func([]*replay.Replayer, []*verify.Verdict) error) error {
+	var o opener
+	defer o.close()
+	var unopened []*verify.Verdict
+	for _, path := range paths {
+		if _, cause := o.open(path, eventlog.OpenLog); cause != nil {
+			verdict, err := verify.Unopened(path, cause)
+			if err != nil {
+				return inLog(err, path, paths)
+			}
+			unopened = append(unopened, verdict)
+		}
+	}
+	return use(o.logs, unopened)
 }
 
 // inLog says which of several logs an error is about.

@@ -23,6 +23,9 @@ import (
 // the one that matches the JSON value's kind is set.
 type OneOf struct{}
 
+// Enum is a string type that lists its own values, so that a field of it needs no enum tag.
+type Enum interface{ Values() []string }
+
 // Object is a JSON object kept as text.
 type Object []byte
 
@@ -78,6 +81,8 @@ func shapeOf(typ reflect.Type) *shape {
 		}
 		if enum := f.Tag.Get("enum"); enum != "" {
 			parsed.enum = strings.Split(enum, ",")
+		} else if enum, isEnum := reflect.New(f.Type).Interface().(Enum); isEnum {
+			parsed.enum = enum.Values()
 		}
 		s.fields, s.names = append(s.fields, parsed), append(s.names, name)
 	}

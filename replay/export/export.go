@@ -4,39 +4,17 @@ package export
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
-// The formats of a file.
-const (
-	Bundle  = "bundle"
-	CSV     = "csv"
-	Parquet = "parquet"
-)
-
-var formats = []string{Bundle, CSV, Parquet}
-
-// FormatOf tells a format from a file's extension. It is "" if that names none.
-func FormatOf(path string) string {
-	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-	if !slices.Contains(formats, format) {
-		return ""
-	}
-	return format
-}
-
 // Options say what to write.
 type Options struct {
 	Choice
-	Format string
+	Format Format
 	// Signals are a table's. PerTrial gives it one row for each trial or other run, and not for each step.
 	Signals  []string
 	PerTrial bool
@@ -53,21 +31,13 @@ type Written struct {
 	Studies []*study.Batch
 }
 
-func (o Options) check(logs int) error {
-	switch {
-	case !slices.Contains(formats, o.Format):
-		return fmt.Errorf("the format must be one of %s", strings.Join(formats, ", "))
-	case o.Format == Bundle && (len(o.Signals) > 0 || o.PerTrial):
-		return errors.New("--signal and --per-trial are for csv and parquet; any table can be exported from a bundle later")
-	case o.Format == Bundle && logs > 1:
-		return errors.New("a bundle is of one log; keep these as they are, since verify, report and export take them together")
-	}
-	return o.Check(logs)
-}
-
-// Write writes the chosen runs of one log, or of several, such as a study's shards. After an error w has only a part.
+// Write writes a bundle or a table of the chosen runs of one log, or of several, such as a study's shards.
+// After an error w has only a part.
 func Write(ctx context.Context, w io.Writer, logs []*replay.Replayer, o Options) (*Written, error) {
-	if err := o.check(len(logs)); err != nil {
+	if o.Format == Bundle && len(logs) > 1 {
+		return nil, errors.New("a bundle is of one log; keep these as they are, since verify, report and export take them together")
+	}
+	if err := o.Check(len(logs)); err != nil {
 		return nil, err
 	}
 	o.Empty = o.Empty || o.Format == Bundle // a fork may start from one

@@ -2,6 +2,7 @@ package interactive
 
 import (
 	"bytes"
+	"fmt"
 	"image/gif"
 	"os"
 	"path/filepath"
@@ -49,6 +50,21 @@ func TestExportWritesWhatTheCommandsWrite(t *testing.T) {
 	page := server.Call("export", args{"format": "html", "runs": []uint64{run}})
 	require.Contains(t, page.Get("summary", 0), "verifies")
 	require.Contains(t, string(exported(page)), "data:image/")
+	require.Contains(t, string(byCommand("a.html", "export", "--run", run)), "data:image/")
+	plain := server.Call("export", args{"format": "gif", "runs": run, "view": args{}})
+	require.Equal(t, byCommand("b.gif", "export", "--run", run), exported(plain))
+
+	home.MustRun("export", home.Store, "--run", run, "--format", "model", "-o", "model")
+	files := testkit.Must(os.ReadDir(home.Path("model")))
+	require.NotEmpty(t, files)
+	for _, ending := range []string{".model", ".2.model"} {
+		folder := server.Call("export", args{"format": "model", "runs": run}).Get("path").(string)
+		require.Equal(t, fmt.Sprint("run-", run, ending), filepath.Base(folder))
+		for _, file := range files {
+			want := testkit.Must(os.ReadFile(home.Path("model/" + file.Name())))
+			require.Equal(t, want, testkit.Must(os.ReadFile(filepath.Join(folder, file.Name()))))
+		}
+	}
 	home.Replays()
 }
 

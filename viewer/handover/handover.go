@@ -1,0 +1,132 @@
+// Package handover writes runs in any of export's formats, for both the command line and mujoco_export.
+// It lies above package export because reports and videos need the renderer.
+package handover
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/report"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
+)
+
+// Request says what to write. The caller has checked with Format.CheckOption that each option applies.
+type Request struct {
+	export.Options
+	// Speed is a video's, in simulated seconds a second. 0 means 1.
+	Speed float64
+	// View is the camera of a video, or of a report's pictures.
+	View     viewer.Options
+	Renderer *viewer.Renderer
+	// Verifier checks the record for a report. Unopened has the verdicts on logs that were too damaged to open.
+	Verifier verify.Verifier
+	Unopened []*verify.Verdict
+}
+
+// Written says what went into a file.
+type Written struct {
+	// Headline is as in "3 runs". Remarks are further lines, such as which trials of a study are missing.
+	Headline          string
+	Remarks, Warnings []string
+	// Frames counts a video's.
+	Frames int
+	// Verdict is a report's, on its record. Other formats have none.
+	Verdict string
+}
+
+// Write writes the chosen runs of one log, or of several, such as a study's shards. A file appears whole or not at all.
+func Write(ctx context.Context, logs []*replay.Replayer, path string, r Request) (*Written, error) {
+	switch {
+	case r.Format == export.HTML:
+		return r.writeReport(ctx, logs, path)
+	case r.Format != export.Model && !r.Format.IsVideo():
+		return r.writeData(ctx, logs, path)
+	case len(logs) > 1:
+		return nil, fmt.Errorf("the format %s takes one store or bundle, such as any one shard of a study", r.Format)
+	case r.Format == export.Model:
+		return r.writeModels(ctx, logs[0], path)
+	}
+	return r.writeVideo(ctx, logs[0], path)
+}
+
+func (r Request) writeData(ctx context.Context, logs []*replay.Replayer, path string) (*Written, error) {
+	var data *export.Written
+	err := export.WriteWhole(path, func(w io.Writer) (err error) {
+		data, err = export.Write(ctx, w, logs, r.Options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	written := &Written{Headline: wording.Count(data.Runs, "run")}
+	for _, study := range data.Studies {
+		written.Remarks = append(written.Remarks, study.String())
+	}
+	return written, nil
+}
+
+func (r Request) writeModels(ctx context.Context, log *replay.Replayer, dir string) (*Written, error) {
+	r.Empty = true // a run has its model before its first step
+	part, err := r.Find(log)
+	if err != nil {
+		return nil, err
+	}
+	models, programs, err := export.WriteModels(ctx, log, part.Runs, dir)
+	return &Written{Headline: fmt.Sprintf("%s and %s. %s says how to load each",
+		wording.Count(models, "model"), wording.Count(programs, "program"), export.GuideName)}, err
+}
+
+func (r Request) writeReport(ctx context.Context, logs []*replay.Replayer, path string) (*Written, error) {
+	r.View.Width, r.View.Height = report.FrameWidth, report.FrameHeight
+	page, err := report.Make(ctx, logs, report.Options{
+		Choice: r.Choice, Signals: r.Signals, Progress: r.Progress, Verifier: r.Verifier, Unopened: r.Unopened,
+		Camera: r.View.Camera,
+		Draw: func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error) {
+			return r.Renderer.PNG(ctx, model, state, r.View)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	written := &Written{Headline: page.Headline(), Remarks: page.Remarks(), Verdict: page.Verdict()}
+	if page.NoFrames != "" {
+		written.Warnings = []string{"some pictures are missing: " + page.NoFrames}
+	}
+	return written, export.WriteWhole(path, page.Write)
+}
+
+func (r Request) writeVideo(ctx context.Context, log *replay.Replayer, path string) (*Written, error) {
+	if export.FormatOf(path) != r.Format {
+		return nil, fmt.Errorf("the name of this video must end in .%s", r.Format) // the renderer goes by the name
+	}
+	part, err := r.Find(log)
+	if err != nil {
+		return nil, err
+	}
+	if len(part.Runs) != 1 {
+		return nil, fmt.Errorf("a video shows one run, not %d; choose one by its number, such as a trial's", len(part.Runs))
+	}
+	cursor, err := log.Open(ctx, part.Runs[0])
+	if err != nil {
+		return nil, err
+	}
+	defer cursor.Close()
+	if cursor.Run.Steps == 0 {
+		return nil, fmt.Errorf("run %d has no steps to show. A reset or a new config starts a new run, "+
+			`and a failed call adds no steps. mujoco_get_history with view "runs", or log --runs, lists the others`, cursor.Run.Number)
+	}
+	film := viewer.Film{Path: path, FPS: recorded.DefaultFPS, Options: r.View, Progress: r.Progress}
+	movie, err := recorded.WriteMovie(ctx, r.Renderer, cursor, recorded.Start{Speed: cmp.Or(r.Speed, 1)}, film)
+	if err != nil {
+		return nil, err
+	}
+	return &Written{Headline: wording.Count(movie.Frames, "frame"), Frames: movie.Frames, Warnings: movie.Warnings}, nil
+}
