@@ -2,12 +2,10 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
 // Command is a change of state. Its fields are the arguments of the call that asks for it,
@@ -36,42 +34,15 @@ func keepsGivenState(command Command) bool {
 
 // Reset returns to the configured start, or to a keyframe.
 type Reset struct {
-	Keyframe *Keyframe `json:"keyframe" doc:"Name or index. Omit for the configured start."`
-}
-
-// Keyframe chooses one of the model's keyframes.
-type Keyframe struct {
-	args.OneOf
-	Name  string
-	Index *int
+	Keyframe *lookup.Keyframe `json:"keyframe" doc:"Name or index. Omit for the configured start."`
 }
 
 func (c *Reset) apply(s *Sim, _ *Watch) (Outcome, error) {
-	keyframe, err := c.Keyframe.find(s.Model)
+	keyframe, err := c.Keyframe.Find(s.Model.Model)
 	if err != nil {
 		return Outcome{}, err
 	}
 	return Outcome{}, s.start(keyframe)
-}
-
-func (k *Keyframe) find(model *Model) (int, error) {
-	if k == nil {
-		return -1, nil
-	}
-	names, index := model.Keyframes.Names, k.Index
-	if index == nil {
-		id, err := find(&model.Keyframes, k.Name)
-		number, notNumber := strconv.Atoi(k.Name)
-		if err == nil || notNumber != nil {
-			return id, err
-		}
-		index = &number
-	}
-	if *index < 0 || *index >= len(names) {
-		return 0, fmt.Errorf("keyframe %d does not exist; the model has %d, counted from 0: %s",
-			*index, len(names), args.List(names))
-	}
-	return *index, nil
 }
 
 // Load jumps to a state, as recovery and replay do.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -40,7 +42,7 @@ type conditions struct {
 	keyframe     int // or -1
 	jointOffsets map[int]float64
 	jointNoise   map[int]float64
-	mocap        map[int]Pose // by index among the mocap bodies
+	mocap        map[int]lookup.Pose // by index among the mocap bodies
 
 	// changes is what friction, pair_friction and set do to the model, and edits is the same for MuJoCo.
 	changes map[parameter]change
@@ -66,8 +68,12 @@ func (m *Model) CheckConfig(config Config) error {
 }
 
 func (m *Model) resolve(config Config) (*conditions, error) {
-	c := &conditions{config: config, model: m, keyframe: -1, ctrlBias: make([]float64, m.NU)}
+	c := &conditions{config: config, model: m, ctrlBias: make([]float64, m.NU)}
 	var errs []error
+	var err error
+	if c.keyframe, err = config.Keyframe.Find(m.Model); err != nil {
+		errs = append(errs, fmt.Errorf("config.keyframe: %w", err))
+	}
 	for _, key := range configKeys {
 		value := key.in(&c.config)
 		if value.IsZero() {
@@ -199,7 +205,7 @@ func (s *Sim) start(keyframe int) error {
 	return nil
 }
 
-func (s *Sim) placeMocap(poses map[int]Pose) {
+func (s *Sim) placeMocap(poses map[int]lookup.Pose) {
 	for mocap, pose := range poses {
 		if pose.Pos != nil {
 			copy(s.mj.MocapPos(mocap), pose.Pos[:])
@@ -214,7 +220,7 @@ func (s *Sim) placeMocap(poses map[int]Pose) {
 func (s *Sim) jointShifts() map[int]float64 {
 	shifts := merged(s.conditions.jointOffsets, nil)
 	for joint, std := range s.conditions.jointNoise {
-		shifts[joint] += s.noise(std, 0, jointNoise, joint, 0)
+		shifts[joint] += s.noise(std, 0, noise.Joints, joint, 0)
 	}
 	return shifts
 }

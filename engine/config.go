@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -28,20 +29,20 @@ const (
 // keeps it out of forks. Its type gives the rest: maps and objects are merged and compared name by name,
 // and a type that is a binder is checked against the model. The fields' order is part of the config's hash.
 type Config struct {
-	Seed           int64         `json:"seed,omitzero" doc:"Seeds all noise and draws. Default 0."`
-	Keyframe       *Keyframe     `json:"keyframe,omitzero" start:"true" doc:"The start. Offsets, noise and mocap apply on top."`
-	Friction       geomFrictions `json:"friction,omitempty" min:"0" brief:"true" doc:"{geom: [sliding, torsional, rolling]}"`
-	PairFriction   pairFrictions `json:"pair_friction,omitempty" min:"0" brief:"true" doc:"{contact pair: [5 values]}"`
-	Set            modelSettings `json:"set,omitempty" brief:"true" doc:"{path: value, {scale: x} or {add: x}}, as if in the XML. Paths such as option.gravity, body:NAME.mass or actuator:*.kp; mujoco_model_info with names lists them."`
-	JointOffsets   jointOffsets  `json:"joint_offsets,omitempty" start:"true" brief:"true" doc:"{hinge or slide joint: number}, added to the start"`
-	JointNoiseStd  jointStds     `json:"joint_noise_std,omitempty" start:"true" min:"0" brief:"true" doc:"{hinge or slide joint: std of the start}"`
-	Mocap          mocapPoses    `json:"mocap,omitempty" start:"true" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}"`
-	CtrlBias       ctrlBiases    `json:"ctrl_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{actuator: number}, added to the command"`
-	SensorBias     sensorBiases  `json:"sensor_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{sensor: number or list}. Observations only."`
-	SensorNoiseStd sensorStds    `json:"sensor_noise_std,omitempty" min:"0" max:"1e10" brief:"true" doc:"{sensor: std}. Observations only."`
-	ForceNoiseStd  float64       `json:"force_noise_std,omitzero" min:"0" max:"1e10" doc:"Std of observed_force_xyz_N."`
-	Params         args.Object   `json:"params,omitempty" doc:"Any JSON, for a program."`
-	Metadata       args.Object   `json:"metadata,omitempty" doc:"Your tags, such as trial_id. History can filter by them."`
+	Seed           int64            `json:"seed,omitzero" doc:"Seeds all noise and draws. Default 0."`
+	Keyframe       *lookup.Keyframe `json:"keyframe,omitzero" start:"true" doc:"The start. Offsets, noise and mocap apply on top."`
+	Friction       geomFrictions    `json:"friction,omitempty" min:"0" brief:"true" doc:"{geom: [sliding, torsional, rolling]}"`
+	PairFriction   pairFrictions    `json:"pair_friction,omitempty" min:"0" brief:"true" doc:"{contact pair: [5 values]}"`
+	Set            modelSettings    `json:"set,omitempty" brief:"true" doc:"{path: value, {scale: x} or {add: x}}, as if in the XML. Paths such as option.gravity, body:NAME.mass or actuator:*.kp; mujoco_model_info with names lists them."`
+	JointOffsets   jointOffsets     `json:"joint_offsets,omitempty" start:"true" brief:"true" doc:"{hinge or slide joint: number}, added to the start"`
+	JointNoiseStd  jointStds        `json:"joint_noise_std,omitempty" start:"true" min:"0" brief:"true" doc:"{hinge or slide joint: std of the start}"`
+	Mocap          mocapPoses       `json:"mocap,omitempty" start:"true" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}"`
+	CtrlBias       ctrlBiases       `json:"ctrl_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{actuator: number}, added to the command"`
+	SensorBias     sensorBiases     `json:"sensor_bias,omitempty" min:"-1e10" max:"1e10" brief:"true" doc:"{sensor: number or list}. Observations only."`
+	SensorNoiseStd sensorStds       `json:"sensor_noise_std,omitempty" min:"0" max:"1e10" brief:"true" doc:"{sensor: std}. Observations only."`
+	ForceNoiseStd  float64          `json:"force_noise_std,omitzero" min:"0" max:"1e10" doc:"Std of observed_force_xyz_N."`
+	Params         args.Object      `json:"params,omitempty" doc:"Any JSON, for a program."`
+	Metadata       args.Object      `json:"metadata,omitempty" doc:"Your tags, such as trial_id. History can filter by them."`
 }
 
 // configKey is a field of Config.
@@ -65,20 +66,6 @@ var configKeys = func() (keys []configKey) {
 
 func (k configKey) in(config *Config) reflect.Value {
 	return reflect.ValueOf(config).Elem().Field(k.index)
-}
-
-// Pose places a mocap body. Either part may be left as it is.
-type Pose struct {
-	Pos  *[3]float64 `json:"pos,omitzero" min:"-1e10" max:"1e10"`
-	Quat *[4]float64 `json:"quat,omitzero" min:"-1e10" max:"1e10"`
-}
-
-// MarshalJSON writes the name or the index, whichever was given.
-func (k Keyframe) MarshalJSON() ([]byte, error) {
-	if k.Index != nil {
-		return json.Marshal(*k.Index)
-	}
-	return json.Marshal(k.Name)
 }
 
 // JSON is the config with its names sorted and its defaults left out.

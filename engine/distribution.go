@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 )
 
 // The kinds of distribution, as configs spell them.
@@ -96,17 +96,16 @@ func (d *distribution) readNumbers(arguments []jsontext.Value) error {
 }
 
 func (d *distribution) appendDraw(text []byte, seed int64) []byte {
-	input := binary.LittleEndian.AppendUint64([]byte{byte(configDraws)}, uint64(seed))
-	random := randomness(sha256.Sum256(append(input, d.at.pointer...)))
-	u, v := random.uniforms()
+	random := noise.ForConfig(seed, string(d.at.pointer))
+	u, _ := random.Uniforms()
 	between := func(lo, hi float64) float64 { return lo + float64(u*(hi-lo)) }
 	switch d.kind {
 	case uniform:
 		return appendFloat(text, min(between(d.a, d.b), d.b))
 	case logUniform:
-		return appendFloat(text, min(max(seriesExp(between(seriesLog(d.a), seriesLog(d.b))), d.a), d.b))
+		return appendFloat(text, min(max(noise.Exp(between(noise.Log(d.a), noise.Log(d.b))), d.a), d.b))
 	case normal:
-		return appendFloat(text, d.a+float64(d.b*boxMuller(u, v)))
+		return appendFloat(text, d.a+float64(d.b*random.Gaussian()))
 	}
 	option := binary.LittleEndian.Uint64(random[:]) % uint64(len(d.options))
 	return d.options[option].appendDraw(text, seed, nil)

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -94,10 +95,10 @@ func hashPlugins() (content.Hash, error) {
 func hashGoMaths() content.Hash {
 	var samples []float64
 	for channel := range 512 {
-		random := noiseAt(0, 0, jointNoise, channel, "")
-		samples = append(samples, random.gaussian(Rules{}), random.gaussian(CurrentRules))
-		if u, v := random.uniforms(); channel < 32 {
-			samples = append(samples, seriesExp(u), portable.Pow(u, v), portable.Atan2(u, v), portable.Hypot(u, v))
+		random := noise.At(0, 0, noise.Joints, channel, "")
+		samples = append(samples, random.UnportableGaussian(), random.Gaussian())
+		if u, v := random.Uniforms(); channel < 32 {
+			samples = append(samples, noise.Exp(u), portable.Pow(u, v), portable.Atan2(u, v), portable.Hypot(u, v))
 			for _, function := range []func(float64) float64{
 				portable.Exp, portable.Expm1, portable.Log, portable.Log1p, portable.Sin, portable.Cos, portable.Tan,
 				portable.Asin, portable.Tanh, portable.Asinh, portable.Cbrt, portable.Erf,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
@@ -37,7 +38,7 @@ type Solution struct {
 // ServoInput is the control of one position servo.
 type ServoInput struct {
 	Actuator string
-	Inputs   Inputs
+	Inputs   lookup.Inputs
 }
 
 // IK looks for the pose and the controls that bring a frame to a target, starting from the present ones.
@@ -120,14 +121,14 @@ func (m *Model) goal(target Target) (goal mujoco.Goal, err error) {
 	switch {
 	case slices.ContainsFunc(target.Pos[:], isWild) || target.Quat != nil && slices.ContainsFunc(target.Quat[:], isWild):
 		return goal, fmt.Errorf("pos and quat take finite numbers within ±%g", maxValue)
-	case target.Quat != nil && isZeroQuaternion(*target.Quat):
+	case target.Quat != nil && lookup.IsZeroQuaternion(*target.Quat):
 		return goal, errors.New("quat: cannot be zero; [1,0,0,0] is no rotation")
 	}
 	switch kind, name, _ := strings.Cut(target.Frame, ":"); kind {
 	case "body":
-		goal.Body, err = find(&m.Bodies, name)
+		goal.Body, err = lookup.ID(&m.Bodies, name)
 	case "site":
-		if goal.Site, err = find(&m.Sites, name); err == nil {
+		if goal.Site, err = lookup.ID(&m.Sites, name); err == nil {
 			goal.Body = m.Sites.Items[goal.Site].Body
 		}
 	default:

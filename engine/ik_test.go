@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
 // poseAt is where a frame is under qpos, by the signals of a simulation.
@@ -53,7 +54,7 @@ func TestIKReachesRandomPosesOfThePanda(t *testing.T) {
 		solution := solve(t, sim, target)
 		for id, joint := range model.Joints.Items[:7] {
 			require.True(t, solution.Qpos[id] >= joint.Range[0] && solution.Qpos[id] <= joint.Range[1])
-			require.Equal(t, engine.ServoInput{Actuator: model.Actuators.Names[id], Inputs: engine.Inputs{solution.Qpos[id]}}, solution.Ctrl[id])
+			require.Equal(t, engine.ServoInput{Actuator: model.Actuators.Names[id], Inputs: lookup.Inputs{solution.Qpos[id]}}, solution.Ctrl[id])
 		}
 		require.Len(t, solution.Ctrl, 7, "the gripper is left alone")
 		require.Equal(t, sim.Qpos()[7:], solution.Qpos[7:])
@@ -85,7 +86,7 @@ func TestIKsCtrlBringsServosThere(t *testing.T) {
 	solution := solve(t, sim, target)
 	require.True(t, solution.Reached)
 	require.Equal(t, solution, solve(t, sim, target))
-	ctrl := map[string]engine.Inputs{}
+	ctrl := map[string]lookup.Inputs{}
 	for _, input := range solution.Ctrl {
 		ctrl[input.Actuator] = input.Inputs
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 // Reads are in this file. None changes the simulation.
@@ -34,17 +36,17 @@ func (s *Sim) NoisySensors(view mujoco.View) []float64 {
 }
 
 // Read measures a signal at the present state. The numbers are valid until the next read.
-func (s *Sim) Read(signal *Signal) ([]float64, error) {
-	values, err := s.sample(signal.channel)
+func (s *Sim) Read(signal *signals.Signal) ([]float64, error) {
+	values, err := s.sample(signal.Channel)
 	return s.pick(signal, s.steps, values), err
 }
 
 // pick takes a signal's numbers, as they are observed, from those of its channel, which it may change.
-func (s *Sim) pick(signal *Signal, steps int64, channel []float64) []float64 {
-	if signal.observed {
-		s.observeSensor(signal.sensor, steps, channel[:signal.channel.Width])
+func (s *Sim) pick(signal *signals.Signal, steps int64, channel []float64) []float64 {
+	if signal.Observed {
+		s.observeSensor(signal.Sensor, steps, channel[:signal.Channel.Width])
 	}
-	return channel[signal.skip : signal.skip+signal.Width]
+	return channel[signal.Skip : signal.Skip+signal.Width]
 }
 
 func (s *Sim) sample(channel mujoco.Channel) ([]float64, error) {
@@ -81,9 +83,63 @@ func (s *Sim) Wrench(bodyName string) (Wrench, error) {
 	if err != nil {
 		return Wrench{}, err
 	}
-	values, err := s.sample(wrenchChannel(body))
+	values, err := s.sample(signals.WrenchChannel(body))
 	force, torque := [3]float64(values[1:]), [3]float64(values[4:])
 	wrench := Wrench{LoadN: values[0], ForceN: force, TorqueNm: torque, ObservedN: force}
 	s.observeForce(body, s.steps, wrench.ObservedN[:])
 	return wrench, err
+}
+
+// noise is what is added at a step count to one of the numbers of a joint, a sensor or a body.
+func (s *Sim) noise(std float64, steps int64, stream noise.Stream, id, element int) float64 {
+	name, first := noise.Source(s.Model.Model, stream, id)
+	if !s.rules.NoiseByName {
+		name, element = "", first+element
+	}
+	bits := noise.At(s.conditions.config.Seed, steps, stream, element, name)
+	if s.rules.PortableNoise {
+		return float64(std * bits.Gaussian())
+	}
+	return float64(std * bits.UnportableGaussian())
+}
+
+// sensorIsDistorted reports whether observeSensor changes a sensor's reading.
+func (s *Sim) sensorIsDistorted(sensor int) bool {
+	return s.conditions.sensorNoise[sensor] > 0 || s.conditions.sensorBias[sensor] != nil
+}
+
+// observeSensor turns one sensor's whole, exact reading into what is observed at the step count.
+func (s *Sim) observeSensor(sensor int, steps int64, reading []float64) {
+	for i, bias := range s.conditions.sensorBias[sensor] {
+		reading[i] += bias
+	}
+	std := s.conditions.sensorNoise[sensor]
+	for i := 0; std > 0 && i < len(reading); i++ {
+		reading[i] += s.noise(std, steps, noise.Sensors, sensor, i)
+	}
+}
+
+// observeForce turns the exact contact force on a body into what is observed at the step count.
+func (s *Sim) observeForce(body int, steps int64, force []float64) {
+	std := s.conditions.config.ForceNoiseStd
+	for axis := 0; std > 0 && axis < len(force); axis++ {
+		force[axis] += s.noise(std, steps, noise.Forces, body, axis)
+	}
+}
+
+// Signal finds a signal by its name, such as "site:tip.pos[2]".
+func (s *Sim) Signal(name string) (signal *signals.Signal, err error) {
+	const mostRemembered = 4096
+	if signal = s.signals[name]; signal == nil {
+		finder := signals.Finder{Model: s.Model.Model, MeasurableBody: s.measurableBody}
+		if signal, err = finder.Find(name); err != nil {
+			return nil, err
+		}
+		if s.signals == nil || len(s.signals) >= mostRemembered {
+			s.signals = map[string]*signals.Signal{}
+		}
+		s.signals[name] = signal
+	}
+	s.usedOrders |= signal.Orders
+	return signal, nil
 }

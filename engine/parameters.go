@@ -9,13 +9,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
 // Parameter is a value that a config's set can change.
 type Parameter struct {
 	Path  string
-	Value Inputs
+	Value lookup.Inputs
 }
 
 // Parameters lists, object by object, the parameters that the patterns name. A pattern may hold *, and is
@@ -106,7 +107,7 @@ func (m *Model) comparedWith(other *Model) map[string]jsontext.Value {
 	for _, p := range m.everyParameter() {
 		path := m.pathOf(p)
 		if object := strings.TrimSuffix(path, "."+p.field.Name); shared[object] {
-			values[path], _ = Inputs(p.field.Read(m.Model, p.id)).MarshalJSON() // what is not finite stays null
+			values[path], _ = lookup.Inputs(p.field.Read(m.Model, p.id)).MarshalJSON() // what is not finite stays null
 		} else {
 			values[object] = jsontext.Value("true")
 		}

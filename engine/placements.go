@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
 // Some settings only say where something starts, and stop being true once a command has placed it elsewhere.
@@ -70,8 +72,8 @@ func (c Config) SetsPoses() bool {
 
 // PlacementsOfSet lists the poses of free and mocap bodies in a config's set.
 // keyframe, if not nil, takes the place of the config's.
-func (m *Model) PlacementsOfSet(c Config, keyframe *Keyframe) (placements []Placement) {
-	key, unknown := cmp.Or(keyframe, c.Keyframe).find(m)
+func (m *Model) PlacementsOfSet(c Config, keyframe *lookup.Keyframe) (placements []Placement) {
+	key, unknown := cmp.Or(keyframe, c.Keyframe).Find(m.Model)
 	for _, setting := range ConfigChanges(Config{}, Config{Set: c.Set}) {
 		placement := Placement{Key: setting.Key, Value: setting.B}
 		named, _ := m.parametersAt(strings.TrimPrefix(setting.Key, "set.")) // a path that names nothing places nothing
@@ -120,14 +122,6 @@ func without[M ~map[string]V, V any](settings M, name string) M {
 	rest := maps.Clone(settings)
 	delete(rest, name)
 	return rest
-}
-
-// Equal reports whether two keyframes are given by the same name or index. other may be nil.
-func (k *Keyframe) Equal(other *Keyframe) bool {
-	if other == nil || (k.Index == nil) != (other.Index == nil) {
-		return false
-	}
-	return k.Name == other.Name && (k.Index == nil || *k.Index == *other.Index)
 }
 
 // Moved adds to a sorted list the parts that a command places, as opposed to those that the physics moves.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 // Probe records signals at each measurement of a stepping command. A state at the border of two
@@ -22,7 +23,7 @@ type Probe struct {
 
 // ProbedSignal is a signal with its place in a row: the numbers from Start up to End.
 type ProbedSignal struct {
-	*Signal
+	*signals.Signal
 	Start, End int
 }
 
@@ -46,7 +47,7 @@ type Measurement struct {
 func (s *Sim) NewProbe(names []string) (*Probe, error) {
 	p, added, measured := &Probe{}, map[string]bool{}, 0
 	for _, family := range names {
-		for _, name := range s.Model.expandFamily(family) {
+		for _, name := range signals.ExpandFamily(s.Model.Model, family) {
 			if added[name] {
 				continue
 			}
@@ -54,9 +55,9 @@ func (s *Sim) NewProbe(names []string) (*Probe, error) {
 			if err != nil {
 				return nil, err
 			}
-			measured += signal.channel.Width
-			if measured > maxSignalNumbers {
-				return nil, fmt.Errorf("these signals have more than %d numbers at each step; ask for fewer", maxSignalNumbers)
+			measured += signal.Channel.Width
+			if measured > signals.MaxNumbers {
+				return nil, fmt.Errorf("these signals have more than %d numbers at each step; ask for fewer", signals.MaxNumbers)
 			}
 			p.Signals = append(p.Signals, ProbedSignal{signal, p.Width, p.Width + signal.Width})
 			p.Width += signal.Width
@@ -67,12 +68,12 @@ func (s *Sim) NewProbe(names []string) (*Probe, error) {
 }
 
 // Columns names each number of a row, as Signal.Columns does.
-func (p *Probe) Columns() []string { return p.names((*Signal).Columns) }
+func (p *Probe) Columns() []string { return p.names((*signals.Signal).Columns) }
 
 // Labels names each number of a row, as Signal.Labels does.
-func (p *Probe) Labels() []string { return p.names((*Signal).Labels) }
+func (p *Probe) Labels() []string { return p.names((*signals.Signal).Labels) }
 
-func (p *Probe) names(of func(*Signal) []string) (names []string) {
+func (p *Probe) names(of func(*signals.Signal) []string) (names []string) {
 	for _, signal := range p.Signals {
 		names = append(names, of(signal.Signal)...)
 	}
@@ -85,7 +86,7 @@ func (p *Probe) addChannels(s *Sim, instrument *mujoco.Instrument) {
 		return
 	}
 	for _, signal := range p.Signals {
-		s.addChannel(instrument, signal.channel)
+		s.addChannel(instrument, signal.Channel)
 	}
 }
 
@@ -94,7 +95,7 @@ func (p *Probe) record(s *Sim, measurement Measurement, channels []float64) {
 	measurement.Row, measurement.Edited = p.latest.Row[:0], p.edited
 	for _, signal := range p.Signals {
 		measurement.Row = append(measurement.Row, s.pick(signal.Signal, measurement.Steps, channels)...)
-		channels = channels[signal.channel.Width:]
+		channels = channels[signal.Channel.Width:]
 	}
 	p.latest, p.measured, p.edited = measurement, true, false
 	p.Visit(&p.latest)

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
 // Realised is what a config came to on one model, under one seed.
@@ -12,7 +14,7 @@ type Realised struct {
 	// Drawn is what the distributions gave, by their places.
 	Drawn map[string]jsontext.Value `json:"drawn,omitempty"`
 	// Set is the value that each parameter named by the config's set now has, by its path. It has at most mostRealised.
-	Set map[string]Inputs `json:"set,omitempty"`
+	Set map[string]lookup.Inputs `json:"set,omitempty"`
 	// Unlisted counts the rest, which mujoco_model_info gives.
 	Unlisted int `json:"unlisted,omitzero"`
 }
@@ -28,7 +30,7 @@ func (s *Sim) Realised() Realised {
 	for _, drawn := range s.conditions.drawn {
 		r.Drawn[drawn.Place] = drawn.Value
 	}
-	r.Set = map[string]Inputs{}
+	r.Set = map[string]lookup.Inputs{}
 	for _, edit := range s.conditions.edits {
 		p := parameter{edit.Field, edit.ID}
 		switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
@@ -23,14 +24,14 @@ type modelSettings map[string]Setting
 // Setting is a parameter's new value, or how to get it from the model's own.
 type Setting struct {
 	args.OneOf
-	Value    Inputs
+	Value    lookup.Inputs
 	Relative *Relative
 }
 
 // Relative has one number for all of a parameter's values, or one for each.
 type Relative struct {
-	Scale Inputs `json:"scale,omitzero"`
-	Add   Inputs `json:"add,omitzero"`
+	Scale lookup.Inputs `json:"scale,omitzero"`
+	Add   lookup.Inputs `json:"add,omitzero"`
 }
 
 // MarshalJSON writes whichever was given.

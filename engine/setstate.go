@@ -5,28 +5,30 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
 // SetState overwrites parts of the state.
 type SetState struct {
-	Qpos       []float64         `json:"qpos" doc:"All nq positions."`
-	Qvel       []float64         `json:"qvel" doc:"All nv velocities."`
-	Joints     map[string]Inputs `json:"joints" brief:"true" doc:"{joint: position}, over qpos."`
-	Ctrl       Ctrl              `json:"ctrl" doc:"Full vector, or {actuator: value}."`
-	Time       *float64          `json:"time" min:"0" max:"1e10" doc:"Seconds."`
-	Mocap      map[string]Pose   `json:"mocap" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}."`
-	Equalities map[string]bool   `json:"equalities" brief:"true" doc:"{name: true or false}. A weld grips its bodies as they stand."`
+	Qpos       []float64                `json:"qpos" doc:"All nq positions."`
+	Qvel       []float64                `json:"qvel" doc:"All nv velocities."`
+	Joints     map[string]lookup.Inputs `json:"joints" brief:"true" doc:"{joint: position}, over qpos."`
+	Ctrl       Ctrl                     `json:"ctrl" doc:"Full vector, or {actuator: value}."`
+	Time       *float64                 `json:"time" min:"0" max:"1e10" doc:"Seconds."`
+	Mocap      map[string]lookup.Pose   `json:"mocap" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}."`
+	Equalities map[string]bool          `json:"equalities" brief:"true" doc:"{name: true or false}. A weld grips its bodies as they stand."`
 }
 
 // apply checks all its arguments before it changes anything, since a program may catch the refusal.
 func (c *SetState) apply(s *Sim, watch *Watch) (Outcome, error) {
 	model := s.Model
 	if c.Qpos != nil || c.Qvel != nil {
-		s.usedOrders |= JointOrder
+		s.usedOrders |= lookup.JointOrder
 	}
 	qpos, qposErr := c.positions(s)
 	mocap, mocapErr := model.resolveMocap(c.Mocap)
-	switches, switchesErr := byID(&model.Equalities, c.Equalities)
+	switches, switchesErr := lookup.ByID(&model.Equalities, c.Equalities)
 	if err := errors.Join(mocapErr, qposErr, checkLength("qvel", c.Qvel, "nv", model.NV), switchesErr); err != nil {
 		return Outcome{}, err
 	}
@@ -58,8 +60,8 @@ func (c *SetState) positions(s *Sim) ([]float64, error) {
 	}
 	qpos := slices.Clone(s.mj.Qpos())
 	copy(qpos, c.Qpos)
-	err := inOrder(c.Joints, func(name string, values Inputs) error {
-		id, err := find(&model.Joints, name)
+	err := lookup.InOrder(c.Joints, func(name string, values lookup.Inputs) error {
+		id, err := lookup.ID(&model.Joints, name)
 		if err != nil {
 			return err
 		}
@@ -111,13 +113,10 @@ func (m *Model) checkQpos(qpos []float64) error {
 		if joint.Type == "free" {
 			start += 3
 		}
-		if !joint.Scalar() && isZeroQuaternion([4]float64(qpos[start:])) {
+		if !joint.Scalar() && lookup.IsZeroQuaternion([4]float64(qpos[start:])) {
 			return fmt.Errorf("qpos[%d:%d] is the quaternion of joint %q and cannot be zero; [1,0,0,0] is no rotation",
 				start, start+4, m.Joints.Names[id])
 		}
 	}
 	return nil
 }
-
-// isZeroQuaternion reports whether MuJoCo would quietly replace q by the identity.
-func isZeroQuaternion(q [4]float64) bool { return q[0]*q[0]+q[1]*q[1]+q[2]*q[2]+q[3]*q[3] < 1e-28 }

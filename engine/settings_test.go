@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
@@ -83,15 +84,15 @@ func TestWhatWasSetCanBeRead(t *testing.T) {
 	sim := start(t, model)
 	apply(t, sim, setting(t, `"body:ball.mass":{"scale":{"choice":[3]}},"body:framed.quat":[0,2,0,0],"actuator:b*.kp":{"add":1}`))
 	realised := sim.Realised()
-	require.Equal(t, map[string]engine.Inputs{"body:ball.mass": {1.5}, "body:framed.quat": {0, 1, 0, 0}, "actuator:bend.kp": {9}}, realised.Set)
+	require.Equal(t, map[string]lookup.Inputs{"body:ball.mass": {1.5}, "body:framed.quat": {0, 1, 0, 0}, "actuator:bend.kp": {9}}, realised.Set)
 	require.Equal(t, "3", string(realised.Drawn["set.body:ball.mass.scale"]))
 
 	parameters, err := sim.Actual().Parameters([]string{"spin", "body:ba*.mass", "option.timestep"})
 	require.NoError(t, err)
 	require.Equal(t, []engine.Parameter{
-		{"option.timestep", engine.Inputs{0.002}}, {"body:ball.mass", engine.Inputs{1.5}},
-		{"actuator:spin.kv", engine.Inputs{0.5}}, {"actuator:spin.gear", engine.Inputs{1}},
-		{"actuator:spin.forcerange", engine.Inputs{0, 0}}, {"actuator:spin.ctrlrange", engine.Inputs{0, 0}},
+		{"option.timestep", lookup.Inputs{0.002}}, {"body:ball.mass", lookup.Inputs{1.5}},
+		{"actuator:spin.kv", lookup.Inputs{0.5}}, {"actuator:spin.gear", lookup.Inputs{1}},
+		{"actuator:spin.forcerange", lookup.Inputs{0, 0}}, {"actuator:spin.ctrlrange", lookup.Inputs{0, 0}},
 	}, parameters)
 	_, err = model.Parameters([]string{"ball", "bal"})
 	require.ErrorContains(t, err, `nothing that set can change is named "bal"`)
@@ -127,7 +128,7 @@ func TestAChangedModelCanBeSentToTheViewer(t *testing.T) {
 	defer loaded.Close()
 	size, err := (&engine.Model{Model: loaded}).Parameters([]string{"geom:cube.size"})
 	require.NoError(t, err)
-	require.Equal(t, engine.Inputs{1, 2, 3}, size[0].Value)
+	require.Equal(t, lookup.Inputs{1, 2, 3}, size[0].Value)
 }
 
 func TestRaysStillHitMeshesOnceAGeomHasMoved(t *testing.T) {

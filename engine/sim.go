@@ -8,8 +8,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -33,12 +34,12 @@ type Sim struct {
 	watched []int
 
 	// unknownOrders are those that a command may not rely on, and usedOrders those that the present one has relied on.
-	unknownOrders, usedOrders Orders
+	unknownOrders, usedOrders lookup.Orders
 
 	// current mirrors the fields above between commands.
 	current *Savepoint
 	groups  bodyGroups
-	signals map[string]*Signal
+	signals map[string]*signals.Signal
 	scratch scratch
 	// onFalseReach is nil, except after OnFalseReach.
 	onFalseReach func()
@@ -196,12 +197,3 @@ func (s *Sim) Hash() content.Hash { return s.current.hash }
 
 // Config is the experiment's configuration. It must not be changed.
 func (s *Sim) Config() *Config { return &s.conditions.config }
-
-// find looks a name up, and explains a miss.
-func find[T any](table *mujoco.Table[T], name string) (int, error) {
-	id, found := table.ID(name)
-	if !found {
-		return 0, fmt.Errorf("unknown %s %q%s", table.Kind, args.Clip(name), args.Suggest(name, table.Names))
-	}
-	return id, nil
-}

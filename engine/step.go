@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
 // MaxSteps is the most that one command takes.
@@ -36,7 +38,7 @@ type StepGuarded struct {
 type Forces = map[string][]float64
 
 // Poses places mocap bodies.
-type Poses = map[string]Pose
+type Poses = map[string]lookup.Pose
 
 // Segment is part of a schedule.
 type Segment struct {
@@ -113,13 +115,13 @@ func (c *StepGuarded) apply(s *Sim, watch *Watch) (Outcome, error) {
 func (s *Sim) step(command Command, motion *Step, g guard, watch *Watch) (Outcome, error) {
 	r := &s.scratch.stepper
 	// Replay enters a long call once for each of its checkpoints.
-	if watch.Resume == nil || r.planned != command {
-		r.planned = nil
+	if watch.Resume == nil || r.scheduled != command {
+		r.scheduled = nil
 		_, fromWindow := command.(*Playback)
-		if err := r.plan.schedule(s, motion, fromWindow); err != nil {
+		if err := r.schedule.build(s, motion, fromWindow); err != nil {
 			return Outcome{}, err
 		}
-		r.planned = command
+		r.scheduled = command
 	}
 	return r.run(s, g, watch)
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
-// stepper runs a plan. Each simulation has one, whose memory serves all its commands.
+// stepper runs a schedule. Each simulation has one, whose memory serves all its commands.
 type stepper struct {
-	plan plan
-	// planned is the command that the plan was made from.
-	planned Command
+	schedule schedule
+	// scheduled is the command that the schedule was made from.
+	scheduled Command
 
 	sim        *Sim
 	watch      *Watch
@@ -44,9 +44,9 @@ func (r *stepper) run(s *Sim, g guard, watch *Watch) (Outcome, error) {
 	}
 	r.sim, r.guard, r.watch, r.untilPause = s, g, watch, watch.stepsBetweenPauses(s.Model)
 	r.outcome = Outcome{Guarded: g != noGuard}
-	r.first = r.plan.appendInputs(r.first[:0], s)
+	r.first = r.schedule.appendInputs(r.first[:0], s)
 	if resume := watch.Resume; resume != nil {
-		if resume.Taken < 0 || resume.Taken > r.plan.steps || len(resume.FirstInputs) != len(r.first) {
+		if resume.Taken < 0 || resume.Taken > r.schedule.steps || len(resume.FirstInputs) != len(r.first) {
 			return Outcome{}, errors.New("the checkpoint does not fit its call")
 		}
 		r.outcome.Taken, r.outcome.Peak, r.outcome.WatchedPeak = resume.Taken, resume.Peak, resume.WatchedPeak
@@ -76,9 +76,9 @@ func (r *stepper) setUpInstrument() {
 		}
 	}
 	r.watch.Probe.addChannels(s, instrument)
-	for i := range r.plan.conditions {
-		c := &r.plan.conditions[i]
-		instrument.StopWhen(c.stopCondition(s, s.addChannel(instrument, c.signal.channel)))
+	for i := range r.schedule.conditions {
+		c := &r.schedule.conditions[i]
+		instrument.StopWhen(c.stopCondition(s, s.addChannel(instrument, c.signal.Channel)))
 	}
 }
 
@@ -91,17 +91,17 @@ func (r *stepper) runSegments() error {
 	r.to = append(r.to[:0], r.first...)
 	var previous segment
 	end := 0
-	for _, seg := range r.plan.segments {
+	for _, seg := range r.schedule.segments {
 		end += seg.steps
 		reached := end >= r.outcome.Taken
 		if reached {
 			r.from = append(r.from[:0], r.to...)
 		}
-		for _, change := range r.plan.changes[previous.changes:seg.changes] {
+		for _, change := range r.schedule.changes[previous.changes:seg.changes] {
 			r.to[change.index] = change.value
 		}
 		if reached {
-			if err := r.runSegment(seg, r.plan.pushes[previous.pushes:seg.pushes], end); err != nil || r.ended() {
+			if err := r.runSegment(seg, r.schedule.pushes[previous.pushes:seg.pushes], end); err != nil || r.ended() {
 				return err
 			}
 		}
@@ -118,7 +118,7 @@ func (r *stepper) runSegment(seg segment, pushes []push, end int) error {
 	}
 	for {
 		left := end - r.outcome.Taken
-		stretch := mujoco.Stretch{Steps: min(left, r.untilPause), From: r.from, To: r.to, MovesMocap: r.plan.movesMocap}
+		stretch := mujoco.Stretch{Steps: min(left, r.untilPause), From: r.from, To: r.to, MovesMocap: r.schedule.movesMocap}
 		if seg.ramp {
 			stretch.RampDone, stretch.RampSteps = seg.steps-left, seg.steps
 		}
@@ -168,7 +168,7 @@ func (r *stepper) advance(stretch *mujoco.Stretch, pushes []push) error {
 	r.outcome.WatchedPeak = max(r.outcome.WatchedPeak, progress.WatchedPeak)
 	r.outcome.Tripped = progress.Tripped
 	if progress.Met > 0 {
-		r.outcome.StoppedBy = r.plan.conditions[progress.Met-1].name
+		r.outcome.StoppedBy = r.schedule.conditions[progress.Met-1].name
 	}
 	if !stretch.Finish && !r.ended() {
 		r.watch.Probe.noteChange(false)

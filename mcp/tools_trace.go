@@ -88,7 +88,7 @@ func getTrace(c *recorder.Call, a *traceArguments) error {
 	if count > mostSignals || a.Plot && count > mostPlotted {
 		return fmt.Errorf("signals: at most %d in one call, or %d with plot, not %d", mostSignals, mostPlotted, count)
 	}
-	bound, precision := a.bound(a.MaxPoints), orDefault(a.Precision, engine.TracePrecision)
+	bound, precision := a.bound(a.MaxPoints), orDefault(a.Precision, reply.TracePrecision)
 	rowBytes := (precision + bytesBesidesDecimals) * (rec.Probe.Width + 1)
 	var figure *chart.Figure
 	var tap func(int64, []float64)

@@ -38,7 +38,7 @@ func (s *Server) render(c *recorder.Call, a *renderArguments) error {
 	if a.SessionID != "" && a.Run == 0 && a.Seq == 0 && a.Step == nil && a.Frames <= 1 {
 		draw = s.renderLive
 	}
-	t := reply.New(engine.DefaultPrecision).Raw("{")
+	t := reply.New(reply.DefaultPrecision).Raw("{")
 	picture, err := draw(c, a, t)
 	if err == nil {
 		err = picture.Shrink(maxPictureBytes)

@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
@@ -170,10 +171,10 @@ func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 	}
 	asked := struct {
 		Precision int `json:"precision"`
-	}{engine.DefaultPrecision}
-	reply, _ := c.log.Reply(e) // without it there are no numbers to give
+	}{reply.DefaultPrecision}
+	recorded, _ := c.log.Reply(e) // without it there are no numbers to give
 	arguments, _ := c.log.Arguments(e)
-	if json.Unmarshal(reply, &shown) != nil || args.DecodeKnown(arguments, &asked) != nil {
+	if json.Unmarshal(recorded, &shown) != nil || args.DecodeKnown(arguments, &asked) != nil {
 		return nil
 	}
 	vectors := []struct {
@@ -183,7 +184,7 @@ func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 	for _, v := range vectors {
 		rounded := slices.Clone(v.replayed)
 		for i := range rounded {
-			rounded[i] = engine.Round(rounded[i], asked.Precision)
+			rounded[i] = reply.Round(rounded[i], asked.Precision)
 		}
 		if d := engine.CompareVectors(v.name, v.recorded, rounded); d != nil && v.recorded != nil {
 			return d

@@ -43,7 +43,7 @@ type snapshotArguments struct {
 func (a *snapshotArguments) Answer(t *reply.Text, c *Context) error {
 	snapshot := c.Sim.Snapshot()
 	snapshot.SessionID = c.SessionID
-	t.Reset(engine.Unrounded).Value(snapshot)
+	t.Reset(reply.Unrounded).Value(snapshot)
 	return nil
 }
 

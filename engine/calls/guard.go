@@ -5,6 +5,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 // GetWrench measures a body's contacts.
@@ -21,7 +22,7 @@ type wrenchArguments struct {
 }
 
 func (a *wrenchArguments) Answer(t *reply.Text, c *Context) error {
-	t.Reset(engine.Unrounded).Raw("{").Key("session_id").Quote(c.SessionID).Key("time").Exact(c.Sim.Time())
+	t.Reset(reply.Unrounded).Raw("{").Key("session_id").Quote(c.SessionID).Key("time").Exact(c.Sim.Time())
 	err := writeWrench(t, c.Sim, a.BodyName)
 	WriteWarnings(t, c.Sim.GuardNotes(a.BodyName))
 	t.End('}')
@@ -31,7 +32,7 @@ func (a *wrenchArguments) Answer(t *reply.Text, c *Context) error {
 // writeWrench writes a body's wrench, unrounded, as members of the open object.
 func writeWrench(t *reply.Text, sim *engine.Sim, body string) error {
 	w, err := sim.Wrench(body)
-	t.With(engine.Unrounded, func() {
+	t.With(reply.Unrounded, func() {
 		t.Key("body_name").Quote(body).Key("force_N").Exact(w.LoadN).Key("observed_force_xyz_N").Vector(w.ObservedN[:])
 		t.Key("force_xyz_N").Vector(w.ForceN[:]).Key("torque_xyz_Nm").Vector(w.TorqueNm[:])
 	})
@@ -71,7 +72,7 @@ func (a *guardedArguments) prepare(c *Context) error {
 	}
 	first := c.Sim.State().Steps
 	frames := max(min(maxTraceFrames, maxTraceNumbers/probe.Width), 3)
-	c.Probe, c.trace = probe, engine.NewThinner(0, 1, int64(a.RecordEvery), frames)
+	c.Probe, c.trace = probe, signals.NewThinner(0, 1, int64(a.RecordEvery), frames)
 	probe.Visit = func(m *engine.Measurement) { c.trace.Add(m.Steps-first, m.Row, 0) }
 	return nil
 }
@@ -83,7 +84,7 @@ func (a *guardedArguments) Answer(t *reply.Text, c *Context) error {
 		err := writeWrench(t.Key("wrench").Raw("{"), c.Sim, a.BodyName)
 		t.End('}')
 		if c.trace != nil {
-			t.With(engine.TracePrecision, func() { c.writeFrames(t.Key("trace")) })
+			t.With(reply.TracePrecision, func() { c.writeFrames(t.Key("trace")) })
 		}
 		WriteWarnings(t, c.Sim.GuardNotes(a.BodyName))
 		return err
@@ -92,13 +93,13 @@ func (a *guardedArguments) Answer(t *reply.Text, c *Context) error {
 
 // writeFrames lists every nth state of the call, and its last. Their steps count from the call's start.
 func (c *Context) writeFrames(t *reply.Text) {
-	last := engine.Share{Row: c.trace.Last}
-	frames := slices.DeleteFunc(c.trace.Shares, func(frame engine.Share) bool { return frame.Step == last.Step })
+	last := signals.Share{Row: c.trace.Last}
+	frames := slices.DeleteFunc(c.trace.Shares, func(frame signals.Share) bool { return frame.Step == last.Step })
 	t.Raw("[")
 	for _, frame := range append(frames, last) {
 		t.Raw("{").Key("step").Int(frame.Step)
 		for _, signal := range c.Probe.Signals {
-			if signal.Gauge == engine.LoadGauge {
+			if signal.Gauge == signals.LoadGauge {
 				t.Key("force_N")
 			} else {
 				t.Key(signal.Name)

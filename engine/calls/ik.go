@@ -23,19 +23,19 @@ func (a *ikArguments) Answer(t *reply.Text, c *Context) error {
 	if err != nil {
 		return err
 	}
-	t.Reset(engine.TracePrecision).Raw("{").Key("session_id").Quote(c.SessionID)
+	t.Reset(reply.TracePrecision).Raw("{").Key("session_id").Quote(c.SessionID)
 	t.Key("reached").Bool(solution.Reached).Key("error").Rounded(solution.Error)
 	if a.Quat != nil {
 		t.Key("angle_error").Rounded(solution.AngleError)
 	}
 	// Rounding could carry a joint past its limit, and would move those that stay.
-	t.With(engine.Unrounded, func() { t.Key("qpos").Vector(solution.Qpos) })
+	t.With(reply.Unrounded, func() { t.Key("qpos").Vector(solution.Qpos) })
 	t.Key("ctrl").Raw("{")
 	for _, servo := range solution.Ctrl {
 		if t.Key(servo.Actuator); len(servo.Inputs) == 1 {
 			t.Exact(servo.Inputs[0])
 		} else {
-			t.With(engine.Unrounded, func() { t.Vector(servo.Inputs) })
+			t.With(reply.Unrounded, func() { t.Vector(servo.Inputs) })
 		}
 	}
 	t.End('}')

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
@@ -154,7 +155,7 @@ type actuatorInfo struct {
 	Name      string      `json:"name"`
 	CtrlRange *[2]float64 `json:"ctrlrange"`
 	// Gear is one number, unless the actuator uses more of MuJoCo's six.
-	Gear     engine.Inputs `json:"gear"`
+	Gear     lookup.Inputs `json:"gear"`
 	Controls string        `json:"controls"`
 	Joint    string        `json:"joint,omitempty"`
 	// InputRanges is given for an actuator with several inputs.

@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 const maxListedContacts = 20
@@ -27,7 +28,7 @@ type Rounding struct {
 // Decimals is the precision that was asked for, or the default.
 func (a Rounding) Decimals() int {
 	if a.Precision == nil {
-		return engine.DefaultPrecision
+		return reply.DefaultPrecision
 	}
 	return *a.Precision
 }
@@ -127,7 +128,7 @@ func WriteSignal(t *reply.Text, sim *engine.Sim, name string) error {
 	return err
 }
 
-func writeValues(t *reply.Text, signal *engine.Signal, values []float64) {
+func writeValues(t *reply.Text, signal *signals.Signal, values []float64) {
 	switch {
 	case signal.IsNumber:
 		t.Rounded(values[0])

@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 // Effect is what a tool does to the world. Appending to the log does not count.
@@ -66,7 +67,7 @@ type Context struct {
 	// Probe, if Prepare has set it, must watch the command. Outcome is what the command did.
 	Probe   *engine.Probe
 	Outcome engine.Outcome
-	trace   *engine.Thinner
+	trace   *signals.Thinner
 	// Derived is set by a reply that the log holds already, and so keeps only as a hash.
 	Derived bool
 }

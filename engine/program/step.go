@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/numpy"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
@@ -15,7 +16,7 @@ type stepping struct {
 	guarded engine.StepGuarded
 	nsteps  int
 	values  []float64
-	named   map[string]engine.Inputs
+	named   map[string]lookup.Inputs
 }
 
 // The places of the stepping methods' common arguments.
@@ -74,7 +75,7 @@ func (m *stepping) readCtrl(t *thread, ctrl value) {
 		return
 	}
 	if m.named == nil {
-		m.named = map[string]engine.Inputs{}
+		m.named = map[string]lookup.Inputs{}
 	}
 	clear(m.named)
 	for name, inputs := range byName.All() {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"math"
 	"strconv"
-
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 )
 
 // Numbers of a size outside this range are written with an exponent.
@@ -35,7 +33,7 @@ func (t *Text) Exact(value float64) *Text {
 }
 
 // Rounded adds a number at the text's precision.
-func (t *Text) Rounded(value float64) *Text { return t.Exact(engine.Round(value, t.precision)) }
+func (t *Text) Rounded(value float64) *Text { return t.Exact(Round(value, t.precision)) }
 
 // Vector adds a list of rounded numbers.
 func (t *Text) Vector(values []float64) *Text {

@@ -36,7 +36,7 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, command e
 	if err != nil {
 		return record.Altered(e, "its reply cannot be read: %v", err)
 	}
-	decimals := engine.DefaultPrecision
+	decimals := reply.DefaultPrecision
 	if rounding, rounds := call.(interface{ Decimals() int }); rounds {
 		decimals = rounding.Decimals()
 	}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -116,7 +116,7 @@ func (f *Figure) panels() (panels []panel) {
 				title, unit = title+" ("+unit+")", ""
 			}
 			p := f.panel(title, unit, signal.Start+first, labels[first:first+group.Width])
-			if signal.Gauge == engine.LoadGauge {
+			if signal.Gauge == signals.LoadGauge {
 				p.guarded = signal.Body
 			}
 			panels, first = append(panels, p), first+group.Width
@@ -152,12 +152,12 @@ func (f *Figure) panel(title, unit string, first int, labels []string) panel {
 }
 
 // curveLabels names a signal's columns without the signal's own name, which the title has.
-func curveLabels(signal *engine.Signal) []string {
+func curveLabels(signal *signals.Signal) []string {
 	labels := signal.Labels()
 	for i, label := range labels {
 		labels[i] = cmp.Or(strings.TrimPrefix(label[len(signal.Name):], "."), "value")
 	}
-	if signal.Gauge == engine.LoadGauge {
+	if signal.Gauge == signals.LoadGauge {
 		labels[0] = "load"
 	}
 	return labels

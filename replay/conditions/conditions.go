@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/memo"
@@ -98,7 +99,7 @@ func (r *Reader) StartOf(ctx context.Context, run uint64) (*Start, error) {
 }
 
 func (r *Reader) placements(
-	ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *engine.Keyframe,
+	ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *lookup.Keyframe,
 ) ([]engine.Placement, error) {
 	if !config.SetsPoses() {
 		return config.Placements(), nil
@@ -115,7 +116,7 @@ func (r *Reader) placements(
 // past is how a run's state came to be, from the last fresh start that the log has.
 type past struct {
 	// keyframe is the one that the reset at that start asked for, or nil. dropsShifts says that it had no offsets or noise.
-	keyframe    *engine.Keyframe
+	keyframe    *lookup.Keyframe
 	dropsShifts bool
 	// moves has the first event to place each part anew, in order.
 	moves []move

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/pairing"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -41,7 +43,7 @@ func isMisplacedRerun(ctx context.Context, s *subject) (bool, error) {
 		return false, ignoreDivergence(err)
 	}
 	defer c.Close()
-	edition := engine.NewEdition(original.Model, c.Model.Model)
+	edition := pairing.New(original.Model.Model, c.Model.Model.Model)
 	if edition.CheckNoise(&s.config, s.rules) != nil || s.first.Start.Origin != nil && edition.CheckState() != nil {
 		return true, nil
 	}
@@ -57,7 +59,7 @@ func ignoreDivergence(err error) error {
 }
 
 // usesVectors applies the run's commands to a simulation at its start, and reports whether one relies on the orders.
-func (s *subject) usesVectors(sim *engine.Sim, orders engine.Orders) (bool, error) {
+func (s *subject) usesVectors(sim *engine.Sim, orders lookup.Orders) (bool, error) {
 	if orders == 0 {
 		return false, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -202,12 +203,12 @@ type gauge struct {
 
 func (s *Sampler) gauges() (gauges []gauge) {
 	for _, signal := range s.Probe.Signals {
-		if signal.Gauge == engine.NoGauge {
+		if signal.Gauge == signals.NoGauge {
 			continue
 		}
 		g := gauge{signal, signal}
 		for _, other := range s.Probe.Signals {
-			if other.Gauge == engine.LoadGauge && other.Body == signal.Body {
+			if other.Gauge == signals.LoadGauge && other.Body == signal.Body {
 				g.by = other
 			}
 		}
@@ -220,9 +221,9 @@ func (s *Sampler) gauges() (gauges []gauge) {
 func force(signal engine.ProbedSignal, row []float64) float64 {
 	values := row[signal.Start:signal.End]
 	switch signal.Gauge {
-	case engine.LoadGauge:
+	case signals.LoadGauge:
 		return values[0]
-	case engine.WrenchGauge:
+	case signals.WrenchGauge:
 		return math.Sqrt(values[0]*values[0] + values[1]*values[1] + values[2]*values[2])
 	}
 	return 0

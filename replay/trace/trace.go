@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 // Trace is a sampler thinned to a number of rows.
 type Trace struct {
 	// Rows has those that matter most first.
-	Rows []engine.Row
+	Rows []signals.Row
 	// Peaks is by signal, and Ranges by column. Both are over every measurement.
 	Peaks  map[string]*Peak
 	Ranges []Range
@@ -44,7 +45,7 @@ func (s *Sampler) Trace(ctx context.Context, maxRows int, tap func(step int64, r
 		peaks:  make([]Peak, len(s.Probe.Signals)),
 		ranges: slices.Repeat([]Range{{Least: math.Inf(1), Greatest: math.Inf(-1)}}, s.Probe.Width),
 	}
-	t.thinner = engine.NewThinner(s.From, t.shares, steps, math.MaxInt)
+	t.thinner = signals.NewThinner(s.From, t.shares, steps, math.MaxInt)
 	err := s.Measurements(ctx, func(step int64, m *engine.Measurement) error {
 		if tap != nil {
 			tap(step, m.Row)
@@ -69,11 +70,11 @@ type tracer struct {
 	sampler *Sampler
 	labels  []string
 	shares  int64
-	thinner *engine.Thinner
+	thinner *signals.Thinner
 	peaks   []Peak
 	ranges  []Range
-	first   engine.Row
-	trips   []engine.Row
+	first   signals.Row
+	trips   []signals.Row
 }
 
 func (t *tracer) add(step int64, m *engine.Measurement) {
@@ -93,7 +94,7 @@ func (t *tracer) add(step int64, m *engine.Measurement) {
 		t.first.Set(step, m.Row)
 	}
 	if m.Tripped && int64(len(t.trips)) < t.shares {
-		t.trips = append(t.trips, engine.Row{Step: step, Values: slices.Clone(m.Row)})
+		t.trips = append(t.trips, signals.Row{Step: step, Values: slices.Clone(m.Row)})
 	}
 }
 
@@ -112,10 +113,10 @@ func (t *tracer) notePeak(peak *Peak, signal engine.ProbedSignal, step int64, ro
 	return largest
 }
 
-func (t *tracer) rows(maxRows int) []engine.Row {
-	var wanted []engine.Row
+func (t *tracer) rows(maxRows int) []signals.Row {
+	var wanted []signals.Row
 	for _, peak := range t.peaks[1:] {
-		wanted = append(wanted, engine.Row{Step: peak.Step, Values: peak.row})
+		wanted = append(wanted, signals.Row{Step: peak.Step, Values: peak.row})
 	}
 	wanted = append(wanted, t.trips...)
 	if whole := t.shares == t.sampler.To-t.sampler.From+1; !whole {
@@ -124,16 +125,16 @@ func (t *tracer) rows(maxRows int) []engine.Row {
 	// A share that already has one of those rows gives way first, then the lowest.
 	width := (t.sampler.To-t.sampler.From)/t.shares + 1
 	shares := t.thinner.Shares
-	slices.SortStableFunc(shares, func(a, b engine.Share) int { return cmp.Compare(b.Height, a.Height) })
-	var rest, spare []engine.Row
+	slices.SortStableFunc(shares, func(a, b signals.Share) int { return cmp.Compare(b.Height, a.Height) })
+	var rest, spare []signals.Row
 	for _, share := range shares {
-		if slices.ContainsFunc(wanted, func(r engine.Row) bool { return max(r.Step-share.Step, share.Step-r.Step) < width }) {
+		if slices.ContainsFunc(wanted, func(r signals.Row) bool { return max(r.Step-share.Step, share.Step-r.Step) < width }) {
 			spare = append(spare, share.Row)
 		} else {
 			rest = append(rest, share.Row)
 		}
 	}
-	var rows []engine.Row
+	var rows []signals.Row
 	taken := map[int64]bool{}
 	for _, row := range slices.Concat(wanted, rest, spare) {
 		if row.Values != nil && !taken[row.Step] && len(rows) < maxRows {

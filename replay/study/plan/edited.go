@@ -11,6 +11,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/pairing"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -30,7 +32,7 @@ func (p *Rerun) MoveTo(ctx context.Context, old *replay.Replayer, model *engine.
 		return err
 	}
 	defer original.Release()
-	edition := engine.NewEdition(original.Model, model)
+	edition := pairing.New(original.Model.Model, model.Model)
 	if err := p.checkStarts(edition); err != nil {
 		return fmt.Errorf("the rerun would be another experiment: %w", err)
 	}
@@ -59,7 +61,7 @@ func IsMovedByName(log *eventlog.Log, first *eventlog.Event) (bool, error) {
 	return err == nil && build.Rules >= 3, err
 }
 
-func (p *Rerun) checkStarts(edition *engine.Edition) error {
+func (p *Rerun) checkStarts(edition *pairing.Models) error {
 	if p.fork != nil {
 		if err := edition.CheckState(); err != nil {
 			return err
@@ -82,18 +84,18 @@ func (p *Rerun) checkStarts(edition *engine.Edition) error {
 
 // movedArguments are those that take the place of a call's own. The zero value changes none.
 type movedArguments struct {
-	Ctrl     map[string]engine.Inputs `json:"ctrl,omitzero"`
+	Ctrl     map[string]lookup.Inputs `json:"ctrl,omitzero"`
 	Segments []movedSegment           `json:"segments,omitzero"`
 	Until    []movedUntil             `json:"until,omitzero"`
 	// Qpos is null once Joints has its numbers.
 	Qpos   args.Object              `json:"qpos,omitzero"`
-	Joints map[string]engine.Inputs `json:"joints,omitzero"`
+	Joints map[string]lookup.Inputs `json:"joints,omitzero"`
 	Qvel   []float64                `json:"qvel,omitzero"`
 }
 
 type movedSegment struct {
 	NSteps int                      `json:"nsteps"`
-	Ctrl   map[string]engine.Inputs `json:"ctrl,omitzero"`
+	Ctrl   map[string]lookup.Inputs `json:"ctrl,omitzero"`
 	Ramp   bool                     `json:"ramp,omitzero"`
 	Forces engine.Forces            `json:"forces,omitzero"`
 	Mocap  engine.Poses             `json:"mocap,omitzero"`
@@ -108,12 +110,12 @@ type movedUntil struct {
 
 // mover rewrites one call, and keeps its first error.
 type mover struct {
-	edition *engine.Edition
+	edition *pairing.Models
 	movedArguments
 	err error
 }
 
-func moveCall(edition *engine.Edition, call Call) (Call, error) {
+func moveCall(edition *pairing.Models, call Call) (Call, error) {
 	m := &mover{edition: edition, err: edition.CheckNames(string(call.Arguments))}
 	switch command := call.Command.(type) {
 	case *engine.Reset:
@@ -139,7 +141,7 @@ func moveCall(edition *engine.Edition, call Call) (Call, error) {
 
 func (m *mover) note(err error) { m.err = cmp.Or(m.err, err) }
 
-func (m *mover) namedCtrl(ctrl engine.Ctrl) map[string]engine.Inputs {
+func (m *mover) namedCtrl(ctrl engine.Ctrl) map[string]lookup.Inputs {
 	if ctrl.Vector == nil {
 		return ctrl.Named
 	}

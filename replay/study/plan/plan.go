@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -55,7 +56,7 @@ type Call struct {
 	Arguments []byte
 	Command   engine.Command
 	// UnknownOrders are those in which the call's vectors would be misread, since it was written for another model.
-	UnknownOrders engine.Orders
+	UnknownOrders lookup.Orders
 	// despiteLatch is set for a program that an old run began after a trip, which it may acknowledge itself.
 	despiteLatch bool
 }

@@ -1,6 +1,7 @@
-package engine
+package noise_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
@@ -19,11 +22,11 @@ const sampledSeeds = 10_000
 
 // noiseSamples has, for each seed, a noise value and a draw from each kind of distribution.
 func noiseSamples(t *testing.T) (samples []float64) {
-	var r Recipe
+	var r engine.Recipe
 	require.NoError(t, r.ReadObject([]byte(
 		`{"params":{"a/b":[{"uniform":[-1,3]},{"log_uniform":[1e-9,70]},{"normal":[0.5,0.1]},{"choice":[4,5,6]}]}}`)))
 	for seed := range int64(sampledSeeds) {
-		samples = append(samples, noiseAt(seed-5, 7, sensorNoise, 3, "").gaussian(CurrentRules))
+		samples = append(samples, noise.At(seed-5, 7, noise.Sensors, 3, "").Gaussian())
 		_, drawn, err := r.WithSeed(seed - 5).Draw()
 		require.NoError(t, err)
 		for _, d := range drawn {
@@ -35,12 +38,12 @@ func noiseSamples(t *testing.T) (samples []float64) {
 
 func TestNoiseHasTheSameBitsEverywhere(t *testing.T) {
 	t.Parallel()
-	require.Equal(t, "54417bf62d5731206448d42854841b40571894ee78545856f95752324a3bfb7b", content.Sum(appendReals(nil, noiseSamples(t))).String())
+	require.Equal(t, "54417bf62d5731206448d42854841b40571894ee78545856f95752324a3bfb7b", content.Sum(testkit.Must(binary.Append(nil, binary.LittleEndian, noiseSamples(t)))).String())
 }
 
 func TestNoiseIsWhatTheManualSays(t *testing.T) {
 	t.Parallel()
-	page := testkit.Must(os.ReadFile("../docs/log-format.md"))
+	page := testkit.Must(os.ReadFile("../../docs/log-format.md"))
 	formulas := regexp.MustCompile("(?s)## Noise.*?```python\n(.*?)```").FindSubmatch(page)[1]
 	printed, err := exec.Command(testkit.Python(t), "-c", string(formulas)+fmt.Sprintf(`
 for seed in range(-5, %d - 5):
@@ -58,17 +61,7 @@ for seed in range(-5, %d - 5):
 func TestNoiseIsWithinRoundingOfTheFirstFormats(t *testing.T) {
 	t.Parallel()
 	for seed := range int64(sampledSeeds) {
-		random := noiseAt(seed, 0, jointNoise, 0, "")
-		require.InDelta(t, random.gaussian(Rules{}), random.gaussian(CurrentRules), 5e-15)
+		random := noise.At(seed, 0, noise.Joints, 0, "")
+		require.InDelta(t, random.UnportableGaussian(), random.Gaussian(), 5e-15)
 	}
-}
-
-func TestGoMathsCountsOnlyWhereItCanReachAResult(t *testing.T) {
-	t.Parallel()
-	current := testkit.Must(CurrentFingerprint())
-	recorded := current
-	recorded.GoMaths = content.Hash{}
-	require.Empty(t, recorded.Differences(current, Reach{}))
-	recorded.GoMaths[0] = 1
-	require.Contains(t, recorded.Differences(current, Reach{GoMaths: true}), "Go's maths")
 }

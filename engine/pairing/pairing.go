@@ -1,4 +1,6 @@
-package engine
+// Package pairing carries what was recorded on one model over to an edited copy of it, for a rerun.
+// Objects are paired by name. Where that cannot be done it gives an error, since the numbers would reach other objects.
+package pairing
 
 import (
 	"errors"
@@ -8,23 +10,26 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
-// Edition is a model beside an edited copy of it. It carries what was written for the original over to the copy,
-// by name. Where that cannot be done, it gives an error, since the numbers would reach other objects.
-type Edition struct {
-	original, edited *Model
+// Models is a model and an edited copy of it, with their joints and actuators paired.
+type Models struct {
+	original, edited *mujoco.Model
 	// joints and actuators give, for each id in the original, the id in the copy, or -1.
 	joints, actuators []int
 }
 
-// NewEdition pairs the objects of two models. Both must outlive it.
-func NewEdition(original, edited *Model) *Edition {
-	return &Edition{
+// New pairs the objects of two models. Both must outlive it.
+func New(original, edited *mujoco.Model) *Models {
+	return &Models{
 		original: original, edited: edited,
-		joints:    pairUp(original.jointKeys(), edited.jointKeys()),
-		actuators: pairUp(original.actuatorKeys(), edited.actuatorKeys()),
+		joints:    pairUp(jointKeys(original), jointKeys(edited)),
+		actuators: pairUp(actuatorKeys(original), actuatorKeys(edited)),
 	}
 }
 
@@ -63,22 +68,22 @@ func isNamed[T any](table *mujoco.Table[T], id int) bool {
 }
 
 // landmark is the name of a body, or of its nearest ancestor that has one.
-func (m *Model) landmark(body int) string {
+func landmark(m *mujoco.Model, body int) string {
 	for !isNamed(&m.Bodies, body) && body > 0 {
 		body = m.Bodies.Items[body].Parent
 	}
 	return m.Bodies.Names[body]
 }
 
-func (m *Model) jointKeys() []string {
+func jointKeys(m *mujoco.Model) []string {
 	return keysOf(&m.Joints, func(id int) string {
 		joint := m.Joints.Items[id]
-		return joint.Type + " in " + m.landmark(joint.Body)
+		return joint.Type + " in " + landmark(m, joint.Body)
 	})
 }
 
-func (m *Model) actuatorKeys() []string {
-	joints := m.jointKeys()
+func actuatorKeys(m *mujoco.Model) []string {
+	joints := jointKeys(m)
 	return keysOf(&m.Actuators, func(id int) string {
 		actuator := m.Actuators.Items[id]
 		if actuator.Joint < 0 {
@@ -89,13 +94,13 @@ func (m *Model) actuatorKeys() []string {
 }
 
 // ChangedOrders are those in which the copy's vectors differ from the original's.
-func (e *Edition) ChangedOrders() (changed Orders) {
-	original, edited := e.original, e.edited
-	if !isUnmoved(e.actuators) || original.NU != edited.NU {
-		changed |= ActuatorOrder
+func (p *Models) ChangedOrders() (changed lookup.Orders) {
+	original, edited := p.original, p.edited
+	if !isUnmoved(p.actuators) || original.NU != edited.NU {
+		changed |= lookup.ActuatorOrder
 	}
-	if !isUnmoved(e.joints) || original.NQ != edited.NQ || original.NV != edited.NV {
-		changed |= JointOrder
+	if !isUnmoved(p.joints) || original.NQ != edited.NQ || original.NV != edited.NV {
+		changed |= lookup.JointOrder
 	}
 	return changed
 }
@@ -115,73 +120,74 @@ func errUnpaired(kind, name string) error {
 }
 
 // NamedCtrl gives a whole control vector of the original to the copy's actuators.
-func (e *Edition) NamedCtrl(vector []float64) (map[string]Inputs, error) {
-	named := map[string]Inputs{}
-	for id, actuator := range e.original.Actuators.Items {
+func (p *Models) NamedCtrl(vector []float64) (map[string]lookup.Inputs, error) {
+	named := map[string]lookup.Inputs{}
+	for id, actuator := range p.original.Actuators.Items {
 		end := actuator.CtrlAdr + len(actuator.Ranges)
-		if e.actuators[id] < 0 || len(vector) != e.original.NU {
-			return nil, errUnpaired("actuator", e.original.Actuators.Names[id])
+		if p.actuators[id] < 0 || len(vector) != p.original.NU {
+			return nil, errUnpaired("actuator", p.original.Actuators.Names[id])
 		}
-		named[e.edited.Actuators.Names[e.actuators[id]]] = vector[actuator.CtrlAdr:end]
+		named[p.edited.Actuators.Names[p.actuators[id]]] = vector[actuator.CtrlAdr:end]
 	}
 	return named, nil
 }
 
 // NamedQpos gives a whole qpos of the original to the copy's joints.
-func (e *Edition) NamedQpos(qpos []float64) (map[string]Inputs, error) {
-	named := map[string]Inputs{}
-	for id, joint := range e.original.Joints.Items {
-		if !e.hasJoint(id) || len(qpos) != e.original.NQ {
-			return nil, errUnpaired("joint", e.original.Joints.Names[id])
+func (p *Models) NamedQpos(qpos []float64) (map[string]lookup.Inputs, error) {
+	named := map[string]lookup.Inputs{}
+	for id, joint := range p.original.Joints.Items {
+		if !p.hasJoint(id) || len(qpos) != p.original.NQ {
+			return nil, errUnpaired("joint", p.original.Joints.Names[id])
 		}
 		size, _ := joint.Sizes()
-		named[e.edited.Joints.Names[e.joints[id]]] = qpos[joint.QposAdr:][:size]
+		named[p.edited.Joints.Names[p.joints[id]]] = qpos[joint.QposAdr:][:size]
 	}
 	return named, nil
 }
 
 // Qvel puts a whole qvel of the original in the copy's order. Joints that the original lacks are at rest.
-func (e *Edition) Qvel(qvel []float64) ([]float64, error) {
-	moved := make([]float64, e.edited.NV)
-	for id, joint := range e.original.Joints.Items {
-		if !e.hasJoint(id) || len(qvel) != e.original.NV {
-			return nil, errUnpaired("joint", e.original.Joints.Names[id])
+func (p *Models) Qvel(qvel []float64) ([]float64, error) {
+	moved := make([]float64, p.edited.NV)
+	for id, joint := range p.original.Joints.Items {
+		if !p.hasJoint(id) || len(qvel) != p.original.NV {
+			return nil, errUnpaired("joint", p.original.Joints.Names[id])
 		}
 		_, size := joint.Sizes()
-		copy(moved[e.edited.Joints.Items[e.joints[id]].DofAdr:], qvel[joint.DofAdr:][:size])
+		copy(moved[p.edited.Joints.Items[p.joints[id]].DofAdr:], qvel[joint.DofAdr:][:size])
 	}
 	return moved, nil
 }
 
-func (e *Edition) hasJoint(id int) bool {
-	return e.joints[id] >= 0 && e.edited.Joints.Items[e.joints[id]].Type == e.original.Joints.Items[id].Type
+func (p *Models) hasJoint(id int) bool {
+	return p.joints[id] >= 0 && p.edited.Joints.Items[p.joints[id]].Type == p.original.Joints.Items[id].Type
 }
 
 var indexedSignal = regexp.MustCompile(`^(\w+)\[ *(\d+) *\]$`)
 
 // Signal names in the copy what a name means in the original, as "qpos.elbow" for "qpos[1]".
-func (e *Edition) Signal(name string) (string, error) {
-	original := &Sim{Model: e.original}
-	signal, err := original.parseSignal(name)
-	if err != nil || signal.orders&e.ChangedOrders() == 0 {
+func (p *Models) Signal(name string) (string, error) {
+	anyBody := func(name string) (int, error) { return lookup.ID(&p.original.Bodies, name) }
+	original := signals.Finder{Model: p.original, MeasurableBody: anyBody}
+	signal, err := original.Find(name)
+	if err != nil || signal.Orders&p.ChangedOrders() == 0 {
 		return name, nil // a wrong name is for the call to refuse
 	}
 	if parts := indexedSignal.FindStringSubmatch(name); parts != nil {
-		whole, _ := original.parseSignal(parts[1])
-		if index, _ := strconv.Atoi(parts[2]); whole.labels != nil {
-			labelled := parts[1] + "." + whole.labels()[index]
-			return labelled, e.CheckNames(labelled)
+		whole, _ := original.Find(parts[1])
+		if index, _ := strconv.Atoi(parts[2]); whole.RowLength == 0 {
+			labelled := whole.Labels()[index]
+			return labelled, p.CheckNames(labelled)
 		}
 	}
-	return "", fmt.Errorf("the signal %q is a whole vector, and this model has its numbers %w", name, ErrOtherOrder)
+	return "", fmt.Errorf("the signal %q is a whole vector, and this model has its numbers %w", name, engine.ErrOtherOrder)
 }
 
 // CheckNames refuses a text that calls an unnamed object by its number, as "joint3", if the copy may give that to another.
-func (e *Edition) CheckNames(text string) error {
-	original, edited := e.original, e.edited
+func (p *Models) CheckNames(text string) error {
+	original, edited := p.original, p.edited
 	doubtful := slices.Concat(
-		renumbered(&original.Joints, &edited.Joints, e.joints),
-		renumbered(&original.Actuators, &edited.Actuators, e.actuators),
+		renumbered(&original.Joints, &edited.Joints, p.joints),
+		renumbered(&original.Actuators, &edited.Actuators, p.actuators),
 		renumbered(&original.Bodies, &edited.Bodies, nil),
 		renumbered(&original.Geoms, &edited.Geoms, nil),
 		renumbered(&original.Sites, &edited.Sites, nil),
@@ -217,13 +223,13 @@ func renumbered[T any](original, edited *mujoco.Table[T], paired []int) (names [
 }
 
 // CheckKeyframe refuses a keyframe that is given by an index which the copy gives to another.
-func (e *Edition) CheckKeyframe(keyframe *Keyframe) error {
-	was, wasErr := keyframe.find(e.original)
-	now, nowErr := keyframe.find(e.edited)
+func (p *Models) CheckKeyframe(keyframe *lookup.Keyframe) error {
+	was, wasErr := keyframe.Find(p.original)
+	now, nowErr := keyframe.Find(p.edited)
 	if wasErr != nil || nowErr != nil || was < 0 {
 		return nil
 	}
-	if wasName, name := e.original.Keyframes.Names[was], e.edited.Keyframes.Names[now]; wasName != name {
+	if wasName, name := p.original.Keyframes.Names[was], p.edited.Keyframes.Names[now]; wasName != name {
 		return fmt.Errorf("keyframe %d was %q in the recorded model, and is %q in this one; keep their order", was, wasName, name)
 	}
 	return nil
@@ -231,13 +237,13 @@ func (e *Edition) CheckKeyframe(keyframe *Keyframe) error {
 
 // CheckNoise refuses a config whose noise would be other draws in the copy. That is possible only before NoiseByName.
 // Force noise does not count, since no trial reads it.
-func (e *Edition) CheckNoise(config *Config, rules Rules) error {
+func (p *Models) CheckNoise(config *engine.Config, rules engine.Rules) error {
 	if rules.NoiseByName {
 		return nil
 	}
 	moved := slices.Concat(
-		movedNoise(e, jointNoise, config.JointNoiseStd, &e.original.Joints, &e.edited.Joints),
-		movedNoise(e, sensorNoise, config.SensorNoiseStd, &e.original.Sensors, &e.edited.Sensors),
+		movedNoise(p, noise.Joints, config.JointNoiseStd, &p.original.Joints, &p.edited.Joints),
+		movedNoise(p, noise.Sensors, config.SensorNoiseStd, &p.original.Sensors, &p.edited.Sensors),
 	)
 	if len(moved) == 0 {
 		return nil
@@ -246,15 +252,15 @@ func (e *Edition) CheckNoise(config *Config, rules Rules) error {
 		"Run the study again with this release, whose noise goes by name, and rerun that", slices.Min(moved))
 }
 
-func movedNoise[T any](e *Edition, stream noiseStream, stds map[string]float64, original, edited *mujoco.Table[T]) (names []string) {
+func movedNoise[T any](p *Models, stream noise.Stream, stds map[string]float64, original, edited *mujoco.Table[T]) (names []string) {
 	for name, std := range stds {
 		was, wasFound := original.ID(name)
 		now, found := edited.ID(name)
 		if std == 0 || !wasFound || !found {
 			continue
 		}
-		_, wasFirst := e.original.noiseSource(stream, was)
-		if _, first := e.edited.noiseSource(stream, now); first != wasFirst {
+		_, wasFirst := noise.Source(p.original, stream, was)
+		if _, first := noise.Source(p.edited, stream, now); first != wasFirst {
 			names = append(names, name)
 		}
 	}
@@ -262,9 +268,9 @@ func movedNoise[T any](e *Edition, stream noiseStream, stds map[string]float64, 
 }
 
 // CheckState refuses to carry a whole state over unless each of its numbers keeps its meaning.
-func (e *Edition) CheckState() error {
-	original, edited := e.original, e.edited
-	isAlike := e.ChangedOrders() == 0 && slices.Equal(original.Bodies.Names, edited.Bodies.Names) &&
+func (p *Models) CheckState() error {
+	original, edited := p.original, p.edited
+	isAlike := p.ChangedOrders() == 0 && slices.Equal(original.Bodies.Names, edited.Bodies.Names) &&
 		slices.Equal(original.Equalities.Names, edited.Equalities.Names)
 	if !isAlike {
 		return errors.New("it starts from a saved state, and this model has other joints, actuators, bodies or equalities " +

@@ -1,4 +1,4 @@
-package engine
+package noise
 
 import "math"
 
@@ -6,8 +6,8 @@ import "math"
 // operation, and short so that anyone can follow them. Each product is converted to float64 before it is
 // added to anything, which forbids the compiler to fuse the two.
 
-// seriesLog is ln x, for a positive and finite x.
-func seriesLog(x float64) float64 {
+// Log is ln x, for a positive and finite x.
+func Log(x float64) float64 {
 	m, k := math.Frexp(x)
 	if m < 0.75 {
 		m, k = m+m, k-1
@@ -20,8 +20,8 @@ func seriesLog(x float64) float64 {
 	return float64(float64(k)*math.Ln2) + float64(s*sum)
 }
 
-// seriesExp is e to the x.
-func seriesExp(x float64) float64 {
+// Exp is e to the x.
+func Exp(x float64) float64 {
 	k := math.Floor(x/math.Ln2 + 0.5)
 	r := x - float64(k*math.Ln2)
 	sum := 1.0
@@ -31,8 +31,8 @@ func seriesExp(x float64) float64 {
 	return math.Ldexp(sum, int(k))
 }
 
-// seriesCos is cos 2πv, for v from 0 to 1, by way of the sine of an angle within ±π/2.
-func seriesCos(v float64) float64 {
+// cosOfTurns is cos 2πv, for v from 0 to 1, by way of the sine of an angle within ±π/2.
+func cosOfTurns(v float64) float64 {
 	x := 2 * math.Pi * (math.Abs(v-0.5) - 0.25)
 	sum := 1.0
 	for n := 22.0; n > 0; n -= 2 {
@@ -42,4 +42,4 @@ func seriesCos(v float64) float64 {
 }
 
 // boxMuller makes a standard normal draw of two uniform ones.
-func boxMuller(u, v float64) float64 { return math.Sqrt(-2*seriesLog(u)) * seriesCos(v) }
+func boxMuller(u, v float64) float64 { return math.Sqrt(-2*Log(u)) * cosOfTurns(v) }

@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
 
 // maxConditions bounds the conditions of one command, each of which is checked at every step.
 const maxConditions = 64
 
-// plan is a stepping command that has been checked against the model, with ids for names.
+// schedule is a stepping command that has been checked against the model, with ids for names.
 // Its inputs are ctrl, then if it moves mocap bodies, a pose for each.
-type plan struct {
+type schedule struct {
 	segments   []segment
 	conditions []condition
 	steps      int
@@ -29,7 +31,7 @@ type plan struct {
 type segment struct {
 	steps int
 	ramp  bool
-	// changes and pushes end the segment's part of the plan's lists, which starts where the last segment's ends.
+	// changes and pushes are the indices just past the segment's entries in the schedule's lists of those names.
 	changes, pushes int
 }
 
@@ -45,13 +47,13 @@ type push struct {
 
 type condition struct {
 	name         string
-	signal       *Signal
+	signal       *signals.Signal
 	above, below float64
 }
 
-// schedule checks a motion and makes it the plan.
-func (p *plan) schedule(s *Sim, motion *Step, fromWindow bool) error {
-	*p = plan{
+// build checks a motion, and replaces the schedule with it.
+func (p *schedule) build(s *Sim, motion *Step, fromWindow bool) error {
+	*p = schedule{
 		fromWindow: fromWindow,
 		segments:   p.segments[:0], conditions: p.conditions[:0], changes: p.changes[:0], pushes: p.pushes[:0],
 	}
@@ -83,7 +85,7 @@ func (p *plan) schedule(s *Sim, motion *Step, fromWindow bool) error {
 	return p.checkLength()
 }
 
-func (p *plan) checkLength() error {
+func (p *schedule) checkLength() error {
 	if len(p.segments) == 0 || p.steps > MaxSteps {
 		return fmt.Errorf("segments must add up to between 1 and %d steps, not %d; split the schedule over several calls",
 			MaxSteps, p.steps)
@@ -91,7 +93,7 @@ func (p *plan) checkLength() error {
 	return nil
 }
 
-func (p *plan) addSegment(s *Sim, given *Segment) error {
+func (p *schedule) addSegment(s *Sim, given *Segment) error {
 	// Only a program can ask for no steps, which sets the inputs and measures.
 	if given.NSteps < 0 || given.NSteps > MaxSteps {
 		return fmt.Errorf("nsteps: must be from 0 to %d, not %d", MaxSteps, given.NSteps)
@@ -108,7 +110,7 @@ func (p *plan) addSegment(s *Sim, given *Segment) error {
 	return nil
 }
 
-func (p *plan) addPoses(model *Model, named Poses) error {
+func (p *schedule) addPoses(model *Model, named Poses) error {
 	if len(named) == 0 {
 		return nil
 	}
@@ -131,12 +133,12 @@ func (p *plan) addPoses(model *Model, named Poses) error {
 	return err
 }
 
-func (p *plan) addPushes(model *Model, forces Forces) error {
+func (p *schedule) addPushes(model *Model, forces Forces) error {
 	if len(forces) == 0 {
 		return nil
 	}
-	return inOrder(forces, func(name string, values []float64) error {
-		body, err := find(&model.Bodies, name)
+	return lookup.InOrder(forces, func(name string, values []float64) error {
+		body, err := lookup.ID(&model.Bodies, name)
 		if err != nil {
 			return fmt.Errorf("forces: %w", err)
 		}
@@ -154,7 +156,7 @@ func (p *plan) addPushes(model *Model, forces Forces) error {
 	})
 }
 
-func (p *plan) addConditions(s *Sim, until []Until) error {
+func (p *schedule) addConditions(s *Sim, until []Until) error {
 	if len(until) > maxConditions {
 		return fmt.Errorf("until: takes at most %d conditions, not %d", maxConditions, len(until))
 	}
@@ -167,8 +169,8 @@ func (p *plan) addConditions(s *Sim, until []Until) error {
 		measured += added.signal.Cost()
 		p.conditions = append(p.conditions, added)
 	}
-	if measured > maxSignalNumbers {
-		return fmt.Errorf("until: these signals have more than %d numbers at each step; ask for fewer", maxSignalNumbers)
+	if measured > signals.MaxNumbers {
+		return fmt.Errorf("until: these signals have more than %d numbers at each step; ask for fewer", signals.MaxNumbers)
 	}
 	return nil
 }
@@ -210,7 +212,7 @@ func (c *condition) check() error {
 }
 
 // appendInputs adds the simulation's present inputs.
-func (p *plan) appendInputs(inputs []float64, s *Sim) []float64 {
+func (p *schedule) appendInputs(inputs []float64, s *Sim) []float64 {
 	inputs = append(inputs, s.mj.Ctrl()...)
 	for mocap := 0; p.movesMocap && mocap < s.Model.NMocap; mocap++ {
 		inputs = append(append(inputs, s.mj.MocapPos(mocap)...), s.mj.MocapQuat(mocap)...)
@@ -223,10 +225,10 @@ func (c *condition) stopCondition(s *Sim, first int) mujoco.Condition {
 	signal := c.signal
 	// A list of one, such as a pendulum's qpos, keeps its sign.
 	stop := mujoco.Condition{
-		First: first + signal.skip, Count: signal.Width, IsVector: signal.Width != 1, Above: c.above, Below: c.below,
+		First: first + signal.Skip, Count: signal.Width, IsVector: signal.Width != 1, Above: c.above, Below: c.below,
 	}
-	if signal.observed && s.sensorIsDistorted(signal.sensor) {
-		errors := make([]float64, signal.channel.Width)
+	if signal.Observed && s.sensorIsDistorted(signal.Sensor) {
+		errors := make([]float64, signal.Channel.Width)
 		stop.AddError = func(taken int, values []float64) {
 			clear(errors)
 			copy(values, s.pick(signal, s.steps+int64(taken), errors))
