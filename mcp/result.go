@@ -2,10 +2,9 @@ package mcp
 
 import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-)
 
-// statelessSince is the first protocol version with no handshake. From there on a result states its type.
-const statelessSince = "2026-07-28"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/transport"
+)
 
 // textResult has the JSON of an sdk.CallToolResult that holds one text. That type's nested
 // marshalers scan the text three more times, which adds a fifth to the server's time for a small model's step.
@@ -29,7 +28,7 @@ func lighten(call *sdk.CallToolRequest, result sdk.Result) sdk.Result {
 	}
 	light := &textResult{ResultBase: sdk.ResultBase{Meta: full.Meta}, IsError: full.IsError}
 	light.Content[0] = textContent{"text", full.Content[0].(*sdk.TextContent).Text}
-	if call.ProtocolVersion() >= statelessSince {
+	if call.ProtocolVersion() >= transport.StatelessSince {
 		light.ResultType = "complete"
 	}
 	return light

@@ -8,6 +8,12 @@ import (
 	"sync"
 )
 
+// RequestSizeSetting is the environment variable for the limit on a request.
+const RequestSizeSetting = "MUJOCO_MCP_MAX_REQUEST_MB"
+
+// DefaultMaxRequestBytes holds the snapshot of any model that steps at a usable speed.
+const DefaultMaxRequestBytes = 64 << 20
+
 // ErrTooLarge says that a request has passed Upload.MostBytes.
 var ErrTooLarge = errors.New("the request is too large")
 

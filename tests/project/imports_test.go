@@ -47,7 +47,12 @@ func objection(importer, path string) string {
 		return "the engine knows no log"
 	case within(path, module+"viewer/window", "github.com/go-gl") && !within(importer, "viewer/window", "cmd/mujoco-mcp-viewer"):
 		return "the server needs no display libraries"
-	case within(path, "github.com/modelcontextprotocol") && !within(importer, "cmd", "mcp"):
+	case ours && within(importer, "mcp/transport") && within(imported, "mcp/tools", "mcp/recorder"),
+		ours && within(importer, "mcp/tools", "mcp/recorder") && within(imported, "mcp/transport"):
+		return "tools and transports meet only in package mcp"
+	case ours && within(importer, "cmd/mujoco-mcp/internal/trials") && within(imported, "mcp"):
+		return "a study is not an MCP matter"
+	case within(path, "github.com/modelcontextprotocol") && (!within(importer, "cmd", "mcp") || within(importer, "mcp/recorder")):
 		return "only the top layers know MCP"
 	case within(path, "go.etcd.io/bbolt") && !within(importer, "eventlog/internal/database", "eventlog/internal/pages"):
 		return "the database is private to the log"
@@ -75,6 +80,7 @@ func TestWrongImportsAreRefused(t *testing.T) {
 	t.Parallel()
 	for importer, path := range map[string]string{
 		"eventlog": module + "engine", "engine": module + "eventlog", "mcp": module + "viewer/window", "cmd/mujoco-mcp": module + "tests/harness",
+		"mcp/transport/stdio": module + "mcp/tools", "mcp/tools": module + "mcp/transport", "cmd/mujoco-mcp/internal/trials": module + "mcp/recorder",
 		"replay": "go.etcd.io/bbolt", "viewer": "github.com/modelcontextprotocol/go-sdk/mcp", "mcp/recorder": "C", "util": "fmt",
 		"eventlog/internal/journal": module + "eventlog/internal/database", "eventlog/internal/index": "go.etcd.io/bbolt",
 	} {

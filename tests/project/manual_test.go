@@ -2,6 +2,7 @@ package project
 
 import (
 	"encoding/json"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -34,6 +35,20 @@ func glob(t *testing.T, patterns ...string) (paths []string) {
 		require.NoError(t, err)
 		require.NotEmpty(t, found, pattern)
 		paths = append(paths, found...)
+	}
+	return paths
+}
+
+// goFiles lists the Go files under some of the checkout's folders, at any depth.
+func goFiles(t *testing.T, folders ...string) (paths []string) {
+	t.Helper()
+	for _, folder := range folders {
+		require.NoError(t, filepath.WalkDir(inCheckout(t, folder), func(path string, _ fs.DirEntry, err error) error {
+			if strings.HasSuffix(path, ".go") {
+				paths = append(paths, path)
+			}
+			return err
+		}))
 	}
 	return paths
 }
@@ -140,7 +155,7 @@ func TestManualNamesOnlyRealToolsAndEverySetting(t *testing.T) {
 	for _, name := range toolName.FindAllStringSubmatch(manual.String(), -1) {
 		assert.True(t, known[name[1]], "there is no tool %s", name[1])
 	}
-	for _, source := range glob(t, "cmd/*/*.go", "engine/*/*.go", "eventlog/*.go", "mcp/*.go", "mcp/*/*.go") {
+	for _, source := range goFiles(t, "cmd", "mcp", "replay", "engine", "eventlog") {
 		if !strings.HasSuffix(source, "_test.go") {
 			for _, name := range setting.FindAllString(read(t, source), -1) {
 				assert.True(t, strings.Contains(manual.String(), name), "the manual lacks %s, of %s", name, source)

@@ -18,8 +18,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/pytest"
-	"github.com/mujoco-mcp/mujoco-mcp/mcp"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/tools"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of the manual")
@@ -73,9 +73,9 @@ func declaredTools(t *testing.T) []*sdk.Tool {
 	t.Helper()
 	bridge, err := isaac.New(isaac.Settings{Address: isaac.DefaultAddress})
 	require.NoError(t, err)
-	server := mcp.NewServer(mcp.Options{Isaac: bridge})
-	defer server.Close()
-	return server.Tools()
+	set := tools.NewSet(tools.Options{Isaac: bridge})
+	defer set.Close()
+	return set.Declarations()
 }
 
 // explainedArguments has the sections of the manual that explain some arguments, which the reference then only links to.

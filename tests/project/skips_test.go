@@ -14,7 +14,7 @@ var bareSkip = regexp.MustCompile(`\b(t|b|tb|T)\.Skip(f|Now)?\(`)
 // A bare skip would pass in silence, in "make test" and in CI.
 func TestTestsSkipOnlyThroughTestkit(t *testing.T) {
 	t.Parallel()
-	sources := glob(t, "*/*.go", "*/*/*.go", "*/*/*/*.go")
+	sources := goFiles(t, layers...)
 	require.Greater(t, len(sources), 100)
 	for _, path := range sources {
 		source := read(t, path)

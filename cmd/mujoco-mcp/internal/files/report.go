@@ -1,0 +1,45 @@
+package files
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/prove"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/handover"
+)
+
+// ReportCommand returns the command report.
+func ReportCommand() *cobra.Command {
+	var choice runChoice
+	var v prove.VerifyFlags
+	request := handover.Request{Options: export.Options{Format: export.HTML}}
+	cmd := &cobra.Command{
+		Use:   "report [PATH...] " + runChoiceUsage + " -o FILE.html",
+		Short: "Verify and replay runs or a study, and write one HTML file about them",
+		Long: "Writes a self-contained report. Several bundles are read as the shards of one study.\n" +
+			"If a check of the record fails, the report is still written, says so at the top, " +
+			"and the exit status is not 0.",
+	}
+	choice.addFlags(cmd)
+	v.AddFlags(cmd)
+	output := cli.OutputFlag(cmd, "the HTML `FILE` to write")
+	cmd.Flags().StringArrayVar(&request.Signals, "signal", nil,
+		"a `SIGNAL` to plot beside the guarded loads, in place of qpos; may be repeated")
+	cmd.Flags().StringVar(&request.View.Camera, "camera", "", "the model's camera, by `NAME`, for the pictures")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		inputs, err := choice.inputs(cmd, arguments)
+		if err != nil {
+			return err
+		}
+		kept := append([]string{cmd.Flag("seal").Value.String(), v.SignerPath}, inputs...)
+		path, err := stores.Destination(*output, kept...)
+		if err != nil {
+			return err
+		}
+		request.Choice, request.Verifier = choice.Choice, v.Verifier
+		return handOver(cmd, inputs, *output, path, request)
+	}
+	return cmd
+}

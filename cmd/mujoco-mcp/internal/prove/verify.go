@@ -1,0 +1,155 @@
+// Package prove has the commands that prove a record: verify, replay and seal.
+package prove
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
+)
+
+// VerifyCommand returns the command verify.
+func VerifyCommand() *cobra.Command {
+	var v VerifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify [PATH...]",
+		Short: "Check every stored byte against its hash, with no physics",
+		Long: "Checks stores or bundles against their hashes, and names the first bad event of each.\n" +
+			"Shards are also taken together as one study, which fails if a trial is missing, " +
+			"doubled or from another study.",
+	}
+	asJSON := cli.JSONFlag(cmd)
+	v.AddFlags(cmd)
+	whole := cmd.Flags().Bool("whole", false, "also fail if a batch lacks any of its trials")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			path, err := stores.LogPath(nil)
+			if err != nil {
+				return err
+			}
+			paths = []string{path}
+		}
+		var verdicts []*verify.Verdict
+		for _, path := range paths {
+			verdict, err := v.verify(cmd.Context(), path)
+			if err != nil {
+				return errors.Join(err, printVerdicts(cmd.OutOrStdout(), *asJSON, nil, verdicts))
+			}
+			verdicts = append(verdicts, verdict)
+		}
+		joined := verify.JoinShards(verdicts)
+		if err := printVerdicts(cmd.OutOrStdout(), *asJSON, joined, verdicts); err != nil {
+			return err
+		}
+		fails := func(v *verify.Verdict) bool { return !v.OK || *whole && len(v.Gaps()) > 0 }
+		if joined != nil && !joined.OK || slices.ContainsFunc(verdicts, fails) {
+			return cli.Reported{Status: cli.ExitDamaged}
+		}
+		return nil
+	}
+	return cmd
+}
+
+func readSeal(path string) (*eventlog.Seal, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, 2*eventlog.MaxSealBytes))
+	if err != nil {
+		return nil, err
+	}
+	return eventlog.ParseSeal(string(text))
+}
+
+// VerifyFlags is a verifier with the flags --seal and --signer.
+type VerifyFlags struct {
+	verify.Verifier
+	// SignerPath is --signer, if that names a file.
+	SignerPath string
+}
+
+// AddFlags has --seal and --signer read before the command runs.
+func (v *VerifyFlags) AddFlags(cmd *cobra.Command) {
+	sealPath := cmd.Flags().String("seal", "",
+		"a seal `FILE` that was kept elsewhere, to catch a log that was cut short or rewritten")
+	cmd.Flags().StringVar(&v.Signer, "signer", "",
+		"the public `KEY`, or a file with it, that must have signed the seal or the bundle")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if text, err := os.ReadFile(v.Signer); err == nil {
+			v.SignerPath, v.Signer = v.Signer, strings.TrimSpace(string(text))
+		}
+		// An unset shell variable or an empty file must not turn the check off.
+		if cmd.Flags().Changed("signer") && v.Signer == "" {
+			return errors.New("--signer is empty; give a public key, or a file with one")
+		}
+		if cmd.Flags().Changed("seal") {
+			if v.Seal, err = readSeal(*sealPath); err != nil {
+				return fmt.Errorf("--seal %s: %w", *sealPath, err)
+			}
+		}
+		return nil
+	}
+}
+
+// verify returns damage as a verdict, and an error only if it could not tell.
+func (v *VerifyFlags) verify(ctx context.Context, path string) (*verify.Verdict, error) {
+	r, err := stores.OpenLog(path)
+	if err != nil {
+		return verify.Unopened(path, err)
+	}
+	defer r.Log.Close()
+	meter := cli.NewMeter("events")
+	defer meter.Clear()
+	v.Progress = meter.Update
+	return v.Verify(ctx, r)
+}
+
+// printVerdicts says first what is missing. joined may be nil.
+func printVerdicts(w io.Writer, asJSON bool, joined *verify.Study, verdicts []*verify.Verdict) (err error) {
+	if asJSON {
+		for _, v := range verdicts {
+			err = errors.Join(err, cli.PrintJSON(w, v))
+		}
+		if joined != nil {
+			err = errors.Join(err, cli.PrintJSON(w, joined))
+		}
+		return err
+	}
+	if joined != nil {
+		printFindings(w, joined.OK, joined.Account.Line, joined.Strangers)
+	}
+	for _, v := range verdicts {
+		for _, gap := range v.Gaps() {
+			cli.Printf(w, "%s\n", gap)
+		}
+		printFindings(w, v.OK, v.Path, append(v.Remarks(), v.Findings()...))
+	}
+	return nil
+}
+
+func printFindings(w io.Writer, ok bool, subject string, findings []string) {
+	word := "FAILED"
+	if ok {
+		word = "ok"
+	}
+	cli.Printf(w, "%s %s\n", word, subject)
+	for _, finding := range findings {
+		cli.Printf(w, "  %s\n", finding)
+	}
+}

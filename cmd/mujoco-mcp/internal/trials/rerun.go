@@ -1,0 +1,194 @@
+package trials
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
+)
+
+type rerunner struct {
+	request                run.RerunRequest
+	model, program, config string
+	asJSON                 *bool
+}
+
+// RerunCommand returns the command rerun.
+func RerunCommand() *cobra.Command {
+	var r rerunner
+	cmd := &cobra.Command{
+		Use:   "rerun [PATH] (--batch N | --run N)",
+		Short: "Repeat recorded trials with another model, program, config or build, and exit with 1 if any changed",
+		Long: "Repeats trials under their own drawn conditions, and lists those with another outcome or status.\n" +
+			"It writes nothing to the store or the bundle.",
+		Args: cobra.MaximumNArgs(1),
+	}
+	r.asJSON = cli.JSONFlag(cmd)
+	cmd.Flags().Var((*cli.RunFlag)(&r.request.Batch), "batch", "the trials of this batch (default: the only one)")
+	cmd.Flags().Var((*cli.RunFlag)(&r.request.Run), "run", "this run")
+	cmd.Flags().StringVar(&r.model, "model", "", "a model `FILE` in place of the recorded one")
+	cmd.Flags().StringVar(&r.program, "program", "", "a Python `FILE` in place of the recorded program")
+	cmd.Flags().StringVar(&r.config, "config", "", "a JSON `FILE` with a config to merge over each trial's")
+	cmd.MarkFlagsMutuallyExclusive("batch", "run")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		// An unset shell variable must not turn the test into one that cannot fail.
+		for _, name := range []string{"model", "program", "config"} {
+			if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+				return fmt.Errorf("--%s is empty; give a file", name)
+			}
+		}
+		return stores.WithLog(arguments, func(old *replay.Replayer) error {
+			if err := r.complete(old.Log); err != nil {
+				return err
+			}
+			return r.run(cmd.Context(), cmd.OutOrStdout(), old)
+		})
+	}
+	return cmd
+}
+
+// complete fills in the request from the flags' files and from the log.
+func (r *rerunner) complete(log *eventlog.Log) (err error) {
+	if r.request.Batch == 0 && r.request.Run == 0 {
+		batches, err := study.Numbers(log)
+		if err != nil {
+			return err
+		}
+		if len(batches) == 0 {
+			return fmt.Errorf("%s has no batch, so give --run N; %s log --runs lists the runs", log.Path(), cli.ProgramName)
+		}
+		if len(batches) > 1 {
+			return fmt.Errorf("give --batch N or --run N; the batches of %s are %v", log.Path(), batches)
+		}
+		r.request.Batch = batches[0]
+	}
+	if r.program != "" {
+		source, err := plan.ReadProgram(r.program)
+		if err != nil {
+			return err
+		}
+		r.request.Program = &source
+	}
+	if r.config != "" {
+		if r.request.Config, err = plan.ReadJSON(r.config); err != nil {
+			return err
+		}
+	}
+	if r.model != "" {
+		r.request.Model = new(plan.ModelNamed(r.model))
+		return r.loadAsBefore(log, r.request.Model)
+	}
+	return nil
+}
+
+// loadAsBefore gives a new URDF the options with which the old one was loaded.
+func (r *rerunner) loadAsBefore(log *eventlog.Log, load *calls.LoadArguments) error {
+	query := eventlog.RunQuery{Run: r.request.Run, Batch: r.request.Batch}
+	run, err := eventlog.First(log.Runs(query))
+	if run == nil {
+		return err // the rerun says what the number is
+	}
+	first, err := log.Event(run.Number)
+	if err != nil {
+		return err
+	}
+	sources, err := log.Sources(first.Start.Sources)
+	if err != nil {
+		return err
+	}
+	if len(sources.Recipe.Attachments) > 0 {
+		cli.Printf(os.Stderr, "warning: the recorded model had parts attached, and --model stands for the whole of it\n")
+	}
+	if strings.EqualFold(filepath.Ext(load.FilePath), ".urdf") {
+		load.Actuators, load.FloatingBase = sources.Recipe.Actuators, sources.Recipe.FloatingBase
+		load.PlainURDF = sources.Recipe.URDFRules == 0 && strings.EqualFold(filepath.Ext(run.Source), ".urdf")
+	}
+	return nil
+}
+
+// run records in a store that is thrown away, since trials are only ever run into one.
+func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer) error {
+	scratch, err := os.MkdirTemp("", cli.ProgramName+"-rerun-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	return withStandalone(ctx, scratch, func(runner *run.Standalone) error {
+		meter := cli.NewMeter("trials")
+		runner.Progress = meter.Update
+		result, err := runner.Rerun(ctx, old, r.request)
+		meter.Clear()
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		if err != nil {
+			return err
+		}
+		if s := result.Batch.Study; s.Shards > 1 {
+			warning := fmt.Sprintf("this is only shard %d/%d of a study of %d trials", s.Shard, s.Shards, s.Size)
+			result.Warnings = append(result.Warnings, warning)
+		}
+		changes, err := result.Batch.Changes(old.Log, 0)
+		if err != nil {
+			return err
+		}
+		if err := r.print(out, result, changes); err != nil || len(changes.Changed) == 0 {
+			return err
+		}
+		return cli.Reported{Status: cli.ExitChanged}
+	})
+}
+
+type changedTrial struct {
+	Trial      int    `json:"trial"`
+	WasRun     uint64 `json:"was_run"`
+	WasStatus  string `json:"was_status"`
+	WasOutcome string `json:"was_outcome,omitempty"`
+	Status     string `json:"status"`
+	Outcome    string `json:"outcome,omitempty"`
+}
+
+func (r *rerunner) print(w io.Writer, result *run.Result, changes *study.Changes) error {
+	rows := []changedTrial{}
+	for _, t := range changes.Changed {
+		before := changes.Before[t]
+		rows = append(rows, changedTrial{t.Index, t.Reruns, before.Status, before.Outcome, t.Status, t.Outcome})
+	}
+	summary := result.Batch.Summary()
+	if *r.asJSON {
+		return cli.PrintJSON(w, struct {
+			Trials   int            `json:"trials"`
+			Changed  int            `json:"changed"`
+			Rows     []changedTrial `json:"rows"`
+			Warnings []string       `json:"warnings,omitempty"`
+		}{summary.Trials, len(rows), rows, result.Warnings})
+	}
+	cli.Printf(w, "%d of %s changed; now %s\n", len(rows), wording.Count(summary.Trials, "trial"), summary.Endings)
+	printRate(w, summary)
+	printWarnings(w, result.Warnings)
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(rows) > 0 {
+		cli.Printf(table, "TRIAL\tOLD RUN\tWAS\tNOW\n")
+	}
+	for _, row := range rows {
+		was, now := cli.WithOutcome(row.WasStatus, row.WasOutcome), cli.WithOutcome(row.Status, row.Outcome)
+		cli.Printf(table, "%d\t%d\t%s\t%s\n", row.Trial, row.WasRun, cli.OneLine(was), cli.OneLine(now))
+	}
+	return errors.Join(table.Flush(), printErrors(w, changes.Changed))
+}

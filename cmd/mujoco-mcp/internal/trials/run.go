@@ -1,0 +1,174 @@
+// Package trials has the commands that run trials: run and rerun.
+package trials
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/settings"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
+)
+
+type studyRunner struct {
+	store  string
+	shard  shardFlag
+	output *string
+	asJSON *bool
+}
+
+// RunCommand returns the command run.
+func RunCommand() *cobra.Command {
+	var r studyRunner
+	cmd := &cobra.Command{
+		Use:   "run STUDY.json",
+		Short: "Run a study with no client, or carry on with it, and print its summary",
+		Args:  cobra.ExactArgs(1),
+	}
+	r.asJSON = cli.JSONFlag(cmd)
+	cmd.Flags().StringVar(&r.store, "store", "",
+		"`DIR` for the log (default "+settings.StoreVariable+", else one for this study and shard)")
+	cmd.Flags().Var(&r.shard, "shard", "run every Nth trial; give each of N tasks another I, counted from 0 or from 1")
+	r.output = cli.OutputFlag(cmd, "also write the trials as a signed `BUNDLE`")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		file, err := plan.ReadFile(arguments[0])
+		if err != nil {
+			return err
+		}
+		dir, err := r.storeFor(arguments[0])
+		if err != nil {
+			return err
+		}
+		return withStandalone(cmd.Context(), dir, func(runner *run.Standalone) error { return r.run(cmd, runner, file) })
+	}
+	return cmd
+}
+
+func (r *studyRunner) storeFor(studyPath string) (string, error) {
+	if named := cmp.Or(r.store, os.Getenv(settings.StoreVariable)); named != "" {
+		return compiler.AbsolutePath(named)
+	}
+	name := "study-" + strings.TrimSuffix(filepath.Base(studyPath), filepath.Ext(studyPath))
+	if r.shard.Count > 0 {
+		name += fmt.Sprintf("-%d-of-%d", r.shard.Index, r.shard.Count)
+	}
+	group, err := stores.MakeWorkingGroup()
+	return filepath.Join(group, name), err
+}
+
+// withStandalone opens a store in which to run trials, for the time of use.
+func withStandalone(ctx context.Context, dir string, use func(*run.Standalone) error) (err error) {
+	own, err := settings.Read()
+	if err != nil {
+		return err
+	}
+	store, err := stores.OpenForWriting(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	models := compiler.NewLibrary(own.Compiler)
+	defer models.Close()
+	return use(&run.Standalone{Store: store, Models: models})
+}
+
+func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan.File) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	var writeBundle bundleWriter
+	if cmd.Flags().Changed("output") {
+		var err error
+		if writeBundle, err = r.prepareBundle(append(file.Paths(), cmd.Flags().Arg(0))); err != nil {
+			return err
+		}
+		runner.CheckSources = func(sources *content.Sources) error { return export.CheckNotSource(*r.output, sources) }
+	}
+	log.Printf("recording to %s", runner.Store.Dir())
+	meter := cli.NewMeter("trials")
+	runner.Progress = meter.Update
+	result, err := runner.Study(ctx, file, plan.Shard(r.shard), func(done *eventlog.Tally) {
+		log.Printf("carrying on with batch %d, which has %d of its %d trials",
+			done.Batch, done.Finished(), done.Study.Share())
+	})
+	meter.Clear()
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted; the finished trials are kept, and the same command carries on")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", cmd.Flags().Arg(0), err)
+	}
+	if err := r.print(ctx, out, result); err != nil || writeBundle == nil {
+		return err
+	}
+	current, err := runner.Store.Read()
+	if err == nil {
+		err = writeBundle(ctx, current, result.Batch)
+	}
+	if err == nil {
+		log.Printf("wrote %s", *r.output)
+	}
+	return err
+}
+
+func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result) error {
+	if !*r.asJSON {
+		return printSummary(out, result)
+	}
+	everything := study.View{History: true, Warnings: result.Warnings, Query: study.Query{MaxBytes: new(math.MaxInt32)}}
+	text, err := result.Batch.Reply(ctx, nil, everything)
+	if err == nil {
+		cli.Printf(out, "%s\n", text)
+	}
+	return err
+}
+
+type bundleWriter func(context.Context, *eventlog.Log, *study.Batch) error
+
+// prepareBundle finds what would stop the bundle from being written, before the trials run.
+func (r *studyRunner) prepareBundle(inputs []string) (bundleWriter, error) {
+	path, err := stores.Destination(*r.output, inputs...)
+	if err != nil {
+		return nil, err
+	}
+	key, err := settings.SigningKey()
+	return func(ctx context.Context, from *eventlog.Log, batch *study.Batch) error {
+		return export.WriteWhole(path, func(w io.Writer) error {
+			return from.WriteBundle(ctx, w, batch.Runs(), key, batch.Number)
+		})
+	}, err
+}
+
+// shardFlag is --shard I/N. Shard N is shard 0, so tasks may be counted from either.
+type shardFlag plan.Shard
+
+func (s *shardFlag) String() string { return "" }
+
+func (s *shardFlag) Type() string { return "I/N" }
+
+func (s *shardFlag) Set(text string) error {
+	before, after, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.ParseUint(before, 10, 20)
+	shards, shardsErr := strconv.ParseUint(after, 10, 20)
+	if indexErr != nil || shardsErr != nil || shards == 0 || index > shards {
+		return errors.New("write it as 2/8, with I from 0 to N-1, or from 1 to N")
+	}
+	*s = shardFlag{Index: int(index % shards), Count: int(shards)}
+	return nil
+}

@@ -1,0 +1,213 @@
+// Package stdio carries MCP as lines of JSON over a pair of streams.
+package stdio
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
+	"github.com/mujoco-mcp/mujoco-mcp/mcp/transport"
+)
+
+// errStoppedReading ends the connection of a client that others were waiting for.
+var errStoppedReading = errors.New("the client stopped reading its replies while other clients waited for memory, " +
+	"so it was cut off")
+
+// Serve answers one client until its input ends and every reply is written, until nobody
+// is left to read out, or until ctx ends.
+// If it returns an error, a write may still be blocked, so the caller closes out.
+func Serve(ctx context.Context, s *transport.Endpoint, in io.Reader, out io.Writer) error {
+	c := &connection{
+		server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{},
+	}
+	c.inputEnded = make(chan struct{})
+	c.writing = semaphore.NewWeighted(1)
+	c.changed.L = &c.mu
+	c.open, c.end = context.WithCancel(context.Background())
+	cutOff := make(chan struct{})
+	c.account = budget.Open(sync.OnceFunc(func() { close(cutOff) }))
+	defer c.Close()
+
+	calls := context.WithValue(context.WithoutCancel(ctx), connectionKey{}, c)
+	session, err := s.SDK.Connect(budget.WithAccount(calls, c.account), c, nil)
+	if err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- session.Wait() }()
+	select {
+	case err := <-ended:
+		return err
+	case <-cutOff:
+		s.Interrupt()
+		return errStoppedReading
+	case <-c.watchReader():
+	case <-ctx.Done():
+	}
+	s.Interrupt()
+	c.awaitReplies(transport.ShutdownPatience)
+	return nil
+}
+
+type connectionKey struct{}
+
+// Queued returns what a tool call must run once it has its place in its session's order, since the next
+// message is not read until then. It is nil for a call that came by another transport.
+func Queued(ctx context.Context, id jsonrpc.ID) func() {
+	if c, isStdio := ctx.Value(connectionKey{}).(*connection); isStdio {
+		return func() { c.queued(id) }
+	}
+	return nil
+}
+
+// connection is the SDK's transport interface over lines of JSON. Unlike the SDK's own, it
+// survives a bad line, writes the replies in flight at the end of input, and keeps calls in order.
+type connection struct {
+	server  *transport.Endpoint
+	in      *bufio.Reader
+	account *budget.Account
+	// open lasts until Close.
+	open context.Context
+	end  context.CancelFunc
+	// inputEnded is closed once the last line has been read.
+	inputEnded chan struct{}
+
+	// writing is a lock that Close makes the waiting give up, so that their replies are freed.
+	writing *semaphore.Weighted
+	out     io.Writer
+
+	mu        sync.Mutex
+	changed   sync.Cond
+	inFlight  map[jsonrpc.ID]flight
+	unwritten int
+	// unqueued is the last tool call, until it has its place in its session's order. The SDK runs
+	// calls concurrently, so the next message is held back till then. So is one that follows a handshake.
+	unqueued jsonrpc.ID
+	// negotiated is the protocol version, if there has been a handshake.
+	negotiated string
+}
+
+type flight struct {
+	// release gives back the request's memory.
+	release func()
+	// A cancelled request gets no reply.
+	handshake, cancelled bool
+}
+
+func (c *connection) Connect(context.Context) (sdk.Connection, error) { return c, nil }
+
+func (c *connection) SessionID() string { return "" }
+
+func (c *connection) Close() error {
+	c.update(c.end)
+	c.account.Close()
+	return nil
+}
+
+func (c *connection) update(change func()) {
+	c.mu.Lock()
+	change()
+	c.mu.Unlock()
+	c.changed.Broadcast()
+}
+
+// await returns with mu held.
+func (c *connection) await(ready func() bool) {
+	for c.mu.Lock(); !ready() && c.open.Err() == nil; {
+		c.changed.Wait()
+	}
+}
+
+func (c *connection) awaitReplies(patience time.Duration) {
+	if patience > 0 {
+		defer time.AfterFunc(patience, func() { _ = c.Close() }).Stop()
+	}
+	c.await(func() bool { return len(c.inFlight)+c.unwritten == 0 })
+	c.mu.Unlock()
+}
+
+func (c *connection) queued(id jsonrpc.ID) {
+	c.update(func() {
+		if c.unqueued == id {
+			c.unqueued = jsonrpc.ID{}
+		}
+	})
+}
+
+func (c *connection) writeLine(line []byte) error {
+	c.account.Owe(len(line))
+	defer c.account.Owe(-len(line))
+	if c.writing.Acquire(c.open, 1) != nil {
+		return io.ErrClosedPipe
+	}
+	defer c.writing.Release(1)
+	_, err := c.account.Write(c.out, append(line, '\n'))
+	return err
+}
+
+// DropResponse is how the SDK says that the client cancelled a request.
+func (c *connection) DropResponse(id jsonrpc.ID) {
+	c.update(func() {
+		if request, known := c.inFlight[id]; known {
+			request.cancelled = true
+			c.inFlight[id] = request
+		}
+	})
+}
+
+func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		request := c.land(response)
+		defer c.update(func() { c.unwritten-- })
+		if request.cancelled {
+			return nil
+		}
+		if response.Error == nil {
+			return c.writeResult(response)
+		}
+	}
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	return c.writeLine(line)
+}
+
+// land ends a request's flight, before its reply is written: the client may use the id again as soon as it has that.
+func (c *connection) land(response *jsonrpc.Response) (request flight) {
+	c.update(func() {
+		request = c.inFlight[response.ID]
+		delete(c.inFlight, response.ID)
+		c.unwritten++
+		var agreed sdk.InitializeResult
+		if request.handshake && json.Unmarshal(response.Result, &agreed) == nil {
+			c.negotiated = agreed.ProtocolVersion
+		}
+	})
+	c.queued(response.ID) // the SDK may refuse a call before any handler sees it
+	if request.release != nil {
+		request.release()
+	}
+	return request
+}
+
+// writeResult has the SDK encode only the envelope, since it would scan the encoded result once more.
+func (c *connection) writeResult(response *jsonrpc.Response) error {
+	envelope, err := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: response.ID})
+	if err != nil {
+		return err
+	}
+	const member = `,"result":`
+	line := make([]byte, 0, len(envelope)+len(member)+len(response.Result)+1)
+	line = append(append(append(line, envelope[:len(envelope)-1]...), member...), response.Result...)
+	return c.writeLine(append(line, '}'))
+}
