@@ -24,7 +24,7 @@ type (
 	Blob          = event.Blob
 	Study         = event.Study
 	BatchStart    = event.BatchStart
-	Trial         = event.Trial
+	TrialStart    = event.TrialStart
 	Tally         = event.Tally
 	Count         = event.Count
 	Pruning       = event.Pruning

@@ -23,7 +23,7 @@ func (c *Call) fitModelTo(command engine.Command) error {
 	former, err := c.client.models.AsEarlierRelease(c.Context(), sources,
 		restore.Snapshot.ModelSHA256, c.recorder.store.Committed().Blob)
 	if former == nil || err != nil {
-		return err // with none, the restore says that the models differ
+		return err // if no release built that model, the restore itself reports the mismatch
 	}
 	// Whichever of the two models and simulations the session does not hold in the end is freed.
 	spare := record.Writer{Model: record.Model{Lease: former.Lease, Source: s.Model.Source, Sources: c.event.Attach(content.Pack(&former.Sources))}}

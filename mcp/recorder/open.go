@@ -30,11 +30,12 @@ type Naming struct {
 	Replace bool
 }
 
-// vacancy is an id, and room under the session limit, that the call holds for a new session.
+// vacancy is what a call reserves before it makes a session: an id, and a place under the session limit.
 type vacancy struct {
 	id   string
 	fill func(*Session)
-	// The new session replaces the client's live one of that id, or else may replace some of the recoverable.
+	// live is the client's session of that id, which the new one replaces. Without one, recoverable has the open
+	// runs of that id that no client holds, of which replacedBy chooses those to end.
 	live        *Session
 	recoverable []*eventlog.Run
 }
@@ -57,7 +58,7 @@ func (ss Sessions) claim(naming Naming) (v *vacancy, err error) {
 	}
 	v = &vacancy{id: naming.ID, live: c.client.sessions.get(naming.ID), fill: c.client.sessions.replace}
 	if v.live != nil {
-		c.session, c.outsideRun = v.live, true // its arguments are about another model or run
+		c.session, c.outsideRun = v.live, true // a failure is logged under the live session, but not in its run
 		err = c.client.flushPlayback(v.live)
 		if !naming.Replace {
 			err = errors.Join(err, fmt.Errorf("session %q already exists; close it with mujoco_close_session, "+
@@ -96,7 +97,7 @@ func (ss Sessions) reserve() (fill func(*Session), err error) {
 	return fill, err
 }
 
-// holdForCall keeps other clients from resuming a session that the call may end. Its name is locked.
+// holdForCall keeps other clients from resuming a session that the call may end. The caller holds lockName for its id.
 func (ss Sessions) holdForCall(run *eventlog.Run) {
 	c := ss.call
 	c.recorder.holds.set(run.Number, c.client)
@@ -121,7 +122,7 @@ func (ss Sessions) begin(s *Session, v *vacancy, origin *eventlog.Origin) {
 	c.session, c.outsideRun = s, false
 	s.StartRun(&c.event, c.recorder.build())
 	c.event.Start.Origin = origin
-	// An event ends one run. Any others get events of their own, once the new session is certain.
+	// An event can end only one run. Any other replaced run is ended by an event of its own, after this one is logged.
 	others := c.client.replacedBy(s, origin, v.recoverable)
 	if v.live != nil {
 		c.event.Ends = v.live.Run()

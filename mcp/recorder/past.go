@@ -31,7 +31,7 @@ func (ss Sessions) Settle(id string) error {
 
 // LatestRun returns the last run of the session that id means to this client. It resumes nothing.
 func (ss Sessions) LatestRun(id string) (uint64, error) {
-	run, open, err := ss.meaning(id)
+	run, open, err := ss.resolve(id)
 	switch {
 	case run != 0 || err != nil:
 		return run, err
@@ -42,9 +42,9 @@ func (ss Sessions) LatestRun(id string) (uint64, error) {
 	return ss.latestClosedRun(id)
 }
 
-// meaning returns the last run of the session that the client has or has closed under an id, or else
-// would resume, or else 0. It also returns all the open sessions of that id, unless the client's is live.
-func (ss Sessions) meaning(id string) (run uint64, open []candidate, err error) {
+// resolve returns the last run of the session that id means to this client: its live one, else the one that it closed,
+// else the one that it would resume, else 0. In the last two cases it also returns the open sessions of that id.
+func (ss Sessions) resolve(id string) (run uint64, open []candidate, err error) {
 	c := ss.call
 	if run = c.client.sessions.lastRun(id); run != 0 {
 		return run, nil, nil
@@ -113,7 +113,7 @@ func (ss Sessions) OthersRuns(id string) (map[uint64]bool, error) {
 	if id == "" || !c.client.options.Shared {
 		return nil, nil
 	}
-	last, _, err := ss.meaning(id)
+	last, _, err := ss.resolve(id)
 	if last == 0 {
 		return nil, err
 	}

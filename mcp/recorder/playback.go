@@ -13,13 +13,13 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
-// Playback steps a little for each frame and logs the steps in batches. Stepping gives the same
+// Playback steps a little for each frame and logs many frames at once. Stepping gives the same
 // bits however it is split, so one event can stand for many frames. Any call on the session
-// logs the batch first, so no reply shows a state that is not in the log.
+// logs those steps first, so no reply shows a state that is not in the log.
 
 const (
-	// batchPeriod is the most playback that a kill can lose, and only the window has shown it.
-	batchPeriod = 500 * time.Millisecond
+	// flushPeriod is the most playback that a kill can lose, and only the window has shown it.
+	flushPeriod = 500 * time.Millisecond
 	// A frame's physics takes about this long at most, so that calls get their turn.
 	frameBudget   = 20 * time.Millisecond
 	maxFrameSteps = engine.MaxSteps / 10
@@ -37,10 +37,10 @@ type player struct {
 	push    *engine.Push
 
 	// The steps that are not in the log yet, and the state before them.
-	batch      engine.Playback
-	batchSteps int
-	batchBegan time.Time
-	logged     *engine.Savepoint
+	unlogged      engine.Playback
+	unloggedSteps int
+	unloggedSince time.Time
+	logged        *engine.Savepoint
 	// guard has the highest load in those steps, if the run has guarded a body.
 	guard *eventlog.Guard
 }
@@ -93,15 +93,15 @@ func (p *player) tick() {
 	if steps := p.clock.due(p.session.Sim.Timestep()); steps > 0 {
 		p.advance(steps)
 	}
-	if time.Since(p.batchBegan) >= batchPeriod || p.batchSteps > engine.MaxSteps-maxFrameSteps {
+	if time.Since(p.unloggedSince) >= flushPeriod || p.unloggedSteps > engine.MaxSteps-maxFrameSteps {
 		p.flush()
 	}
 }
 
 func (p *player) advance(steps int) {
 	s, began := p.session, time.Now()
-	if p.batchSteps == 0 {
-		p.logged, p.batchBegan, p.guard = s.Sim.Savepoint(), began, nil
+	if p.unloggedSteps == 0 {
+		p.logged, p.unloggedSince, p.guard = s.Sim.Savepoint(), began, nil
 	}
 	frame := &engine.Playback{Spans: []engine.PlaybackSpan{{NSteps: steps, Push: p.push}}}
 	outcome, err := s.Sim.Apply(frame, nil)
@@ -115,12 +115,12 @@ func (p *player) advance(steps int) {
 	took := time.Since(began)
 	s.ReplayCost += took
 	p.clock.stepCost = max(took/time.Duration(steps), 1)
-	if last := len(p.batch.Spans) - 1; last >= 0 && p.batch.Spans[last].Push == p.push {
-		p.batch.Spans[last].NSteps += steps
+	if last := len(p.unlogged.Spans) - 1; last >= 0 && p.unlogged.Spans[last].Push == p.push {
+		p.unlogged.Spans[last].NSteps += steps
 	} else {
-		p.batch.Spans = append(p.batch.Spans, frame.Spans...)
+		p.unlogged.Spans = append(p.unlogged.Spans, frame.Spans...)
 	}
-	p.batchSteps += steps
+	p.unloggedSteps += steps
 	s.show()
 }
 
@@ -136,7 +136,7 @@ func (p *player) fail(frame *engine.Playback, cause error) {
 	s.show()
 }
 
-// flush logs the batch. A failure shows as the session's RuntimeError.
+// flush logs the unlogged steps. A failure shows as the session's RuntimeError.
 func (p *player) flush() { _ = p.client.flushPlayback(p.session) }
 
 func playbackEvent(playback *engine.Playback) *eventlog.Event {
@@ -147,12 +147,12 @@ func playbackEvent(playback *engine.Playback) *eventlog.Event {
 // flushPlayback logs the steps that playback has taken. If it cannot, they are taken back and playback pauses.
 func (client *Client) flushPlayback(s *Session) error {
 	p := s.player
-	if p == nil || p.batchSteps == 0 {
+	if p == nil || p.unloggedSteps == 0 {
 		return nil
 	}
-	e := playbackEvent(&p.batch)
+	e := playbackEvent(&p.unlogged)
 	e.Guard = p.guard
-	p.batch, p.batchSteps = engine.Playback{}, 0
+	p.unlogged, p.unloggedSteps = engine.Playback{}, 0
 	err := client.recordInRun(s, e)
 	if err != nil {
 		s.Sim.RollBack(p.logged)

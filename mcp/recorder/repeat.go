@@ -73,7 +73,7 @@ func (c *Call) checkSameClient(first *eventlog.Event) error {
 		return nil
 	case whose == ofAnotherClient:
 		return fmt.Errorf("this idempotency key was used by another client (event %d), so nothing ran. %s", first.Seq, advice)
-	case c.goesOnFrom(first, run):
+	case c.continuesRun(first, run):
 		return nil
 	}
 	held, err := c.isHeldByAnother(first.Session, run)
@@ -95,8 +95,8 @@ func (c *Call) checkSameClient(first *eventlog.Event) error {
 	return err
 }
 
-// goesOnFrom reports whether the call's session is live in the run of first, or was forked from that run after first.
-func (c *Call) goesOnFrom(first *eventlog.Event, run uint64) bool {
+// continuesRun reports whether the call's session is live in the run of first, or was forked from that run after first.
+func (c *Call) continuesRun(first *eventlog.Event, run uint64) bool {
 	s := c.client.sessions.get(c.request.Lane)
 	if s == nil || s.ID != first.Session {
 		return false

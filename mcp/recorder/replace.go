@@ -8,8 +8,8 @@ import (
 
 // replacedBy chooses the recoverable sessions that s ends, out of the open ones that have its id.
 //
-// A client that comes back resumes by name if one session is open. So if s ended another client's, that
-// client would later take s for its own. While both stay open, it is told to choose.
+// It avoids ending another client's. A restarted client resumes an id if exactly one session of that id is open,
+// so that client would later mistake s for its own. While both stay open, it is told to choose between them.
 func (client *Client) replacedBy(s *Session, origin *eventlog.Origin, open []*eventlog.Run) []*eventlog.Run {
 	r := client.recorder
 	var perhapsOwn, unused []*eventlog.Run

@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 )
 
-// A client has no identity that outlasts its connection, so one that comes later may be an earlier one, restarted.
-// But a client is certainly another if it was connected already when a call was made, or if the caller still is.
-
-// roster knows that much of the clients which share a store. It is safe for concurrent use.
+// roster tells which client made an event, as far as that can be known. It is safe for concurrent use.
+//
+// A client has no identity that outlasts its connection, so a new client may be an earlier one, restarted.
+// Two clients are known to differ only if they were connected at the same time.
 type roster struct {
 	// arrivals counts the clients that have ever connected.
 	arrivals atomic.Uint64
@@ -45,7 +45,8 @@ func (r *roster) leave(client *Client) {
 	delete(r.members, client)
 }
 
-// credit notes that an event is a client's, by a call that came when the count of arrivals was as given.
+// credit notes that owner made an event, and so that the clients connected at the time did not.
+// arrivals is how many clients had ever connected when the call came.
 func (r *roster) credit(owner *Client, seq, arrivals uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

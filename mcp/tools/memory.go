@@ -38,7 +38,7 @@ var toolsThatSimulateNothing = []string{
 	calls.LoadName, "mujoco_list_sessions", recorder.CloseName, "mujoco_get_history", study.AnnotateTool,
 }
 
-// workBytes is what a call needs beyond its session. Calls within sessions are bounded by the number of sessions.
+// workBytes is the memory to reserve for a call. One that works on its own session reserves none, since the session limit bounds those.
 func (t *tool) workBytes(arguments []byte) int64 {
 	if t.concernsOwnRun || *t.Annotations.OpenWorldHint {
 		return 0

@@ -149,7 +149,7 @@ func listTrials(c *recorder.Call, a *historyArguments) error {
 	return err
 }
 
-// whichBatch names the latest, since a client whose call timed out was never told its batch's number.
+// whichBatch is the error for a missing batch argument. It lists the latest batches, since a client whose call timed out was never told its batch's number.
 func whichBatch(log *eventlog.Log) error {
 	const most = 5
 	numbers, err := study.Numbers(log)

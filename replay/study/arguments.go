@@ -13,13 +13,13 @@ type TrialsArguments struct {
 	Config    *engine.Recipe  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
 	Seeds     []int64         `json:"seeds" most:"10000" doc:"One trial for each."`
 	Trials    *int            `json:"trials" min:"1" max:"10000" doc:"Short for seeds 0 to N-1."`
-	Calls     []Call          `json:"calls" most:"1000" doc:"What every trial does."`
+	Calls     []ListedCall    `json:"calls" most:"1000" doc:"What every trial does."`
 	Resume    int64           `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
 	Options
 }
 
-// Call is one of the calls that every trial makes.
-type Call struct {
+// ListedCall is an entry of calls, as a client or a study file wrote it.
+type ListedCall struct {
 	Tool      string      `json:"tool" required:"true" doc:"mujoco_run_program, mujoco_step, mujoco_step_guarded, mujoco_set_state, or first, mujoco_reset."`
 	Arguments args.Object `json:"arguments" doc:"Without session_id."`
 }

@@ -50,7 +50,7 @@ type Trial struct {
 	StopsShort bool
 
 	// before is how the run that it repeats had ended when its batch began, once that has been read.
-	before *Result
+	before *TrialResult
 }
 
 // Ending is one word for how the trial ended: "error", else its outcome, else its status.

@@ -6,13 +6,13 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
-// Result is how a trial ended.
-type Result struct{ Status, Outcome string }
+// TrialResult is how a trial ended.
+type TrialResult struct{ Status, Outcome string }
 
 // Changes compares a rerun with the runs that it repeats.
 type Changes struct {
 	// Before has the old result of each trial whose old run is still there.
-	Before map[*Trial]Result
+	Before map[*Trial]TrialResult
 	// Changed has the trials with another status or outcome than before.
 	Changed []*Trial
 }
@@ -26,7 +26,7 @@ func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
 			continue
 		}
 		if changes == nil {
-			changes = &Changes{Before: map[*Trial]Result{}}
+			changes = &Changes{Before: map[*Trial]TrialResult{}}
 		}
 		before, err := b.resultBefore(trial, old, until)
 		if errors.Is(err, eventlog.ErrNotFound) {
@@ -36,7 +36,7 @@ func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
 			return nil, err
 		}
 		changes.Before[trial] = *before
-		if changes.Before[trial] != (Result{trial.Status, trial.Outcome}) {
+		if changes.Before[trial] != (TrialResult{trial.Status, trial.Outcome}) {
 			changes.Changed = append(changes.Changed, trial)
 		}
 	}
@@ -44,7 +44,7 @@ func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
 }
 
 // resultBefore remembers the answer that each of a batch's replies needs.
-func (b *Batch) resultBefore(trial *Trial, old *eventlog.Log, until uint64) (*Result, error) {
+func (b *Batch) resultBefore(trial *Trial, old *eventlog.Log, until uint64) (*TrialResult, error) {
 	isForReplies := old == trial.Log && until == b.Number
 	if isForReplies && trial.before != nil {
 		return trial.before, nil
@@ -53,7 +53,7 @@ func (b *Batch) resultBefore(trial *Trial, old *eventlog.Log, until uint64) (*Re
 	if err != nil {
 		return nil, err
 	}
-	before := &Result{run.Status(), run.Outcome}
+	before := &TrialResult{run.Status(), run.Outcome}
 	if isForReplies {
 		trial.before = before
 	}

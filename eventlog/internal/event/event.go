@@ -63,7 +63,7 @@ type Event struct {
 	Facts    string `msgpack:"facts,omitempty"`
 
 	Batch   *BatchStart `msgpack:"batch,omitempty"`
-	Trial   *Trial      `msgpack:"trial,omitempty"`
+	Trial   *TrialStart `msgpack:"trial,omitempty"`
 	Tally   *Tally      `msgpack:"tally,omitempty"`
 	Pruning *Pruning    `msgpack:"pruning,omitempty"`
 

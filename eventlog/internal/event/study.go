@@ -47,8 +47,8 @@ type BatchStart struct {
 	ModelRun uint64 `msgpack:"model_run"`
 }
 
-// Trial is on a trial's first event. A trial that could not start has only that event: an error About its batch.
-type Trial struct {
+// TrialStart is on a trial's first event. A trial that could not start has only that event: an error About its batch.
+type TrialStart struct {
 	Study Study `msgpack:"study"`
 	Index int   `msgpack:"index"`
 	// Drawn is a JSON object with the value that each of the config's distributions gave.

@@ -115,7 +115,7 @@ type mover struct {
 	err error
 }
 
-func moveCall(edition *pairing.Models, call Call) (Call, error) {
+func moveCall(edition *pairing.Models, call TrialCall) (TrialCall, error) {
 	m := &mover{edition: edition, err: edition.CheckNames(string(call.Arguments))}
 	switch command := call.Command.(type) {
 	case *engine.Reset:

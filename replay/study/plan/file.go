@@ -40,14 +40,14 @@ type File struct {
 
 // fileKeys is what a study file may have.
 type fileKeys struct {
-	Model   modelKey        `json:"model" required:"true"`
-	Program string          `json:"program"`
-	Params  args.Object     `json:"params"`
-	Calls   []study.Call    `json:"calls" most:"1000"`
-	Config  *engine.Recipe  `json:"config"`
-	Configs []engine.Recipe `json:"configs" most:"10000"`
-	Seeds   []int64         `json:"seeds"`
-	Trials  *int            `json:"trials" min:"1" max:"1000000"`
+	Model   modelKey           `json:"model" required:"true"`
+	Program string             `json:"program"`
+	Params  args.Object        `json:"params"`
+	Calls   []study.ListedCall `json:"calls" most:"1000"`
+	Config  *engine.Recipe     `json:"config"`
+	Configs []engine.Recipe    `json:"configs" most:"10000"`
+	Seeds   []int64            `json:"seeds"`
+	Trials  *int               `json:"trials" min:"1" max:"1000000"`
 }
 
 // modelKey is a path, "sample:NAME", or the arguments of mujoco_load_model.
@@ -99,7 +99,7 @@ func parseFile(text []byte, dir string) (*File, error) {
 		return nil, fmt.Errorf("program: %w", err)
 	}
 	arguments, err := json.Marshal(program.Program{Source: source, Params: keys.Params})
-	f.trials.Calls = []study.Call{{Tool: calls.RunProgram.Name, Arguments: arguments}}
+	f.trials.Calls = []study.ListedCall{{Tool: calls.RunProgram.Name, Arguments: arguments}}
 	return f, err
 }
 

@@ -22,7 +22,7 @@ type Plan struct {
 	// Indexes lists the trials to run, ascending.
 	Indexes []int
 	// Calls may start with a reset. No other starts a run.
-	Calls []Call
+	Calls []TrialCall
 	// Setup gives a trial's conditions. An error fails that trial alone. It may be called on many goroutines.
 	Setup func(index int) (Setup, error)
 	// Warnings say what a reader of the results must know.
@@ -50,8 +50,8 @@ type Fork struct {
 	Arguments string
 }
 
-// Call is one of the calls that every trial makes.
-type Call struct {
+// TrialCall is one of the calls that every trial makes, decoded and ready to apply.
+type TrialCall struct {
 	Tool      string
 	Arguments []byte
 	Command   engine.Command
@@ -70,13 +70,13 @@ func (p *Plan) CallsJSON() []byte {
 	return t.End(']').Bytes()
 }
 
-func isProgram(call Call) bool { return call.Tool == calls.RunProgram.Name }
+func isProgram(call TrialCall) bool { return call.Tool == calls.RunProgram.Name }
 
-func programOf(call Call) *program.Program {
+func programOf(call TrialCall) *program.Program {
 	return call.Command.(*engine.Script).Runner.(*program.Program)
 }
 
-func (p *Plan) setCalls(all []Call) {
+func (p *Plan) setCalls(all []TrialCall) {
 	p.Calls, p.Study.Program = all, slices.ContainsFunc(all, isProgram)
 }
 
@@ -107,7 +107,7 @@ func (p *Plan) Next(place int, latched bool) int {
 // Sampled is the number of trials that stand for the others in checks and warnings.
 const Sampled = 20
 
-// Check refuses, before anything runs, what would fail for any reason but a trial's own luck.
+// Check refuses, before anything runs, a config, call or include that is wrong whatever the trials draw.
 func (p *Plan) Check(model *engine.Model, include []string) error {
 	if err := p.checkConditions(model); err != nil {
 		return err
@@ -126,13 +126,14 @@ func (p *Plan) Check(model *engine.Model, include []string) error {
 	return calls.CheckInclude(sim, include)
 }
 
-// checkConditions refuses a wrong config that no draw made, and a study in which every draw tried is wrong.
+// checkConditions refuses an invalid config that was written out in full. One that was drawn, or taken from an old run,
+// fails only its own trial, unless every trial that is checked has an invalid config.
 func (p *Plan) checkConditions(model *engine.Model) error {
 	var first error
 	allWrong := true
 	for _, index := range p.checked {
 		setup, err := p.Setup(index)
-		isLuck := err != nil || len(setup.Drawn) > 0 || setup.Reruns != 0
+		mayBeChance := err != nil || len(setup.Drawn) > 0 || setup.Reruns != 0
 		if err == nil {
 			err = model.Under(*cmp.Or(setup.Rules, &engine.CurrentRules)).CheckConfig(setup.Config)
 		}
@@ -140,7 +141,7 @@ func (p *Plan) checkConditions(model *engine.Model) error {
 			allWrong = false
 			continue
 		}
-		if err = fmt.Errorf("trial %d: %w", index, err); !isLuck {
+		if err = fmt.Errorf("trial %d: %w", index, err); !mayBeChance {
 			return err
 		}
 		first = cmp.Or(first, err)
@@ -154,7 +155,7 @@ func (p *Plan) checkConditions(model *engine.Model) error {
 // HiddenParams has a note for each of a config's params that every program's own params replace.
 func (p *Plan) HiddenParams(config *engine.Config) (notes []string) {
 	for _, name := range engine.MemberNames(config.Params) {
-		reaches := func(call Call) bool {
+		reaches := func(call TrialCall) bool {
 			return isProgram(call) && !slices.Contains(engine.MemberNames(programOf(call).Params), name)
 		}
 		if p.Study.Program && !slices.ContainsFunc(p.Calls, reaches) {

@@ -20,7 +20,7 @@ import (
 // MaxRepeatedCalls bounds an ordinary run's, since a trial is held in memory until it ends.
 const MaxRepeatedCalls = 100_000
 
-func (p *Rerun) readCalls(log *eventlog.Log, trials []*study.Trial, until uint64) ([]Call, error) {
+func (p *Rerun) readCalls(log *eventlog.Log, trials []*study.Trial, until uint64) ([]TrialCall, error) {
 	first, err := log.Event(trials[0].Run)
 	switch {
 	case err != nil:
@@ -38,7 +38,7 @@ func (p *Rerun) readCalls(log *eventlog.Log, trials []*study.Trial, until uint64
 }
 
 // callsOfFormat1 reads the batch's own call, or without that, the trial that came furthest.
-func (p *Rerun) callsOfFormat1(log *eventlog.Log, batch uint64) ([]Call, error) {
+func (p *Rerun) callsOfFormat1(log *eventlog.Log, batch uint64) ([]TrialCall, error) {
 	intent, err := log.Event(batch)
 	if err == nil {
 		text, err := log.Arguments(intent)
@@ -61,14 +61,14 @@ func (p *Rerun) callsOfFormat1(log *eventlog.Log, batch uint64) ([]Call, error) 
 	return callsOfRun(log, furthest.Number, 0)
 }
 
-func callsOfArguments(text []byte) ([]Call, error) {
+func callsOfArguments(text []byte) ([]TrialCall, error) {
 	var listed struct {
-		Calls []study.Call `json:"calls"`
+		Calls []study.ListedCall `json:"calls"`
 	}
 	if err := args.DecodeKnown(text, &listed); err != nil {
 		return nil, err
 	}
-	decoded := make([]Call, len(listed.Calls))
+	decoded := make([]TrialCall, len(listed.Calls))
 	for i, call := range listed.Calls {
 		tool := calls.Find(call.Tool)
 		if tool == nil {
@@ -86,21 +86,21 @@ func callsOfArguments(text []byte) ([]Call, error) {
 	return decoded, nil
 }
 
-func recordedCall(tool *calls.Tool, arguments []byte) (Call, error) {
+func recordedCall(tool *calls.Tool, arguments []byte) (TrialCall, error) {
 	decoded, err := tool.Recorded(arguments)
 	if err != nil {
-		return Call{}, err
+		return TrialCall{}, err
 	}
-	return Call{Tool: tool.Name, Arguments: arguments, Command: decoded.Command()}, nil
+	return TrialCall{Tool: tool.Name, Arguments: arguments, Command: decoded.Command()}, nil
 }
 
 // callsOfRun has those that changed the run's state, and the one that it ended by failing, if it did.
-func callsOfRun(log *eventlog.Log, number, until uint64) (made []Call, err error) {
+func callsOfRun(log *eventlog.Log, number, until uint64) (made []TrialCall, err error) {
 	run, err := log.Run(number)
 	if err != nil {
 		return nil, err
 	}
-	var failed []Call
+	var failed []TrialCall
 	var failedIn content.Hash
 	mayBeLatched := run.Tool == calls.ForkName || run.Tool == calls.Restore.Name
 	for e, err := range log.RunEvents(run, nil) {
@@ -125,7 +125,7 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []Call, err error
 			return nil, err
 		case call.Command == nil:
 		case e.IsError:
-			failed, failedIn = []Call{call}, e.State
+			failed, failedIn = []TrialCall{call}, e.State
 		case len(made) == MaxRepeatedCalls:
 			return nil, fmt.Errorf("run %d has more than %d calls, which is the most that can be repeated", number, MaxRepeatedCalls)
 		default:
@@ -135,20 +135,20 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []Call, err error
 	return append(made, failed...), nil
 }
 
-func callOfEvent(log *eventlog.Log, e *eventlog.Event) (Call, error) {
+func callOfEvent(log *eventlog.Log, e *eventlog.Event) (TrialCall, error) {
 	command, err := record.Command(log, e)
 	if command == nil {
-		return Call{}, err
+		return TrialCall{}, err
 	}
 	arguments, err := log.Arguments(e)
-	return Call{Tool: e.Tool, Arguments: arguments, Command: command}, err
+	return TrialCall{Tool: e.Tool, Arguments: arguments, Command: command}, err
 }
 
 // withProgram puts source in place of the calls' program, which keeps its params. If they have none, it replaces them.
-func withProgram(old []Call, source string) (changed []Call, err error) {
+func withProgram(old []TrialCall, source string) (changed []TrialCall, err error) {
 	replacement := args.Object(reply.New(0).Raw("{").Key("program").Quote(source).End('}').Bytes())
 	if !slices.ContainsFunc(old, isProgram) {
-		start := slices.DeleteFunc(slices.Clone(old), func(call Call) bool { return !engine.StartsRun(call.Command) })
+		start := slices.DeleteFunc(slices.Clone(old), func(call TrialCall) bool { return !engine.StartsRun(call.Command) })
 		call, err := recordedCall(calls.RunProgram, replacement)
 		call.despiteLatch = true // only a fork can start so
 		return append(start, call), err

@@ -71,11 +71,11 @@ func recipes(a *study.TrialsArguments) (size int, recipe func(index int) engine.
 
 // trialsAsWritten is those of a call's arguments that say what its trials are.
 type trialsAsWritten struct {
-	Configs []args.Object `json:"configs,omitzero"`
-	Config  args.Object   `json:"config,omitzero"`
-	Seeds   []int64       `json:"seeds,omitzero"`
-	Trials  int           `json:"trials,omitzero"`
-	Calls   []study.Call  `json:"calls,omitzero"`
+	Configs []args.Object      `json:"configs,omitzero"`
+	Config  args.Object        `json:"config,omitzero"`
+	Seeds   []int64            `json:"seeds,omitzero"`
+	Trials  int                `json:"trials,omitzero"`
+	Calls   []study.ListedCall `json:"calls,omitzero"`
 }
 
 // Identity hashes a model and what a call of mujoco_run_trials or mujoco_rerun asks of it.
@@ -93,11 +93,11 @@ func Identity(arguments []byte, model content.Hash) (content.Hash, error) {
 	return content.Sum(append(text, model[:]...)), err
 }
 
-func decodeCalls(sessionID string, given []study.Call) ([]Call, error) {
+func decodeCalls(sessionID string, given []study.ListedCall) ([]TrialCall, error) {
 	if len(given) == 0 {
 		return nil, errors.New("calls: is required, with 1 to 1000 calls; segments or a program puts a whole motion in one")
 	}
-	decoded := make([]Call, len(given))
+	decoded := make([]TrialCall, len(given))
 	for i, call := range given {
 		name := toolName(call)
 		declared := calls.Find(name)
@@ -114,7 +114,7 @@ func decodeCalls(sessionID string, given []study.Call) ([]Call, error) {
 		if err != nil {
 			return nil, fmt.Errorf("calls[%d].arguments: %w", i, err)
 		}
-		decoded[i] = Call{Tool: name, Arguments: text, Command: arguments.Command()}
+		decoded[i] = TrialCall{Tool: name, Arguments: text, Command: arguments.Command()}
 		if i > 0 && engine.StartsRun(decoded[i].Command) {
 			return nil, fmt.Errorf("calls[%d]: a trial is one run, so a reset can only be its first call", i)
 		}
@@ -122,7 +122,9 @@ func decodeCalls(sessionID string, given []study.Call) ([]Call, error) {
 	return decoded, nil
 }
 
-func toolName(call study.Call) string { return "mujoco_" + strings.TrimPrefix(call.Tool, "mujoco_") }
+func toolName(call study.ListedCall) string {
+	return "mujoco_" + strings.TrimPrefix(call.Tool, "mujoco_")
+}
 
 func trialToolNames() (names []string) {
 	for _, declared := range calls.Tools {

@@ -39,7 +39,7 @@ func (j *Job) runTrial(sim *engine.Sim, index int, withNotes bool, interrupted f
 		first = &eventlog.Event{Tool: calls.Configure.Name, Session: w.ID, About: j.batch, IsError: true, Reply: record.ErrorText(err)}
 	}
 	first.Client = j.caller.Client
-	first.Trial = &eventlog.Trial{Study: j.plan.Study, Index: index, Drawn: engine.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
+	first.Trial = &eventlog.TrialStart{Study: j.plan.Study, Index: index, Drawn: engine.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
 	t := &recording{index: index}
 	if storeErr := t.add(j.store, first); storeErr != nil {
 		return nil, storeErr

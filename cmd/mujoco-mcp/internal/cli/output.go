@@ -25,7 +25,7 @@ func PrintJSON(w io.Writer, value any) error {
 	return err
 }
 
-// printf writes for people. A log holds other people's text, which must not drive the terminal.
+// Printf writes for people. A log holds other people's text, which must not drive the terminal.
 func Printf(w io.Writer, format string, values ...any) {
 	// Nothing can be said of a failure to say something.
 	_, _ = io.WriteString(w, wording.Printable(fmt.Sprintf(format, values...)))

@@ -21,7 +21,7 @@ import (
 type service struct {
 	store    *eventlog.Store
 	recorder *recorder.Recorder
-	// isDefault says that nobody named the store, so that a user may look in the wrong one.
+	// isDefault says that nobody named the store. A session that it lacks may then be in another folder's default store.
 	isDefault bool
 }
 

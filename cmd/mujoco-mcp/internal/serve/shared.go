@@ -62,7 +62,7 @@ func runHost(ctx context.Context, dir string) error {
 	return nil
 }
 
-// hostedStore is the shared.Service. It opens its store for the first client that can be told why not.
+// hostedStore is the shared.Service. It opens its store only once a client has come, so that a failure reaches that client's stderr.
 type hostedStore struct {
 	dir string
 

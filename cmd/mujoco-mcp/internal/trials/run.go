@@ -141,7 +141,7 @@ func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Resu
 
 type bundleWriter func(context.Context, *eventlog.Log, *study.Batch) error
 
-// prepareBundle finds what would stop the bundle from being written, before the trials run.
+// prepareBundle checks the bundle's path and loads the key before any trial runs, and returns what writes it afterwards.
 func (r *studyRunner) prepareBundle(inputs []string) (bundleWriter, error) {
 	path, err := stores.Destination(*r.output, inputs...)
 	if err != nil {
