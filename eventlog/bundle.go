@@ -90,7 +90,7 @@ func (l *Log) eventsAbout(subject uint64, chosen map[uint64]bool, tallies map[ui
 		}
 	}
 	return Collect(where(l.Events(EventQuery{About: subject}), func(e *Event) bool {
-		return !e.Intent && e.Completes == 0 && (e.Trial == nil || omitted == nil)
+		return !e.IsHalfOfCall() && (e.Trial == nil || omitted == nil)
 	}))
 }
 

@@ -142,13 +142,13 @@ func (p *removal) removeBatchCalls(batch uint64) error {
 		return err
 	}
 	switch first, err := p.log.Event(batch); {
-	case err == nil && first.Intent:
+	case err == nil && first.StartsBatch():
 		about, p.batchCalls = append(about, first), append(p.batchCalls, batch)
 	case err != nil && !errors.Is(err, ErrNotFound):
 		return err
 	}
 	for _, e := range about {
-		if !kept || e.Intent || e.Completes != 0 {
+		if !kept || e.IsHalfOfCall() {
 			p.remove(e)
 		}
 		if e.Intent {
@@ -191,7 +191,7 @@ func (p *removal) removeOutsideRuns(before time.Time) error {
 		if e.Run != 0 || e.Pruning != nil || e.RecordsLostJournal() || !e.Time().Before(before) {
 			continue
 		}
-		if e.About != 0 && !e.Intent && e.Completes == 0 {
+		if e.About != 0 && !e.IsHalfOfCall() {
 			keepsRun, runErr := p.keepsAny(RunQuery{Run: e.About})
 			keepsTrial, trialErr := p.keepsAny(RunQuery{Batch: e.About})
 			if err := cmp.Or(runErr, trialErr); err != nil {

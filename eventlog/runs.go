@@ -71,7 +71,7 @@ func (l *Log) CheckNumbers(q RunQuery) error {
 	if trial, err := First(l.Runs(RunQuery{Batch: q.Batch})); trial != nil || err != nil {
 		return err
 	}
-	if e, err := l.Event(q.Batch); err == nil && e.Intent && !e.External {
+	if e, err := l.Event(q.Batch); err == nil && e.StartsBatch() {
 		return nil // none of its trials has finished, or all were pruned
 	}
 	return l.notA("batch", q.Batch)

@@ -67,7 +67,7 @@ func (l *Log) tallyAtPruning(batch uint64) (*Tally, error) {
 // tallyOfFormat1 takes the size from the call's arguments, and the counts from its reply, or without one from the runs.
 func (l *Log) tallyOfFormat1(first *Event) (*Tally, error) {
 	text, err := l.Arguments(first)
-	if err != nil || !first.Intent || first.External {
+	if err != nil || !first.StartsBatch() {
 		return nil, err
 	}
 	var arguments struct {

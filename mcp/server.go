@@ -5,7 +5,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -103,7 +102,7 @@ func (s *server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 		return result, nil
 	}
 	result.Meta = sdk.Meta{ReceiptKey: reply.Receipt}
-	if reply.IsError && strings.HasSuffix(reply.Text, record.FailureAdvice) {
+	if reply.Receipt.IsFailure {
 		// Clients keep _meta from the model, and the reply was written before its event had a number.
 		result.Content = append(result.Content, &sdk.TextContent{Text: fmt.Sprintf("Its seq is %d.", reply.Receipt.Seq)})
 	}

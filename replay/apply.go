@@ -26,7 +26,7 @@ func (c *Cursor) call(e *eventlog.Event) (calls.Arguments, error) {
 // apply runs one event, from where the cursor is in it, and no further than the goal.
 func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err error) {
 	var call calls.Arguments
-	if !e.IsError || c.replies != nil && failsAgain(c.First, e) {
+	if !e.IsError || c.replies != nil && record.FailsAgain(e, c.First.Start.Batch != 0) {
 		if call, err = c.call(e); err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err erro
 		if outcome, err = c.execute(ctx, e, command, cmp.Or(probe, c.probe), g); err != nil || outcome.Midway != nil {
 			return err
 		}
-	} else if c.replies != nil && failsAgain(c.First, e) {
+	} else if c.replies != nil && record.FailsAgain(e, c.First.Start.Batch != 0) {
 		return record.Altered(e, "it is marked as a failure, and its call cannot have one")
 	}
 	if err := c.compare(e, outcome); err != nil {
@@ -53,12 +53,6 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err erro
 		return nil
 	}
 	return c.replies.check(ctx, e, call, outcome, resumed)
-}
-
-// failsAgain reports whether an event of the run that first starts is an error that its call and state determine.
-// A session's refusal may come of its circumstances, such as a cancellation. A trial has none.
-func failsAgain(first, e *eventlog.Event) bool {
-	return e.Failure || e.IsError && first.Start.Batch != 0
 }
 
 // prepare returns the probe that an event's reply needs, if replies are checked and the call is about to begin.

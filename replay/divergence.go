@@ -10,7 +10,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -66,7 +65,7 @@ func (c *Cursor) reach(e *eventlog.Event, d *Divergence) engine.Reach {
 
 // usesGoMaths reports whether maths that varies with Go's build can be behind a divergence.
 func (c *Cursor) usesGoMaths(e *eventlog.Event, d *Divergence) bool {
-	if e.Tool == calls.RunProgram.Name || e.Tool == calls.IK.Name {
+	if record.KindNamed(e.Tool).UsesGoMaths {
 		return true
 	}
 	config := c.Sim.Config()

@@ -87,7 +87,7 @@ func (j *job) checkOutsideRuns(runs []*eventlog.Run) error {
 		if err != nil {
 			return err
 		}
-		if e.External {
+		if record.KindOf(e) == record.External {
 			j.result.External++
 		}
 	}

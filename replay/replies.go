@@ -62,7 +62,7 @@ func (rc *replyChecker) check(
 	switch {
 	case e.IsError || !record.HasReply(e):
 		return nil
-	case e.Tool == record.ProvenanceName:
+	case record.KindOf(e) == record.Provenance:
 		return rc.note(record.CheckProvenance(rc.cursor.log, rc.cursor.First, e, rc.build))
 	case call == nil:
 		return nil // a picture
@@ -90,12 +90,12 @@ func (rc *replyChecker) checkStart(ctx context.Context, call calls.Arguments) er
 	if _, err := rc.prepare(c.First, call); err != nil || !record.HasReply(c.First) {
 		return err
 	}
-	switch c.First.Tool {
-	case calls.LoadName:
+	switch record.KindOf(c.First) {
+	case record.LoadModel:
 		// The compiler warns only when a user loads a model, and replay has no warnings to compare.
 		rc.context.WriteLoaded(rc.text, recordedWarnings(c.log, c.First))
 		return rc.compare(c.First, nil)
-	case calls.ForkName:
+	case record.Fork:
 		fork, err := record.ArgumentsAs[calls.ForkArguments](c.log, c.First)
 		if err != nil {
 			return err
@@ -139,7 +139,7 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	for _, m := range mismatches {
 		d := DivergenceOf(e, m)
 		d.LastGood = c.lastGood(e)
-		if e.Tool == calls.IK.Name || !slices.Contains(stateMembers, m.Member) {
+		if record.KindOf(e) == record.IK || !slices.Contains(stateMembers, m.Member) {
 			err = rc.note(c.explain(e, d))
 		} else {
 			err = rc.note(d)

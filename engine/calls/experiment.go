@@ -21,8 +21,11 @@ func (a *configureArguments) Command() engine.Command { return &a.Configure }
 
 func (a *configureArguments) Answer(t *reply.Text, c *Context) error {
 	return c.WriteState(t, Showing{}, func() error {
-		config := c.Sim.Config()
+		config := c.known().Config
 		t.Key("config").Raw(string(config.JSON())).Key("config_sha256").Quote(config.Hash().String())
+		if c.Sim == nil {
+			return nil
+		}
 		t.Key("realised").Value(c.Sim.Realised())
 		WriteWarnings(t, c.Sim.Warnings())
 		return nil

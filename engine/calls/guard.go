@@ -81,6 +81,9 @@ func (a *guardedArguments) Answer(t *reply.Text, c *Context) error {
 	return c.WriteState(t, a.Showing, func() error {
 		c.writeProgress(t, a.Until)
 		t.Key("guard").Raw("{").Key("peak_force_N").Exact(c.Outcome.Peak).Key("tripped").Bool(c.Outcome.Tripped).End('}')
+		if c.Sim == nil {
+			return nil
+		}
 		err := writeWrench(t.Key("wrench").Raw("{"), c.Sim, a.BodyName)
 		t.End('}')
 		if c.trace != nil {

@@ -19,8 +19,8 @@ func WriteAcknowledgements(t *reply.Text, marks []content.Mark) {
 	})
 }
 
-// WriteTrips lists those among the marks.
-func WriteTrips(t *reply.Text, marks []content.Mark) {
+// writeTrips lists those among the marks.
+func writeTrips(t *reply.Text, marks []content.Mark) {
 	writeMarks(t, marks, content.TripMark, func(mark content.Mark) {
 		t.Key("body_name").Quote(mark.Label).Key("force_limit").Exact(mark.LimitN).Key("force_N").Exact(mark.ForceN)
 	})

@@ -37,7 +37,7 @@ type ProgramArguments struct {
 
 // A reply shows the first marks, trips and acknowledgements, and the end of what was printed.
 const (
-	MaxListedMarks  = 200
+	maxListedMarks  = 200
 	maxPrintedBytes = 16 << 10
 )
 
@@ -47,8 +47,8 @@ func (a *ProgramArguments) Command() engine.Command { return &engine.Script{Runn
 // Answer implements Arguments.
 func (a *ProgramArguments) Answer(t *reply.Text, c *Context) error {
 	outcome, result := c.Outcome, c.Outcome.Result
-	marks := result.MarksFrom(c.Sim.State().Steps - int64(outcome.Taken) - c.StartSteps)
-	listed := marks[:min(len(marks), MaxListedMarks)]
+	marks := result.MarksFrom(c.known().Steps - int64(outcome.Taken) - c.StartSteps)
+	listed := marks[:min(len(marks), maxListedMarks)]
 	return c.WriteState(t, a.Showing, func() error {
 		t.Key("outcome").Optional(result.Outcome).Key("metrics").Raw("{")
 		for _, metric := range result.Metrics {
@@ -65,9 +65,12 @@ func (a *ProgramArguments) Answer(t *reply.Text, c *Context) error {
 		}
 		t.Key("steps_taken").Int(int64(outcome.Taken))
 		t.Key("guard").Raw("{").Key("peak_force_N").Exact(outcome.Peak).Key("tripped").Bool(outcome.Tripped)
-		WriteTrips(t.Key("trips"), listed)
+		writeTrips(t.Key("trips"), listed)
 		WriteAcknowledgements(t.Key("acknowledgements"), listed)
 		t.End('}')
+		if c.Sim == nil {
+			return nil
+		}
 		var notes []string
 		for _, body := range result.Guarded {
 			notes = append(notes, c.Sim.GuardNotes(body)...)

@@ -71,12 +71,14 @@ func (plainState) Answer(t *reply.Text, c *Context) error { return c.WriteState(
 // WriteState makes the session's state the whole of t. more, if not nil, adds members after it.
 func (c *Context) WriteState(t *reply.Text, show Showing, more func() error) error {
 	t.Reset(show.Decimals()).Raw("{")
-	t.Key("session_id").Quote(c.SessionID).Key("time").Rounded(c.Sim.Time())
-	if err := writeIncluded(t, c.Sim, show.Include); err != nil {
-		return err
+	t.Key("session_id").Quote(c.SessionID)
+	if c.Sim != nil {
+		if err := writeIncluded(t.Key("time").Rounded(c.Sim.Time()), c.Sim, show.Include); err != nil {
+			return err
+		}
 	}
 	t.Key("viewer_open").Bool(c.ViewerOpen).Key("running").Bool(c.Running).Key("runtime_error").Optional(c.RuntimeError)
-	if latch := c.Sim.State().Latch; latch != nil {
+	if latch := c.known().Latch; latch != nil {
 		t.Key("latched").Value(latch)
 	}
 	if more != nil {

@@ -54,6 +54,8 @@ type Arguments interface {
 type Context struct {
 	SessionID string
 	Sim       *engine.Sim
+	// Recorded stands in for a Sim of nil. A reply that shows the state then leaves out the members that need physics.
+	Recorded Recorded
 	// StartSteps is the simulation's step count at the start of the run.
 	StartSteps int64
 	// Files is needed only by the replies that describe the model. AsFormat1 writes those as that
@@ -70,6 +72,22 @@ type Context struct {
 	trace   *signals.Thinner
 	// Derived is set by a reply that the log holds already, and so keeps only as a hash.
 	Derived bool
+}
+
+// Recorded is what a log tells of the state after a call, without a simulation.
+type Recorded struct {
+	Steps  int64
+	Latch  *engine.Latch
+	Config *engine.Config
+}
+
+// known is the Recorded, or the same of the Sim.
+func (c *Context) known() Recorded {
+	if c.Sim == nil {
+		return c.Recorded
+	}
+	state := c.Sim.State()
+	return Recorded{state.Steps, state.Latch, c.Sim.Config()}
 }
 
 // preparer is for arguments that need something done before their command.

@@ -122,17 +122,11 @@ func (c *Call) finish(err error) Reply {
 		if c.request.Redact != nil {
 			reply.Text = c.request.Redact(reply.Text)
 		}
-		if e.Completes == 0 {
-			e.About = 0
-		}
-		*e = eventlog.Event{
-			Tool: e.Tool, Client: e.Client, Arguments: e.Arguments, Key: e.Key, IsError: true, Failure: e.Failure,
-			Completes: e.Completes, About: e.About, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
-		}
-	}
-	e.Reply = reply.Text
-	if c.Derived && err == nil {
-		e.Reply, e.ReplyHash = "", content.Sum(append([]byte(reply.Text), reply.PNG...))
+		record.SetError(e, reply.Text)
+	} else if c.Derived {
+		e.ReplyHash = content.Sum(append([]byte(reply.Text), reply.PNG...))
+	} else {
+		e.Reply = reply.Text
 	}
 	if err := c.append(); err != nil {
 		c.rollBack()

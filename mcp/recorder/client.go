@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
@@ -195,7 +196,7 @@ func (client *Client) Close() error {
 			err = client.flushPlayback(s)
 		}
 		if err == nil && !s.IsCheckpointed() {
-			err = client.recordCheckpoint(s, &eventlog.Event{Tool: checkpointEvent})
+			err = client.recordCheckpoint(s, record.Checkpoint.New())
 		}
 		client.recorder.roster.credit(client, s.Run(), client.arrivalsAtLastCall.Load())
 		client.drop(s)

@@ -7,11 +7,9 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
-
-// viewerClient is the client named in the events that the window causes.
-const viewerClient = "viewer"
 
 // serve plays the session and takes the window's inputs, until the window is gone.
 func (p *player) serve() {
@@ -96,7 +94,7 @@ func (p *player) call(tool string, arguments any, handle func(*Call) error) {
 	if err != nil {
 		return // a number that is not finite
 	}
-	request := &Request{Tool: tool, Client: viewerClient, Arguments: string(text)}
+	request := &Request{Tool: tool, Client: record.WindowClient, Arguments: string(text)}
 	p.client.record(p.client.stopping, request, func(c *Call) error {
 		if _, err := c.Sessions().Use(p.session.ID); err != nil {
 			return err
@@ -109,7 +107,7 @@ func (p *player) windowGone() {
 	if err := p.window.Err(); err != nil {
 		p.client.options.Note("session %s is paused: %v", p.session.ID, err)
 	}
-	p.call(viewerClosedEvent, struct{}{}, func(c *Call) error {
+	p.call(record.ViewerClosed.Name, struct{}{}, func(c *Call) error {
 		c.Window().Close()
 		return nil
 	})

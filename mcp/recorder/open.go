@@ -139,7 +139,7 @@ func (ss Sessions) begin(s *Session, v *vacancy, origin *eventlog.Origin) {
 			c.client.drop(v.live)
 		}
 		for _, run := range others {
-			e := &eventlog.Event{Tool: replacedEvent, Client: c.request.Client}
+			e := &eventlog.Event{Tool: record.Replaced.Name, Client: c.request.Client}
 			endRun(e, run)
 			if err := c.client.append(e); err != nil {
 				c.client.options.Note("run %d of session %s stays open: %v", run.Number, run.Session, err)

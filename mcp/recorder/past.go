@@ -12,9 +12,6 @@ import (
 
 // This file finds a session's past in the log, where sessions of other clients may have the same id.
 
-// CloseName is the tool whose handler calls Sessions.Close.
-const CloseName = "mujoco_close_session"
-
 // Settle prepares for reading history, without making the call an event of any session: the log
 // catches up with the playback of the session id, and of those whose runs the request names.
 func (ss Sessions) Settle(id string) error {
@@ -69,7 +66,7 @@ func (ss Sessions) latestClosedRun(id string) (uint64, error) {
 			args.Clip(id), ss.elsewhere(id)))
 	}
 	var closings []*eventlog.Event
-	for e, err := range log.Events(eventlog.EventQuery{Session: id, Tool: CloseName, Range: newestFirst}) {
+	for e, err := range log.Events(eventlog.EventQuery{Session: id, Tool: record.Close.Name, Range: newestFirst}) {
 		if err != nil {
 			return 0, err
 		}

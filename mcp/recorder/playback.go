@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
@@ -141,7 +140,7 @@ func (p *player) flush() { _ = p.client.flushPlayback(p.session) }
 
 func playbackEvent(playback *engine.Playback) *eventlog.Event {
 	arguments, _ := json.Marshal(playback) // hold has tried each push
-	return &eventlog.Event{Tool: calls.Playback.Name, Client: viewerClient, Arguments: string(arguments)}
+	return &eventlog.Event{Tool: record.Playback.Name, Client: record.WindowClient, Arguments: string(arguments)}
 }
 
 // flushPlayback logs the steps that playback has taken. If it cannot, they are taken back and playback pauses.

@@ -16,14 +16,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 )
 
-// The names of the events that the server records by itself.
-const (
-	checkpointEvent   = "checkpoint"
-	engineChangeEvent = "engine_change"
-	viewerClosedEvent = "viewer_closed"
-	replacedEvent     = "session_replaced"
-)
-
 // Recorder writes one store for any number of clients. It is safe for concurrent use.
 type Recorder struct {
 	store  *eventlog.Store

@@ -3,6 +3,7 @@ package recorder
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Request is a tool call as it arrived.
@@ -46,6 +47,10 @@ type Receipt struct {
 	Hash  content.Hash `json:"hash"`
 	Run   uint64       `json:"run,omitzero"`
 	State content.Hash `json:"state_hash,omitzero"`
+	// IsFailure says that the call failed in the physics or in its program, so that it can be traced by its Seq.
+	IsFailure bool `json:"-"`
 }
 
-func receiptOf(e *eventlog.Event) *Receipt { return &Receipt{e.Seq, e.Hash, e.Run, e.State} }
+func receiptOf(e *eventlog.Event) *Receipt {
+	return &Receipt{e.Seq, e.Hash, e.Run, e.State, record.KindOf(e) == record.Failure}
+}

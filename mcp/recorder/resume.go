@@ -6,6 +6,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Sessions is a client's sessions, live and recoverable, as one call sees them.
@@ -73,7 +74,7 @@ func (ss Sessions) resume(id string) (*Session, error) {
 	s.ResumeRun(cursor.First, cursor.Event())
 	c.client.publishStatus(s, cursor.Event())
 	if build := c.recorder.build(); run.Build != build {
-		if err := c.client.recordCheckpoint(s, &eventlog.Event{Tool: engineChangeEvent, Build: build}); err != nil {
+		if err := c.client.recordCheckpoint(s, &eventlog.Event{Tool: record.NewEngine.Name, Build: build}); err != nil {
 			c.client.drop(s)
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // withinBudget makes a call wait, once its turn has come, until there is memory for its work and its reply.
@@ -35,7 +35,7 @@ func withinBudget(
 
 // toolsThatSimulateNothing need no memory of their own, unless they are asked for a long reply or a past state.
 var toolsThatSimulateNothing = []string{
-	calls.LoadName, "mujoco_list_sessions", recorder.CloseName, "mujoco_get_history", study.AnnotateTool,
+	calls.LoadName, "mujoco_list_sessions", record.Close.Name, "mujoco_get_history", record.Annotation.Name,
 }
 
 // workBytes is the memory to reserve for a call. One that works on its own session reserves none, since the session limit bounds those.

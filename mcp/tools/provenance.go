@@ -11,7 +11,7 @@ type provenanceArguments struct {
 }
 
 func (s *Set) provenanceTools() []*tool {
-	return []*tool{declareInSession(record.ProvenanceName, reads,
+	return []*tool{declareInSession(record.Provenance.Name, reads,
 		"The hashes and versions that identify a session's model, config, engine and server.", s.provenance)}
 }
 

@@ -3,6 +3,7 @@ package tools
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 func (s *Set) sessionTools() []*tool {
@@ -18,7 +19,7 @@ func (s *Set) sessionTools() []*tool {
 				}
 				return replyWith(c, listing)
 			}),
-		declare(recorder.CloseName, replaces,
+		declare(record.Close.Name, replaces,
 			"End a session and free it. Its runs stay in the history.",
 			closeSession),
 	}

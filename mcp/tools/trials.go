@@ -28,18 +28,18 @@ func (a rerunArguments) namedRuns() []int64 { return []int64{a.Run} }
 type annotateArguments struct{ study.AnnotateArguments }
 
 func trialTools() []*tool {
-	trials := declareJob(study.TrialsTool,
+	trials := declareJob(record.TrialsTool,
 		"Run the same calls under many configs, on all cores. "+
 			"Each trial starts from the session's model and its own config, "+
 			"stops at an error or a trip that its program does not acknowledge, "+
 			"and is a run that can be traced and forked. "+
 			"Gives outcomes, the success rate, metrics and rows in input order. The session is untouched.",
 		runTrials)
-	again := declareJob(study.RerunTool,
+	again := declareJob(record.RerunTool,
 		"A regression test: repeat a batch or a run under the same drawn conditions, on another model, config or program, "+
 			"as a new batch. Lists the trials whose outcome or status changed.",
 		rerun)
-	return []*tool{trials, again, declare(study.AnnotateTool, adds,
+	return []*tool{trials, again, declare(record.Annotation.Name, adds,
 		"Record a remark or a verdict on a run or a batch. It is shown beside what was computed, "+
 			"and never replaces it.", annotate)}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/recorded"
 )
@@ -26,7 +27,7 @@ type renderArguments struct {
 
 func (s *Set) viewerTools() []*tool {
 	return []*tool{
-		declare("mujoco_render", reads,
+		declare(record.Render.Name, reads,
 			"A PNG of a live session or any past step, or a sheet of a run's motion. Needs no display.", s.render),
 		s.exportTool(),
 	}

@@ -35,20 +35,21 @@ func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error
 	if err != nil {
 		return nil, err
 	}
-	isMove := first.Tool == record.MovedInEvent
+	kind := record.KindOf(first)
+	isMove := kind == record.MovedIn
 	switch origin := start.Origin; {
 	case start.Rules != build.Rules && !isRerun(first), start.Rules > build.Rules, isMove && start.Rules != 0:
 		return nil, record.Altered(first, "it claims version %d of the rules, and the build that recorded it gives version %d",
 			start.Rules, build.Rules)
-	case (origin != nil) != (isMove || first.Tool == calls.ForkName), origin != nil && (origin.Store != "") != isMove:
+	case (origin != nil) != (isMove || kind == record.Fork), origin != nil && (origin.Store != "") != isMove:
 		return nil, record.Altered(first, "its origin is not one that its call can have")
 	case (first.Trial != nil) != (start.Batch != 0 && build.Rules != 0), start.Batch >= first.Seq:
 		return nil, record.Altered(first, "it is not recorded as its build records a trial, or any other run")
-	case first.Step != 0 || first.Guard != nil || first.Program != nil:
-		return nil, record.Altered(first, "it starts a run, and has steps or results")
-	case first.Tool == calls.LoadName:
+	case first.Step != 0:
+		return nil, record.Altered(first, "it starts a run, and has steps")
+	case kind == record.LoadModel:
 		return nil, checkLoad(r, first, sources, config)
-	case first.Tool == calls.ForkName:
+	case kind == record.Fork:
 		return nil, checkFork(r, first, config)
 	case isMove:
 		return nil, nil
@@ -141,7 +142,7 @@ func checkKeepsConfig(r *record.Reader, first *eventlog.Event, config engine.Con
 		return err
 	}
 	// A snapshot of format 1 can bring in the model as that release built it.
-	if before.Start.Model != first.Start.Model && first.Tool != calls.Restore.Name || before.Start.Source != first.Start.Source {
+	if before.Start.Model != first.Start.Model && record.KindOf(first) != record.Restore || before.Start.Source != first.Start.Source {
 		return record.Altered(first, "its model is not that of its session's run %d", before.Seq)
 	}
 	kept, err := record.RunConfig(before.Start)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -76,7 +75,7 @@ func (r *Reader) StartOf(ctx context.Context, run uint64) (*Start, error) {
 	if start.Holding, err = record.RunConfig(first.Start); err != nil {
 		return nil, err
 	}
-	if record.TakesOverState(first.Tool) {
+	if record.KindOf(first).TakesOverState {
 		if start.Unchecked, err = r.UncheckedStart(run); err != nil {
 			return nil, err
 		}
@@ -170,7 +169,7 @@ func (r *Reader) readPast(first *eventlog.Event) (*past, error) {
 }
 
 func (r *Reader) pastBefore(first *eventlog.Event) (*past, error) {
-	if first.Tool == calls.Reset.Name {
+	if record.KindOf(first) == record.Reset {
 		command, err := record.Command(r.Log, first)
 		if err != nil {
 			return nil, err
@@ -205,14 +204,12 @@ func (r *Reader) movedBy(e *eventlog.Event) ([]string, error) {
 		return nil, nil
 	case e.Program != nil:
 		return e.Program.Moved, nil
-	case e.Tool == calls.Step.Name || e.Tool == calls.StepGuarded.Name:
-		// This spares most steps the decoding. An escape could spell any name.
+	case record.KindOf(e) != record.SetState:
+		// Any other call can place only a mocap body, so most need no decoding. An escape could spell any name.
 		text, err := r.Log.Arguments(e)
 		if !bytes.Contains(text, []byte("mocap")) && !bytes.Contains(text, []byte(`\u`)) {
 			return nil, err
 		}
-	case e.Tool != calls.SetState.Name:
-		return nil, nil
 	}
 	command, err := record.Command(r.Log, e)
 	return engine.Moved(nil, command), err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 var ikErrata = []erratum{{
@@ -28,11 +28,12 @@ func metFalseReach(ctx context.Context, s *subject) (met bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if e.IsError || e.Tool != calls.IK.Name && e.Tool != calls.RunProgram.Name {
+		kind := record.KindOf(e)
+		if kind != record.IK && kind != record.Program {
 			continue
 		}
 		arguments, err := s.Log.Arguments(e)
-		if err == nil && e.Tool == calls.IK.Name {
+		if err == nil && kind == record.IK {
 			met, err = s.isFalseReply(ctx, e, arguments)
 		} else if asksIK.Match(arguments) {
 			programs = append(programs, string(arguments))

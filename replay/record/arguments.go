@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -13,26 +12,11 @@ import (
 
 // This file translates between what the engine does and what events record of it.
 
-// The names of some events that package calls does not declare.
-const (
-	renderName        = "mujoco_render"
-	checkpointEvent   = "checkpoint"
-	engineChangeEvent = "engine_change"
-	viewerClosedEvent = "viewer_closed"
-	// MovedInEvent starts the run of a session that format 1 moved from another store.
-	MovedInEvent = "session_moved_in"
-)
-
-// serverTools are all of them that a run can have. None changes a run's state once it has started.
-var serverTools = []string{
-	calls.LoadName, calls.ForkName, ProvenanceName, renderName, checkpointEvent, engineChangeEvent, viewerClosedEvent, MovedInEvent,
-}
-
 // Arguments decodes the call that an event of a run records. It is nil for an event that package calls does not declare.
 func Arguments(log *eventlog.Log, e *eventlog.Event) (calls.Arguments, error) {
 	tool := calls.Find(e.Tool)
 	if tool == nil {
-		if slices.Contains(serverTools, e.Tool) {
+		if KindNamed(e.Tool).may&runField != 0 {
 			return nil, nil
 		}
 		return nil, fmt.Errorf("event %d is a call of %q, %w", e.Seq, args.Clip(e.Tool), engine.ErrNewer)

@@ -45,7 +45,7 @@ func ServerStart(store *eventlog.Store) (content.Hash, error) {
 	if err != nil {
 		return content.Hash{}, fmt.Errorf("identifying the engine: %w", err)
 	}
-	e := &eventlog.Event{Tool: "server_start"}
+	e := serverStart.New()
 	e.Build = e.Attach(content.Pack(build))
 	if err := store.Write(e); err != nil {
 		return content.Hash{}, fmt.Errorf("recording the server's start, so it must be restarted: %w", err)

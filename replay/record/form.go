@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -16,15 +15,6 @@ import (
 
 // WindowClient is the client named in the events that the window causes.
 const WindowClient = "viewer"
-
-var (
-	startingTools = []string{
-		calls.LoadName, calls.ForkName, MovedInEvent, calls.Reset.Name, calls.Configure.Name, calls.Restore.Name,
-	}
-	// silentTools answer no one, and neither do windowTools when it is the window that calls them.
-	silentTools = []string{checkpointEvent, engineChangeEvent, viewerClosedEvent, MovedInEvent, calls.Playback.Name}
-	windowTools = []string{calls.SetRunning.Name, calls.SetState.Name, calls.Reset.Name}
-)
 
 // Altered is the Damage of an event that no honest writer can have recorded.
 func Altered(e *eventlog.Event, format string, values ...any) error {
@@ -39,77 +29,61 @@ func HasReply(e *eventlog.Event) bool { return HasText(e) || !e.ReplyHash.IsZero
 
 // CheckForm checks an event of the run that first starts. call is nil if it was not decoded.
 func CheckForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments) error {
-	isTrial := first.Start.Batch != 0
+	k, isTrial := KindOf(e), first.Start.Batch != 0
+	isWindows := k.fromWindow && e.Client == WindowClient && call != nil && call.Session() == ""
+	answers := k.reply != noReply && !isTrial && !isWindows
 	switch {
-	case e.Repeats != 0 || e.Intent || e.Completes != 0 || e.External:
-		return Altered(e, "it is in a run, and is marked as one of the calls that never are")
-	case isDoubled(e):
-		return Altered(e, "it has two replies, or two sets of arguments")
-	case !e.Build.IsZero() && e.Start == nil && (e.Tool != engineChangeEvent || len(e.Checkpoints) != 1):
-		return Altered(e, "it names an engine, and neither starts a run nor is a change of engine")
-	case e.IsError || e.Failure:
-		return checkErrorForm(log, e)
-	case slices.Contains(startingTools, e.Tool) != (e.Start != nil):
-		return Altered(e, "it starts a run, or else its call does, but not both")
-	case call != nil && !isTrial && call.Session() != e.Session && !isSilent(e, call):
+	case k.reply == errorReply:
+	case answers && call != nil && call.Session() != e.Session:
 		return Altered(e, "its arguments name another session")
-	case (isTrial || isSilent(e, call)) == HasReply(e):
+	case answers != HasReply(e):
 		return Altered(e, "it lacks the reply that its call gets, or has one though its call gets none")
-	case e.Tool == renderName && HasText(e), !e.ReplyHash.IsZero() && e.Tool != renderName && e.Tool != calls.ModelInfo.Name:
+	case answers && k.reply != textOrHash && HasText(e) == (k.reply == hashOnly):
 		return Altered(e, "its reply is not kept as those of %s are", e.Tool)
+	case !e.Build.IsZero() && len(e.Checkpoints) != 1:
+		return Altered(e, "it names an engine, without the one checkpoint that goes with that")
+	}
+	return k.check(log, e)
+}
+
+// CheckOutside checks an event that belongs to no run.
+func CheckOutside(log *eventlog.Log, e *eventlog.Event) error {
+	k := KindOf(e)
+	if k.must&runField != 0 {
+		return Altered(e, "it is a call that succeeded, and belongs to no run")
+	}
+	return k.check(log, e)
+}
+
+func (k *Kind) check(log *eventlog.Log, e *eventlog.Event) error {
+	twoReplies := e.Reply != "" && !e.ReplyBlob.IsZero() || HasText(e) && !e.ReplyHash.IsZero()
+	if twoReplies || e.Arguments != "" && !e.ArgumentsBlob.IsZero() {
+		return Altered(e, "it has two replies, or two sets of arguments")
+	}
+	switch err := k.checkFields(e); {
+	case err != nil:
+		return err
+	case k.reply == errorReply:
+		return k.checkError(log, e)
+	case k == Repeat:
+		return checkRepeat(log, e)
 	}
 	return nil
 }
 
-func isDoubled(e *eventlog.Event) bool {
-	twoReplies := e.Reply != "" && !e.ReplyBlob.IsZero() || HasText(e) && !e.ReplyHash.IsZero()
-	return twoReplies || e.Arguments != "" && !e.ArgumentsBlob.IsZero()
-}
-
-func isSilent(e *eventlog.Event, call calls.Arguments) bool {
-	if e.Client == WindowClient && call != nil && call.Session() == "" && slices.Contains(windowTools, e.Tool) {
-		return true
-	}
-	return slices.Contains(silentTools, e.Tool)
-}
-
-func checkErrorForm(log *eventlog.Log, e *eventlog.Event) error {
+func (k *Kind) checkError(log *eventlog.Log, e *eventlog.Event) error {
 	reply, err := log.Reply(e)
 	text := strings.TrimSpace(string(reply))
 	switch {
 	case err != nil:
 		return err
-	case !e.IsError || e.Start != nil || e.Guard != nil || e.Program != nil:
-		return Altered(e, "it is marked as failed, and has results")
-	case text == "" || text[0] == '{':
+	case !e.IsError || text == "" || text[0] == '{':
 		return Altered(e, "it is marked as failed, and its reply is no error")
-	case !e.Failure && e.Run != 0 && strings.HasSuffix(text, FailureAdvice):
+	case k == Refusal && strings.HasSuffix(text, FailureAdvice): // the event contradicts its own reply
 		return Altered(e, "it failed in the physics or in its program, and is marked as a refusal")
 	}
 	return nil
 }
-
-// CheckOutside checks an event that belongs to no run.
-func CheckOutside(log *eventlog.Log, e *eventlog.Event) error {
-	ofRuns := calls.Find(e.Tool) != nil || e.Tool == calls.LoadName || e.Tool == calls.ForkName || e.Tool == ProvenanceName
-	switch {
-	case isDoubled(e):
-		return Altered(e, "it has two replies, or two sets of arguments")
-	case e.Guard != nil || e.Program != nil:
-		return Altered(e, "it has results, and belongs to no run")
-	case e.Repeats != 0:
-		return checkRepeat(log, e)
-	case IsRepeatFromSibling(e):
-	case e.IsError && !e.External:
-		return checkErrorForm(log, e)
-	case ofRuns:
-		return Altered(e, "it is a call that succeeded, and belongs to no run")
-	}
-	return nil
-}
-
-// IsRepeatFromSibling recognises format 1's pointer to a call in another store, which has no reply of its own.
-func IsRepeatFromSibling(e *eventlog.Event) bool { return e.Facts != "" && !HasReply(e) }
 
 // checkRepeat checks a pointer to the event whose reply was given again.
 func checkRepeat(log *eventlog.Log, e *eventlog.Event) error {

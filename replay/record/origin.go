@@ -3,7 +3,6 @@ package record
 import (
 	"fmt"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -29,7 +28,7 @@ type UncheckedStart struct {
 // Find adds those among some runs.
 func (u *UncheckedStarts) Find(r *Reader, runs []*eventlog.Run) error {
 	for _, run := range runs {
-		if !TakesOverState(run.Tool) {
+		if !KindNamed(run.Tool).TakesOverState {
 			continue
 		}
 		reason, err := r.UncheckedStart(run.Number)
@@ -57,11 +56,6 @@ func (u *UncheckedStarts) Findings() (lines []string) {
 	return lines
 }
 
-// TakesOverState reports whether the runs that a tool starts go on from a state that was reached elsewhere.
-func TakesOverState(tool string) bool {
-	return tool == calls.ForkName || tool == calls.Restore.Name || tool == MovedInEvent
-}
-
 // UncheckedStart says why the log does not account for a run's start state, or is empty.
 func (r *Reader) UncheckedStart(run uint64) (string, error) {
 	return r.unchecked.Get(run, func() (string, error) {
@@ -84,7 +78,7 @@ func (r *Reader) UncheckedStart(run uint64) (string, error) {
 func (r *Reader) OriginOf(first *eventlog.Event) (origin *eventlog.Origin, absence string, err error) {
 	origin = first.Start.Origin
 	switch {
-	case first.Tool == calls.Restore.Name:
+	case KindOf(first) == Restore:
 		snapshots, err := r.snapshots.Get(struct{}{}, r.listSnapshots)
 		origin = snapshots[snapshotOf(first, first)]
 		if origin == nil || origin.Seq > first.Seq {
@@ -112,11 +106,11 @@ func snapshotOf(first, e *eventlog.Event) snapshotKey {
 // listSnapshots finds the earliest event at which each state was given out.
 func (r *Reader) listSnapshots() (map[snapshotKey]*eventlog.Origin, error) {
 	snapshots := map[snapshotKey]*eventlog.Origin{}
-	for e, err := range r.Log.Events(eventlog.EventQuery{Tool: calls.GetSnapshot.Name, Range: eventlog.Range{NewestFirst: true}}) {
+	for e, err := range r.Log.Events(eventlog.EventQuery{Tool: Snapshot.Name, Range: eventlog.Range{NewestFirst: true}}) {
 		if err != nil {
 			return nil, err
 		}
-		if e.IsError || e.Run == 0 {
+		if KindOf(e) != Snapshot || e.Run == 0 {
 			continue
 		}
 		first, err := r.FirstOf(e, e.Run)

@@ -24,3 +24,13 @@ func ProgramOf(outcome engine.Outcome, lastStep int64) *eventlog.ProgramResult {
 		Marks: result.MarksFrom(lastStep - int64(outcome.Taken)),
 	}
 }
+
+// resultOf undoes ProgramOf, for a program that began at a step of its run. What it printed is not in the event.
+func resultOf(program *eventlog.ProgramResult, firstStep int64) *engine.Result {
+	if program == nil {
+		return nil
+	}
+	result := &engine.Result{Outcome: program.Outcome, Metrics: program.Metrics, Marks: program.Marks}
+	result.Marks = result.MarksFrom(-firstStep)
+	return result
+}

@@ -9,9 +9,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// ProvenanceName is the tool that identifies a session's model, config and engine.
-const ProvenanceName = "mujoco_get_provenance"
-
 // ModelFiles reads a model's files from a log. It implements calls.ModelFiles.
 type ModelFiles struct {
 	Log *eventlog.Log
@@ -29,8 +26,8 @@ func (f ModelFiles) Sources() (*content.Sources, error) { return f.Log.Sources(f
 // Blob reads one of them.
 func (f ModelFiles) Blob(hash content.Hash) ([]byte, error) { return f.Log.Blob(hash) }
 
-// Provenance is the reply of ProvenanceName.
-type Provenance struct {
+// ProvenanceReply identifies a session's model, config and engine.
+type ProvenanceReply struct {
 	SessionID     string               `json:"session_id"`
 	Source        string               `json:"source"`
 	ModelSource   string               `json:"model_source"`
@@ -50,12 +47,12 @@ type Provenance struct {
 // NewProvenance describes a session, without a seal. origin is nil unless its run is a fork.
 func NewProvenance(
 	session string, files ModelFiles, config *engine.Config, origin *eventlog.Origin, build *Build,
-) (*Provenance, error) {
+) (*ProvenanceReply, error) {
 	sources, err := files.Sources()
 	if err != nil {
 		return nil, err
 	}
-	p := &Provenance{
+	p := &ProvenanceReply{
 		SessionID: session, Source: "sim", ModelSource: files.Name, ModelSHA256: sources.ModelHash(),
 		Config: config.JSON(), ConfigSHA256: config.Hash(), CodeSHA256: build.Code, ServerVersion: build.Version,
 		MuJoCoVersion: build.Engine.MuJoCoVersion, Engine: build.Engine, BuiltWith: sources.Recipe, ForkedFrom: origin,

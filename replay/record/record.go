@@ -1,5 +1,5 @@
-// Package record says what events mean: their kinds, their arguments and replies, and what a run starts from.
-// Package eventlog stores them without knowing that. Nothing here simulates a recorded run.
+// Package record owns what events mean, which package eventlog stores without knowing. kinds.go declares each kind.
+// A Writer turns what is done to a simulation into events, and a Reader finds what a recorded run starts from.
 package record
 
 import (

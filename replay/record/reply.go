@@ -19,6 +19,18 @@ func ErrorText(err error) string {
 	return args.ClipTo(strings.ToValidUTF8(err.Error(), "\uFFFD"), mostBytes)
 }
 
+// SetError makes e the event of a call that ended in an error. It keeps what the call was, and nothing of what it did.
+func SetError(e *eventlog.Event, text string) {
+	if e.Completes == 0 {
+		e.About = 0
+	}
+	*e = eventlog.Event{
+		Tool: e.Tool, Client: e.Client, Arguments: e.Arguments, ArgumentsBlob: e.ArgumentsBlob, Key: e.Key,
+		Reply: text, IsError: true, Failure: e.Failure,
+		Completes: e.Completes, About: e.About, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
+	}
+}
+
 // CompareReply compares an event's reply with what it should be. One that is no JSON object is Damage.
 func CompareReply(log *eventlog.Log, e *eventlog.Event, expected []byte, tolerates reply.Tolerance) ([]*reply.Mismatch, error) {
 	text, err := log.Reply(e)

@@ -21,7 +21,7 @@ var (
 	// addedInFormat2 are the members that format 1's replies lack, by tool, or under "" for all.
 	addedInFormat2 = map[string][]string{
 		"":                   {"contacts.contacts.body1", "contacts.contacts.body2"},
-		"mujoco_run_trials":  {"rows.contacts.body1", "rows.contacts.body2"},
+		TrialsTool:           {"rows.contacts.body1", "rows.contacts.body2"},
 		calls.ForkName:       {"realised"},
 		calls.ModelInfo.Name: {"files", "sites", "equalities", "tendons"},
 	}

@@ -1,4 +1,3 @@
-// Package record owns the form of events: how what the engine did is written into them.
 package record
 
 import (

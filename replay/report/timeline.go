@@ -4,6 +4,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // A long timeline keeps its first and last calls, and between them the first notable ones.
@@ -24,12 +25,6 @@ type call struct {
 	leftOut uint64
 }
 
-// notable events are those that an auditor would look for: trips, errors, programs and interventions.
-func notable(e *eventlog.Event) bool {
-	intervenes := e.Tool == calls.Acknowledge.Name || e.Tool == calls.SetState.Name || !e.Build.IsZero()
-	return intervenes || e.Status() != eventlog.StatusOK || e.Program != nil
-}
-
 // readTimeline keeps what it has read before an error.
 func (d *detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 	var position uint64
@@ -47,7 +42,7 @@ func (d *detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 			if e.IsError {
 				kind[1] = ""
 			}
-			if !notable(e) || kept[kind] >= maxOfEachKind {
+			if e.Status() == eventlog.StatusOK && !record.KindOf(e).Notable || kept[kind] >= maxOfEachKind {
 				d.leaveOut()
 				continue
 			}

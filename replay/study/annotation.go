@@ -9,9 +9,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// AnnotateArguments are those of AnnotateTool. They are the annotation's only record.
+// AnnotateArguments are those of mujoco_annotate. They are the annotation's only record.
 type AnnotateArguments struct {
 	Run     int64  `json:"run" min:"1"`
 	Batch   int64  `json:"batch" min:"1"`
@@ -63,11 +64,11 @@ func WriteAnnotations(t *reply.Text, all []Annotation) {
 
 // Annotations returns those of one run or one batch, or with 0 all of the log's, oldest first.
 func Annotations(log *eventlog.Log, about uint64) (all []Annotation, err error) {
-	for e, err := range log.Events(eventlog.EventQuery{Tool: AnnotateTool, About: about}) {
+	for e, err := range log.Events(eventlog.EventQuery{Tool: record.Annotation.Name, About: about}) {
 		if err != nil {
 			return nil, err
 		}
-		if e.About == 0 {
+		if record.KindOf(e) != record.Annotation {
 			continue // it was refused, or repeats another
 		}
 		text, err := log.Arguments(e)

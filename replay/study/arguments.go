@@ -4,9 +4,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// TrialsArguments are those of TrialsTool.
+// TrialsArguments are those of record.TrialsTool.
 type TrialsArguments struct {
 	SessionID string          `json:"session_id"`
 	Configs   []engine.Recipe `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
@@ -24,7 +25,7 @@ type ListedCall struct {
 	Arguments args.Object `json:"arguments" doc:"Without session_id."`
 }
 
-// RerunArguments are those of RerunTool.
+// RerunArguments are those of record.RerunTool.
 type RerunArguments struct {
 	Batch     int64          `json:"batch" min:"1"`
 	Run       int64          `json:"run" min:"1" doc:"In place of batch: any one run."`
@@ -56,6 +57,6 @@ func (o Options) View(firstTool string, first Options) View {
 	if o.MaxBytes == nil {
 		o.MaxBytes = first.MaxBytes
 	}
-	query := Query{Include: o.Include, Precision: o.Precision, MaxBytes: o.MaxBytes, Changed: firstTool == RerunTool}
+	query := Query{Include: o.Include, Precision: o.Precision, MaxBytes: o.MaxBytes, Changed: firstTool == record.RerunTool}
 	return View{Query: query, MaxSeconds: o.MaxSeconds}
 }

@@ -14,13 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-)
-
-// The tools that start a batch, and the one that remarks on it.
-const (
-	TrialsTool   = "mujoco_run_trials"
-	RerunTool    = "mujoco_rerun"
-	AnnotateTool = "mujoco_annotate"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Success is the outcome that the success rate counts.
@@ -275,7 +269,7 @@ func Numbers(log *eventlog.Log) ([]uint64, error) {
 		}
 		delete(found, 0)
 	}
-	for _, tool := range []string{TrialsTool, RerunTool, eventlog.TallyTool, eventlog.PruneTool} {
+	for _, tool := range append([]string{eventlog.TallyTool, eventlog.PruneTool}, record.BatchTools...) {
 		for e, err := range log.Events(eventlog.EventQuery{Tool: tool}) {
 			if err == nil && e.Pruning != nil {
 				err = addSurvivors(found, log, e.Pruning)
@@ -283,7 +277,7 @@ func Numbers(log *eventlog.Log) ([]uint64, error) {
 			if err != nil {
 				return nil, err
 			}
-			if e.Intent && e.About == 0 {
+			if record.KindOf(e) == record.BatchStart {
 				found[e.Seq] = true
 			}
 			if e.Tally != nil && log.BundleSeal() != nil {

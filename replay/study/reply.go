@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Query chooses a page of a batch's table. Its JSON is arguments of mujoco_get_history.
@@ -71,9 +72,9 @@ func HistoryCall(batch uint64, q Query) string {
 // ResumeCall is the call that runs what is left of a batch.
 func ResumeCall(batch uint64, maxSeconds *float64) string {
 	if maxSeconds == nil {
-		return fmt.Sprintf(`%s with {"resume":%d}`, TrialsTool, batch)
+		return fmt.Sprintf(`%s with {"resume":%d}`, record.TrialsTool, batch)
 	}
-	return fmt.Sprintf(`%s with {"resume":%d,"max_seconds":%v}`, TrialsTool, batch, *maxSeconds)
+	return fmt.Sprintf(`%s with {"resume":%d,"max_seconds":%v}`, record.TrialsTool, batch, *maxSeconds)
 }
 
 // ResumeAdvice says what to do about a batch that was cut short.

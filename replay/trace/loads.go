@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -38,16 +37,19 @@ func PeakLoad(ctx context.Context, r *replay.Replayer, run *eventlog.Run) (float
 // GuardedSignals names, for each body that a run guarded, in order of first use, a signal of each kind: "load" or "wrench".
 func GuardedSignals(r *replay.Replayer, run uint64, kinds ...string) (signals []string, err error) {
 	var latest string
-	for _, tool := range []*calls.Tool{calls.StepGuarded, calls.RunProgram} {
-		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: tool.Name}) {
-			var bodies []string
-			if err == nil && !guardsAgain(e, latest) {
-				bodies, err = guardedBodies(r, e)
+	for _, guarding := range []*record.Kind{record.StepGuarded, record.Program} {
+		for e, err := range r.Log.Events(eventlog.EventQuery{Run: run, Tool: guarding.Name}) {
+			if err == nil && (e.Guard == nil || guardsAgain(e, latest)) {
+				continue
+			}
+			var command engine.Command
+			if err == nil && e.Program == nil {
+				command, err = record.Command(r.Log, e)
 			}
 			if err != nil {
 				return nil, err
 			}
-			for _, body := range bodies {
+			for _, body := range record.AccountOf(e, command).Guarded {
 				latest = body
 				for _, kind := range kinds {
 					if signal := kind + ":" + body; !slices.Contains(signals, signal) {
@@ -64,18 +66,4 @@ func GuardedSignals(r *replay.Replayer, run uint64, kinds ...string) (signals []
 func guardsAgain(e *eventlog.Event, body string) bool {
 	_, value, _ := strings.Cut(e.Arguments, `"body_name":`)
 	return e.Program == nil && !strings.ContainsAny(body, `"\`) && strings.HasPrefix(strings.TrimLeft(value, " "), `"`+body+`"`)
-}
-
-func guardedBodies(r *replay.Replayer, e *eventlog.Event) ([]string, error) {
-	if e.Program != nil {
-		return e.Program.Guarded, nil
-	}
-	if e.Guard == nil {
-		return nil, nil
-	}
-	command, err := record.Command(r.Log, e)
-	if guarded, ok := command.(*engine.StepGuarded); ok {
-		return []string{guarded.BodyName}, nil
-	}
-	return nil, err
 }

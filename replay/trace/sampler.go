@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Sampler re-simulates signals of a past run at the full physics rate.
@@ -136,15 +137,9 @@ func (s *Sampler) noteGuard(step int64, m *engine.Measurement) {
 	s.Guards = append(s.Guards, span)
 }
 
-// noteMarks leaves out a program's trips, which Guards has.
+// noteMarks leaves out the trips, which Guards has.
 func (s *Sampler) noteMarks(e *eventlog.Event, command engine.Command) {
-	var marks []eventlog.Mark
-	if acknowledge, ok := command.(*engine.Acknowledge); ok {
-		marks = []eventlog.Mark{{Step: e.Step, Kind: content.AcknowledgeMark, Label: acknowledge.Reason}}
-	} else if e.Program != nil {
-		marks = e.Program.Marks
-	}
-	for _, mark := range marks {
+	for _, mark := range record.AccountOf(e, command).Marks {
 		if mark.Kind != content.TripMark && mark.Step >= s.From && mark.Step <= s.To {
 			s.Marks = append(s.Marks, mark)
 		}

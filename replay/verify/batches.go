@@ -8,7 +8,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // A batch's calls belong to no run, so only a whole store has them to check.
@@ -43,13 +42,13 @@ func Replay(ctx context.Context, r *replay.Replayer, scope record.Scope, progres
 // checkBatches passes what it finds to note, and stops at an error that note returns.
 func checkBatches(ctx context.Context, r *replay.Replayer, withPhysics bool, note func(error) error) error {
 	unfinished := unfinishedBatches{}
-	for _, tool := range []string{study.TrialsTool, study.RerunTool} {
+	for _, tool := range record.BatchTools {
 		for e, err := range r.Log.Events(eventlog.EventQuery{Tool: tool}) {
 			switch {
-			case err != nil || e.IsError || e.Repeats != 0 || record.IsRepeatFromSibling(e):
-			case !e.Intent:
+			case err != nil:
+			case record.KindOf(e) == record.BatchAnswer:
 				err = checkTable(ctx, r, e, withPhysics, unfinished)
-			case e.About == 0:
+			case record.KindOf(e) == record.BatchStart:
 				err = checkTrials(ctx, r, e)
 			}
 			if err = errors.Join(note(err), context.Cause(ctx)); err != nil {

@@ -81,9 +81,6 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 
 // readTable returns nil for a call whose batch was pruned.
 func readTable(r *replay.Replayer, e *eventlog.Event, unfinished unfinishedBatches) (*table, error) {
-	if e.Completes == 0 {
-		return nil, &eventlog.Damage{Seq: e.Seq, Problem: "it answers for a batch, and completes no call"}
-	}
 	first, err := r.Log.Event(e.Completes)
 	if err == nil && first.About != 0 {
 		first, err = r.Log.Event(first.About)
@@ -106,7 +103,7 @@ func readTable(r *replay.Replayer, e *eventlog.Event, unfinished unfinishedBatch
 	if err == nil {
 		tb.view, err = tb.replies.View(e)
 	}
-	if err != nil || !first.Intent || first.Batch != nil && e.About != first.Seq {
+	if err != nil || record.KindOf(first) != record.BatchStart || first.Batch != nil && e.About != first.Seq {
 		return nil, &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf("it is not an answer for batch %d", first.Seq)}
 	}
 	return tb, nil

@@ -77,7 +77,7 @@ func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog
 		return nil, fmt.Errorf("event %d has an argument %w", intent.Seq, engine.ErrNewer)
 	}
 	if err != nil {
-		return nil, contradiction(intent, "its arguments are not those of its batch (%v)", err)
+		return nil, record.Altered(intent, "its arguments are not those of its batch (%v)", err)
 	}
 	for i := 0; p.plan != nil && i < len(p.plan.Calls); i++ {
 		p.hashes = append(p.hashes, content.Sum(p.plan.Calls[i].Arguments))
@@ -110,15 +110,11 @@ func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, call 
 	return err
 }
 
-func contradiction(e *eventlog.Event, format string, values ...any) error {
-	return &eventlog.Damage{Seq: e.Seq, Problem: fmt.Sprintf(format, values...)}
-}
-
 func (p *plannedTrials) check(run *eventlog.Run, first *eventlog.Event) (err error) {
 	trial := study.OfRun(p.log, run, first)
 	switch {
 	case first.Start.Model != p.model || (trial.Reruns != 0) != (p.rerun != nil):
-		return contradiction(first, "it is not one of the trials of batch %d", run.Batch)
+		return record.Altered(first, "it is not one of the trials of batch %d", run.Batch)
 	case p.rerun != nil:
 		err = p.checkRerun(first)
 	default:
@@ -132,14 +128,14 @@ func (p *plannedTrials) check(run *eventlog.Run, first *eventlog.Event) (err err
 
 func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error {
 	if !p.plan.Study.Has(index) {
-		return contradiction(first, "its batch has no trial %d", index)
+		return record.Altered(first, "its batch has no trial %d", index)
 	}
 	setup, err := p.plan.Setup(index)
 	if err := audit.CheckConfig(first, setup.Config, err, "its batch gives"); err != nil {
 		return err
 	}
 	if drawn := engine.FormatDrawn(setup.Drawn); first.Trial != nil && !reply.Equal([]byte(first.Trial.Drawn), []byte(drawn)) {
-		return contradiction(first, "it says that it drew %s, and its batch draws %s",
+		return record.Altered(first, "it says that it drew %s, and its batch draws %s",
 			args.Clip(first.Trial.Drawn), args.Clip(drawn))
 	}
 	return nil
@@ -157,7 +153,7 @@ func (p *plannedTrials) checkRerun(first *eventlog.Event) error {
 	a := p.rerun
 	isNamed := old.Start != nil && (old.Seq == uint64(a.Run) || a.Batch != 0 && old.Start.Batch == uint64(a.Batch))
 	if !isNamed || old.Start.Rules != first.Start.Rules {
-		return contradiction(first, "it is not a rerun of run %d, under its rules", old.Seq)
+		return record.Altered(first, "it is not a rerun of run %d, under its rules", old.Seq)
 	}
 	config, err := record.RunConfig(old.Start)
 	if err == nil && a.Config != nil {
@@ -176,12 +172,12 @@ func (p *plannedTrials) checkCalls(run *eventlog.Run) error {
 		}
 		if e.Start == nil || len(all) > 0 && engine.StartsRun(all[0].Command) {
 			if place == len(all) || e.Tool != all[place].Tool || !p.hasArguments(e, place) {
-				return contradiction(e, "it is not call %d of its batch", place)
+				return record.Altered(e, "it is not call %d of its batch", place)
 			}
-			place, latched = place+1, plan.LatchedAfter(e, latched)
+			place, latched = place+1, record.AccountOf(e, all[place].Command).LatchedAfter(latched)
 		}
 		if place = p.plan.Next(place, latched); e.Final && place < len(all) && !e.IsError {
-			return contradiction(e, "it ends its trial before call %d, with no trip or error", place)
+			return record.Altered(e, "it ends its trial before call %d, with no trip or error", place)
 		}
 	}
 	return nil

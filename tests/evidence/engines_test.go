@@ -39,7 +39,7 @@ func underAnotherEngine(t *testing.T, store string, claim func(*engine.Fingerpri
 			claim(&build.Engine)
 			is, e.Build = build.Engine, e.Attach(content.Pack(build))
 		}
-		if e.Tool == record.ProvenanceName {
+		if e.Tool == record.Provenance.Name {
 			replacing(t, &e.Reply, was.Library.String(), is.Library.String())
 		}
 	})

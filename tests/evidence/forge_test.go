@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,19 +30,15 @@ func rewrite(t *testing.T, from string, edit func(*eventlog.Event)) string {
 			require.NoError(t, forged.Write(&eventlog.Event{Tool: "pruned"}))
 		}
 		next++
-		named := []content.Hash{e.ArgumentsBlob, e.ReplyBlob, e.Build}
-		for _, checkpoint := range e.Checkpoints {
-			named = append(named, checkpoint.Blob)
-		}
+		named := e.Blobs()
 		if e.Start != nil {
 			sources, err := original.Sources(e.Start.Sources)
 			require.NoError(t, err)
-			named = append(named, e.Start.Sources)
 			for _, file := range sources.Files {
 				named = append(named, file.Hash)
 			}
 		}
-		for _, hash := range slices.DeleteFunc(named, content.Hash.IsZero) {
+		for _, hash := range named {
 			data, err := original.Blob(hash)
 			require.NoError(t, err)
 			e.Attach(data)

@@ -177,6 +177,10 @@ func TestNoReplyCanBeChangedOrHidden(t *testing.T) {
 		"a failure as a refusal": {"failed program", editing(func(e *eventlog.Event) { e.Failure = false }), "marked as a refusal", true},
 		"a repeat's pointer":     {"repeat", editing(func(e *eventlog.Event) { e.Repeats-- }), "not a repeat", true},
 		"a repeat's reply":       {"repeat", editing(func(e *eventlog.Event) { e.Reply = `{"qpos":[1]}` }), "not a repeat", true},
+		"a read's peak":          {"wrench", editing(func(e *eventlog.Event) { e.Guard = &eventlog.Guard{} }), `cannot have the key "guard"`, true},
+		"a read's tally":         {"wrench", editing(func(e *eventlog.Event) { e.Tally = &eventlog.Tally{} }), `cannot have the key "tally"`, true},
+		"no results":             {"program", editing(func(e *eventlog.Event) { e.Program = nil }), `lacks the key "program"`, true},
+		"a program's peak":       {"program", numberAfter(`"peak_force_N":`, "9e9"), "its reply has a peak of 9e+09 N", true},
 		"in no run":              {"repeat", editing(func(e *eventlog.Event) { e.Repeats, e.Reply = 0, `{"qpos":[1]}` }), "belongs to no run", true},
 	})
 

@@ -10,7 +10,8 @@ import (
 // MaxInlineBytes is the size above which arguments and replies move to blobs.
 const MaxInlineBytes = 16 << 10
 
-// Event is one record of the log.
+// Event is one record of the log. Package replay/record declares which fields each kind of event has.
+// A hash that names a blob has the tag blob, at any depth. That alone has the blob verified, bundled and kept from pruning.
 type Event struct {
 	Seq    uint64 `msgpack:"seq"`
 	Micros int64  `msgpack:"time"`
@@ -31,9 +32,9 @@ type Event struct {
 	// The arguments and the reply are here or in a blob; read them with Log.Arguments and
 	// Log.Reply. A reply that is derived from the log is kept as ReplyHash only.
 	Arguments     string       `msgpack:"args,omitempty"`
-	ArgumentsBlob content.Hash `msgpack:"args_blob,omitempty"`
+	ArgumentsBlob content.Hash `msgpack:"args_blob,omitempty" blob:"true"`
 	Reply         string       `msgpack:"reply,omitempty"`
-	ReplyBlob     content.Hash `msgpack:"reply_blob,omitempty"`
+	ReplyBlob     content.Hash `msgpack:"reply_blob,omitempty" blob:"true"`
 	ReplyHash     content.Hash `msgpack:"reply_hash,omitempty"`
 	IsError       bool         `msgpack:"error,omitempty"`
 	// Failure marks an error that came from the physics, so that replay must meet it too.
@@ -48,7 +49,7 @@ type Event struct {
 	// Checkpoints are in order of step.
 	Checkpoints []Checkpoint `msgpack:"checkpoints,omitempty"`
 	// Build names a blob that describes the engine and the server, from this event of the run on.
-	Build content.Hash `msgpack:"engine,omitempty"`
+	Build content.Hash `msgpack:"engine,omitempty" blob:"true"`
 
 	// Key is the call's idempotency key. Repeats is the event whose reply was given again.
 	Key     string `msgpack:"key,omitempty"`
@@ -76,7 +77,7 @@ type Event struct {
 type RunStart struct {
 	// Source says where the model came from, in the user's words. Sources names the blob that lists its files.
 	Source  string       `msgpack:"source"`
-	Sources content.Hash `msgpack:"sources"`
+	Sources content.Hash `msgpack:"sources" blob:"true"`
 	Model   content.Hash `msgpack:"model"`
 	// Config is JSON, without the metadata.
 	Config     string       `msgpack:"config"`
@@ -127,7 +128,7 @@ type Guard struct {
 // Checkpoint names a saved state: after the event, or if Midway, at a step inside it.
 type Checkpoint struct {
 	Step   int64        `msgpack:"step"`
-	Blob   content.Hash `msgpack:"blob"`
+	Blob   content.Hash `msgpack:"blob" blob:"true"`
 	Midway bool         `msgpack:"midway,omitempty"`
 }
 
@@ -163,25 +164,11 @@ func (e *Event) Spill() {
 	}
 }
 
-// Blobs lists the blobs that the event names itself. Start.Sources names more.
-func (e *Event) Blobs() []content.Hash {
-	var named []content.Hash
-	for _, hash := range [...]*content.Hash{&e.ArgumentsBlob, &e.ReplyBlob, &e.Build} {
-		if !hash.IsZero() {
-			named = append(named, *hash)
-		}
-	}
-	for _, checkpoint := range e.Checkpoints {
-		named = append(named, checkpoint.Blob)
-	}
-	if e.Start != nil {
-		named = append(named, e.Start.Sources)
-	}
-	if e.Trial != nil && !e.Trial.Calls.IsZero() {
-		named = append(named, e.Trial.Calls)
-	}
-	return named
-}
+// StartsBatch reports whether the event is the intent whose number a batch has.
+func (e *Event) StartsBatch() bool { return e.Intent && !e.External && e.About == 0 }
+
+// IsHalfOfCall reports whether the event is one of the two of a call that is logged before its work.
+func (e *Event) IsHalfOfCall() bool { return e.Intent || e.Completes != 0 }
 
 // Outcome is what the event's program returned, or "".
 func (e *Event) Outcome() string {

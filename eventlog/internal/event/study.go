@@ -54,7 +54,7 @@ type TrialStart struct {
 	// Drawn is a JSON object with the value that each of the config's distributions gave.
 	Drawn string `msgpack:"drawn,omitempty"`
 	// Calls names a blob with the JSON list of all its calls, if it stopped before the last.
-	Calls content.Hash `msgpack:"calls,omitempty"`
+	Calls content.Hash `msgpack:"calls,omitempty" blob:"true"`
 	// Reruns is the run that it repeats.
 	Reruns uint64 `msgpack:"reruns,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -25,7 +26,7 @@ type Intent struct {
 // DecodeIntent takes the event that started a batch, and the text of its arguments.
 func DecodeIntent(e *eventlog.Event, text []byte) (_ *Intent, err error) {
 	in := &Intent{event: e, text: text}
-	if e.Tool == study.RerunTool {
+	if e.Tool == record.RerunTool {
 		in.Rerun = &study.RerunArguments{}
 		err = calls.DecodeRecorded(e.Tool, text, in.Rerun)
 		in.Options = in.Rerun.Options

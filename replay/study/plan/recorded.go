@@ -102,7 +102,7 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []TrialCall, err 
 	}
 	var failed []TrialCall
 	var failedIn content.Hash
-	mayBeLatched := run.Tool == calls.ForkName || run.Tool == calls.Restore.Name
+	mayBeLatched := record.KindNamed(run.Tool).TakesOverState
 	for e, err := range log.RunEvents(run, nil) {
 		if err != nil {
 			return nil, err
@@ -110,19 +110,20 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []TrialCall, err 
 		if until != 0 && e.Seq > until {
 			break
 		}
-		wasRefused := e.IsError && !e.Failure && run.Batch == 0
-		if wasRefused || e.Start != nil && e.Tool != calls.Reset.Name {
+		wasRefused := e.IsError && !record.FailsAgain(e, run.Batch != 0)
+		if wasRefused || e.Start != nil && record.KindOf(e) != record.Reset {
 			continue
 		}
 		call, err := callOfEvent(log, e)
+		if err != nil {
+			return nil, err
+		}
 		call.despiteLatch = mayBeLatched && isProgram(call)
-		mayBeLatched = LatchedAfter(e, mayBeLatched)
+		mayBeLatched = record.AccountOf(e, call.Command).LatchedAfter(mayBeLatched)
 		if e.State != failedIn {
 			failed = nil // the run has gone on, as eventlog.Run.Add judges it
 		}
 		switch {
-		case err != nil:
-			return nil, err
 		case call.Command == nil:
 		case e.IsError:
 			failed, failedIn = []TrialCall{call}, e.State
@@ -169,17 +170,4 @@ func withProgram(old []TrialCall, source string) (changed []TrialCall, err error
 		return nil, fmt.Errorf("program: the calls run %d different programs, so it is not clear which to replace", len(sources))
 	}
 	return changed, nil
-}
-
-// LatchedAfter follows the latch through an event.
-func LatchedAfter(e *eventlog.Event, latched bool) bool {
-	if e.Program == nil {
-		return e.Guard != nil && e.Guard.Tripped || latched && e.Tool != calls.Acknowledge.Name
-	}
-	for _, mark := range e.Program.Marks {
-		if mark.Kind != content.PhaseMark {
-			latched = mark.Kind == content.TripMark
-		}
-	}
-	return latched
 }

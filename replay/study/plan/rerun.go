@@ -9,7 +9,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -91,7 +90,7 @@ func (p *Rerun) readOld(log *eventlog.Log, a *study.RerunArguments, until uint64
 // readStart takes the start state of a run that no config or keyframe gives.
 func (p *Rerun) readStart(ctx context.Context, r *replay.Replayer, text []byte) error {
 	first, err := r.Log.Event(p.ModelRun)
-	if err != nil || first.Start.Origin == nil && first.Tool != calls.Restore.Name {
+	if err != nil || !record.KindOf(first).TakesOverState {
 		return err
 	}
 	var given struct {

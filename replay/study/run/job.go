@@ -111,7 +111,7 @@ type Result struct {
 
 // Start runs a new batch on a session's model. The session is left untouched.
 func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *record.Writer, shard plan.Shard) (_ *Result, err error) {
-	j.model, j.view = session.Model, a.View(study.TrialsTool, a.Options)
+	j.model, j.view = session.Model, a.View(record.TrialsTool, a.Options)
 	if j.plan, err = plan.Trials(a, j.caller.Arguments, j.model.Hash, shard); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (j *Job) Rerun(ctx context.Context, a *study.RerunArguments, old *replay.Re
 	if err != nil {
 		return nil, err
 	}
-	j.plan, j.view = p.Plan, a.View(study.RerunTool, a.Options)
+	j.plan, j.view = p.Plan, a.View(record.RerunTool, a.Options)
 	modelRun := p.ModelRun
 	if session != nil {
 		j.model, modelRun = session.Model, session.Run()
@@ -238,7 +238,7 @@ func (j *Job) finish(ctx context.Context) (*Result, error) {
 		j.warn(warning)
 	}
 	err := j.runTrials(ctx)
-	tally := &eventlog.Event{Tool: eventlog.TallyTool, About: j.batch, Tally: j.tally}
+	tally := &eventlog.Event{Tool: record.Tally.Name, About: j.batch, Tally: j.tally}
 	switch err = cmp.Or(err, j.store.Write(tally)); {
 	case errors.Is(err, engine.ErrOtherOrder):
 		return nil, fmt.Errorf("the rerun would be another experiment: %w", err)

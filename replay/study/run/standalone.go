@@ -58,7 +58,7 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 	if earlier != nil {
 		onResume(earlier)
 		text = fmt.Appendf(nil, `{"resume":%d}`, earlier.Batch)
-		return s.call(build, study.TrialsTool, text, nil, func(j *Job) (*Result, error) {
+		return s.call(build, record.TrialsTool, text, nil, func(j *Job) (*Result, error) {
 			return j.Resume(ctx, earlier.Batch, study.Options{})
 		})
 	}
@@ -66,7 +66,7 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 	if err := args.DecodeRecorded(text, &a); err != nil { // a file has limits of its own
 		return nil, err
 	}
-	return s.call(build, study.TrialsTool, text, session, func(j *Job) (*Result, error) { return j.Start(ctx, &a, session, shard) })
+	return s.call(build, record.TrialsTool, text, session, func(j *Job) (*Result, error) { return j.Start(ctx, &a, session, shard) })
 }
 
 // findBatch returns the tally of the latest batch that is a shard of a study, or nil.
@@ -75,7 +75,7 @@ func findBatch(log *eventlog.Log, arguments []byte, model content.Hash, shard pl
 	if err != nil {
 		return nil, err
 	}
-	studies := eventlog.EventQuery{Tool: study.TrialsTool, Range: eventlog.Range{NewestFirst: true}}
+	studies := eventlog.EventQuery{Tool: record.TrialsTool, Range: eventlog.Range{NewestFirst: true}}
 	for e, err := range log.Events(studies) {
 		if err != nil {
 			return nil, err
@@ -121,7 +121,7 @@ func (s *Standalone) Rerun(ctx context.Context, old *replay.Replayer, request Re
 		}
 		defer session.Close()
 	}
-	return s.call(build, study.RerunTool, text, session, func(j *Job) (*Result, error) { return j.Rerun(ctx, &a, old, session) })
+	return s.call(build, record.RerunTool, text, session, func(j *Job) (*Result, error) { return j.Rerun(ctx, &a, old, session) })
 }
 
 // load makes a session that only lends its model to a batch. Its run ends with its first event, so a kill leaves none open.

@@ -119,7 +119,7 @@ func (j *Job) makeCalls(w *record.Writer, t *recording, interrupted func(int) er
 			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, record.ErrCheckpointLost) || errors.Is(err, engine.ErrOtherOrder) {
 				return cmp.Or(cancelled, err)
 			}
-			e.IsError, e.Reply = true, record.ErrorText(err)
+			record.SetError(e, record.ErrorText(err))
 		}
 		w.Stamp(e)
 		w.Advance(e)

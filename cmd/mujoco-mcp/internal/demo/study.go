@@ -9,7 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/ownserver"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 )
 
@@ -76,7 +76,7 @@ func (d *demo) runStudy(ctx context.Context) error {
 	arguments := ownserver.Object{
 		"session_id": demoSession, "trials": demoTrials, "config": socketAt(offset, offset), "calls": trialCalls,
 	}
-	if err := d.server.KillDuring(ctx, study.TrialsTool, arguments); err != nil {
+	if err := d.server.KillDuring(ctx, record.TrialsTool, arguments); err != nil {
 		return err
 	}
 	if err := d.restart(ctx); err != nil {
@@ -84,7 +84,7 @@ func (d *demo) runStudy(ctx context.Context) error {
 	}
 	// A batch's number is that of the event which began it.
 	var begun batch
-	search := ownserver.Object{"tool": study.TrialsTool, "after": d.session.Seq}
+	search := ownserver.Object{"tool": record.TrialsTool, "after": d.session.Seq}
 	if _, err := d.server.Call(ctx, "mujoco_get_history", search, &begun); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (d *demo) runStudy(ctx context.Context) error {
 		return err
 	}
 	resume := ownserver.Object{"resume": begun.cell(begun.Rows[0], "seq")}
-	if _, err := d.server.Call(ctx, study.TrialsTool, resume, &d.study); err != nil {
+	if _, err := d.server.Call(ctx, record.TrialsTool, resume, &d.study); err != nil {
 		return err
 	}
 	d.say("it runs the trials that were left of batch %d", d.study.Batch)
@@ -104,7 +104,7 @@ func (d *demo) rerun(ctx context.Context) error {
 	var again batch
 	faster := ownserver.Object{"params": ownserver.Object{"speed": 0.045}}
 	arguments := ownserver.Object{"batch": d.study.Batch, "config": faster}
-	if _, err := d.server.Call(ctx, study.RerunTool, arguments, &again); err != nil {
+	if _, err := d.server.Call(ctx, record.RerunTool, arguments, &again); err != nil {
 		return err
 	}
 	d.say("%d of %d trials changed, each under its own old conditions", again.Changed, again.Trials)
