@@ -38,7 +38,7 @@ type Reset struct {
 }
 
 func (c *Reset) apply(s *Sim, _ *Watch) (Outcome, error) {
-	keyframe, err := c.Keyframe.Find(s.Model.Model)
+	keyframe, err := c.Keyframe.Find(&s.Model.Layout)
 	if err != nil {
 		return Outcome{}, err
 	}

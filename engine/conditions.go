@@ -1,12 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -46,7 +47,7 @@ type conditions struct {
 
 	// changes is what friction, pair_friction and set do to the model, and edits is the same for MuJoCo.
 	changes map[parameter]change
-	edits   []mujoco.Edit
+	edits   []variant.Edit
 
 	ctrlBias    []float64
 	sensorBias  map[int][]float64
@@ -71,7 +72,7 @@ func (m *Model) resolve(config Config) (*conditions, error) {
 	c := &conditions{config: config, model: m, ctrlBias: make([]float64, m.NU)}
 	var errs []error
 	var err error
-	if c.keyframe, err = config.Keyframe.Find(m.Model); err != nil {
+	if c.keyframe, err = config.Keyframe.Find(&m.Layout); err != nil {
 		errs = append(errs, fmt.Errorf("config.keyframe: %w", err))
 	}
 	for _, key := range configKeys {
@@ -94,7 +95,7 @@ func (m *Model) resolve(config Config) (*conditions, error) {
 	}
 	for _, p := range inFieldOrder(c.changes) {
 		change := c.changes[p]
-		c.edits = append(c.edits, mujoco.Edit{Field: p.field, ID: p.id, Values: change.values, Factor: config.Set[change.path].factor()})
+		c.edits = append(c.edits, variant.Edit{Field: p.field, ID: p.id, Values: change.values, Factor: config.Set[change.path].factor()})
 	}
 	return c, errors.Join(errs...)
 }
@@ -102,13 +103,17 @@ func (m *Model) resolve(config Config) (*conditions, error) {
 // impose replaces the conditions that live in the model. A state must be set next.
 func (s *Sim) impose(next *conditions) error {
 	if !s.conditions.changeModelAs(next) {
-		variant, err := next.variant()
-		if err == nil {
-			err = s.mj.Vary(variant)
-		}
+		edited, err := next.variant()
 		if err != nil {
 			return err
 		}
+		actual := cmp.Or(edited, s.Model.Model)
+		if err := s.mj.Adopt(actual.Compiled(), actual.SameSizes(s.actual())); err != nil {
+			edited.Close()
+			return err
+		}
+		s.edited.Close()
+		s.edited = edited
 	}
 	copy(s.mj.Bias(), next.ctrlBias)
 	s.conditions = next
@@ -116,12 +121,12 @@ func (s *Sim) impose(next *conditions) error {
 }
 
 func (c *conditions) changeModelAs(other *conditions) bool {
-	sameEdits := slices.EqualFunc(c.edits, other.edits, mujoco.Edit.Equal)
+	sameEdits := slices.EqualFunc(c.edits, other.edits, variant.Edit.Equal)
 	return sameEdits && (len(c.edits) == 0 || c.model.FollowsRules2() == other.model.FollowsRules2())
 }
 
 // variant is the model with the edits, or nil if there are none.
-func (c *conditions) variant() (*mujoco.Model, error) {
+func (c *conditions) variant() (*variant.Model, error) {
 	if len(c.edits) == 0 {
 		return nil, nil
 	}
@@ -137,7 +142,7 @@ func (m *Model) SetWasWrong(config Config, rules Rules) bool {
 	}
 	now, err := m.resolve(config)
 	if err != nil {
-		return !errors.Is(err, mujoco.ErrNoSource)
+		return !errors.Is(err, variant.ErrNoSource)
 	}
 	was, err := then.variant()
 	if err != nil {
@@ -180,8 +185,10 @@ func (s *Sim) Actual() *Model {
 		return c.model
 	}
 	changed := Config{Friction: c.config.Friction, PairFriction: c.config.PairFriction, Set: c.config.Set}
-	return &Model{Model: s.mj.Actual(), Hash: content.Sum(fmt.Append(changed.JSON(), s.Model.Hash, c.model.FollowsRules2()))}
+	return &Model{Model: s.edited, Hash: content.Sum(fmt.Append(changed.JSON(), s.Model.Hash, c.model.FollowsRules2()))}
 }
+
+func (s *Sim) actual() *variant.Model { return cmp.Or(s.edited, s.Model.Model) }
 
 // Timestep is the length of a step under the config, in seconds.
 func (s *Sim) Timestep() float64 { return s.mj.Actual().Timestep }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 // binder is the type of a config key that names things in the model.
@@ -30,7 +30,7 @@ type (
 func (named geomFrictions) bind(m *Model, into *conditions) error {
 	frictions, err := lookup.ByID(&m.Geoms, named)
 	for id, friction := range frictions {
-		into.change(parameter{mujoco.GeomFriction, id}, "", friction[:])
+		into.change(parameter{variant.GeomFriction, id}, "", friction[:])
 	}
 	return err
 }
@@ -38,7 +38,7 @@ func (named geomFrictions) bind(m *Model, into *conditions) error {
 func (named pairFrictions) bind(m *Model, into *conditions) error {
 	frictions, err := lookup.ByID(&m.Pairs, named)
 	for id, friction := range frictions {
-		into.change(parameter{mujoco.PairFriction, id}, "", friction[:])
+		into.change(parameter{variant.PairFriction, id}, "", friction[:])
 	}
 	return err
 }
@@ -54,12 +54,12 @@ func (named jointStds) bind(m *Model, into *conditions) (err error) {
 }
 
 func (named mocapPoses) bind(m *Model, into *conditions) (err error) {
-	into.mocap, err = lookup.ByMocapBody(m.Model, named)
+	into.mocap, err = lookup.ByMocapBody(&m.Layout, named)
 	return err
 }
 
 func (named ctrlBiases) bind(m *Model, into *conditions) error {
-	return lookup.EachInput(m.Model, named, func(index int, bias float64) { into.ctrlBias[index] = bias })
+	return lookup.EachInput(&m.Layout, named, func(index int, bias float64) { into.ctrlBias[index] = bias })
 }
 
 func (named sensorStds) bind(m *Model, into *conditions) (err error) {
@@ -100,6 +100,6 @@ func (m *Model) byScalarJoint(named map[string]float64) (map[int]float64, error)
 
 // resolveMocap is lookup.ByMocapBody for a tool's argument.
 func (m *Model) resolveMocap(poses map[string]lookup.Pose) (map[int]lookup.Pose, error) {
-	resolved, err := lookup.ByMocapBody(m.Model, poses)
+	resolved, err := lookup.ByMocapBody(&m.Layout, poses)
 	return resolved, args.At("mocap", err)
 }

@@ -44,7 +44,7 @@ func (c *Ctrl) appendChanges(s *Sim, changes []inputChange) ([]inputChange, erro
 	for i, value := range c.Vector {
 		changes = append(changes, inputChange{i, value})
 	}
-	err := lookup.EachInput(model.Model, c.Named, func(index int, value float64) {
+	err := lookup.EachInput(&model.Layout, c.Named, func(index int, value float64) {
 		changes = append(changes, inputChange{index, value})
 	})
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
@@ -118,12 +120,12 @@ const referenceModel = `<mujoco><option cone="elliptic"/><worldbody><geom type="
 
 func hashReference() (content.Hash, error) {
 	read := func(string) ([]byte, bool) { return []byte(referenceModel), true }
-	compiled, err := mujoco.Compile("/reference.xml", []string{"/reference.xml"}, read)
+	compiled, err := mjspec.Compile("/reference.xml", []string{"/reference.xml"}, read)
 	if err != nil {
 		return content.Hash{}, fmt.Errorf("compiling the reference model: %w", err)
 	}
 	defer compiled.Close()
-	sim, err := NewSim(&Model{Model: compiled}, Config{})
+	sim, err := NewSim(&Model{Model: variant.NewOriginal(compiled)}, Config{})
 	if err != nil {
 		return content.Hash{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 // frictionKind is one of a contact's frictions, and the condim from which it counts.
@@ -31,13 +32,13 @@ func (k frictionKind) matters(configured, compiled float64) bool {
 
 // frictionNotes says where a configured friction cannot take effect, by MuJoCo's mixing rules.
 func (s *Sim) frictionNotes() (notes []string) {
-	model := s.mj.Actual()
+	model := s.actual()
 	for _, edit := range s.conditions.edits {
 		switch {
-		case edit.Field != mujoco.GeomFriction && edit.Field != mujoco.PairFriction:
+		case edit.Field != variant.GeomFriction && edit.Field != variant.PairFriction:
 		case model.OverridesContacts():
 			return []string{`no friction has any effect: the model has <flag override="enable">, so every contact takes o_friction`}
-		case edit.Field == mujoco.PairFriction:
+		case edit.Field == variant.PairFriction:
 			notes = append(notes, s.pairFrictionNotes(edit.ID)...)
 		case !strings.Contains(s.conditions.changes[parameter{edit.Field, edit.ID}].path, "*"):
 			notes = append(notes, s.geomFrictionNotes(edit.ID, model.Partners(edit.ID))...)
@@ -57,7 +58,7 @@ func (s *Sim) frictionNotes() (notes []string) {
 const mostFrictionNotes = 100
 
 func (s *Sim) pairFrictionNotes(id int) (notes []string) {
-	pair, compiled := s.mj.Actual().Pairs.Items[id], s.Model.Pairs.Items[id]
+	pair, compiled := s.actual().Pairs.Items[id], s.Model.Pairs.Items[id]
 	for i, kind := range pairFrictionKinds {
 		if kind.matters(pair.Friction[i], compiled.Friction[i]) && pair.Dim < kind.dim {
 			notes = append(notes, fmt.Sprintf("%s pair_friction of %q has no effect: its condim is %d",
@@ -68,7 +69,7 @@ func (s *Sim) pairFrictionNotes(id int) (notes []string) {
 }
 
 func (s *Sim) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []string) {
-	model, own := s.Model, s.mj.Actual().Geoms.Items[geom].Friction
+	model, own := s.Model, s.actual().Geoms.Items[geom].Friction
 	name := model.Geoms.Names[geom]
 	var paired []string
 	for _, pair := range model.Pairs.Items {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/ik"
 )
 
 // Target is where inverse kinematics should bring a frame.
@@ -48,16 +48,17 @@ func (s *Sim) IK(target Target) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	search, warnings := s.mj.Reach, s.ikWarnings
+	solver := ik.On(s.mj)
+	search, warnings := solver.Reach, s.ikWarnings
 	if !s.rules.IKArrives {
-		search, warnings = s.mj.ReachByGeometry, s.clampWarnings
+		search, warnings = solver.ReachByGeometry, s.clampWarnings
 	}
 	reach, err := search(goal)
 	if err != nil {
 		return nil, fmt.Errorf("frame %s: %w", target.Frame, err)
 	}
 	if s.onFalseReach != nil && reach.Reached {
-		if isFalse, _ := s.mj.Disproves(goal, reach); isFalse { // a claim that cannot be tried stands
+		if isFalse, _ := solver.Disproves(goal, reach); isFalse { // a claim that cannot be tried stands
 			s.onFalseReach()
 		}
 	}
@@ -71,7 +72,7 @@ func (s *Sim) IK(target Target) (*Solution, error) {
 	return solution, nil
 }
 
-func (s *Sim) ikWarnings(reach *mujoco.Reach) (warnings []string) {
+func (s *Sim) ikWarnings(reach *ik.Reach) (warnings []string) {
 	if len(reach.Ctrl) == 0 {
 		return []string{"no position servo moves this frame, so there is no ctrl, and reached speaks of qpos alone"}
 	}
@@ -85,7 +86,7 @@ func (s *Sim) ikWarnings(reach *mujoco.Reach) (warnings []string) {
 	}
 	if reach.IsRestless {
 		warnings = append(warnings, fmt.Sprintf("with this ctrl the frame was not seen to come to rest, in up to %d s: "+
-			"its joints need damping, or another actuator keeps them moving", mujoco.MostSecondsToRest))
+			"its joints need damping, or another actuator keeps them moving", ik.MostSecondsToRest))
 	}
 	if reach.HoldsBase {
 		warnings = append(warnings, "this ctrl arrives only if the floating base stays where it is")
@@ -94,7 +95,7 @@ func (s *Sim) ikWarnings(reach *mujoco.Reach) (warnings []string) {
 }
 
 // clampWarnings are those of the rules before IKArrives, whose search ignored ctrlrange.
-func (s *Sim) clampWarnings(reach *mujoco.Reach) (warnings []string) {
+func (s *Sim) clampWarnings(reach *ik.Reach) (warnings []string) {
 	const rounding = 1e-9
 	for _, id := range slices.Sorted(maps.Keys(reach.Ctrl)) {
 		value, limits := reach.Ctrl[id][0], s.mj.Actual().Actuators.Items[id].Ranges[0]
@@ -112,11 +113,11 @@ func (s *Sim) OnFalseReach(notice func()) { s.onFalseReach = notice }
 // MayReachFalsely reports whether, in the present state, the rules before IKArrives could be wrong about a frame.
 func (s *Sim) MayReachFalsely(frame string) bool {
 	goal, err := s.Model.goal(Target{Frame: frame})
-	return err == nil && !s.mj.IsSurelyReachedByGeometry(goal.Body)
+	return err == nil && !ik.On(s.mj).IsSurelyReachedByGeometry(goal.Body)
 }
 
-func (m *Model) goal(target Target) (goal mujoco.Goal, err error) {
-	goal = mujoco.Goal{Site: -1, Pos: target.Pos, Quat: target.Quat}
+func (m *Model) goal(target Target) (goal ik.Goal, err error) {
+	goal = ik.Goal{Site: -1, Pos: target.Pos, Quat: target.Quat}
 	isWild := func(value float64) bool { return !(math.Abs(value) <= maxValue) }
 	switch {
 	case slices.ContainsFunc(target.Pos[:], isWild) || target.Quat != nil && slices.ContainsFunc(target.Quat[:], isWild):

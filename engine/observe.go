@@ -92,7 +92,7 @@ func (s *Sim) Wrench(bodyName string) (Wrench, error) {
 
 // noise is what is added at a step count to one of the numbers of a joint, a sensor or a body.
 func (s *Sim) noise(std float64, steps int64, stream noise.Stream, id, element int) float64 {
-	name, first := noise.Source(s.Model.Model, stream, id)
+	name, first := noise.Source(&s.Model.Layout, stream, id)
 	if !s.rules.NoiseByName {
 		name, element = "", first+element
 	}
@@ -131,7 +131,7 @@ func (s *Sim) observeForce(body int, steps int64, force []float64) {
 func (s *Sim) Signal(name string) (signal *signals.Signal, err error) {
 	const mostRemembered = 4096
 	if signal = s.signals[name]; signal == nil {
-		finder := signals.Finder{Model: s.Model.Model, MeasurableBody: s.measurableBody}
+		finder := signals.Finder{Model: &s.Model.Layout, MeasurableBody: s.measurableBody}
 		if signal, err = finder.Find(name); err != nil {
 			return nil, err
 		}

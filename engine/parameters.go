@@ -10,7 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 // Parameter is a value that a config's set can change.
@@ -57,9 +57,9 @@ func (m *Model) Parameters(patterns []string) (parameters []Parameter, err error
 }
 
 func (m *Model) everyParameter() (all []parameter) {
-	for _, kind := range mujoco.Kinds {
+	for _, kind := range variant.Kinds {
 		for id := range m.Names(kind) {
-			for _, field := range mujoco.Fields {
+			for _, field := range variant.Fields {
 				if field.Kind == kind && field.Lacks(m.Model, id) == nil {
 					all = append(all, parameter{field, id})
 				}
@@ -71,7 +71,7 @@ func (m *Model) everyParameter() (all []parameter) {
 
 func (m *Model) changeableNames() []string {
 	names := []string{"option"}
-	for _, kind := range mujoco.Kinds[1:] {
+	for _, kind := range variant.Kinds[1:] {
 		names = append(names, m.Names(kind)...)
 	}
 	slices.Sort(names)
@@ -95,7 +95,7 @@ func ParameterChanges(a, b *Model) []ConfigChange {
 
 func (m *Model) comparedWith(other *Model) map[string]jsontext.Value {
 	shared := map[string]bool{"option": true}
-	for _, kind := range mujoco.Kinds {
+	for _, kind := range variant.Kinds {
 		for _, name := range other.Names(kind) {
 			shared[kind+":"+name] = true
 		}

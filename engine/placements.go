@@ -73,7 +73,7 @@ func (c Config) SetsPoses() bool {
 // PlacementsOfSet lists the poses of free and mocap bodies in a config's set.
 // keyframe, if not nil, takes the place of the config's.
 func (m *Model) PlacementsOfSet(c Config, keyframe *lookup.Keyframe) (placements []Placement) {
-	key, unknown := cmp.Or(keyframe, c.Keyframe).Find(m.Model)
+	key, unknown := cmp.Or(keyframe, c.Keyframe).Find(&m.Layout)
 	for _, setting := range ConfigChanges(Config{}, Config{Set: c.Set}) {
 		placement := Placement{Key: setting.Key, Value: setting.B}
 		named, _ := m.parametersAt(strings.TrimPrefix(setting.Key, "set.")) // a path that names nothing places nothing

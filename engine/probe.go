@@ -47,7 +47,7 @@ type Measurement struct {
 func (s *Sim) NewProbe(names []string) (*Probe, error) {
 	p, added, measured := &Probe{}, map[string]bool{}, 0
 	for _, family := range names {
-		for _, name := range signals.ExpandFamily(s.Model.Model, family) {
+		for _, name := range signals.ExpandFamily(&s.Model.Layout, family) {
 			if added[name] {
 				continue
 			}

@@ -38,7 +38,7 @@ func (s *Sim) Realised() Realised {
 		case len(r.Set) == mostRealised:
 			r.Unlisted++
 		default:
-			r.Set[s.Model.pathOf(p)] = edit.Field.Read(s.mj.Actual(), edit.ID)
+			r.Set[s.Model.pathOf(p)] = edit.Field.Read(s.actual(), edit.ID)
 		}
 	}
 	return r

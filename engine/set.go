@@ -12,7 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 // maxSetPatterns bounds the paths with a * in one config, each of which is tried on every name.
@@ -43,7 +43,7 @@ func (s Setting) MarshalJSON() ([]byte, error) {
 }
 
 // over gives the values that the setting makes of a parameter's own.
-func (s Setting) over(own []float64, field *mujoco.Field) ([]float64, error) {
+func (s Setting) over(own []float64, field *variant.Field) ([]float64, error) {
 	values := slices.Clone(own)
 	if s.Relative == nil {
 		// One side of a box, given alone, is more likely meant for all three.
@@ -86,7 +86,7 @@ func (s Setting) factor() float64 {
 
 // parameter is one field of one object.
 type parameter struct {
-	field *mujoco.Field
+	field *variant.Field
 	id    int
 }
 
@@ -98,11 +98,11 @@ func (m *Model) pathOf(p parameter) string {
 }
 
 // parsePath splits "KIND:NAME.FIELD" or "option.FIELD".
-func parsePath(path string) (field *mujoco.Field, name string, err error) {
+func parsePath(path string) (field *variant.Field, name string, err error) {
 	dot := strings.LastIndexByte(path, '.')
 	kind, name, named := strings.Cut(path[:max(dot, 0)], ":")
 	var fields []string
-	for _, f := range mujoco.Fields {
+	for _, f := range variant.Fields {
 		if f.Kind != kind || named == (kind == "option") {
 			continue
 		}
@@ -112,7 +112,7 @@ func parsePath(path string) (field *mujoco.Field, name string, err error) {
 		fields = append(fields, f.Name)
 	}
 	if fields == nil {
-		return nil, "", fmt.Errorf("a path is option.FIELD or KIND:NAME.FIELD, where KIND is one of %s", args.List(mujoco.Kinds[1:]))
+		return nil, "", fmt.Errorf("a path is option.FIELD or KIND:NAME.FIELD, where KIND is one of %s", args.List(variant.Kinds[1:]))
 	}
 	return nil, "", fmt.Errorf("cannot set %q of %s%s", args.Clip(path[dot+1:]), kind, args.Suggest(path[dot+1:], fields))
 }
@@ -212,7 +212,7 @@ func (settings modelSettings) bind(m *Model, into *conditions) error {
 // settle works out and checks what a setting makes of a parameter.
 func (c *conditions) settle(m *Model, p parameter, setting Setting) ([]float64, error) {
 	own := p.field.Read(m.Model, p.id)
-	if mass, given := c.changes[parameter{mujoco.BodyMass, p.id}]; given && p.field == mujoco.BodyInertia {
+	if mass, given := c.changes[parameter{variant.BodyMass, p.id}]; given && p.field == variant.BodyInertia {
 		own = m.InertiaAtMass(p.id, mass.values[0])
 	}
 	values, err := setting.over(own, p.field)
@@ -234,7 +234,7 @@ func inFieldOrder[V any](parameters map[parameter]V) []parameter {
 		if a.field == b.field {
 			return a.id - b.id
 		}
-		return slices.Index(mujoco.Fields, a.field) - slices.Index(mujoco.Fields, b.field)
+		return slices.Index(variant.Fields, a.field) - slices.Index(variant.Fields, b.field)
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -177,7 +177,7 @@ func TestSetIsTheSameAsXMLOnPrimitives(t *testing.T) {
 		start: `"keyframe":"moving",`, ctrl: []float64{0.7, 2, 5, 1, -0.1, 0}, steps: 250,
 	}
 	s.check(t, primitiveCases)
-	for _, field := range mujoco.Fields {
+	for _, field := range variant.Fields {
 		tests := func(c equivalence) bool {
 			return strings.HasPrefix(c.set, `"`+field.Kind) &&
 				(strings.Contains(c.set, "."+field.Name+`"`) || strings.Contains(c.set, "."+field.Alias+`"`))

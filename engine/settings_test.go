@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 func setting(t *testing.T, entries string) engine.Command {
@@ -126,7 +127,7 @@ func TestAChangedModelCanBeSentToTheViewer(t *testing.T) {
 	loaded, err := mujoco.LoadModel(sim.Actual().MJB())
 	require.NoError(t, err)
 	defer loaded.Close()
-	size, err := (&engine.Model{Model: loaded}).Parameters([]string{"geom:cube.size"})
+	size, err := (&engine.Model{Model: variant.NewOriginal(loaded)}).Parameters([]string{"geom:cube.size"})
 	require.NoError(t, err)
 	require.Equal(t, lookup.Inputs{1, 2, 3}, size[0].Value)
 }

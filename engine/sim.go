@@ -10,13 +10,14 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // Model is a compiled model with its identity.
 type Model struct {
-	*mujoco.Model
+	*variant.Model
 	// Hash is the content hash of the model's sources.
 	Hash content.Hash
 }
@@ -25,6 +26,8 @@ type Model struct {
 type Sim struct {
 	Model *Model
 	mj    *mujoco.Sim
+	// edited is the variant of Model that the config has made, or nil. The simulation owns it.
+	edited *variant.Model
 
 	rules      Rules
 	conditions *conditions
@@ -64,7 +67,7 @@ type scratch struct {
 
 // NewSim returns a simulation at the start that config gives it. The model must outlive it.
 func NewSim(model *Model, config Config) (*Sim, error) {
-	mj, err := mujoco.NewSim(model.Model)
+	mj, err := mujoco.NewSim(model.Compiled())
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func NewSim(model *Model, config Config) (*Sim, error) {
 		err = mj.Check()
 	}
 	if err != nil {
-		mj.Close()
+		s.Close()
 		return nil, err
 	}
 	s.commit()
@@ -81,7 +84,10 @@ func NewSim(model *Model, config Config) (*Sim, error) {
 }
 
 // Close frees the simulation. It is safe to call twice.
-func (s *Sim) Close() { s.mj.Close() }
+func (s *Sim) Close() {
+	s.mj.Close()
+	s.edited.Close()
+}
 
 // Outcome is what a stepping command did. It is zero for other commands.
 type Outcome struct {

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 // Warnings says where the config cannot take effect, or not as it seems to.
@@ -18,7 +18,7 @@ func (s *Sim) stabilityNotes() []string {
 	if len(s.Config().Set) == 0 {
 		return nil
 	}
-	instability := s.mj.Actual().Instability()
+	instability := s.actual().Instability()
 	if instability == nil || s.Model.Instability() != nil {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (s *Sim) doubt(p parameter) string {
 	if isStart(s.Model, p) {
 		return s.doubtStart(p)
 	}
-	return mujoco.Edit{Field: p.field, ID: p.id}.Doubt(s.mj.Actual())
+	return variant.Edit{Field: p.field, ID: p.id}.Doubt(s.actual())
 }
 
 // isStart reports whether a parameter only says where a body starts.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -21,7 +22,7 @@ const (
 // assembly follows a recipe. Its specs are the compiler's to free.
 type assembly struct {
 	recipe   content.Recipe
-	compiler *mujoco.Compiler
+	compiler *mjspec.Compiler
 	files    *served
 	parts    []*piece
 	warnings []string
@@ -41,7 +42,7 @@ func assemble(j *job, files *served, plan *blueprint) (model *mujoco.Model, warn
 		return nil, nil, errors.New("it was built by a later release's rules for attachments; upgrade to read it")
 	}
 	a := &assembly{recipe: j.Recipe, files: files}
-	if a.compiler, err = mujoco.NewCompiler(j.Mounts, files); err != nil {
+	if a.compiler, err = mjspec.NewCompiler(j.Mounts, files); err != nil {
 		return nil, nil, err
 	}
 	defer a.compiler.Close()
@@ -105,7 +106,7 @@ func (a *assembly) read(p *piece) error {
 }
 
 // wholeSpec is the model with all its parts attached.
-func (a *assembly) wholeSpec() (*mujoco.Spec, error) {
+func (a *assembly) wholeSpec() (*mjspec.Spec, error) {
 	host, err := a.spec(a.parts[0])
 	if err == nil && a.recipe.AttachRules >= attachAsWritten {
 		err = host.ApplyTotalMass()
@@ -157,7 +158,7 @@ func withPrefixHint(err error) error {
 	return err
 }
 
-func (a *assembly) spec(p *piece) (*mujoco.Spec, error) {
+func (a *assembly) spec(p *piece) (*mjspec.Spec, error) {
 	if p.robot == nil {
 		return a.compiler.Parse(staged(p.top))
 	}
@@ -172,12 +173,12 @@ func (a *assembly) spec(p *piece) (*mujoco.Spec, error) {
 }
 
 // parse reads text in place of a part's top file.
-func (a *assembly) parse(p *piece, text []byte) (*mujoco.Spec, error) {
+func (a *assembly) parse(p *piece, text []byte) (*mjspec.Spec, error) {
 	a.files.tops[staged(p.top)] = text
 	return a.compiler.Parse(staged(p.top))
 }
 
-func (a *assembly) attach(host *mujoco.Spec, p *piece) error {
+func (a *assembly) attach(host *mjspec.Spec, p *piece) error {
 	place, isSite, err := findPlace(host, p.To)
 	if err != nil {
 		return err
@@ -192,11 +193,11 @@ func (a *assembly) attach(host *mujoco.Spec, p *piece) error {
 			return err
 		}
 	}
-	return host.Attach(spec, mujoco.Place{Name: place, IsSite: isSite, AsCompiled: asWritten}, p.Prefix)
+	return host.Attach(spec, mjspec.Place{Name: place, IsSite: isSite, AsCompiled: asWritten}, p.Prefix)
 }
 
 // findPlace reads an attachment's "to": a name, which may follow "body:" or "site:".
-func findPlace(host *mujoco.Spec, to string) (name string, isSite bool, err error) {
+func findPlace(host *mjspec.Spec, to string) (name string, isSite bool, err error) {
 	bodies, sites := host.Places()
 	isBody, isSite := slices.Contains(bodies, to), slices.Contains(sites, to)
 	kind, name, _ := strings.Cut(to, ":")

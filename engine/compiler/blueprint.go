@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -21,7 +23,7 @@ type blueprint struct {
 	Repaired bool
 	// Servos are the gains that were chosen for the model as it was loaded. They do not follow a set.
 	Servos   map[int]mujoco.Gains
-	StandIns mujoco.StandIns
+	StandIns variant.StandIns
 	// Failure says why the blueprint could not be completed.
 	Failure string
 }
@@ -35,7 +37,7 @@ type keptFile struct {
 func (b *blueprint) complete(j *job, parent *wire, model *mujoco.Model) {
 	files := &served{parent: parent, tops: map[string][]byte{}, kept: map[fileName][]byte{}}
 	b.Tops, b.Recipe = j.Tops, j.Recipe
-	compiler, err := mujoco.NewCompiler(j.Mounts, files)
+	compiler, err := mjspec.NewCompiler(j.Mounts, files)
 	if err != nil {
 		b.Failure = err.Error()
 		return
@@ -46,14 +48,14 @@ func (b *blueprint) complete(j *job, parent *wire, model *mujoco.Model) {
 		b.Files = append(b.Files, keptFile{name, data})
 	}
 	if err == nil {
-		b.StandIns, err = spec.MeasureMeshes(model)
+		b.StandIns, err = variant.MeasureMeshes(spec, model)
 	}
 	if err != nil {
 		b.Failure = unstagedText(err.Error())
 	}
 }
 
-func (b *blueprint) spec(compiler *mujoco.Compiler, files *served) (*mujoco.Spec, error) {
+func (b *blueprint) spec(compiler *mjspec.Compiler, files *served) (*mjspec.Spec, error) {
 	a := &assembly{recipe: b.Recipe, compiler: compiler, files: files}
 	if err := a.readParts(b.Tops); err != nil {
 		return nil, err
@@ -69,7 +71,7 @@ func (b *blueprint) spec(compiler *mujoco.Compiler, files *served) (*mujoco.Spec
 }
 
 // parseBlueprint builds the spec in this process. The child has done the very same, so it cannot crash or hang.
-func parseBlueprint(packed []byte) (*mujoco.Spec, mujoco.StandIns, error) {
+func parseBlueprint(packed []byte) (*mjspec.Spec, variant.StandIns, error) {
 	var b blueprint
 	if err := content.Unpack(packed, &b); err != nil {
 		return nil, nil, err
@@ -85,7 +87,7 @@ func parseBlueprint(packed []byte) (*mujoco.Spec, mujoco.StandIns, error) {
 	for name := range files.kept {
 		names = append(names, content.SourceFile{Part: name.Part, Path: name.Path})
 	}
-	compiler, err := mujoco.NewCompiler(mounts(names), files)
+	compiler, err := mjspec.NewCompiler(mounts(names), files)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -109,12 +111,16 @@ func splitPacked(packed []byte) (mjb, packedBlueprint []byte) {
 	return packed[:start], packed[start:end]
 }
 
-func loadPacked(packed []byte) (*mujoco.Model, error) {
+func loadPacked(packed []byte) (*variant.Model, error) {
 	mjb, packedBlueprint := splitPacked(packed)
-	model, err := mujoco.LoadModel(mjb)
-	if err == nil && len(packedBlueprint) > 0 {
-		kept := bytes.Clone(packedBlueprint)
-		model.SetSource(func() (*mujoco.Spec, mujoco.StandIns, error) { return parseBlueprint(kept) })
+	compiled, err := mujoco.LoadModel(mjb)
+	if err != nil {
+		return nil, err
 	}
-	return model, err
+	model := variant.NewOriginal(compiled)
+	if len(packedBlueprint) > 0 {
+		kept := bytes.Clone(packedBlueprint)
+		model.SetSource(func() (*mjspec.Spec, variant.StandIns, error) { return parseBlueprint(kept) })
+	}
+	return model, nil
 }

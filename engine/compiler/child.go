@@ -11,6 +11,8 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -44,7 +46,7 @@ func RunIfChild() {
 	if files.parent.messages.Decode(&j) != nil {
 		os.Exit(1)
 	}
-	mujoco.DedicateProcess()
+	mjspec.DedicateProcess()
 	go watchSelf(j.Settings.MaxMemoryBytes)
 	packed, warnings, err := build(&j, files)
 	if err != nil {
@@ -144,7 +146,7 @@ func try(model *mujoco.Model, maxStepTime time.Duration) error {
 	}
 	deadline := time.AfterFunc(maxStepTime, func() { os.Exit(exitStep) })
 	defer deadline.Stop()
-	sim, err := engine.NewSim(&engine.Model{Model: model}, engine.Config{})
+	sim, err := engine.NewSim(&engine.Model{Model: variant.NewOriginal(model)}, engine.Config{})
 	if err != nil {
 		return errors.New("the model cannot be simulated from its start: " + err.Error())
 	}

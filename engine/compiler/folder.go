@@ -129,7 +129,7 @@ func (l *Library) CheckFolder(ctx context.Context, folder *Folder, dir string, s
 		return err
 	}
 	defer loaded.Release()
-	if !loaded.SamePhysics(recorded.Model.Model) {
+	if !loaded.SamePhysics(recorded.Compiled()) {
 		return errors.New("it compiles to another model")
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -127,7 +127,7 @@ func (l *Library) adopt(modelHash content.Hash, packed []byte) (*Lease, error) {
 }
 
 // lease claims the model in memory. offered, if not nil, becomes that model when there is none, and is otherwise freed.
-func (l *Library) lease(modelHash content.Hash, offered *mujoco.Model) *Lease {
+func (l *Library) lease(modelHash content.Hash, offered *variant.Model) *Lease {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	entry := l.models[modelHash]

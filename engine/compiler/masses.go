@@ -6,7 +6,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 )
 
 // This file gives a URDF's links the masses and inertias that they have in ROS.
@@ -54,7 +54,7 @@ func addZeroInertial(link *etree.Element) {
 }
 
 // turnInertias applies the rpy of each <inertial>, which MuJoCo reads and then drops.
-func (r *robot) turnInertias(spec *mujoco.Spec) {
+func (r *robot) turnInertias(spec *mjspec.Spec) {
 	for name, link := range r.links {
 		var rpy [3]float64
 		if angles := strings.Fields(attribute(link.FindElement("./inertial/origin"), "rpy")); len(angles) == len(rpy) {

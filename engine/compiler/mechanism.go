@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 )
 
 // This file adds to a parsed URDF what MuJoCo's parser drops or a URDF cannot say.
@@ -14,7 +14,7 @@ import (
 // floatingJoint is the name of the joint that floating_base adds.
 const floatingJoint = "floating_base"
 
-func (r *robot) complete(spec *mujoco.Spec, actuators string) error {
+func (r *robot) complete(spec *mjspec.Spec, actuators string) error {
 	r.excludeAdjacentLinks(spec)
 	r.hideColliders(spec)
 	if r.rules >= urdfMassesAndLimits {
@@ -37,7 +37,7 @@ func (r *robot) complete(spec *mujoco.Spec, actuators string) error {
 	return errors.Join(errs...)
 }
 
-func (r *robot) addActuators(spec *mujoco.Spec, joint *robotJoint, kind string) error {
+func (r *robot) addActuators(spec *mjspec.Spec, joint *robotJoint, kind string) error {
 	add, axes := spec.AddMotor, r.drivenAxes(joint)
 	if kind == PositionActuators {
 		add = spec.AddServo
@@ -57,7 +57,7 @@ func (r *robot) addActuators(spec *mujoco.Spec, joint *robotJoint, kind string) 
 func (r *robot) has(link, element string) bool { return r.links[link].SelectElement(element) != nil }
 
 // excludeAdjacentLinks does for the fixed base what MuJoCo does only for a parent that moves.
-func (r *robot) excludeAdjacentLinks(spec *mujoco.Spec) {
+func (r *robot) excludeAdjacentLinks(spec *mjspec.Spec) {
 	if attribute(r.settings.Parent().FindElement("./option/flag"), "filterparent") == "disable" {
 		return
 	}
@@ -74,7 +74,7 @@ func (r *robot) excludeAdjacentLinks(spec *mujoco.Spec) {
 }
 
 // excludeDeclaredPairs honours MJCF's <contact><exclude>, without which a URDF has no cure for links that overlap.
-func (r *robot) excludeDeclaredPairs(spec *mujoco.Spec) error {
+func (r *robot) excludeDeclaredPairs(spec *mjspec.Spec) error {
 	for _, pair := range r.settings.Parent().FindElements("./contact/exclude") {
 		link1, link2 := attribute(pair, "body1"), attribute(pair, "body2")
 		if r.links[link1] == nil || r.links[link2] == nil {
@@ -109,7 +109,7 @@ func (r *robot) nearestColliders(link string, cameBy *robotJoint) (links []strin
 }
 
 // hideColliders leaves a link's visuals to be seen, unless groups decide its inertia.
-func (r *robot) hideColliders(spec *mujoco.Spec) {
+func (r *robot) hideColliders(spec *mjspec.Spec) {
 	if r.settings.SelectAttr("inertiagrouprange") != nil {
 		return
 	}
@@ -121,7 +121,7 @@ func (r *robot) hideColliders(spec *mujoco.Spec) {
 }
 
 // float frees the root link, or the link that is fixed to a link named "world".
-func (r *robot) float(spec *mujoco.Spec) error {
+func (r *robot) float(spec *mjspec.Spec) error {
 	if r.hasFloatingJoint() {
 		return nil
 	}

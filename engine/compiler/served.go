@@ -18,7 +18,7 @@ type served struct {
 	kept map[fileName][]byte
 }
 
-// Has implements mujoco.Files.
+// Has implements mjspec.Files.
 func (s *served) Has(path string) bool {
 	if s.tops[path] != nil {
 		return true
@@ -31,7 +31,7 @@ func (s *served) Has(path string) bool {
 	return found
 }
 
-// Read implements mujoco.Files.
+// Read implements mjspec.Files.
 func (s *served) Read(path string) []byte {
 	if text := s.tops[path]; text != nil {
 		return text

@@ -172,7 +172,7 @@ func shiftedKeyframeWarning(m *mujoco.Model) string {
 	}
 	var keys, inFront []string
 	for key, name := range m.Keyframes.Names {
-		if m.WrittenQpos(key) == robotNumbers {
+		if m.WrittenQpos[key] == robotNumbers {
 			keys = append(keys, name)
 		}
 	}

@@ -20,7 +20,7 @@ func (i Inputs) MarshalJSON() ([]byte, error) {
 }
 
 // EachInput visits the inputs that are given by actuator, each with its index in ctrl.
-func EachInput(m *mujoco.Model, named map[string]Inputs, visit func(index int, value float64)) error {
+func EachInput(m *mujoco.Layout, named map[string]Inputs, visit func(index int, value float64)) error {
 	return InOrder(named, func(name string, inputs Inputs) error {
 		id, err := ID(&m.Actuators, name)
 		if err != nil {

@@ -18,7 +18,7 @@ type Keyframe struct {
 }
 
 // Find gives the keyframe's id, or -1 if k is nil. A name that no keyframe has may be an index, as "2".
-func (k *Keyframe) Find(model *mujoco.Model) (int, error) {
+func (k *Keyframe) Find(model *mujoco.Layout) (int, error) {
 	if k == nil {
 		return -1, nil
 	}

@@ -14,7 +14,7 @@ type Pose struct {
 }
 
 // ByMocapBody gives each pose by its body's index among the mocap bodies.
-func ByMocapBody(m *mujoco.Model, poses map[string]Pose) (map[int]Pose, error) {
+func ByMocapBody(m *mujoco.Layout, poses map[string]Pose) (map[int]Pose, error) {
 	resolved := make(map[int]Pose, len(poses))
 	return resolved, InOrder(poses, func(name string, pose Pose) error {
 		id, found := m.Bodies.ID(name)

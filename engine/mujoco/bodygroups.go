@@ -3,7 +3,11 @@ package mujoco
 // #include "shim.h"
 import "C"
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
+)
 
 // AddHeldParts adds to a group of bodies each free body, with its descendants, that one of the
 // active welds or connects holds to the group, directly or through another such body.
@@ -35,7 +39,7 @@ func (m *Model) AddHeldParts(group BodyMask, active []bool) {
 // freeRoot is the body with a free joint that carries this one, or -1.
 func (m *Model) freeRoot(body int) int {
 	for ; body != 0; body = m.Bodies.Items[body].Parent {
-		if joint := at(m.c.body_jntadr, body); joint >= 0 && at(m.c.jnt_type, int(joint)) == C.mjJNT_FREE {
+		if joint := mem.At(m.c.body_jntadr, body); joint >= 0 && mem.At(m.c.jnt_type, int(joint)) == C.mjJNT_FREE {
 			return body
 		}
 	}
@@ -45,15 +49,15 @@ func (m *Model) freeRoot(body int) int {
 // PassesThrough lists the geoms outside a group that one inside would collide with, if it were not
 // that forces can move neither, and one of the two is on a mocap body.
 func (m *Model) PassesThrough(group BodyMask) (geoms []int) {
-	onMocap := func(body int) bool { return at(m.c.body_mocapid, int(at(m.c.body_rootid, body))) >= 0 }
+	onMocap := func(body int) bool { return mem.At(m.c.body_mocapid, int(mem.At(m.c.body_rootid, body))) >= 0 }
 	var unmoved []int
 	for geom, item := range m.Geoms.Items {
-		if group[item.Body] != 0 && !m.moves(item.Body) {
+		if group[item.Body] != 0 && !m.Moves(item.Body) {
 			unmoved = append(unmoved, geom)
 		}
 	}
 	for other, item := range m.Geoms.Items {
-		if group[item.Body] != 0 || m.moves(item.Body) {
+		if group[item.Body] != 0 || m.Moves(item.Body) {
 			continue
 		}
 		for _, geom := range unmoved {
@@ -70,5 +74,5 @@ func (m *Model) PassesThrough(group BodyMask) (geoms []int) {
 // FeelsForces reports whether a force on a body can move it, or show in a force or torque sensor.
 func (m *Model) FeelsForces(body int) bool {
 	gauges := func(sensor Sensor) bool { return sensor.Type == "force" || sensor.Type == "torque" }
-	return m.moves(body) || body != 0 && slices.ContainsFunc(m.Sensors.Items, gauges)
+	return m.Moves(body) || body != 0 && slices.ContainsFunc(m.Sensors.Items, gauges)
 }

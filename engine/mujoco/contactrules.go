@@ -3,7 +3,11 @@ package mujoco
 // #include "shim.h"
 import "C"
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
+)
 
 // This file answers, from the model alone, what MuJoCo's collision filters allow.
 
@@ -24,7 +28,7 @@ func (m *Model) CanTouch(subtree BodyMask) bool {
 	}
 	inside := func(geom int) bool { return subtree[m.Geoms.Items[geom].Body] != 0 }
 	for _, pair := range m.Pairs.Items {
-		eitherMoves := m.moves(m.Geoms.Items[pair.Geom1].Body) || m.moves(m.Geoms.Items[pair.Geom2].Body)
+		eitherMoves := m.Moves(m.Geoms.Items[pair.Geom1].Body) || m.Moves(m.Geoms.Items[pair.Geom2].Body)
 		if eitherMoves && inside(pair.Geom1) != inside(pair.Geom2) {
 			return true
 		}
@@ -44,8 +48,8 @@ func (m *Model) CanTouch(subtree BodyMask) bool {
 	return false
 }
 
-// moves reports whether forces can move a body. A contact between two that they cannot carries none.
-func (m *Model) moves(body int) bool { return at(m.c.body_treeid, body) >= 0 }
+// Moves reports whether forces can move a body. A contact between two that they cannot carries none.
+func (m *Model) Moves(body int) bool { return mem.At(m.c.body_treeid, body) >= 0 }
 
 func (m *Model) flexCanTouch(flex int, subtree BodyMask) bool {
 	hasInside, hasOutside := m.flexSides(flex, subtree)
@@ -57,7 +61,7 @@ func (m *Model) flexCanTouch(flex int, subtree BodyMask) bool {
 		}
 	}
 	for other := range m.Flexes.Items {
-		if other == flex && at(m.c.flex_selfcollide, flex) == C.mjFLEXSELF_NONE && !at(m.c.flex_internal, flex) {
+		if other == flex && mem.At(m.c.flex_selfcollide, flex) == C.mjFLEXSELF_NONE && !mem.At(m.c.flex_internal, flex) {
 			continue
 		}
 		if _, otherOutside := m.flexSides(other, subtree); hasInside && otherOutside && filter.matches(m.flexFilter(other)) {
@@ -70,9 +74,9 @@ func (m *Model) flexCanTouch(flex int, subtree BodyMask) bool {
 // flexSides reports whether the flex has bodies inside the subtree, and outside it.
 func (m *Model) flexSides(flex int, subtree BodyMask) (inside, outside bool) {
 	c := m.c
-	bodies := ints(c.flex_vertbodyid, c.nflexvert)[at(c.flex_vertadr, flex):][:at(c.flex_vertnum, flex)]
-	if at(c.flex_interp, flex) != 0 {
-		bodies = ints(c.flex_nodebodyid, c.nflexnode)[at(c.flex_nodeadr, flex):][:at(c.flex_nodenum, flex)]
+	bodies := mem.Ints(c.flex_vertbodyid, c.nflexvert)[mem.At(c.flex_vertadr, flex):][:mem.At(c.flex_vertnum, flex)]
+	if mem.At(c.flex_interp, flex) != 0 {
+		bodies = mem.Ints(c.flex_nodebodyid, c.nflexnode)[mem.At(c.flex_nodeadr, flex):][:mem.At(c.flex_nodenum, flex)]
 	}
 	for _, body := range bodies {
 		inside, outside = inside || subtree[body] != 0, outside || subtree[body] == 0
@@ -87,11 +91,11 @@ func (f contactFilter) matches(other contactFilter) bool {
 }
 
 func (m *Model) geomFilter(geom int) contactFilter {
-	return contactFilter{at(m.c.geom_contype, geom), at(m.c.geom_conaffinity, geom)}
+	return contactFilter{mem.At(m.c.geom_contype, geom), mem.At(m.c.geom_conaffinity, geom)}
 }
 
 func (m *Model) flexFilter(flex int) contactFilter {
-	return contactFilter{at(m.c.flex_contype, flex), at(m.c.flex_conaffinity, flex)}
+	return contactFilter{mem.At(m.c.flex_contype, flex), mem.At(m.c.flex_conaffinity, flex)}
 }
 
 // geomsCollide reports whether two geoms are tested against each other without an explicit pair.
@@ -101,16 +105,16 @@ func (m *Model) geomsCollide(geom1, geom2 int) bool {
 		return false
 	}
 	body1, body2 := m.Geoms.Items[geom1].Body, m.Geoms.Items[geom2].Body
-	weld := func(body int) int { return int(at(c.body_weldid, body)) }
+	weld := func(body int) int { return int(mem.At(c.body_weldid, body)) }
 	weld1, weld2 := weld(body1), weld(body2)
-	if weld1 == weld2 || !m.moves(body1) && !m.moves(body2) {
+	if weld1 == weld2 || !m.Moves(body1) && !m.Moves(body2) {
 		return false
 	}
 	related := weld1 == weld(m.Bodies.Items[weld2].Parent) || weld2 == weld(m.Bodies.Items[weld1].Parent)
 	if related && weld1 != 0 && weld2 != 0 && c.opt.disableflags&C.mjDSBL_FILTERPARENT == 0 {
 		return false
 	}
-	return !slices.Contains(ints(c.exclude_signature, c.nexclude), int32(min(body1, body2)<<16+max(body1, body2)))
+	return !slices.Contains(mem.Ints(c.exclude_signature, c.nexclude), int32(min(body1, body2)<<16+max(body1, body2)))
 }
 
 // OverridesContacts reports whether every contact takes its parameters from the model's options.
@@ -120,7 +124,7 @@ func (m *Model) OverridesContacts() bool { return m.c.opt.enableflags&C.mjENBL_O
 // MuJoCo then indexes memory by a list that only the sparse one fills.
 func (m *Model) CrashesOnPassiveContact() bool {
 	isPassive := func(passive int32) bool { return passive != 0 }
-	return C.mj_isSparse(m.c) == 0 && slices.ContainsFunc(ints(m.c.flex_passive, m.c.nflex), isPassive)
+	return C.mj_isSparse(m.c) == 0 && slices.ContainsFunc(mem.Ints(m.c.flex_passive, m.c.nflex), isPassive)
 }
 
 // Partner is something that a geom can touch and whose parameters mix with its own.
@@ -140,8 +144,8 @@ func (m *Model) Partners(geom int) []Partner {
 	c := m.c
 	var partners []Partner
 	add := func(name string, id int, priority, dim C.int, friction [3]float64) {
-		partner := Partner{name, id, int(priority - at(c.geom_priority, geom)), int(dim), friction}
-		if own := int(at(c.geom_condim, geom)); partner.Outranks < 0 || partner.Outranks == 0 && own > partner.Dim {
+		partner := Partner{name, id, int(priority - mem.At(c.geom_priority, geom)), int(dim), friction}
+		if own := int(mem.At(c.geom_condim, geom)); partner.Outranks < 0 || partner.Outranks == 0 && own > partner.Dim {
 			partner.Dim = own
 		}
 		partners = append(partners, partner)
@@ -149,12 +153,12 @@ func (m *Model) Partners(geom int) []Partner {
 	for other, item := range m.Geoms.Items {
 		paired := func(p Pair) bool { return p.Geom1 == geom && p.Geom2 == other || p.Geom1 == other && p.Geom2 == geom }
 		if m.geomsCollide(geom, other) && !slices.ContainsFunc(m.Pairs.Items, paired) {
-			add(m.Geoms.Names[other], other, at(c.geom_priority, other), at(c.geom_condim, other), item.Friction)
+			add(m.Geoms.Names[other], other, mem.At(c.geom_priority, other), mem.At(c.geom_condim, other), item.Friction)
 		}
 	}
 	for flex, name := range m.Flexes.Names {
 		if m.geomFilter(geom).matches(m.flexFilter(flex)) {
-			add(name, -1, at(c.flex_priority, flex), at(c.flex_condim, flex), [3]float64(row(c.flex_friction, 3, flex)))
+			add(name, -1, mem.At(c.flex_priority, flex), mem.At(c.flex_condim, flex), [3]float64(mem.Row(c.flex_friction, 3, flex)))
 		}
 	}
 	return partners

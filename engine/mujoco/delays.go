@@ -6,6 +6,8 @@ import "C"
 import (
 	"fmt"
 	"math"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
 )
 
 // Delay is the timing of an actuator or a sensor that keeps a history. Times are in seconds, and may be 0.
@@ -24,14 +26,14 @@ func (m *Model) Delays() (delays []Delay) {
 	if c.nhistory == 0 {
 		return nil
 	}
-	for id, seconds := range reals(c.actuator_delay, c.nactuator) {
+	for id, seconds := range mem.Reals(c.actuator_delay, c.nactuator) {
 		if seconds > 0 {
 			of := fmt.Sprintf("actuator %q", m.Actuators.Names[id])
-			delays = append(delays, Delay{of, seconds, 0, int(at(c.actuator_history, 2*id)), len(m.Actuators.Items[id].Ranges)})
+			delays = append(delays, Delay{of, seconds, 0, int(mem.At(c.actuator_history, 2*id)), len(m.Actuators.Items[id].Ranges)})
 		}
 	}
-	for id, seconds := range reals(c.sensor_delay, c.nsensor) {
-		samples, interval := int(at(c.sensor_history, 2*id)), row(c.sensor_interval, 2, id)[0]
+	for id, seconds := range mem.Reals(c.sensor_delay, c.nsensor) {
+		samples, interval := int(mem.At(c.sensor_history, 2*id)), mem.Row(c.sensor_interval, 2, id)[0]
 		if samples > 0 && (seconds > 0 || interval > 0) {
 			delays = append(delays, Delay{fmt.Sprintf("sensor %q", m.Sensors.Names[id]), seconds, interval, samples, 0})
 		}

@@ -5,10 +5,10 @@ import "C"
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
 )
 
 // Layout describes a model in plain Go values.
@@ -154,42 +154,42 @@ func describe(m *C.mjModel) Layout {
 	return Layout{
 		NQ: int(m.nq), NV: int(m.nv), NU: int(m.nu), NA: int(m.na), NMocap: int(m.nmocap),
 		Timestep:   float64(m.opt.timestep),
-		Gravity:    [3]float64(reals(&m.opt.gravity[0], 3)),
+		Gravity:    [3]float64(mem.Reals(&m.opt.gravity[0], 3)),
 		Integrator: enumName(integratorNames, int32(m.opt.integrator)),
 		MostIterations: int(max(m.opt.iterations, m.opt.ls_iterations, m.opt.noslip_iterations,
 			m.opt.ccd_iterations, m.opt.sdf_iterations, m.opt.sdf_initpoints)),
 		StateSize: int(C.mj_stateSize(m, StateMask)),
 		Sleeps:    m.opt.enableflags&C.mjENBL_SLEEP != 0,
 		Bodies: newTable(m, "body", C.mjOBJ_BODY, m.nbody, func(i int) Body {
-			return Body{int(at(m.body_parentid, i)), int(at(m.body_mocapid, i))}
+			return Body{int(mem.At(m.body_parentid, i)), int(mem.At(m.body_mocapid, i))}
 		}),
 		Joints: newTable(m, "joint", C.mjOBJ_JOINT, m.njnt, func(i int) Joint {
-			return Joint{enumName(jointTypeNames, int32(at(m.jnt_type, i))), limit(m.jnt_limited, m.jnt_range, i),
-				int(at(m.jnt_qposadr, i)), int(at(m.jnt_dofadr, i)), int(at(m.jnt_bodyid, i))}
+			return Joint{enumName(jointTypeNames, int32(mem.At(m.jnt_type, i))), mem.Limit(m.jnt_limited, m.jnt_range, i),
+				int(mem.At(m.jnt_qposadr, i)), int(mem.At(m.jnt_dofadr, i)), int(mem.At(m.jnt_bodyid, i))}
 		}),
 		Geoms: newTable(m, "geom", C.mjOBJ_GEOM, m.ngeom, func(i int) Geom {
-			shape := enumName(geomTypeNames, int32(at(m.geom_type, i)))
-			return Geom{int(at(m.geom_bodyid, i)), shape, [3]float64(row(m.geom_friction, 3, i))}
+			shape := enumName(geomTypeNames, int32(mem.At(m.geom_type, i)))
+			return Geom{int(mem.At(m.geom_bodyid, i)), shape, [3]float64(mem.Row(m.geom_friction, 3, i))}
 		}),
 		Sites: newTable(m, "site", C.mjOBJ_SITE, m.nsite, func(i int) Site {
-			return Site{int(at(m.site_bodyid, i))}
+			return Site{int(mem.At(m.site_bodyid, i))}
 		}),
 		Tendons: newTable(m, "tendon", C.mjOBJ_TENDON, m.ntendon, none),
 		Equalities: newTable(m, "equality", C.mjOBJ_EQUALITY, m.neq, func(i int) Equality {
 			return describeEquality(m, i)
 		}),
 		Pairs: newTable(m, "pair", C.mjOBJ_PAIR, m.npair, func(i int) Pair {
-			friction := [5]float64(row(m.pair_friction, 5, i))
-			return Pair{int(at(m.pair_geom1, i)), int(at(m.pair_geom2, i)), int(at(m.pair_dim, i)), friction}
+			friction := [5]float64(mem.Row(m.pair_friction, 5, i))
+			return Pair{int(mem.At(m.pair_geom1, i)), int(mem.At(m.pair_geom2, i)), int(mem.At(m.pair_dim, i)), friction}
 		}),
 		Actuators: newTable(m, "actuator", C.mjOBJ_ACTUATOR, m.nactuator, func(i int) Actuator {
 			return describeActuator(m, i)
 		}),
 		Sensors: newTable(m, "sensor", C.mjOBJ_SENSOR, m.nsensor, func(i int) Sensor {
 			return Sensor{
-				Type: enumName(sensorTypeNames, int32(at(m.sensor_type, i))),
-				Adr:  int(at(m.sensor_adr, i)), Dim: int(at(m.sensor_dim, i)),
-				NeedsForces: at(m.sensor_needstage, i) == C.mjSTAGE_ACC,
+				Type: enumName(sensorTypeNames, int32(mem.At(m.sensor_type, i))),
+				Adr:  int(mem.At(m.sensor_adr, i)), Dim: int(mem.At(m.sensor_dim, i)),
+				NeedsForces: mem.At(m.sensor_needstage, i) == C.mjSTAGE_ACC,
 			}
 		}),
 		Flexes:    newTable(m, "flex", C.mjOBJ_FLEX, m.nflex, none),
@@ -199,13 +199,13 @@ func describe(m *C.mjModel) Layout {
 }
 
 func describeEquality(m *C.mjModel, i int) Equality {
-	equality := Equality{Type: enumName(equalityTypeNames, int32(at(m.eq_type, i))), ActiveAtStart: bool(at(m.eq_active0, i))}
+	equality := Equality{Type: enumName(equalityTypeNames, int32(mem.At(m.eq_type, i))), ActiveAtStart: bool(mem.At(m.eq_active0, i))}
 	if !equality.HoldsBodies() {
 		return equality
 	}
-	for side, object := range [2]C.int{at(m.eq_obj1id, i), at(m.eq_obj2id, i)} {
-		if at(m.eq_objtype, i) == C.mjOBJ_SITE {
-			object = at(m.site_bodyid, int(object))
+	for side, object := range [2]C.int{mem.At(m.eq_obj1id, i), mem.At(m.eq_obj2id, i)} {
+		if mem.At(m.eq_objtype, i) == C.mjOBJ_SITE {
+			object = mem.At(m.site_bodyid, int(object))
 		}
 		equality.Bodies[side] = int(object)
 	}
@@ -214,30 +214,30 @@ func describeEquality(m *C.mjModel, i int) Equality {
 
 func describeActuator(m *C.mjModel, i int) Actuator {
 	actuator := Actuator{
-		CtrlAdr: int(at(m.actuator_ctrladr, i)), Gear: [6]float64(row(m.actuator_gear, 6, int(at(m.actuator_outadr, i)))),
-		ForceAdr: int(at(m.actuator_outadr, i)), Forces: int(at(m.actuator_outnum, i)),
+		CtrlAdr: int(mem.At(m.actuator_ctrladr, i)), Gear: [6]float64(mem.Row(m.actuator_gear, 6, int(mem.At(m.actuator_outadr, i)))),
+		ForceAdr: int(mem.At(m.actuator_outadr, i)), Forces: int(mem.At(m.actuator_outnum, i)),
 		Joint: -1, Controls: "other",
 	}
-	for input := range int(at(m.actuator_ctrlnum, i)) {
-		actuator.Ranges = append(actuator.Ranges, limit(m.actuator_ctrllimited, m.actuator_ctrlrange, actuator.CtrlAdr+input))
+	for input := range int(mem.At(m.actuator_ctrlnum, i)) {
+		actuator.Ranges = append(actuator.Ranges, mem.Limit(m.actuator_ctrllimited, m.actuator_ctrlrange, actuator.CtrlAdr+input))
 	}
-	transmission, dynamics, bias := at(m.actuator_trntype, i), at(m.actuator_dyntype, i), row(m.actuator_biasprm, C.mjNBIAS, i)
+	transmission, dynamics, bias := mem.At(m.actuator_trntype, i), mem.At(m.actuator_dyntype, i), mem.Row(m.actuator_biasprm, C.mjNBIAS, i)
 	if transmission == C.mjTRN_JOINT || transmission == C.mjTRN_JOINTINPARENT {
-		actuator.Joint = int(at(m.actuator_trnid, 2*i))
+		actuator.Joint = int(mem.At(m.actuator_trnid, 2*i))
 	}
-	plainGain := at(m.actuator_gaintype, i) == C.mjGAIN_FIXED && at(m.actuator_plugin, i) < 0
+	plainGain := mem.At(m.actuator_gaintype, i) == C.mjGAIN_FIXED && mem.At(m.actuator_plugin, i) < 0
 	direct := plainGain && (dynamics == C.mjDYN_NONE || dynamics == C.mjDYN_FILTER || dynamics == C.mjDYN_FILTEREXACT)
-	affine := at(m.actuator_biastype, i) == C.mjBIAS_AFFINE
+	affine := mem.At(m.actuator_biastype, i) == C.mjBIAS_AFFINE
 	switch {
 	case transmission == C.mjTRN_BODY:
 		actuator.Controls = "adhesion"
-	case at(m.actuator_gaintype, i) == C.mjGAIN_MUSCLE:
+	case mem.At(m.actuator_gaintype, i) == C.mjGAIN_MUSCLE:
 		actuator.Controls = "muscle"
 	case direct && affine && bias[1] < 0:
 		actuator.Controls = "position"
 	case direct && affine && bias[1] == 0 && bias[2] < 0, plainGain && dynamics == C.mjDYN_INTEGRATOR && affine && bias[1] < 0:
 		actuator.Controls = "velocity"
-	case direct && at(m.actuator_biastype, i) == C.mjBIAS_NONE:
+	case direct && mem.At(m.actuator_biastype, i) == C.mjBIAS_NONE:
 		actuator.Controls = "force"
 	}
 	return actuator
@@ -265,17 +265,4 @@ func newTable[T any](m *C.mjModel, kind string, objectType C.int, count C.mjtSiz
 		table.Names[id], table.ids[name] = name, id
 	}
 	return table
-}
-
-func at[T any](first *T, index int) T { return unsafe.Slice(first, index+1)[index] }
-
-func row(first *C.mjtNum, width, index int) []float64 {
-	return slices.Clip(reals(first, width*(index+1))[width*index:])
-}
-
-func limit(limited *C.mjtBool, ranges *C.mjtNum, index int) *[2]float64 {
-	if !at(limited, index) {
-		return nil
-	}
-	return new([2]float64(row(ranges, 2, index)))
 }

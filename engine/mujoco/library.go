@@ -2,6 +2,10 @@
 // and MuJoCo's fatal errors come back as Go errors.
 //
 // A Model is immutable and may be shared. A Sim belongs to one goroutine at a time.
+//
+// Three packages bind more of the library: mjspec parses and compiles, variant changes a loaded model,
+// and ik solves inverse kinematics. cgo's types do not cross packages, so they take MuJoCo's structs from
+// the Pointer methods. Each names the headers' folder for itself, and is linked by the flags here.
 package mujoco
 
 /*
@@ -84,13 +88,5 @@ func LibmSamples() []float64 {
 type message [C.SHIM_MESSAGE_BYTES]C.char
 
 func (m *message) String() string { return strings.TrimSpace(C.GoString(&m[0])) }
-
-func reals[N ~int | ~int32 | ~int64](first *C.mjtNum, count N) []float64 {
-	return unsafe.Slice((*float64)(first), count)
-}
-
-func ints[N ~int | ~int32 | ~int64](first *C.int, count N) []int32 {
-	return unsafe.Slice((*int32)(first), count)
-}
 
 func firstReal(values []float64) *C.mjtNum { return (*C.mjtNum)(unsafe.SliceData(values)) }

@@ -1,6 +1,6 @@
 package mujoco
 
-// #include "variant.h"
+// #include "shim.h"
 import "C"
 
 import (
@@ -14,20 +14,29 @@ import (
 // Model is a compiled mjModel with its description. Close it after its last Sim.
 type Model struct {
 	Layout
-	c *C.mjModel
-	// source is what set compiles again. It is nil for a model that came as MJB.
-	source        *source
-	followsRules2 bool
-	// writtenQpos is for WrittenQpos, by keyframe.
-	writtenQpos map[int]int
-	// base is the model of which this one is a variant, or nil.
-	base *Model
-	// written is what a variant's XML would say, where that is not what its source says.
-	written *written
-	// blocks is the memory of a variant's own arrays, apart from bvh_aabb.
-	blocks []unsafe.Pointer
-	// boxesCopied is how many numbers of a variant's own bvh_aabb are filled in.
-	boxesCopied int
+	// WrittenQpos is how many numbers each keyframe's qpos had before MuJoCo padded it.
+	// It is empty unless this process compiled the model, and has 0 for a model with attachments.
+	WrittenQpos map[int]int
+	c           *C.mjModel
+}
+
+// Wrap describes an mjModel that one of the packages below this folder has made.
+func Wrap(c unsafe.Pointer) *Model {
+	return &Model{Layout: describe((*C.mjModel)(c)), c: (*C.mjModel)(c)}
+}
+
+// WrapAlike is Wrap for an mjModel with the same objects as m. It takes m's description, and reads nothing.
+func (m *Model) WrapAlike(c unsafe.Pointer) *Model {
+	return &Model{Layout: m.Layout, c: (*C.mjModel)(c)}
+}
+
+// Pointer is the mjModel, for the packages below this folder.
+func (m *Model) Pointer() unsafe.Pointer { return unsafe.Pointer(m.c) }
+
+// Close frees the model. It is safe to call twice.
+func (m *Model) Close() {
+	C.mj_deleteModel(m.c)
+	m.c = nil
 }
 
 // LoadModel reads a compiled model, as MJB. A damaged one can crash MuJoCo, so
@@ -44,7 +53,11 @@ func LoadModel(mjb []byte) (*Model, error) {
 			version, Version())
 	}
 	var failure message
-	return newModel(C.shim_load_model(unsafe.Pointer(unsafe.SliceData(mjb)), C.int(len(mjb)), &failure[0]), &failure)
+	c := C.shim_load_model(unsafe.Pointer(unsafe.SliceData(mjb)), C.int(len(mjb)), &failure[0])
+	if c == nil {
+		return nil, errors.New(failure.String())
+	}
+	return Wrap(unsafe.Pointer(c)), nil
 }
 
 // IsMJB reports whether data starts as a compiled model does.
@@ -65,25 +78,10 @@ func mjbVersion(mjb []byte) string {
 	return fmt.Sprintf("%d.%d.%d", number/1_000_000, number/1000%1000, number%1000)
 }
 
-func newModel(c *C.mjModel, failure *message) (*Model, error) {
-	if c == nil {
-		return nil, errors.New(failure.String())
-	}
-	return &Model{Layout: describe(c), c: c}, nil
-}
-
 // Size is the length of the model's MJB form, in bytes.
 func (m *Model) Size() int64 { return int64(C.mj_sizeModel(m.c)) }
 
-// MJB returns the compiled form, which only this MuJoCo version reads.
-func (m *Model) MJB() []byte {
-	m.copyMeshBoxes()
-	mjb := make([]byte, m.Size())
-	m.Save(mjb)
-	return mjb
-}
-
-// Save is MJB into a buffer of the model's Size.
+// Save writes the model as MJB, which only this MuJoCo version reads, into a buffer of its Size.
 func (m *Model) Save(mjb []byte) { C.mj_saveModel(m.c, nil, unsafe.Pointer(&mjb[0]), C.int(len(mjb))) }
 
 // Buffer is memory for an MJB, outside Go's heap. A large one fills several times faster than a slice from make.
@@ -97,13 +95,8 @@ func NewBuffer(size int) Buffer {
 // Free ends the buffer.
 func (b Buffer) Free() { C.free(unsafe.Pointer(unsafe.SliceData(b))) }
 
-// Close frees the model. It is safe to call twice.
-func (m *Model) Close() {
-	if m.base == nil {
-		C.mj_deleteModel(m.c)
-		m.source.close()
-	} else if m.c != nil {
-		m.freeVariant()
-	}
-	m.c = nil
-}
+// DataBytes is the size of the real-valued arrays in the model's mjData, without its arena.
+func (m *Model) DataBytes() int64 { return int64(C.shim_derived_size(m.c)) * C.sizeof_mjtNum }
+
+// UsesPlugins reports whether an engine plugin takes part in the model's physics or made one of its meshes.
+func (m *Model) UsesPlugins() bool { return m.c.nplugin > 0 }

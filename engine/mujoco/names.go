@@ -6,7 +6,7 @@ import (
 )
 
 // InputNames names each element of the control vector.
-func (m *Model) InputNames() []string {
+func (m *Layout) InputNames() []string {
 	names := make([]string, m.NU)
 	for id, actuator := range m.Actuators.Items {
 		for input := range actuator.Ranges {
@@ -20,7 +20,7 @@ func (m *Model) InputNames() []string {
 }
 
 // MocapBodies names the bodies that can be placed directly, in their order.
-func (m *Model) MocapBodies() []string {
+func (m *Layout) MocapBodies() []string {
 	names := []string{}
 	for id, body := range m.Bodies.Items {
 		if body.Mocap >= 0 {
@@ -31,16 +31,16 @@ func (m *Model) MocapBodies() []string {
 }
 
 // PositionNames names each element of qpos, as "elbow" or "base.qw".
-func (m *Model) PositionNames() []string {
+func (m *Layout) PositionNames() []string {
 	return m.jointPartNames(map[string]string{"free": "x y z qw qx qy qz", "ball": "qw qx qy qz"})
 }
 
 // VelocityNames names each element of qvel.
-func (m *Model) VelocityNames() []string {
+func (m *Layout) VelocityNames() []string {
 	return m.jointPartNames(map[string]string{"free": "vx vy vz wx wy wz", "ball": "wx wy wz"})
 }
 
-func (m *Model) jointPartNames(partsByType map[string]string) (names []string) {
+func (m *Layout) jointPartNames(partsByType map[string]string) (names []string) {
 	for id, joint := range m.Joints.Items {
 		if joint.Scalar() {
 			names = append(names, m.Joints.Names[id])

@@ -96,7 +96,14 @@ void* shim_allocate(size_t size);
 void* shim_allocate_mjb(size_t size);
 mjModel* shim_load_model(const void* mjb, int size, char* message);
 
+int shim_set_const(mjModel* m, char* message);
+mjData* shim_start(const mjModel* m, int keyframe, char* message);
+int shim_coast(const mjModel* m, mjtNum timestep, int nsteps, mjtNum* qvel, char* message);
+int shim_same_physics(const mjModel* m, const mjModel* other);
+
 int shim_open(ShimSim* sim, const mjModel* model);
+// Makes a simulation use another variant of its model. After an error it is as it was.
+int shim_adopt(ShimSim* sim, const mjModel* model, int with_new_data);
 void shim_close(ShimSim* sim);
 void shim_delete_data(mjData* d);
 int shim_reset(ShimSim* sim, int keyframe);

@@ -80,3 +80,25 @@ void shim_load_sleep(ShimSim* sim, const mjtNum* derived, const int* tree_asleep
   memcpy(sim->data->tree_asleep, tree_asleep, sim->model.ntree * sizeof(int));
   mj_updateSleep(&sim->model, sim->data);
 }
+
+static mjData* make_data(const mjModel* m, char* message) {
+  SHIM_TRAP(message, NULL);
+  mjData* d = mj_makeData(m);
+  shim_untrap(SHIM_OK);
+  return d;
+}
+
+int shim_adopt(ShimSim* sim, const mjModel* model, int with_new_data) {
+  if (with_new_data) {
+    mjData* data = make_data(model, sim->message);
+    if (!data) return SHIM_FATAL;
+    shim_delete_data(sim->data);
+    shim_delete_data(sim->woken);
+    sim->data = sim->view = data;
+    sim->woken = NULL;
+  }
+  sim->model = *model;
+  sim->model.opt.disableflags |= mjDSBL_AUTORESET;
+  shim_invalidate(sim);
+  return SHIM_OK;
+}

@@ -16,6 +16,8 @@ import (
 	"fmt"
 	"slices"
 	"unsafe"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
 )
 
 // StateMask is mjSTATE_INTEGRATION: the components of a saved state vector.
@@ -28,8 +30,8 @@ const StateMask = C.mjSTATE_INTEGRATION
 type Sim struct {
 	Model *Model
 	c     *C.ShimSim
-	// variant is Model with the edits of the last Vary, or nil if there were none.
-	variant *Model
+	// actual is Model, or the variant of it that was last adopted.
+	actual *Model
 	// owned is the model's arrays of which this simulation has its own copy.
 	owned []unsafe.Pointer
 	// replacedWelds has the model's own definition of each weld that has been given another anchor.
@@ -38,7 +40,7 @@ type Sim struct {
 
 // NewSim returns a simulation at the model's default state.
 func NewSim(model *Model) (*Sim, error) {
-	sim := &Sim{Model: model, c: (*C.ShimSim)(C.calloc(1, C.sizeof_ShimSim)), replacedWelds: map[int]weldDefinition{}}
+	sim := &Sim{Model: model, actual: model, c: (*C.ShimSim)(C.calloc(1, C.sizeof_ShimSim)), replacedWelds: map[int]weldDefinition{}}
 	if err := sim.failure(C.shim_open(sim.c, model.c)); err != nil {
 		sim.Close()
 		return nil, err
@@ -53,6 +55,35 @@ func (s *Sim) Close() {
 		s.c = nil
 	}
 	s.disown()
+}
+
+// Pointer is the ShimSim, for the packages below this folder.
+func (s *Sim) Pointer() unsafe.Pointer { return unsafe.Pointer(s.c) }
+
+// Actual is the model that is simulated: Model, or the variant of it that was last adopted.
+func (s *Sim) Actual() *Model { return s.actual }
+
+// Adopt simulates a variant of Model from now on, or Model itself. That must stay open until the next Adopt or Close.
+// sameSizes says that it has the sizes of Actual. Call Reset or Load next, unless it fails: then nothing has changed.
+func (s *Sim) Adopt(next *Model, sameSizes bool) error {
+	// Plugins read the model when their data is made. And a reset that cannot put a tree to sleep
+	// frees its mjData, so a model's first reset must not be of data that is in use.
+	needsNewData := !sameSizes || next.c.nplugin > 0 || next.Sleeps
+	if err := s.failure(C.shim_adopt(s.c, next.c, flag(needsNewData))); err != nil {
+		return err
+	}
+	s.disown()
+	s.actual = next
+	return nil
+}
+
+// disown frees the simulation's own copies of the model's arrays.
+func (s *Sim) disown() {
+	for _, array := range s.owned {
+		C.free(array)
+	}
+	s.owned = nil
+	clear(s.replacedWelds)
 }
 
 // own returns one of the model's arrays for writing. The first use replaces the shared array by a copy.
@@ -73,7 +104,7 @@ func (s *Sim) Reset(keyframe int) error {
 	if err := s.failure(C.shim_reset(s.c, C.int(keyframe))); err != nil {
 		return err
 	}
-	s.SetCtrl(reals(s.c.data.ctrl, s.Model.NU))
+	s.SetCtrl(mem.Reals(s.c.data.ctrl, s.Model.NU))
 	return nil
 }
 
@@ -93,22 +124,22 @@ func (s *Sim) Check() error { return s.failure(C.shim_check(s.c)) }
 func (s *Sim) Time() *float64 { return (*float64)(&s.c.data.time) }
 
 // Qpos is the position vector.
-func (s *Sim) Qpos() []float64 { return reals(s.c.data.qpos, s.Model.NQ) }
+func (s *Sim) Qpos() []float64 { return mem.Reals(s.c.data.qpos, s.Model.NQ) }
 
 // Qvel is the velocity vector.
-func (s *Sim) Qvel() []float64 { return reals(s.c.data.qvel, s.Model.NV) }
+func (s *Sim) Qvel() []float64 { return mem.Reals(s.c.data.qvel, s.Model.NV) }
 
 // Ctrl is the control without its bias. Change it with SetCtrl.
-func (s *Sim) Ctrl() []float64 { return reals(s.c.commanded, s.Model.NU) }
+func (s *Sim) Ctrl() []float64 { return mem.Reals(s.c.commanded, s.Model.NU) }
 
 // Bias is added to ctrl by the next SetCtrl.
-func (s *Sim) Bias() []float64 { return reals(s.c.bias, s.Model.NU) }
+func (s *Sim) Bias() []float64 { return mem.Reals(s.c.bias, s.Model.NU) }
 
 // MocapPos is the position of a mocap body, by its index among them.
-func (s *Sim) MocapPos(mocap int) []float64 { return row(s.c.data.mocap_pos, 3, mocap) }
+func (s *Sim) MocapPos(mocap int) []float64 { return mem.Row(s.c.data.mocap_pos, 3, mocap) }
 
 // MocapQuat is the orientation of a mocap body, by its index among them.
-func (s *Sim) MocapQuat(mocap int) []float64 { return row(s.c.data.mocap_quat, 4, mocap) }
+func (s *Sim) MocapQuat(mocap int) []float64 { return mem.Row(s.c.data.mocap_quat, 4, mocap) }
 
 // State is all of an mjData that decides what happens next.
 type State struct {
@@ -136,7 +167,7 @@ func (s *Sim) Save(state *State) {
 	if !s.Model.Sleeps {
 		return
 	}
-	state.TreeAsleep = append(state.TreeAsleep, ints(s.c.data.tree_asleep, s.c.model.ntree)...)
+	state.TreeAsleep = append(state.TreeAsleep, mem.Ints(s.c.data.tree_asleep, s.c.model.ntree)...)
 	if anyAsleep(state.TreeAsleep) {
 		state.Derived = resized(state.Derived, int(C.shim_derived_size(&s.c.model)))
 		C.shim_save_derived(s.c, firstReal(state.Derived))
@@ -203,8 +234,8 @@ func (m *Model) historyFits(integration []float64) bool {
 	}
 	history := integration[C.mj_stateSize(c, C.mjSTATE_HISTORY-1):]
 	fit := func(shapes, addresses *C.int, count C.mjtSize) bool {
-		for id, address := range ints(addresses, count) {
-			if samples := at(shapes, 2*id); samples > 0 && !(history[address+1] >= 0 && history[address+1] < float64(samples)) {
+		for id, address := range mem.Ints(addresses, count) {
+			if samples := mem.At(shapes, 2*id); samples > 0 && !(history[address+1] >= 0 && history[address+1] < float64(samples)) {
 				return false
 			}
 		}

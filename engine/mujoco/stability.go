@@ -6,6 +6,8 @@ import "C"
 import (
 	"fmt"
 	"math"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
 )
 
 // Instability is a joint whose gains make the integrator unstable at the model's timestep.
@@ -108,20 +110,20 @@ func (m *Model) jointGains() []jointGains {
 	c := m.c
 	gains := make([]jointGains, c.njnt)
 	for id, joint := range m.Joints.Items {
-		if weight := float64(at(c.dof_invweight0, joint.DofAdr)); joint.Scalar() && weight > 0 {
+		if weight := float64(mem.At(c.dof_invweight0, joint.DofAdr)); joint.Scalar() && weight > 0 {
 			gains[id] = jointGains{
 				inertia:      1 / weight,
-				stiffness:    float64(at(c.jnt_stiffness, id)),
-				jointDamping: float64(at(c.dof_damping, joint.DofAdr)),
+				stiffness:    float64(mem.At(c.jnt_stiffness, id)),
+				jointDamping: float64(mem.At(c.dof_damping, joint.DofAdr)),
 			}
 		}
 	}
 	for id, actuator := range m.Actuators.Items {
 		// A force limit keeps a servo from blowing up.
-		if actuator.Joint < 0 || at(c.actuator_biastype, id) != C.mjBIAS_AFFINE || at(c.actuator_forcelimited, id) {
+		if actuator.Joint < 0 || mem.At(c.actuator_biastype, id) != C.mjBIAS_AFFINE || mem.At(c.actuator_forcelimited, id) {
 			continue
 		}
-		gear, bias := row(c.actuator_gear, 6, actuator.ForceAdr)[0], row(c.actuator_biasprm, C.mjNBIAS, id)
+		gear, bias := mem.Row(c.actuator_gear, 6, actuator.ForceAdr)[0], mem.Row(c.actuator_biasprm, C.mjNBIAS, id)
 		gains[actuator.Joint].stiffness -= gear * gear * bias[1]
 		gains[actuator.Joint].actuatorDamping -= gear * gear * bias[2]
 	}

@@ -10,7 +10,11 @@ package mujoco
 */
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
+)
 
 // Stretch is part of a segment of a schedule. The state before each step is measured.
 type Stretch struct {
@@ -89,13 +93,13 @@ func (s *Sim) Ready(channel Channel, instrument *Instrument) (values []float64, 
 	default:
 		return nil, false
 	}
-	instrument.rows = append(instrument.rows[:0], reals(array, channel.ID+channel.Width)[channel.ID:]...)
+	instrument.rows = append(instrument.rows[:0], mem.Reals(array, channel.ID+channel.Width)[channel.ID:]...)
 	return instrument.rows, true
 }
 
 // ApplyWrench sets the force and the torque at a body's centre of mass, in world axes.
 func (s *Sim) ApplyWrench(body int, wrench [6]float64) {
-	copy(row(s.c.data.xfrc_applied, 6, body), wrench[:])
+	copy(mem.Row(s.c.data.xfrc_applied, 6, body), wrench[:])
 	C.shim_forces_changed(s.c)
 }
 
@@ -104,7 +108,7 @@ func (s *Sim) ApplyWrenchAtOrigin(body int, wrench [6]float64) {
 	s.ApplyWrench(body, wrench)
 	push := &unsafe.Slice(s.c.origin_pushes, s.c.model.nbody)[s.c.norigin_pushes]
 	push.body = C.int(body)
-	copy(reals(&push.torque[0], 3), wrench[3:])
+	copy(mem.Reals(&push.torque[0], 3), wrench[3:])
 	s.c.norigin_pushes++
 }
 

@@ -7,7 +7,11 @@ package mujoco
 */
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
+)
 
 // View reads derived values of one state. It is valid until the simulation changes.
 type View struct{ sim *Sim }
@@ -18,12 +22,12 @@ func (s *Sim) Observe() (View, error) { return View{s}, s.failure(C.shim_observe
 
 // SensorData holds every sensor's reading.
 func (v View) SensorData() []float64 {
-	return reals(v.sim.c.view.sensordata, v.sim.c.model.nsensordata)
+	return mem.Reals(v.sim.c.view.sensordata, v.sim.c.model.nsensordata)
 }
 
 // Pose is a body's position and orientation in the world.
 func (v View) Pose(body int) (pos, quat []float64) {
-	return row(v.sim.c.view.xpos, 3, body), row(v.sim.c.view.xquat, 4, body)
+	return mem.Row(v.sim.c.view.xpos, 3, body), mem.Row(v.sim.c.view.xquat, 4, body)
 }
 
 // Contact is one contact. Sides names its two geoms or flexes, and Bodies has their bodies' ids, or -1 for a flex.
@@ -42,7 +46,7 @@ func (v View) Contacts() []Contact {
 		c := &unsafe.Slice(data.contact, data.ncon)[i]
 		var local [6]C.mjtNum
 		C.mj_contactForce(&v.sim.c.model, data, C.int(i), &local[0])
-		contacts[i] = Contact{Pos: [3]float64(reals(&c.pos[0], 3)), Dist: float64(c.dist), NormalForce: float64(local[0])}
+		contacts[i] = Contact{Pos: [3]float64(mem.Reals(&c.pos[0], 3)), Dist: float64(c.dist), NormalForce: float64(local[0])}
 		for side, geom := range c.geom {
 			if geom >= 0 {
 				contacts[i].Sides[side] = model.Geoms.Names[geom]

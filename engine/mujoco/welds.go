@@ -3,7 +3,11 @@ package mujoco
 // #include "shim.h"
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
+)
 
 // AnchorWidth is how many numbers say how a weld holds its bodies: a point in the second body's
 // frame, that point in the first's, and the second's orientation in the first's.
@@ -24,26 +28,26 @@ func (s *Sim) EqualitiesActive() []bool {
 func (v View) AnchorAsItStands(weld int) (anchor [AnchorWidth]float64) {
 	m, d := &v.sim.c.model, v.sim.c.view
 	bodies := v.sim.Model.Equalities.Items[weld].Bodies
-	local := row(m.eq_data, C.mjNEQDATA, weld)[:3]
-	if at(m.eq_objtype, weld) == C.mjOBJ_SITE {
-		local = row(m.site_pos, 3, int(at(m.eq_obj2id, weld)))
+	local := mem.Row(m.eq_data, C.mjNEQDATA, weld)[:3]
+	if mem.At(m.eq_objtype, weld) == C.mjOBJ_SITE {
+		local = mem.Row(m.site_pos, 3, int(mem.At(m.eq_obj2id, weld)))
 	}
 	copy(anchor[:], local)
 	var point [3]C.mjtNum
 	var inverse [4]C.mjtNum
-	C.mju_mulMatVec3(&point[0], firstReal(row(d.xmat, 9, bodies[1])), firstReal(local))
-	C.mju_addTo3(&point[0], firstReal(row(d.xpos, 3, bodies[1])))
-	C.mju_subFrom3(&point[0], firstReal(row(d.xpos, 3, bodies[0])))
-	C.mju_mulMatTVec3(firstReal(anchor[3:]), firstReal(row(d.xmat, 9, bodies[0])), &point[0])
-	C.mju_negQuat(&inverse[0], firstReal(row(d.xquat, 4, bodies[0])))
-	C.mju_mulQuat(firstReal(anchor[6:]), &inverse[0], firstReal(row(d.xquat, 4, bodies[1])))
+	C.mju_mulMatVec3(&point[0], firstReal(mem.Row(d.xmat, 9, bodies[1])), firstReal(local))
+	C.mju_addTo3(&point[0], firstReal(mem.Row(d.xpos, 3, bodies[1])))
+	C.mju_subFrom3(&point[0], firstReal(mem.Row(d.xpos, 3, bodies[0])))
+	C.mju_mulMatTVec3(firstReal(anchor[3:]), firstReal(mem.Row(d.xmat, 9, bodies[0])), &point[0])
+	C.mju_negQuat(&inverse[0], firstReal(mem.Row(d.xquat, 4, bodies[0])))
+	C.mju_mulQuat(firstReal(anchor[6:]), &inverse[0], firstReal(mem.Row(d.xquat, 4, bodies[1])))
 	return anchor
 }
 
 // Anchor is a weld's anchor, if SetAnchor has replaced the model's.
 func (s *Sim) Anchor(weld int) (anchor []float64, replaced bool) {
 	_, replaced = s.replacedWelds[weld]
-	return row(s.c.model.eq_data, C.mjNEQDATA, weld)[:AnchorWidth], replaced
+	return mem.Row(s.c.model.eq_data, C.mjNEQDATA, weld)[:AnchorWidth], replaced
 }
 
 // SetAnchor makes a weld hold its bodies in another relative pose than the model's.
@@ -51,7 +55,7 @@ func (s *Sim) SetAnchor(weld int, anchor [AnchorWidth]float64) {
 	m := &s.c.model
 	if current, replaced := s.Anchor(weld); !replaced {
 		s.replacedWelds[weld] = weldDefinition{
-			at(m.eq_objtype, weld), at(m.eq_obj1id, weld), at(m.eq_obj2id, weld), [AnchorWidth]float64(current),
+			mem.At(m.eq_objtype, weld), mem.At(m.eq_obj1id, weld), mem.At(m.eq_obj2id, weld), [AnchorWidth]float64(current),
 		}
 	}
 	bodies := s.Model.Equalities.Items[weld].Bodies
@@ -79,6 +83,6 @@ func (s *Sim) defineWeld(weld int, definition weldDefinition) {
 	own(s, &m.eq_obj1id, count)[weld] = definition.object1
 	own(s, &m.eq_obj2id, count)[weld] = definition.object2
 	own(s, &m.eq_data, count*C.mjNEQDATA)
-	copy(row(m.eq_data, C.mjNEQDATA, weld), definition.anchor[:])
+	copy(mem.Row(m.eq_data, C.mjNEQDATA, weld), definition.anchor[:])
 	s.Invalidate()
 }

@@ -55,7 +55,7 @@ func (r Bits) UnportableGaussian() float64 {
 }
 
 // Source gives an object's name, and the index of its first number among all those of the stream.
-func Source(m *mujoco.Model, stream Stream, id int) (name string, first int) {
+func Source(m *mujoco.Layout, stream Stream, id int) (name string, first int) {
 	switch stream {
 	case Joints:
 		return m.Joints.Names[id], id

@@ -19,13 +19,13 @@ import (
 
 // Models is a model and an edited copy of it, with their joints and actuators paired.
 type Models struct {
-	original, edited *mujoco.Model
+	original, edited *mujoco.Layout
 	// joints and actuators give, for each id in the original, the id in the copy, or -1.
 	joints, actuators []int
 }
 
 // New pairs the objects of two models. Both must outlive it.
-func New(original, edited *mujoco.Model) *Models {
+func New(original, edited *mujoco.Layout) *Models {
 	return &Models{
 		original: original, edited: edited,
 		joints:    pairUp(jointKeys(original), jointKeys(edited)),
@@ -68,21 +68,21 @@ func isNamed[T any](table *mujoco.Table[T], id int) bool {
 }
 
 // landmark is the name of a body, or of its nearest ancestor that has one.
-func landmark(m *mujoco.Model, body int) string {
+func landmark(m *mujoco.Layout, body int) string {
 	for !isNamed(&m.Bodies, body) && body > 0 {
 		body = m.Bodies.Items[body].Parent
 	}
 	return m.Bodies.Names[body]
 }
 
-func jointKeys(m *mujoco.Model) []string {
+func jointKeys(m *mujoco.Layout) []string {
 	return keysOf(&m.Joints, func(id int) string {
 		joint := m.Joints.Items[id]
 		return joint.Type + " in " + landmark(m, joint.Body)
 	})
 }
 
-func actuatorKeys(m *mujoco.Model) []string {
+func actuatorKeys(m *mujoco.Layout) []string {
 	joints := jointKeys(m)
 	return keysOf(&m.Actuators, func(id int) string {
 		actuator := m.Actuators.Items[id]

@@ -17,7 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/builtin"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/ndarray"
@@ -258,9 +259,9 @@ func (c *simCase) Run(driver *engine.Driver) error {
 }
 
 func (s snapshot) addSimCases(t *testing.T, version object.Version) {
-	model := testkit.Must(mujoco.Compile("/arm.xml", []string{"/arm.xml"}, func(string) ([]byte, bool) { return []byte(armModel), true }))
+	model := testkit.Must(mjspec.Compile("/arm.xml", []string{"/arm.xml"}, func(string) ([]byte, bool) { return []byte(armModel), true }))
 	defer model.Close()
-	sim := testkit.Must(engine.NewSim(&engine.Model{Model: model}, engine.Config{}))
+	sim := testkit.Must(engine.NewSim(&engine.Model{Model: variant.NewOriginal(model)}, engine.Config{}))
 	defer sim.Close()
 	rules := testkit.Must(engine.RulesOf(rulesWith[version]))
 	require.EqualValues(t, version, rules.Language())

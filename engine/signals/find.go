@@ -14,7 +14,7 @@ import (
 
 // Finder reads the names of a model's signals.
 type Finder struct {
-	Model *mujoco.Model
+	Model *mujoco.Layout
 	// MeasurableBody looks up the body of a load or a wrench, and refuses one on which none can be measured.
 	MeasurableBody func(name string) (id int, err error)
 }
@@ -158,7 +158,7 @@ func forms() (written []string) {
 }
 
 // ExpandFamily gives the names that a name such as "sensors" stands for, or else the name itself.
-func ExpandFamily(m *mujoco.Model, name string) []string {
+func ExpandFamily(m *mujoco.Layout, name string) []string {
 	if family := signalFamilies[name]; family != nil {
 		return family(m)
 	}

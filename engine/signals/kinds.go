@@ -22,7 +22,7 @@ type signalKind struct {
 
 type signalField struct {
 	name  string
-	build func(m *mujoco.Model, id int) Signal
+	build func(m *mujoco.Layout, id int) Signal
 }
 
 func (k signalKind) fieldNames() (names []string) {
@@ -35,48 +35,48 @@ func (k signalKind) fieldNames() (names []string) {
 }
 
 var signalKinds = []signalKind{
-	wholeModel("time", func(*mujoco.Model) Signal {
+	wholeModel("time", func(*mujoco.Layout) Signal {
 		return list(mujoco.Time, 0, 1, mujoco.StateOnly).numberIfSingle().titled("Time", "s")
 	}),
-	wholeModel("qpos", func(m *mujoco.Model) Signal {
+	wholeModel("qpos", func(m *mujoco.Layout) Signal {
 		return list(mujoco.Qpos, 0, m.NQ, mujoco.StateOnly).titled("Joint positions (qpos)", "").labelled(m.PositionNames, lookup.JointOrder)
 	}),
-	wholeModel("qvel", func(m *mujoco.Model) Signal {
+	wholeModel("qvel", func(m *mujoco.Layout) Signal {
 		return list(mujoco.Qvel, 0, m.NV, mujoco.StateOnly).titled("Joint velocities (qvel)", "").labelled(m.VelocityNames, lookup.JointOrder)
 	}),
-	wholeModel("qacc", func(m *mujoco.Model) Signal {
+	wholeModel("qacc", func(m *mujoco.Layout) Signal {
 		return list(mujoco.Qacc, 0, m.NV, mujoco.Acceleration).titled("Joint accelerations (qacc)", "").labelled(m.VelocityNames, lookup.JointOrder)
 	}),
-	wholeModel("ctrl", func(m *mujoco.Model) Signal {
+	wholeModel("ctrl", func(m *mujoco.Layout) Signal {
 		return list(mujoco.Ctrl, 0, m.NU, mujoco.StateOnly).titled("Controls (ctrl)", "").labelled(m.InputNames, lookup.ActuatorOrder)
 	}),
-	wholeModel("qfrc_bias", func(m *mujoco.Model) Signal {
+	wholeModel("qfrc_bias", func(m *mujoco.Layout) Signal {
 		return list(mujoco.BiasForce, 0, m.NV, mujoco.Kinematics).labelled(m.VelocityNames, lookup.JointOrder)
 	}),
-	wholeModel("mass_matrix", func(m *mujoco.Model) Signal {
+	wholeModel("mass_matrix", func(m *mujoco.Layout) Signal {
 		return list(mujoco.MassMatrix, 0, m.NV*m.NV, mujoco.Kinematics).inRowsOfJoints(m)
 	}),
-	wholeModel("contacts", func(*mujoco.Model) Signal {
+	wholeModel("contacts", func(*mujoco.Layout) Signal {
 		return list(mujoco.ContactCount, 0, 1, mujoco.Kinematics).numberIfSingle().titled("Number of contacts", "")
 	}),
 	{name: "joint", find: findJoint, fields: []signalField{
-		{"qpos", func(m *mujoco.Model, id int) Signal {
+		{"qpos", func(m *mujoco.Layout, id int) Signal {
 			positions, _ := m.Joints.Items[id].Sizes()
 			return list(mujoco.Qpos, m.Joints.Items[id].QposAdr, positions, mujoco.StateOnly).numberIfSingle()
 		}},
-		{"qvel", func(m *mujoco.Model, id int) Signal {
+		{"qvel", func(m *mujoco.Layout, id int) Signal {
 			_, velocities := m.Joints.Items[id].Sizes()
 			return list(mujoco.Qvel, m.Joints.Items[id].DofAdr, velocities, mujoco.StateOnly).numberIfSingle()
 		}},
 	}},
 	{name: "actuator", find: findActuator, fields: []signalField{
-		{"force", func(m *mujoco.Model, id int) Signal {
+		{"force", func(m *mujoco.Layout, id int) Signal {
 			actuator := m.Actuators.Items[id]
 			return list(mujoco.ActuatorForce, actuator.ForceAdr, actuator.Forces, mujoco.Acceleration).numberIfSingle()
 		}},
 	}},
 	{name: "sensor", find: findSensor, fields: []signalField{
-		{"", func(m *mujoco.Model, id int) Signal {
+		{"", func(m *mujoco.Layout, id int) Signal {
 			signal := exactReading(m, id)
 			signal.Observed, signal.Sensor = true, id
 			return signal
@@ -85,18 +85,18 @@ var signalKinds = []signalKind{
 	}},
 	{
 		name: "body", find: findBody,
-		fields: append(frameFields(mujoco.BodyFrame), signalField{"com", func(_ *mujoco.Model, id int) Signal {
+		fields: append(frameFields(mujoco.BodyFrame), signalField{"com", func(_ *mujoco.Layout, id int) Signal {
 			return list(mujoco.SubtreeCOM, 3*id, 3, mujoco.Kinematics).withParts("x y z").titled("", "m")
 		}}),
 	},
 	{name: "site", find: findSite, fields: frameFields(mujoco.SiteFrame)},
 	{name: "geom", find: findGeom, fields: frameFields(mujoco.GeomFrame)},
-	{name: "load", find: findMeasurableBody, placeholder: "BODY", fields: []signalField{{"", func(m *mujoco.Model, id int) Signal {
+	{name: "load", find: findMeasurableBody, placeholder: "BODY", fields: []signalField{{"", func(m *mujoco.Layout, id int) Signal {
 		body := m.Bodies.Names[id]
 		signal := Signal{Width: 1, IsNumber: true, Gauge: LoadGauge, Body: body, Channel: WrenchChannel(id)}
 		return signal.titled("Load on "+body, "N")
 	}}}},
-	{name: "wrench", find: findMeasurableBody, placeholder: "BODY", fields: []signalField{{"", func(m *mujoco.Model, id int) Signal {
+	{name: "wrench", find: findMeasurableBody, placeholder: "BODY", fields: []signalField{{"", func(m *mujoco.Layout, id int) Signal {
 		body := m.Bodies.Names[id]
 		groups := []Group{{"Force on " + body, "N", 3}, {"Torque on " + body, "N m", 3}}
 		signal := Signal{Width: 6, Groups: groups, Gauge: WrenchGauge, Body: body, Channel: WrenchChannel(id), Skip: 1}
@@ -114,10 +114,10 @@ func findGeom(s Finder, name string) (int, error)     { return lookup.ID(&s.Mode
 func findMeasurableBody(s Finder, name string) (int, error) { return s.MeasurableBody(name) }
 
 // signalFamilies are the names that stand for a signal of each object.
-var signalFamilies = map[string]func(*mujoco.Model) []string{
-	"sensors":     func(m *mujoco.Model) []string { return eachNamed("sensor:", m.Sensors.Names, "") },
-	"sensors_raw": func(m *mujoco.Model) []string { return eachNamed("sensor:", m.Sensors.Names, ".raw") },
-	"bodies":      func(m *mujoco.Model) []string { return eachNamed("body:", m.Bodies.Names, "") },
+var signalFamilies = map[string]func(*mujoco.Layout) []string{
+	"sensors":     func(m *mujoco.Layout) []string { return eachNamed("sensor:", m.Sensors.Names, "") },
+	"sensors_raw": func(m *mujoco.Layout) []string { return eachNamed("sensor:", m.Sensors.Names, ".raw") },
+	"bodies":      func(m *mujoco.Layout) []string { return eachNamed("body:", m.Bodies.Names, "") },
 }
 
 func eachNamed(prefix string, objects []string, suffix string) []string {
@@ -135,29 +135,29 @@ func frameFields(frame mujoco.FrameKind) []signalField {
 		return signal
 	}
 	return []signalField{
-		{"", func(_ *mujoco.Model, id int) Signal {
+		{"", func(_ *mujoco.Layout, id int) Signal {
 			pose := of(mujoco.Pose, id, mujoco.PoseWidth).withParts("x y z qw qx qy qz")
 			pose.Groups = []Group{{"", "m", 3}, {"", "quaternion", 4}}
 			return pose
 		}},
-		{"pos", func(_ *mujoco.Model, id int) Signal {
+		{"pos", func(_ *mujoco.Layout, id int) Signal {
 			return of(mujoco.Pose, id, mujoco.PoseWidth).slice(0, 3).withParts("x y z").titled("", "m")
 		}},
-		{"quat", func(_ *mujoco.Model, id int) Signal {
+		{"quat", func(_ *mujoco.Layout, id int) Signal {
 			return of(mujoco.Pose, id, mujoco.PoseWidth).slice(3, 4).withParts("w x y z")
 		}},
-		{"mat", func(_ *mujoco.Model, id int) Signal { return of(mujoco.Matrix, id, 9).inRowsOf(3) }},
-		{"linvel", func(_ *mujoco.Model, id int) Signal {
+		{"mat", func(_ *mujoco.Layout, id int) Signal { return of(mujoco.Matrix, id, 9).inRowsOf(3) }},
+		{"linvel", func(_ *mujoco.Layout, id int) Signal {
 			return of(mujoco.Velocity, id, 6).slice(3, 3).withParts("x y z").titled("", "m/s")
 		}},
-		{"angvel", func(_ *mujoco.Model, id int) Signal {
+		{"angvel", func(_ *mujoco.Layout, id int) Signal {
 			return of(mujoco.Velocity, id, 6).slice(0, 3).withParts("x y z").titled("", "rad/s")
 		}},
-		{"jacobian", func(m *mujoco.Model, id int) Signal { return of(mujoco.Jacobian, id, 6*m.NV).inRowsOfJoints(m) }},
+		{"jacobian", func(m *mujoco.Layout, id int) Signal { return of(mujoco.Jacobian, id, 6*m.NV).inRowsOfJoints(m) }},
 	}
 }
 
-func exactReading(m *mujoco.Model, id int) Signal {
+func exactReading(m *mujoco.Layout, id int) Signal {
 	sensor, needs := m.Sensors.Items[id], mujoco.Kinematics
 	if sensor.NeedsForces {
 		needs = mujoco.Acceleration
@@ -170,8 +170,8 @@ func WrenchChannel(body int) mujoco.Channel {
 	return mujoco.Channel{Kind: mujoco.Wrench, ID: body, Width: mujoco.WrenchWidth, Needs: mujoco.Acceleration}
 }
 
-func wholeModel(name string, build func(*mujoco.Model) Signal) signalKind {
-	return signalKind{name: name, fields: []signalField{{build: func(m *mujoco.Model, _ int) Signal { return build(m) }}}}
+func wholeModel(name string, build func(*mujoco.Layout) Signal) signalKind {
+	return signalKind{name: name, fields: []signalField{{build: func(m *mujoco.Layout, _ int) Signal { return build(m) }}}}
 }
 
 // list is all the numbers of a channel.
@@ -196,7 +196,7 @@ func (s Signal) inRowsOf(length int) Signal {
 }
 
 // inRowsOfJoints makes a matrix with a column for each number of qvel.
-func (s Signal) inRowsOfJoints(m *mujoco.Model) Signal {
+func (s Signal) inRowsOfJoints(m *mujoco.Layout) Signal {
 	s.Orders = lookup.JointOrder
 	return s.inRowsOf(m.NV)
 }

@@ -41,7 +41,7 @@ func (s *subject) usesStrayCenter(
 	defer model.Release()
 	var strays []string
 	for body, name := range model.Bodies.Names {
-		if isStray(model.Model.Model, body) {
+		if isStray(model.Compiled(), body) {
 			strays = append(strays, name)
 		}
 	}

@@ -43,7 +43,7 @@ func isMisplacedRerun(ctx context.Context, s *subject) (bool, error) {
 		return false, ignoreDivergence(err)
 	}
 	defer c.Close()
-	edition := pairing.New(original.Model.Model, c.Model.Model.Model)
+	edition := pairing.New(&original.Layout, &c.Model.Layout)
 	if edition.CheckNoise(&s.config, s.rules) != nil || s.first.Start.Origin != nil && edition.CheckState() != nil {
 		return true, nil
 	}

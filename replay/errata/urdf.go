@@ -67,7 +67,7 @@ func (s *subject) differsFrom(ctx context.Context, recipe content.Recipe, differ
 		return true, context.Cause(ctx)
 	}
 	defer other.Release()
-	return differ(recorded.Model.Model, other.Model.Model), nil
+	return differ(recorded.Compiled(), other.Compiled()), nil
 }
 
 func differInInertia(recorded, right *mujoco.Model) bool {
@@ -111,7 +111,7 @@ func raisedLimitInVain(ctx context.Context, s *subject) (bool, error) {
 		return false, err
 	}
 	defer cursor.Close()
-	loaded, actual := cursor.Model.Model.Model, cursor.Sim.Actual().Model
+	loaded, actual := cursor.Model.Compiled(), cursor.Sim.Actual().Compiled()
 	for id, actuator := range actual.Actuators.Items {
 		joint := actuator.Joint
 		if joint < 0 {

@@ -32,7 +32,7 @@ func (p *Rerun) MoveTo(ctx context.Context, old *replay.Replayer, model *engine.
 		return err
 	}
 	defer original.Release()
-	edition := pairing.New(original.Model.Model, model.Model)
+	edition := pairing.New(&original.Layout, &model.Layout)
 	if err := p.checkStarts(edition); err != nil {
 		return fmt.Errorf("the rerun would be another experiment: %w", err)
 	}
