@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
@@ -49,12 +50,12 @@ func (c *Reset) apply(s *Sim, _ *Watch) (Outcome, error) {
 type Load struct {
 	State *State
 	// Config, if set, holds from that state on. Its start positions are not applied.
-	Config *Config
+	Config *configs.Config
 }
 
 func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 	if c.Config != nil {
-		conditions, err := s.Model.Under(s.rules).resolve(*c.Config)
+		conditions, err := s.resolve(*c.Config)
 		if err == nil {
 			err = s.impose(conditions)
 		}
@@ -63,12 +64,6 @@ func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
 		}
 	}
 	return Outcome{}, s.setState(c.State)
-}
-
-// Amend keeps the state, and makes config hold from there on.
-func (s *Sim) Amend(config Config) error {
-	_, err := s.Apply(&Load{State: s.StateUnder(&config), Config: &config}, nil)
-	return err
 }
 
 // Branch starts a new run from the present state, as a fork does.

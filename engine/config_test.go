@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 )
 
 const bench = `<mujoco><worldbody><geom name="floor" type="plane" size="9 9 .1" friction=".2"/>
@@ -21,7 +22,7 @@ const bench = `<mujoco><worldbody><geom name="floor" type="plane" size="9 9 .1" 
 <actuator><motor name="push" joint="x"/></actuator><sensor><jointpos name="x" joint="x"/><jointpos name="z" joint="z"/></sensor>
 <keyframe><key name="aside" qpos="2 0 0 1 .1 1 0 0 0" ctrl=".25"/></keyframe></mujoco>`
 
-func configure(t *testing.T, config string) engine.Command {
+func configure(t testing.TB, config string) engine.Command {
 	return command(t, calls.Configure.Name, `{"config":`+config+`}`)
 }
 
@@ -146,14 +147,27 @@ func TestFrictionThatCannotActIsReported(t *testing.T) {
 	}
 }
 
-func TestAConfigsHashIgnoresSpellingAndMetadata(t *testing.T) {
+func TestOffsetsApplyOnTopOfAKeyframe(t *testing.T) {
 	t.Parallel()
-	hash := func(text string) string {
-		config, err := engine.ParseConfig([]byte(text))
-		require.NoError(t, err)
-		return config.Hash().String()
-	}
-	plain := hash(`{"ctrl_bias":{"a":1,"b":0}}`)
-	require.Equal(t, plain, hash(`{"seed":0,"friction":{},"force_noise_std":0,"metadata":{"x":1},"ctrl_bias":{"b":-0.0,"a":["1.0"]}}`))
-	require.NotEqual(t, hash(`{"seed":9007199254740992}`), hash(`{"seed":9007199254740993}`))
+	sim := start(t, compile(t, bench))
+	apply(t, sim, configure(t, `{"keyframe":"aside","joint_offsets":{"x":0.5},"sensor_bias":{"x":10}}`))
+	require.Equal(t, 2.5, sim.Qpos()[0])
+	require.Equal(t, []float64{0.25}, sim.State().Ctrl)
+	require.Equal(t, []float64{12.5, 0}, sensors(t, sim))
+	first := sim.Hash()
+	apply(t, sim, steps(3))
+	apply(t, sim, &engine.Reset{})
+	require.Equal(t, first, sim.Hash())
+	_ = refuse(t, sim, configure(t, `{"keyframe":"asid"}`), `config.keyframe: unknown keyframe "asid"`)
+	_ = refuse(t, sim, configure(t, `{"sensor_bias":{"x":[1,2]}}`), "reads 1 number(s), not 2")
+}
+
+func template(t testing.TB, config string) configs.Template {
+	return configure(t, config).(*engine.Configure).Config
+}
+
+func TestAForkCannotChangeAStartPosition(t *testing.T) {
+	t.Parallel()
+	changes := template(t, `{"force_noise_std":0,"joint_offsets":{"b":3}}`)
+	require.ErrorContains(t, start(t, compile(t, bench)).Change(changes), "joint_offsets sets a start position")
 }

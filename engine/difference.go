@@ -35,9 +35,9 @@ func (m *Model) FirstDifference(a, b *State) *Difference {
 // RunDifference compares the parts of two states that end with a run, which FirstDifference leaves out.
 func RunDifference(a, b *State) *Difference { return compareParts(a, b, true) }
 
-func compareParts(a, b *State, ofTheRun bool) *Difference {
+func compareParts(a, b *State, endsWithRun bool) *Difference {
 	for i, part := range stateParts {
-		if d := CompareVectors(part.name, a.parts[i], b.parts[i]); d != nil && part.ofTheRun == ofTheRun {
+		if d := CompareVectors(part.name, a.parts[i], b.parts[i]); d != nil && part.endsWithRun == endsWithRun {
 			return d
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
@@ -125,7 +126,7 @@ func hashReference() (content.Hash, error) {
 		return content.Hash{}, fmt.Errorf("compiling the reference model: %w", err)
 	}
 	defer compiled.Close()
-	sim, err := NewSim(&Model{Model: variant.NewOriginal(compiled)}, Config{})
+	sim, err := NewSim(&Model{Model: variant.NewOriginal(compiled)}, configs.Config{})
 	if err != nil {
 		return content.Hash{}, err
 	}

@@ -2,31 +2,30 @@ package engine
 
 import (
 	"fmt"
-	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 )
 
-// Change merges a recipe over the config and keeps the state, as a fork does.
-func (s *Sim) Change(recipe Recipe) error {
-	if err := recipe.checkKeepsStart(); err != nil {
-		return err
+// Change merges a template over the config and keeps the state, as a fork does.
+func (s *Sim) Change(template configs.Template) error {
+	if key := template.StartKey(); key != "" {
+		return errSetsStart(key)
 	}
-	config, drawn, err := recipe.Over(*s.Config())
+	config, drawn, err := template.Over(*s.Config())
 	if err != nil {
 		return err
 	}
-	next, err := s.Model.Under(s.rules).resolve(config)
+	next, err := s.resolve(config)
 	if err != nil {
 		return err
 	}
-	for _, p := range inFieldOrder(next.changes) {
-		if isStart(s.Model, p) && !slices.Equal(next.changes[p].values, s.conditions.changes[p].values) {
-			return errSetsStart("set." + s.Model.pathOf(p))
-		}
+	if path := next.Changes.MovedStart(s.conditions.Changes); path != "" {
+		return errSetsStart("set." + path)
 	}
 	if err := s.Amend(config); err != nil {
 		return err
 	}
-	s.conditions.drawn = drawn // Amend has just made these conditions
+	s.conditions.Drawn = drawn // Amend has just made these conditions
 	if s.rules.SetKeepsDelays {
 		return s.CheckDelays()
 	}
@@ -39,10 +38,10 @@ func errSetsStart(key string) error {
 }
 
 // StateUnder is the state from which a fork with that config goes on. It is a copy of the present one,
-// except that another set wakes every tree: what sleeps keeps the poses and masses of the model that it fell asleep in.
-func (s *Sim) StateUnder(config *Config) *State {
+// except that every tree wakes if the config's set differs: a sleeping tree would keep the old model's poses and masses.
+func (s *Sim) StateUnder(config *configs.Config) *State {
 	state := s.State().Clone()
-	if s.Model.Sleeps && len(ConfigChanges(Config{Set: s.Config().Set}, Config{Set: config.Set})) > 0 {
+	if s.Model.Sleeps && len(configs.Compare(configs.Config{Set: s.Config().Set}, configs.Config{Set: config.Set})) > 0 {
 		state.Physics.Wake()
 	}
 	return state

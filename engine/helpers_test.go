@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -50,7 +51,7 @@ var fixtures = []string{"sleep", "delays", "inputs", "flex", "ceiling", "touch"}
 
 func start(t testing.TB, model *engine.Model) *engine.Sim {
 	t.Helper()
-	sim, err := engine.NewSim(model, engine.Config{})
+	sim, err := engine.NewSim(model, configs.Config{})
 	require.NoError(t, err)
 	t.Cleanup(sim.Close)
 	return sim

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -34,7 +35,7 @@ func TestLoadingAndClosingLeavesNoCMemory(t *testing.T) {
 			input := compiler.Input{Path: "m.xml", Text: []byte(models[i%len(models)])}
 			loaded, err := library.Load(t.Context(), input, func(content.Hash) bool { return true })
 			require.NoError(t, err)
-			sim, err := engine.NewSim(loaded.Model, engine.Config{})
+			sim, err := engine.NewSim(loaded.Model, configs.Config{})
 			require.NoError(t, err)
 			apply(t, sim, setting(t, `"body:*.ipos":{"add":1e-3}`))
 			_, err = sim.Apply(steps(30), nil)

@@ -25,7 +25,7 @@ func (s *Sim) Observe() (mujoco.View, error) { return s.mj.Observe() }
 // NoisySensors returns the sensor data with the configured noise.
 func (s *Sim) NoisySensors(view mujoco.View) []float64 {
 	data := view.SensorData()
-	if len(s.conditions.sensorNoise)+len(s.conditions.sensorBias) == 0 {
+	if len(s.conditions.SensorNoise)+len(s.conditions.SensorBias) == 0 {
 		return data
 	}
 	data = slices.Clone(data)
@@ -96,7 +96,7 @@ func (s *Sim) noise(std float64, steps int64, stream noise.Stream, id, element i
 	if !s.rules.NoiseByName {
 		name, element = "", first+element
 	}
-	bits := noise.At(s.conditions.config.Seed, steps, stream, element, name)
+	bits := noise.At(s.conditions.Config.Seed, steps, stream, element, name)
 	if s.rules.PortableNoise {
 		return float64(std * bits.Gaussian())
 	}
@@ -105,15 +105,15 @@ func (s *Sim) noise(std float64, steps int64, stream noise.Stream, id, element i
 
 // sensorIsDistorted reports whether observeSensor changes a sensor's reading.
 func (s *Sim) sensorIsDistorted(sensor int) bool {
-	return s.conditions.sensorNoise[sensor] > 0 || s.conditions.sensorBias[sensor] != nil
+	return s.conditions.SensorNoise[sensor] > 0 || s.conditions.SensorBias[sensor] != nil
 }
 
 // observeSensor turns one sensor's whole, exact reading into what is observed at the step count.
 func (s *Sim) observeSensor(sensor int, steps int64, reading []float64) {
-	for i, bias := range s.conditions.sensorBias[sensor] {
+	for i, bias := range s.conditions.SensorBias[sensor] {
 		reading[i] += bias
 	}
-	std := s.conditions.sensorNoise[sensor]
+	std := s.conditions.SensorNoise[sensor]
 	for i := 0; std > 0 && i < len(reading); i++ {
 		reading[i] += s.noise(std, steps, noise.Sensors, sensor, i)
 	}
@@ -121,7 +121,7 @@ func (s *Sim) observeSensor(sensor int, steps int64, reading []float64) {
 
 // observeForce turns the exact contact force on a body into what is observed at the step count.
 func (s *Sim) observeForce(body int, steps int64, force []float64) {
-	std := s.conditions.config.ForceNoiseStd
+	std := s.conditions.Config.ForceNoiseStd
 	for axis := 0; std > 0 && axis < len(force); axis++ {
 		force[axis] += s.noise(std, steps, noise.Forces, body, axis)
 	}

@@ -27,19 +27,9 @@ func (s *Sim) Realised() Realised {
 	for joint, shift := range s.jointShifts() {
 		r.JointOffsets[s.Model.Joints.Names[joint]] = shift
 	}
-	for _, drawn := range s.conditions.drawn {
+	for _, drawn := range s.conditions.Drawn {
 		r.Drawn[drawn.Place] = drawn.Value
 	}
-	r.Set = map[string]lookup.Inputs{}
-	for _, edit := range s.conditions.edits {
-		p := parameter{edit.Field, edit.ID}
-		switch {
-		case s.conditions.changes[p].path == "":
-		case len(r.Set) == mostRealised:
-			r.Unlisted++
-		default:
-			r.Set[s.Model.pathOf(p)] = edit.Field.Read(s.actual(), edit.ID)
-		}
-	}
+	r.Set, r.Unlisted = s.conditions.Changes.ValuesIn(s.actual(), mostRealised)
 	return r
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
@@ -235,4 +236,12 @@ func (c *condition) stopCondition(s *Sim, first int) mujoco.Condition {
 		}
 	}
 	return stop
+}
+
+// merged is a new map with the entries of both. Where they share a key, over's wins.
+func merged[K comparable, V any](base, over map[K]V) map[K]V {
+	all := make(map[K]V, len(base)+len(over))
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
 }

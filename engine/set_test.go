@@ -280,7 +280,7 @@ func BenchmarkConfigureThePanda(b *testing.B) {
 		"plain": ``,
 		"set":   `"body:*.mass":{"scale":{"uniform":[1,2]}},"body:*.ipos":{"add":0.001},"actuator:*.kp":{"scale":2},"geom:*.pos":{"add":0.001}`,
 	} {
-		r := recipe(b, `{"keyframe":"home","set":{`+set+`}}`)
+		r := template(b, `{"keyframe":"home","set":{`+set+`}}`)
 		b.Run(name, func(b *testing.B) {
 			for seed := int64(0); b.Loop(); seed++ {
 				apply(b, sim, &engine.Configure{Config: r.WithSeed(seed)})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 )
 
@@ -119,4 +120,10 @@ func (m *Model) checkQpos(qpos []float64) error {
 		}
 	}
 	return nil
+}
+
+// resolveMocap is lookup.ByMocapBody for a tool's argument.
+func (m *Model) resolveMocap(poses map[string]lookup.Pose) (map[int]lookup.Pose, error) {
+	resolved, err := lookup.ByMocapBody(&m.Layout, poses)
+	return resolved, args.At("mocap", err)
 }

@@ -7,9 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/set"
 )
 
 func setting(t *testing.T, entries string) engine.Command {
@@ -88,14 +90,14 @@ func TestWhatWasSetCanBeRead(t *testing.T) {
 	require.Equal(t, map[string]lookup.Inputs{"body:ball.mass": {1.5}, "body:framed.quat": {0, 1, 0, 0}, "actuator:bend.kp": {9}}, realised.Set)
 	require.Equal(t, "3", string(realised.Drawn["set.body:ball.mass.scale"]))
 
-	parameters, err := sim.Actual().Parameters([]string{"spin", "body:ba*.mass", "option.timestep"})
+	parameters, err := set.List(sim.Actual().Model, []string{"spin", "body:ba*.mass", "option.timestep"})
 	require.NoError(t, err)
-	require.Equal(t, []engine.Parameter{
+	require.Equal(t, []set.Parameter{
 		{"option.timestep", lookup.Inputs{0.002}}, {"body:ball.mass", lookup.Inputs{1.5}},
 		{"actuator:spin.kv", lookup.Inputs{0.5}}, {"actuator:spin.gear", lookup.Inputs{1}},
 		{"actuator:spin.forcerange", lookup.Inputs{0, 0}}, {"actuator:spin.ctrlrange", lookup.Inputs{0, 0}},
 	}, parameters)
-	_, err = model.Parameters([]string{"ball", "bal"})
+	_, err = set.List(model.Model, []string{"ball", "bal"})
 	require.ErrorContains(t, err, `nothing that set can change is named "bal"`)
 }
 
@@ -104,14 +106,14 @@ func TestSettingEverythingToItselfChangesNothing(t *testing.T) {
 	t.Parallel()
 	for _, name := range append([]string{"parameters"}, fixtures...) {
 		model := fixture(t, name)
-		parameters, err := model.Parameters([]string{"*"})
+		parameters, err := set.List(model.Model, []string{"*"})
 		require.NoError(t, err)
-		config := engine.Config{Set: map[string]engine.Setting{}}
+		config := configs.Config{Set: map[string]set.Setting{}}
 		for _, p := range parameters {
-			config.Set[p.Path] = engine.Setting{Value: p.Value}
+			config.Set[p.Path] = set.Setting{Value: p.Value}
 		}
 		plain, edited := start(t, model), start(t, model)
-		apply(t, edited, &engine.Configure{Config: config.Recipe()})
+		apply(t, edited, &engine.Configure{Config: config.Template()})
 		apply(t, plain, steps(50))
 		apply(t, edited, steps(50))
 		require.InDeltaSlice(t, plain.Qpos(), edited.Qpos(), 1e-12, name)
@@ -127,7 +129,7 @@ func TestAChangedModelCanBeSentToTheViewer(t *testing.T) {
 	loaded, err := mujoco.LoadModel(sim.Actual().MJB())
 	require.NoError(t, err)
 	defer loaded.Close()
-	size, err := (&engine.Model{Model: variant.NewOriginal(loaded)}).Parameters([]string{"geom:cube.size"})
+	size, err := set.List(variant.NewOriginal(loaded), []string{"geom:cube.size"})
 	require.NoError(t, err)
 	require.Equal(t, lookup.Inputs{1, 2, 3}, size[0].Value)
 }
@@ -146,8 +148,8 @@ func TestAForkWithAnotherSetWakesWhatSleeps(t *testing.T) {
 	sim := start(t, compile(t, strings.Replace(world(restingBox), "<worldbody>", `<option><flag sleep="enable"/></option><worldbody>`, 1)))
 	apply(t, sim, steps(1000))
 	require.NotEmpty(t, sim.State().Physics.Derived, "the box sleeps")
-	require.ErrorContains(t, sim.Change(recipe(t, `{"set":{"body:subject.pos":[0,0,1]}}`)), "sets a start position")
-	require.NoError(t, sim.Change(recipe(t, `{"set":{"geom:floor.pos":[0,0,-1],"body:subject.ipos":[0.01,0,0]}}`)))
+	require.ErrorContains(t, sim.Change(template(t, `{"set":{"body:subject.pos":[0,0,1]}}`)), "sets a start position")
+	require.NoError(t, sim.Change(template(t, `{"set":{"geom:floor.pos":[0,0,-1],"body:subject.ipos":[0.01,0,0]}}`)))
 	apply(t, sim, steps(1000))
 	require.InDelta(t, -0.9, sim.Qpos()[2], 0.01)
 }
@@ -162,7 +164,8 @@ func TestASettingThatMuJoCoRefusesLeavesTheSimulationWhole(t *testing.T) {
 	apply(t, twin, steps(20))
 	require.Equal(t, twin.Hash(), sim.Hash())
 
-	reshaping, _ := draw(t, recipe(t, `{"set":{"body:*.ipos":[0.01,0,0]}}`))
+	reshaping, _, err := template(t, `{"set":{"body:*.ipos":[0.01,0,0]}}`).Draw()
+	require.NoError(t, err)
 	require.NoError(t, start(t, model).Amend(reshaping), "replay opens a run this way, and the size of the sleep state changes")
 }
 
@@ -170,7 +173,7 @@ func TestModelsAreComparedByTheirParameters(t *testing.T) {
 	t.Parallel()
 	other := strings.NewReplacer(`<worldbody>`, `<option gravity="0 0 -1.62" cone="elliptic"/><worldbody><geom name="new" size="1"/>`, `friction="1"`, `friction="2"`)
 	var listed []string
-	for _, change := range engine.ParameterChanges(compile(t, bench), compile(t, other.Replace(bench))) {
+	for _, change := range configs.CompareModels(compile(t, bench).Model, compile(t, other.Replace(bench)).Model) {
 		listed = append(listed, change.Key+" "+string(change.A)+" "+string(change.B))
 	}
 	require.Equal(t, []string{

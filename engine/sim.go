@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
@@ -30,7 +31,7 @@ type Sim struct {
 	edited *variant.Model
 
 	rules      Rules
-	conditions *conditions
+	conditions *configs.Conditions
 	steps      int64
 	latch      *Latch
 	// watched is the bodies that have been guarded in this run.
@@ -52,7 +53,7 @@ type Sim struct {
 type Savepoint struct {
 	state      State
 	rules      Rules
-	conditions *conditions
+	conditions *configs.Conditions
 	hash       content.Hash
 	// kept says that a caller has it, so that its memory cannot be used for the next state.
 	kept bool
@@ -66,13 +67,13 @@ type scratch struct {
 }
 
 // NewSim returns a simulation at the start that config gives it. The model must outlive it.
-func NewSim(model *Model, config Config) (*Sim, error) {
+func NewSim(model *Model, config configs.Config) (*Sim, error) {
 	mj, err := mujoco.NewSim(model.Compiled())
 	if err != nil {
 		return nil, err
 	}
-	s := &Sim{Model: model, mj: mj, rules: CurrentRules, conditions: &conditions{}, current: &Savepoint{}}
-	if _, err = (&Configure{Config: config.Recipe()}).apply(s, nil); err == nil {
+	s := &Sim{Model: model, mj: mj, rules: CurrentRules, conditions: &configs.Conditions{}, current: &Savepoint{}}
+	if _, err = (&Configure{Config: config.Template()}).apply(s, nil); err == nil {
 		err = mj.Check()
 	}
 	if err != nil {
@@ -202,4 +203,4 @@ func (s *Sim) State() *State { return &s.current.state }
 func (s *Sim) Hash() content.Hash { return s.current.hash }
 
 // Config is the experiment's configuration. It must not be changed.
-func (s *Sim) Config() *Config { return &s.conditions.config }
+func (s *Sim) Config() *configs.Config { return &s.conditions.Config }

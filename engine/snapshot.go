@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -117,8 +118,8 @@ func (snapshot *Snapshot) checkFits(s *Sim) error {
 		return nil
 	}
 	var differences []string
-	if theirs, err := ParseConfig(snapshot.Config); err == nil {
-		for _, change := range ConfigChanges(theirs, *s.Config()) {
+	if theirs, err := configs.Parse(snapshot.Config); err == nil {
+		for _, change := range configs.Compare(theirs, *s.Config()) {
 			if !strings.HasPrefix(change.Key, "metadata") {
 				differences = append(differences, fmt.Sprintf("%s is %s in the snapshot and %s here",
 					change.Key, change.A, change.B))

@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 )
 
 func TestASnapshotThatDoesNotFitIsRefusedByName(t *testing.T) {
@@ -131,7 +132,7 @@ func FuzzCommand(f *testing.F) {
 		if call := tool.New(); args.DecodeWithout("session_id", []byte(arguments), call) == nil && call.Command() != nil {
 			sim := start(t, model)
 			survive(t, sim, call.Command(), &engine.Watch{StopAfter: 20})
-			config, err := engine.ParseConfig(sim.Config().JSON())
+			config, err := configs.Parse(sim.Config().JSON())
 			require.NoError(t, err)
 			require.Equal(t, sim.Config().Hash(), config.Hash())
 		}

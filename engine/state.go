@@ -51,7 +51,7 @@ func (s *State) hash(buffer *[]byte) content.Hash {
 	}
 	hash := content.Sum(b)
 	for i, part := range stateParts {
-		if len(s.parts[i]) > 0 && !part.ofTheRun {
+		if len(s.parts[i]) > 0 && !part.endsWithRun {
 			b = append(append(b[:0], hash[:]...), part.name...)
 			b = appendReals(append(b, 0), s.parts[i])
 			hash = content.Sum(b)

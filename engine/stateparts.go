@@ -13,9 +13,9 @@ import (
 // declaration alone. While it is empty it leaves no trace, so adding one changes no recorded hash.
 type statePart struct {
 	name string
-	// ofTheRun marks what does not affect the physics and ends with the run. No hash or snapshot has it.
-	ofTheRun bool
-	save     func(s *Sim, values []float64) []float64
+	// endsWithRun marks what does not affect the physics and ends with the run. No hash or snapshot has it.
+	endsWithRun bool
+	save        func(s *Sim, values []float64) []float64
 	// restore is called after MuJoCo's state is set. It reports whether the values fit the model.
 	restore func(s *Sim, values []float64) bool
 }
@@ -24,7 +24,7 @@ const statePartCount = 2
 
 var stateParts = [statePartCount]statePart{
 	{name: "weld anchors", save: saveAnchors, restore: restoreAnchors},
-	{name: "watched bodies", ofTheRun: true, save: saveWatched, restore: restoreWatched},
+	{name: "watched bodies", endsWithRun: true, save: saveWatched, restore: restoreWatched},
 }
 
 // saveAnchors lists each weld that was switched on: its id, then its anchor.
@@ -81,7 +81,7 @@ type packedPart struct {
 // packParts lists the parts that are not empty, or only those that the hash covers.
 func (s *State) packParts(onlyHashed bool) (packed []packedPart) {
 	for i, part := range stateParts {
-		if len(s.parts[i]) > 0 && (!onlyHashed || !part.ofTheRun) {
+		if len(s.parts[i]) > 0 && (!onlyHashed || !part.endsWithRun) {
 			packed = append(packed, packedPart{part.name, appendReals(nil, s.parts[i])})
 		}
 	}
@@ -102,7 +102,7 @@ func (s *State) unpackParts(packed []packedPart) error {
 // forNewRun empties the parts that end with a run.
 func (s *State) forNewRun() *State {
 	for i, part := range stateParts {
-		if part.ofTheRun {
+		if part.endsWithRun {
 			s.parts[i] = nil
 		}
 	}

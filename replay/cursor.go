@@ -22,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -87,7 +88,7 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 		err = r.Fit(ctx, c.Model.StateBytes())
 	}
 	if err == nil {
-		c.Sim, err = engine.NewSim(c.Model.Model, engine.Config{})
+		c.Sim, err = engine.NewSim(c.Model.Model, configs.Config{})
 	}
 	if err != nil {
 		c.Model.Release()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
@@ -44,7 +45,7 @@ func load(t testing.TB, input compiler.Input) *engine.Sim {
 	t.Helper()
 	loaded := testkit.Must(library.Load(context.Background(), input, func(content.Hash) bool { return true }))
 	t.Cleanup(loaded.Release)
-	sim := testkit.Must(engine.NewSim(loaded.Model, engine.Config{}))
+	sim := testkit.Must(engine.NewSim(loaded.Model, configs.Config{}))
 	t.Cleanup(sim.Close)
 	return sim
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/set"
 )
 
 // ModelInfo describes the model.
@@ -65,7 +66,7 @@ func (a *modelInfoArguments) Answer(t *reply.Text, c *Context) error {
 
 // writeParameters writes as many of the named objects' parameters as fit.
 func writeParameters(t *reply.Text, m *engine.Model, names []string, offset int) error {
-	parameters, err := m.Parameters(names)
+	parameters, err := set.List(m.Model, names)
 	if err != nil {
 		return fmt.Errorf("names: %w", err)
 	}

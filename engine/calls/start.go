@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
@@ -103,11 +104,11 @@ func (c *Context) WriteLoaded(t *reply.Text, warnings []string) {
 
 // ForkArguments are those of ForkName.
 type ForkArguments struct {
-	Seq          int64          `json:"seq" min:"1" doc:"The state after this event."`
-	Run          int64          `json:"run" min:"1" doc:"With step, in place of seq."`
-	Step         *int64         `json:"step" min:"0" doc:"From the run's start. Default: its end."`
-	NewSessionID string         `json:"new_session_id" doc:"Generated if omitted."`
-	Config       *engine.Recipe `json:"config" brief:"true" doc:"Keys to change from there on, but not start positions."`
+	Seq          int64             `json:"seq" min:"1" doc:"The state after this event."`
+	Run          int64             `json:"run" min:"1" doc:"With step, in place of seq."`
+	Step         *int64            `json:"step" min:"0" doc:"From the run's start. Default: its end."`
+	NewSessionID string            `json:"new_session_id" doc:"Generated if omitted."`
+	Config       *configs.Template `json:"config" brief:"true" doc:"Keys to change from there on, but not start positions."`
 }
 
 // Answer writes the reply of a fork, whose config has been changed.

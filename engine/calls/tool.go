@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 )
@@ -78,7 +79,7 @@ type Context struct {
 type Recorded struct {
 	Steps  int64
 	Latch  *engine.Latch
-	Config *engine.Config
+	Config *configs.Config
 }
 
 // known is the Recorded, or the same of the Sim.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
@@ -146,7 +147,7 @@ func try(model *mujoco.Model, maxStepTime time.Duration) error {
 	}
 	deadline := time.AfterFunc(maxStepTime, func() { os.Exit(exitStep) })
 	defer deadline.Stop()
-	sim, err := engine.NewSim(&engine.Model{Model: variant.NewOriginal(model)}, engine.Config{})
+	sim, err := engine.NewSim(&engine.Model{Model: variant.NewOriginal(model)}, configs.Config{})
 	if err != nil {
 		return errors.New("the model cannot be simulated from its start: " + err.Error())
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 )
 
 func encoded(t *testing.T, as encoding.Encoding, text string) string {
@@ -88,7 +89,7 @@ func urdf(meshes ...string) string {
 
 // sides finds each link's size from how damping slows its fall.
 func sides(t *testing.T, loaded *compiler.Loaded) (lengths []float64) {
-	sim, err := engine.NewSim(loaded.Model, engine.Config{})
+	sim, err := engine.NewSim(loaded.Model, configs.Config{})
 	require.NoError(t, err)
 	defer sim.Close()
 	_, err = sim.Apply(&engine.Step{}, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -88,7 +89,7 @@ func slider(head, mesh string) string {
 // requireSide finds the size of a slider's tetrahedron from how it accelerates.
 func requireSide(t *testing.T, side float64, loaded *compiler.Loaded) {
 	t.Helper()
-	sim, err := engine.NewSim(loaded.Model, engine.Config{})
+	sim, err := engine.NewSim(loaded.Model, configs.Config{})
 	require.NoError(t, err)
 	defer sim.Close()
 	_, err = sim.Apply(&engine.Step{}, nil)

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 )
 
@@ -53,7 +54,7 @@ func build(t *testing.T, input compiler.Input) *compiler.Loaded {
 // stepped is the model after mujoco_step with those arguments.
 func stepped(t *testing.T, loaded *compiler.Loaded, arguments string) *engine.Sim {
 	t.Helper()
-	sim, err := engine.NewSim(loaded.Model, engine.Config{})
+	sim, err := engine.NewSim(loaded.Model, configs.Config{})
 	require.NoError(t, err)
 	t.Cleanup(sim.Close)
 	var step engine.Step

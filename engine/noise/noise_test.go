@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
@@ -22,7 +22,7 @@ const sampledSeeds = 10_000
 
 // noiseSamples has, for each seed, a noise value and a draw from each kind of distribution.
 func noiseSamples(t *testing.T) (samples []float64) {
-	var r engine.Recipe
+	var r configs.Template
 	require.NoError(t, r.ReadObject([]byte(
 		`{"params":{"a/b":[{"uniform":[-1,3]},{"log_uniform":[1e-9,70]},{"normal":[0.5,0.1]},{"choice":[4,5,6]}]}}`)))
 	for seed := range int64(sampledSeeds) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/noise"
@@ -237,7 +238,7 @@ func (p *Models) CheckKeyframe(keyframe *lookup.Keyframe) error {
 
 // CheckNoise refuses a config whose noise would be other draws in the copy. That is possible only before NoiseByName.
 // Force noise does not count, since no trial reads it.
-func (p *Models) CheckNoise(config *engine.Config, rules engine.Rules) error {
+func (p *Models) CheckNoise(config *configs.Config, rules engine.Rules) error {
 	if rules.NoiseByName {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
@@ -51,7 +52,7 @@ func (p *Program) Run(driver *engine.Driver) error {
 	if err != nil {
 		return err
 	}
-	params, _ := engine.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
+	params, _ := configs.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
 	options := python.Options{Cancelled: driver.Pause, IfLarge: driver.IfLarge()}
 	driver.Result.Printed, err = module.Run(options, func(t *thread, run value) {
 		returned := t.Call(run, newSim(t, driver), python.FromJSON(t, params))

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
@@ -261,7 +262,7 @@ func (c *simCase) Run(driver *engine.Driver) error {
 func (s snapshot) addSimCases(t *testing.T, version object.Version) {
 	model := testkit.Must(mjspec.Compile("/arm.xml", []string{"/arm.xml"}, func(string) ([]byte, bool) { return []byte(armModel), true }))
 	defer model.Close()
-	sim := testkit.Must(engine.NewSim(&engine.Model{Model: variant.NewOriginal(model)}, engine.Config{}))
+	sim := testkit.Must(engine.NewSim(&engine.Model{Model: variant.NewOriginal(model)}, configs.Config{}))
 	defer sim.Close()
 	rules := testkit.Must(engine.RulesOf(rulesWith[version]))
 	require.EqualValues(t, version, rules.Language())

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -36,7 +37,7 @@ func (c *Call) fitModelTo(command engine.Command) error {
 	if s.ViewerOpen() {
 		return errors.New("this snapshot needs the model as an earlier release built it; close the viewer first")
 	}
-	if spare.Sim, err = engine.NewSim(former.Model, engine.Config{}); err == nil {
+	if spare.Sim, err = engine.NewSim(former.Model, configs.Config{}); err == nil {
 		err = spare.Sim.Amend(*s.Sim.Config())
 	}
 	if err != nil {

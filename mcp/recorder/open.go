@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -180,7 +181,7 @@ func originOf(cursor *replay.Cursor) *eventlog.Origin {
 
 // Fork starts a session from the past state that seek finds. changes, if not nil, hold from there on.
 func (ss Sessions) Fork(
-	naming Naming, changes *engine.Recipe, seek func(*replay.Replayer) (*replay.Cursor, error),
+	naming Naming, changes *configs.Template, seek func(*replay.Replayer) (*replay.Cursor, error),
 ) (*Session, error) {
 	c := ss.call
 	v, err := ss.claim(naming)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -20,7 +20,7 @@ func checkDrawn(first *eventlog.Event) error {
 	if first.Trial == nil {
 		return nil
 	}
-	for _, drawn := range engine.ParseDrawn(first.Trial.Drawn) {
+	for _, drawn := range configs.ParseDrawn(first.Trial.Drawn) {
 		found := valuesAt(jsontext.Value(first.Start.Config), "."+drawn.Place)
 		agrees := slices.ContainsFunc(found, func(value jsontext.Value) bool { return !contradicts(drawn.Value, value) })
 		// A config leaves out what is zero or empty.

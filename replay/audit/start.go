@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -69,14 +70,14 @@ func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error
 func isRerun(first *eventlog.Event) bool { return first.Trial != nil && first.Trial.Reruns != 0 }
 
 // checkConfig compares a run's config with what something else gives, or fails to.
-func checkConfig(first *eventlog.Event, recorded, given engine.Config, notGiven error, whatGives string) error {
+func checkConfig(first *eventlog.Event, recorded, given configs.Config, notGiven error, whatGives string) error {
 	if notGiven != nil {
 		return record.Altered(first, "%s no config: %v", whatGives, notGiven)
 	}
 	if given.Hash() == first.Start.ConfigHash && reply.Equal(orEmpty(recorded.Metadata), orEmpty(given.Metadata)) {
 		return nil
 	}
-	for _, change := range engine.ConfigChanges(recorded, given) {
+	for _, change := range configs.Compare(recorded, given) {
 		if !reply.Equal(change.A, change.B) {
 			return record.Altered(first, "its config has %s: %s, and %s %s",
 				args.Clip(change.Key), shown(change.A), whatGives, shown(change.B))
@@ -87,7 +88,7 @@ func checkConfig(first *eventlog.Event, recorded, given engine.Config, notGiven 
 
 // CheckConfig returns Damage unless the run that first starts has the given config and metadata.
 // whatGives is the subject and verb of the error, as in "its batch gives".
-func CheckConfig(first *eventlog.Event, given engine.Config, notGiven error, whatGives string) error {
+func CheckConfig(first *eventlog.Event, given configs.Config, notGiven error, whatGives string) error {
 	recorded, err := record.RunConfig(first.Start)
 	if err != nil {
 		return err
@@ -109,7 +110,7 @@ func shown(value []byte) string {
 	return wording.Excerpt(string(value))
 }
 
-func checkLoad(r *record.Reader, first *eventlog.Event, sources *content.Sources, config engine.Config) error {
+func checkLoad(r *record.Reader, first *eventlog.Event, sources *content.Sources, config configs.Config) error {
 	load, err := record.ArgumentsAs[calls.LoadArguments](r.Log, first)
 	if err != nil {
 		return err
@@ -129,11 +130,11 @@ func checkLoad(r *record.Reader, first *eventlog.Event, sources *content.Sources
 		!slices.Equal(recipe.Attachments, places):
 		return record.Altered(first, "its model was not built as its arguments say")
 	}
-	return checkConfig(first, config, engine.Config{}, nil, "a load gives")
+	return checkConfig(first, config, configs.Config{}, nil, "a load gives")
 }
 
 // checkKeepsConfig holds a reset or a restore to its session's config, if the log has the run before it.
-func checkKeepsConfig(r *record.Reader, first *eventlog.Event, config engine.Config) error {
+func checkKeepsConfig(r *record.Reader, first *eventlog.Event, config configs.Config) error {
 	if first.Ends == 0 {
 		return nil
 	}
@@ -149,7 +150,7 @@ func checkKeepsConfig(r *record.Reader, first *eventlog.Event, config engine.Con
 	return checkConfig(first, config, kept, err, "its session had")
 }
 
-func checkFork(r *record.Reader, first *eventlog.Event, config engine.Config) error {
+func checkFork(r *record.Reader, first *eventlog.Event, config configs.Config) error {
 	fork, err := record.ArgumentsAs[calls.ForkArguments](r.Log, first)
 	if err != nil {
 		return err
@@ -179,7 +180,7 @@ func checkFork(r *record.Reader, first *eventlog.Event, config engine.Config) er
 }
 
 // checkOrigin checks the event that a fork was made from. parent starts that one's run, or is nil if the log lacks it.
-func checkOrigin(r *record.Reader, first, parent *eventlog.Event, afterEvent bool, config, parents engine.Config) error {
+func checkOrigin(r *record.Reader, first, parent *eventlog.Event, afterEvent bool, config, parents configs.Config) error {
 	origin := first.Start.Origin
 	e, err := r.Log.Event(origin.Seq)
 	if err != nil && !errors.Is(err, eventlog.ErrNotFound) {
@@ -196,8 +197,8 @@ func checkOrigin(r *record.Reader, first, parent *eventlog.Event, afterEvent boo
 		return record.Altered(first, "its model or its step count is not its origin's")
 	}
 	// Another set wakes what sleeps, and another bias changes MuJoCo's own ctrl.
-	inState := func(c engine.Config) engine.Config { return engine.Config{Set: c.Set, CtrlBias: c.CtrlBias} }
-	keepsState := len(engine.ConfigChanges(inState(config), inState(parents))) == 0
+	inState := func(c configs.Config) configs.Config { return configs.Config{Set: c.Set, CtrlBias: c.CtrlBias} }
+	keepsState := len(configs.Compare(inState(config), inState(parents))) == 0
 	if origin.Step == e.Step && keepsState && first.State != e.State {
 		return record.Altered(first, "its state is not that of its origin, event %d", e.Seq)
 	}

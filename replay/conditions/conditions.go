@@ -12,6 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -24,13 +25,13 @@ type Start struct {
 	// Unchecked says why the log does not account for the start state, or is empty.
 	Unchecked string
 	// Holding is the config without the start positions that are Lapsed.
-	Holding engine.Config
+	Holding configs.Config
 	Lapsed  []Lapse
 }
 
 // Lapse is a start position that the config states, and that does not hold for the run or cannot be shown to.
 type Lapse struct {
-	// Key is as in engine.ConfigChanges.
+	// Key is as in configs.Compare.
 	Key    string         `json:"key"`
 	Value  jsontext.Value `json:"-"`
 	Reason string         `json:"reason"`
@@ -98,8 +99,8 @@ func (r *Reader) StartOf(ctx context.Context, run uint64) (*Start, error) {
 }
 
 func (r *Reader) placements(
-	ctx context.Context, first *eventlog.Event, config engine.Config, keyframe *lookup.Keyframe,
-) ([]engine.Placement, error) {
+	ctx context.Context, first *eventlog.Event, config configs.Config, keyframe *lookup.Keyframe,
+) ([]configs.Placement, error) {
 	if !config.SetsPoses() {
 		return config.Placements(), nil
 	}
@@ -109,7 +110,7 @@ func (r *Reader) placements(
 	}
 	defer model.Release()
 	rules, _ := engine.RulesOf(first.Start.Rules) // Claims has read them
-	return append(config.Placements(), model.Under(rules).PlacementsOfSet(config, keyframe)...), nil
+	return append(config.Placements(), config.PlacementsOfSet(model.Under(rules).Model, keyframe)...), nil
 }
 
 // past is how a run's state came to be, from the last fresh start that the log has.
@@ -127,7 +128,7 @@ type move struct {
 	step int64
 }
 
-func (p *past) whyLapsed(placement engine.Placement, start *Start) string {
+func (p *past) whyLapsed(placement configs.Placement, start *Start) string {
 	switch {
 	case start.Unchecked != "":
 		return "nothing shows that it still held at the start"

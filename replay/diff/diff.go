@@ -15,6 +15,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -36,8 +37,8 @@ type Diff struct {
 	StepsA   int64  `json:"steps_a"`
 	StepsB   int64  `json:"steps_b"`
 	// Model is nil if the models are the same.
-	Model  *ModelChange          `json:"model"`
-	Config []engine.ConfigChange `json:"config"`
+	Model  *ModelChange     `json:"model"`
+	Config []configs.Change `json:"config"`
 	// Calls pairs the calls that changed state, in order, and lists the unequal pairs.
 	Calls []CallChange `json:"calls"`
 	// Unlisted counts the differences in files, parameters, config and calls beyond the first few of each.
@@ -52,7 +53,7 @@ type ModelChange struct {
 	B     content.Hash `json:"b"`
 	Files []string     `json:"files"`
 	// Parameters compares the models as they were loaded. What a config sets is in the Diff's Config.
-	Parameters []engine.ConfigChange `json:"parameters"`
+	Parameters []configs.Change `json:"parameters"`
 }
 
 // CallChange is the calls at one position. A run that has ended by then has nil.
@@ -98,7 +99,7 @@ func Runs(ctx context.Context, r *replay.Replayer, runA, runB uint64) (*Diff, er
 		RunA: runA, RunB: runB, SessionA: a.Run.Session, SessionB: b.Run.Session,
 		StepsA: a.Run.Steps, StepsB: b.Run.Steps, Calls: []CallChange{},
 	}
-	d.Config = d.listedChanges(engine.ConfigChanges(*a.Sim.Config(), *b.Sim.Config()))
+	d.Config = d.listedChanges(configs.Compare(*a.Sim.Config(), *b.Sim.Config()))
 	fromA, fromB := align(r.Log, a, b)
 	a.From, b.From = fromA.Step, fromB.Step
 	agreed, err := d.diffCalls(inorder.Ahead(ctx, callsFrom(r.Log, a, fromA)), inorder.Ahead(ctx, callsFrom(r.Log, b, fromB)))
@@ -123,10 +124,10 @@ func listed[T any](d *Diff, all []T) []T {
 	return all[:min(len(all), maxListed)]
 }
 
-func (d *Diff) listedChanges(all []engine.ConfigChange) []engine.ConfigChange {
+func (d *Diff) listedChanges(all []configs.Change) []configs.Change {
 	changes := listed(d, all)
 	for i, change := range changes {
-		changes[i] = engine.ConfigChange{Key: args.Clip(change.Key), A: shortValue(change.A), B: shortValue(change.B)}
+		changes[i] = configs.Change{Key: args.Clip(change.Key), A: shortValue(change.A), B: shortValue(change.B)}
 	}
 	return changes
 }
@@ -152,7 +153,7 @@ func diffModels(log *eventlog.Log, d *Diff, runA, runB *replay.Cursor) error {
 			}
 		}
 	}
-	parameters := d.listedChanges(engine.ParameterChanges(runA.Sim.Model, runB.Sim.Model))
+	parameters := d.listedChanges(configs.CompareModels(runA.Sim.Model.Model, runB.Sim.Model.Model))
 	d.Model = &ModelChange{a.Model, b.Model, listed(d, slices.Sorted(maps.Keys(unmatched))), parameters}
 	return nil
 }

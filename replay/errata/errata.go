@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -70,7 +71,7 @@ type subject struct {
 	run     *eventlog.Run
 	first   *eventlog.Event
 	rules   engine.Rules
-	config  engine.Config
+	config  configs.Config
 	sources *content.Sources
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -166,7 +166,7 @@ func (t *table) drawnColumns() (columns []column) {
 	}
 	for _, place := range places {
 		columns = append(columns, column{place, kinds[place], func(s *subject) any {
-			i := slices.IndexFunc(s.result.Drawn, func(drawn engine.Drawn) bool { return drawn.Place == place })
+			i := slices.IndexFunc(s.result.Drawn, func(drawn configs.Drawn) bool { return drawn.Place == place })
 			if i < 0 || s.start != nil && s.start.HasLapsed(place) {
 				return nil
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
@@ -81,8 +82,8 @@ func CommandOf(call calls.Arguments) engine.Command {
 }
 
 // RunConfig is the config that a run started with, metadata included.
-func RunConfig(start *eventlog.RunStart) (engine.Config, error) {
-	config, err := engine.ParseConfig([]byte(start.Config))
+func RunConfig(start *eventlog.RunStart) (configs.Config, error) {
+	config, err := configs.Parse([]byte(start.Config))
 	if errors.Is(err, args.ErrUnknownArgument) {
 		err = fmt.Errorf("its config has a key (%s) %w", args.Clip(err.Error()), engine.ErrNewer)
 	}

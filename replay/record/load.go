@@ -6,6 +6,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -44,7 +45,7 @@ func Load(ctx context.Context, store *eventlog.Store, models *compiler.Library, 
 	}
 	group.Add(blobs...)
 	if err = group.Put(); err == nil {
-		w.Sim, err = engine.NewSim(loaded.Model, engine.Config{})
+		w.Sim, err = engine.NewSim(loaded.Model, configs.Config{})
 	}
 	if err != nil {
 		loaded.Release()

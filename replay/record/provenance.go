@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -46,7 +47,7 @@ type ProvenanceReply struct {
 
 // NewProvenance describes a session, without a seal. origin is nil unless its run is a fork.
 func NewProvenance(
-	session string, files ModelFiles, config *engine.Config, origin *eventlog.Origin, build *Build,
+	session string, files ModelFiles, config *configs.Config, origin *eventlog.Origin, build *Build,
 ) (*ProvenanceReply, error) {
 	sources, err := files.Sources()
 	if err != nil {

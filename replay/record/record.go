@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/memo"
@@ -23,7 +24,7 @@ type Reader struct {
 }
 
 // Claims reads a run's config and the list of its files, and checks their hashes.
-func (r *Reader) Claims(first *eventlog.Event) (engine.Config, *content.Sources, error) {
+func (r *Reader) Claims(first *eventlog.Event) (configs.Config, *content.Sources, error) {
 	start := first.Start
 	config, err := RunConfig(start)
 	if errors.Is(err, engine.ErrNewer) {

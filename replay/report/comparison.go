@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -37,16 +37,16 @@ func compareAll(studies []*findings) (comparisons []*comparison) {
 func compare(a, b *findings) *comparison {
 	for _, way := range []struct {
 		by  string
-		key func(*findings, *study.Trial, *engine.Config) any
+		key func(*findings, *study.Trial, *configs.Config) any
 	}{
-		{"the run that each rerun repeats", func(s *findings, t *study.Trial, _ *engine.Config) any {
+		{"the run that each rerun repeats", func(s *findings, t *study.Trial, _ *configs.Config) any {
 			if s == b {
 				return fmt.Sprintf("%p %d", t.Log, t.Reruns)
 			}
 			return fmt.Sprintf("%p %d", t.Log, t.Run)
 		}},
-		{"seed", func(_ *findings, _ *study.Trial, config *engine.Config) any { return config.Seed }},
-		{"config", func(_ *findings, _ *study.Trial, config *engine.Config) any { return config.Hash() }},
+		{"seed", func(_ *findings, _ *study.Trial, config *configs.Config) any { return config.Seed }},
+		{"config", func(_ *findings, _ *study.Trial, config *configs.Config) any { return config.Hash() }},
 	} {
 		inA, inB := a.byKey(way.key), b.byKey(way.key)
 		c := &comparison{a: a, b: b, by: way.by}
@@ -64,7 +64,7 @@ func compare(a, b *findings) *comparison {
 }
 
 // byKey is nil if two different trials have one key.
-func (s *findings) byKey(key func(*findings, *study.Trial, *engine.Config) any) map[any]*study.Trial {
+func (s *findings) byKey(key func(*findings, *study.Trial, *configs.Config) any) map[any]*study.Trial {
 	trials := map[any]*study.Trial{}
 	for _, trial := range s.Trials {
 		config := s.config(trial)

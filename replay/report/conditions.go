@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -64,10 +64,10 @@ func (s *findings) rankConditions() (conditions []*condition) {
 }
 
 // conditionsOf is what was drawn and still held. If the client did the drawing, it is each value that is not common to the configs.
-func (s *findings) conditionsOf(trial *study.Trial) (held []engine.Drawn) {
+func (s *findings) conditionsOf(trial *study.Trial) (held []configs.Drawn) {
 	config := s.config(trial)
 	if len(trial.Drawn) > 0 || config == nil {
-		return slices.DeleteFunc(slices.Clone(trial.Drawn), func(drawn engine.Drawn) bool {
+		return slices.DeleteFunc(slices.Clone(trial.Drawn), func(drawn configs.Drawn) bool {
 			return config != nil && s.runOf[trial].start.HasLapsed(drawn.Place)
 		})
 	}
@@ -80,7 +80,7 @@ func (s *findings) conditionsOf(trial *study.Trial) (held []engine.Drawn) {
 	return held
 }
 
-func appendLeaves(leaves []engine.Drawn, place string, value jsontext.Value) []engine.Drawn {
+func appendLeaves(leaves []configs.Drawn, place string, value jsontext.Value) []configs.Drawn {
 	var items []jsontext.Value
 	var members map[string]jsontext.Value
 	switch {
@@ -94,7 +94,7 @@ func appendLeaves(leaves []engine.Drawn, place string, value jsontext.Value) []e
 			leaves = appendLeaves(leaves, place+"."+name, members[name])
 		}
 	default:
-		leaves = append(leaves, engine.Drawn{Place: place, Value: value})
+		leaves = append(leaves, configs.Drawn{Place: place, Value: value})
 	}
 	return leaves
 }

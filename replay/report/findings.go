@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
@@ -25,7 +25,7 @@ type findings struct {
 	common     map[string]string
 	conditions []*condition
 	// modelChanges has the parameters in which the model differs from the first study's, whose values are the As.
-	modelChanges []engine.ConfigChange
+	modelChanges []configs.Change
 	// problems has the errors of the first few trials that ended in one.
 	problems []problem
 }
@@ -88,15 +88,15 @@ func (s *findings) sumUp() {
 }
 
 // config is nil for a trial that could not start, or cannot be read.
-func (s *findings) config(trial *study.Trial) *engine.Config {
+func (s *findings) config(trial *study.Trial) *configs.Config {
 	if run := s.runOf[trial]; run != nil && run.start != nil {
 		return &run.start.Holding
 	}
 	return nil
 }
 
-func settingsOf(config *engine.Config) []engine.ConfigChange {
-	return engine.ConfigChanges(engine.Config{}, *config)
+func settingsOf(config *configs.Config) []configs.Change {
+	return configs.Compare(configs.Config{}, *config)
 }
 
 func (s *findings) commonSettings() (common map[string]string) {

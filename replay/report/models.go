@@ -7,8 +7,8 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -27,7 +27,7 @@ func (r *Report) compareModels(ctx context.Context) {
 			defer first.Close()
 		}
 		if own := s.open(ctx); own != nil {
-			s.modelChanges = engine.ParameterChanges(first.Sim.Model, own.Sim.Model)
+			s.modelChanges = configs.CompareModels(first.Sim.Model.Model, own.Sim.Model.Model)
 			own.Close()
 		}
 	}
@@ -48,7 +48,7 @@ func (s *findings) open(ctx context.Context) *replay.Cursor {
 
 func (s *findings) modelChangeLines() g.Node {
 	const most = 12
-	lines := g.Map(firstOf(s.modelChanges, most), func(change engine.ConfigChange) g.Node {
+	lines := g.Map(firstOf(s.modelChanges, most), func(change configs.Change) g.Node {
 		before, after := args.Clip(change.A.String()), args.Clip(change.B.String())
 		return h.Div(code(fmt.Sprintf("%s: %s → %s", args.Clip(change.Key), before, after)))
 	})

@@ -8,7 +8,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
@@ -112,7 +112,7 @@ func (r *run) conditions() g.Node {
 			return h.P(caution, text("The config's "), code(lapse.Key), text(" is no condition of this run: "+lapse.Reason+"."))
 		}),
 		g.If(len(settings) == 0 && r.start.Note() == "", h.P(soft, text("The model's defaults."))),
-		h.Dl(g.Map(firstOf(settings, maxSettings), func(s engine.ConfigChange) g.Node { return fact(s.Key, code(s.B.String())) })),
+		h.Dl(g.Map(firstOf(settings, maxSettings), func(s configs.Change) g.Node { return fact(s.Key, code(s.B.String())) })),
 		g.If(len(settings) > maxSettings, h.P(soft, textf("These are the first %d of %d settings.", maxSettings, len(settings)))),
 	}
 }

@@ -1,21 +1,21 @@
 package study
 
 import (
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // TrialsArguments are those of record.TrialsTool.
 type TrialsArguments struct {
-	SessionID string          `json:"session_id"`
-	Configs   []engine.Recipe `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
-	Config    *engine.Recipe  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
-	Seeds     []int64         `json:"seeds" most:"10000" doc:"One trial for each."`
-	Trials    *int            `json:"trials" min:"1" max:"10000" doc:"Short for seeds 0 to N-1."`
-	Calls     []ListedCall    `json:"calls" most:"1000" doc:"What every trial does."`
-	Resume    int64           `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
+	SessionID string             `json:"session_id"`
+	Configs   []configs.Template `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
+	Config    *configs.Template  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
+	Seeds     []int64            `json:"seeds" most:"10000" doc:"One trial for each."`
+	Trials    *int               `json:"trials" min:"1" max:"10000" doc:"Short for seeds 0 to N-1."`
+	Calls     []ListedCall       `json:"calls" most:"1000" doc:"What every trial does."`
+	Resume    int64              `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
 	Options
 }
 
@@ -27,11 +27,11 @@ type ListedCall struct {
 
 // RerunArguments are those of record.RerunTool.
 type RerunArguments struct {
-	Batch     int64          `json:"batch" min:"1"`
-	Run       int64          `json:"run" min:"1" doc:"In place of batch: any one run."`
-	SessionID string         `json:"session_id" doc:"Use this session's model. Default: the recorded one."`
-	Config    *engine.Recipe `json:"config" brief:"true" doc:"Merged over each trial's."`
-	Program   *string        `json:"program" doc:"Another program."`
+	Batch     int64             `json:"batch" min:"1"`
+	Run       int64             `json:"run" min:"1" doc:"In place of batch: any one run."`
+	SessionID string            `json:"session_id" doc:"Use this session's model. Default: the recorded one."`
+	Config    *configs.Template `json:"config" brief:"true" doc:"Merged over each trial's."`
+	Program   *string           `json:"program" doc:"Another program."`
 	Options
 }
 

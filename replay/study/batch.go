@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -35,7 +35,7 @@ type Trial struct {
 	Guard   *eventlog.Guard
 	Metrics []eventlog.Metric
 	// Drawn has what each of its config's distributions gave.
-	Drawn []engine.Drawn
+	Drawn []configs.Drawn
 	// Reruns is the run that it repeats, or 0.
 	Reruns uint64
 	// Model identifies the model's files.
@@ -245,7 +245,7 @@ func contradiction(seq uint64, format string, values ...any) error {
 func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
 	t := &Trial{Log: log, Seq: first.Seq, Status: eventlog.StatusError}
 	if place := first.Trial; place != nil {
-		t.Index, t.Reruns, t.Drawn = place.Index, place.Reruns, engine.ParseDrawn(place.Drawn)
+		t.Index, t.Reruns, t.Drawn = place.Index, place.Reruns, configs.ParseDrawn(place.Drawn)
 	} else if run != nil && run.Batch != 0 {
 		_, index, _ := strings.Cut(run.Session, ".")
 		t.Index, _ = strconv.Atoi(index) // Read checks the name

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
@@ -150,7 +151,7 @@ func (tb *table) writeMetric(t *reply.Text, trial *Trial, name string) {
 }
 
 func writeDrawn(t *reply.Text, trial *Trial, place string) {
-	if i := slices.IndexFunc(trial.Drawn, func(d engine.Drawn) bool { return d.Place == place }); i >= 0 {
+	if i := slices.IndexFunc(trial.Drawn, func(d configs.Drawn) bool { return d.Place == place }); i >= 0 {
 		t.Raw(string(trial.Drawn[i].Value))
 	} else {
 		t.Raw("null")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -134,7 +135,7 @@ func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error 
 	if err := audit.CheckConfig(first, setup.Config, err, "its batch gives"); err != nil {
 		return err
 	}
-	if drawn := engine.FormatDrawn(setup.Drawn); first.Trial != nil && !reply.Equal([]byte(first.Trial.Drawn), []byte(drawn)) {
+	if drawn := configs.FormatDrawn(setup.Drawn); first.Trial != nil && !reply.Equal([]byte(first.Trial.Drawn), []byte(drawn)) {
 		return record.Altered(first, "it says that it drew %s, and its batch draws %s",
 			args.Clip(first.Trial.Drawn), args.Clip(drawn))
 	}

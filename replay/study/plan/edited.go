@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/pairing"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -136,7 +137,7 @@ func moveCall(edition *pairing.Models, call TrialCall) (TrialCall, error) {
 	if err != nil {
 		return call, err
 	}
-	return recordedCall(calls.Find(call.Tool), engine.MergeObjects(call.Arguments, changes))
+	return recordedCall(calls.Find(call.Tool), configs.MergeObjects(call.Arguments, changes))
 }
 
 func (m *mover) note(err error) { m.err = cmp.Or(m.err, err) }

@@ -19,6 +19,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
@@ -44,8 +45,8 @@ type fileKeys struct {
 	Program string             `json:"program"`
 	Params  args.Object        `json:"params"`
 	Calls   []study.ListedCall `json:"calls" most:"1000"`
-	Config  *engine.Recipe     `json:"config"`
-	Configs []engine.Recipe    `json:"configs" most:"10000"`
+	Config  *configs.Template  `json:"config"`
+	Configs []configs.Template `json:"configs" most:"10000"`
 	Seeds   []int64            `json:"seeds"`
 	Trials  *int               `json:"trials" min:"1" max:"1000000"`
 }
@@ -80,7 +81,7 @@ func parseFile(text []byte, dir string) (*File, error) {
 		return nil, err
 	}
 	var err error
-	if f.Size, _, err = recipes(&study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials}); err != nil {
+	if f.Size, _, err = templates(&study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials}); err != nil {
 		return nil, err
 	}
 	f.Model = keys.Model.from(dir)

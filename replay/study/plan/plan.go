@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -34,8 +35,8 @@ type Plan struct {
 
 // Setup is what one trial starts from.
 type Setup struct {
-	Config engine.Config
-	Drawn  []engine.Drawn
+	Config configs.Config
+	Drawn  []configs.Drawn
 	// Rules, if not nil, are those of the run that it Reruns.
 	Rules  *engine.Rules
 	Reruns uint64
@@ -112,7 +113,7 @@ func (p *Plan) Check(model *engine.Model, include []string) error {
 	if err := p.checkConditions(model); err != nil {
 		return err
 	}
-	sim, err := engine.NewSim(model, engine.Config{})
+	sim, err := engine.NewSim(model, configs.Config{})
 	if err != nil {
 		return err
 	}
@@ -153,10 +154,10 @@ func (p *Plan) checkConditions(model *engine.Model) error {
 }
 
 // HiddenParams has a note for each of a config's params that every program's own params replace.
-func (p *Plan) HiddenParams(config *engine.Config) (notes []string) {
-	for _, name := range engine.MemberNames(config.Params) {
+func (p *Plan) HiddenParams(config *configs.Config) (notes []string) {
+	for _, name := range configs.MemberNames(config.Params) {
 		reaches := func(call TrialCall) bool {
-			return isProgram(call) && !slices.Contains(engine.MemberNames(programOf(call).Params), name)
+			return isProgram(call) && !slices.Contains(configs.MemberNames(programOf(call).Params), name)
 		}
 		if p.Study.Program && !slices.ContainsFunc(p.Calls, reaches) {
 			notes = append(notes, fmt.Sprintf("params.%s has no effect: the call's own params replace it", name))

@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -158,7 +159,7 @@ func withProgram(old []TrialCall, source string) (changed []TrialCall, err error
 	for _, call := range old {
 		if isProgram(call) {
 			sources[programOf(call).Source] = true
-			replaced, err := recordedCall(calls.RunProgram, engine.MergeObjects(call.Arguments, replacement))
+			replaced, err := recordedCall(calls.RunProgram, configs.MergeObjects(call.Arguments, replacement))
 			if err != nil {
 				return nil, err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -22,7 +23,7 @@ type Rerun struct {
 	ModelRun uint64
 
 	old     map[int]*study.Trial
-	changes *engine.Recipe
+	changes *configs.Template
 	// hasNewProgram says that the rerun brings its own, which is written for the rerun's model.
 	hasNewProgram bool
 	// fork is set if the one old run began with a fork or a restore.
@@ -140,19 +141,19 @@ func (p *Rerun) setup(index int) (Setup, error) {
 		return setup, err
 	}
 	merged, drawn, err := p.changes.Over(setup.Config)
-	setup.Drawn = append(stillHolding(setup.Drawn, engine.ConfigChanges(setup.Config, merged), drawn), drawn...)
+	setup.Drawn = append(stillHolding(setup.Drawn, configs.Compare(setup.Config, merged), drawn), drawn...)
 	setup.Config = merged
 	return setup, err
 }
 
 // stillHolding leaves out the draws that a change has replaced.
-func stillHolding(old []engine.Drawn, changes []engine.ConfigChange, redrawn []engine.Drawn) []engine.Drawn {
-	return slices.DeleteFunc(slices.Clone(old), func(d engine.Drawn) bool {
-		replaces := func(change engine.ConfigChange) bool {
+func stillHolding(old []configs.Drawn, changes []configs.Change, redrawn []configs.Drawn) []configs.Drawn {
+	return slices.DeleteFunc(slices.Clone(old), func(d configs.Drawn) bool {
+		replaces := func(change configs.Change) bool {
 			rest, within := strings.CutPrefix(d.Place, change.Key)
 			return within && (rest == "" || rest[0] == '.' || rest[0] == '[')
 		}
-		samePlace := func(other engine.Drawn) bool { return other.Place == d.Place }
+		samePlace := func(other configs.Drawn) bool { return other.Place == d.Place }
 		return slices.ContainsFunc(changes, replaces) || slices.ContainsFunc(redrawn, samePlace)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -20,7 +21,7 @@ type Shard struct{ Index, Count int }
 
 // Trials plans a call of mujoco_run_trials. text is the arguments as they are recorded.
 func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Shard) (*Plan, error) {
-	size, recipe, err := recipes(a)
+	size, template, err := templates(a)
 	if err != nil {
 		return nil, err
 	}
@@ -42,31 +43,31 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 		}
 	}
 	p.Setup = func(index int) (setup Setup, err error) {
-		setup.Config, setup.Drawn, err = recipe(index).Draw()
+		setup.Config, setup.Drawn, err = template(index).Draw()
 		return setup, err
 	}
 	return p, nil
 }
 
-func recipes(a *study.TrialsArguments) (size int, recipe func(index int) engine.Recipe, err error) {
-	var common engine.Recipe
+func templates(a *study.TrialsArguments) (size int, template func(index int) configs.Template, err error) {
+	var common configs.Template
 	if a.Config != nil {
 		common = *a.Config
 	}
 	switch {
 	case a.Configs != nil && a.Config == nil && a.Seeds == nil && a.Trials == nil:
-		size, recipe = len(a.Configs), func(index int) engine.Recipe { return a.Configs[index] }
+		size, template = len(a.Configs), func(index int) configs.Template { return a.Configs[index] }
 	case a.Configs == nil && a.Seeds != nil && a.Trials == nil:
-		size, recipe = len(a.Seeds), func(index int) engine.Recipe { return common.WithSeed(a.Seeds[index]) }
+		size, template = len(a.Seeds), func(index int) configs.Template { return common.WithSeed(a.Seeds[index]) }
 	case a.Configs == nil && a.Seeds == nil && a.Trials != nil:
-		size, recipe = *a.Trials, func(index int) engine.Recipe { return common.WithSeed(int64(index)) }
+		size, template = *a.Trials, func(index int) configs.Template { return common.WithSeed(int64(index)) }
 	default:
 		return 0, nil, errors.New("give either configs, or config and seeds, or config and trials")
 	}
 	if size < 1 {
 		return 0, nil, fmt.Errorf("a call takes 1 to 10000 trials, not %d", size)
 	}
-	return size, recipe, nil
+	return size, template, nil
 }
 
 // trialsAsWritten is those of a call's arguments that say what its trials are.

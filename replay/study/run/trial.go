@@ -6,6 +6,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -39,7 +40,7 @@ func (j *Job) runTrial(sim *engine.Sim, index int, withNotes bool, interrupted f
 		first = &eventlog.Event{Tool: calls.Configure.Name, Session: w.ID, About: j.batch, IsError: true, Reply: record.ErrorText(err)}
 	}
 	first.Client = j.caller.Client
-	first.Trial = &eventlog.TrialStart{Study: j.plan.Study, Index: index, Drawn: engine.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
+	first.Trial = &eventlog.TrialStart{Study: j.plan.Study, Index: index, Drawn: configs.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
 	t := &recording{index: index}
 	if storeErr := t.add(j.store, first); storeErr != nil {
 		return nil, storeErr
@@ -82,10 +83,10 @@ func (j *Job) startTrial(w *record.Writer, setup plan.Setup) (first *eventlog.Ev
 		commands = []engine.Command{&engine.Load{State: setup.Fork.State, Config: &setup.Config}, &engine.Branch{}}
 	case j.startsWithCall():
 		first = j.eventFor(0)
-		commands = []engine.Command{&engine.Configure{Config: setup.Config.Recipe()}, j.plan.Calls[0].Command}
+		commands = []engine.Command{&engine.Configure{Config: setup.Config.Template()}, j.plan.Calls[0].Command}
 	default:
 		first = &eventlog.Event{Tool: calls.Configure.Name, Arguments: `{"config":` + string(setup.Config.JSON()) + "}"}
-		commands = []engine.Command{&engine.Configure{Config: setup.Config.Recipe()}}
+		commands = []engine.Command{&engine.Configure{Config: setup.Config.Template()}}
 	}
 	for _, command := range commands {
 		if _, err := w.Sim.Apply(command, watch); err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
@@ -77,7 +78,7 @@ func (j *Job) work(ctx context.Context) (err error) {
 			err = fmt.Errorf("internal error (%v); please report this", cause)
 		}
 	}()
-	sim, err := engine.NewSim(j.model.Model, engine.Config{})
+	sim, err := engine.NewSim(j.model.Model, configs.Config{})
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,12 @@
-package engine
+// Package configs has an experiment's conditions in their three forms. A Template is what a caller writes,
+// and may have distributions in place of numbers. Drawing it under a seed gives a Config, which is stored and hashed.
+// Resolving that against a model gives the Conditions that a simulation runs under.
+package configs
 
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/set"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -26,14 +28,14 @@ const (
 // Config is an experiment's conditions, with every distribution drawn. What it omits is as the model has it.
 //
 // Each field is the whole declaration of a key. Its tags give the schema and the ranges, and start:"true"
-// keeps it out of forks. Its type gives the rest: maps and objects are merged and compared name by name,
+// forbids it in a fork. Its type gives the rest: maps and objects are merged and compared name by name,
 // and a type that is a binder is checked against the model. The fields' order is part of the config's hash.
 type Config struct {
 	Seed           int64            `json:"seed,omitzero" doc:"Seeds all noise and draws. Default 0."`
 	Keyframe       *lookup.Keyframe `json:"keyframe,omitzero" start:"true" doc:"The start. Offsets, noise and mocap apply on top."`
 	Friction       geomFrictions    `json:"friction,omitempty" min:"0" brief:"true" doc:"{geom: [sliding, torsional, rolling]}"`
 	PairFriction   pairFrictions    `json:"pair_friction,omitempty" min:"0" brief:"true" doc:"{contact pair: [5 values]}"`
-	Set            modelSettings    `json:"set,omitempty" brief:"true" doc:"{path: value, {scale: x} or {add: x}}, as if in the XML. Paths such as option.gravity, body:NAME.mass or actuator:*.kp; mujoco_model_info with names lists them."`
+	Set            set.Settings     `json:"set,omitempty" brief:"true" doc:"{path: value, {scale: x} or {add: x}}, as if in the XML. Paths such as option.gravity, body:NAME.mass or actuator:*.kp; mujoco_model_info with names lists them."`
 	JointOffsets   jointOffsets     `json:"joint_offsets,omitempty" start:"true" brief:"true" doc:"{hinge or slide joint: number}, added to the start"`
 	JointNoiseStd  jointStds        `json:"joint_noise_std,omitempty" start:"true" min:"0" brief:"true" doc:"{hinge or slide joint: std of the start}"`
 	Mocap          mocapPoses       `json:"mocap,omitempty" start:"true" brief:"true" doc:"{mocap body: {pos, quat (wxyz)}}"`
@@ -75,13 +77,13 @@ func (c Config) JSON() []byte {
 	}
 	text, err := json.Marshal(&c, json.Deterministic(true))
 	if err != nil {
-		panic(fmt.Sprintf("engine: writing a config: %v", err))
+		panic(fmt.Sprintf("configs: writing a config: %v", err))
 	}
 	return text
 }
 
-// ParseConfig reads what JSON wrote.
-func ParseConfig(text []byte) (config Config, err error) {
+// Parse reads what JSON wrote.
+func Parse(text []byte) (config Config, err error) {
 	err = args.DecodeRecorded(text, &config)
 	return config, err
 }
@@ -94,39 +96,6 @@ func (c Config) Hash() content.Hash {
 	text := jsontext.Value(c.JSON())
 	_ = text.Format(jsontext.CanonicalizeRawFloats(true)) // -0 becomes 0; the text is valid
 	return content.Sum(text)
-}
-
-// ConfigChange is one setting in which two configs differ. An absent setting is null.
-type ConfigChange struct {
-	Key string         `json:"key"`
-	A   jsontext.Value `json:"a"`
-	B   jsontext.Value `json:"b"`
-}
-
-// ConfigChanges lists how two configs differ, by keys such as "friction.peg".
-func ConfigChanges(a, b Config) []ConfigChange { return changesBetween(a.settings(), b.settings()) }
-
-func changesBetween(a, b map[string]jsontext.Value) []ConfigChange {
-	changes := []ConfigChange{}
-	for _, key := range slices.Sorted(maps.Keys(merged(a, b))) {
-		if !slices.Equal(a[key], b[key]) {
-			changes = append(changes, ConfigChange{key, a[key], b[key]})
-		}
-	}
-	return changes
-}
-
-func (c Config) settings() map[string]jsontext.Value {
-	settings := map[string]jsontext.Value{}
-	for _, key := range members(c.JSON()) {
-		if key.value.Kind() != '{' {
-			settings[key.name] = key.value
-		}
-		for _, item := range members(key.value) {
-			settings[key.name+"."+item.name] = item.value
-		}
-	}
-	return settings
 }
 
 // merge puts one key of changes over c: name by name if it has names, and otherwise whole.
@@ -146,11 +115,4 @@ func (c *Config) merge(changes *Config, key configKey) {
 	default:
 		base.SetBytes(MergeObjects(base.Bytes(), over.Bytes()))
 	}
-}
-
-func merged[K comparable, V any](base, over map[K]V) map[K]V {
-	all := make(map[K]V, len(base)+len(over))
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
 }

@@ -1,19 +1,19 @@
-package engine
+package configs
 
 import (
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 )
 
 // binder is the type of a config key that names things in the model.
 type binder interface {
 	// bind checks the key's value against the model, and puts what it means into the conditions.
-	bind(m *Model, into *conditions) error
+	bind(m *mujoco.Layout, into *Conditions) error
 }
 
 type (
@@ -27,48 +27,48 @@ type (
 	sensorStds    map[string]float64
 )
 
-func (named geomFrictions) bind(m *Model, into *conditions) error {
+func (named geomFrictions) bind(m *mujoco.Layout, into *Conditions) error {
 	frictions, err := lookup.ByID(&m.Geoms, named)
 	for id, friction := range frictions {
-		into.change(parameter{variant.GeomFriction, id}, "", friction[:])
+		into.Changes.AddFriction(variant.GeomFriction, id, friction[:])
 	}
 	return err
 }
 
-func (named pairFrictions) bind(m *Model, into *conditions) error {
+func (named pairFrictions) bind(m *mujoco.Layout, into *Conditions) error {
 	frictions, err := lookup.ByID(&m.Pairs, named)
 	for id, friction := range frictions {
-		into.change(parameter{variant.PairFriction, id}, "", friction[:])
+		into.Changes.AddFriction(variant.PairFriction, id, friction[:])
 	}
 	return err
 }
 
-func (named jointOffsets) bind(m *Model, into *conditions) (err error) {
-	into.jointOffsets, err = m.byScalarJoint(named)
+func (named jointOffsets) bind(m *mujoco.Layout, into *Conditions) (err error) {
+	into.JointOffsets, err = byScalarJoint(m, named)
 	return err
 }
 
-func (named jointStds) bind(m *Model, into *conditions) (err error) {
-	into.jointNoise, err = m.byScalarJoint(named)
+func (named jointStds) bind(m *mujoco.Layout, into *Conditions) (err error) {
+	into.JointNoise, err = byScalarJoint(m, named)
 	return err
 }
 
-func (named mocapPoses) bind(m *Model, into *conditions) (err error) {
-	into.mocap, err = lookup.ByMocapBody(&m.Layout, named)
+func (named mocapPoses) bind(m *mujoco.Layout, into *Conditions) (err error) {
+	into.Mocap, err = lookup.ByMocapBody(m, named)
 	return err
 }
 
-func (named ctrlBiases) bind(m *Model, into *conditions) error {
-	return lookup.EachInput(&m.Layout, named, func(index int, bias float64) { into.ctrlBias[index] = bias })
+func (named ctrlBiases) bind(m *mujoco.Layout, into *Conditions) error {
+	return lookup.EachInput(m, named, func(index int, bias float64) { into.CtrlBias[index] = bias })
 }
 
-func (named sensorStds) bind(m *Model, into *conditions) (err error) {
-	into.sensorNoise, err = lookup.ByID(&m.Sensors, named)
+func (named sensorStds) bind(m *mujoco.Layout, into *Conditions) (err error) {
+	into.SensorNoise, err = lookup.ByID(&m.Sensors, named)
 	return err
 }
 
-func (named sensorBiases) bind(m *Model, into *conditions) error {
-	into.sensorBias = make(map[int][]float64, len(named))
+func (named sensorBiases) bind(m *mujoco.Layout, into *Conditions) error {
+	into.SensorBias = make(map[int][]float64, len(named))
 	return lookup.InOrder(named, func(name string, bias lookup.Inputs) error {
 		id, err := lookup.ID(&m.Sensors, name)
 		if err != nil {
@@ -76,9 +76,9 @@ func (named sensorBiases) bind(m *Model, into *conditions) error {
 		}
 		switch dim := m.Sensors.Items[id].Dim; len(bias) {
 		case 1:
-			into.sensorBias[id] = slices.Repeat(bias, dim)
+			into.SensorBias[id] = slices.Repeat(bias, dim)
 		case dim:
-			into.sensorBias[id] = bias
+			into.SensorBias[id] = bias
 		default:
 			return fmt.Errorf("sensor %q reads %d number(s), not %d; give a bias for each, or one for all",
 				name, dim, len(bias))
@@ -87,7 +87,7 @@ func (named sensorBiases) bind(m *Model, into *conditions) error {
 	})
 }
 
-func (m *Model) byScalarJoint(named map[string]float64) (map[int]float64, error) {
+func byScalarJoint(m *mujoco.Layout, named map[string]float64) (map[int]float64, error) {
 	resolved, err := lookup.ByID(&m.Joints, named)
 	for _, id := range slices.Sorted(maps.Keys(resolved)) {
 		if err == nil && !m.Joints.Items[id].Scalar() {
@@ -96,10 +96,4 @@ func (m *Model) byScalarJoint(named map[string]float64) (map[int]float64, error)
 		}
 	}
 	return resolved, err
-}
-
-// resolveMocap is lookup.ByMocapBody for a tool's argument.
-func (m *Model) resolveMocap(poses map[string]lookup.Pose) (map[int]lookup.Pose, error) {
-	resolved, err := lookup.ByMocapBody(&m.Layout, poses)
-	return resolved, args.At("mocap", err)
 }

@@ -1,6 +1,14 @@
-package engine
+package configs
 
 import "github.com/go-json-experiment/json/jsontext"
+
+// Drawn is the value that one distribution gave.
+type Drawn struct {
+	// Place is where the distribution stands, such as "friction.plug[0]" or "set.actuator:*.kp.scale".
+	Place string
+	// Value is a number, or for a choice, any JSON.
+	Value jsontext.Value
+}
 
 // FormatDrawn writes draws as a JSON object, in their order. It is empty for none.
 func FormatDrawn(drawn []Drawn) string {

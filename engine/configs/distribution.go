@@ -1,4 +1,4 @@
-package engine
+package configs
 
 import (
 	"bytes"
@@ -30,7 +30,7 @@ type distribution struct {
 	at   place
 	// a and b are the bounds, or the mean and the standard deviation.
 	a, b    float64
-	options []template
+	options []skeleton
 }
 
 // isDistribution reports whether an object is meant as one. Where any JSON may stand, {"normal": [0, 0, 1]} is not.
@@ -45,7 +45,7 @@ func isDistribution(object []member, free bool) bool {
 	case value.Kind() == '[':
 		return object[0].name == choice || len(elements(value)) == 2
 	}
-	return isDistribution(members(value), free) // which is refused, or its draw could make a distribution of this
+	return isDistribution(members(value), free) // such as {"normal": {"choice": ...}}, which parsing then refuses
 }
 
 func parseDistribution(m member, at place) (*distribution, error) {
@@ -58,7 +58,7 @@ func parseDistribution(m member, at place) (*distribution, error) {
 		return nil, args.At(at.shown, errors.New("choice takes a list of at least one value"))
 	}
 	for i, value := range arguments {
-		option := template{{}}
+		option := skeleton{{}}
 		if err := option.add(value, at.member(choice).element(i)); err != nil {
 			return nil, err
 		}
@@ -111,11 +111,11 @@ func (d *distribution) appendDraw(text []byte, seed int64) []byte {
 	return d.options[option].appendDraw(text, seed, nil)
 }
 
-func (d *distribution) appendProbe(text []byte, probe int) []byte {
+func (d *distribution) appendSample(text []byte, sample int) []byte {
 	switch {
 	case d.kind == choice:
-		return d.options[probe%len(d.options)].appendProbe(text, probe)
-	case d.kind == normal || probe%2 == 0:
+		return d.options[sample%len(d.options)].appendSample(text, sample)
+	case d.kind == normal || sample%2 == 0:
 		return appendFloat(text, d.a)
 	}
 	return appendFloat(text, d.b)

@@ -1,4 +1,4 @@
-package engine
+package set
 
 import (
 	"fmt"
@@ -19,23 +19,23 @@ type Parameter struct {
 	Value lookup.Inputs
 }
 
-// Parameters lists, object by object, the parameters that the patterns name. A pattern may hold *, and is
+// List gives, object by object, the parameters that the patterns name. A pattern may hold *, and is
 // a name, "KIND:NAME", "option", or a whole path. One that matches nothing is an error.
-func (m *Model) Parameters(patterns []string) (parameters []Parameter, err error) {
-	if len(patterns) > maxSetPatterns {
-		return nil, fmt.Errorf("takes at most %d; * stands for any text", maxSetPatterns)
+func List(m *variant.Model, patterns []string) (parameters []Parameter, err error) {
+	if len(patterns) > maxPatterns {
+		return nil, fmt.Errorf("takes at most %d; * stands for any text", maxPatterns)
 	}
 	used, byPath := make([]bool, len(patterns)), make([]map[parameter]bool, len(patterns))
 	for i, pattern := range patterns {
-		if found, err := m.parametersAt(pattern); err == nil && !m.FollowsRules2() { // a whole path lists what it would set
+		if found, err := parametersAt(m, pattern); err == nil && !m.FollowsRules2() { // a whole path lists what it would set
 			byPath[i] = map[parameter]bool{}
 			for _, p := range found {
 				byPath[i][p] = true
 			}
 		}
 	}
-	for _, p := range m.everyParameter() {
-		path, name := m.pathOf(p), m.Names(p.field.Kind)[p.id]
+	for _, p := range everyParameter(m) {
+		path, name := pathOf(m, p), m.Names(p.field.Kind)[p.id]
 		object := strings.TrimSuffix(path, "."+p.field.Name)
 		named := false
 		for i, pattern := range patterns {
@@ -45,22 +45,22 @@ func (m *Model) Parameters(patterns []string) (parameters []Parameter, err error
 			}
 		}
 		if named {
-			parameters = append(parameters, Parameter{path, p.field.Read(m.Model, p.id)})
+			parameters = append(parameters, Parameter{path, p.field.Read(m, p.id)})
 		}
 	}
 	if unused := slices.Index(used, false); unused >= 0 {
 		pattern := patterns[unused]
 		return nil, fmt.Errorf("nothing that set can change is named %q%s",
-			args.Clip(pattern), args.Suggest(pattern, m.changeableNames()))
+			args.Clip(pattern), args.Suggest(pattern, changeableNames(m)))
 	}
 	return parameters, nil
 }
 
-func (m *Model) everyParameter() (all []parameter) {
+func everyParameter(m *variant.Model) (all []parameter) {
 	for _, kind := range variant.Kinds {
 		for id := range m.Names(kind) {
 			for _, field := range variant.Fields {
-				if field.Kind == kind && field.Lacks(m.Model, id) == nil {
+				if field.Kind == kind && field.Lacks(m, id) == nil {
 					all = append(all, parameter{field, id})
 				}
 			}
@@ -69,7 +69,7 @@ func (m *Model) everyParameter() (all []parameter) {
 	return all
 }
 
-func (m *Model) changeableNames() []string {
+func changeableNames(m *variant.Model) []string {
 	names := []string{"option"}
 	for _, kind := range variant.Kinds[1:] {
 		names = append(names, m.Names(kind)...)
@@ -78,22 +78,9 @@ func (m *Model) changeableNames() []string {
 	return slices.Compact(names)
 }
 
-// ParameterChanges lists in which parameters two models differ, by their paths.
-// An object that only one of them has is listed once, as true there and null in the other.
-func ParameterChanges(a, b *Model) []ConfigChange {
-	a, b = a.Under(Rules{}), b.Under(Rules{}) // compiled values also show a difference in what they are derived from
-	changes := changesBetween(a.comparedWith(b), b.comparedWith(a))
-	rank := func(change ConfigChange) int { // options bear on everything, so they come first
-		if strings.HasPrefix(change.Key, "option.") {
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(changes, func(a, b ConfigChange) int { return rank(a) - rank(b) })
-	return changes
-}
-
-func (m *Model) comparedWith(other *Model) map[string]jsontext.Value {
+// ForComparison gives each of m's options and parameters as JSON, by path.
+// An object that other lacks has one entry, which is true.
+func ForComparison(m, other *variant.Model) map[string]jsontext.Value {
 	shared := map[string]bool{"option": true}
 	for _, kind := range variant.Kinds {
 		for _, name := range other.Names(kind) {
@@ -104,10 +91,10 @@ func (m *Model) comparedWith(other *Model) map[string]jsontext.Value {
 	for name, value := range m.FixedOptions() {
 		values["option."+name] = jsontext.Value(strconv.Quote(value))
 	}
-	for _, p := range m.everyParameter() {
-		path := m.pathOf(p)
+	for _, p := range everyParameter(m) {
+		path := pathOf(m, p)
 		if object := strings.TrimSuffix(path, "."+p.field.Name); shared[object] {
-			values[path], _ = lookup.Inputs(p.field.Read(m.Model, p.id)).MarshalJSON() // what is not finite stays null
+			values[path], _ = lookup.Inputs(p.field.Read(m, p.id)).MarshalJSON() // what is not finite stays null
 		} else {
 			values[object] = jsontext.Value("true")
 		}

@@ -1,4 +1,4 @@
-package engine
+package configs
 
 import (
 	"errors"
@@ -13,8 +13,8 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 )
 
-// template is JSON text with holes in it, which distributions fill.
-type template []piece
+// skeleton is JSON text with holes in it, which distributions fill.
+type skeleton []piece
 
 // piece is literal text, and then a hole unless it is the last piece.
 type piece struct {
@@ -42,33 +42,33 @@ func (p place) element(i int) place {
 	return place{p.shown + "[" + index + "]", p.pointer.AppendToken(index), p.depth + 1, p.free}
 }
 
-// configTemplate finds the distributions among a config's keys.
-func configTemplate(keys []member) (template, error) {
-	t := template{{text: []byte("{")}}
+// configSkeleton finds the distributions among a config's keys.
+func configSkeleton(keys []member) (skeleton, error) {
+	s := skeleton{{text: []byte("{")}}
 	for i, m := range keys {
 		key, known := findConfigKey(m.name)
 		at := place{}.member(m.name)
 		value := unquoted(m.value)
-		t.write(appendName(nil, i, m.name))
+		s.write(appendName(nil, i, m.name))
 		var err error
 		switch {
 		case key.name == "seed" && known && value.Kind() == '{':
 			err = args.At(at.shown, errors.New("cannot be drawn, since draws come from it; "+
 				"give mujoco_run_trials several seeds"))
 		case !known || key.name == "metadata" || m.value.Kind() == '"' && value.Kind() != '{':
-			t.write(m.value)
+			s.write(m.value)
 		case key.named && value.Kind() == '{': // a joint may be called "normal"
 			at.free = key.name == "params"
-			err = t.addMembers(members(value), at)
+			err = s.addMembers(members(value), at)
 		default:
-			err = t.add(value, at)
+			err = s.add(value, at)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	t.write([]byte("}"))
-	return t, nil
+	s.write([]byte("}"))
+	return s, nil
 }
 
 // unquoted gives the list or object that a client wrote inside a string, or else the value itself.
@@ -83,61 +83,61 @@ func unquoted(value jsontext.Value) jsontext.Value {
 	return value
 }
 
-func (t *template) write(text []byte) {
-	last := &(*t)[len(*t)-1]
+func (s *skeleton) write(text []byte) {
+	last := &(*s)[len(*s)-1]
 	last.text = append(last.text, text...)
 }
 
-func (t *template) add(value jsontext.Value, at place) error {
+func (s *skeleton) add(value jsontext.Value, at place) error {
 	if !at.free {
 		value = unquoted(value)
 	}
 	switch {
 	case !mayHoldDistribution(value) || value.Kind() != '{' && value.Kind() != '[':
-		t.write(value)
+		s.write(value)
 		return nil
 	case at.depth > args.MaxDepth:
 		return args.At(at.shown, fmt.Errorf("is nested more than %d levels deep", args.MaxDepth))
 	case value.Kind() == '[':
-		return t.addElements(elements(value), at)
+		return s.addElements(elements(value), at)
 	}
 	all := members(value)
 	if !isDistribution(all, at.free) {
-		return t.addMembers(all, at)
+		return s.addMembers(all, at)
 	}
 	hole, err := parseDistribution(all[0], at)
-	(*t)[len(*t)-1].hole = hole
-	*t = append(*t, piece{})
+	(*s)[len(*s)-1].hole = hole
+	*s = append(*s, piece{})
 	return err
 }
 
 // addMembers sorts the names, so that draws are listed in one order. In params, their order is the user's.
-func (t *template) addMembers(all []member, at place) error {
+func (s *skeleton) addMembers(all []member, at place) error {
 	if !at.free {
 		slices.SortFunc(all, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	}
-	t.write([]byte("{"))
+	s.write([]byte("{"))
 	for i, m := range all {
-		t.write(appendName(nil, i, m.name))
-		if err := t.add(m.value, at.member(m.name)); err != nil {
+		s.write(appendName(nil, i, m.name))
+		if err := s.add(m.value, at.member(m.name)); err != nil {
 			return err
 		}
 	}
-	t.write([]byte("}"))
+	s.write([]byte("}"))
 	return nil
 }
 
-func (t *template) addElements(all []jsontext.Value, at place) error {
-	t.write([]byte("["))
+func (s *skeleton) addElements(all []jsontext.Value, at place) error {
+	s.write([]byte("["))
 	for i, value := range all {
 		if i > 0 {
-			t.write([]byte(","))
+			s.write([]byte(","))
 		}
-		if err := t.add(value, at.element(i)); err != nil {
+		if err := s.add(value, at.element(i)); err != nil {
 			return err
 		}
 	}
-	t.write([]byte("]"))
+	s.write([]byte("]"))
 	return nil
 }
 
@@ -148,8 +148,8 @@ func elements(list jsontext.Value) (all []jsontext.Value) {
 }
 
 // appendDraw fills the holes for a seed. drawn, if not nil, gains what they were filled with.
-func (t template) appendDraw(text []byte, seed int64, drawn *[]Drawn) []byte {
-	for _, p := range t {
+func (s skeleton) appendDraw(text []byte, seed int64, drawn *[]Drawn) []byte {
+	for _, p := range s {
 		text = append(text, p.text...)
 		if p.hole == nil {
 			continue
@@ -163,12 +163,12 @@ func (t template) appendDraw(text []byte, seed int64, drawn *[]Drawn) []byte {
 	return text
 }
 
-// probes is how many fillings by appendProbe show that the template is sound.
+// samples is how many times appendSample must fill the holes to try every bound and the first options of every choice.
 // Later options of a long choice are checked when they are drawn.
-func (t template) probes() int {
+func (s skeleton) samples() int {
 	const most = 16
 	count := 1
-	for _, p := range t {
+	for _, p := range s {
 		if p.hole != nil {
 			count = max(count, 2, min(len(p.hole.options), most))
 		}
@@ -176,12 +176,12 @@ func (t template) probes() int {
 	return count
 }
 
-// appendProbe fills each hole with one of its bounds, its mean, or one of its options.
-func (t template) appendProbe(text []byte, probe int) []byte {
-	for _, p := range t {
+// appendSample fills each hole with one of its bounds, its mean, or one of its options.
+func (s skeleton) appendSample(text []byte, sample int) []byte {
+	for _, p := range s {
 		text = append(text, p.text...)
 		if p.hole != nil {
-			text = p.hole.appendProbe(text, probe)
+			text = p.hole.appendSample(text, sample)
 		}
 	}
 	return text

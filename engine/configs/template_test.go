@@ -1,4 +1,4 @@
-package engine_test
+package configs_test
 
 import (
 	"fmt"
@@ -9,24 +9,26 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 )
 
-func parseRecipe(text string) (engine.Recipe, error) {
-	var call engine.Configure
+func parseTemplate(text string) (configs.Template, error) {
+	var call struct {
+		Config configs.Template `json:"config"`
+	}
 	err := args.Decode([]byte(`{"config":`+text+`}`), &call)
 	return call.Config, err
 }
 
-func recipe(t testing.TB, text string) engine.Recipe {
+func template(t testing.TB, text string) configs.Template {
 	t.Helper()
-	parsed, err := parseRecipe(text)
+	parsed, err := parseTemplate(text)
 	require.NoError(t, err)
 	return parsed
 }
 
-func draw(t testing.TB, r engine.Recipe) (engine.Config, []engine.Drawn) {
+func draw(t testing.TB, r configs.Template) (configs.Config, []configs.Drawn) {
 	t.Helper()
 	config, drawn, err := r.Draw()
 	require.NoError(t, err)
@@ -35,7 +37,7 @@ func draw(t testing.TB, r engine.Recipe) (engine.Config, []engine.Drawn) {
 
 func TestDrawsHaveTheStatedDistributions(t *testing.T) {
 	t.Parallel()
-	r := recipe(t, `{"params":{"a":{"uniform":[2,6]},"b":{"log_uniform":[0.01,100]},"c":{"normal":[3,2]},"d":{"choice":[0,1,2,3]}}}`)
+	r := template(t, `{"params":{"a":{"uniform":[2,6]},"b":{"log_uniform":[0.01,100]},"c":{"normal":[3,2]},"d":{"choice":[0,1,2,3]}}}`)
 	const count = 4000
 	var samples [4][]float64
 	for seed := range int64(count) {
@@ -69,8 +71,8 @@ func TestDrawsHaveTheStatedDistributions(t *testing.T) {
 
 func TestADrawDependsOnlyOnItsSeedAndPlace(t *testing.T) {
 	t.Parallel()
-	alone, _ := draw(t, recipe(t, `{"seed":5,"friction":{"b":[{"uniform":[0,1]},0,0]}}`))
-	among, drawn := draw(t, recipe(t, `{"force_noise_std":{"uniform":[0,1]},
+	alone, _ := draw(t, template(t, `{"seed":5,"friction":{"b":[{"uniform":[0,1]},0,0]}}`))
+	among, drawn := draw(t, template(t, `{"force_noise_std":{"uniform":[0,1]},
 		"friction":"{\"b\":[{\"uniform\":[\"0\",1]},0,0],\"a\":[{\"uniform\":[0,1]},0,0]}"}`).WithSeed(5))
 	require.Equal(t, alone.Friction["b"], among.Friction["b"])
 	require.NotEqual(t, among.Friction["a"], among.Friction["b"])
@@ -80,14 +82,14 @@ func TestADrawDependsOnlyOnItsSeedAndPlace(t *testing.T) {
 
 func TestWhatIsNoDistributionIsKept(t *testing.T) {
 	t.Parallel()
-	config, _ := draw(t, recipe(t, `{"joint_offsets":{"normal":1},"keyframe":{"choice":["home"]},"metadata":{"a":{"uniform":[0,1]}},
+	config, _ := draw(t, template(t, `{"joint_offsets":{"normal":1},"keyframe":{"choice":["home"]},"metadata":{"a":{"uniform":[0,1]}},
 		"params":{"n":{"choice":[3]},"s":{"choice":["[1]"]},"l":{"choice":[[1,2.0]]},"plane":{"normal":[0,0,1]},
 		"f":{"choice":[{"uniform":[2,2]}]}}}`))
 	const expected = `{"keyframe":"home","joint_offsets":{"normal":1},` +
 		`"params":{"n":3,"s":"[1]","l":[1,2.0],"plane":{"normal":[0,0,1]},"f":2.0},"metadata":{"a":{"uniform":[0,1]}}}`
 	require.Equal(t, expected, string(config.JSON()))
-	again, drawn := draw(t, recipe(t, expected))
-	require.Empty(t, drawn, "a trial records its config as arguments, which replay reads as a recipe")
+	again, drawn := draw(t, template(t, expected))
+	require.Empty(t, drawn, "a trial records its config as arguments, which replay reads as a template")
 	require.Equal(t, expected, string(again.JSON()))
 }
 
@@ -105,10 +107,10 @@ func TestBadDistributionsAreRefused(t *testing.T) {
 		`{"params":{"a":{"choice":[]}}}`:                 "at least one",
 		`{"params":{"a":{"normal":{"choice":[[0,1]]}}}}`: "two numbers",
 	} {
-		_, err := parseRecipe(text)
+		_, err := parseTemplate(text)
 		require.ErrorContains(t, err, phrase, text)
 	}
-	wide := recipe(t, `{"friction":{"a":[{"normal":[0.1,1]},0,0]}}`)
+	wide := template(t, `{"friction":{"a":[{"normal":[0.1,1]},0,0]}}`)
 	for seed := int64(0); ; seed++ {
 		if _, _, err := wide.WithSeed(seed).Draw(); err != nil {
 			require.ErrorContains(t, err, "config.friction.a[0]: must be at least 0")
@@ -118,10 +120,10 @@ func TestBadDistributionsAreRefused(t *testing.T) {
 	}
 }
 
-func TestARecipeMergesNameByName(t *testing.T) {
+func TestATemplateMergesNameByName(t *testing.T) {
 	t.Parallel()
-	base, _ := draw(t, recipe(t, `{"seed":4,"force_noise_std":1,"joint_offsets":{"a":1,"b":2},"params":{"z":1,"y":2}}`))
-	changes := recipe(t, `{"force_noise_std":0,"joint_offsets":{"b":3},"params":{"x":{"uniform":[0,1]},"z":5}}`)
+	base, _ := draw(t, template(t, `{"seed":4,"force_noise_std":1,"joint_offsets":{"a":1,"b":2},"params":{"z":1,"y":2}}`))
+	changes := template(t, `{"force_noise_std":0,"joint_offsets":{"b":3},"params":{"x":{"uniform":[0,1]},"z":5}}`)
 	config, drawn, err := changes.Over(base)
 	require.NoError(t, err)
 	_, underBaseSeed := draw(t, changes.WithSeed(4))
@@ -130,31 +132,28 @@ func TestARecipeMergesNameByName(t *testing.T) {
 	require.Equal(t, expected, string(config.JSON()))
 	require.Equal(t, 2.0, base.JointOffsets["b"])
 
-	config, _, err = recipe(t, `{"seed":0}`).Over(base)
+	config, _, err = template(t, `{"seed":0}`).Over(base)
 	require.NoError(t, err)
 	require.Zero(t, config.Seed)
-	require.ErrorContains(t, start(t, compile(t, bench)).Change(changes), "joint_offsets sets a start position")
-}
-
-func TestOffsetsApplyOnTopOfAKeyframe(t *testing.T) {
-	t.Parallel()
-	sim := start(t, compile(t, bench))
-	apply(t, sim, configure(t, `{"keyframe":"aside","joint_offsets":{"x":0.5},"sensor_bias":{"x":10}}`))
-	require.Equal(t, 2.5, sim.Qpos()[0])
-	require.Equal(t, []float64{0.25}, sim.State().Ctrl)
-	require.Equal(t, []float64{12.5, 0}, sensors(t, sim))
-	first := sim.Hash()
-	apply(t, sim, steps(3))
-	apply(t, sim, &engine.Reset{})
-	require.Equal(t, first, sim.Hash())
-	_ = refuse(t, sim, configure(t, `{"keyframe":"asid"}`), `config.keyframe: unknown keyframe "asid"`)
-	_ = refuse(t, sim, configure(t, `{"sensor_bias":{"x":[1,2]}}`), "reads 1 number(s), not 2")
+	require.Equal(t, "joint_offsets", changes.StartKey())
 }
 
 func BenchmarkDraw(b *testing.B) {
-	r := recipe(b, `{"mocap":{"s":{"pos":[{"normal":[0.5,0.001]},{"normal":[0,0.001]},0.15]}},
+	r := template(b, `{"mocap":{"s":{"pos":[{"normal":[0.5,0.001]},{"normal":[0,0.001]},0.15]}},
 		"friction":{"plug":[{"uniform":[0.15,0.8]},0.005,0.0001]},"params":{"latency":{"choice":[0,1,2]}}}`)
 	for seed := int64(0); b.Loop(); seed++ {
 		_, _, _ = r.WithSeed(seed).Draw()
 	}
+}
+
+func TestAConfigsHashIgnoresSpellingAndMetadata(t *testing.T) {
+	t.Parallel()
+	hash := func(text string) string {
+		config, err := configs.Parse([]byte(text))
+		require.NoError(t, err)
+		return config.Hash().String()
+	}
+	plain := hash(`{"ctrl_bias":{"a":1,"b":0}}`)
+	require.Equal(t, plain, hash(`{"seed":0,"friction":{},"force_noise_std":0,"metadata":{"x":1},"ctrl_bias":{"b":-0.0,"a":["1.0"]}}`))
+	require.NotEqual(t, hash(`{"seed":9007199254740992}`), hash(`{"seed":9007199254740993}`))
 }

@@ -1,4 +1,4 @@
-package engine
+package set
 
 import (
 	"fmt"
@@ -31,20 +31,20 @@ func (k frictionKind) matters(configured, compiled float64) bool {
 }
 
 // frictionNotes says where a configured friction cannot take effect, by MuJoCo's mixing rules.
-func (s *Sim) frictionNotes() (notes []string) {
-	model := s.actual()
-	for _, edit := range s.conditions.edits {
+func (r *review) frictionNotes() (notes []string) {
+	model := r.actual
+	for _, edit := range r.Edits() {
 		switch {
 		case edit.Field != variant.GeomFriction && edit.Field != variant.PairFriction:
 		case model.OverridesContacts():
 			return []string{`no friction has any effect: the model has <flag override="enable">, so every contact takes o_friction`}
 		case edit.Field == variant.PairFriction:
-			notes = append(notes, s.pairFrictionNotes(edit.ID)...)
-		case !strings.Contains(s.conditions.changes[parameter{edit.Field, edit.ID}].path, "*"):
-			notes = append(notes, s.geomFrictionNotes(edit.ID, model.Partners(edit.ID))...)
-		default: // a pattern is bound to name geoms that are only for show
+			notes = append(notes, r.pairFrictionNotes(edit.ID)...)
+		case !strings.Contains(r.changes[parameter{edit.Field, edit.ID}].path, "*"):
+			notes = append(notes, r.geomFrictionNotes(edit.ID, model.Partners(edit.ID))...)
+		default: // a pattern also names geoms that are only drawn, which deserve no note
 			if partners := model.Partners(edit.ID); len(partners) > 0 {
-				notes = append(notes, s.geomFrictionNotes(edit.ID, partners)...)
+				notes = append(notes, r.geomFrictionNotes(edit.ID, partners)...)
 			}
 		}
 		if len(notes) > mostFrictionNotes {
@@ -57,19 +57,19 @@ func (s *Sim) frictionNotes() (notes []string) {
 // mostFrictionNotes is more than any reply shows.
 const mostFrictionNotes = 100
 
-func (s *Sim) pairFrictionNotes(id int) (notes []string) {
-	pair, compiled := s.actual().Pairs.Items[id], s.Model.Pairs.Items[id]
+func (r *review) pairFrictionNotes(id int) (notes []string) {
+	pair, compiled := r.actual.Pairs.Items[id], r.model.Pairs.Items[id]
 	for i, kind := range pairFrictionKinds {
 		if kind.matters(pair.Friction[i], compiled.Friction[i]) && pair.Dim < kind.dim {
 			notes = append(notes, fmt.Sprintf("%s pair_friction of %q has no effect: its condim is %d",
-				kind.name, s.Model.Pairs.Names[id], pair.Dim))
+				kind.name, r.model.Pairs.Names[id], pair.Dim))
 		}
 	}
 	return notes
 }
 
-func (s *Sim) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []string) {
-	model, own := s.Model, s.actual().Geoms.Items[geom].Friction
+func (r *review) geomFrictionNotes(geom int, partners []mujoco.Partner) (notes []string) {
+	model, own := r.model, r.actual.Geoms.Items[geom].Friction
 	name := model.Geoms.Names[geom]
 	var paired []string
 	for _, pair := range model.Pairs.Items {

@@ -1,0 +1,136 @@
+package configs
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+)
+
+// Template is a config as a caller writes it, which may have distributions in place of numbers.
+// It is immutable, and the zero Template gives the empty Config.
+type Template struct {
+	// config is the whole result if skeleton is nil. Otherwise only its seed counts.
+	config   Config
+	skeleton skeleton
+	// given has a bit for each of configKeys that was written, if only as its default.
+	given uint32
+}
+
+// Template returns the template that always gives c.
+func (c Config) Template() Template {
+	t := Template{config: c}
+	for _, key := range configKeys {
+		if !key.in(&c).IsZero() {
+			t.given |= 1 << key.index
+		}
+	}
+	return t
+}
+
+// WrittenAs implements args.SelfReader.
+func (*Template) WrittenAs() reflect.Type { return reflect.TypeFor[Config]() }
+
+// ReadObject implements args.SelfReader. It refuses a distribution whose bounds or mean are out of its key's range.
+func (t *Template) ReadObject(text jsontext.Value) error {
+	*t = Template{}
+	keys := members(text)
+	for _, m := range keys {
+		if key, known := findConfigKey(m.name); known && m.value.Kind() != 'n' {
+			t.given |= 1 << key.index
+		}
+	}
+	if !mayHoldDistribution(text) {
+		return args.Decode(text, &t.config)
+	}
+	var err error
+	if t.skeleton, err = configSkeleton(keys); err != nil {
+		return err
+	}
+	for sample := range t.skeleton.samples() {
+		t.config = Config{}
+		if err := args.Decode(t.skeleton.appendSample(nil, sample), &t.config); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func findConfigKey(name string) (configKey, bool) {
+	i := slices.IndexFunc(configKeys, func(key configKey) bool { return key.name == name })
+	return configKeys[max(i, 0)], i >= 0
+}
+
+// mayHoldDistribution spares most configs the search. An escape could spell any name.
+func mayHoldDistribution(text []byte) bool {
+	return slices.ContainsFunc([]string{"uniform", "normal", "choice", `\u`}, func(word string) bool {
+		return bytes.Contains(text, []byte(word))
+	})
+}
+
+// WithSeed returns the template with another seed.
+func (t Template) WithSeed(seed int64) Template {
+	t.config.Seed = seed
+	t.given |= seedGiven
+	return t
+}
+
+// seedGiven is the bit of Config's first field.
+const seedGiven = 1
+
+// Draw gives the config for the template's seed, and what was drawn, sorted by place as Config.JSON sorts keys.
+// A choice among lists or distributions counts as one draw, so every seed gives the same places.
+func (t Template) Draw() (Config, []Drawn, error) {
+	if t.skeleton == nil {
+		return t.config, nil, nil
+	}
+	var config Config
+	var drawn []Drawn
+	err := args.Decode(t.skeleton.appendDraw(nil, t.config.Seed, &drawn), &config)
+	if err != nil {
+		return config, nil, fmt.Errorf("config.%w. That was drawn under seed %d; %s", err, t.config.Seed, drawAdvice)
+	}
+	config.Seed = t.config.Seed
+	slices.SortStableFunc(drawn, func(a, b Drawn) int { return placeRank(a.Place) - placeRank(b.Place) })
+	return config, drawn, nil
+}
+
+const drawAdvice = "narrow the distribution, or use uniform or log_uniform, which keep to their bounds"
+
+func placeRank(place string) int {
+	name, _, _ := strings.Cut(place, ".")
+	key, _ := findConfigKey(name)
+	return key.index
+}
+
+// Over merges the template over base, name by name. It draws under its own seed if it has one, and else under base's.
+func (t Template) Over(base Config) (Config, []Drawn, error) {
+	if t.given&seedGiven == 0 {
+		t = t.WithSeed(base.Seed)
+	}
+	changes, drawn, err := t.Draw()
+	if err != nil {
+		return base, nil, err
+	}
+	for _, key := range configKeys {
+		if t.given&(1<<key.index) != 0 {
+			base.merge(&changes, key)
+		}
+	}
+	return base, drawn, nil
+}
+
+// StartKey is the first key that the skeleton gives which only says where a run starts, or is empty.
+func (t Template) StartKey() string {
+	for _, key := range configKeys {
+		if key.start && t.given&(1<<key.index) != 0 {
+			return key.name
+		}
+	}
+	return ""
+}
