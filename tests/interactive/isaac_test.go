@@ -101,7 +101,7 @@ func TestAnExecutionIsRecordedAndNeverSentAgain(t *testing.T) {
 
 func TestAKillDuringAnExecutionLeavesItUnknown(t *testing.T) {
 	onEachDialect(t, "", func(t *testing.T, home *harness.Home, isaac *isaactest.StandIn, start func() *harness.Server) {
-		home.Store = "" // so that the repeat can go to a server with another store too
+		home.Store = "" // so that another client shares the store
 		other, server := start(), start()
 		began := home.Path("began")
 		hang := code(fmt.Sprintf("import asyncio\nopen(%q, 'w').close()\nawait asyncio.sleep(3600)", began))
@@ -113,11 +113,12 @@ func TestAKillDuringAnExecutionLeavesItUnknown(t *testing.T) {
 		server.Kill()
 		sent := isaac.Received()
 		restarted := start()
-		for _, asked := range []*harness.Server{restarted, restarted, other} {
+		for _, asked := range []*harness.Server{restarted, restarted} {
 			again := asked.Send(executeTool, hang, harness.Key("k"))
 			require.True(t, again.IsError)
 			require.Contains(t, again.Text, "Outcome unknown")
 		}
+		require.Contains(t, other.Send(executeTool, hang, harness.Key("k")).Text, "used by another client")
 		require.Equal(t, sent, isaac.Received())
 	})
 }
