@@ -68,7 +68,7 @@ func (s *Sim) impose(next *configs.Conditions) error {
 }
 
 // SetWasWrong reports whether a config's set gives another model under the rules of an old run than under today's.
-// That cannot be told of what is derived in a model that came as MJB.
+// It is false if today's rules need the XML to apply the set, and the model came as MJB.
 func (m *Model) SetWasWrong(config configs.Config, rules Rules) bool {
 	then, err := config.Resolve(m.Under(rules).Model)
 	if err != nil || len(then.Edits) == 0 {
@@ -112,7 +112,7 @@ func (s *Sim) followRules(command Command) error {
 }
 
 // Actual is the model as the config has changed it, for its timestep, its limits or its picture.
-// It lasts until the config next changes. Its Hash tells it from other variants, and is in no log.
+// It lasts until the config next changes. Its Hash differs for each variant, and is never stored.
 func (s *Sim) Actual() *Model {
 	c := s.conditions
 	if len(c.Edits) == 0 {

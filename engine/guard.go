@@ -21,7 +21,7 @@ var noGuard = guard{body: -1}
 type bodyGroups struct {
 	masks map[int]mujoco.BodyMask
 	notes map[int][]string
-	// holding is the equalities that were active when the two maps were filled.
+	// holding is the equalities that were active when masks and notes were filled. Both are emptied when that changes.
 	holding []bool
 	// measurable has the bodies that are known to be able to touch something.
 	measurable map[int]bool
@@ -78,7 +78,7 @@ func (s *Sim) measurableBody(name string) (int, error) {
 	return body, nil
 }
 
-// GuardNotes says what a guard on the body cannot see, though its user would expect it to.
+// GuardNotes warns of contacts that a guard on the body will miss, such as a mocap body's with the floor.
 func (s *Sim) GuardNotes(bodyName string) []string {
 	body, found := s.Model.Bodies.ID(bodyName)
 	if !found {

@@ -58,7 +58,7 @@ func (s *Sim) IK(target Target) (*Solution, error) {
 		return nil, fmt.Errorf("frame %s: %w", target.Frame, err)
 	}
 	if s.onFalseReach != nil && reach.Reached {
-		if isFalse, _ := solver.Disproves(goal, reach); isFalse { // a claim that cannot be tried stands
+		if isFalse, _ := solver.Disproves(goal, reach); isFalse { // if the check itself fails, the answer counts as true
 			s.onFalseReach()
 		}
 	}
@@ -106,7 +106,7 @@ func (s *Sim) clampWarnings(reach *ik.Reach) (warnings []string) {
 	return warnings
 }
 
-// OnFalseReach has IK try each answer that it calls reached, and call notice for one that does not arrive.
+// OnFalseReach makes IK check each answer that it reports as reached, and call notice if the frame would not get there.
 // It is for runs under the rules before IKArrives.
 func (s *Sim) OnFalseReach(notice func()) { s.onFalseReach = notice }
 

@@ -17,7 +17,7 @@ type Probe struct {
 	Visit func(*Measurement)
 
 	latest Measurement
-	// measured says that nothing has changed since the latest measurement, and edited that the state was set.
+	// measured says that latest is of the present state. edited says that a command has set the state since latest.
 	measured, edited bool
 }
 
@@ -80,7 +80,8 @@ func (p *Probe) names(of func(*signals.Signal) []string) (names []string) {
 	return names
 }
 
-// addChannels must give the instrument its first channels. It does nothing on nil.
+// addChannels adds the signals' channels. They must be the instrument's first, since record reads them from the start of a row.
+// It does nothing on nil.
 func (p *Probe) addChannels(s *Sim, instrument *mujoco.Instrument) {
 	if p == nil {
 		return

@@ -1,6 +1,8 @@
 // Package engine is the deterministic state machine. A Sim changes only by Apply, and its next
 // state depends only on its state and the Command: the package has no clock, no log and no MCP.
 // Live calls, recovery, replay, traces, trials and playback all run through it.
+//
+// What needs no simulation is in packages of its own, which docs/architecture.md lists.
 package engine
 
 import (
@@ -37,10 +39,11 @@ type Sim struct {
 	// watched is the bodies that have been guarded in this run.
 	watched []int
 
-	// unknownOrders are those that a command may not rely on, and usedOrders those that the present one has relied on.
+	// usedOrders are the orders of the whole vectors that the present command has read or written.
+	// The command fails if one is in unknownOrders: see RefuseVectors.
 	unknownOrders, usedOrders lookup.Orders
 
-	// current mirrors the fields above between commands.
+	// current is the state after the last command that succeeded. A failed command returns to it.
 	current *Savepoint
 	groups  bodyGroups
 	signals map[string]*signals.Signal
@@ -55,7 +58,7 @@ type Savepoint struct {
 	rules      Rules
 	conditions *configs.Conditions
 	hash       content.Hash
-	// kept says that a caller has it, so that its memory cannot be used for the next state.
+	// kept says that Sim.Savepoint has handed it out, so commit must make a new one and not overwrite it.
 	kept bool
 }
 
@@ -157,7 +160,7 @@ func (s *Sim) attempt(command Command, watch *Watch) (Outcome, error) {
 	if misused := s.usedOrders & s.unknownOrders; misused != 0 {
 		return Outcome{}, errOrder(misused)
 	}
-	// A state from inside a call may be one that the call never measured under its control.
+	// Load, Branch and a stop midway skip the check: the recorded call made no forward pass at such a state, so one may fail.
 	if err == nil && outcome.Midway == nil && !keepsGivenState(command) {
 		err = s.mj.Check()
 	}

@@ -33,7 +33,8 @@ type distribution struct {
 	options []skeleton
 }
 
-// isDistribution reports whether an object is meant as one. Where any JSON may stand, {"normal": [0, 0, 1]} is not.
+// isDistribution reports whether an object is meant as a distribution. free says that any JSON may stand there,
+// as in params, where {"normal": [0, 0, 1]} is plain data.
 func isDistribution(object []member, free bool) bool {
 	if len(object) != 1 || !slices.Contains([]string{uniform, logUniform, normal, choice}, object[0].name) {
 		return false

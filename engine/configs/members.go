@@ -60,7 +60,7 @@ func MergeObjects(base, over args.Object) args.Object {
 	return append(text, '}')
 }
 
-// MemberNames lists an object's, in order.
+// MemberNames lists the names of an object's members, in order.
 func MemberNames(object args.Object) (names []string) {
 	for _, m := range members(jsontext.Value(object)) {
 		names = append(names, m.name)

@@ -18,7 +18,7 @@ type Template struct {
 	// config is the whole result if skeleton is nil. Otherwise only its seed counts.
 	config   Config
 	skeleton skeleton
-	// given has a bit for each of configKeys that was written, if only as its default.
+	// given has a bit for each of configKeys that the caller wrote, even with its default value. Over merges only those.
 	given uint32
 }
 
@@ -66,7 +66,7 @@ func findConfigKey(name string) (configKey, bool) {
 	return configKeys[max(i, 0)], i >= 0
 }
 
-// mayHoldDistribution spares most configs the search. An escape could spell any name.
+// mayHoldDistribution is a quick test that rules out most configs. It counts \u, since an escape could spell any name.
 func mayHoldDistribution(text []byte) bool {
 	return slices.ContainsFunc([]string{"uniform", "normal", "choice", `\u`}, func(word string) bool {
 		return bytes.Contains(text, []byte(word))

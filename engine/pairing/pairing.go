@@ -46,8 +46,8 @@ func pairUp(original, edited []string) []int {
 	return paired
 }
 
-// keysOf identifies each object apart from its id. One with no name is told by its description and by its
-// place among those with that description. Their count is in the key, so that adding one pairs none of them.
+// keysOf gives each object a key that does not depend on its id: its name, or else a text such as "hinge in arm 0 of 2".
+// That has the count, so if the copy has a third such hinge, none of them is paired.
 func keysOf[T any](table *mujoco.Table[T], describe func(id int) string) []string {
 	keys := slices.Clone(table.Names)
 	alike := map[string][]int{}

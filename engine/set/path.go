@@ -61,7 +61,7 @@ func matches(pattern, name string) bool {
 }
 
 // parametersAt finds what a path names. A pattern passes over the objects that lack its field.
-// Only a bare * takes objects whose names are made up, and free joints count only where there is nothing else.
+// Of the patterns, only a bare * matches an unnamed object, and free joints match only if no other joint does.
 func parametersAt(m *variant.Model, path string) ([]parameter, error) {
 	field, pattern, err := parsePath(path)
 	if err != nil {
@@ -70,12 +70,12 @@ func parametersAt(m *variant.Model, path string) ([]parameter, error) {
 	names := m.Names(field.Kind)
 	var found []parameter
 	var lack error
-	isWary := strings.Contains(pattern, "*") && !m.FollowsRules2()
+	isChoosyPattern := strings.Contains(pattern, "*") && !m.FollowsRules2()
 	for id, name := range names {
 		if !matches(pattern, name) {
 			continue
 		}
-		if isWary && pattern != "*" && m.IsUnnamed(field.Kind, id) {
+		if isChoosyPattern && pattern != "*" && m.IsUnnamed(field.Kind, id) {
 			lack = cmp.Or(lack, fmt.Errorf("%s %q has no name in the XML, so only a bare * or %[2]q itself finds it", field.Kind, name))
 		} else if err := field.Lacks(m, id); err == nil {
 			found = append(found, parameter{field, id})
@@ -84,7 +84,7 @@ func parametersAt(m *variant.Model, path string) ([]parameter, error) {
 		}
 	}
 	isFree := func(p parameter) bool { return field.Kind == "joint" && m.Joints.Items[p.id].Type == "free" }
-	if others := slices.DeleteFunc(slices.Clone(found), isFree); isWary && len(others) > 0 {
+	if others := slices.DeleteFunc(slices.Clone(found), isFree); isChoosyPattern && len(others) > 0 {
 		return others, nil
 	}
 	if len(found) > 0 {

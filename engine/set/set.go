@@ -45,7 +45,7 @@ func (s Setting) MarshalJSON() ([]byte, error) {
 func (s Setting) over(own []float64, field *variant.Field) ([]float64, error) {
 	values := slices.Clone(own)
 	if s.Relative == nil {
-		// One side of a box, given alone, is more likely meant for all three.
+		// A short list sets the first values, except for a size of three: whoever gives a box one number likely means a cube.
 		shortens := field.Partial && (field.Name != "size" || len(own) < 3)
 		given := s.Value
 		for field.Partial && len(given) > len(own) && given[len(given)-1] == 0 { // as mjModel pads a sphere's size

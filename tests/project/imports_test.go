@@ -23,6 +23,20 @@ func logPart(path string) int {
 	return slices.IndexFunc(logParts, func(part string) bool { return within(path, "eventlog/internal/"+part) })
 }
 
+// engineParts are the packages in engine, with "" for engine itself. Each may import only those after it.
+var engineParts = []string{
+	"calls", "reply", "compiler", "program", "pairing", "", "tape", "configs", "set", "signals", "noise", "lookup",
+	"mujoco/variant", "mujoco/mjspec", "mujoco/ik", "mujoco", "mujoco/internal/mem", "python", "args",
+}
+
+// enginePart is -1 for a package that is not listed. The language's packages count as one.
+func enginePart(path string) int {
+	if within(path, "engine/python") {
+		path = "engine/python"
+	}
+	return slices.IndexFunc(engineParts, func(part string) bool { return path == strings.TrimSuffix("engine/"+part, "/") })
+}
+
 func within(path string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
 }
@@ -43,6 +57,10 @@ func objection(importer, path string) string {
 		return "imports run down the layers"
 	case ours && logPart(imported) >= 0 && logPart(imported) < logPart(importer):
 		return "imports run down the log's parts"
+	case within(importer, "engine") && enginePart(importer) < 0:
+		return "it has no place in engineParts"
+	case ours && enginePart(imported) >= 0 && enginePart(imported) < enginePart(importer):
+		return "imports run down the engine's parts"
 	case ours && within(importer, "engine") && within(imported, "eventlog") && imported != "eventlog/content":
 		return "the engine knows no log"
 	case within(path, module+"viewer/window", "github.com/go-gl") && !within(importer, "viewer/window", "cmd/mujoco-mcp-viewer"):
@@ -83,6 +101,7 @@ func TestWrongImportsAreRefused(t *testing.T) {
 		"mcp/transport/stdio": module + "mcp/tools", "mcp/tools": module + "mcp/transport", "cmd/mujoco-mcp/internal/trials": module + "mcp/recorder",
 		"replay": "go.etcd.io/bbolt", "viewer": "github.com/modelcontextprotocol/go-sdk/mcp", "mcp/recorder": "C", "util": "fmt",
 		"eventlog/internal/journal": module + "eventlog/internal/database", "eventlog/internal/index": "go.etcd.io/bbolt",
+		"engine/configs": module + "engine", "engine/mujoco": module + "engine/mujoco/variant", "engine/set": "C", "engine/util": "fmt",
 	} {
 		assert.NotEmpty(t, objection(importer, path), "%s imports %s", importer, path)
 	}
