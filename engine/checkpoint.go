@@ -24,8 +24,8 @@ type Midway struct {
 	FirstInputs []float64 `msgpack:"first_ctrl"`
 	WatchedPeak float64   `msgpack:"watched_peak,omitempty"`
 
-	// script is set inside a Script, where no checkpoint is stored.
-	script *scriptPlace
+	// onTape is set inside a Play, whose tape has its own checkpoints.
+	onTape *tapePlace
 }
 
 // Numbers lists all that a stored Midway holds, for comparing two.

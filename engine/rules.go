@@ -1,12 +1,13 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 )
 
 // ErrNewer is in the error for something recorded that only a later release can have written.
-var ErrNewer = errors.New("which this release does not know; upgrade mujoco-mcp")
+var ErrNewer = tape.ErrNewer
 
 // Rules holds every way in which the meaning of a call has changed between releases.
 // A run follows the rules that it started under, when it is replayed and when it is resumed.

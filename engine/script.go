@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // Script is a command that decides as it goes which other commands to apply. They count as one:
 // nothing is hashed in between, and if the script fails they are all taken back.
+// It always runs from its start to its end. To reach a step inside it, Play its tape.
 type Script struct{ Runner Runner }
 
 // Runner is what a Script does. It may be used on many goroutines.
@@ -34,8 +36,6 @@ type ScriptFailure struct {
 	Message string
 	// Cause is the failure of the physics that ended the script, if one did.
 	Cause error
-	// Result is what the script had recorded by then.
-	Result *Result
 }
 
 func (f *ScriptFailure) Error() string { return f.Message }
@@ -63,47 +63,25 @@ func (r *Result) MarksFrom(firstStep int64) []content.Mark {
 	return marks
 }
 
-// Driver is a script's hold on the simulation.
+// Driver is a script's hold on the simulation. It writes all that the script does to the Watch's tape.
 type Driver struct {
 	// Sim may be read. It changes through Do alone.
 	Sim *Sim
-	// Result is for the script to fill in. The driver marks trips and acknowledgements.
+	// Result is for the script to fill in. The driver adds the marks.
 	Result Result
 
-	watch   *Watch
-	inner   Watch
-	outcome Outcome
-	// applied counts the commands so far, of which tape, if not nil, keeps some.
-	applied    int
-	tape       *tape
+	watch      *Watch
+	inner      Watch
+	outcome    Outcome
+	taper      taper
 	untilPause int
 }
 
 // ErrTooManySteps is in the error for a script that goes on past MaxSteps.
 var ErrTooManySteps = fmt.Errorf("the limit of %d steps in one call is reached", MaxSteps)
 
-// errStopped ends a script at Watch.StopAfter.
-var errStopped = errors.New("the script has taken the steps that were asked for")
-
-// errLargeWhileProbed ends a script whose other commands are to be measured from a tape.
-var errLargeWhileProbed = errors.New("the script has grown large while it is measured")
-
-// IfLarge is the error with which the script must end if it needs much memory, or nil if it may have that.
-//
-// Few scripts may be large at once, and a probe's reader may keep a script waiting for as long as it likes:
-// even for another script that is waiting to grow. So a large script runs with no probe, onto a tape.
-func (d *Driver) IfLarge() error {
-	if d.watch.Probe == nil {
-		return nil
-	}
-	return errLargeWhileProbed
-}
-
 // Taken is the number of steps so far.
 func (d *Driver) Taken() int { return d.outcome.Taken }
-
-// KeepsCommands reports whether the next command must stay unchanged after Do has returned.
-func (d *Driver) KeepsCommands() bool { return d.tape != nil && d.applied >= d.tape.first }
 
 // Refusal is the error for a command that changed nothing, after which the script may go on.
 // Any other error from Do or Pause must end it.
@@ -111,33 +89,23 @@ type Refusal struct{ error }
 
 func (r Refusal) Unwrap() error { return r.error }
 
-// Do applies a command that does not start a run.
+// Do applies a Step or a StepGuarded without segments, a SetState or an Acknowledge. It keeps none of the command's memory.
 func (d *Driver) Do(command Command) (Outcome, error) {
-	if d.tape != nil && len(d.tape.commands) == d.tape.room {
-		return Outcome{}, errTapeFull
-	}
-	before := d.outcome.Taken
-	d.inner.StopAfter = cmp.Or(d.watch.StopAfter, MaxSteps+1) - before
+	d.inner.StopAfter, d.inner.PauseEvery = MaxSteps+1-d.outcome.Taken, d.stepsToPause(d.outcome.Taken)
 	outcome, err := command.apply(d.Sim, &d.inner)
-	if err != nil && outcome.Taken == 0 && !IsFailure(err) {
-		return outcome, Refusal{err}
-	}
-	if d.KeepsCommands() {
-		d.tape.commands = append(d.tape.commands, command)
-	}
-	d.count(command, outcome)
-	if err == nil && outcome.Midway != nil {
-		if d.outcome.Taken > MaxSteps {
-			return outcome, ErrTooManySteps
+	if err != nil && !IsFailure(err) {
+		if outcome.Taken == 0 {
+			return outcome, Refusal{err}
 		}
-		place := &scriptPlace{start: d.Sim.Savepoint(), next: d.applied, taken: before, inside: outcome.Midway}
-		d.outcome.Midway = &Midway{Taken: d.outcome.Taken, script: place}
-		return outcome, errStopped
+		return outcome, err
 	}
-	d.applied++
+	d.taper.command(command, outcome)
+	d.count(command, outcome)
+	if err = cmp.Or(d.taper.err, err); err == nil && outcome.Midway != nil {
+		return outcome, ErrTooManySteps
+	}
 	d.untilPause -= outcome.Taken
 	if err == nil && d.untilPause <= 0 {
-		d.untilPause = d.watch.stepsBetweenPauses(d.Sim.Model)
 		err = d.Pause()
 	}
 	return outcome, err
@@ -146,20 +114,14 @@ func (d *Driver) Do(command Command) (Outcome, error) {
 // count adds what a command did to the script's outcome.
 func (d *Driver) count(command Command, part Outcome) {
 	d.Result.Moved = Moved(d.Result.Moved, command)
-	whole := &d.outcome
-	whole.Taken += part.Taken
-	whole.Guarded = whole.Guarded || part.Guarded
-	whole.Tripped = whole.Tripped || part.Tripped
-	whole.Watching = whole.Watching || part.Watching
-	whole.Peak = max(whole.Peak, part.Peak)
-	whole.WatchedPeak = max(whole.WatchedPeak, part.WatchedPeak)
+	d.outcome.add(part)
 	if part.Tripped {
 		latch := d.Sim.latch
-		d.Mark(content.Mark{Kind: content.TripMark, Label: latch.Body, ForceN: latch.ForceN, LimitN: latch.LimitN})
+		d.addMark(content.Mark{Kind: content.TripMark, Label: latch.Body, ForceN: latch.ForceN, LimitN: latch.LimitN})
 	}
 	switch command := command.(type) {
 	case *Acknowledge:
-		d.Mark(content.Mark{Kind: content.AcknowledgeMark, Label: command.Reason})
+		d.addMark(content.Mark{Kind: content.AcknowledgeMark, Label: command.Reason})
 	case *StepGuarded:
 		if !slices.Contains(d.Result.Guarded, command.BodyName) {
 			d.Result.Guarded = append(d.Result.Guarded, command.BodyName)
@@ -167,49 +129,69 @@ func (d *Driver) count(command Command, part Outcome) {
 	}
 }
 
-// Mark adds a mark at the present step.
-func (d *Driver) Mark(mark content.Mark) {
+// add counts the steps and the loads of one of a script's commands.
+func (whole *Outcome) add(part Outcome) {
+	whole.Taken += part.Taken
+	whole.Guarded = whole.Guarded || part.Guarded
+	whole.Tripped = whole.Tripped || part.Tripped
+	whole.Watching = whole.Watching || part.Watching
+	whole.Peak = max(whole.Peak, part.Peak)
+	whole.WatchedPeak = max(whole.WatchedPeak, part.WatchedPeak)
+}
+
+// Mark names the phase that starts at the present step.
+func (d *Driver) Mark(label string) {
+	d.taper.text(tape.Mark, label)
+	d.addMark(content.Mark{Label: label})
+}
+
+func (d *Driver) addMark(mark content.Mark) {
 	mark.Step = int64(d.outcome.Taken)
 	d.Result.Marks = append(d.Result.Marks, mark)
 }
 
 // Pause lets the caller cancel the script. One that computes for long without stepping must call it.
-func (d *Driver) Pause() error { return d.pauseAfter(0, nil) }
+func (d *Driver) Pause() error { return d.pauseAt(d.outcome.Taken) }
 
-func (d *Driver) pauseAfter(taken int, _ func() []byte) error {
-	if d.watch.Pause == nil {
-		return nil
+func (d *Driver) pauseAt(step int) error {
+	d.untilPause = d.watch.stepsBetweenPauses(d.Sim.Model)
+	if d.watch.Pause == nil || d.taper.err != nil {
+		return d.taper.err
 	}
-	return d.watch.Pause(d.outcome.Taken+taken, nil)
+	return d.watch.Pause(step, nil)
+}
+
+// stepsToPause makes a command pause at the tape's next checkpoint, if not before.
+func (d *Driver) stepsToPause(step int) int {
+	return min(d.watch.stepsBetweenPauses(d.Sim.Model), d.taper.every-step%d.taper.every)
+}
+
+// pauseInside is the pause of a stepping command that has taken some steps.
+func (d *Driver) pauseInside(taken int, _ func() []byte) error {
+	step := d.outcome.Taken + taken
+	if step%d.taper.every == 0 {
+		d.taper.checkpoint(d.outcome)
+	}
+	d.inner.PauseEvery = d.stepsToPause(step)
+	return d.pauseAt(step)
 }
 
 func (c *Script) apply(s *Sim, watch *Watch) (Outcome, error) {
 	if err := c.Runner.Check(s.rules); err != nil || watch.DryRun {
 		return Outcome{}, err
 	}
-	switch {
-	case watch.Resume == nil:
-		return c.drive(s, watch, nil)
-	case watch.Resume.script == nil:
-		return Outcome{}, errors.New("a program cannot go on from a checkpoint inside it")
+	if watch.Resume != nil || watch.StopAfter > 0 {
+		return Outcome{}, errors.New("a program cannot stop at a checkpoint inside it, or go on from one")
 	}
-	return c.resume(s, watch, *watch.Resume.script)
-}
-
-// drive runs the script from its start. recorded may be nil.
-func (c *Script) drive(s *Sim, watch *Watch, recorded *tape) (Outcome, error) {
-	d := &Driver{Sim: s, watch: watch, tape: recorded, untilPause: watch.stepsBetweenPauses(s.Model)}
-	d.inner = Watch{Probe: watch.Probe, PauseEvery: watch.PauseEvery, Pause: d.pauseAfter}
+	d := &Driver{Sim: s, watch: watch, taper: newTaper(s, watch.Tape), untilPause: watch.stepsBetweenPauses(s.Model)}
+	d.inner = Watch{Probe: watch.Probe, Pause: d.pauseInside}
 	err := c.Runner.Run(d)
-	if errors.Is(err, errStopped) {
-		return Outcome{Taken: d.outcome.Taken, Midway: d.outcome.Midway}, nil
+	if err == nil {
+		err = s.mj.Check() // Apply checks too, but the tape must say whether the call fails
 	}
-	if errors.Is(err, errLargeWhileProbed) {
-		return c.resume(s, watch, scriptPlace{start: s.Savepoint(), next: d.applied, taken: d.outcome.Taken})
+	if err == nil || IsFailure(err) {
+		d.taper.end(d.outcome, err)
 	}
 	d.outcome.Result = &d.Result
-	if failure, failed := errors.AsType[*ScriptFailure](err); failed {
-		failure.Result = &d.Result
-	}
-	return d.outcome, err
+	return d.outcome, cmp.Or(d.taper.err, err)
 }

@@ -121,7 +121,7 @@ func IsFailure(err error) bool {
 }
 
 // Apply runs a command, whole or not at all: after an error the state is as before, and the
-// outcome has only the steps that were taken back. watch may be nil.
+// outcome has only the steps that were taken back, or all that a failed Script did. watch may be nil.
 func (s *Sim) Apply(command Command, watch *Watch) (Outcome, error) {
 	applied := false
 	defer func() {
@@ -136,6 +136,9 @@ func (s *Sim) Apply(command Command, watch *Watch) (Outcome, error) {
 	//nolint:errorlint // a script says itself where its physics failed
 	if _, physical := err.(*Failure); physical && outcome.Taken > 0 {
 		err = fmt.Errorf("at step %d of the call, %w", outcome.Taken, err)
+	}
+	if outcome.Result != nil && IsFailure(err) {
+		return outcome, err
 	}
 	if err != nil {
 		return Outcome{Taken: outcome.Taken}, err

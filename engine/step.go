@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 )
 
 // MaxSteps is the most that one command takes.
@@ -77,7 +78,7 @@ type Push struct {
 // Watch follows a command. Nothing in it but Rules changes a state that the command reaches.
 type Watch struct {
 	// Pause is called every few steps, with the steps taken and a way to save the state there,
-	// which is nil inside a Script. An error from it cancels the command.
+	// which is nil inside a Script or a Play. An error from it cancels the command.
 	Pause func(taken int, checkpoint func() []byte) error
 	// PauseEvery is the number of steps between pauses. If it is 0, the model's size decides.
 	PauseEvery int
@@ -87,6 +88,8 @@ type Watch struct {
 	StopAfter int
 	// Probe records signals at every measurement.
 	Probe *Probe
+	// Tape, if not nil, is given all that a Script does.
+	Tape tape.Sink
 	// DryRun checks the command's names and sizes, and takes no step.
 	DryRun bool
 	// Rules are those of the run that the command starts. Without them it follows CurrentRules.

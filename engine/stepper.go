@@ -194,14 +194,14 @@ func (r *stepper) midway() *Midway {
 	}
 }
 
-func (r *stepper) pause() error {
-	r.untilPause = r.watch.stepsBetweenPauses(r.sim.Model)
-	if r.watch.Pause == nil {
-		return nil
+func (r *stepper) pause() (err error) {
+	if r.watch.Pause != nil {
+		err = r.watch.Pause(r.outcome.Taken, func() []byte {
+			checkpoint := Checkpoint{Midway: r.midway()}
+			r.sim.save(&checkpoint.State)
+			return checkpoint.Pack()
+		})
 	}
-	return r.watch.Pause(r.outcome.Taken, func() []byte {
-		checkpoint := Checkpoint{Midway: r.midway()}
-		r.sim.save(&checkpoint.State)
-		return checkpoint.Pack()
-	})
+	r.untilPause = r.watch.stepsBetweenPauses(r.sim.Model) // a script sets this anew in each pause
+	return err
 }

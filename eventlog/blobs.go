@@ -19,6 +19,18 @@ func (l *Log) Blob(hash content.Hash) ([]byte, error) {
 	return blob.Bytes()
 }
 
+// SmallBlob is Blob for one that may have at most so many bytes. A larger one is Damage, and is not expanded.
+func (l *Log) SmallBlob(hash content.Hash, mostBytes int64) ([]byte, error) {
+	blob, err := l.db.StoredBlob(hash)
+	if err != nil {
+		return nil, err
+	}
+	if blob.Size > mostBytes {
+		return nil, damage.At(0, "blob %s has %d bytes, and one of its kind has at most %d", hash.Short(), blob.Size, mostBytes)
+	}
+	return blob.Bytes()
+}
+
 // Sources returns a model's list of files.
 func (l *Log) Sources(hash content.Hash) (*content.Sources, error) {
 	data, err := l.Blob(hash)

@@ -19,6 +19,7 @@ type (
 	Guard         = event.Guard
 	Checkpoint    = event.Checkpoint
 	ProgramResult = event.ProgramResult
+	Attempt       = event.Attempt
 	Metric        = event.Metric
 	Mark          = event.Mark
 	Blob          = event.Blob

@@ -3,10 +3,12 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -63,6 +65,9 @@ func (c *Cursor) prepare(e *eventlog.Event, call calls.Arguments) (*engine.Probe
 	if err := record.CheckForm(c.log, c.First, e, call); err != nil {
 		return nil, err
 	}
+	if err := record.CheckTapeForm(e, record.CommandOf(call), c.replies.build); err != nil {
+		return nil, err
+	}
 	probe, err := c.replies.prepare(e, call)
 	if c.midway != nil {
 		return nil, err
@@ -89,9 +94,12 @@ func (c *Cursor) execute(
 	if c.onCommand != nil {
 		c.onCommand(e, command)
 	}
+	command, err := c.commandFor(ctx, e, command, watch)
+	if err != nil {
+		return engine.Outcome{}, err
+	}
 	outcome, err := c.Sim.Apply(command, watch)
-	failed := engine.IsFailure(err)
-	if failed && !e.Failure && c.probe != nil {
+	if engine.IsFailure(err) && !e.Failure && c.probe != nil {
 		// The record is right if it is only the measuring that fails.
 		watch.Probe = nil
 		if _, unprobed := c.Sim.Apply(command, watch); unprobed == nil {
@@ -99,19 +107,39 @@ func (c *Cursor) execute(
 				"ask for other signals, or other steps", before, e.Step, err)
 		}
 	}
-	switch {
-	case ctx.Err() != nil:
-		return outcome, context.Cause(ctx)
-	case err != nil && (!e.IsError || failed != e.Failure):
-		return outcome, c.diverged(e, "it now fails: "+err.Error())
-	case err == nil && e.IsError:
-		return outcome, c.diverged(e, "it failed when it was recorded, and now it succeeds")
-	case err != nil && c.replies != nil:
-		return outcome, c.replies.checkFailure(e, err)
+	if _, differs := errors.AsType[*tape.Mismatch](err); differs && watch.Tape != nil {
+		return outcome, c.blameSource(ctx, e, err)
+	}
+	if problem := c.judge(ctx, e, err); problem != nil {
+		return outcome, problem
+	}
+	if err != nil && c.replies != nil {
+		return engine.Outcome{}, cmp.Or(c.compareAttempt(e, outcome, err), c.replies.checkFailure(e, err))
 	}
 	c.steps += c.Step() - before
-	if outcome.Midway != nil {
-		c.event, c.midway = e, outcome.Midway
+	if outcome.Midway == nil {
+		return outcome, nil
 	}
-	return outcome, nil
+	c.event, c.midway = e, outcome.Midway
+	if c.replies != nil && e.Tape != nil && watch.Resume == nil {
+		// Other cursors play the rest of the tape meanwhile.
+		err = c.replies.checkFromItsStart(ctx, e)
+	}
+	return outcome, err
+}
+
+// judge returns nil if an event's command has ended as recorded: with no error, or with one of the same kind.
+func (c *Cursor) judge(ctx context.Context, e *eventlog.Event, err error) error {
+	if problem := cmp.Or(context.Cause(ctx), c.tapeError(e, err, false)); problem != nil {
+		return problem
+	}
+	switch {
+	case errors.Is(err, errTooLongToRead):
+		return err
+	case err != nil && (!e.IsError || engine.IsFailure(err) != e.Failure):
+		return c.diverged(e, "it now fails: "+err.Error())
+	case err == nil && e.IsError:
+		return c.diverged(e, "it failed when it was recorded, and now it succeeds")
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package replay
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -51,29 +50,54 @@ func (c *Cursor) enterAttempt(ctx context.Context, failed *eventlog.Event) error
 	if err != nil || command == nil {
 		return err
 	}
-	outcome, err := c.Sim.Apply(command, cancellable(ctx))
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	steps, found, err := c.measureAttempt(ctx, failed, command)
+	if err != nil {
+		return err
 	}
-	if !engine.IsFailure(err) {
-		return c.diverged(failed, fmt.Sprintf("it failed when it was recorded, and now it does not fail in that way (%v)", err))
-	}
-	goodSteps := min(outcome.Taken, engine.MaxSteps)
-	if _, physical := errors.AsType[*engine.Failure](err); physical {
+	goodSteps := min(steps, engine.MaxSteps)
+	if found.InPhysics {
 		goodSteps-- // the last state is the one that MuJoCo could not go on from
 	}
 	if goodSteps < 0 {
+		c.attemptReel = nil
 		return nil
 	}
+	c.Run.Steps += goodSteps
 	attempt := *failed
-	if script, isScript := errors.AsType[*engine.ScriptFailure](err); isScript {
-		outcome.Result = script.Result
-		attempt.Program = record.ProgramOf(outcome, failed.Step+int64(outcome.Taken))
-	}
-	c.Run.Steps += int64(goodSteps)
 	attempt.IsError, attempt.Failure, attempt.Step, attempt.Checkpoints = false, false, c.Run.Steps+1, nil
-	c.attempt = &attempt
-	return c.Forward(ctx, c.Run.Steps)
+	attempt.Program, c.attempt = found.Program, &attempt
+	if c.attemptReel == nil {
+		return c.Forward(ctx, c.Run.Steps)
+	}
+	if err := c.JumpBefore(c.Run.Steps); err != nil {
+		return err
+	}
+	if err := c.Forward(ctx, c.Run.Steps); err != nil {
+		return err
+	}
+	return c.playToFailure(ctx)
+}
+
+// measureAttempt says how a failed call ended. Only a program of format 3 has that on record, so any other is applied.
+func (c *Cursor) measureAttempt(
+	ctx context.Context, failed *eventlog.Event, command engine.Command,
+) (steps int64, found *eventlog.Attempt, err error) {
+	script, isProgram := command.(*engine.Script)
+	if isProgram && failed.Tape != nil && failed.Attempt != nil {
+		c.attemptReel = c.reelOf(failed)
+		return failed.Tape.Steps, failed.Attempt, nil
+	}
+	var outcome engine.Outcome
+	if isProgram {
+		var made madeReel
+		made, outcome, err = c.makeReel(ctx, failed, script)
+		c.attemptReel = made.reel
+	} else {
+		outcome, err = c.Sim.Apply(command, cancellable(ctx))
+	}
+	_, inPhysics := errors.AsType[*engine.Failure](err)
+	found = &eventlog.Attempt{Program: record.ProgramOf(outcome, failed.Step+int64(outcome.Taken)), InPhysics: inPhysics}
+	return int64(outcome.Taken), found, c.judge(ctx, failed, err)
 }
 
 // EndsInAttempt reports whether the run ends inside a failed call, where the record has no state.
@@ -104,14 +128,14 @@ func (c *Cursor) forwardIntoAttempt(ctx context.Context, step int64) error {
 		}
 	}
 	if step > c.Run.Steps && c.probe != nil {
-		return c.measureFailing(ctx)
+		return c.playToFailure(ctx)
 	}
 	return nil
 }
 
-// measureFailing lets the probe see what a failed call measured after its last good step, such as the trip
+// playToFailure applies what a failed call did after its last good step, so that the probe sees such things as the trip
 // that a program did not expect. The call fails again, which leaves the cursor where it is.
-func (c *Cursor) measureFailing(ctx context.Context) error {
+func (c *Cursor) playToFailure(ctx context.Context) error {
 	command, err := record.Command(c.log, c.attempt)
 	if err != nil {
 		return err
@@ -119,10 +143,13 @@ func (c *Cursor) measureFailing(ctx context.Context) error {
 	if c.event != c.attempt && c.onCommand != nil {
 		c.onCommand(c.attempt, command)
 	}
+	if c.attemptReel != nil {
+		command = c.attemptReel.play
+	}
 	watch := cancellable(ctx)
 	watch.Resume, watch.Probe = c.midway, c.probe
-	if _, err := c.Sim.Apply(command, watch); !engine.IsFailure(err) {
-		return err
-	}
-	return nil
+	before := c.Sim.Savepoint()
+	defer c.Sim.RollBack(before)
+	_, err = c.Sim.Apply(command, watch)
+	return c.judge(ctx, &eventlog.Event{Seq: c.attempt.Seq, Run: c.attempt.Run, Tool: c.attempt.Tool, IsError: true, Failure: true}, err)
 }

@@ -55,9 +55,12 @@ type Cursor struct {
 	event  *eventlog.Event
 	midway *engine.Midway
 	// attempt, if set, is a failed call that follows the run's last event, and in which the run ends.
-	attempt    *eventlog.Event
-	decoded    calls.Arguments
-	decodedSeq uint64
+	attempt *eventlog.Event
+	// reel is the tape that was played last, and attemptReel that of the attempt, if it is a program.
+	reel, attemptReel *reel
+	runsSources       bool
+	decoded           calls.Arguments
+	decodedSeq        uint64
 
 	probe *engine.Probe
 	// onCommand, if set, is told of each command that is about to be applied.
@@ -151,6 +154,9 @@ func (c *Cursor) readCheckpoint(p record.Point) (*engine.Checkpoint, error) {
 
 // jump goes to a checkpoint.
 func (c *Cursor) jump(p record.Point) error {
+	if p.OnTape {
+		return c.jumpOnTape(p)
+	}
 	checkpoint, err := c.readCheckpoint(p)
 	if err != nil {
 		return err

@@ -31,6 +31,15 @@ type Divergence struct {
 	EngineChange string `json:"engine_change,omitempty"`
 	// LastGood is the last event that did reproduce, or 0.
 	LastGood uint64 `json:"last_good_seq,omitzero"`
+
+	// onTape says that it was found by playing a tape, with no program running.
+	onTape bool
+}
+
+func (d *Divergence) setNumbers(recorded, replayed float64) {
+	if sum := recorded + replayed; !math.IsNaN(sum) && !math.IsInf(sum, 0) { // JSON has no other numbers
+		d.Recorded, d.Replayed = &recorded, &replayed
+	}
 }
 
 // DivergenceOfDamage is the divergence for an event or a blob that does not match its hash.
@@ -65,7 +74,7 @@ func (c *Cursor) reach(e *eventlog.Event, d *Divergence) engine.Reach {
 
 // usesGoMaths reports whether maths that varies with Go's build can be behind a divergence.
 func (c *Cursor) usesGoMaths(e *eventlog.Event, d *Divergence) bool {
-	if record.KindNamed(e.Tool).UsesGoMaths {
+	if record.KindNamed(e.Tool).UsesGoMaths && !d.onTape {
 		return true
 	}
 	config := c.Sim.Config()
@@ -87,9 +96,7 @@ func (c *Cursor) differs(e *eventlog.Event, d *engine.Difference) error {
 	}
 	found := &Divergence{Field: d.Field, LastGood: c.lastGood(e)}
 	found.Problem = fmt.Sprintf("%s is %v where the record has %v", d.Field, d.B, d.A)
-	if sum := d.A + d.B; !math.IsNaN(sum) && !math.IsInf(sum, 0) { // JSON has no other numbers
-		found.Recorded, found.Replayed = &d.A, &d.B
-	}
+	found.setNumbers(d.A, d.B)
 	return c.explain(e, found)
 }
 
@@ -104,7 +111,8 @@ func (c *Cursor) lastGood(bad *eventlog.Event) uint64 {
 // compare judges the physics of a whole event, not its wording.
 func (c *Cursor) compare(e *eventlog.Event, outcome engine.Outcome) error {
 	recorded, replayed := cmp.Or(e.Guard, &eventlog.Guard{}), cmp.Or(record.GuardOf(outcome), &eventlog.Guard{})
-	if problem := programDifference(e.Program, record.ProgramOf(outcome, c.Step())); problem != "" && c.Sim.Hash() == e.State {
+	wasPlayed := e.Program != nil && outcome.Result == nil && c.reelOf(e) != nil // a tape concludes nothing
+	if problem := programDifference(e.Program, record.ProgramOf(outcome, c.Step())); problem != "" && !wasPlayed && c.Sim.Hash() == e.State {
 		return c.diverged(e, problem)
 	}
 	switch {
@@ -194,6 +202,12 @@ func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 
 // compareCheckpoint checks that the cursor is in exactly the state that p saved.
 func (c *Cursor) compareCheckpoint(p record.Point) error {
+	if p.OnTape { // the tape's player has compared it, if the cursor is there
+		if c.midway == nil || c.event.Seq != p.Event.Seq || c.Step() != p.Step {
+			return record.Altered(p.Event, "its tape does not start at the step that its run had reached")
+		}
+		return nil
+	}
 	saved, err := c.readCheckpoint(p)
 	if err != nil {
 		return err

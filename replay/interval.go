@@ -44,8 +44,8 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- in
 		if e.Run != run.Number || from == nil && e.Start == nil {
 			break
 		}
-		for _, checkpoint := range e.Checkpoints {
-			send(&record.Point{Event: e, Checkpoint: checkpoint})
+		for _, point := range record.Points(e, 0) {
+			send(&point)
 		}
 		if !e.Build.IsZero() {
 			if build, err = j.BuildFrom(first, e); err != nil {

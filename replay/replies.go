@@ -66,6 +66,8 @@ func (rc *replyChecker) check(
 		return rc.note(record.CheckProvenance(rc.cursor.log, rc.cursor.First, e, rc.build))
 	case call == nil:
 		return nil // a picture
+	case resumed && e.Tape != nil:
+		return nil // by the cursor that entered it
 	case resumed && rc.context.Probe != nil:
 		return rc.checkFromItsStart(ctx, e)
 	}
@@ -73,7 +75,7 @@ func (rc *replyChecker) check(
 	return rc.compare(e, call.Answer(rc.text, &rc.context))
 }
 
-// checkFromItsStart runs a call again in one piece, since its trace needs every step.
+// checkFromItsStart runs a call again in one piece, since its trace needs every step, or its program cannot stop.
 func (rc *replyChecker) checkFromItsStart(ctx context.Context, e *eventlog.Event) error {
 	whole, err := rc.replayer.After(ctx, rc.cursor.lastGood(e))
 	if err != nil {

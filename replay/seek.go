@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sort"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -109,8 +110,14 @@ func (c *Cursor) Linger(ctx context.Context) error {
 
 // Prove plays on from inside an event to the next state that the record has.
 func (c *Cursor) Prove(ctx context.Context) error {
-	// No hash was recorded inside a failed call. It was seen to fail again when the cursor was opened.
-	if c.midway == nil || c.event == c.attempt {
+	if c.midway == nil {
+		return nil
+	}
+	if next, exists := c.nextOnTape(); exists {
+		return c.playTo(ctx, goalAt(next)) // the tape's player compares each checkpoint that it reaches
+	}
+	// The end of a failed call has no hash. It was seen to fail again when the cursor was opened.
+	if c.event == c.attempt {
 		return nil
 	}
 	for _, checkpoint := range c.event.Checkpoints {
@@ -126,6 +133,11 @@ func (c *Cursor) Prove(ctx context.Context) error {
 
 // JumpBefore goes to the last checkpoint before a step, or to the run's start.
 func (c *Cursor) JumpBefore(step int64) error {
+	if reel := c.attemptReel; reel != nil {
+		if before := tape.CheckpointBefore(reel.index, min(step, c.Run.Steps)-reel.start); before > 0 {
+			return c.jump(record.TapePoint(c.attempt, reel.start+before))
+		}
+	}
 	seqs, err := eventlog.Collect(c.log.Seqs(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: eventlog.Range{To: c.Run.Last}}))
 	best := record.Point{Event: c.First, Checkpoint: c.First.Checkpoints[0]}
 	sort.Search(len(seqs), func(i int) bool {
@@ -136,9 +148,10 @@ func (c *Cursor) JumpBefore(step int64) error {
 		if err != nil {
 			return true
 		}
-		earlier := sort.Search(len(e.Checkpoints), func(n int) bool { return e.Checkpoints[n].Step >= step })
+		points := record.Points(e, step)
+		earlier := sort.Search(len(points), func(n int) bool { return points[n].Step >= step })
 		if earlier > 0 {
-			best = record.Point{Event: e, Checkpoint: e.Checkpoints[earlier-1]}
+			best = points[earlier-1]
 		}
 		return earlier == 0
 	})

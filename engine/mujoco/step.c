@@ -245,7 +245,11 @@ static int advance(Pass* p, const mjtNum* from, const mjtNum* to) {
     TRY(integrate(p->sim));
   }
   if (!s->finish) return SHIM_OK;
-  set_inputs(p->sim, s, to);
+  if (s->ramp_done + s->taken < s->ramp_steps) {
+    ramp_inputs(p->sim, s, from, to);
+  } else {
+    set_inputs(p->sim, s, to);
+  }
   return measure(p);
 }
 

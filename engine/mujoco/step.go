@@ -25,7 +25,7 @@ type Stretch struct {
 	From, To            []float64
 	MovesMocap          bool
 	RampDone, RampSteps int
-	// Finish also measures the state after the last step, under To.
+	// Finish also measures the state after the last step: under To, or under the next inputs of a ramp that is not over.
 	Finish bool
 }
 

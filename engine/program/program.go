@@ -53,7 +53,7 @@ func (p *Program) Run(driver *engine.Driver) error {
 		return err
 	}
 	params, _ := configs.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
-	options := python.Options{Cancelled: driver.Pause, IfLarge: driver.IfLarge()}
+	options := python.Options{Cancelled: driver.Pause}
 	driver.Result.Printed, err = module.Run(options, func(t *thread, run value) {
 		returned := t.Call(run, newSim(t, driver), python.FromJSON(t, params))
 		driver.Result.Outcome = outcome(t, returned)

@@ -160,7 +160,7 @@ func (s *sim) ik(t *thread, arguments []value) value {
 }
 
 func (s *sim) mark(t *thread, arguments []value) value {
-	s.driver.Mark(content.Mark{Label: shortText(t, "a mark's label", t.Display(arguments[0]))})
+	s.driver.Mark(shortText(t, "a mark's label", t.Display(arguments[0])))
 	s.checkMarks(t)
 	return object.None
 }

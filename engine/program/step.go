@@ -61,9 +61,7 @@ func (s *sim) motion(t *thread, arguments []value) *stepping {
 		m.readCtrl(t, arguments[ctrlArgument])
 	}
 	m.plain.Ramp = arguments[rampArgument].Given() && t.Truth(arguments[rampArgument])
-	if !s.driver.KeepsCommands() {
-		s.spare = m
-	}
+	s.spare = m
 	return m
 }
 

@@ -142,9 +142,6 @@ type Options struct {
 	// Cancelled, if set, is polled many times a second. An error from it stops the run, and the run's error wraps it.
 	// A context's Err method will do.
 	Cancelled func() error
-	// IfLarge, if set, stops the run in the same way when it grows large. Few runs may be large at once,
-	// so a host that can wait for something else in the middle of a run must set it.
-	IfLarge error
 }
 
 // Run runs the module with fresh globals, and then host, if there is one, with the module's run function. Host may
@@ -155,7 +152,7 @@ func (p *Program) Run(options Options, host func(t *object.Thread, run object.Va
 	}
 	t := p.env.NewThread(options.Limits)
 	t.Cancelled = options.Cancelled
-	t.UseGate(largeRuns, options.IfLarge)
+	t.UseGate(largeRuns)
 	defer t.LeaveGate()
 	stop := t.Guard(func() {
 		module := t.NewModule(object.MainModule, nil)

@@ -83,6 +83,9 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	case wasLatched != (a.ledger.Latch != nil) && e.State == a.previous.State:
 		return record.Altered(e, "it sets or clears the latch, and its state hash is the same")
 	}
+	if err := a.checkTape(e, record.CommandOf(call)); err != nil {
+		return err
+	}
 	if err := a.checkCheckpoints(e); err != nil {
 		return err
 	}

@@ -89,6 +89,7 @@ func (s *subject) programsReachFalsely(ctx context.Context, text string) (isFals
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	c.Sim.OnFalseReach(func() { isFalse = true; stop() })
+	c.RunSources()
 	if err = c.Forward(ctx, math.MaxInt64); isFalse {
 		return true, nil
 	}

@@ -12,6 +12,8 @@ import (
 type Point struct {
 	Event *eventlog.Event
 	eventlog.Checkpoint
+	// OnTape says that it lies in the event's tape, and so has no blob of its own.
+	OnTape bool
 }
 
 // ReadCheckpoint checks a checkpoint of the run that first starts against its event.

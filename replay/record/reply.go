@@ -24,10 +24,15 @@ func SetError(e *eventlog.Event, text string) {
 	if e.Completes == 0 {
 		e.About = 0
 	}
+	failed := *e
 	*e = eventlog.Event{
 		Tool: e.Tool, Client: e.Client, Arguments: e.Arguments, ArgumentsBlob: e.ArgumentsBlob, Key: e.Key,
 		Reply: text, IsError: true, Failure: e.Failure,
 		Completes: e.Completes, About: e.About, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
+	}
+	if e.Failure { // what a program did stays on record
+		e.Tape, e.Attempt = failed.Tape, failed.Attempt
+		e.AttachHashed(failed.TakeAttached())
 	}
 }
 

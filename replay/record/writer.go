@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -13,14 +14,14 @@ import (
 const (
 	// checkpointEvery bounds the re-simulation that a recovery or a seek needs.
 	checkpointEvery = 40 * time.Millisecond
-	// MaxHeldBytes is how much of checkpoints may wait in memory for their event. More is stored ahead of it.
+	// MaxHeldBytes is how much of checkpoints and tapes may wait in memory for their event. More is stored ahead of it.
 	MaxHeldBytes = 2 << 20
 	// eventCost is about what replay spends on reading and decoding an event.
 	eventCost = 8 * time.Microsecond
 )
 
 // ErrCheckpointLost marks an error of the store, as opposed to one of the command that was running.
-var ErrCheckpointLost = errors.New("a checkpoint could not be stored")
+var ErrCheckpointLost = errors.New("a checkpoint or a tape could not be stored")
 
 // Writer turns what is done to one simulation into a chain of events. Sessions and trials both record through it.
 // It appends nothing: the caller fills in an event with Apply, StartRun or Checkpoint, then calls Stamp,
@@ -61,42 +62,66 @@ func (w *Writer) IsCheckpointed() bool { return w.checkpointed == w.Sim.Hash() }
 
 func (w *Writer) step() int64 { return w.Sim.State().Steps - w.startSteps }
 
-// Apply runs a command and notes in e what replay needs: the outcome, and checkpoints inside a long call.
-// interrupted is asked every few steps whether to give up. probe may be nil.
+// Apply runs a command and notes in e what replay needs: the outcome, a program's tape, and checkpoints inside any
+// other long call. interrupted is asked every few steps whether to give up. probe may be nil.
 func (w *Writer) Apply(
 	store *eventlog.Store, e *eventlog.Event, command engine.Command, probe *engine.Probe,
 	interrupted func(taken int) error,
 ) (engine.Outcome, error) {
 	firstStep, cost, since := w.step(), w.ReplayCost, time.Now()
 	var checkpoints []eventlog.Checkpoint
-	var blobs []eventlog.Blob
+	held := heldBlobs{store: store}
 	pause := func(taken int, checkpoint func() []byte) error {
 		if checkpoint != nil && cost+time.Since(since) >= checkpointEvery {
-			data := checkpoint()
-			hash := content.Sum(data)
-			blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
-			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: hash, Midway: true})
-			if len(blobs)*len(data) > MaxHeldBytes {
-				if err := store.PutBlobs(blobs); err != nil {
-					return fmt.Errorf("%w, so the call changed nothing: %w", ErrCheckpointLost, err)
-				}
-				blobs = nil
+			hash, err := held.add(checkpoint())
+			if err != nil {
+				return err
 			}
+			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: hash, Midway: true})
 			cost, since = 0, time.Now()
 		}
 		return interrupted(taken)
 	}
-	outcome, err := w.Sim.Apply(command, &engine.Watch{Probe: probe, Pause: pause})
+	watch := &engine.Watch{Probe: probe, Pause: pause}
+	var index *content.Tape
+	if _, isProgram := command.(*engine.Script); isProgram {
+		taped := &tape.Writer{Store: held.add}
+		watch.Tape, index = taped, &taped.Index
+	}
+	outcome, err := w.Sim.Apply(command, watch)
+	if e.Failure = engine.IsFailure(err); e.Failure && index != nil {
+		e.Tape, e.Attempt = new(*index), AttemptOf(outcome, err, firstStep)
+		e.AttachHashed(held.blobs)
+	}
 	if err != nil {
-		e.Failure = engine.IsFailure(err)
 		return outcome, err
 	}
-	for _, blob := range blobs {
-		e.Attach(blob.Data)
+	if index != nil {
+		e.Tape = new(*index) // a copy, so that the event does not keep the writer's memory
 	}
+	e.AttachHashed(held.blobs)
 	e.Checkpoints, w.ReplayCost = checkpoints, cost+time.Since(since)
 	e.Guard, e.Program = GuardOf(outcome), ProgramOf(outcome, w.step())
 	return outcome, nil
+}
+
+// heldBlobs are those of a call that is still running. They wait for its event and its sync, unless they grow large.
+type heldBlobs struct {
+	store *eventlog.Store
+	blobs []eventlog.Blob
+	bytes int
+}
+
+func (h *heldBlobs) add(data []byte) (content.Hash, error) {
+	hash := content.Sum(data)
+	h.blobs, h.bytes = append(h.blobs, eventlog.Blob{Hash: hash, Data: data}), h.bytes+len(data)
+	if h.bytes > MaxHeldBytes {
+		if err := h.store.PutBlobs(h.blobs); err != nil {
+			return hash, fmt.Errorf("%w, so the call changed nothing: %w", ErrCheckpointLost, err)
+		}
+		h.blobs, h.bytes = nil, 0
+	}
+	return hash, nil
 }
 
 // StartRun makes e the first event of a run that starts from the present state. build is the blob that describes this program.

@@ -79,8 +79,7 @@ func (s *Sampler) legs(idle chan *Sampler) iter.Seq2[inorder.Task[*harvest], err
 				yield(nil, err)
 				return
 			}
-			for _, checkpoint := range e.Checkpoints {
-				to := record.Point{Event: e, Checkpoint: checkpoint}
+			for _, to := range record.Points(e, s.From) {
 				if to.Step >= s.Run.Steps {
 					continue
 				}
@@ -125,6 +124,9 @@ func (s *Sampler) measureLeg(ctx context.Context, interval replay.Interval, emit
 		}
 	})
 	defer detach()
+	if from := interval.From; from.Midway && from.Step >= s.From {
+		s.marked = from.Event.Seq // by an earlier leg
+	}
 	err := s.Play(ctx, interval)
 	if err == nil && interval.To == nil {
 		err = s.Sim.Measure(s.Probe)

@@ -27,6 +27,8 @@ type Sampler struct {
 	// Marks is filled likewise, with the programs' marks and the acknowledgements.
 	Marks []eventlog.Mark
 
+	// marked is the last event whose marks were gathered.
+	marked uint64
 	// asked is the signals as they were named. opener, if set, opens more samplers of them.
 	asked  []string
 	opener *replay.Replayer
@@ -108,7 +110,7 @@ func (s *Sampler) measureAlone(ctx context.Context, visit func(*engine.Measureme
 // attach has the cursor measure, and gather Marks anew, until detach is called.
 func (s *Sampler) attach(visit func(*engine.Measurement)) (detach func()) {
 	s.Probe.Rewind()
-	s.Probe.Visit, s.Marks = visit, nil
+	s.Probe.Visit, s.Marks, s.marked = visit, nil, 0
 	s.Observe(s.Probe, s.noteMarks)
 	return func() { s.Observe(nil, nil) }
 }
@@ -139,6 +141,10 @@ func (s *Sampler) noteGuard(step int64, m *engine.Measurement) {
 
 // noteMarks leaves out the trips, which Guards has.
 func (s *Sampler) noteMarks(e *eventlog.Event, command engine.Command) {
+	if e.Seq == s.marked {
+		return
+	}
+	s.marked = e.Seq
 	for _, mark := range record.AccountOf(e, command).Marks {
 		if mark.Kind != content.TripMark && mark.Step >= s.From && mark.Step <= s.To {
 			s.Marks = append(s.Marks, mark)

@@ -223,6 +223,9 @@ func (b *checkedBundle) needNamed(e object) {
 			b.need(hash)
 		}
 	}
+	for _, piece := range e.child("tape").children("pieces") {
+		b.need(piece.text("blob"))
+	}
 }
 
 func (b *checkedBundle) modelHash(sources object) string {

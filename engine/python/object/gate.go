@@ -10,9 +10,8 @@ const smallShare = 4
 type Gate chan struct{}
 
 // UseGate puts a new thread behind a gate, until LeaveGate.
-// If refusal is not nil, the run is aborted with it where it would otherwise take a place.
-func (t *Thread) UseGate(gate Gate, refusal error) {
-	t.memory.gate, t.memory.refusal = gate, refusal
+func (t *Thread) UseGate(gate Gate) {
+	t.memory.gate = gate
 	t.headroom = t.allowance()
 	t.memory.issued = t.headroom
 }
@@ -34,9 +33,6 @@ func (t *Thread) allowance() int64 {
 }
 
 func (t *Thread) awaitAdmission() {
-	if t.memory.refusal != nil {
-		panic(t.Abort(t.memory.refusal))
-	}
 	poll := time.NewTicker(20 * time.Millisecond)
 	defer poll.Stop()
 	for {

@@ -30,7 +30,6 @@ type memoryAccount struct {
 	issued    int64 // all the headroom handed out so far
 	heapFloor int64 // the least live heap seen at a measurement
 	gate      Gate  // nil if the run has none
-	refusal   error // see UseGate
 	admitted  bool  // whether it holds a place in the gate
 }
 

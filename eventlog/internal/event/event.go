@@ -46,6 +46,10 @@ type Event struct {
 	Guard *Guard       `msgpack:"guard,omitempty"`
 	// Program is what a program concluded.
 	Program *ProgramResult `msgpack:"program,omitempty"`
+	// Tape is what a program put into the physics, also if it failed.
+	Tape *content.Tape `msgpack:"tape,omitempty"`
+	// Attempt is what a program did before it failed.
+	Attempt *Attempt `msgpack:"attempt,omitempty"`
 	// Checkpoints are in order of step.
 	Checkpoints []Checkpoint `msgpack:"checkpoints,omitempty"`
 	// Build names a blob that describes the engine and the server, from this event of the run on.
@@ -104,6 +108,15 @@ type ProgramResult struct {
 	Moved []string `msgpack:"moved,omitempty"`
 }
 
+// Attempt has the results of a failed program. They are kept apart from an event's own, since the failure took all
+// its steps back: they are not the run's. Its marks count as if the run had gone on through it.
+type Attempt struct {
+	Guard   *Guard         `msgpack:"guard,omitempty"`
+	Program *ProgramResult `msgpack:"program"`
+	// InPhysics says that MuJoCo could not go on from its last state.
+	InPhysics bool `msgpack:"in_physics,omitempty"`
+}
+
 // Metric is a number that a program recorded.
 type Metric = content.Metric
 
@@ -147,6 +160,9 @@ func (e *Event) Attach(data []byte) content.Hash {
 	e.attached = append(e.attached, Blob{hash, data})
 	return hash
 }
+
+// AttachHashed is Attach for blobs whose names are known.
+func (e *Event) AttachHashed(blobs []Blob) { e.attached = append(e.attached, blobs...) }
 
 // TakeAttached returns the blobs to be stored with the event, which then holds them no longer.
 func (e *Event) TakeAttached() (blobs []Blob) {
