@@ -21,7 +21,6 @@ func (s *subject) oldDelays(ctx context.Context) ([]mujoco.Delay, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer model.Release()
 	return model.Delays(), nil
 }
 

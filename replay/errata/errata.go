@@ -6,8 +6,12 @@ package errata
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
@@ -21,35 +25,13 @@ import (
 type erratum struct {
 	// says completes "run 3 met a fault of an earlier release: ", with what came out wrong.
 	says string
-	// isOfModel says that the model alone decides, so that met is asked once for each model.
-	isOfModel bool
 	// met is asked about every run, so it must return at once for one that this release started.
 	met func(context.Context, *subject) (bool, error)
-	// family, if not nil, is for a met that is slow. It names a group of like runs, or is empty for a run that is in none.
-	// If the first sampleSize of a group all get one answer, so do the rest.
-	family func(*subject) string
+	// decidedBy, if not nil, gives all that the answer depends on besides the model. Runs that agree in it share one answer.
+	decidedBy func(*subject) content.Hash
 }
 
-const sampleSize = 100
-
-// ask is met, unless the run's family has settled the answer. tallies counts each family's answers.
-func (e erratum) ask(ctx context.Context, s *subject, tallies map[familyAnswer]int) (bool, error) {
-	if e.family == nil || e.family(s) == "" {
-		return e.met(ctx, s)
-	}
-	family := e.says + e.family(s)
-	if yes, no := tallies[familyAnswer{family, true}], tallies[familyAnswer{family, false}]; yes+no >= sampleSize && yes*no == 0 {
-		return yes > 0, nil
-	}
-	met, err := e.met(ctx, s)
-	tallies[familyAnswer{family, met}]++
-	return met, err
-}
-
-type familyAnswer struct {
-	family string
-	met    bool
-}
+func modelAlone(*subject) content.Hash { return content.Hash{} }
 
 // all lists the faults by their subject. Each list is in the file of that name.
 var all = slices.Concat[[]erratum](
@@ -73,12 +55,18 @@ type subject struct {
 	rules   engine.Rules
 	config  configs.Config
 	sources *content.Sources
+	lease   *compiler.Lease
 }
 
-// model compiles the run's model as it was recorded. The caller releases it.
-func (s *subject) model(ctx context.Context) (*compiler.Lease, error) {
-	return s.Models.Rebuild(ctx, s.sources, s.Log.Blob)
+// model compiles the run's model as it was recorded. It lasts until close.
+func (s *subject) model(ctx context.Context) (_ *compiler.Lease, err error) {
+	if s.lease == nil {
+		s.lease, err = s.Models.Rebuild(ctx, s.sources, s.Log.Blob)
+	}
+	return s.lease, err
 }
+
+func (s *subject) close() { s.lease.Release() }
 
 // Notice names the runs that met one fault.
 type Notice struct {
@@ -103,34 +91,65 @@ func (n Notice) String() string {
 
 // Find examines runs, and gives a notice for each fault that any of them met.
 func Find(ctx context.Context, r *replay.Replayer, runs []uint64) ([]Notice, error) {
-	type modelFault struct {
-		sources content.Hash
-		fault   int
+	var answers sharedAnswers
+	met := make([][]bool, len(runs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(mostAtOnce)
+	for i, number := range runs {
+		group.Go(func() (err error) {
+			if met[i], err = answers.examine(ctx, r, number); err != nil {
+				return fmt.Errorf("run %d: %w", number, err)
+			}
+			return nil
+		})
 	}
-	known, tallies := map[modelFault]bool{}, map[familyAnswer]int{}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
 	notices := make([]Notice, len(all))
-	for _, number := range runs {
-		s, err := newSubject(r, number)
-		if err != nil {
-			return nil, err
-		}
-		for i, fault := range all {
-			key := modelFault{s.first.Start.Sources, i}
-			met, isKnown := known[key]
-			if !isKnown {
-				if met, err = fault.ask(ctx, s, tallies); err != nil {
-					return nil, fmt.Errorf("run %d: %w", number, err)
-				}
-			}
-			if fault.isOfModel {
-				known[key] = met
-			}
-			if met {
-				notices[i].add(fault, number)
+	for i, number := range runs {
+		for fault := range all {
+			if met[i][fault] {
+				notices[fault].add(all[fault], number)
 			}
 		}
 	}
 	return slices.DeleteFunc(notices, func(n Notice) bool { return n.RunCount == 0 }), nil
+}
+
+// mostAtOnce bounds the runs that are examined at a time, since each may need a simulation.
+var mostAtOnce = min(runtime.GOMAXPROCS(0), 4)
+
+// sharedAnswers has a func() (bool, error) for each question.
+type sharedAnswers struct{ sync.Map }
+
+type question struct {
+	fault            int
+	sources, details content.Hash
+}
+
+// examine says for each of all whether a run met it.
+func (a *sharedAnswers) examine(ctx context.Context, r *replay.Replayer, number uint64) (met []bool, err error) {
+	if err = context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	s, err := newSubject(r, number)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	met = make([]bool, len(all))
+	for i, fault := range all {
+		ask := func() (bool, error) { return fault.met(ctx, s) }
+		if fault.decidedBy != nil {
+			shared, _ := a.LoadOrStore(question{i, s.first.Start.Sources, fault.decidedBy(s)}, sync.OnceValues(ask))
+			ask = shared.(func() (bool, error))
+		}
+		if met[i], err = ask(); err != nil {
+			return nil, err
+		}
+	}
+	return met, nil
 }
 
 func (n *Notice) add(fault erratum, run uint64) {

@@ -38,7 +38,6 @@ func (s *subject) usesStrayCenter(
 	if err != nil {
 		return false, err
 	}
-	defer model.Release()
 	var strays []string
 	for body, name := range model.Bodies.Names {
 		if isStray(model.Compiled(), body) {

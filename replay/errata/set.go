@@ -2,9 +2,9 @@ package errata
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 var setErrata = []erratum{{
@@ -19,14 +19,13 @@ var setErrata = []erratum{{
 		if err != nil {
 			return false, err
 		}
-		defer model.Release()
 		return model.SetWasWrong(s.config, s.rules), nil
 	},
-	// The trials of a study differ only in the values that they drew.
-	family: func(s *subject) string {
-		if s.rules.SetIsAsInXML || s.first.Start.Batch == 0 {
-			return ""
+	decidedBy: func(s *subject) content.Hash {
+		if s.rules.SetIsAsInXML {
+			return content.Hash{}
 		}
-		return fmt.Sprint(s.first.Start.Batch, slices.Sorted(maps.Keys(s.config.Set)))
+		changes := configs.Config{Friction: s.config.Friction, PairFriction: s.config.PairFriction, Set: s.config.Set}
+		return content.Sum(changes.JSON())
 	},
 }}

@@ -33,7 +33,7 @@ var urdfErrata = []erratum{
 var attachErrata = []erratum{{
 	says: "an attached part has the wrong pose, mass or size: its site's fromto or angles were misread, " +
 		"or settotalmass or fitaabb did not apply to its own file alone",
-	isOfModel: true,
+	decidedBy: modelAlone,
 	met: func(ctx context.Context, s *subject) (bool, error) {
 		right := s.sources.Recipe
 		right.AttachRules = compiler.WithCurrentRules(right).AttachRules
@@ -42,7 +42,7 @@ var attachErrata = []erratum{{
 }}
 
 func urdfFault(says string, differ func(recorded, right *mujoco.Model) bool) erratum {
-	return erratum{says: says, isOfModel: true, met: func(ctx context.Context, s *subject) (bool, error) {
+	return erratum{says: says, decidedBy: modelAlone, met: func(ctx context.Context, s *subject) (bool, error) {
 		right := s.sources.Recipe
 		right.URDFRules = compiler.WithCurrentRules(right).URDFRules
 		return s.differsFrom(ctx, right, differ)
@@ -59,7 +59,6 @@ func (s *subject) differsFrom(ctx context.Context, recipe content.Recipe, differ
 	if err != nil {
 		return false, err
 	}
-	defer recorded.Release()
 	sources := *s.sources
 	sources.Recipe = recipe
 	other, err := s.Models.Rebuild(ctx, &sources, s.Log.Blob)

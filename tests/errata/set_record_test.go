@@ -123,3 +123,21 @@ func TestOldRunsSayWhetherTheirSetWasWrong(t *testing.T) {
 	require.Equal(t, wrong, all.Runs)
 	require.Greater(t, all.RunCount, len(wrong)+120, "each trial that drew a kp")
 }
+
+// oldSweeps has two batches of 0.2.0, each with 110 trials of one kp and then 5 of another. Only 80 differs from the model's.
+const oldSweeps = "testdata/format-2-sweeps.zip"
+
+func TestEachTrialOfASweepIsJudgedOnItsOwnValues(t *testing.T) {
+	t.Parallel()
+	recordOldStore(t, oldSweeps, func(server *harness.Server) {
+		s, _ := load(server, "s", exampleNamed(t, "set_derived.json").XML, nil)
+		own, other := []object{setOf(`"actuator:a.kp":10`)}, []object{setOf(`"actuator:a.kp":80`)}
+		for _, sweep := range [][2][]object{{own, other}, {other, own}} {
+			configs := slices.Concat(slices.Repeat(sweep[0], 110), slices.Repeat(sweep[1], 5))
+			s.do("run_trials", object{"configs": configs, "calls": []object{{"tool": "mujoco_step"}}})
+		}
+	})
+	found := noticeOf(openOldStore(t, oldSweeps), "config.set gave another model")
+	require.Equal(t, 115, found.RunCount)
+	require.Less(t, found.Runs[4], found.Runs[5]-2, "the last five of the first batch")
+}
