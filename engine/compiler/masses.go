@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,8 +20,7 @@ func (r *robot) declareMasslessLinks(floats bool) {
 	}
 	hasMass := map[string]bool{}
 	for name, link := range r.links {
-		mass, _ := strconv.ParseFloat(strings.TrimSpace(attribute(link.FindElement("./inertial/mass"), "value")), 64)
-		if mass > 0 {
+		if massOf(link) > 0 {
 			hasMass[r.firstOfRigidGroup(name)] = true
 		}
 	}
@@ -36,6 +36,52 @@ func (r *robot) declareMasslessLinks(floats bool) {
 	}
 }
 
+// leastGyration is the square of a radius of gyration of about 0.03 mm, in m².
+const leastGyration = 1e-9
+
+// thickenPointsAndRods replaces the zero moments of a point mass or a thin rod, which MuJoCo refuses, by negligible ones.
+// A point mass needs that only if it moves, and nothing that is fixed to it has inertia.
+func (r *robot) thickenPointsAndRods(floats bool) {
+	hasInertia := map[string]bool{}
+	for name, link := range r.links {
+		if massOf(link) > 0 && inertiaOf(link) != [6]float64{} {
+			hasInertia[r.firstOfRigidGroup(name)] = true
+		}
+	}
+	for name, link := range r.links {
+		tensor, inertia := inertiaOf(link), link.FindElement("./inertial/inertia")
+		moments := slices.Sorted(slices.Values(tensor[:3]))
+		isThin := moments[0] == 0 && moments[1] == moments[2] && [3]float64(tensor[3:]) == [3]float64{}
+		isRod, moves := moments[2] > 0, floats || !r.isFixed(name)
+		if inertia == nil || massOf(link) <= 0 || !isThin || !isRod && (!moves || hasInertia[r.firstOfRigidGroup(name)]) {
+			continue
+		}
+		for axis, moment := range tensor[:3] {
+			if moment == 0 {
+				inertia.CreateAttr(tensorNames[axis], strconv.FormatFloat(massOf(link)*leastGyration, 'g', -1, 64))
+			}
+		}
+	}
+}
+
+var tensorNames = [6]string{"ixx", "iyy", "izz", "ixy", "ixz", "iyz"}
+
+// number is 0 for an attribute that is absent. MuJoCo has parsed any other.
+func number(element *etree.Element, name string) float64 {
+	value, _ := strconv.ParseFloat(strings.TrimSpace(attribute(element, name)), 64)
+	return value
+}
+
+func massOf(link *etree.Element) float64 { return number(link.FindElement("./inertial/mass"), "value") }
+
+func inertiaOf(link *etree.Element) (tensor [6]float64) {
+	inertia := link.FindElement("./inertial/inertia")
+	for i, name := range tensorNames {
+		tensor[i] = number(inertia, name)
+	}
+	return tensor
+}
+
 // firstOfRigidGroup is the link nearest to the root among those that fixed joints hold to link.
 func (r *robot) firstOfRigidGroup(link string) string {
 	if above := r.jointAbove(link); above != nil && above.kind == "fixed" && above.parent != worldLink {
@@ -48,7 +94,7 @@ func addZeroInertial(link *etree.Element) {
 	inertial := link.CreateElement("inertial")
 	inertial.CreateElement("mass").CreateAttr("value", "0")
 	inertia := inertial.CreateElement("inertia")
-	for _, name := range []string{"ixx", "iyy", "izz", "ixy", "ixz", "iyz"} {
+	for _, name := range tensorNames {
 		inertia.CreateAttr(name, "0")
 	}
 }

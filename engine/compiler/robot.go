@@ -95,7 +95,9 @@ func readRobot(text []byte, part int, recipe content.Recipe) (*robot, error) {
 	}
 	if r.rules >= urdfMassesAndLimits {
 		r.readRanges()
-		r.declareMasslessLinks(recipe.FloatingBase && part == 0 && !r.hasFloatingJoint())
+		floats := recipe.FloatingBase && part == 0 && !r.hasFloatingJoint()
+		r.declareMasslessLinks(floats)
+		r.thickenPointsAndRods(floats)
 	}
 	return r, nil
 }

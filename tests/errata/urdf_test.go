@@ -329,3 +329,15 @@ func TestOldRunsSayWhichFaultOfARobotTheyMet(t *testing.T) {
 		require.ElementsMatch(t, sessions, found[phrase], phrase)
 	}
 }
+
+func TestAPointMassAndAThinRodSwingAsWritten(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	pendulum := robotOf(robotLink("a", `xyz=".2 0 0"`), robotJoint("continuous", "a", `<axis xyz="0 1 0"/>`))
+	for id, own := range map[string]float64{"point": 0, "rod": 0.1} {
+		moments := fmt.Sprintf(`ixx="0" iyy="%g" izz="%[1]g"`, own)
+		s, reply := load(server, id, strings.Replace(pendulum, `ixx=".01" iyy=".03" izz=".025"`, moments, 1), nil)
+		require.NotContains(t, reply.Text, "warnings")
+		require.InDelta(t, own+0.2*0.2, s.read("mass_matrix")[0], 1e-8, id)
+	}
+}
