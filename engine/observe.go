@@ -63,7 +63,7 @@ func (s *Sim) addChannel(instrument *mujoco.Instrument, channel mujoco.Channel) 
 	if channel.Kind == mujoco.Wrench {
 		return instrument.Add(channel, s.bodyGroup(channel.ID))
 	}
-	if channel.Kind == mujoco.SubtreeCOM && s.rules.MasslessCenterIsOrigin && s.mj.Actual().HasStraySubtreeCenter(channel.ID/3) {
+	if channel.Kind == mujoco.SubtreeCOM && s.rules.MasslessCenterIsOrigin && s.actual().HasStraySubtreeCenter(channel.ID/3) {
 		channel.Kind = mujoco.BodyOrigin
 	}
 	return instrument.Add(channel, nil)

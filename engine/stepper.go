@@ -145,7 +145,7 @@ func (r *stepper) runSegment(seg segment, pushes []push, end int) error {
 func (r *stepper) advance(stretch *mujoco.Stretch, pushes []push) error {
 	s, progress := r.sim, &r.progress
 	for _, p := range pushes {
-		if s.rules.MasslessCenterIsOrigin && s.mj.Actual().HasStrayCenter(p.body) {
+		if s.rules.MasslessCenterIsOrigin && s.actual().HasStrayCenter(p.body) {
 			s.mj.ApplyWrenchAtOrigin(p.body, p.wrench)
 		} else {
 			s.mj.ApplyWrench(p.body, p.wrench)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -16,20 +16,20 @@ var forceErrata = []erratum{
 	{
 		says: "a force on a body without mass acted at twice the body's offset from its parent",
 		met: func(ctx context.Context, s *subject) (bool, error) {
-			return s.usesStrayCenter(ctx, (*mujoco.Model).HasStrayCenter, s.pushes)
+			return s.usesStrayCenter(ctx, (*variant.Model).HasStrayCenter, s.pushes)
 		},
 	},
 	{
 		says: "body:NAME.com of a body without mass lay at twice the body's offset from its parent",
 		met: func(ctx context.Context, s *subject) (bool, error) {
-			return s.usesStrayCenter(ctx, (*mujoco.Model).HasStraySubtreeCenter, readsCenter)
+			return s.usesStrayCenter(ctx, (*variant.Model).HasStraySubtreeCenter, readsCenter)
 		},
 	},
 }
 
 // usesStrayCenter reports whether any call of the run that succeeded uses a body whose centre is stray.
 func (s *subject) usesStrayCenter(
-	ctx context.Context, isStray func(*mujoco.Model, int) bool, uses func(e *eventlog.Event, arguments []byte, body string) bool,
+	ctx context.Context, isStray func(*variant.Model, int) bool, uses func(e *eventlog.Event, arguments []byte, body string) bool,
 ) (bool, error) {
 	if s.rules.MasslessCenterIsOrigin {
 		return false, nil
@@ -40,7 +40,7 @@ func (s *subject) usesStrayCenter(
 	}
 	var strays []string
 	for body, name := range model.Bodies.Names {
-		if isStray(model.Compiled(), body) {
+		if isStray(model.Model.Model, body) {
 			strays = append(strays, name)
 		}
 	}

@@ -58,3 +58,16 @@ func TestTheCentreOfAMasslessFrameIsItsOrigin(t *testing.T) {
 	s, _ = load(server, "holder", strings.Replace(armWithFrame, `.4 0 0"/>`, `.4 0 0"><body pos=".1 0 0"><geom size=".01"/></body></body>`, 1), nil)
 	require.InDeltaSlice(t, []float64{0.5, 0, 0}, s.read("body:tool.com"), 1e-12)
 }
+
+func TestAFrameWithOnlyTheLeastMassIsPushedAtItsOrigin(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	bounded := strings.Replace(armWithFrame, "<option", `<compiler boundmass=".001" boundinertia="1e-6"/><option`, 1)
+	weighted := strings.Replace(bounded, `.4 0 0"/>`, `.4 0 0"><inertial pos=".4 0 0" mass="1" diaginertia="1 1 1"/></body>`, 1)
+	for id, lever := range map[string]float64{"frame": 0.4, "weight": 0.8} {
+		s, _ := load(server, id, map[string]string{"frame": bounded, "weight": weighted}[id], nil)
+		require.InDelta(t, lever, s.read("body:tool.com")[0], 1e-12, id)
+		s.do("step", object{"forces": object{"tool": []float64{0, 0, -10}}})
+		require.InDelta(t, 10*lever, s.read("qvel")[0]/0.002*s.read("mass_matrix")[0], 1e-9, id)
+	}
+}

@@ -1,6 +1,8 @@
 package errata
 
 import (
+	"image"
+	"image/png"
 	"math"
 	"os/exec"
 	"slices"
@@ -219,4 +221,35 @@ func TestAnOldSessionGoesOnAsItWasUntilItsNextRun(t *testing.T) {
 	}
 	s.Stop()
 	require.Positive(t, home.Replays())
+}
+
+func TestSetTakesAModelWhoseAssetsAreNamedAfterTheirFiles(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	var picture strings.Builder
+	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	home.Write("wood.png", picture.String())
+	home.Write("hills.png", picture.String())
+	path := home.Write("m.xml", `<mujoco><asset><texture type="2d" file="wood.png"/><material name="m" texture="wood"/>
+<hfield file="hills.png" size="1 1 .1 .1"/></asset><worldbody><geom type="hfield" hfield="hills"/>
+<body name="b" pos="0 0 1"><joint type="slide"/><geom size=".1" material="m"/></body></worldbody></mujoco>`)
+	s := session{home.Start(), "s"}
+	s.do("load_model", object{"file_path": path, "attach": []object{{"to": "world", "prefix": "p_", "file_path": path}}})
+	s.set(`"body:b.mass":2,"body:p_b.mass":3`)
+	require.Equal(t, []float64{2, 0, 0, 3}, s.read("mass_matrix"))
+}
+
+func TestSetOfATurnedInertiaIsInTheAxesOfTheFile(t *testing.T) {
+	t.Parallel()
+	server := harness.NewHome(t).Start()
+	written := robotOf(strings.Replace(robotLink("a", `xyz=".1 0 0" rpy=".3 -.7 1.1"`), `ixy="0"`, `ixy=".002"`, 1),
+		robotJoint("continuous", "a", `<axis xyz="0 1 0"/>`))
+	open := func(id, xml string) session {
+		s, _ := load(server, id, "<mujoco/>", object{"attach": []object{{"to": "world", "prefix": "p_", "xml_string": xml}}})
+		return s
+	}
+	s, edited := open("s", written), open("edited", strings.Replace(written, `ixx=".01"`, `ixx=".04"`, 1))
+	require.Equal(t, []float64{0.01, 0.03, 0.025}, s.present("body:p_a.inertia"))
+	s.set(`"body:p_a.inertia":[0.04,0.03,0.025]`)
+	require.Equal(t, edited.read("mass_matrix"), s.read("mass_matrix"))
 }

@@ -68,6 +68,9 @@ func (s *Spec) Attach(part *Spec, place Place, prefix string) error {
 	if err == nil && C.mjs_attach(target, part.c.element, cString(prefix), cString("")) == nil {
 		err = s.lastError()
 	}
+	for name, turned := range part.turned {
+		s.noteTurned(prefix+name, turned)
+	}
 	return err
 }
 
@@ -116,6 +119,12 @@ func (s *Spec) ApplyTotalMass() error {
 		}
 	}
 	scale(&settings.boundmass, &settings.boundinertia)
+	for name, turned := range s.turned {
+		for i := range turned.Tensor {
+			scale((*C.double)(&turned.Tensor[i]))
+		}
+		s.turned[name] = turned
+	}
 	for element := range s.elements(C.mjOBJ_BODY) {
 		body := C.mjs_asBody(element)
 		if body == s.body("world") {

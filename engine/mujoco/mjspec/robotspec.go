@@ -3,32 +3,10 @@ package mjspec
 // #include "spec.h"
 import "C"
 
-import "math"
-
-// This file has the edits that give a parsed URDF the inertias and the limits that its text means.
+// This file has the edits that give a parsed URDF the limits that its text means.
 
 func (s *Spec) joint(name string) *C.mjsJoint {
 	return C.mjs_asJoint(C.mjs_findElement(s.c, C.mjOBJ_JOINT, cString(name)))
-}
-
-// TurnInertia says that a body's full inertia is written in axes that are turned by roll, pitch and yaw.
-// MuJoCo's compiler takes a full inertia to be in the body's own axes, so the body gets principal moments instead.
-func (s *Spec) TurnInertia(name string, rpy [3]float64) {
-	body := s.body(name)
-	full := body.fullinertia // xx, yy, zz, xy, xz, yz
-	if math.IsNaN(float64(full[0])) {
-		return
-	}
-	C.mju_euler2Quat(&body.iquat[0], (*C.mjtNum)(&rpy[0]), cString("XYZ"))
-	body.fullinertia[0], body.inertia = C.double(math.NaN()), [3]C.double(full[:3])
-	if [3]C.double(full[3:]) == [3]C.double{} {
-		return
-	}
-	tensor := [9]C.double{full[0], full[3], full[4], full[3], full[1], full[5], full[4], full[5], full[2]}
-	var axes [9]C.double
-	var principal [4]C.double
-	C.mju_eig3(&body.inertia[0], &axes[0], &principal[0], &tensor[0])
-	C.mju_mulQuat(&body.iquat[0], &body.iquat[0], &principal[0])
 }
 
 // Lock holds a hinge or a slide at position, about as firmly as a gear. A wider range frees it.

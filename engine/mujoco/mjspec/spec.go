@@ -22,6 +22,8 @@ type Spec struct {
 	compiler *Compiler
 	// keys is set from the first attachment on.
 	keys *heldKeys
+	// turned goes by the names of bodies.
+	turned map[string]TurnedInertia
 }
 
 // Close frees the spec. The models compiled from it stay valid.

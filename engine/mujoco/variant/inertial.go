@@ -6,8 +6,10 @@ import "C"
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/mjspec"
 )
 
 // inertial is a body's own <inertial>, as it is before the compiler bounds, scales, aligns or fuses it.
@@ -39,13 +41,16 @@ func isWeighed(body *C.mjsBody) bool {
 	return !isWorld && takesInertiaFromGeoms(body) && slices.ContainsFunc(children(body, C.mjOBJ_GEOM), weighs)
 }
 
-func writtenInertial(body *C.mjsBody) inertial {
+func (s *cSpec) writtenInertial(body *C.mjsBody) inertial {
 	own := inertial{mass: float64(body.mass), frame: identity, diagonal: [3]float64(mem.Reals(&body.inertia[0], 3))}
 	if !math.IsNaN(float64(body.ipos[0])) {
 		own.frame = writtenPose(body.element, &body.ipos, &body.iquat, &body.ialt)
 	}
 	if full := mem.Reals(&body.fullinertia[0], 6); !math.IsNaN(full[0]) {
 		own.frame.Quat, own.diagonal, own.products = identity.Quat, [3]float64(full), [3]float64(full[3:])
+	}
+	if turned, isTurned := s.Turned(text(C.mjs_getName(body.element))); isTurned {
+		own.frame.Quat, own.diagonal, own.products = turned.Quat, [3]float64(turned.Tensor[:3]), [3]float64(turned.Tensor[3:])
 	}
 	return own
 }
@@ -108,12 +113,16 @@ func (i inertial) giveTo(body *C.mjsBody) {
 	body.explicitinertial, body.mass = true, C.double(i.mass)
 	i.frame.storeAt(&body.ipos[0], &body.iquat[0], 0)
 	body.ialt._type = C.mjORIENTATION_QUAT
-	if i.products == [3]float64{} && math.IsNaN(float64(body.fullinertia[0])) {
+	tensor := [6]float64(slices.Concat(i.diagonal[:], i.products[:]))
+	switch {
+	case i.products == [3]float64{} && math.IsNaN(float64(body.fullinertia[0])):
 		d := i.diagonal // scaling a flat plate's moments can round one of them past the sum of the other two
 		copy(mem.Reals(&body.inertia[0], 3), []float64{min(d[0], d[1]+d[2]), min(d[1], d[0]+d[2]), min(d[2], d[0]+d[1])})
-	} else {
+	case i.frame.Quat != identity.Quat:
+		mjspec.TurnedInertia{Quat: i.frame.Quat, Tensor: tensor}.GiveTo(unsafe.Pointer(body))
+	default:
 		body.inertia = [3]C.double{}
-		copy(mem.Reals(&body.fullinertia[0], 6), slices.Concat(i.diagonal[:], i.products[:]))
+		copy(mem.Reals(&body.fullinertia[0], 6), tensor[:])
 	}
 	if takesInertiaFromGeoms(body) { // inertiafromgeom="true" yields to an <inertial> only if no geom has mass
 		for _, element := range children(body, C.mjOBJ_GEOM) {

@@ -139,7 +139,7 @@ func (s *source) readWritten() (weighed []int) {
 			weighed = append(weighed, len(s.bodies))
 		}
 		s.bodies = append(s.bodies,
-			sourceBody{writtenBodyPose(body), writtenInertial(body), float64(settings.boundmass), float64(settings.boundinertia)})
+			sourceBody{writtenBodyPose(body), s.spec.writtenInertial(body), float64(settings.boundmass), float64(settings.boundinertia)})
 	}
 	for element := range s.spec.elements(C.mjOBJ_GEOM) {
 		s.geoms = append(s.geoms, sourceGeom{writtenGeomPose(C.mjs_asGeom(element)), positions[C.mjs_getParent(element)]})

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
@@ -158,20 +159,21 @@ func (s *cSpec) dropAssets(standIns StandIns, keep map[string]bool) error {
 		texture := C.mjs_asTexture(element)
 		texture.builtin, texture.mark, texture.width, texture.height = C.mjBUILTIN_FLAT, C.mjMARK_NONE, 1, 1
 		texture.nchannel, texture.gridsize = 3, [2]C.int{1, 1}
-		clearText(texture.file)
+		dropFile(element, texture.file)
 	}
 	for element := range s.elements(C.mjOBJ_HFIELD) {
 		field, flat := C.mjs_asHField(element), [4]C.float{}
 		field.nrow, field.ncol = 2, 2
 		C.mjs_setFloat(field.userdata, &flat[0], C.int(len(flat)))
-		clearText(field.file)
+		dropFile(element, field.file)
 	}
 	for element := range s.elements(C.mjOBJ_SENSOR) {
 		if sensor := C.mjs_asSensor(element); sensor.objtype == C.mjOBJ_MESH {
 			keep[text(sensor.objname)] = true
 		}
 	}
-	dropped := slices.DeleteFunc(slices.Collect(s.elements(C.mjOBJ_MESH)), func(e *C.mjsElement) bool { return keep[meshName(e)] })
+	isKept := func(mesh *C.mjsElement) bool { return keep[assetName(mesh, C.mjs_asMesh(mesh).file)] }
+	dropped := slices.DeleteFunc(slices.Collect(s.elements(C.mjOBJ_MESH)), isKept)
 	for element := range s.elements(C.mjOBJ_SKIN) {
 		if text(C.mjs_asSkin(element).file) != "" {
 			dropped = append(dropped, element)
@@ -185,11 +187,19 @@ func (s *cSpec) dropAssets(standIns StandIns, keep map[string]bool) error {
 	return nil
 }
 
-// meshName is the name that a mesh will have. Without one of its own, it is named after its file.
-func meshName(element *C.mjsElement) string {
-	file := text(C.mjs_asMesh(element).file)
-	file = file[strings.LastIndexAny(file, `/\`)+1:]
-	return cmp.Or(text(C.mjs_getName(element)), strings.TrimSuffix(file, path.Ext(file)))
+// assetName is the name that an asset will have. Without one of its own, it is named after its file.
+func assetName(asset *C.mjsElement, file unsafe.Pointer) string {
+	base := text(file)
+	base = base[strings.LastIndexAny(base, `/\`)+1:]
+	return cmp.Or(text(C.mjs_getName(asset)), strings.TrimSuffix(base, path.Ext(base)))
+}
+
+// dropFile keeps the name that an asset has from its file.
+func dropFile(asset *C.mjsElement, file unsafe.Pointer) {
+	if name := assetName(asset, file); name != text(C.mjs_getName(asset)) {
+		C.mjs_setName(asset, cString(name))
+	}
+	clearText(file)
 }
 
 // restoreShapes gives a variant's mesh geoms back what their stand-ins had wrong.
