@@ -62,7 +62,7 @@ func (c *Cursor) prepare(e *eventlog.Event, call calls.Arguments) (*engine.Probe
 	if c.replies == nil {
 		return nil, nil
 	}
-	if err := record.CheckForm(c.log, c.First, e, call); err != nil {
+	if err := record.KindOf(e).CheckForm(c.log, c.First, e, call); err != nil {
 		return nil, err
 	}
 	if err := record.CheckTapeForm(e, record.CommandOf(call), c.replies.build); err != nil {

@@ -19,8 +19,7 @@ import (
 // This file checks those parts of a reply that its event, its run and their checkpoints determine.
 
 // checkReply takes a call of nil for an event that package calls does not declare.
-func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, outcome engine.Outcome) error {
-	kind := record.KindOf(e)
+func (a *runAudit) checkReply(kind *record.Kind, e *eventlog.Event, call calls.Arguments, outcome engine.Outcome) error {
 	switch {
 	case e.IsError || !record.HasText(e) || kind == record.Step && a.isPlainStep(e):
 		return nil
@@ -36,10 +35,9 @@ func (a *runAudit) checkReply(e *eventlog.Event, call calls.Arguments, outcome e
 		return record.Altered(e, "its reply cannot be read: %v", err)
 	}
 	if kind == record.Snapshot {
-		err = a.checkSnapshotReply(e, text)
-	}
-	if err != nil {
-		return err
+		if err := a.checkSnapshotReply(e, text); err != nil {
+			return err
+		}
 	}
 	expected, err := a.expected(e, call, outcome, recorded)
 	if mismatches := reply.Compare(recorded, expected, toleratesPhysics); err == nil && len(mismatches) > 0 {
@@ -59,15 +57,11 @@ func (a *runAudit) checkSnapshotReply(e *eventlog.Event, text []byte) error {
 	return checkSnapshot(a.first, e, &snapshot.Snapshot)
 }
 
-// isPlainStep passes, without parsing it, the reply that most events have. Of that one
-// the log tells only the session and the steps, which stand at its two ends, and that there is no latch.
-// This halves the time to verify a log of steps.
+// isPlainStep passes, without parsing it, the reply that most events have. That halves the time to verify a control loop.
+// Without a checkpoint, the log tells only the session and the steps, which stand at its two ends, and that there is no latch.
 func (a *runAudit) isPlainStep(e *eventlog.Event) bool {
-	if a.state != nil {
-		return false
-	}
-	start, end := `{"session_id":"`+e.Session+`",`, `,"steps_taken":`+strconv.FormatInt(e.Step-a.previous.Step, 10)+"}"
-	return strings.HasPrefix(e.Reply, start) && strings.HasSuffix(e.Reply, end) &&
+	return a.state == nil && strings.HasPrefix(e.Reply, a.replyStart) &&
+		strings.HasSuffix(e.Reply, `,"steps_taken":`+strconv.FormatInt(e.Step-a.previous.Step, 10)+"}") &&
 		!strings.Contains(e.Reply, "latched") && !strings.Contains(e.Reply, `\u`)
 }
 

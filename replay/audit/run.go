@@ -22,6 +22,8 @@ type runAudit struct {
 	// state is nil unless a checkpoint has the present one.
 	state *engine.State
 	text  *reply.Text
+	// replyStart is how a reply names the run's session.
+	replyStart string
 }
 
 func beginAudit(r *record.Reader, first *eventlog.Event) (*runAudit, error) {
@@ -34,7 +36,7 @@ func beginAudit(r *record.Reader, first *eventlog.Event) (*runAudit, error) {
 		return nil, err
 	}
 	a := &runAudit{Reader: r, first: first, previous: first, last: summary.Last, text: reply.New(0)}
-	a.ledger.Log = r.Log
+	a.ledger.Log, a.replyStart = r.Log, `{"session_id":"`+first.Session+`",`
 	a.ledger.Rules, _ = record.RulesOf(first) // CheckFirst has read both
 	a.recorder, _ = r.Build(first.Build)
 	if record.KindOf(first).TakesOverState {
@@ -48,7 +50,7 @@ func beginAudit(r *record.Reader, first *eventlog.Event) (*runAudit, error) {
 	if err := a.checkCheckpoints(first); err != nil {
 		return nil, err
 	}
-	return a, a.checkReply(first, call, engine.Outcome{})
+	return a, a.checkReply(record.KindOf(first), first, call, engine.Outcome{})
 }
 
 func (a *runAudit) add(e *eventlog.Event) (err error) {
@@ -62,7 +64,8 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	if call != nil && !e.IsError {
 		command = call.Command()
 	}
-	if err := record.CheckForm(a.Log, a.first, e, call); err != nil {
+	kind := record.KindOf(e)
+	if err := kind.CheckForm(a.Log, a.first, e, call); err != nil {
 		return err
 	}
 	if !e.Build.IsZero() {
@@ -74,7 +77,7 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 		a.state = nil
 	}
 	wasLatched := a.ledger.Latch != nil
-	outcome, err := a.ledger.Add(e, command)
+	outcome, err := a.ledger.Add(e, kind.Account(e, command))
 	switch {
 	case err != nil:
 		return err
@@ -89,7 +92,7 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	if err := a.checkCheckpoints(e); err != nil {
 		return err
 	}
-	err = a.checkReply(e, call, outcome)
+	err = a.checkReply(kind, e, call, outcome)
 	a.previous = e
 	return err
 }

@@ -31,7 +31,7 @@ func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error
 	}
 	call, err := record.Arguments(r.Log, first)
 	if err == nil {
-		err = cmp.Or(record.CheckForm(r.Log, first, first, call), checkDrawn(first))
+		err = cmp.Or(record.KindOf(first).CheckForm(r.Log, first, first, call), checkDrawn(first))
 	}
 	if err != nil {
 		return nil, err

@@ -26,12 +26,12 @@ type Account struct {
 	limitN *float64
 }
 
-// AccountOf takes an event of a run, and its command. That may be nil if the event is a program's.
-func AccountOf(e *eventlog.Event, command engine.Command) Account {
-	if account := KindOf(e).account; account != nil {
-		return account(e, command)
+// Account takes an event of this kind, and its command. That may be nil if the event is a program's.
+func (k *Kind) Account(e *eventlog.Event, command engine.Command) Account {
+	if k.account == nil {
+		return Account{}
 	}
-	return Account{}
+	return k.account(e, command)
 }
 
 // LatchedAfter reports whether the guard is latched after the call, if it was or was not before.
@@ -101,9 +101,9 @@ type Ledger struct {
 	guarded []string
 }
 
-// Add takes the run's next event, and returns as much of its command's outcome as the record has.
-func (l *Ledger) Add(e *eventlog.Event, command engine.Command) (engine.Outcome, error) {
-	a, guard := AccountOf(e, command), cmp.Or(e.Guard, &eventlog.Guard{})
+// Add takes the run's next event with its account, and returns as much of its command's outcome as the record has.
+func (l *Ledger) Add(e *eventlog.Event, a Account) (engine.Outcome, error) {
+	guard := cmp.Or(e.Guard, &eventlog.Guard{})
 	for _, body := range a.Guarded {
 		if l.Rules.PeakCoversEveryStep && !slices.Contains(l.guarded, body) {
 			l.guarded = append(l.guarded, body)

@@ -27,9 +27,9 @@ func HasText(e *eventlog.Event) bool { return e.Reply != "" || !e.ReplyBlob.IsZe
 // HasReply reports whether the log has that text, or its hash.
 func HasReply(e *eventlog.Event) bool { return HasText(e) || !e.ReplyHash.IsZero() }
 
-// CheckForm checks an event of the run that first starts. call is nil if it was not decoded.
-func CheckForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments) error {
-	k, isTrial := KindOf(e), first.Start.Batch != 0
+// CheckForm checks an event of this kind, in the run that first starts. call is nil if it was not decoded.
+func (k *Kind) CheckForm(log *eventlog.Log, first, e *eventlog.Event, call calls.Arguments) error {
+	isTrial := first.Start.Batch != 0
 	isWindows := k.fromWindow && e.Client == WindowClient && call != nil && call.Session() == ""
 	answers := k.reply != noReply && !isTrial && !isWindows
 	switch {

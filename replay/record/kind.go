@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
@@ -93,7 +94,8 @@ func FailsAgain(e *eventlog.Event, isTrial bool) bool { return e.Failure || e.Is
 type fields uint64
 
 var (
-	runField = keys("run")
+	runField  = keys("run")
+	allFields = fields(1)<<len(storedKeys) - 1
 	// anyEvents are the fields that no kind needs to declare. A kind's replyForm rules those of the reply.
 	anyEvents = keys("seq time tool client session prev args args_blob reply reply_blob reply_hash error state step key -")
 	// storedKeys has the key of each field of an event, and "-" for one that is not stored.
@@ -124,14 +126,13 @@ func keys(names string) (set fields) {
 // checkFields returns Damage unless e has the fields that its kind must, and no others than it may.
 func (k *Kind) checkFields(e *eventlog.Event) error {
 	value := reflect.ValueOf(e).Elem()
-	for index, key := range storedKeys {
-		field := fields(1) << index
-		switch required := k.must&field != 0; {
-		case !required && (k.may|anyEvents)&field != 0:
-		case required && value.Field(index).IsZero():
-			return Altered(e, "it is recorded as %s, and lacks the key %q", k.label, key)
-		case !required && !value.Field(index).IsZero():
-			return Altered(e, "it is recorded as %s, which cannot have the key %q", k.label, key)
+	for rest := k.must | allFields&^(k.may|anyEvents); rest != 0; rest &= rest - 1 {
+		index := bits.TrailingZeros64(uint64(rest))
+		switch required, absent := k.must&(1<<index) != 0, value.Field(index).IsZero(); {
+		case required && absent:
+			return Altered(e, "it is recorded as %s, and lacks the key %q", k.label, storedKeys[index])
+		case !required && !absent:
+			return Altered(e, "it is recorded as %s, which cannot have the key %q", k.label, storedKeys[index])
 		}
 	}
 	return nil

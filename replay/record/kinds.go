@@ -91,7 +91,7 @@ const (
 // BatchTools lists them.
 var BatchTools = []string{TrialsTool, RerunTool}
 
-// KindOf tells what an event claims to be. CheckForm and CheckOutside hold it to that.
+// KindOf tells what an event claims to be. Kind.CheckForm and CheckOutside hold it to that.
 func KindOf(e *eventlog.Event) *Kind {
 	named, isError := KindNamed(e.Tool), e.IsError || e.Failure
 	switch {

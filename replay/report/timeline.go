@@ -2,7 +2,6 @@ package report
 
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -53,7 +52,7 @@ func (d *detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 			return err
 		}
 		row := call{Event: e, arguments: args.ClipTo(string(arguments), excerptBytes)}
-		if e.Tool == calls.RunProgram.Name {
+		if record.KindNamed(e.Tool) == record.Program {
 			d.addProgram(&row, arguments)
 		}
 		if e.IsError {

@@ -49,7 +49,7 @@ func GuardedSignals(r *replay.Replayer, run uint64, kinds ...string) (signals []
 			if err != nil {
 				return nil, err
 			}
-			for _, body := range record.AccountOf(e, command).Guarded {
+			for _, body := range record.KindOf(e).Account(e, command).Guarded {
 				latest = body
 				for _, kind := range kinds {
 					if signal := kind + ":" + body; !slices.Contains(signals, signal) {

@@ -145,7 +145,7 @@ func (s *Sampler) noteMarks(e *eventlog.Event, command engine.Command) {
 		return
 	}
 	s.marked = e.Seq
-	for _, mark := range record.AccountOf(e, command).Marks {
+	for _, mark := range record.KindOf(e).Account(e, command).Marks {
 		if mark.Kind != content.TripMark && mark.Step >= s.From && mark.Step <= s.To {
 			s.Marks = append(s.Marks, mark)
 		}

@@ -175,7 +175,7 @@ func (p *plannedTrials) checkCalls(run *eventlog.Run) error {
 			if place == len(all) || e.Tool != all[place].Tool || !p.hasArguments(e, place) {
 				return record.Altered(e, "it is not call %d of its batch", place)
 			}
-			place, latched = place+1, record.AccountOf(e, all[place].Command).LatchedAfter(latched)
+			place, latched = place+1, record.KindOf(e).Account(e, all[place].Command).LatchedAfter(latched)
 		}
 		if place = p.plan.Next(place, latched); e.Final && place < len(all) && !e.IsError {
 			return record.Altered(e, "it ends its trial before call %d, with no trip or error", place)

@@ -79,8 +79,15 @@ func TestWhatIsWrongOnAnyEngineIsAnAlteration(t *testing.T) {
 		"a limit":                      {"guarded", inArguments(`"force_limit":20`, `"force_limit":10`), "force_limit", true},
 		"steps":                        {"step", inArguments(`"nsteps":5`, `"nsteps":6`), "5 of its 6 steps", true},
 		"a program's trip":             {"program", editing(func(e *eventlog.Event) { e.Guard.Tripped = false }), "trip flag", true},
-		"older rules":                  {"reset", editing(func(e *eventlog.Event) { e.Start.Rules = 0 }), "rules", true},
-		"a trial's draw":               {"trial", editing(func(e *eventlog.Event) { e.Trial.Drawn = `{"mocap.socket.pos[0]":0.009}` }), "drew 0.009", true},
+		"steps under a latch":          {"state", editing(func(e *eventlog.Event) { e.Tool = "mujoco_step" }), "while the guard is latched", true},
+		"a peak with no guard":         {"step", editing(func(e *eventlog.Event) { e.Guard = &eventlog.Guard{} }), "has guarded a body", true},
+		"a mark's step":                {"program", editing(func(e *eventlog.Event) { e.Program.Marks[0].Step = -1 }), "not within its steps", true},
+		"a trip's force":               {"program", editing(func(e *eventlog.Event) { e.Program.Marks[1].ForceN = 9.5 }), "with 9.5 N, does not fit", true},
+		"an acknowledgement": {"program", editing(func(e *eventlog.Event) {
+			e.Program.Marks[0].Kind = content.AcknowledgeMark
+		}), "had not tripped", true},
+		"older rules":    {"reset", editing(func(e *eventlog.Event) { e.Start.Rules = 0 }), "rules", true},
+		"a trial's draw": {"trial", editing(func(e *eventlog.Event) { e.Trial.Drawn = `{"mocap.socket.pos[0]":0.009}` }), "drew 0.009", true},
 		"a rerun's call": {"repeated call", editing(func(e *eventlog.Event) {
 			e.Arguments, e.ArgumentsBlob = `{"program":"def run(sim, params): return True"}`, content.Hash{}
 		}), "not call 0 of its batch", true},

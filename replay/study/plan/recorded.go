@@ -120,7 +120,7 @@ func callsOfRun(log *eventlog.Log, number, until uint64) (made []TrialCall, err 
 			return nil, err
 		}
 		call.despiteLatch = mayBeLatched && isProgram(call)
-		mayBeLatched = record.AccountOf(e, call.Command).LatchedAfter(mayBeLatched)
+		mayBeLatched = record.KindOf(e).Account(e, call.Command).LatchedAfter(mayBeLatched)
 		if e.State != failedIn {
 			failed = nil // the run has gone on, as eventlog.Run.Add judges it
 		}
