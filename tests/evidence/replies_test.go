@@ -174,14 +174,17 @@ func TestNoReplyCanBeChangedOrHidden(t *testing.T) {
 		"as a refusal":           {"wrench", editing(func(e *eventlog.Event) { e.IsError = true }), "no error", true},
 		"as a picture":           {"wrench", editing(func(e *eventlog.Event) { e.Tool = "mujoco_render" }), "not kept", true},
 		"as the server's":        {"wrench", editing(func(e *eventlog.Event) { e.Tool = "checkpoint" }), "gets none", true},
-		"a failure as a refusal": {"failed program", editing(func(e *eventlog.Event) { e.Failure = false }), "marked as a refusal", true},
-		"a repeat's pointer":     {"repeat", editing(func(e *eventlog.Event) { e.Repeats-- }), "not a repeat", true},
-		"a repeat's reply":       {"repeat", editing(func(e *eventlog.Event) { e.Reply = `{"qpos":[1]}` }), "not a repeat", true},
-		"a read's peak":          {"wrench", editing(func(e *eventlog.Event) { e.Guard = &eventlog.Guard{} }), `cannot have the key "guard"`, true},
-		"a read's tally":         {"wrench", editing(func(e *eventlog.Event) { e.Tally = &eventlog.Tally{} }), `cannot have the key "tally"`, true},
-		"no results":             {"program", editing(func(e *eventlog.Event) { e.Program = nil }), `lacks the key "program"`, true},
-		"a program's peak":       {"program", numberAfter(`"peak_force_N":`, "9e9"), "its reply has a peak of 9e+09 N", true},
-		"in no run":              {"repeat", editing(func(e *eventlog.Event) { e.Repeats, e.Reply = 0, `{"qpos":[1]}` }), "belongs to no run", true},
+		"a failure as a refusal": {"failed program", editing(func(e *eventlog.Event) { e.Failure = false }), "a refusal, which cannot have", true},
+		"and without its tape": {"failed program", editing(func(e *eventlog.Event) {
+			e.Failure, e.Tape, e.Attempt = false, nil, nil
+		}), "marked as a refusal", true},
+		"a repeat's pointer": {"repeat", editing(func(e *eventlog.Event) { e.Repeats-- }), "not a repeat", true},
+		"a repeat's reply":   {"repeat", editing(func(e *eventlog.Event) { e.Reply = `{"qpos":[1]}` }), "not a repeat", true},
+		"a read's peak":      {"wrench", editing(func(e *eventlog.Event) { e.Guard = &eventlog.Guard{} }), `cannot have the key "guard"`, true},
+		"a read's tally":     {"wrench", editing(func(e *eventlog.Event) { e.Tally = &eventlog.Tally{} }), `cannot have the key "tally"`, true},
+		"no results":         {"program", editing(func(e *eventlog.Event) { e.Program = nil }), `lacks the key "program"`, true},
+		"a program's peak":   {"program", numberAfter(`"peak_force_N":`, "9e9"), "its reply has a peak of 9e+09 N", true},
+		"in no run":          {"repeat", editing(func(e *eventlog.Event) { e.Repeats, e.Reply = 0, `{"qpos":[1]}` }), "belongs to no run", true},
 	})
 
 	later := rewrite(t, l.Store, func(e *eventlog.Event) {
