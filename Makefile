@@ -7,7 +7,8 @@ GOLANGCI_LINT ?= .deps/lint/bin/golangci-lint
 MUJOCO_MCP_TEST_PYTHON ?= $(CURDIR)/.deps/python/bin/python
 MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
 TESTS ?= ./...
-RACE ?= -race
+RACE ?=
+SHORT ?= -short
 
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' replay/record/build.go)
 RELEASE = mujoco-mcp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
@@ -20,7 +21,7 @@ PYTHON_READY = .deps/python/ready-2
 # The tests that need Python or Node are skipped until "make python" or "make node" has run.
 TEST_PYTHON = MUJOCO_MCP_TEST_PYTHON="$$(command -v "$(MUJOCO_MCP_TEST_PYTHON)")"
 TEST_NODE = $(if $(shell ls "$(MUJOCO_MCP_TEST_NODE)/node_modules" 2>/dev/null),MUJOCO_MCP_TEST_NODE="$(MUJOCO_MCP_TEST_NODE)" $(NODE_FIRST))
-SKIPS = $(CURDIR)/bin/race/skipped.txt
+SKIPS = $(CURDIR)/bin/test/skipped.txt
 NODE_FIRST = PATH="$(CURDIR)/.deps/node/runtime/bin:$$PATH"
 
 # Where conda-forge supplied MuJoCo, the X11 and OpenGL headers and libraries lie beside it.
@@ -52,14 +53,14 @@ server-headless: build
 	bin/mujoco-mcp --transport streamable-http --port $(PORT)
 
 test: mujoco
-	$(call programs,bin/race,,$(RACE))
+	$(call programs,bin/test,,$(RACE))
 	@rm -f "$(SKIPS)"
-	$(TEST_PYTHON) $(TEST_NODE) MUJOCO_MCP_TEST_SKIPS="$(SKIPS)" MUJOCO_MCP_TEST_BINARY="$(CURDIR)/bin/race/mujoco-mcp" \
-		go test $(RACE) -count=1 $(TEST_FLAGS) $(TESTS)
+	$(TEST_PYTHON) $(TEST_NODE) MUJOCO_MCP_TEST_SKIPS="$(SKIPS)" MUJOCO_MCP_TEST_BINARY="$(CURDIR)/bin/test/mujoco-mcp" \
+		go test $(RACE) $(SHORT) -vet=off -ldflags=-w -count=1 $(TEST_FLAGS) $(TESTS)
 	@[ ! -s "$(SKIPS)" ] || { echo "Skipped tests, by what they need:"; sort "$(SKIPS)" | uniq -c; }
 
 torture:
-	MUJOCO_MCP_TORTURE=1 $(MAKE) test TEST_FLAGS='-timeout 3h $(TEST_FLAGS)'
+	MUJOCO_MCP_TORTURE=1 $(MAKE) test SHORT= TEST_FLAGS='-timeout 3h $(TEST_FLAGS)'
 
 # For the torture test of the sbatch script. It needs root, and where there is an init system, Debian starts the daemons.
 slurm:

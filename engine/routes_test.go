@@ -12,6 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // These tests reach one state by several routes and compare the bits.
@@ -74,6 +75,7 @@ func oneByOne(t *testing.T, sim *engine.Sim, schedule []engine.Segment, between 
 }
 
 func TestAScheduleEqualsItsStepsWithReadsAndReloadsBetween(t *testing.T) {
+	testkit.Slow(t)
 	eachSchedule(t, func(t *testing.T, model *engine.Model, schedule []engine.Segment) {
 		plain, guarded, read, reloaded := start(t, model), start(t, model), start(t, model), start(t, model)
 		apply(t, plain, &engine.Step{Segments: schedule})

@@ -171,6 +171,7 @@ var primitiveCases = append(optionCases("<option"),
 )
 
 func TestSetIsTheSameAsXMLOnPrimitives(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := &scene{
 		xml: fixtureXML(t, "parameters"), compile: func(xml string) *engine.Model { return compile(t, xml) },
@@ -195,6 +196,7 @@ func robot(t testing.TB, path string) *scene {
 }
 
 func TestSetIsTheSameAsXMLOnTheHumanoid(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := robot(t, "mujoco/humanoid/humanoid.xml")
 	s.ctrl, s.steps = slices.Repeat([]float64{0.3, -0.2, 0.5}, 7), 300
@@ -255,6 +257,7 @@ var pandaCases = append(optionCases("<option"),
 
 // The Panda takes seconds to compile, so its cases are made all at once, and one by one only in the long tests.
 func TestSetIsTheSameAsXMLOnThePanda(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := robot(t, "franka_emika_panda/panda.xml")
 	s.xml = same("", `<worldbody>`, `<worldbody><geom type="plane" size="1 1 .1"/>`,

@@ -59,6 +59,7 @@ func awaitModel(display *viewertest.Display) image.Rectangle {
 }
 
 func TestWindowShowsFramesAndMovesItsCamera(t *testing.T) {
+	testkit.Slow(t)
 	display, sim := newDisplay(t), sample(t, "peg")
 	window := open(t, sim, frameOf(sim))
 	start := awaitModel(display)
@@ -125,6 +126,7 @@ func TestTimelineSeeksAndChangesNothing(t *testing.T) {
 }
 
 func TestMouseLiftsABoxAndHoldsItStill(t *testing.T) {
+	testkit.Slow(t)
 	display, sim := newDisplay(t), sample(t, "box_drop")
 	window := open(t, sim, frameOf(sim))
 	falling := awaitModel(display)

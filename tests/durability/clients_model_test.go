@@ -140,6 +140,7 @@ func (p *project) restart(t *rapid.T) {
 }
 
 func TestClientsOfOneDefaultStoreGetOnlyTheirOwnSessions(t *testing.T) {
+	testkit.Slow(t)
 	useRapidDefaults(t)
 	t.Parallel()
 	rapid.Check(t, func(attempt *rapid.T) {

@@ -95,6 +95,7 @@ func requireIdentical(h *harness.Home, path string, recordedBy thirdPartyEngine)
 
 // A fixture is never recorded again: every later release must read it as it is.
 func TestWideFixturesVerifyReplayAndGoOn(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	if *newFixture != "" {
 		recordFixture(t)

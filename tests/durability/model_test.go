@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // The model of a server that is killed, stopped and pruned is a twin that never is. Both get
@@ -249,6 +250,7 @@ func useRapidDefaults(t *testing.T) {
 }
 
 func TestLiveRecoveredAndReplayedStatesAgree(t *testing.T) {
+	testkit.Slow(t)
 	useRapidDefaults(t)
 	t.Parallel()
 	done := map[string]int{}

@@ -104,6 +104,7 @@ type powerCut struct {
 }
 
 func TestAPowerCutAtEachWritePoint(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for m, mode := range syncModes {
 		for round := range harness.Scale(1, 5) {

@@ -27,6 +27,7 @@ func formatMark(t *testing.T, store string) (mark string) {
 }
 
 func TestAKillAtAnyPointOfAnUpgradeLosesNothing(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	f := openWideFixture(t, "testdata/format-1-wide.zip")
 	original, events := subject{f.Home, readFiles(f.Store)}, f.Events()

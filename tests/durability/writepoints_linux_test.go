@@ -146,11 +146,13 @@ func atEachPoint(t *testing.T, quickOffset int, fault func(writePoint) syscall.E
 }
 
 func TestAKillAtEachWritePoint(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	atEachPoint(t, 10, writePoint.kill)
 }
 
 func TestAFailureAtEachWritePoint(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	atEachPoint(t, 35, func(point writePoint) syscall.Errno {
 		if point.isSync() {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // oldIKStore has further runs of IK and of delays. The name of each session that met a fault starts with "wrong".
@@ -60,6 +61,7 @@ func sessionsThatMet(h *harness.Home, phrase string) (sessions []string) {
 }
 
 func TestOldRunsSayWhereIKOrADelayWasWrong(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	recordOldStore(t, oldIKStore, meetFaultsOfIKAndDelays)
 	h := openOldStore(t, oldIKStore)

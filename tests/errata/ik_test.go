@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // weightless makes a model of some bodies and what follows them, with no gravity or contacts.
@@ -171,6 +172,7 @@ func TestIKArrivesOrSaysThatItCannot(t *testing.T) {
 
 // Each target is where random controls bring a second copy of the model, and each question starts from the last answer.
 func TestIKArrivesAtRandomPosesOfMechanisms(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for name, m := range mechanisms {
 		t.Run(name, func(t *testing.T) {
@@ -195,6 +197,7 @@ func TestIKArrivesAtRandomPosesOfMechanisms(t *testing.T) {
 }
 
 func TestIKArrivesAtRandomPosesOfSharedArms(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	pandaHome := []float64{0, 0, 0, -1.57, 0, 1.57, -0.78, 128}
 	for _, arm := range []struct {

@@ -62,6 +62,7 @@ func runOldPrograms(server *harness.Server) {
 }
 
 func TestOldProgramsReplayAsTheyRan(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	recordOldStore(t, oldPrograms, runOldPrograms)
 	require.Positive(t, openOldStore(t, oldPrograms).Replays())

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func call(tool string, arguments object) object {
@@ -124,6 +125,7 @@ func TestARerunRefusesWhatItCannotMatchByName(t *testing.T) {
 }
 
 func TestOldRerunsSayThatTheyWereAnotherExperiment(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const fault = "a rerun on an edited model"
 	h := openOldStore(t, oldStore)

@@ -91,6 +91,7 @@ func startOracle(t *testing.T) *testkit.Peer {
 }
 
 func TestRandomSetsGiveTheEditedModel(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	server, oracle := harness.NewHome(t).Start(), startOracle(t)
 	for _, path := range []string{"testdata/set/derived.xml", everyField} {
@@ -99,6 +100,7 @@ func TestRandomSetsGiveTheEditedModel(t *testing.T) {
 }
 
 func TestRandomSetsGiveTheEditedSharedModel(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	server, oracle := harness.NewHome(t).Start(), startOracle(t)
 	for _, name := range sharedModels {

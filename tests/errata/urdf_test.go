@@ -290,6 +290,7 @@ func TestAnExportSaysThatAnOldModelLoadsDifferently(t *testing.T) {
 }
 
 func TestOldRunsSayWhichFaultOfARobotTheyMet(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	sessionsOf := map[string][]string{
 		"wrong mass or inertia": {"no_inertial", "urdf_inertial_rpy", "snapshot_of_urdf"},

@@ -13,9 +13,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestABundleStandsAloneAndHoldsNothingOfOtherRuns(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, auditor := harness.NewHome(t), harness.NewHome(t)
 	auditor.Env = append(auditor.Env, "XDG_CACHE_HOME="+auditor.Path("cache"))

@@ -56,6 +56,7 @@ func bothPeaks(t *testing.T, e *eventlog.Event) {
 }
 
 func TestWhatIsWrongOnAnyEngineIsAnAlteration(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	l := newLedger(t)
 	honest := underAnotherEngine(t, l.Store, anotherLibrary)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // sharedModels are the paths in the first column of the corpus's own table.
@@ -61,6 +62,7 @@ func TestAnUnchangedForkContinuesIdenticallyOnTheSamples(t *testing.T) {
 }
 
 func TestAnUnchangedForkContinuesIdenticallyOnEverySharedModel(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, path := range sharedModels(t) {
 		t.Run(path, func(t *testing.T) {
@@ -71,6 +73,7 @@ func TestAnUnchangedForkContinuesIdenticallyOnEverySharedModel(t *testing.T) {
 }
 
 func TestAForkInsideALongRampedCall(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start()

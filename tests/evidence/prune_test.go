@@ -30,6 +30,7 @@ func sizeOf(t *testing.T, store string) int64 {
 }
 
 func TestPruneFreesTheDiskAndKeepsWhatOthersNeed(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start()

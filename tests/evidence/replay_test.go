@@ -23,6 +23,7 @@ func replayed(t *testing.T, home *harness.Home, status int, arguments ...any) (r
 }
 
 func TestADivergenceNamesTheEventTheFieldAndBothValues(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start()
@@ -92,6 +93,7 @@ const chain = `<mujoco><worldbody>
 </body></body></body></worldbody></mujoco>`
 
 func TestADifferentEngineIsToldFromAnAlteredLog(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, elsewhere := harness.NewHome(t), harness.NewHome(t)
 	// With fused multiply-add hidden from it, the C library's maths gives other last bits, as on an older CPU.

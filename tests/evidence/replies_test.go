@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const pressProgram = `
@@ -129,6 +130,7 @@ func refuses(t *testing.T, home *harness.Home, seqOf func(call string) uint64, f
 func (l *ledger) seqOf(call string) uint64 { return l.calls[call].Seq }
 
 func TestNoReplyCanBeChangedOrHidden(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	l := newLedger(t)
 	require.Positive(t, l.Replays())
@@ -197,6 +199,7 @@ func TestNoReplyCanBeChangedOrHidden(t *testing.T) {
 }
 
 func TestATraceIsCheckedAcrossTheCheckpointsInsideItsCall(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start()
@@ -218,6 +221,7 @@ func TestATraceIsCheckedAcrossTheCheckpointsInsideItsCall(t *testing.T) {
 }
 
 func TestFormat1sRepliesAreCheckedToo(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := format1Home(t)
 	require.Positive(t, home.Replays())

@@ -67,6 +67,7 @@ func saysInOrder(t *testing.T, page string, phrases ...string) {
 }
 
 func TestAStudysReportOpensWithItsResults(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	withoutPictures(home)
@@ -114,6 +115,7 @@ func TestAStudysReportOpensWithItsResults(t *testing.T) {
 }
 
 func TestShardsAreReportedAndExportedAsOneStudy(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	withoutPictures(home)

@@ -53,6 +53,7 @@ var tags = regexp.MustCompile(`(?s)<style>.*?</style>|<[^>]*>`)
 func words(page string) string { return html.UnescapeString(tags.ReplaceAllString(page, "")) }
 
 func TestTheReportInABrowser(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	const attack = `</code></svg><script>document.title='taken'</script><img src=x onerror=alert(1)>`

@@ -22,6 +22,7 @@ func publicKey(home *harness.Home) string {
 }
 
 func TestASealCatchesACutOrRewrittenLog(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, forger := harness.NewHome(t), harness.NewHome(t)
 	home.Env = append(home.Env, "MUJOCO_MCP_KEY="+home.Path("keys/signing.key"))
@@ -71,6 +72,7 @@ func TestASealCatchesACutOrRewrittenLog(t *testing.T) {
 }
 
 func TestASealNeverPassesDamageOffAsSound(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start()

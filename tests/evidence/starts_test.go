@@ -9,9 +9,11 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestAStartWhoseOriginIsAbsentIsUnchecked(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start()

@@ -32,6 +32,7 @@ print(trials.attempts.dtype, trials.success.dtype, trials.success.sum())
 `
 
 func TestTablesInDuckDBAndPandas(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	python := testkit.Python(t)
 	home := harness.NewHome(t)
@@ -63,6 +64,7 @@ func TestTablesInDuckDBAndPandas(t *testing.T) {
 }
 
 func TestAllCoresGiveTheSameBytes(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := home.Start("--sync", "interval")

@@ -14,10 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
 func TestTracePeakEqualsTheGuardsOnEveryRunOfTheStudy(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := harness.NewHome(t).Start()
 	load(s, "peg", "peg")

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -35,6 +36,7 @@ func sweepBundle(home *harness.Home) (path, run string) {
 }
 
 func TestTheWindowStepsScrubsAndPlays(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	display, home := viewertest.StartDisplay(t), harness.NewHome(t)
 	viewertest.BuildWindow(t, filepath.Dir(harness.Binary))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func newPythonReader(t *testing.T) *harness.Home {
@@ -33,6 +34,7 @@ func numbers(t *testing.T, text, pattern string) (found []float64) {
 }
 
 func TestCartpoleBalances(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newPythonReader(t)
 	h.Env = append(h.Env, "MUJOCO_MCP_STORE="+h.Store)
@@ -43,6 +45,7 @@ func TestCartpoleBalances(t *testing.T) {
 }
 
 func TestConnectionCheckOnlyReads(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newPythonReader(t)
 	h.Env = append(h.Env, "MUJOCO_MCP_TOKEN=right")
@@ -89,6 +92,7 @@ func trialsIn(t *testing.T, h *harness.Home, paths ...string) map[string]outcome
 }
 
 func TestInsertionStudy(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newPythonReader(t)
 	output := mustShell(h, "python docs/examples/insertion_study.py "+h.StartHTTP().URL())
@@ -109,6 +113,7 @@ func TestInsertionStudy(t *testing.T) {
 }
 
 func TestTheFitFindsWhatTheTraceWasMadeWith(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newPythonReader(t)
 	h.Env = append(h.Env, "MUJOCO_MCP_STORE="+h.Store)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -25,6 +26,7 @@ func leavesNothing(t *testing.T, h *harness.Home, command string) string {
 }
 
 func TestDemoNeedsNoFilesAndLeavesNone(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	output := leavesNothing(t, harness.NewHome(t), "demo")
 	for _, stage := range []string{
@@ -36,6 +38,7 @@ func TestDemoNeedsNoFilesAndLeavesNone(t *testing.T) {
 }
 
 func TestDemoKeepsItsStoreWhenAsked(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := harness.NewHome(t)
 	said := numbers(t, h.MustRun("demo", "--store", h.Store), `replay: \d+ runs and (\d+) steps`)

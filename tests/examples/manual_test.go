@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // A page's commands are in the code blocks of the first kind, and lines that they must print in those of the second.
@@ -30,6 +31,7 @@ func blocks(t *testing.T, page, kind string) (joined string) {
 }
 
 func TestCommandsInTheManualRun(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	pages, err := filepath.Glob(root + "/docs/*.md")
 	require.NoError(t, err)

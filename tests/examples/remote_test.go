@@ -12,6 +12,7 @@ import (
 )
 
 func TestAProgramRunFromOutsideEndsAsItDoesInTheServer(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const config = `{"mocap": {"socket": {"pos": [0.002, 0, 0]}}}`
 	h := newPythonReader(t)

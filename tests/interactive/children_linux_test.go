@@ -16,6 +16,7 @@ const slowToCompile = `<mujoco><compiler><lengthrange mode="all" inttotal="1e7" 
 	<worldbody><body><joint name="j" type="slide"/><geom size=".1"/></body></worldbody><actuator><motor joint="j"/></actuator></mujoco>`
 
 func TestNoChildOutlivesTheServer(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {

@@ -21,6 +21,7 @@ func with(home *harness.Home, variable string) *harness.Home {
 }
 
 func TestEachClientOfADefaultStoreHasItsOwnWindow(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, display := homeWithDisplay(t)
 	home.Store = ""

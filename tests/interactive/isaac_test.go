@@ -124,6 +124,7 @@ func TestAKillDuringAnExecutionLeavesItUnknown(t *testing.T) {
 }
 
 func TestCodeThatWasNotSentCanBeRepeatedWithItsKey(t *testing.T) {
+	testkit.Slow(t)
 	onEachDialect(t, "", func(t *testing.T, _ *harness.Home, isaac *isaactest.StandIn, start func() *harness.Server) {
 		server := start()
 		isaac.Hang()

@@ -35,6 +35,7 @@ func videoFrame(t *testing.T, path, seconds string) image.Image {
 }
 
 func TestThePandaMovesACubeAndHandsOverAVideo(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	viewertest.NeedPrograms(t, "ffmpeg")
@@ -69,6 +70,7 @@ func TestThePandaMovesACubeAndHandsOverAVideo(t *testing.T) {
 }
 
 func TestTheSOARM100sURDFIsSeenToWave(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	server := harness.NewHome(t).Start()

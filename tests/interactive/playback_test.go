@@ -26,6 +26,7 @@ func awaitOrange(display *viewertest.Display, was image.Rectangle) (found image.
 }
 
 func TestAnInteractiveRunReplaysExactly(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, display := homeWithDisplay(t)
 	server := home.Start("--sample", "peg")
@@ -82,6 +83,7 @@ func TestAnInteractiveRunReplaysExactly(t *testing.T) {
 }
 
 func TestPlaybackGivesTheStatesOfPlainStepping(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, _ := homeWithDisplay(t)
 	server := home.Start("--sample", "box_drop", "--play")
@@ -95,6 +97,7 @@ func TestPlaybackGivesTheStatesOfPlainStepping(t *testing.T) {
 }
 
 func TestAPushThatWakesASleepingBodyReplaysExactly(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, display := homeWithDisplay(t)
 	server := home.Start("--play", "--model", home.Write("sleeper.xml", `<mujoco><option><flag sleep="enable"/></option><worldbody>

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -83,6 +84,7 @@ func TestTheCameraGoesWhereItIsTold(t *testing.T) {
 }
 
 func TestAHiddenSubjectIsShownOrExplained(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := newStudio(t)
 	const crate = `<geom name="crate" type="box" size=".3 .3 .3" contype="0" conaffinity="0"/><camera name="c" pos="0 0 1"/>`

@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheRulesOfTheWindow(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, display := homeWithDisplay(t)
 	server := home.Start("--sample", "box_drop")

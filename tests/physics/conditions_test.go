@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const droppedBall = `<mujoco><option gravity="0 0 -10"/><worldbody><site name="origin"/>
@@ -60,6 +61,7 @@ func TestADiffNamesTheParametersInWhichModelsDiffer(t *testing.T) {
 }
 
 func TestIKsReplyCanBeSteppedWith(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	server := home.Start()

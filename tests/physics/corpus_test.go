@@ -11,9 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestThePandaSurvivesAKillAndOutlivesItsFiles(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	source, home := harness.Model(t, "franka_emika_panda"), harness.NewHome(t)
 	require.NoError(t, os.CopyFS(home.Path("panda"), os.DirFS(source)))
@@ -49,6 +51,7 @@ func TestThePandaSurvivesAKillAndOutlivesItsFiles(t *testing.T) {
 }
 
 func TestOurOwnModelsMatchPlainStepping(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	var paths []string
 	for _, pattern := range []string{"../../samples/*.xml", "../../engine/testdata/*.xml"} {
@@ -65,6 +68,7 @@ func TestOurOwnModelsMatchPlainStepping(t *testing.T) {
 }
 
 func TestPublicModelsMatchPlainStepping(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	paths := strings.Fields(`franka_emika_panda/scene.xml franka_emika_panda/panda.xml wonik_allegro/scene_right.xml so_arm100/so100.urdf
 		mujoco/humanoid/humanoid.xml dm_control/quadruped.xml dm_control/ball_in_cup.xml gymnasium/ant.xml gymnasium/inverted_double_pendulum.xml

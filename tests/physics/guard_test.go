@@ -7,9 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestWrenchAndGuardAgreeWithTheReference(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	theirs, ours := startReference(t), harness.NewHome(t).Start()
 	for path, body := range map[string]string{

@@ -49,6 +49,7 @@ func TestCtrlWithoutActuatorsNamesTheArgument(t *testing.T) {
 }
 
 func TestSoundModelsGetNoWarning(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := session{harness.NewHome(t).Start(), "s"}
 	for _, name := range samples.Names {
@@ -63,6 +64,7 @@ func TestSoundModelsGetNoWarning(t *testing.T) {
 }
 
 func TestALargeModelIsDescribedInPages(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const bodies, limit = 1500, 48_000
 	var xml strings.Builder

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestTheCartpoleIsBalancedForTenSeconds(t *testing.T) {
@@ -26,6 +27,7 @@ func TestTheCartpoleIsBalancedForTenSeconds(t *testing.T) {
 }
 
 func TestAHundredSeededBoxDropsComeToRest(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	s := open(home.Start("--sync", "interval"), "b", sample("box_drop"))

@@ -31,6 +31,7 @@ func requireClose(t *testing.T, expected, actual any, what string) {
 }
 
 func TestEverySignalAgreesWithPythonsMuJoCo(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	python, server := harness.Setting(t, harness.PythonSetting), harness.NewHome(t).Start()
 	script := testkit.Must(filepath.Abs("testdata/signals.py"))

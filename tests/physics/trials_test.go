@@ -12,6 +12,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/pegstudy"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // The insertion study: misaligned sockets, a peg lowered in stages, and a stop at 20 N.
@@ -58,6 +59,7 @@ func requireAsOneAtATime(t *testing.T, s session, config object, segments []obje
 }
 
 func TestAStudysTrialsEqualTheirCallsMadeOneAtATime(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	path, err := filepath.Abs("../../samples/peg.xml")
 	require.NoError(t, err)
@@ -97,6 +99,7 @@ func TestAStudysTrialsEqualTheirCallsMadeOneAtATime(t *testing.T) {
 }
 
 func TestRowsDoNotDependOnTheCoresAndTheParentIsUntouched(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	configs, segments := insertionStudy(t, 40)
 	var texts []string
@@ -161,6 +164,7 @@ func seeds(count int) []int {
 }
 
 func TestALargeBatchReportsProgressAndCanBePaged(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	count := harness.Scale(1200, 10_000)
 	server := harness.NewHome(t).Start()

@@ -8,9 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestEachCaseAgreesWithCPythonAndSurvivesAKillAReplayAndAFork(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, c := range readCases(t, "cases.json") {
 		t.Run(c.Program, func(t *testing.T) {
@@ -38,6 +40,7 @@ func TestEachCaseAgreesWithCPythonAndSurvivesAKillAReplayAndAFork(t *testing.T) 
 
 // These programs were written knowing only "Python with numpy". Those on the samples are quick enough for every run.
 func TestProgramsWrittenWithoutSightOfTheSubsetAgreeWithCPython(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, c := range readCases(t, "unseen.json") {
 		if isSample := strings.HasPrefix(c.Model, "sample:"); !harness.Scale(isSample, true) {

@@ -28,6 +28,7 @@ func fetch(t *testing.T, deps string, env ...string) (string, error) {
 }
 
 func TestMuJoCoFromAFolder(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	deps, library := t.TempDir(), "mujoco/lib/libmujoco.so"
 	output, err := fetch(t, deps, "MUJOCO_DIR="+inCheckout(t, ".deps/mujoco"))
@@ -100,6 +101,7 @@ func TestMuJoCoFromAnArchive(t *testing.T) {
 }
 
 func TestAReleaseHasTheLicencesOfWhatIsLinkedIn(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	tree := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(tree, "bin"), 0o755))

@@ -20,7 +20,7 @@ func TestTestsSkipOnlyThroughTestkit(t *testing.T) {
 		source := read(t, path)
 		drawsAgain := strings.Contains(source, "*rapid.T") // there a skip only discards a random choice
 		if !drawsAgain && !strings.HasSuffix(path, "testkit/testkit.go") {
-			assert.False(t, bareSkip.MatchString(source), "%s must skip with testkit.Missing or testkit.NeedTorture", path)
+			assert.False(t, bareSkip.MatchString(source), "%s must skip with testkit.Missing, Slow or NeedTorture", path)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac/isaactest"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
@@ -55,6 +56,7 @@ func (w world) lostFrom(before world) bool {
 }
 
 func TestAnnotationsAreTruthful(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := harness.NewHome(t).Start()
 	for _, tool := range declaredTools(t) {

@@ -21,6 +21,7 @@ const sessionHeader = "Mcp-Session-Id"
 var longStep = toolCall(1, "step", args{"session_id": "a", "nsteps": 100_000})
 
 func TestTheTypeScriptClientsTimeoutCancelsItsCall(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	cmd := exec.CommandContext(t.Context(), "node", "testdata/impatient.cjs")
@@ -64,6 +65,7 @@ func TestEachVersionCancelsOverHTTP(t *testing.T) {
 }
 
 func TestALongCallOverHTTPIsKeptAliveAndOnlyItsClientCancelsIt(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	server := home.StartHTTP()

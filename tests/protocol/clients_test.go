@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func nodeModules(t *testing.T) string {
@@ -22,6 +23,7 @@ func nodeModules(t *testing.T) string {
 
 // The suite's other scenarios need its own fixture tools, resources or prompts, or a stateful HTTP session.
 func TestOfficialConformanceSuite(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	suite := filepath.Join(nodeModules(t), ".bin", "conformance")
 	home := harness.NewHome(t)
@@ -86,6 +88,7 @@ func requireConversation(t *testing.T, home *harness.Home, output *json.Decoder)
 }
 
 func TestOfficialClients(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for name, client := range officialClients {
 		t.Run(name+" over stdio", func(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 const pastKeepAlive = 4500 * time.Millisecond
 
 func TestOfficialClientsSeeHowALongCallEnds(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for ending, want := range map[string]map[string]string{
 		"kill": {"plain": "raised a transport error", "progress": "the connection broke before the reply"},
@@ -61,6 +62,7 @@ func TestOfficialClientsSeeHowALongCallEnds(t *testing.T) {
 }
 
 func TestOnlyADirectPythonClientGetsInterimResponses(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	server := home.StartHTTP()

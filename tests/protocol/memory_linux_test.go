@@ -68,6 +68,7 @@ func longReplies(megabytes int, load func(arguments args) (seq uint64)) args {
 }
 
 func TestAClientThatDoesNotReadGetsNoMoreWorkDone(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	w := dial(t, home)

@@ -9,10 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
 )
 
 func TestTheLargestPicturesReachTheTypeScriptClient(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	viewertest.NeedRendering(t)
 	home := harness.NewHome(t)

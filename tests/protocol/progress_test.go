@@ -10,9 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestProgressIncreasesWhileNothingFinishes(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	const thinker = "def run(sim, params):\n    sim.step(7)\n    while True:\n        sum(range(1000))\n"
 	for name, c := range map[string]struct {

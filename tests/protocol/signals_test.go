@@ -12,11 +12,13 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // tests/interactive checks that no child process outlives the server.
 
 func TestASignalCancelsCallsAndLeavesACheckpoint(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		home := harness.NewHome(t)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const soakSessions = 16
@@ -101,6 +102,7 @@ func churn(client *harness.Client, round int) error {
 }
 
 func TestChurnLeaksNothing(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	home.Env = append(home.Env, "GODEBUG=scheddetail=1,schedtrace="+harness.Scale("200", "2000"))

@@ -10,11 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 const parseError, invalidRequest, methodNotFound = -32700, -32600, -32601
 
 func TestEachProtocolVersionOverStdio(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	for _, version := range append(handshakeVersions, "1999-01-01") {

@@ -35,6 +35,7 @@ var channels = map[string]func() (r, w *os.File){
 }
 
 func TestABatchEndsWithItsClientButNotWithItsInput(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for served, newHome := range homes {
 		for kind, newChannel := range channels {

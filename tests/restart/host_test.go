@@ -71,6 +71,7 @@ func TestClientsThatStartTogetherShareOneProcessWhichGoesWithTheLast(t *testing.
 }
 
 func TestAClientMayComeWhileTheLastIsLeaving(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewProject(t)
 	server := home.Start("--sample", "pendulum")
@@ -167,6 +168,7 @@ func TestAHostThatIsAskedToStopEndsItsClientsCleanly(t *testing.T) {
 }
 
 func TestClientsOfASuspendedHostAreToldAndLoseNothing(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel() // it waits ten seconds
 	idle := harness.NewProject(t).Start("--sample", "pendulum")
 	home := harness.NewProject(t)

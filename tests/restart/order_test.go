@@ -40,6 +40,7 @@ func pipeline(t *testing.T, home *harness.Home, calls ...string) map[int]string 
 }
 
 func TestACallThatNamesARunWaitsForItsSession(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"fork", `{"run":%[1]d}`, `"time":40.0,`},

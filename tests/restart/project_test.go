@@ -11,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/samples"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // These tests have several clients of one default store, as a user with two editor windows has.
@@ -259,6 +260,7 @@ func TestAnUnknownSessionIsFoundInAnotherDefaultStore(t *testing.T) {
 }
 
 func TestClientsThatStartTogetherEachGetAnUnusedMain(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewProject(t)
 	for range 4 {

@@ -31,6 +31,7 @@ func bytesMoved(home *harness.Home, command string) (total int) {
 }
 
 func TestLookingAtOneRunCostsTheSameInALargeStore(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	server := home.Start()

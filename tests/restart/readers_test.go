@@ -98,6 +98,7 @@ func TestReadersNeedNoTemporaryFolderAndLeaveNothing(t *testing.T) {
 }
 
 func TestABackupOfABusyStoreHasEveryAcknowledgedEvent(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	server := home.Start()

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // These tests have clients of one folder that use the same keys and the same session id.
@@ -100,6 +101,7 @@ func TestAKeyNeverGivesTheAnswerOfAnotherClientsSession(t *testing.T) {
 }
 
 func TestNothingThatAClientDoesWithItsOwnSessionEndsAnothers(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	pendulum := args{"session_id": "sim1", "sample": "pendulum"}
 	for name, each := range map[string]struct {

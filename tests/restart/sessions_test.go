@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 func TestASessionGoesOnFromItsExactState(t *testing.T) {
@@ -148,6 +149,7 @@ func TestAGeneratedIDIsNeverUsedTwice(t *testing.T) {
 }
 
 func TestMainResumesOnlyWithTheSameModel(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	model := func(size string) string {

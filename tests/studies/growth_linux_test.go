@@ -44,6 +44,7 @@ func peakOfCommand(t *testing.T, command *exec.Cmd) (peak int) {
 }
 
 func TestMoreCoresAndCallsDoNotMultiplyLargeStates(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	peakWith := func(batches, trials int) int {
 		home := harness.NewHome(t)
@@ -70,6 +71,7 @@ func TestMoreCoresAndCallsDoNotMultiplyLargeStates(t *testing.T) {
 
 // With the collector off, a process's size is all that it has ever allocated, which stands for its work.
 func TestResumingAndCheckingABatchReadEachTrialOnce(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	workFor := func(trials int) (resuming, checking int) {
 		home := harness.NewHome(t)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
 // patience is far longer than anything here takes, unless it hangs.
@@ -31,6 +32,7 @@ func hoarders(trials, numbers int) object {
 }
 
 func TestLargeProgramsExportAsSmallOnesDo(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	trials := harness.Scale(4, 20)
 	export := func(numbers int) (rows []string) {

@@ -45,6 +45,7 @@ func TestAModelWithAHugeStateIsRefused(t *testing.T) {
 }
 
 func TestWhatWasRecordedWithAHugeStateIsStillRead(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	home.Env = append(home.Env, stateSetting+"=100")
@@ -61,6 +62,7 @@ func TestWhatWasRecordedWithAHugeStateIsStillRead(t *testing.T) {
 }
 
 func TestCallsThatWaitForABatchLeaveRoomForOthers(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	_, server := start(t)
 	endless := races(10_000, object{"calls": programCall(race, object{"steps": 100_000}), "max_seconds": 0})

@@ -125,6 +125,7 @@ func runsIn(home *harness.Home, path string) (runs []listedRun) {
 }
 
 func TestEveryRunOfFormat1RerunsToItsOwnEnd(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := formatOne(t)
 	runs := runsIn(home, home.Store)
@@ -151,6 +152,7 @@ func TestEveryRunOfFormat1RerunsToItsOwnEnd(t *testing.T) {
 }
 
 func TestRerunOnTheCommandLineWritesNothingAndFailsOnAChange(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	old, _ := runStudy(home, writeStudy(home, nil), "--store", home.Store, "-o", "old.bundle")

@@ -27,6 +27,7 @@ func requireAsUninterrupted(t *testing.T, server *harness.Server, resumed *harne
 }
 
 func TestMaxSecondsLeavesTheRestForAResume(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home, server := start(t)
 	first := server.Call("run_trials", with(slowRaces, object{"max_seconds": 0}))
@@ -43,6 +44,7 @@ func TestMaxSecondsLeavesTheRestForAResume(t *testing.T) {
 }
 
 func TestABatchResumesAfterACancellationOrAKill(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, ending := range []string{"cancel", "kill"} {
 		t.Run(ending, func(t *testing.T) {
@@ -71,6 +73,7 @@ func TestABatchResumesAfterACancellationOrAKill(t *testing.T) {
 }
 
 func TestClientsThatResumeAtOnceRunEachTrialOnce(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewProject(t)
 	clients := []*harness.Server{home.Start("--sync", "interval"), home.Start("--sync", "interval")}

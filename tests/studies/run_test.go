@@ -14,6 +14,7 @@ import (
 )
 
 func TestRunCarriesOnAfterAKill(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	path := writeStudy(home, object{"trials": 200, "params": object{"steps": 3000}})
@@ -37,6 +38,7 @@ func TestRunCarriesOnAfterAKill(t *testing.T) {
 }
 
 func TestAChangedFileStartsANewBatchAndOtherLineEndsDoNot(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	path := writeStudy(home, nil)
@@ -88,6 +90,7 @@ func sortedByTrial(rows []object) []object {
 }
 
 func TestShardsTogetherAreTheStudy(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	path := writeStudy(home, nil)
@@ -119,6 +122,7 @@ func TestShardsTogetherAreTheStudy(t *testing.T) {
 }
 
 func TestAShardMayHaveNoTrialThatStarted(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	path := writeStudy(home, object{"trials": 6, "config": object{"set": object{"body:puck.mass": object{"normal": []float64{0.1, 1}}}}})

@@ -39,7 +39,7 @@ func Await(t testing.TB, what string, holds func() bool) {
 }
 
 // Missing skips a test that needs something which this machine lacks, and says how to get it.
-// Under CI it fails the test instead. Tests skip in no other way, apart from NeedTorture.
+// Under CI it fails the test instead. Tests skip in no other way, apart from Slow and NeedTorture.
 func Missing(t testing.TB, what, remedy string) {
 	t.Helper()
 	reason := fmt.Sprintf("needs %s: %s", what, remedy)
@@ -82,6 +82,14 @@ func Python(t testing.TB) string {
 		Missing(t, "MUJOCO_MCP_TEST_PYTHON", "make python")
 	}
 	return python
+}
+
+// Slow leaves a test that takes seconds out of a plain "make test". CI runs it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		skip(t, `needs more time: "make test SHORT=" runs it`)
+	}
 }
 
 // Torture reports whether the tests run under "make torture".
