@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
@@ -82,4 +85,32 @@ func TestCallsThatWaitForABatchLeaveRoomForOthers(t *testing.T) {
 	trace, err := server.Try(soon, "get_trace", object{"run": first.Rows()[0]["run"], "to_step": 1, "signals": []string{"qpos"}}, nil)
 	require.NoError(t, err)
 	require.Len(t, trace.Rows(), 2)
+}
+
+func TestAnotherClientsProgramSurvivesBatchesOfLargeStates(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Env = append(home.Env, stateSetting+"=100", "GOMAXPROCS=8")
+	large := home.StartHTTP("--sync", "interval")
+	large.Call("load_model", object{"session_id": "s", "xml_string": withUserData(harness.Scale(2_000_000, 10_000_000))})
+	small := harness.Connect(t, &sdk.StreamableClientTransport{Endpoint: large.URL()})
+	small.Call("load_model", object{"session_id": "small", "xml_string": slider})
+
+	// It holds little, but allocates over 1 GB in all, after which a program is stopped if the server's heap has grown as much.
+	const churn = "import numpy as np\ndef run(sim, params):\n    for _ in range(2000):\n        np.zeros(100_000)\n        sim.step()\n"
+	var batches sync.WaitGroup
+	defer batches.Wait()
+	var unfinished atomic.Int32
+	for range 3 {
+		unfinished.Add(1)
+		batches.Go(func() {
+			defer unfinished.Add(-1)
+			if reply, err := large.Try(t.Context(), "run_trials", oneStepTrials(6), nil); assert.NoError(t, err) {
+				assert.Contains(t, reply.Text, `"ok":6`)
+			}
+		})
+	}
+	for again := true; again; again = unfinished.Load() > 0 {
+		small.Call("run_program", object{"session_id": "small", "program": churn})
+	}
 }
