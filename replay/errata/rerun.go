@@ -15,18 +15,21 @@ import (
 
 var rerunErrata = []erratum{{
 	says: "a rerun on an edited model gave its noise or its vectors to other joints, sensors or actuators than the first time",
-	met:  isMisplacedRerun,
+	// It cannot be told once the run that was repeated is gone or damaged, which is no flaw of the rerun's own record.
+	met: func(ctx context.Context, s *subject) (bool, error) {
+		met, err := isMisplacedRerun(ctx, s)
+		if errors.Is(err, eventlog.ErrNotFound) || errors.As(err, new(*eventlog.Damage)) {
+			return false, nil
+		}
+		return met, err
+	},
 }}
 
-// isMisplacedRerun cannot tell once the run that was repeated is gone.
 func isMisplacedRerun(ctx context.Context, s *subject) (bool, error) {
 	if s.rules.NoiseByName || s.first.Trial == nil || s.first.Trial.Reruns == 0 {
 		return false, nil
 	}
 	old, err := s.Log.Event(s.first.Trial.Reruns)
-	if errors.Is(err, eventlog.ErrNotFound) {
-		return false, nil
-	}
 	if err != nil || old.Start == nil || old.Start.Model == s.first.Start.Model {
 		return false, err
 	}

@@ -1,7 +1,11 @@
 package errata
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -153,4 +157,22 @@ func TestOldRerunsSayThatTheyWereAnotherExperiment(t *testing.T) {
 	require.Equal(t, trialsOf(s, table, "body:b.pos"), trialsOf(s, s.do("rerun", object{"batch": order}), "body:b.pos"))
 	server.Stop()
 	require.Equal(t, 6, noticeOf(h, fault).RunCount)
+}
+
+func TestAnOldRerunReplaysThoughItsOriginalIsDamaged(t *testing.T) {
+	t.Parallel()
+	h := openOldStore(t, oldStore)
+	firstTrial := func(tool string) string {
+		events := h.Events()
+		return fmt.Sprintf("trial-%d.0", events[slices.IndexFunc(events, func(e harness.Event) bool { return e.Tool == tool })].Seq)
+	}
+	original, rerun := firstTrial("mujoco_run_trials"), firstTrial("mujoco_rerun")
+	copied := t.TempDir()
+	require.NoError(t, os.CopyFS(copied, os.DirFS(h.Store)))
+	path := filepath.Join(copied, "log.db")
+	packed := func(text string) []byte { return append([]byte{0xa0 + byte(len(text))}, text...) } // as msgpack writes it
+	damaged := bytes.ReplaceAll(testkit.Must(os.ReadFile(path)), packed(original), packed(strings.ToUpper(original)))
+	require.NoError(t, os.WriteFile(path, damaged, 0o600))
+	require.Contains(t, fmt.Sprint(h.Run("replay", copied)), "damaged")
+	require.Contains(t, h.MustRun("replay", copied, "--session", rerun), "identical")
 }
