@@ -203,6 +203,9 @@ func (ss Sessions) Fork(
 	if err == nil && changes != nil {
 		err = cursor.Sim.Change(*changes)
 	}
+	if err == nil { // an earlier release did not check the origin's
+		err = cursor.Sim.CheckDelays()
+	}
 	if err != nil {
 		cursor.Close()
 		return nil, err

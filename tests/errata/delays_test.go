@@ -75,3 +75,14 @@ func TestALoadWarnsOfDelaysThatMuJoCoGetsWrong(t *testing.T) {
 	_, loaded = load(server, "history", clockWith(`delay=".02" nsample="9"`), nil)
 	require.Contains(t, loaded.Get("warnings", 0), `sensor "late" needs nsample="10"`)
 }
+
+func TestAnOldRunWithAShortenedDelayIsForkedOnlyWithACure(t *testing.T) {
+	t.Parallel()
+	h := openOldStore(t, oldStore)
+	fork := object{"run": noticeOf(h, "changed the length of a delay").Runs[0], "new_session_id": "fork"}
+	server := h.Start()
+	server.Fail("fork", fork, `nsample="40"`)
+	fork["config"] = setOf(`"option.timestep":{"scale":1}`)
+	server.Call("fork", fork)
+	session{server, "fork"}.do("step", nil)
+}
