@@ -23,25 +23,46 @@ type Description struct {
 	IsError   bool          `json:"is_error"`
 	StateHash *content.Hash `json:"state_hash"`
 
-	Client     string         `json:"client,omitempty"`
-	Step       *int64         `json:"step,omitzero"`
+	Client     string            `json:"client,omitempty"`
+	Step       *int64            `json:"step,omitzero"`
+	PeakForceN *float64          `json:"peak_force_N,omitzero"`
+	Tripped    bool              `json:"tripped,omitzero"`
+	Outcome    string            `json:"outcome,omitempty"`
+	Metrics    jsontext.Value    `json:"metrics,omitzero"`
+	Attempt    *DescribedAttempt `json:"attempt,omitzero"`
+	ReplyHash  content.Hash      `json:"reply_sha256,omitzero"`
+	Model      content.Hash      `json:"model_sha256,omitzero"`
+	Config     content.Hash      `json:"config_sha256,omitzero"`
+	ForkedFrom *Origin           `json:"forked_from,omitzero"`
+	Key        string            `json:"idempotency_key,omitempty"`
+	Repeats    uint64            `json:"repeats,omitzero"`
+	Intent     bool              `json:"intent,omitzero"`
+	Completes  uint64            `json:"completes,omitzero"`
+	About      uint64            `json:"about,omitzero"`
+	External   bool              `json:"external,omitzero"`
+	Facts      jsontext.Value    `json:"facts,omitzero"`
+	Tally      *Tally            `json:"tally,omitzero"`
+	Pruned     *Pruning          `json:"pruned,omitzero"`
+}
+
+// DescribedAttempt is what a failed program did, none of which is in its run.
+type DescribedAttempt struct {
+	StepsTaken int64          `json:"steps_taken"`
 	PeakForceN *float64       `json:"peak_force_N,omitzero"`
 	Tripped    bool           `json:"tripped,omitzero"`
-	Outcome    string         `json:"outcome,omitempty"`
-	Metrics    jsontext.Value `json:"metrics,omitzero"`
-	ReplyHash  content.Hash   `json:"reply_sha256,omitzero"`
-	Model      content.Hash   `json:"model_sha256,omitzero"`
-	Config     content.Hash   `json:"config_sha256,omitzero"`
-	ForkedFrom *Origin        `json:"forked_from,omitzero"`
-	Key        string         `json:"idempotency_key,omitempty"`
-	Repeats    uint64         `json:"repeats,omitzero"`
-	Intent     bool           `json:"intent,omitzero"`
-	Completes  uint64         `json:"completes,omitzero"`
-	About      uint64         `json:"about,omitzero"`
-	External   bool           `json:"external,omitzero"`
-	Facts      jsontext.Value `json:"facts,omitzero"`
-	Tally      *Tally         `json:"tally,omitzero"`
-	Pruned     *Pruning       `json:"pruned,omitzero"`
+	Metrics    jsontext.Value `json:"metrics"`
+	Marks      []Mark         `json:"marks"`
+}
+
+func describeAttempt(e *Event) *DescribedAttempt {
+	if e.Attempt == nil || e.Attempt.Program == nil || e.Tape == nil {
+		return nil
+	}
+	d := &DescribedAttempt{StepsTaken: e.Tape.Steps, Metrics: MetricsJSON(e.Attempt.Program.Metrics), Marks: e.Attempt.Program.Marks}
+	if guard := e.Attempt.Guard; guard != nil {
+		d.PeakForceN, d.Tripped = &guard.PeakN, guard.Tripped
+	}
+	return d
 }
 
 // Describe reads in what an event keeps in blobs.
@@ -56,6 +77,7 @@ func (l *Log) Describe(e *Event) (*Description, error) {
 		Arguments: asJSON(arguments), Reply: unlessZero(string(reply)), IsError: e.IsError, StateHash: unlessZero(e.State),
 		Client: e.Client, ReplyHash: e.ReplyHash, Key: e.Key, Repeats: e.Repeats, Intent: e.Intent, Completes: e.Completes,
 		About: e.About, External: e.External, Facts: asJSON([]byte(e.Facts)), Tally: e.Tally, Pruned: e.Pruning,
+		Attempt: describeAttempt(e),
 	}
 	if e.Run != 0 {
 		d.Step = &e.Step

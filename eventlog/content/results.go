@@ -32,10 +32,10 @@ const (
 
 // Mark is something that happened inside a program. In the log, Step counts from the run's start.
 type Mark struct {
-	Step  int64    `msgpack:"step"`
-	Kind  MarkKind `msgpack:"kind,omitempty"`
-	Label string   `msgpack:"label"`
+	Step  int64    `msgpack:"step" json:"step"`
+	Kind  MarkKind `msgpack:"kind,omitempty" json:"kind,omitempty"`
+	Label string   `msgpack:"label" json:"label"`
 	// ForceN and LimitN are those of a trip.
-	ForceN float64 `msgpack:"force,omitempty"`
-	LimitN float64 `msgpack:"limit,omitempty"`
+	ForceN float64 `msgpack:"force,omitempty" json:"force_N,omitzero"`
+	LimitN float64 `msgpack:"limit,omitempty" json:"force_limit,omitzero"`
 }

@@ -191,7 +191,7 @@ func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {
 	} else {
 		t.Int(int64(e.Run)).Int(e.Step)
 	}
-	study.WritePeak(t.Quote(e.Status()), e.Guard).Optional(args.ClipTo(string(arguments), excerptBytes))
+	study.WritePeak(t.Quote(e.Status()), e.Loads()).Optional(args.ClipTo(string(arguments), excerptBytes))
 	if e.IsError {
 		t.Optional(args.ClipTo(e.Reply, excerptBytes))
 	} else {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
@@ -40,8 +41,17 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	if err != nil {
 		return err
 	}
+	cursor, err := run.open(ctx)
+	if err != nil {
+		return err
+	}
+	for _, load := range cursor.AttemptedLoads() {
+		if !slices.Contains(loads, load) {
+			loads = append(loads, load)
+		}
+	}
 	loads = firstOf(loads, maxLoads)
-	rec, err := trace.Open(ctx, replayer, run.Number, slices.Concat(loads, signals))
+	rec, err := trace.OnCursor(cursor, slices.Concat(loads, signals))
 	if err != nil {
 		return err
 	}
@@ -74,6 +84,18 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 		d.frames = r.draw(ctx, rec.Sim.Actual(), frames)
 	}
 	return err
+}
+
+// open goes on through the failed program with which a trial ends, since its peak counts.
+func (r *run) open(ctx context.Context) (*replay.Cursor, error) {
+	replayer := r.record.replayer
+	if r.Batch != 0 && r.Failed {
+		if last, err := r.log().Event(r.Last); err == nil && last.Attempt != nil {
+			cursor, _, err := replayer.OpenCall(ctx, r.Last)
+			return cursor, err
+		}
+	}
+	return replayer.Open(ctx, r.Number)
 }
 
 // stills finds the states to draw. Of a trip it takes the one in which

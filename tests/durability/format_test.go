@@ -74,6 +74,11 @@ func TestTheFormatPageCoversProgramsStatePartsAndBatches(t *testing.T) {
 		"program's trips":  func(e object) { delete(e.child("guard"), "tripped") },
 		"manifest's tally": func(e object) { delete(e.child("program"), "outcome") },
 		"trial's name":     func(e object) { delete(e.child("trial"), "index") },
+		"program's tape":   func(e object) { delete(e, "tape") },
+		"tape's steps":     func(e object) { delete(e.child("tape"), "steps") },
+		"tape's peak":      func(e object) { delete(e.child("attempt").child("guard"), "peak") },
+		"tape's marks":     func(e object) { delete(e.child("attempt").child("program"), "marks") },
+		"tape's end":       func(e object) { delete(e, "failure") },
 		"trial's reply":    func(e object) { e["reply"] = "{}" },
 	} {
 		b := testkit.Must(verifyBundle(whole))

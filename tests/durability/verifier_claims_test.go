@@ -47,6 +47,8 @@ type runClaims struct {
 	first, last      object
 	latched, tripped bool
 	outcome          string
+	// recorderRules are those of the build that is recording.
+	recorderRules int64
 }
 
 func (b *checkedBundle) checkClaims(manifest []string) {
@@ -73,6 +75,9 @@ func (b *checkedBundle) checkFirst(e object) *runClaims {
 }
 
 func (b *checkedBundle) follow(run *runClaims, e object) {
+	if build := e.text("engine"); build != "" {
+		run.recorderRules = unpack(b.need(build)).number("rules")
+	}
 	tripped := e.child("guard")["tripped"] == true
 	program := e.child("program")
 	switch {
@@ -86,6 +91,10 @@ func (b *checkedBundle) follow(run *runClaims, e object) {
 	case e.text("tool") == "mujoco_acknowledge_stop" && e["error"] != true:
 		run.latched = false
 	}
+	if e.child("tape") != nil {
+		b.checkTape(run, e)
+	}
+	check(e.child("tape") != nil || program == nil || run.recorderRules < 3, "program's tape")
 	run.last, run.tripped = e, run.tripped || tripped
 	if run.first.child("start").number("batch") != 0 {
 		check((e.text("reply")+e.text("reply_blob") != "") == (e["error"] == true), "trial's reply")

@@ -194,6 +194,14 @@ func (e *Event) Outcome() string {
 	return e.Program.Outcome
 }
 
+// Loads is what the guard saw in the call, also if that was a program that then failed. It may be nil.
+func (e *Event) Loads() *Guard {
+	if e.Attempt != nil {
+		return e.Attempt.Guard
+	}
+	return e.Guard
+}
+
 // Status is StatusError for a failed call, StatusTripped for one in which the guard tripped, and otherwise StatusOK.
 func (e *Event) Status() string { return status(e.IsError, e.Guard) }
 

@@ -30,6 +30,7 @@ type Run struct {
 	// Build is the one that the run last used.
 	Build content.Hash `msgpack:"engine"`
 	// Guard is the highest peak, and whether the guard ever tripped. It is nil if no call was guarded.
+	// A failed program counts only in a trial.
 	Guard *Guard `msgpack:"guard,omitempty"`
 	// Outcome is the last that a program returned. Metrics has the last value that programs gave each name.
 	Outcome string   `msgpack:"outcome,omitempty"`
@@ -91,8 +92,9 @@ func (r *Run) Add(e *Event) {
 			r.Metrics = content.WithMetric(r.Metrics, metric)
 		}
 	}
-	if e.Guard != nil {
-		guard := *e.Guard
+	// A trial ends with its failure, so a study's highest force must count what it did on the way.
+	if seen := e.Loads(); seen != nil && (e.Attempt == nil || r.Batch != 0) {
+		guard := *seen
 		if r.Guard != nil {
 			guard = Guard{max(guard.PeakN, r.Guard.PeakN), guard.Tripped || r.Guard.Tripped}
 		}

@@ -147,7 +147,7 @@ func (l *lister) events(log *eventlog.Log) error {
 			detail = e.Reply
 		}
 		err = l.row(d, header, number(e.Seq), e.Time().Format(time.DateTime),
-			e.Session, run, step, e.Tool, cli.WithOutcome(e.Status(), e.Outcome()), peak(e.Guard), args.Clip(detail))
+			e.Session, run, step, e.Tool, cli.WithOutcome(e.Status(), e.Outcome()), peak(e.Loads()), args.Clip(detail))
 		if err != nil {
 			return err
 		}
