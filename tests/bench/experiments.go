@@ -69,7 +69,7 @@ func (b *bench) trialsWithSet() {
 
 func (b *bench) connectorStudy() {
 	const conditions = 100
-	connector := model{path: must(filepath.Abs(filepath.Join(b.models, "connector/scene.xml")))}
+	connector := b.connector()
 	source, store := string(must(os.ReadFile(connectorProgram))), b.newStore()
 	storedBytes := func() int64 {
 		bundle := filepath.Join(b.dir, "all.bundle")
@@ -152,12 +152,12 @@ func (r reply) column(name string) (cells []any) {
 
 func (b *bench) manyProgramTrials() {
 	const short = "def run(sim, params):\n    for _ in range(50):\n        sim.step(2, -0.1 * sim.read('qpos') - 0.002)\n    return True\n"
-	header("Program trials of 100 steps", "Time", "Peak resident")
+	header("Program trials of 100 steps", "Time", "Peak resident", "At the end, without mapped files")
 	for _, trials := range []int{1000, 10_000} {
 		server, study := b.ours(), pegStudy(trials)
 		server.load("peg", b.largest())
 		study["calls"] = programCalls(short)
-		row(trials, timed(func() { server.call("run_trials", study) }), server.memory("VmHWM"))
+		row(trials, timed(func() { server.call("run_trials", study) }), server.memory("VmHWM"), server.memory("RssAnon"))
 		server.stop()
 	}
 }

@@ -27,6 +27,7 @@ var sections = []section{
 	{"experiments", "Studies of programs", (*bench).experiments},
 	{"slow", "A slow disk", (*bench).slowDisk},
 	{"programs", "Programs", (*bench).programs},
+	{"tapes", "Tapes", (*bench).tapes},
 	{"start", "Starting, loading and memory", (*bench).starting},
 	{"tools", "Every tool", (*bench).everyTool},
 	{"scale", "Large logs", (*bench).scale},

@@ -26,7 +26,7 @@ func logPart(path string) int {
 // engineParts are the packages in engine, with "" for engine itself. Each may import only those after it.
 var engineParts = []string{
 	"calls", "reply", "compiler", "program", "pairing", "", "tape", "configs", "set", "signals", "noise", "lookup",
-	"mujoco/variant", "mujoco/mjspec", "mujoco/ik", "mujoco", "mujoco/internal/mem", "python", "args",
+	"mujoco/variant", "mujoco/mjspec", "mujoco/ik", "mujoco", "mujoco/internal/mem", "python", "args", "tape",
 }
 
 // enginePart is -1 for a package that is not listed. The language's packages count as one.
