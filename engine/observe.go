@@ -43,6 +43,9 @@ func (s *Sim) Read(signal *signals.Signal) ([]float64, error) {
 
 // pick takes a signal's numbers, as they are observed, from those of its channel, which it may change.
 func (s *Sim) pick(signal *signals.Signal, steps int64, channel []float64) []float64 {
+	if signal.Series != nil {
+		channel = signal.Series.At(steps)
+	}
 	if signal.Observed {
 		s.observeSensor(signal.Sensor, steps, channel[:signal.Channel.Width])
 	}
@@ -130,8 +133,11 @@ func (s *Sim) observeForce(body int, steps int64, force []float64) {
 // Signal finds a signal by its name, such as "site:tip.pos[2]".
 func (s *Sim) Signal(name string) (signal *signals.Signal, err error) {
 	const mostRemembered = 4096
+	if inVersion1 := s.rules.Language() == 1; inVersion1 != s.signalsInVersion1 {
+		s.signals, s.signalsInVersion1 = nil, inVersion1
+	}
 	if signal = s.signals[name]; signal == nil {
-		finder := signals.Finder{Model: &s.Model.Layout, MeasurableBody: s.measurableBody}
+		finder := signals.Finder{Model: &s.Model.Layout, MeasurableBody: s.measurableBody, Records: s.records, AsInVersion1: s.signalsInVersion1}
 		if signal, err = finder.Find(name); err != nil {
 			return nil, err
 		}
@@ -143,3 +149,6 @@ func (s *Sim) Signal(name string) (signal *signals.Signal, err error) {
 	s.usedOrders |= signal.Orders
 	return signal, nil
 }
+
+// UseRecords makes signals of what the programs of a past run recorded, for a simulation that plays that run.
+func (s *Sim) UseRecords(records signals.Records) { s.records, s.signals = records, nil }

@@ -172,7 +172,7 @@ func (r *player) do(op *tape.Op, done int) error {
 	case tape.Acknowledge:
 		command = &Acknowledge{Reason: textOn(op)}
 	default:
-		return r.pause(0) // a mark does nothing to the physics
+		return r.pause(0) // a mark or a record does nothing to the physics
 	}
 	if err != nil {
 		return err

@@ -92,6 +92,7 @@ func (r Refusal) Unwrap() error { return r.error }
 // Do applies a Step or a StepGuarded without segments, a SetState or an Acknowledge. It keeps none of the command's memory.
 func (d *Driver) Do(command Command) (Outcome, error) {
 	d.inner.StopAfter, d.inner.PauseEvery = MaxSteps+1-d.outcome.Taken, d.stepsToPause(d.outcome.Taken)
+	d.taper.writeRecords()
 	outcome, err := command.apply(d.Sim, &d.inner)
 	if err != nil && !IsFailure(err) {
 		if outcome.Taken == 0 {
@@ -144,6 +145,9 @@ func (d *Driver) Mark(label string) {
 	d.taper.text(tape.Mark, label)
 	d.addMark(content.Mark{Label: label})
 }
+
+// Record keeps a named vector at the present step. It keeps none of its memory.
+func (d *Driver) Record(name string, values []float64) { d.taper.record(name, values) }
 
 func (d *Driver) addMark(mark content.Mark) {
 	mark.Step = int64(d.outcome.Taken)

@@ -46,8 +46,11 @@ type Sim struct {
 	// current is the state after the last command that succeeded. A failed command returns to it.
 	current *Savepoint
 	groups  bodyGroups
-	signals map[string]*signals.Signal
-	scratch scratch
+	// signals has those that were found, with records and as in the first version of programs if signalsInVersion1.
+	signals           map[string]*signals.Signal
+	signalsInVersion1 bool
+	records           signals.Records
+	scratch           scratch
 	// onFalseReach is nil, except after OnFalseReach.
 	onFalseReach func()
 }

@@ -20,6 +20,7 @@ const (
 	partLimit     = "limit"
 	partTrip      = "trip"
 	partText      = "text"
+	partRecord    = "record"
 
 	partTime      = "time"
 	partQpos      = "qpos"
@@ -61,6 +62,8 @@ type taper struct {
 
 	// taped counts the steps of the present command that are on the tape.
 	taped int
+	// records has the values that have been given since the last command.
+	records tape.Op
 	// The rest is memory for the next operation.
 	op          tape.Op
 	states      stateOps
@@ -186,6 +189,27 @@ func (t *taper) text(kind tape.Kind, text string) {
 	}
 }
 
+// record holds a value back, so that only the last for a name is written at each step.
+func (t *taper) record(name string, values []float64) {
+	if t.sink == nil {
+		return
+	}
+	parts := t.records.Parts
+	i := slices.IndexFunc(parts, func(part tape.Part) bool { return part.Of == name })
+	if i < 0 {
+		i, parts = len(parts), slices.Grow(parts, 1)[:len(parts)+1] // an earlier step's part lends its memory
+	}
+	parts[i] = tape.Part{Name: partRecord, Of: name, Values: append(parts[i].Values[:0], values...)}
+	t.records = tape.Op{Kind: tape.Record, Parts: parts}
+}
+
+func (t *taper) writeRecords() {
+	if len(t.records.Parts) > 0 {
+		t.write(&t.records)
+		t.records.Parts = t.records.Parts[:0]
+	}
+}
+
 // checkpoint is called in a pause of a stepping command. before is what the script's earlier commands did.
 func (t *taper) checkpoint(before Outcome) {
 	t.steps(tape.OpenSteps)
@@ -198,6 +222,7 @@ func (t *taper) end(whole Outcome, failure error) {
 	if t.sink == nil {
 		return
 	}
+	t.writeRecords()
 	kind, sim := tape.End, t.sim
 	if failure != nil {
 		kind = tape.Fail

@@ -31,7 +31,7 @@ func (l *Log) SmallBlob(hash content.Hash, mostBytes int64) ([]byte, error) {
 	return blob.Bytes()
 }
 
-// Sources returns a model's list of files.
+// Sources returns the list of a model's files, or of a program's.
 func (l *Log) Sources(hash content.Hash) (*content.Sources, error) {
 	data, err := l.Blob(hash)
 	if err != nil {
@@ -39,7 +39,7 @@ func (l *Log) Sources(hash content.Hash) (*content.Sources, error) {
 	}
 	var sources content.Sources
 	if content.Unpack(data, &sources) != nil || len(sources.Files) == 0 {
-		return nil, damage.At(0, "blob %s is not a list of model files", hash.Short())
+		return nil, damage.At(0, "blob %s is not a list of files", hash.Short())
 	}
 	return &sources, nil
 }
@@ -67,20 +67,25 @@ func newBlobSet(log *Log) *blobSet {
 // add returns the blobs that e needs and that no earlier event did.
 func (s *blobSet) add(e *Event) ([]content.Hash, error) {
 	needed := e.Blobs()
+	lists := e.Code
 	if e.Start != nil {
-		if _, opened := s.listed[e.Start.Sources]; !opened {
-			sources, err := s.log.Sources(e.Start.Sources)
-			if err != nil {
-				return nil, err
-			}
-			s.listed[e.Start.Sources] = sources.ModelHash()
-			for _, file := range sources.Files {
-				needed = append(needed, file.Hash)
-			}
+		lists = append(slices.Clip(lists), e.Start.Sources)
+	}
+	for _, list := range lists {
+		if _, opened := s.listed[list]; opened {
+			continue
 		}
-		if s.listed[e.Start.Sources] != e.Start.Model {
-			return nil, damage.At(e.Seq, "its model hash is not that of its sources")
+		sources, err := s.log.Sources(list)
+		if err != nil {
+			return nil, err
 		}
+		s.listed[list] = sources.ModelHash()
+		for _, file := range sources.Files {
+			needed = append(needed, file.Hash)
+		}
+	}
+	if e.Start != nil && s.listed[e.Start.Sources] != e.Start.Model {
+		return nil, damage.At(e.Seq, "its model hash is not that of its sources")
 	}
 	return slices.DeleteFunc(needed, func(hash content.Hash) bool {
 		seen := s.seen[hash]

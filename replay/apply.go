@@ -113,6 +113,9 @@ func (c *Cursor) execute(
 	if problem := c.judge(ctx, e, err); problem != nil {
 		return outcome, problem
 	}
+	if err != nil && !e.Python.IsZero() {
+		return engine.Outcome{}, nil // its tape has ended in a failure, and only its program could say which
+	}
 	if err != nil && c.replies != nil {
 		return engine.Outcome{}, cmp.Or(c.compareAttempt(e, outcome, err), c.replies.checkFailure(e, err))
 	}
@@ -121,7 +124,7 @@ func (c *Cursor) execute(
 		return outcome, nil
 	}
 	c.event, c.midway = e, outcome.Midway
-	if c.replies != nil && e.Tape != nil && watch.Resume == nil {
+	if c.replies != nil && e.Tape != nil && watch.Resume == nil && (e.Python.IsZero() || record.HasReply(e)) {
 		// Other cursors play the rest of the tape meanwhile.
 		err = c.replies.checkFromItsStart(ctx, e)
 	}

@@ -12,6 +12,7 @@
 //	replay                  this package: does the record agree with the physics?
 //	audit                   does the record agree with itself? It simulates nothing
 //	record                  what events mean
+//	programs                the code and the interpreter of programs for real Python
 package replay
 
 import (

@@ -34,6 +34,8 @@ type Divergence struct {
 
 	// onTape says that it was found by playing a tape, with no program running.
 	onTape bool
+	// underPython says that it was found by running a program under real Python, whose tape is sound.
+	underPython bool
 }
 
 func (d *Divergence) setNumbers(recorded, replayed float64) {
@@ -52,6 +54,10 @@ func (d *Divergence) Error() string {
 		return d.Problem
 	}
 	cause := "No difference in the engine can explain that, so the log was altered"
+	if d.underPython {
+		cause = "The physics does follow from its tape. The program may depend on a clock, on a file that was not kept, " +
+			"or on randomness that it does not seed"
+	}
 	if d.EngineChange != "" {
 		cause = "The engine differs from the one that recorded it: " + d.EngineChange
 	}

@@ -28,9 +28,11 @@ type Result struct {
 	Steps   int64  `json:"steps"`
 	// External counts the events of work done outside the engine, which are neither repeated nor verified.
 	External int `json:"external,omitzero"`
+	// CheckedPrograms counts those that gave their tapes again under real Python.
+	CheckedPrograms int `json:"programs_checked_under_python,omitzero"`
 	// FirstDivergence is the first that no engine explains, or if there is none, the first.
 	FirstDivergence *Divergence `json:"first_divergence"`
-	record.UncheckedStarts
+	record.Unproven
 }
 
 // Replay re-executes runs and compares their states and replies with the record. The intervals between
@@ -49,14 +51,14 @@ func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func
 	for _, run := range runs {
 		j.totalSteps += run.Steps
 	}
-	err = j.replay(ctx, runs)
-	if err == nil && j.result.Verdict == DifferentEngine {
+	if err = j.replay(ctx, runs); err == nil {
+		err = j.note(j.result.Find(&r.Reader, runs))
+	}
+	if err == nil && (j.result.Verdict == DifferentEngine || j.result.Verdict == Identical && j.result.ReportedPrograms > 0) {
 		// What follows a divergence in its interval was not reached. It must still agree with itself.
+		// So must the marks and the replies of programs that were not run.
 		_, err = audit.Check(ctx, &r.Reader, scope)
 		err = j.note(err)
-	}
-	if err == nil {
-		err = j.note(j.result.Find(&r.Reader, runs))
 	}
 	return &j.result, err
 }

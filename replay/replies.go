@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -71,7 +72,9 @@ func (rc *replyChecker) check(
 	case resumed && rc.context.Probe != nil:
 		return rc.checkFromItsStart(ctx, e)
 	}
-	rc.context.Outcome = outcome
+	if rc.context.Outcome = outcome; !e.Python.IsZero() {
+		rc.context.Outcome.Result = record.ReportedResult(e)
+	}
 	return rc.compare(e, call.Answer(rc.text, &rc.context))
 }
 
@@ -139,6 +142,9 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	}
 	mismatches, err := record.CompareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
 	for _, m := range mismatches {
+		if !e.Python.IsZero() && strings.HasPrefix(m.Member, "printed") {
+			continue // only the reply has that
+		}
 		d := DivergenceOf(e, m)
 		d.LastGood = c.lastGood(e)
 		if record.KindOf(e) == record.IK || !slices.Contains(stateMembers, m.Member) {

@@ -10,10 +10,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// A cursor plays a program's tape, and runs its source only in two cases. Replay checks that the source gives the
+// A cursor plays a program's tape, and runs its source only in two cases, and never under real Python. Replay checks that the source gives the
 // tape. And a program of format 2 has no tape, so its source stands in for one, or makes one in memory.
 
 // maxMadeTapeBytes bounds the tape that is made for a program that has none.
@@ -54,7 +55,11 @@ func (c *Cursor) commandFor(ctx context.Context, e *eventlog.Event, command engi
 	}
 	isWhole := watch.Resume == nil && watch.StopAfter == 0 && c.probe == nil
 	reel := c.reelOf(e)
-	switch {
+	switch isReal := programs.Real(command) != nil; {
+	case isReal && reel == nil:
+		return nil, record.Altered(e, "its program has no tape")
+	case isReal:
+		return reel.play, nil
 	case isWhole && e.Tape != nil && c.replies != nil:
 		watch.Tape = tape.NewChecker(tape.NewReader(e.Tape, record.Pieces(c.log)))
 		return script, nil

@@ -11,10 +11,9 @@ import (
 // RunProgram runs a closed-loop controller.
 var RunProgram = declare[ProgramArguments](Tool{
 	Name: "mujoco_run_program", Effect: Adds, NeedsPause: true, InTrials: true,
-	Description: `Run a Python controller inside the server, for up to 100000 steps. It is recorded and replayable, and can be a trial's call.
+	Description: `Run a Python controller for up to 100000 steps, also as a trial's call.
 import numpy as np
 def run(sim, params):
-    sim.mark("approach")
     while sim.time < 2:
         error = params["goal"] - sim.read("joint:elbow")
         if sim.step_guarded("hand", 20, 1, {"elbow": np.clip(9 * error, -5, 5)}).tripped:
@@ -22,10 +21,10 @@ def run(sim, params):
     sim.metric("error", error)
     return abs(error) < 0.01
 run returns the outcome: a short string, None, or True/False for "success"/"failure".
-sim.time, sim.dt; sim.read(signal) gives a float or an array (signals: see mujoco_get_state).
-sim.step(nsteps=1, ctrl=None, *, ramp, until, forces, mocap) and sim.step_guarded(body_name, force_limit, nsteps=1, ctrl=None, ...) are the tools; they return .steps_taken .stopped_by .tripped .peak_force_N.
-sim.acknowledge_stop(reason), sim.set_state(**arguments), sim.ik(frame, pos, quat=None) gives .reached .error .qpos .ctrl.
-Classes, generators, print, numpy with linalg, math and the common standard modules work as in CPython. No files, clock or unseeded randomness.`,
+sim.read takes a signal of mujoco_get_state, a path of set, or contact_list.
+sim.step(nsteps, ctrl, ...) and step_guarded are the tools; they return .steps_taken .stopped_by .tripped .peak_force_N.
+Also sim.dt, mark(label), record(name, value), acknowledge_stop(reason), set_state(...), and ik(frame, pos, quat), which gives .reached .error .qpos .ctrl.
+The built-in Python has classes, numpy with linalg and the common modules, but no files, clock or unseeded randomness.`,
 })
 
 // ProgramArguments are those of RunProgram.
@@ -62,6 +61,9 @@ func (a *ProgramArguments) Answer(t *reply.Text, c *Context) error {
 		t.Key("printed").Quote(strings.ToValidUTF8(result.Printed[omitted:], ""))
 		if omitted > 0 {
 			t.Key("printed_omitted").Int(int64(omitted))
+		}
+		if a.Python {
+			t.Key("program_sha256").Quote(a.Hash)
 		}
 		t.Key("steps_taken").Int(int64(outcome.Taken))
 		t.Key("guard").Raw("{").Key("peak_force_N").Exact(outcome.Peak).Key("tripped").Bool(outcome.Tripped)

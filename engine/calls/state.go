@@ -195,20 +195,9 @@ func writeContacts(t *reply.Text, model *engine.Model, contacts []mujoco.Contact
 		})
 		listed = listed[:maxListedContacts]
 	}
-	t.Raw("{").Key("ncon").Int(int64(len(contacts))).Key("listed").Int(int64(len(listed))).Key("contacts").Raw("[")
-	for _, contact := range listed {
-		t.Raw("{").Key("geom1").Quote(contact.Sides[0]).Key("geom2").Quote(contact.Sides[1])
-		for side, key := range [2]string{"body1", "body2"} {
-			if body := contact.Bodies[side]; body >= 0 {
-				t.Key(key).Quote(model.Bodies.Names[body])
-			} else {
-				t.Key(key).Raw("null")
-			}
-		}
-		t.Key("pos").Vector(contact.Pos[:]).Key("dist").Rounded(contact.Dist)
-		t.Key("normal_force").Rounded(contact.NormalForce).End('}')
-	}
-	t.End(']').End('}')
+	t.Raw("{").Key("ncon").Int(int64(len(contacts))).Key("listed").Int(int64(len(listed)))
+	signals.WriteContacts(t.Key("contacts"), &model.Layout, listed)
+	t.End('}')
 }
 
 // WriteWarnings adds the member "warnings" to the open object, if there are any.

@@ -98,6 +98,7 @@ int shim_measure_channels(const ShimSim* sim, const ShimChannel* channels, int n
       case SHIM_QPOS: mju_copy(row, d->qpos + c->id, c->width); break;
       case SHIM_QVEL: mju_copy(row, d->qvel + c->id, c->width); break;
       case SHIM_QACC: mju_copy(row, d->qacc + c->id, c->width); break;
+      case SHIM_ACT: mju_copy(row, d->act + c->id, c->width); break;
       case SHIM_CTRL: mju_copy(row, sim->commanded + c->id, c->width); break;
       case SHIM_BIAS_FORCE: mju_copy(row, d->qfrc_bias + c->id, c->width); break;
       case SHIM_ACTUATOR_FORCE: mju_copy(row, d->actuator_force + c->id, c->width); break;

@@ -13,6 +13,7 @@ const (
 	Qpos          ChannelKind = C.SHIM_QPOS
 	Qvel          ChannelKind = C.SHIM_QVEL
 	Qacc          ChannelKind = C.SHIM_QACC
+	Act           ChannelKind = C.SHIM_ACT
 	Ctrl          ChannelKind = C.SHIM_CTRL
 	BiasForce     ChannelKind = C.SHIM_BIAS_FORCE
 	ActuatorForce ChannelKind = C.SHIM_ACTUATOR_FORCE

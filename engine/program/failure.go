@@ -8,19 +8,23 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 )
 
-// explain gives the traceback, how far the program had come, and the last lines that it printed.
-func explain(stop *python.Error, driver *engine.Driver) string {
+// Failed is the error of a program that has run: its traceback, how far it had come, and the last lines that it printed.
+// cause is the failure of the physics that ended it, if one did.
+func Failed(driver *engine.Driver, traceback string, cause error) error {
+	message := fmt.Sprintf("%s\nThe program failed at time %.6g, after %d steps.", traceback, driver.Sim.Time(), driver.Taken())
+	return &engine.ScriptFailure{Message: message + LastPrinted(" ", driver.Result.Printed), Cause: cause}
+}
+
+// LastPrinted shows the end of what a program printed, after a separator. It is empty if there is nothing.
+func LastPrinted(separator, printed string) string {
 	const shownLines, lineBytes = 10, 200
-	message := fmt.Sprintf("%v\nThe program failed at time %.6g, after %d steps.", stop, driver.Sim.Time(), driver.Taken())
-	printed := strings.TrimRight(driver.Result.Printed, "\n")
-	if printed == "" {
-		return message
+	if printed = strings.TrimRight(printed, "\n"); printed == "" {
+		return ""
 	}
 	lines := strings.Split(printed, "\n")
-	message += " The last lines that it printed:"
+	message := separator + "The last lines that it printed:"
 	for _, line := range lines[max(len(lines)-shownLines, 0):] {
 		message += "\n  " + args.ClipTo(line, lineBytes)
 	}
@@ -29,7 +33,7 @@ func explain(stop *python.Error, driver *engine.Driver) string {
 
 // The record has a failure only as text. These find its place and its kind in what any release has written.
 var (
-	framePattern  = regexp.MustCompile(`^ +File "<program>", line (\d+)`)
+	framePattern  = regexp.MustCompile(`^ +File ".*", line (\d+)`)
 	kindPattern   = regexp.MustCompile(`^(LimitExceeded: [a-z ]+|[^\s:]+)(?::|$)`)
 	momentPattern = regexp.MustCompile(`^The program failed at time (\S+), after (\d+) steps`)
 )

@@ -11,14 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
-)
-
-// Limits on what a program records, besides those of the language.
-const (
-	MaxMarks   = 10_000
-	MaxMetrics = 100
-	// MaxTextBytes bounds an outcome, a label and a metric's name.
-	MaxTextBytes = 200
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 // What sim's methods cost and earn, in the language's units of work. A program that failed at the
@@ -34,25 +27,70 @@ func forwardPassWork(model *engine.Model) int {
 	return 2000 + 500*(model.NV+len(model.Geoms.Items))
 }
 
-// Program is the text of a Python module that defines run(sim, params). It is an engine.Runner.
+// Program is a Python module that defines run(sim, params), with the params for it. It is an engine.Runner.
 type Program struct {
-	Source string      `json:"program" required:"true" doc:"The Python source."`
+	Source string      `json:"program,omitzero"`
 	Params args.Object `json:"params" doc:"Merged over the config's params."`
+
+	// Python asks for a real one. The rest goes with that, and package replay/programs says how.
+	Python   bool     `json:"python,omitzero" doc:"Real Python with any library, if the server has --python."`
+	FilePath string   `json:"file_path,omitzero" doc:"With python, in place of program."`
+	Files    []string `json:"files,omitzero" most:"1000" doc:"Globs for its data."`
+	Hash     string   `json:"program_sha256,omitzero"`
+
+	real RealPython
 }
+
+// RealPython is a program's code, ready to run under an interpreter that the user has named.
+type RealPython interface {
+	// Run is that of an engine.Runner. params has the config's merged in.
+	Run(driver *engine.Driver, params args.Object) error
+	// Python describes the interpreter, with the packages that the code has imported so far.
+	Python() *content.Python
+}
+
+// ErrNeedsPython refuses a program for real Python that has been given none.
+var ErrNeedsPython = errors.New("the program needs a real Python, which can run any code on this machine, so it is off unless asked for. " +
+	"To allow it, start mujoco-mcp with --python PATH")
+
+// Code is the hash that names the files of a program for real Python.
+func (p *Program) Code() (hash content.Hash, err error) {
+	err = hash.UnmarshalText([]byte(p.Hash))
+	return hash, args.At("program_sha256", err)
+}
+
+// RunUnder lets a program for real Python run. It must not be running.
+func (p *Program) RunUnder(python RealPython) { p.real = python }
+
+// Interpreter describes what was given to RunUnder.
+func (p *Program) Interpreter() *content.Python { return p.real.Python() }
 
 // Check implements engine.Runner.
 func (p *Program) Check(rules engine.Rules) error {
+	switch {
+	case p.Python && p.real == nil:
+		return ErrNeedsPython
+	case p.Python:
+		return nil
+	case p.FilePath != "" || p.Files != nil || p.Hash != "":
+		return errors.New("file_path, files and program_sha256 go with python: true; the built-in Python takes the text, as program")
+	case p.Source == "":
+		return errors.New("program: is required, and must define run(sim, params)")
+	}
 	_, err := compiled(p.Source, rules)
 	return err
 }
 
 // Run implements engine.Runner.
 func (p *Program) Run(driver *engine.Driver) error {
+	params, _ := configs.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
+	if p.Python {
+		return p.real.Run(driver, params)
+	}
 	module, err := compiled(p.Source, driver.Sim.Rules())
 	if err != nil {
 		return err
 	}
-	params, _ := configs.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
 	options := python.Options{Cancelled: driver.Pause}
 	driver.Result.Printed, err = module.Run(options, func(t *thread, run value) {
 		returned := t.Call(run, newSim(t, driver), python.FromJSON(t, params))
@@ -65,7 +103,7 @@ func (p *Program) Run(driver *engine.Driver) error {
 	if stop.Err != nil && !engine.IsFailure(stop.Err) {
 		return stop.Err // a cancellation, which is no verdict on the program
 	}
-	return &engine.ScriptFailure{Message: explain(stop, driver), Cause: stop.Err}
+	return Failed(driver, stop.Error(), stop.Err)
 }
 
 // cache has the programs that were compiled last, since every trial of a batch runs the same one.

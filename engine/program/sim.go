@@ -4,10 +4,9 @@ import (
 	"errors"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/numpy"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
 type (
@@ -22,6 +21,7 @@ var simTypes [object.Latest + 1]*object.Type
 type sim struct {
 	typ    *object.Type
 	driver *engine.Driver
+	*Methods
 	// granted is the work that steps have earned so far.
 	granted int64
 	// spare is the last stepping command, whose memory serves the next.
@@ -29,7 +29,7 @@ type sim struct {
 }
 
 func newSim(t *thread, driver *engine.Driver) value {
-	return object.Of(&sim{typ: simTypes[t.Version], driver: driver})
+	return object.Of(&sim{typ: simTypes[t.Version], driver: driver, Methods: NewMethods(driver)})
 }
 
 func (s *sim) Type() *object.Type { return s.typ }
@@ -38,13 +38,13 @@ func (*sim) Repr(*thread) string { return "<sim>" }
 
 func init() {
 	for version := object.Version1; version <= object.Latest; version++ {
-		simTypes[version] = newSimType()
+		simTypes[version] = newSimType(version)
 	}
 }
 
 // newSimType makes a type for one version. An old program may have relied on a name's absence, so a new method
 // must be left out of the versions that are released.
-func newSimType() *object.Type {
+func newSimType(version object.Version) *object.Type {
 	simType := object.NewType("Sim")
 	method := func(signature string, do func(s *sim, t *thread, arguments []value) value) {
 		simType.Method(signature, func(t *thread, arguments []value) value {
@@ -66,20 +66,25 @@ func newSimType() *object.Type {
 	method("ik(frame, pos, quat=)", (*sim).ik)
 	method("mark(label)", (*sim).mark)
 	method("metric(name, value)", (*sim).metric)
+	if version > object.Version1 {
+		method("record(name, value)", (*sim).record)
+	}
 	return simType
 }
 
-// check raises a refusal as an exception that the program may catch. Any other error ends the program.
+// check raises an error of Methods in the program.
 func check(t *thread, err error) {
 	if err == nil {
 		return
 	}
+	if limit, isLimit := errors.AsType[*LimitError](err); isLimit {
+		panic(t.Limitf(limit.Limit, "%s", limit.Message))
+	}
+	exception, canBeCaught := errors.AsType[*Exception](err)
 	switch {
-	case engine.IsFailure(err):
+	case !canBeCaught:
 		panic(t.Abort(err))
-	case errors.Is(err, engine.ErrLatched):
-		panic(t.Errorf(object.RuntimeError, "the force guard is latched; call sim.acknowledge_stop(reason) before stepping on"))
-	case errors.Is(err, engine.ErrNotTripped):
+	case exception.IsRuntimeError:
 		panic(t.Errorf(object.RuntimeError, "%v", err))
 	}
 	panic(t.ValueErrorf("%v", err))
@@ -87,17 +92,8 @@ func check(t *thread, err error) {
 
 // do applies a command, and settles what it cost and earned.
 func (s *sim) do(t *thread, command engine.Command) engine.Outcome {
-	outcome, err := s.driver.Do(command)
-	if err != nil {
-		if errors.Is(err, engine.ErrTooManySteps) {
-			panic(t.Limitf("step", "a program may take %d steps; go on in another call", engine.MaxSteps))
-		}
-		if _, refused := errors.AsType[engine.Refusal](err); !refused {
-			panic(t.Abort(err))
-		}
-		check(t, err)
-	}
-	s.checkMarks(t)
+	outcome, err := s.Do(command)
+	check(t, err)
 	if outcome.Taken == 0 {
 		t.Work(forwardPassWork(s.driver.Sim.Model))
 		return outcome
@@ -113,10 +109,17 @@ func (s *sim) do(t *thread, command engine.Command) engine.Outcome {
 }
 
 func (s *sim) read(t *thread, arguments []value) value {
-	signal, err := s.driver.Sim.Signal(t.ToString(arguments[0]))
+	name := t.ToString(arguments[0])
+	if s.IsContactList(name) {
+		list, err := s.ContactList()
+		check(t, err)
+		t.Work(workForEachRead + workForEachArgumentByte*len(list))
+		return python.FromJSON(t, list)
+	}
+	signal, err := s.Find(name)
 	check(t, err)
-	t.Work(workForEachRead + signal.Cost())
-	values, err := s.driver.Sim.Read(signal)
+	t.Work(workForEachRead + max(signal.Cost(), signal.Width))
+	values, err := s.Read(signal)
 	check(t, err)
 	switch {
 	case signal.IsNumber:
@@ -128,7 +131,7 @@ func (s *sim) read(t *thread, arguments []value) value {
 }
 
 func (s *sim) acknowledgeStop(t *thread, arguments []value) value {
-	s.do(t, &engine.Acknowledge{Reason: args.ClipTo(t.ToString(arguments[0]), MaxTextBytes)})
+	s.do(t, Acknowledgement(t.ToString(arguments[0])))
 	return object.None
 }
 
@@ -144,7 +147,7 @@ func (s *sim) setState(t *thread, arguments []value) value {
 func (s *sim) ik(t *thread, arguments []value) value {
 	var target engine.Target
 	decode(t, named(t, []string{"frame", "pos", "quat"}, arguments), &target)
-	solution, err := s.driver.Sim.IK(target)
+	solution, err := s.IK(target)
 	check(t, err)
 	t.Work(int(solution.Work))
 	ctrl := t.NewDict()
@@ -160,52 +163,37 @@ func (s *sim) ik(t *thread, arguments []value) value {
 }
 
 func (s *sim) mark(t *thread, arguments []value) value {
-	s.driver.Mark(shortText(t, "a mark's label", t.Display(arguments[0])))
-	s.checkMarks(t)
+	check(t, s.Mark(t.Display(arguments[0])))
 	return object.None
-}
-
-func (s *sim) checkMarks(t *thread) {
-	if len(s.driver.Result.Marks) > MaxMarks {
-		panic(t.Limitf("mark", "a program may have %d marks, trips and acknowledgements", MaxMarks))
-	}
 }
 
 func (s *sim) metric(t *thread, arguments []value) value {
-	metric := content.Metric{Name: shortText(t, "a metric's name", t.ToString(arguments[0])), Value: t.ToFloat(arguments[1])}
-	if metric.Name == "" {
-		panic(t.ValueErrorf("a metric needs a name"))
-	}
-	result := &s.driver.Result
-	t.Work(len(result.Metrics))
-	result.Metrics = content.WithMetric(result.Metrics, metric)
-	if len(result.Metrics) > MaxMetrics {
-		panic(t.Limitf("metric", "a program may record %d metrics", MaxMetrics))
-	}
+	name, earlier := t.ToString(arguments[0]), len(s.driver.Result.Metrics)
+	check(t, checkText("a metric's name", name)) // before the value is read, which may raise
+	check(t, s.Metric(name, t.ToFloat(arguments[1])))
+	t.Work(earlier)
 	return object.None
 }
 
-func shortText(t *thread, what, text string) string {
-	if len(text) > MaxTextBytes {
-		panic(t.Limitf("text", "%s may have %d bytes, and this one has %d", what, MaxTextBytes, len(text)))
-	}
-	return text
+func (s *sim) record(t *thread, arguments []value) value {
+	name := t.ToString(arguments[0])
+	values, shape := numpy.Floats(t, arguments[1])
+	t.Work(workForEachRead + len(values))
+	check(t, s.Record(name, values, shape))
+	return object.None
 }
 
 // outcome reads what the run function returned.
 func outcome(t *thread, returned value) string {
 	if text, isText := returned.Plain().AsString(); isText {
-		return shortText(t, "the outcome", text)
+		check(t, CheckOutcome(text))
+		return text
 	}
 	switch returned.Kind() {
 	case object.KindNone:
 		return ""
 	case object.KindBool, object.KindNpBool:
-		if returned.Bool() {
-			return "success"
-		}
-		return "failure"
+		return OutcomeOf(returned.Bool())
 	}
-	panic(t.TypeErrorf("run must return a short string, True, False or None, not %s; "+
-		"record numbers with sim.metric(name, value)", returned.TypeName()))
+	panic(t.TypeErrorf("%v", NoOutcome(returned.TypeName())))
 }

@@ -35,9 +35,7 @@ func (s *sim) step(t *thread, arguments []value) value {
 
 func (s *sim) stepGuarded(t *thread, arguments []value) value {
 	body, limit := t.ToString(arguments[0]), t.ToFloat(arguments[1])
-	if !(limit >= 0) {
-		panic(t.ValueErrorf("force_limit must be at least 0, not %v", limit))
-	}
+	check(t, CheckForceLimit(limit))
 	m := s.motion(t, arguments[2:])
 	m.guarded = m.plain.Guarded(body, limit)
 	return stepResult(t, s.do(t, &m.guarded))
@@ -97,9 +95,7 @@ func (m *stepping) keep(t *thread, numbers value) []float64 {
 		return m.values[first:]
 	}
 	values, shape := numpy.Floats(t, numbers)
-	if len(shape) > 1 && !slices.Contains(shape, len(values)) {
-		panic(t.ValueErrorf("ctrl must be a flat sequence of numbers, and this has the shape %v", shape))
-	}
+	check(t, CheckFlat("ctrl", shape))
 	t.Work(len(values))
 	m.values = append(slices.Grow(m.values, 1), values...)
 	return m.values[first:]

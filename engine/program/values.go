@@ -3,7 +3,6 @@ package program
 import (
 	"strings"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
 )
@@ -67,5 +66,5 @@ func named(t *thread, names []string, arguments []value) value {
 func decode(t *thread, dict value, target any) {
 	text := python.ToJSON(t, dict)
 	t.Work(workForEachArgumentByte * len(text))
-	check(t, args.Decode(text, target))
+	check(t, Decode(text, target))
 }

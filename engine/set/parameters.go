@@ -101,3 +101,33 @@ func ForComparison(m, other *variant.Model) map[string]jsontext.Value {
 	}
 	return values
 }
+
+// IsPath reports whether a text has the form of a path of set, with a field that there is.
+func IsPath(text string) bool {
+	_, _, err := parsePath(text)
+	return err == nil
+}
+
+// Read gives the values at a path. The shape is empty for one number.
+// With a *, the path gives a row for each object, or if each has one number, a vector.
+func Read(m *variant.Model, path string) (values []float64, shape []int, err error) {
+	found, err := parametersAt(m, path)
+	if err != nil {
+		return nil, nil, args.At(args.Clip(path), err)
+	}
+	width := 0
+	for i, p := range found {
+		own := p.field.Read(m, p.id)
+		if i > 0 && len(own) != width {
+			return nil, nil, fmt.Errorf("%s: its objects do not all have as many numbers; read each by its name", args.Clip(path))
+		}
+		values, width = append(values, own...), len(own)
+	}
+	if strings.Contains(path, "*") {
+		shape = append(shape, len(found))
+	}
+	if width != 1 {
+		shape = append(shape, width)
+	}
+	return values, shape, nil
+}

@@ -17,6 +17,10 @@ type Finder struct {
 	Model *mujoco.Layout
 	// MeasurableBody looks up the body of a load or a wrench, and refuses one on which none can be measured.
 	MeasurableBody func(name string) (id int, err error)
+	// Records is nil unless a past run is being read.
+	Records Records
+	// AsInVersion1 leaves out the signals that the first version of programs lacked, since those could catch the error.
+	AsInVersion1 bool
 }
 
 // Find gives the signal of a name, such as "site:tip.pos[2]".
@@ -102,22 +106,26 @@ func (s *Signal) at(index string) (Signal, error) {
 func (s *Signal) element(index int) Signal {
 	return Signal{
 		Width: 1, IsNumber: true,
-		Channel: s.Channel, Skip: s.Skip + index, Observed: s.Observed, Sensor: s.Sensor, Orders: s.Orders,
+		Channel: s.Channel, Skip: s.Skip + index, Observed: s.Observed, Sensor: s.Sensor, Series: s.Series, Orders: s.Orders,
 	}
 }
 
 // parseWholeSignal takes an ending such as ".pos" for a field only if no object has it in its name.
 func (s Finder) parseWholeSignal(name string) (Signal, error) {
+	if record, isRecord := strings.CutPrefix(name, RecordPrefix); isRecord && (!s.AsInVersion1 || s.Records != nil) {
+		return s.findRecord(record)
+	}
 	prefix, object, named := strings.Cut(name, ":")
-	i := slices.IndexFunc(signalKinds, func(kind signalKind) bool { return kind.name == prefix && (kind.find != nil) == named })
+	kinds := s.kinds()
+	i := slices.IndexFunc(kinds, func(kind signalKind) bool { return kind.name == prefix && (kind.find != nil) == named })
 	if i < 0 {
 		if signalFamilies[name] != nil {
 			return Signal{}, errors.New("it stands for many signals, and here one is needed, " +
 				"such as sensor:NAME or body:NAME.pos")
 		}
-		return Signal{}, fmt.Errorf("unknown signal%s", args.Suggest(name, forms()))
+		return Signal{}, fmt.Errorf("unknown signal%s", args.Suggest(name, s.forms()))
 	}
-	kind := signalKinds[i]
+	kind := kinds[i]
 	if !named {
 		return kind.fields[0].build(s.Model, 0), nil
 	}
@@ -145,9 +153,16 @@ func (s Finder) parseWholeSignal(name string) (Signal, error) {
 	return Signal{}, fmt.Errorf("a %s %w %q%s", kind.name, errNoField, args.Clip(field), args.Suggest(field, kind.fieldNames()))
 }
 
+func (s Finder) kinds() []signalKind {
+	if s.AsInVersion1 {
+		return version1Kinds
+	}
+	return signalKinds
+}
+
 // forms lists how signals are written.
-func forms() (written []string) {
-	for _, kind := range signalKinds {
+func (s Finder) forms() (written []string) {
+	for _, kind := range s.kinds() {
 		if kind.find == nil {
 			written = append(written, kind.name)
 		} else {

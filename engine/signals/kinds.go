@@ -1,6 +1,7 @@
 package signals
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
@@ -34,7 +35,14 @@ func (k signalKind) fieldNames() (names []string) {
 	return names
 }
 
-var signalKinds = []signalKind{
+var signalKinds = append(slices.Clip(version1Kinds),
+	wholeModel("act", func(m *mujoco.Layout) Signal {
+		return list(mujoco.Act, 0, m.NA, mujoco.StateOnly).titled("Actuator activations (act)", "").labelled(nil, lookup.ActuatorOrder)
+	}),
+)
+
+// version1Kinds must not grow. See Finder.AsInVersion1.
+var version1Kinds = []signalKind{
 	wholeModel("time", func(*mujoco.Layout) Signal {
 		return list(mujoco.Time, 0, 1, mujoco.StateOnly).numberIfSingle().titled("Time", "s")
 	}),

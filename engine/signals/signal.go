@@ -34,6 +34,8 @@ type Signal struct {
 	// Observed says that the channel is a reading of Sensor, to which its noise and bias are added.
 	Observed bool
 	Sensor   int
+	// Series is set for a record, and gives the numbers in place of the channel.
+	Series *Series
 	// Orders are those that a reader relies on: the joints' for "qpos" or "qpos[2]", and none for "qpos.elbow".
 	Orders lookup.Orders
 	// parts names the numbers, if they have fixed names. labels does so in the model's words.

@@ -16,7 +16,6 @@
 // A program under another interpreter steps through engine.Driver, and so writes the same operations.
 // Whatever else a writer has to say is a new Kind or a new name of a part, and needs no change in the encoding:
 //
-//   - A value that a program keeps is a part such as record of "force".
 //   - A write to mjData or mjModel is a part with the array's name. It may be the whole array, since only changes are stored.
 //   - mj_step1, mj_step2, mj_forward, a reset and a control callback are each a kind.
 //   - A tape that does not start from its run's state begins with a Checkpoint.
@@ -52,11 +51,13 @@ const (
 	End
 	// Fail closes the tape of a call that failed, in the same way.
 	Fail
+	// Record has the values that a program keeps at this step. It does nothing to the physics.
+	Record
 )
 
 var kindNames = [...]string{
 	Steps: "steps", OpenSteps: "open steps", Edit: "edit", Acknowledge: "acknowledge", Mark: "mark",
-	Checkpoint: "checkpoint", End: "end", Fail: "fail",
+	Checkpoint: "checkpoint", End: "end", Fail: "fail", Record: "record",
 }
 
 func (k Kind) String() string { return kindNames[k] }

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
 )
@@ -36,6 +37,7 @@ type Call struct {
 	began    time.Time
 	ctx      context.Context
 	reported time.Time
+	python   *programs.Python
 
 	// session is the one that the call concerns. The event joins its run unless outsideRun is set.
 	session    *Session
@@ -205,6 +207,9 @@ func (c *Call) Replayer() (*replay.Replayer, error) {
 // Apply runs a command on the call's session. probe may be nil.
 func (c *Call) Apply(command engine.Command, probe *engine.Probe) (engine.Outcome, error) {
 	if err := c.fitModelTo(command); err != nil {
+		return engine.Outcome{}, err
+	}
+	if err := c.prepareProgram(command); err != nil {
 		return engine.Outcome{}, err
 	}
 	s := c.session

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
@@ -29,6 +30,8 @@ type Options struct {
 	Shared bool
 	// Environment is the window's.
 	Environment viewer.Environment
+	// Python has no Path unless the user allows real Python.
+	Python programs.Settings
 	// Note writes a line to the client's stderr.
 	Note func(format string, values ...any)
 	// Elsewhere, if not nil, describes another store that has a session, or returns "".

@@ -13,7 +13,7 @@ func (c *Call) NewJob() *run.Job {
 	c.KeepOutOfRun()
 	job := c.recorder.runner.NewJob(run.Caller{
 		Client: c.request.Client, Arguments: []byte(c.request.Arguments), Began: c.began,
-		Build: c.recorder.build(), Models: c.client.models, Room: jobRoom{c}, Progress: c.Progress,
+		Build: c.recorder.build(), Models: c.client.models, Python: c.Python(), Room: jobRoom{c}, Progress: c.Progress,
 		RecordIntent: func(intent *eventlog.Event) error {
 			err := c.recordIntent(intent)
 			c.Concern(run.BatchOf(intent))

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 )
 
 // repeat answers a call whose idempotency key is in the log, with the recorded reply and receipt.
@@ -54,7 +55,9 @@ func (c *Call) answerAgain(first *eventlog.Event) Reply {
 
 func (c *Call) checkSameCall(log *eventlog.Log, first *eventlog.Event) error {
 	arguments, err := log.Arguments(first)
-	same := sameJSON(arguments, []byte(c.request.Arguments)) || c.request.SameAs != nil && c.request.SameAs(arguments)
+	same := slices.ContainsFunc([][]byte{arguments, programs.AsSent(arguments)}, func(recorded []byte) bool {
+		return sameJSON(recorded, c.Arguments()) || c.request.SameAs != nil && c.request.SameAs(recorded)
+	})
 	if err == nil && (first.Tool != c.request.Tool || !same) {
 		return fmt.Errorf("this idempotency key was used for another call (%s, event %d), with other arguments; "+
 			"use a new key for each new call",

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
@@ -41,6 +42,9 @@ func (s *Set) perform(c *recorder.Call, declared *calls.Tool, a calls.Arguments)
 	if err := context.Prepare(a); err != nil {
 		return err
 	}
+	if err := resolveProgram(c, a); err != nil {
+		return err
+	}
 	if err := act(c, declared, a, context); err != nil {
 		return err
 	}
@@ -55,6 +59,20 @@ func (s *Set) perform(c *recorder.Call, declared *calls.Tool, a calls.Arguments)
 		return s.keepSnapshot(c, session)
 	}
 	return err
+}
+
+// resolveProgram adds its program_sha256 to a call that asks for real Python.
+func resolveProgram(c *recorder.Call, a calls.Arguments) error {
+	call, isProgram := a.(*calls.ProgramArguments)
+	if !isProgram || !call.Python {
+		return nil
+	}
+	resolved, err := c.Python().Resolve(c.Context(), "", c.Arguments())
+	if err != nil {
+		return err
+	}
+	c.RecordArguments(resolved)
+	return args.Decode(resolved, call)
 }
 
 // act applies the call's command, and does the window's part of those tools that have one.

@@ -19,7 +19,7 @@ import (
 type traceArguments struct {
 	pastRun
 	Seq       int64    `json:"seq" min:"1" doc:"In place of run: one call's steps, also if it failed."`
-	Signals   []string `json:"signals" doc:"See mujoco_get_state. Default: the guarded load, else qpos."`
+	Signals   []string `json:"signals" doc:"See mujoco_get_state; also record:NAME and a+b. Default: the guarded load, else qpos."`
 	FromStep  *int64   `json:"from_step" min:"0"`
 	ToStep    *int64   `json:"to_step" min:"0"`
 	MaxPoints *int     `json:"max_points" min:"1" max:"100000" doc:"Rows. Default 100."`
@@ -84,6 +84,10 @@ func getTrace(c *recorder.Call, a *traceArguments) error {
 		return err
 	}
 	defer rec.Close()
+	var records trace.RecordCheck
+	if records.Add(rec); records.Err() != nil {
+		return records.Err()
+	}
 	count := len(rec.Probe.Signals) - 1
 	if count > mostSignals || a.Plot && count > mostPlotted {
 		return fmt.Errorf("signals: at most %d in one call, or %d with plot, not %d", mostSignals, mostPlotted, count)

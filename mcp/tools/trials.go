@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
@@ -60,13 +63,13 @@ func declareJob[A any](name, description string, work func(*recorder.Call, *A) (
 }
 
 func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
-	job := c.NewJob()
+	c.KeepOutOfRun()
 	if a.Resume != 0 {
 		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil {
 			return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; " +
 				"to change them, use mujoco_rerun")
 		}
-		return job.Resume(c.Context(), uint64(a.Resume), a.Options)
+		return c.NewJob().Resume(c.Context(), uint64(a.Resume), a.Options)
 	}
 	if a.SessionID == "" {
 		return nil, errors.New("session_id: is required, unless resume is given")
@@ -75,7 +78,23 @@ func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return job.Start(c.Context(), &a.TrialsArguments, &s.Writer, plan.Shard{})
+	if err := resolvePrograms(c, a.Calls); err != nil {
+		return nil, err
+	}
+	return c.NewJob().Start(c.Context(), &a.TrialsArguments, &s.Writer, plan.Shard{})
+}
+
+// resolvePrograms adds its program_sha256 to each of a batch's calls that asks for real Python.
+func resolvePrograms(c *recorder.Call, listed []study.ListedCall) error {
+	changed, err := plan.ResolvePrograms(c.Context(), c.Python(), "", listed)
+	if !changed {
+		return err
+	}
+	text, err := json.Marshal(map[string][]study.ListedCall{"calls": listed})
+	if err == nil {
+		c.RecordArguments(configs.MergeObjects(c.Arguments(), text))
+	}
+	return err
 }
 
 func rerun(c *recorder.Call, a *rerunArguments) (*run.Result, error) {

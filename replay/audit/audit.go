@@ -21,7 +21,7 @@ import (
 
 // Audit is what the checks that need no physics could not settle, in a log that passed them.
 type Audit struct {
-	record.UncheckedStarts
+	record.Unproven
 	// Backward lists the first events whose time is before that of the event before them.
 	Backward      []uint64 `json:"time_runs_backward_at,omitempty"`
 	BackwardCount int      `json:"time_runs_backward,omitzero"`
@@ -35,7 +35,7 @@ func (a *Audit) Findings() []string {
 			"the clock was set back, or the times were changed",
 			wording.Count(a.BackwardCount, "event"), a.Backward[0]))
 	}
-	return append(lines, a.UncheckedStarts.Findings()...)
+	return append(lines, a.Unproven.Findings()...)
 }
 
 // Check audits a scope. The error for the earliest event that fails is an *eventlog.Damage.

@@ -15,6 +15,9 @@ func (a *runAudit) checkTape(e *eventlog.Event, call engine.Command) error {
 	if err := record.CheckTapeForm(e, call, a.recorder); err != nil || e.Tape == nil {
 		return err
 	}
+	if err := a.CheckCode(e, call); err != nil {
+		return err
+	}
 	start := a.previous.Step
 	if record.TapeStart(e) != start {
 		return record.Altered(e, "it took %d steps, and its tape has %d", e.Step-start, e.Tape.Steps)

@@ -116,7 +116,7 @@ func (p panel) scale(limits []trace.GuardSpan) interval {
 		y = interval{min(y.low, c.low), max(y.high, c.high)}
 	}
 	for _, span := range limits {
-		if y.low = 0; span.LimitN <= max(mostTimesPeak*p.highest.high, alwaysShownN) {
+		if y.low = min(y.low, 0); span.LimitN <= max(mostTimesPeak*p.highest.high, alwaysShownN) {
 			y.high = max(y.high, span.LimitN)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/signals"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
@@ -106,28 +107,64 @@ type panel struct {
 	guarded string
 }
 
-// panels has one for each group of each signal but time.
+// panels has one for each group of each signal but time. The signals of an overlay share one, in the place of the first.
 func (f *Figure) panels() (panels []panel) {
+	drawn := map[int]bool{}
 	for _, signal := range f.rec.Probe.Signals[1:] {
-		labels, first := curveLabels(signal.Signal), 0
-		for _, group := range signal.Groups {
-			title, unit := shortened(cmp.Or(group.Title, signal.Name), titleLetters), group.Unit
-			if first > 0 && group.Title == "" { // the signal's own peak is its first group's
-				title, unit = title+" ("+unit+")", ""
+		isOverlaid := false
+		for i, names := range f.rec.Overlays {
+			if slices.Contains(names, signal.Name) {
+				if isOverlaid = true; !drawn[i] {
+					panels, drawn[i] = append(panels, f.overlay(names)), true
+				}
 			}
-			p := f.panel(title, unit, signal.Start+first, labels[first:first+group.Width])
-			if signal.Gauge == signals.LoadGauge {
-				p.guarded = signal.Body
-			}
-			panels, first = append(panels, p), first+group.Width
+		}
+		if !isOverlaid {
+			panels = append(panels, f.ownPanels(signal)...)
 		}
 	}
 	return panels
 }
 
-// panel takes the columns from first on. Of too many it keeps the one with the peak and those that vary most.
-func (f *Figure) panel(title, unit string, first int, labels []string) panel {
-	p := panel{title: title, unit: unit}
+func (f *Figure) ownPanels(signal engine.ProbedSignal) (panels []panel) {
+	labels, first := curveLabels(signal.Signal), 0
+	for _, group := range signal.Groups {
+		p := panel{title: shortened(cmp.Or(group.Title, signal.Name), titleLetters), unit: group.Unit}
+		if first > 0 && group.Title == "" { // the signal's own peak is its first group's
+			p.title, p.unit = p.title+" ("+p.unit+")", ""
+		}
+		if signal.Gauge == signals.LoadGauge {
+			p.guarded = signal.Body
+		}
+		f.addCurves(&p, signal.Start+first, labels[first:first+group.Width])
+		panels, first = append(panels, p.thinned()), first+group.Width
+	}
+	return panels
+}
+
+// overlay draws signals on one pair of axes, which has a unit if they all have the same.
+func (f *Figure) overlay(names []string) panel {
+	p, units := panel{title: shortened(strings.Join(names, " + "), titleLetters)}, map[string]bool{}
+	for _, signal := range f.rec.Probe.Signals {
+		if !slices.Contains(names, signal.Name) {
+			continue
+		}
+		if signal.Gauge == signals.LoadGauge {
+			p.guarded = cmp.Or(p.guarded, signal.Body)
+		}
+		for _, group := range signal.Groups {
+			p.unit, units[group.Unit] = group.Unit, true
+		}
+		f.addCurves(&p, signal.Start, signal.Labels())
+	}
+	if len(units) > 1 {
+		p.unit = ""
+	}
+	return p.thinned()
+}
+
+// addCurves takes the columns from first on.
+func (f *Figure) addCurves(p *panel, first int, labels []string) {
 	for i, label := range labels {
 		c := f.curve(first+i, short(label))
 		if len(c.points) == 0 {
@@ -138,6 +175,10 @@ func (f *Figure) panel(title, unit string, first int, labels []string) panel {
 		}
 		p.curves = append(p.curves, c)
 	}
+}
+
+// thinned keeps, of too many curves, the one with the peak and those that vary most.
+func (p panel) thinned() panel {
 	if len(p.curves) > len(palette) {
 		interest := func(c curve) float64 {
 			if c.peak == p.highest.peak {
@@ -146,7 +187,7 @@ func (f *Figure) panel(title, unit string, first int, labels []string) panel {
 			return c.high - c.low
 		}
 		slices.SortStableFunc(p.curves, func(a, b curve) int { return cmp.Compare(interest(b), interest(a)) })
-		p.title, p.curves = fmt.Sprintf("%s, %d of %d", title, len(palette), len(p.curves)), p.curves[:len(palette)]
+		p.title, p.curves = fmt.Sprintf("%s, %d of %d", p.title, len(palette), len(p.curves)), p.curves[:len(palette)]
 	}
 	return p
 }

@@ -34,7 +34,7 @@ func oldProgramMatches(pattern *regexp.Regexp) func(context.Context, *subject) (
 			if err != nil {
 				return false, err
 			}
-			if e.Program == nil {
+			if e.Program == nil || !e.Python.IsZero() {
 				continue
 			}
 			command, err := record.Command(s.Log, e)

@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 )
 
 // usedModel is a model, with the runs that used it and their programs.
@@ -23,16 +24,33 @@ type usedModel struct {
 	programs []*usedProgram
 }
 
+// usedProgram is a built-in program's text, or the code of one for real Python.
 type usedProgram struct {
 	text string
+	code content.Hash
 	runs []uint64
 }
 
-func (p *usedProgram) path() string { return "programs/" + content.Sum([]byte(p.text)).Short() + ".py" }
+// files gives the program's by their paths in an export, and the path of its own.
+func (p *usedProgram) files(log *eventlog.Log) (files map[string][]byte, own string, err error) {
+	if p.code.IsZero() {
+		own = "programs/" + content.Sum([]byte(p.text)).Short() + ".py"
+		return map[string][]byte{own: []byte(p.text)}, own, nil
+	}
+	code, err := programs.Read(log, p.code)
+	if err != nil {
+		return nil, "", err
+	}
+	folder, files := filepath.Join("programs", p.code.Short()), map[string][]byte{}
+	for i, file := range code.Listing.Files {
+		files[filepath.Join(folder, file.Path)] = code.Contents[i]
+	}
+	return files, filepath.Join(folder, code.Listing.Files[0].Path), nil
+}
 
 // WriteModels writes the runs' model and programs into dir, which must be new or empty. Several models
 // get a folder each, named by hash. It writes nowhere else, and leaves nothing there if it cannot write all.
-func WriteModels(ctx context.Context, r *replay.Replayer, runs []uint64, dir string) (models, programs int, err error) {
+func WriteModels(ctx context.Context, r *replay.Replayer, runs []uint64, dir string) (models, written int, err error) {
 	used, err := findModels(ctx, r.Log, runs)
 	if err != nil {
 		return 0, 0, err
@@ -49,13 +67,17 @@ func WriteModels(ctx context.Context, r *replay.Replayer, runs []uint64, dir str
 			inside = name
 		}
 		folder, err := r.Models.Unpack(model.sources, r.Log.Blob)
+		var companions map[string][]byte
 		if err == nil {
-			err = errors.Join(writeFiles(root, inside, folder.Files), writeFiles(root, inside, model.companions(folder)))
+			companions, err = model.companions(r.Log, folder)
+		}
+		if err == nil {
+			err = errors.Join(writeFiles(root, inside, folder.Files), writeFiles(root, inside, companions))
 		}
 		if err != nil {
 			return 0, 0, errors.Join(fmt.Errorf("model %s: %w", name, err), empty(root))
 		}
-		programs += len(model.programs)
+		written += len(model.programs)
 		if !folder.Edited {
 			continue
 		}
@@ -63,12 +85,12 @@ func WriteModels(ctx context.Context, r *replay.Replayer, runs []uint64, dir str
 			unfaithful = append(unfaithful, fmt.Errorf("the files of model %s were written, but do not load as it did: %w", name, err))
 		}
 	}
-	return len(used), programs, errors.Join(unfaithful...)
+	return len(used), written, errors.Join(unfaithful...)
 }
 
 func findModels(ctx context.Context, log *eventlog.Log, runs []uint64) (used []*usedModel, err error) {
 	byHash := map[content.Hash]*usedModel{}
-	programs := map[content.Hash]string{} // by the blob of arguments, which the trials of a batch share
+	texts := map[content.Hash]string{} // by the blob of arguments, which the trials of a batch share
 	for _, number := range runs {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -95,7 +117,7 @@ func findModels(ctx context.Context, log *eventlog.Log, runs []uint64) (used []*
 			byHash[first.Start.Model], used = model, append(used, model)
 		}
 		model.runs = append(model.runs, number)
-		if err = model.addPrograms(log, number, programs); err != nil {
+		if err = model.addPrograms(log, number, texts); err != nil {
 			return nil, err
 		}
 	}
@@ -114,12 +136,15 @@ func (m *usedModel) addPrograms(log *eventlog.Log, run uint64, known map[content
 			}
 			known[e.ArgumentsBlob] = text
 		}
-		if text == "" {
+		var code content.Hash
+		if len(e.Code) > 0 {
+			text, code = "", e.Code[0]
+		} else if text == "" {
 			continue
 		}
-		i := slices.IndexFunc(m.programs, func(p *usedProgram) bool { return p.text == text })
+		i := slices.IndexFunc(m.programs, func(p *usedProgram) bool { return p.text == text && p.code == code })
 		if i < 0 {
-			i, m.programs = len(m.programs), append(m.programs, &usedProgram{text: text})
+			i, m.programs = len(m.programs), append(m.programs, &usedProgram{text: text, code: code})
 		}
 		if p := m.programs[i]; len(p.runs) == 0 || p.runs[len(p.runs)-1] != run {
 			p.runs = append(p.runs, run)

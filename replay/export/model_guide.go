@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
 // GuideName is the file that says how to load an exported model.
@@ -33,7 +35,7 @@ type loadAttachment struct {
 }
 
 // companions are the files that go beside the model's own.
-func (m *usedModel) companions(folder *compiler.Folder) map[string][]byte {
+func (m *usedModel) companions(log *eventlog.Log, folder *compiler.Folder) (map[string][]byte, error) {
 	input := folder.Input
 	load := loadArguments{FilePath: input.Path, Actuators: input.Actuators, FloatingBase: input.FloatingBase, PlainURDF: input.PlainURDF}
 	for _, part := range input.Attachments {
@@ -42,9 +44,14 @@ func (m *usedModel) companions(folder *compiler.Folder) map[string][]byte {
 	arguments, _ := json.Marshal(load, jsontext.Multiline(true), jsontext.AllowInvalidUTF8(true)) // strings and flags always encode
 	files := map[string][]byte{argumentsName: append(arguments, '\n'), GuideName: m.guide(folder)}
 	for _, program := range m.programs {
-		files[program.path()] = []byte(program.text)
+		own, path, err := program.files(log)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(files, own)
+		files[GuideName] = fmt.Appendf(files[GuideName], "\n%s is a program of runs %s.\n", path, listRuns(program.runs))
 	}
-	return files
+	return files, nil
 }
 
 func (m *usedModel) guide(folder *compiler.Folder) []byte {
@@ -68,9 +75,6 @@ func (m *usedModel) guide(folder *compiler.Folder) []byte {
 		text.WriteString("\nThe model's files are byte for byte as they were recorded.\n")
 	}
 	text.WriteString("A run's config is not part of its model; mujoco-mcp log and report show it.\n")
-	for _, program := range m.programs {
-		fmt.Fprintf(&text, "\n%s is a program of runs %s.\n", program.path(), listRuns(program.runs))
-	}
 	return text.Bytes()
 }
 

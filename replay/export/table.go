@@ -108,6 +108,7 @@ func (t *table) findSignals(ctx context.Context) error {
 		signals string
 	}
 	known := map[layout]bool{}
+	var records trace.RecordCheck
 	signalRank, columnRank := map[string]int{}, map[string]int{}
 	for _, e := range t.entries {
 		if t.rows++; e.run == nil || t.PerTrial && len(t.Signals) == 0 {
@@ -124,11 +125,11 @@ func (t *table) findSignals(ctx context.Context) error {
 			return err
 		}
 		key := layout{first.Start.Model, strings.Join(e.signals, "\x00")}
-		if known[key] {
+		if known[key] && !trace.NamesRecords(e.signals) {
 			continue
 		}
 		known[key] = true
-		probe, err := e.probe(ctx)
+		probe, err := e.probe(ctx, &records)
 		if err != nil {
 			return fmt.Errorf("run %d: %w", e.run.Number, err)
 		}
@@ -142,7 +143,7 @@ func (t *table) findSignals(ctx context.Context) error {
 		}
 	}
 	slices.SortStableFunc(t.signals, func(a, b string) int { return columnRank[a] - columnRank[b] })
-	return nil
+	return records.Err()
 }
 
 // signalsOr defaults to the state, the control, the sensors, and the load and the wrench of each guarded body.
@@ -155,12 +156,13 @@ func (e *entry) signalsOr(asked []string) ([]string, error) {
 }
 
 // probe refuses a sensor "f[0]" beside a sensor "f" with several numbers.
-func (e *entry) probe(ctx context.Context) (*engine.Probe, error) {
+func (e *entry) probe(ctx context.Context, records *trace.RecordCheck) (*engine.Probe, error) {
 	rec, err := trace.Open(ctx, e.part.Replayer, e.run.Number, e.signals)
 	if err != nil {
 		return nil, err
 	}
 	rec.Close()
+	records.Add(rec)
 	sorted := slices.Sorted(slices.Values(rec.Probe.Columns()))
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i] == sorted[i-1] {

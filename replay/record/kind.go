@@ -65,7 +65,7 @@ func inRun(k Kind) *Kind {
 
 func startsRun(k Kind) *Kind {
 	k.must |= keys("start engine checkpoints")
-	k.may |= keys("ends trial")
+	k.may |= keys("ends trial code")
 	return inRun(k)
 }
 

@@ -27,7 +27,7 @@ var (
 	Step        = inRun(Kind{Name: calls.Step.Name, may: keys("guard"), reply: stateReply, account: stepAccount})
 	StepGuarded = inRun(Kind{Name: calls.StepGuarded.Name, must: keys("guard"), reply: stateReply, account: guardedAccount})
 	Program     = inRun(Kind{
-		Name: calls.RunProgram.Name, must: keys("program"), may: keys("guard tape"), reply: stateReply, account: programAccount,
+		Name: calls.RunProgram.Name, must: keys("program"), may: keys("guard tape code python"), reply: stateReply, account: programAccount,
 		UsesGoMaths: true, Notable: true,
 	})
 	Playback    = inRun(Kind{Name: calls.Playback.Name, may: keys("guard"), account: playbackAccount})
@@ -53,7 +53,7 @@ var (
 	// These two are calls of any tool that ended in an error, and changed nothing. A Failure came
 	// from the physics or the program, and so happens again in a replay. A Refusal need not.
 	Refusal = inRun(Kind{label: "a refusal", reply: errorReply})
-	Failure = inRun(Kind{label: "a failure", must: keys("failure"), may: keys("tape attempt"), reply: errorReply})
+	Failure = inRun(Kind{label: "a failure", must: keys("failure"), may: keys("tape attempt code python"), reply: errorReply})
 )
 
 // The kinds that belong to no run. The log does not determine their replies, except a BatchAnswer's.
@@ -66,7 +66,7 @@ var (
 	_           = declare(Kind{Name: eventlog.PruneTool, must: keys("pruning")})
 
 	// A call of one of BatchTools has two events: one of the first two kinds before its trials, and its answer.
-	BatchStart  = declare(Kind{label: "the start of a batch", must: keys("intent"), may: keys("batch")})
+	BatchStart  = declare(Kind{label: "the start of a batch", must: keys("intent"), may: keys("batch code")})
 	batchResume = declare(Kind{label: "the resuming of a batch", must: keys("intent about")})
 	BatchAnswer = declare(Kind{label: "the answer for a batch", must: keys("completes"), may: keys("about")})
 

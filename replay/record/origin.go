@@ -13,10 +13,12 @@ import (
 // MaxFindings bounds the lists in the result of a check. Their counts are whole.
 const MaxFindings = 20
 
-// UncheckedStarts lists the first runs whose start state the log does not account for.
-type UncheckedStarts struct {
+// Unproven is what a sound log leaves open. Unchecked lists the first runs whose start state it does not account for.
+type Unproven struct {
 	Unchecked      []UncheckedStart `json:"unchecked_starts,omitempty"`
 	UncheckedCount int              `json:"unchecked_start_count,omitzero"`
+	// ReportedPrograms counts the programs whose outcomes and metrics only real Python can check.
+	ReportedPrograms int `json:"programs_reported_not_checked,omitzero"`
 }
 
 // UncheckedStart is one of them.
@@ -26,7 +28,13 @@ type UncheckedStart struct {
 }
 
 // Find adds those among some runs.
-func (u *UncheckedStarts) Find(r *Reader, runs []*eventlog.Run) error {
+func (u *Unproven) Find(r *Reader, runs []*eventlog.Run) error {
+	for _, err := range r.UnderRealPython(runs) {
+		if err != nil {
+			return err
+		}
+		u.ReportedPrograms++
+	}
 	for _, run := range runs {
 		if !KindNamed(run.Tool).TakesOverState {
 			continue
@@ -46,12 +54,15 @@ func (u *UncheckedStarts) Find(r *Reader, runs []*eventlog.Run) error {
 }
 
 // Findings has a line for each.
-func (u *UncheckedStarts) Findings() (lines []string) {
+func (u *Unproven) Findings() (lines []string) {
 	for _, start := range u.Unchecked {
 		lines = append(lines, fmt.Sprintf("the start state of run %d is unchecked: %s", start.Run, start.Reason))
 	}
 	if more := u.UncheckedCount - len(u.Unchecked); more > 0 {
 		lines = append(lines, fmt.Sprintf("so are those of %d more", more))
+	}
+	if u.ReportedPrograms > 0 {
+		lines = append(lines, ReportedPrograms(u.ReportedPrograms))
 	}
 	return lines
 }

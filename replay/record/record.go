@@ -19,8 +19,10 @@ type Reader struct {
 	stateSizes memo.Map[uint64, int]
 	builds     memo.Map[content.Hash, *Build]
 	sources    memo.Map[content.Hash, hashedSources]
-	unchecked  memo.Map[uint64, string]
-	snapshots  memo.Map[struct{}, map[snapshotKey]*eventlog.Origin]
+	// programs has, by program_sha256, the hash of the program's own file.
+	programs  memo.Map[content.Hash, content.Hash]
+	unchecked memo.Map[uint64, string]
+	snapshots memo.Map[struct{}, map[snapshotKey]*eventlog.Origin]
 }
 
 // Claims reads a run's config and the list of its files, and checks their hashes.

@@ -31,7 +31,7 @@ func SetError(e *eventlog.Event, text string) {
 		Completes: e.Completes, About: e.About, Repeats: e.Repeats, External: e.External, Facts: e.Facts,
 	}
 	if e.Failure { // what a program did stays on record
-		e.Tape, e.Attempt = failed.Tape, failed.Attempt
+		e.Tape, e.Attempt, e.Code, e.Python = failed.Tape, failed.Attempt, failed.Code, failed.Python
 		e.AttachHashed(failed.TakeAttached())
 	}
 }

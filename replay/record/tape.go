@@ -77,7 +77,7 @@ func CheckTapeForm(e *eventlog.Event, call engine.Command, recorder *Build) erro
 	case (e.Attempt != nil) != (e.Tape != nil && e.Failure), e.Attempt != nil && e.Attempt.Program == nil:
 		return Altered(e, "it has a failed program's tape, or else its results, but not both")
 	}
-	return nil
+	return checkPythonForm(e, call, ran)
 }
 
 // TapeError names the event in an error that came of reading its tape, and makes Damage of a bad one.

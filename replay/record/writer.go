@@ -9,6 +9,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 )
 
 const (
@@ -89,6 +90,9 @@ func (w *Writer) Apply(
 		watch.Tape, index = taped, &taped.Index
 	}
 	outcome, err := w.Sim.Apply(command, watch)
+	if err == nil || engine.IsFailure(err) {
+		programs.Describe(e, command)
+	}
 	if e.Failure = engine.IsFailure(err); e.Failure && index != nil {
 		e.Tape, e.Attempt = new(*index), AttemptOf(outcome, err, firstStep)
 		e.AttachHashed(held.blobs)

@@ -59,6 +59,7 @@ func judge(ctx context.Context, run *run) {
 	} else if result.FirstDivergence != nil {
 		run.verdict, run.problem = result.Verdict, result.FirstDivergence.Error()
 	}
+	run.isReported = result != nil && result.ReportedPrograms > 0
 	if summary != nil {
 		run.fail(run.readResult(ctx))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
@@ -140,35 +141,40 @@ func (r *Report) addRecord(ctx context.Context, log *replay.Replayer) (*export.P
 	return part, nil
 }
 
-// checkNames refuses a signal or a camera that one of the models lacks, before any long work.
+// checkNames refuses a signal or a camera that one of the models lacks, or a record that no run has, before any long work.
 func (r *Report) checkNames(ctx context.Context) error {
 	if len(r.options.Signals) == 0 && r.options.Camera == "" {
 		return nil
 	}
 	checked := map[content.Hash]bool{}
+	var records trace.RecordCheck
 	for _, run := range r.runs {
 		first, err := run.log().Event(run.Number)
-		if err != nil || first.Start == nil || checked[first.Start.Model] {
+		if err != nil || first.Start == nil || checked[first.Start.Model] && records.Err() == nil {
 			continue // the replay tells of damage
 		}
 		checked[first.Start.Model] = true
-		if err := r.options.checkModel(ctx, run); err != nil {
+		if err := r.options.checkRun(ctx, run, &records); err != nil {
 			return fmt.Errorf("run %s: %w", run.label(), err)
 		}
 	}
-	return nil
+	return records.Err()
 }
 
-func (o *Options) checkModel(ctx context.Context, run *run) error {
+func (o *Options) checkRun(ctx context.Context, run *run, records *trace.RecordCheck) error {
 	c, unopened := run.record.replayer.Open(ctx, run.Number)
 	if unopened != nil {
 		return context.Cause(ctx)
 	}
-	defer c.Close()
+	rec, err := trace.OnCursor(c, o.Signals)
+	if err != nil {
+		return err
+	}
+	defer rec.Close()
+	records.Add(rec)
 	cameras := &c.Model.Cameras
 	if _, found := cameras.ID(o.Camera); !found && o.Camera != "" {
 		return fmt.Errorf("unknown camera %q%s", args.Clip(o.Camera), args.Suggest(o.Camera, cameras.Names))
 	}
-	_, err := c.Sim.NewProbe(o.Signals)
-	return err
+	return nil
 }

@@ -133,7 +133,7 @@ func (s *findings) distinctions(all []*findings) g.Node {
 	}
 	lines = firstOf(lines, most)
 	programs := programsOf(s.runs())
-	if slices.ContainsFunc(all, func(other *findings) bool { return !slices.Equal(programsOf(other.runs()), programs) }) {
+	if slices.ContainsFunc(all, func(other *findings) bool { return !slices.EqualFunc(programsOf(other.runs()), programs, program.is) }) {
 		lines = append(lines, g.Map(programs, func(p program) g.Node { return h.Div(p.link()) }))
 	}
 	if slices.ContainsFunc(all, func(other *findings) bool { return other.model() != s.model() }) {

@@ -55,6 +55,8 @@ type run struct {
 	remarks []study.Annotation
 
 	verdict string
+	// isReported says that a program of it ran under real Python, and so was not run again.
+	isReported bool
 	// problem says why the verdict is not identical.
 	problem string
 	// result and start are nil if the run's first event cannot be read.
@@ -182,6 +184,10 @@ func (r *Report) cautions() (lines []string) {
 	}
 	say(func(run *run) bool { return run.start != nil && run.start.Unchecked != "" }, func(runs string) string {
 		return runs + ": the start state is unchecked, since its origin is not in the record"
+	})
+	say(func(run *run) bool { return run.isReported }, func(runs string) string {
+		return runs + ": the program ran under real Python. The physics is checked against its tape, " +
+			"and its outcome and metrics are as reported, not checked"
 	})
 	say(func(run *run) bool { return run.start != nil && len(run.start.Lapsed) > 0 }, func(runs string) string {
 		return runs + ": the config states a start position that cannot be taken as a condition"

@@ -53,7 +53,9 @@ func (d *detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 		}
 		row := call{Event: e, arguments: args.ClipTo(string(arguments), excerptBytes)}
 		if record.KindNamed(e.Tool) == record.Program {
-			d.addProgram(&row, arguments)
+			if err := d.addProgram(log, &row, arguments); err != nil {
+				return err
+			}
 		}
 		if e.IsError {
 			row.problem = args.ClipTo(e.Reply, excerptBytes)

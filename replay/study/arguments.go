@@ -32,6 +32,8 @@ type RerunArguments struct {
 	SessionID string            `json:"session_id" doc:"Use this session's model. Default: the recorded one."`
 	Config    *configs.Template `json:"config" brief:"true" doc:"Merged over each trial's."`
 	Program   *string           `json:"program" doc:"Another program."`
+	Hash      string            `json:"program_sha256"`
+	Python    bool              `json:"python"`
 	Options
 }
 

@@ -100,7 +100,11 @@ func (s *Sampler) leg(interval replay.Interval, idle chan *Sampler) inorder.Task
 		select {
 		case worker = <-idle:
 		default:
-			if worker, err = Open(ctx, s.opener, s.Run.Number, s.asked); err != nil {
+			cursor, err := s.opener.Open(ctx, s.Run.Number)
+			if err != nil {
+				return err
+			}
+			if worker, err = onSelection(cursor, s.selection); err != nil {
 				return err
 			}
 			worker.Run, worker.From, worker.To = s.Run, s.From, s.To

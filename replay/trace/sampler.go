@@ -26,11 +26,11 @@ type Sampler struct {
 	Guards []GuardSpan
 	// Marks is filled likewise, with the programs' marks and the acknowledgements.
 	Marks []eventlog.Mark
+	selection
 
 	// marked is the last event whose marks were gathered.
 	marked uint64
-	// asked is the signals as they were named. opener, if set, opens more samplers of them.
-	asked  []string
+	// opener, if set, opens more samplers of the same signals.
 	opener *replay.Replayer
 }
 
@@ -55,12 +55,22 @@ func Open(ctx context.Context, r *replay.Replayer, run uint64, signals []string)
 
 // OnCursor prepares to measure signals of the cursor's run. The sampler takes the cursor over, and an error closes it.
 func OnCursor(c *replay.Cursor, signals []string) (*Sampler, error) {
-	probe, err := c.Sim.NewProbe(append([]string{"time"}, signals...))
+	chosen, err := selectSignals(c, signals)
 	if err != nil {
 		c.Close()
 		return nil, err
 	}
-	return &Sampler{Cursor: c, Probe: probe, To: c.Run.Steps, asked: signals}, nil
+	return onSelection(c, chosen)
+}
+
+func onSelection(c *replay.Cursor, chosen selection) (*Sampler, error) {
+	c.Sim.UseRecords(chosen.records)
+	probe, err := c.Sim.NewProbe(append([]string{"time"}, chosen.plain...))
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return &Sampler{Cursor: c, Probe: probe, To: c.Run.Steps, selection: chosen}, nil
 }
 
 // Measurements passes on every measurement from From to To, as the guard makes them: a state at the

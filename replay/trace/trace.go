@@ -80,7 +80,9 @@ type tracer struct {
 func (t *tracer) add(step int64, m *engine.Measurement) {
 	for column, value := range m.Row {
 		r := &t.ranges[column]
-		*r = Range{min(r.Least, value), max(r.Greatest, value), value}
+		if r.Last = value; !math.IsNaN(value) { // as a record is before its first value
+			r.Least, r.Greatest = min(r.Least, value), max(r.Greatest, value)
+		}
 	}
 	height := t.sampler.load(m.Row)
 	for i, signal := range t.sampler.Probe.Signals {
@@ -102,6 +104,9 @@ func (t *tracer) add(step int64, m *engine.Measurement) {
 func (t *tracer) notePeak(peak *Peak, signal engine.ProbedSignal, step int64, row []float64) (largest float64) {
 	for column := signal.Start; column < signal.Start+signal.Groups[0].Width; column++ {
 		size := math.Abs(row[column])
+		if math.IsNaN(size) {
+			continue
+		}
 		largest = max(largest, size)
 		if size > peak.Max || peak.row == nil {
 			*peak = Peak{Max: size, Value: row[column], Step: step, row: append(peak.row[:0], row...)}

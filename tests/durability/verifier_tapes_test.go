@@ -21,6 +21,7 @@ const (
 	checkpointOp
 	endOp
 	failOp
+	recordOp
 )
 
 type tapePart struct {
@@ -104,7 +105,7 @@ func (b *checkedBundle) checkTape(run *runClaims, e object) {
 		check(piece.number("step") == 0 || piece.number("step") == step && ops[0].kind == checkpointOp, "tape's piece")
 		for _, op := range ops {
 			isDue := last.steps > 0 && step%index.number("every") == 0
-			check(last.kind < endOp && isDue == (op.kind == checkpointOp), "tape's order")
+			check(last.kind != endOp && last.kind != failOp && op.kind <= recordOp && isDue == (op.kind == checkpointOp), "tape's order")
 			last, step = op, step+op.steps
 			switch limit, trip := op.part("limit"), op.part("trip"); {
 			case op.kind == markOp:
@@ -116,7 +117,7 @@ func (b *checkedBundle) checkTape(run *runClaims, e object) {
 			}
 		}
 	}
-	check(last.kind >= endOp && (last.kind == failOp) == (e["failure"] == true), "tape's end")
+	check((last.kind == endOp || last.kind == failOp) && (last.kind == failOp) == (e["failure"] == true), "tape's end")
 	check(step == index.number("steps") && (last.kind == failOp || start+step == e.number("step")), "tape's steps")
 	if last.kind == failOp {
 		results = e.child("attempt")

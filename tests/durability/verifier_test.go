@@ -218,13 +218,19 @@ func (b *checkedBundle) checkRuns(manifest []string) {
 }
 
 func (b *checkedBundle) needNamed(e object) {
-	for _, hash := range []string{e.text("args_blob"), e.text("reply_blob"), e.text("engine"), e.child("trial").text("calls")} {
+	for _, hash := range []string{e.text("args_blob"), e.text("reply_blob"), e.text("engine"), e.text("python"), e.child("trial").text("calls")} {
 		if hash != "" {
 			b.need(hash)
 		}
 	}
 	for _, piece := range e.child("tape").children("pieces") {
 		b.need(piece.text("blob"))
+	}
+	lists, _ := e["code"].([]any)
+	for _, list := range lists {
+		for _, file := range unpack(b.need(object{"hash": list}.text("hash"))).children("files") {
+			check(int64(len(b.need(file.text("hash")))) == file.number("size"), "size of a program's file")
+		}
 	}
 }
 

@@ -48,11 +48,17 @@ func TestSubsetReferenceIsCurrent(t *testing.T) {
 	forAnnotations := []string{"collections.abc", "numpy.typing", "typing"}
 	var current strings.Builder
 	current.WriteString("\n")
+	var small []string
 	for _, group := range groups {
-		if len(group.Names) > 0 && !slices.Contains(forAnnotations, group.Name) {
+		switch {
+		case len(group.Names) == 0 || slices.Contains(forAnnotations, group.Name):
+		case len(group.Names) <= object.MostNamesInRefusal && group.Name != "builtins":
+			small = append(small, "`"+group.Name+"`")
+		default:
 			current.WriteString(wrapped("- `"+group.Name+"`:", group.Names))
 		}
 	}
+	current.WriteString(wrapped("- The common names of these modules, which a refusal lists:", small))
 	requireGenerated(t, "docs/programs.md", current.String())
 }
 

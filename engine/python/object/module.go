@@ -53,14 +53,16 @@ func IsPublic(name string) bool {
 	return !strings.HasPrefix(name, "_") || strings.HasSuffix(name, "__")
 }
 
+// MostNamesInRefusal is how many of a library's names a refusal lists. The manual lists those of the larger ones.
+const MostNamesInRefusal = 60
+
 // Refusal says that the library lacks a name, and what to write instead. Public has the names that it has.
 func (l *Library) Refusal(name string, public []string) string {
 	message := l.Name + "." + name + " is not supported"
 	if instead, ok := l.Instead[name]; ok {
 		return message + "; " + instead
 	}
-	const mostToList = 60
-	if len(public) > mostToList {
+	if len(public) > MostNamesInRefusal {
 		return message + "; write it with the functions that docs/programs.md lists"
 	}
 	return message + "; " + l.Name + " has " + strings.Join(public, ", ")

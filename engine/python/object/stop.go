@@ -51,7 +51,10 @@ type Stop struct {
 	Err error
 }
 
-const limitExceeded = "LimitExceeded"
+const limitExceeded, unsupported = "LimitExceeded", "Unsupported"
+
+// realPythonAdvice ends the last line of every refusal. No program can see it, since none can catch one.
+const realPythonAdvice = ". Or run the program under real Python, with --python PATH (see docs/programs.md)"
 
 // Bounds on the text of a traceback.
 const (
@@ -68,7 +71,7 @@ func (t *Thread) stop(cause Cause, name, message string) *Stop {
 // Refusal returns the Stop for Python that the subset lacks. Every refusal is made here, whether by the compiler or
 // at run time. The message should say what to write instead.
 func Refusal(message string) *Stop {
-	return &Stop{Cause: Refused, Name: "Unsupported", Message: message}
+	return &Stop{Cause: Refused, Name: unsupported, Message: message}
 }
 
 // Refusef returns a Refusal at the place where the program is.
@@ -143,6 +146,9 @@ func (s *Stop) Place() Place {
 // Summary returns the last line of the traceback. That of a refusal has the line and the column.
 func (s *Stop) Summary() string {
 	message := shorten(s.Message, maxMessageBytes)
+	if s.Name == unsupported {
+		message += realPythonAdvice
+	}
 	if place := s.Place(); s.Cause == Refused && place.Line > 0 {
 		return fmt.Sprintf("%s: line %d, column %d: %s", s.Name, place.Line, place.Column, message)
 	}

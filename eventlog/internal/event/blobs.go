@@ -7,7 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
-// Blobs lists the blobs that the event names itself. Start.Sources names more.
+// Blobs lists the blobs that the event names itself. Start.Sources and Code name more.
 func (e *Event) Blobs() []content.Hash { return appendBlobs(nil, reflect.ValueOf(e), eventBlobs) }
 
 // blobField is a field of a struct that names a blob, or else that leads to the fields within.

@@ -50,6 +50,10 @@ type Event struct {
 	Tape *content.Tape `msgpack:"tape,omitempty"`
 	// Attempt is what a program did before it failed.
 	Attempt *Attempt `msgpack:"attempt,omitempty"`
+	// Code names the lists of files of programs for real Python: that of the event's call, or those of the calls that it plans.
+	Code []content.Hash `msgpack:"code,omitempty" blob:"true"`
+	// Python describes the real interpreter under which the event's program ran.
+	Python content.Hash `msgpack:"python,omitempty" blob:"true"`
 	// Checkpoints are in order of step.
 	Checkpoints []Checkpoint `msgpack:"checkpoints,omitempty"`
 	// Build names a blob that describes the engine and the server, from this event of the run on.

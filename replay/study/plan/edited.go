@@ -42,7 +42,10 @@ func (p *Rerun) MoveTo(ctx context.Context, old *replay.Replayer, model *engine.
 		case !isProgram(call):
 			p.Calls[i], err = moveCall(edition, call)
 		case !p.hasNewProgram:
-			p.Calls[i].UnknownOrders, err = edition.ChangedOrders(), edition.CheckNames(string(call.Arguments))
+			var text string
+			if text, err = textOf(old.Log, call); err == nil {
+				p.Calls[i].UnknownOrders, err = edition.ChangedOrders(), edition.CheckNames(text)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("the rerun would be another experiment: calls[%d]: %w", i, err)

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +22,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -34,15 +38,22 @@ type File struct {
 	Model calls.LoadArguments
 	// Size counts the study's trials.
 	Size int
+	// Python is the name or the path of the real interpreter that it asks for, or empty.
+	Python string
 
-	trials      trialsAsWritten
-	programPath string
+	trials           trialsAsWritten
+	dir, programPath string
+	// realProgram and params are set if the program is for real Python, and so is still to be read.
+	realProgram *cpython.Location
+	params      args.Object
 }
 
 // fileKeys is what a study file may have.
 type fileKeys struct {
 	Model   modelKey           `json:"model" required:"true"`
 	Program string             `json:"program"`
+	Python  string             `json:"python"`
+	Files   []string           `json:"files" most:"1000"`
 	Params  args.Object        `json:"params"`
 	Calls   []study.ListedCall `json:"calls" most:"1000"`
 	Config  *configs.Template  `json:"config"`
@@ -59,19 +70,20 @@ type modelKey struct {
 }
 
 // ReadFile reads a study file. An error names the file and the place in it.
-func ReadFile(path string) (*File, error) {
+// python, if not empty, is the interpreter to use, whichever the file asks for.
+func ReadFile(path, python string) (*File, error) {
 	text, err := ReadJSON(path)
 	if err != nil {
 		return nil, err
 	}
-	f, err := parseFile(text, filepath.Dir(path))
+	f, err := parseFile(text, filepath.Dir(path), python)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
 
-func parseFile(text []byte, dir string) (*File, error) {
+func parseFile(text []byte, dir, python string) (*File, error) {
 	var keys fileKeys
 	f := &File{}
 	if err := args.Decode(text, &keys); err != nil {
@@ -85,7 +97,13 @@ func parseFile(text []byte, dir string) (*File, error) {
 		return nil, err
 	}
 	f.Model = keys.Model.from(dir)
+	if strings.ContainsAny(keys.Python, `/\`) {
+		keys.Python = from(dir, keys.Python)
+	}
+	f.Python, f.dir = cmp.Or(python, keys.Python), dir
 	switch {
+	case keys.Files != nil && (f.Python == "" || keys.Program == ""):
+		return nil, errors.New(`files: goes with program and "python"; the built-in Python reads no files`)
 	case (keys.Program == "") == (keys.Calls == nil):
 		return nil, errors.New("give either program, which is the path of a Python file, or calls")
 	case keys.Calls != nil && keys.Params != nil:
@@ -95,13 +113,37 @@ func parseFile(text []byte, dir string) (*File, error) {
 		return f, err
 	}
 	f.programPath = from(dir, keys.Program)
+	if f.Python != "" {
+		f.realProgram, f.params = &cpython.Location{Path: f.programPath, PatternsFolder: dir}, keys.Params
+		for _, pattern := range keys.Files {
+			f.realProgram.Patterns = append(f.realProgram.Patterns, strings.ReplaceAll(pattern, `\`, "/"))
+		}
+		return f, nil
+	}
 	source, err := ReadProgram(f.programPath)
 	if err != nil {
 		return nil, fmt.Errorf("program: %w", err)
 	}
-	arguments, err := json.Marshal(program.Program{Source: source, Params: keys.Params})
+	return f, f.setProgram(program.Program{Source: source, Params: keys.Params})
+}
+
+func (f *File) setProgram(call program.Program) error {
+	arguments, err := json.Marshal(&call)
 	f.trials.Calls = []study.ListedCall{{Tool: calls.RunProgram.Name, Arguments: arguments}}
-	return f, err
+	return err
+}
+
+// ReadCode reads the files of the programs for real Python, which takes that Python. It must come before Arguments.
+func (f *File) ReadCode(ctx context.Context, python *programs.Python) error {
+	if f.realProgram == nil {
+		_, err := ResolvePrograms(ctx, python, f.dir, f.trials.Calls)
+		return err
+	}
+	hash, err := python.Capture(ctx, *f.realProgram)
+	if err != nil {
+		return err
+	}
+	return f.setProgram(program.Program{Params: f.params, Python: true, Hash: hash.String()})
 }
 
 // from resolves a path as a study file writes it, with either kind of slash.

@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/lookup"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -26,6 +27,8 @@ type Plan struct {
 	Calls []TrialCall
 	// Setup gives a trial's conditions. An error fails that trial alone. It may be called on many goroutines.
 	Setup func(index int) (Setup, error)
+	// NewCode is what a rerun has made for real Python, and no log may have yet.
+	NewCode []*cpython.Code
 	// Warnings say what a reader of the results must know.
 	Warnings []string
 

@@ -8,8 +8,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -144,31 +142,4 @@ func callOfEvent(log *eventlog.Log, e *eventlog.Event) (TrialCall, error) {
 	}
 	arguments, err := log.Arguments(e)
 	return TrialCall{Tool: e.Tool, Arguments: arguments, Command: command}, err
-}
-
-// withProgram puts source in place of the calls' program, which keeps its params. If they have none, it replaces them.
-func withProgram(old []TrialCall, source string) (changed []TrialCall, err error) {
-	replacement := args.Object(reply.New(0).Raw("{").Key("program").Quote(source).End('}').Bytes())
-	if !slices.ContainsFunc(old, isProgram) {
-		start := slices.DeleteFunc(slices.Clone(old), func(call TrialCall) bool { return !engine.StartsRun(call.Command) })
-		call, err := recordedCall(calls.RunProgram, replacement)
-		call.despiteLatch = true // only a fork can start so
-		return append(start, call), err
-	}
-	sources := map[string]bool{}
-	for _, call := range old {
-		if isProgram(call) {
-			sources[programOf(call).Source] = true
-			replaced, err := recordedCall(calls.RunProgram, configs.MergeObjects(call.Arguments, replacement))
-			if err != nil {
-				return nil, err
-			}
-			call.Arguments, call.Command = replaced.Arguments, replaced.Command
-		}
-		changed = append(changed, call)
-	}
-	if len(sources) > 1 {
-		return nil, fmt.Errorf("program: the calls run %d different programs, so it is not clear which to replace", len(sources))
-	}
-	return changed, nil
 }

@@ -33,7 +33,7 @@ type Rerun struct {
 // NewRerun plans to repeat runs as they were at an event of their log, or with 0, as they are.
 // text is the arguments as they are recorded.
 func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64) (*Rerun, error) {
-	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config, hasNewProgram: a.Program != nil}
+	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config, hasNewProgram: a.Program != nil || a.Hash != ""}
 	trials, err := p.readOld(r.Log, a, until)
 	if err != nil {
 		return nil, err
@@ -43,8 +43,8 @@ func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, 
 	}
 	p.ModelRun, p.checked, p.Setup = trials[0].Run, p.Indexes[:min(len(trials), Sampled)], p.setup
 	recorded, err := p.readCalls(r.Log, trials, until)
-	if err == nil && a.Program != nil {
-		recorded, err = withProgram(recorded, *a.Program)
+	if err == nil {
+		recorded, err = p.changePrograms(r.Log, recorded, a)
 	}
 	if err != nil {
 		return nil, err

@@ -86,6 +86,8 @@ func Identity(arguments []byte, model content.Hash) (content.Hash, error) {
 		Batch   int64  `json:"batch,omitzero"`
 		Run     int64  `json:"run,omitzero"`
 		Program string `json:"program,omitzero"`
+		Hash    string `json:"program_sha256,omitzero"`
+		Python  bool   `json:"python,omitzero"`
 	}
 	if err := args.DecodeKnown(arguments, &trials); err != nil {
 		return content.Hash{}, err

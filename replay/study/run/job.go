@@ -18,6 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
@@ -43,6 +44,7 @@ type Caller struct {
 	// Build is the blob that describes this program.
 	Build  content.Hash
 	Models *compiler.Library
+	Python *programs.Python
 	Room   Room
 	// RecordIntent adds the call's tool, client and arguments to an event, and logs it durably as the call's intent.
 	// From then on the caller owes the log an event that completes it, whether or not the job fails.
@@ -83,6 +85,8 @@ type Job struct {
 	// arguments names the blob of each call's arguments, and allCalls that of their list, unless there is only one trial.
 	arguments []content.Hash
 	allCalls  content.Hash
+	// code names the files of the programs for real Python.
+	code []content.Hash
 	// results and tally include the trials that earlier jobs ran.
 	results []*study.Trial
 	tally   *eventlog.Tally
@@ -115,6 +119,9 @@ func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *reco
 	if j.plan, err = plan.Trials(a, j.caller.Arguments, j.model.Hash, shard); err != nil {
 		return nil, err
 	}
+	if err := j.preparePrograms(ctx, j.store.Committed()); err != nil {
+		return nil, err
+	}
 	if err := j.begin(ctx, session.Run()); err != nil {
 		return nil, err
 	}
@@ -128,6 +135,9 @@ func (j *Job) Rerun(ctx context.Context, a *study.RerunArguments, old *replay.Re
 		return nil, err
 	}
 	j.plan, j.view = p.Plan, a.View(record.RerunTool, a.Options)
+	if err := j.preparePrograms(ctx, old.Log); err != nil {
+		return nil, err
+	}
 	modelRun := p.ModelRun
 	if session != nil {
 		j.model, modelRun = session.Model, session.Run()
@@ -166,10 +176,28 @@ func (j *Job) catchUp(ctx context.Context) error {
 		return err
 	}
 	again, _, err := j.planAgain(ctx, r, intent)
-	if err == nil {
-		j.plan.Calls = again.Calls
+	if err != nil {
+		return err
 	}
-	return err
+	j.plan.Calls, j.plan.NewCode = again.Calls, again.NewCode
+	if err := j.preparePrograms(ctx, r.Log); err != nil {
+		return err
+	}
+	return j.caller.Python.Store(j.store, j.code)
+}
+
+// preparePrograms readies those that are for real Python. log has the code that the caller has not read from disk.
+func (j *Job) preparePrograms(ctx context.Context, log *eventlog.Log) error {
+	for _, code := range j.plan.NewCode {
+		j.caller.Python.Add(code)
+	}
+	for _, command := range j.plan.Commands() {
+		if err := j.caller.Python.Prepare(ctx, log, command); err != nil {
+			return err
+		}
+	}
+	j.code = programs.CodeOf(j.plan.Commands()...)
+	return nil
 }
 
 // replayer reads the store as it is now.
@@ -217,7 +245,10 @@ func (j *Job) begin(ctx context.Context, modelRun uint64) error {
 	if err := j.plan.Check(j.model.Model, j.view.Include); err != nil {
 		return err
 	}
-	intent := &eventlog.Event{Batch: &eventlog.BatchStart{Study: j.plan.Study, ModelRun: modelRun}}
+	if err := j.caller.Python.Store(j.store, j.code); err != nil {
+		return err
+	}
+	intent := &eventlog.Event{Code: j.code, Batch: &eventlog.BatchStart{Study: j.plan.Study, ModelRun: modelRun}}
 	j.shareArguments(intent)
 	release, err := j.locks.takeNew(func() (uint64, error) {
 		err := j.caller.RecordIntent(intent)

@@ -25,6 +25,9 @@ func (j *Job) Resume(ctx context.Context, batch uint64, options study.Options) (
 	if err != nil {
 		return nil, err
 	}
+	if err := j.preparePrograms(ctx, j.store.Committed()); err != nil {
+		return nil, err
+	}
 	if err := j.plan.Check(j.model.Model, j.view.Include); err != nil {
 		return nil, err
 	}

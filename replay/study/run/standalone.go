@@ -15,6 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
@@ -25,6 +26,7 @@ import (
 type Standalone struct {
 	Store  *eventlog.Store
 	Models *compiler.Library
+	Python *programs.Python
 	// Progress is told how many trials have finished.
 	Progress func(done, total int64)
 	// CheckSources, if not nil, is shown the files of a model as it is loaded, and may refuse it.
@@ -37,6 +39,9 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 	if file.Size > plan.MaxShardTrials*max(shard.Count, 1) {
 		return nil, fmt.Errorf("one process takes at most %d trials, not %d; split them with --shard",
 			plan.MaxShardTrials, file.Size)
+	}
+	if err := file.ReadCode(ctx, s.Python); err != nil {
+		return nil, err
 	}
 	build, err := record.ServerStart(s.Store)
 	if err != nil {
@@ -92,10 +97,12 @@ func findBatch(log *eventlog.Log, arguments []byte, model content.Hash, shard pl
 
 // RerunRequest is written as the arguments of mujoco_rerun.
 type RerunRequest struct {
-	Batch   uint64      `json:"batch,omitzero"`
-	Run     uint64      `json:"run,omitzero"`
-	Config  args.Object `json:"config,omitzero"`
-	Program *string     `json:"program,omitzero"`
+	Batch   uint64       `json:"batch,omitzero"`
+	Run     uint64       `json:"run,omitzero"`
+	Config  args.Object  `json:"config,omitzero"`
+	Program *string      `json:"program,omitzero"`
+	Hash    content.Hash `json:"program_sha256,omitzero"`
+	Python  bool         `json:"python,omitzero"`
 	// Model is nil for the recorded one.
 	Model *calls.LoadArguments `json:"-"`
 }
@@ -189,7 +196,7 @@ func (s *Standalone) call(
 	}
 	job := NewRunner(s.Store).NewJob(Caller{
 		Client: completion.Client, Arguments: arguments, Began: time.Now(), Build: build,
-		Models: s.Models, Room: Unbounded{}, RecordIntent: recordIntent, Progress: s.Progress,
+		Models: s.Models, Python: s.Python, Room: Unbounded{}, RecordIntent: recordIntent, Progress: s.Progress,
 	})
 	defer job.Close()
 	result, err := work(job)

@@ -134,7 +134,7 @@ func (j *Job) makeCalls(w *record.Writer, t *recording, interrupted func(int) er
 	}
 	if made < len(all) { // a rerun needs the calls that the trial did not reach
 		first := t.events[0]
-		first.Trial.Calls = j.allCalls
+		first.Trial.Calls, first.Code = j.allCalls, j.code
 		if j.arguments == nil {
 			first.Trial.Calls = first.Attach(j.plan.CallsJSON())
 		}

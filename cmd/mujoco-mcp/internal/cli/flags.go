@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -103,4 +104,16 @@ func (r *RunsFlag) Take(arguments []string) ([]string, error) {
 // OutputFlag adds -o.
 func OutputFlag(cmd *cobra.Command, usage string) *string {
 	return cmd.Flags().StringP("output", "o", "", usage)
+}
+
+// PythonFlag adds --python. An empty value is refused, since an unset shell variable must not change what is run or checked.
+func PythonFlag(cmd *cobra.Command, usage string) *string {
+	name := new(string)
+	cmd.Flags().Func("python", usage, func(value string) error {
+		if *name = value; value == "" {
+			return errors.New("give an interpreter, such as python3")
+		}
+		return nil
+	})
+	return name
 }

@@ -1,15 +1,18 @@
 package prove
 
 import (
+	"context"
 	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/settings"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
@@ -27,13 +30,12 @@ func ReplayCommand() *cobra.Command {
 	asJSON := cli.JSONFlag(cmd)
 	cmd.Flags().StringVar(&session, "session", "", "only the session with this `ID`")
 	cmd.Flags().Var(&run, "run", "only this run")
+	python := cli.PythonFlag(cmd, "also run the record's programs under the real Python at `PATH`; they can do all that you can")
 	cmd.MarkFlagsMutuallyExclusive("session", "run")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		var result *verify.Replayed
 		err := stores.WithLog(arguments, func(r *replay.Replayer) (err error) {
-			meter := cli.NewMeter("steps")
-			defer meter.Clear()
-			result, err = verify.Replay(cmd.Context(), r, record.Scope{Session: session, Run: uint64(run)}, meter.Update)
+			result, err = replayLog(cmd.Context(), r, record.Scope{Session: session, Run: uint64(run)}, *python)
 			return err
 		})
 		if damage, unopenable := errors.AsType[*eventlog.Damage](err); unopenable {
@@ -59,6 +61,28 @@ func ReplayCommand() *cobra.Command {
 	return cmd
 }
 
+// replayLog runs no real Python unless python names one.
+func replayLog(ctx context.Context, r *replay.Replayer, scope record.Scope, python string) (*verify.Replayed, error) {
+	own, err := settings.Read()
+	if err == nil {
+		err = own.AllowPython(python)
+	}
+	if err != nil {
+		return nil, err
+	}
+	meter := cli.NewMeter("steps")
+	result, err := verify.Replay(ctx, r, scope, meter.Update)
+	meter.Clear()
+	if err != nil || python == "" {
+		return result, err
+	}
+	allowed := programs.NewPython(own.Recorder.Python)
+	defer allowed.Close()
+	meter = cli.NewMeter("programs")
+	defer meter.Clear()
+	return result, r.CheckPrograms(ctx, scope, allowed, result.Result, meter.Update)
+}
+
 func printReplay(w io.Writer, result *replay.Result) {
 	if d := result.FirstDivergence; d != nil {
 		cli.Printf(w, "%s: %s\n", result.Verdict, d.Error())
@@ -68,6 +92,10 @@ func printReplay(w io.Writer, result *replay.Result) {
 		wording.Count(result.Runs, "run"), wording.Count(result.Events, "event"), wording.Count(result.Steps, "step"))
 	for _, line := range result.Findings() {
 		cli.Printf(w, "%s\n", line)
+	}
+	if result.CheckedPrograms > 0 {
+		cli.Printf(w, "%s ran again under real Python, and gave the same tapes, outcomes and metrics\n",
+			wording.Count(result.CheckedPrograms, "program"))
 	}
 	if result.External > 0 {
 		cli.Printf(w, "%s (Isaac Sim): not sent again, and not verified\n", wording.Count(result.External, "external event"))

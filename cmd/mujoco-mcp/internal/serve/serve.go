@@ -38,6 +38,7 @@ type serveFlags struct {
 	hostedStore     string
 	startup         tools.Startup
 	isaac           isaac.Settings
+	python          *string
 	version         bool
 }
 
@@ -73,6 +74,7 @@ func Command() *cobra.Command {
 	flags.StringVar(&f.isaac.Address, "isaac", "", "add the tools that run Python in the Isaac Sim at `HOST:PORT`")
 	flags.Lookup("isaac").NoOptDefVal = isaac.DefaultAddress
 	flags.StringVar(&f.isaac.LogPath, "isaac-log", "", "Isaac's log `PATH`, or its folder (default: ask Isaac)")
+	f.python = cli.PythonFlag(cmd, "let clients run any code as you, as programs under the Python at `PATH`")
 	flags.BoolVar(&f.version, "version", false, "print the versions and the code hash")
 	flags.StringVar(&f.hostedStore, HostFlag, "", "")
 	flags.Lookup(HostFlag).Hidden = true
@@ -114,6 +116,9 @@ func (f *serveFlags) settings() (*settings.Settings, error) {
 	}
 	if f.isaac.Address == "" && f.isaac.LogPath != "" {
 		return nil, errors.New("--isaac-log needs --isaac")
+	}
+	if err := own.AllowPython(*f.python); err != nil {
+		return nil, err
 	}
 	own.Recorder.Sync = eventlog.SyncMode(f.sync)
 	own.Startup, own.Isaac = f.startup, f.isaac

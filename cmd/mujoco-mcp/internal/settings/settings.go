@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/adrg/xdg"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/budget"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/isaac"
@@ -49,10 +51,12 @@ func Read() (Settings, error) {
 		MaxRequestBytes: budget.DefaultMaxRequestBytes, KeyPath: KeyPath(), Environment: os.Environ(),
 	}
 	s.Compiler.CacheDir = filepath.Join(xdg.CacheHome, cli.ProgramName, "models")
+	s.Recorder.Python.Patience = cpython.DefaultPatience
 	const megabyte = 1 << 20
 	errs := []error{
 		readLimit(recorder.MaxSessionsSetting, 1, &s.Recorder.MaxSessions),
 		readLimit(recorder.MaxCallTimeSetting, time.Second, &s.Recorder.MaxCallTime),
+		readLimit(cpython.PatienceSetting, time.Second, &s.Recorder.Python.Patience),
 		readLimit(budget.RequestSizeSetting, megabyte, &s.MaxRequestBytes),
 		readLimit(compiler.SourceSizeSetting, megabyte, &s.Compiler.MaxSourceBytes),
 		readLimit(compiler.ModelSizeSetting, megabyte, &s.Compiler.MaxCompiledBytes),
@@ -73,6 +77,25 @@ func Read() (Settings, error) {
 		errs = append(errs, fmt.Errorf("%s is set but names no folder", compiler.RootsSetting))
 	}
 	return s, errors.Join(errs...)
+}
+
+// AllowPython lets programs run under the interpreter of a name or a path. An empty one allows none.
+func (s *Settings) AllowPython(name string) (err error) {
+	if name == "" {
+		return nil
+	}
+	python := &s.Recorder.Python
+	python.Environment, python.Workspace = s.Environment, s.Compiler.Workspace
+	if python.Workspace.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if strings.Contains(name, "/") {
+		if name, err = python.Workspace.AbsolutePath(name); err != nil {
+			return err
+		}
+	}
+	python.Path, err = cpython.Find(name)
+	return err
 }
 
 // readLimit sets *limit to the variable's number of units, if the variable is set.

@@ -15,8 +15,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
@@ -26,6 +28,7 @@ import (
 type rerunner struct {
 	request                run.RerunRequest
 	model, program, config string
+	python                 *string
 	asJSON                 *bool
 }
 
@@ -45,6 +48,7 @@ func RerunCommand() *cobra.Command {
 	cmd.Flags().StringVar(&r.model, "model", "", "a model `FILE` in place of the recorded one")
 	cmd.Flags().StringVar(&r.program, "program", "", "a Python `FILE` in place of the recorded program")
 	cmd.Flags().StringVar(&r.config, "config", "", "a JSON `FILE` with a config to merge over each trial's")
+	r.python = cli.PythonFlag(cmd, "run the program, recorded or new, under the real Python at `PATH`; it can do all that you can")
 	cmd.MarkFlagsMutuallyExclusive("batch", "run")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		// An unset shell variable must not turn the test into one that cannot fail.
@@ -78,7 +82,7 @@ func (r *rerunner) complete(log *eventlog.Log) (err error) {
 		}
 		r.request.Batch = batches[0]
 	}
-	if r.program != "" {
+	if r.request.Python = *r.python != ""; r.program != "" && !r.request.Python {
 		source, err := plan.ReadProgram(r.program)
 		if err != nil {
 			return err
@@ -95,6 +99,29 @@ func (r *rerunner) complete(log *eventlog.Log) (err error) {
 		return r.loadAsBefore(log, r.request.Model)
 	}
 	return nil
+}
+
+// captureProgram reads a new program for real Python. Beside it are also taken the files that the old one had, such as its data.
+func (r *rerunner) captureProgram(ctx context.Context, old *replay.Replayer, python *programs.Python) error {
+	if r.program == "" || !r.request.Python {
+		return nil
+	}
+	runs, err := eventlog.Collect(old.Log.Runs(eventlog.RunQuery{Run: r.request.Run, Batch: r.request.Batch}))
+	if err != nil {
+		return err
+	}
+	at := cpython.Location{Path: r.program}
+	for e, err := range old.UnderRealPython(runs) {
+		if err == nil && len(e.Code) > 0 {
+			at.Earlier, err = old.Log.Sources(e.Code[0])
+		}
+		if err != nil {
+			return err
+		}
+		break //nolint:staticcheck // the trials have one program
+	}
+	r.request.Hash, err = python.Capture(ctx, at)
+	return err
 }
 
 // loadAsBefore gives a new URDF the options with which the old one was loaded.
@@ -129,7 +156,10 @@ func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer)
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	return withStandalone(ctx, scratch, func(runner *run.Standalone) error {
+	return withStandalone(ctx, scratch, *r.python, func(runner *run.Standalone) error {
+		if err := r.captureProgram(ctx, old, runner.Python); err != nil {
+			return err
+		}
 		meter := cli.NewMeter("trials")
 		runner.Progress = meter.Update
 		result, err := runner.Rerun(ctx, old, r.request)

@@ -23,6 +23,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
@@ -48,8 +49,9 @@ func RunCommand() *cobra.Command {
 		"`DIR` for the log (default "+settings.StoreVariable+", else one for this study and shard)")
 	cmd.Flags().Var(&r.shard, "shard", "run every Nth trial; give each of N tasks another I, counted from 0 or from 1")
 	r.output = cli.OutputFlag(cmd, "also write the trials as a signed `BUNDLE`")
+	python := cli.PythonFlag(cmd, "run the program under the real Python at `PATH`, whichever the study names")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		file, err := plan.ReadFile(arguments[0])
+		file, err := plan.ReadFile(arguments[0], *python)
 		if err != nil {
 			return err
 		}
@@ -57,7 +59,7 @@ func RunCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return withStandalone(cmd.Context(), dir, func(runner *run.Standalone) error { return r.run(cmd, runner, file) })
+		return withStandalone(cmd.Context(), dir, file.Python, func(runner *run.Standalone) error { return r.run(cmd, runner, file) })
 	}
 	return cmd
 }
@@ -74,9 +76,12 @@ func (r *studyRunner) storeFor(studyPath string) (string, error) {
 	return filepath.Join(group, name), err
 }
 
-// withStandalone opens a store in which to run trials, for the time of use.
-func withStandalone(ctx context.Context, dir string, use func(*run.Standalone) error) (err error) {
+// withStandalone opens a store in which to run trials, for the time of use. python is the real one to allow, if any.
+func withStandalone(ctx context.Context, dir, python string, use func(*run.Standalone) error) (err error) {
 	own, err := settings.Read()
+	if err == nil {
+		err = own.AllowPython(python)
+	}
 	if err != nil {
 		return err
 	}
@@ -87,7 +92,9 @@ func withStandalone(ctx context.Context, dir string, use func(*run.Standalone) e
 	defer func() { err = errors.Join(err, store.Close()) }()
 	models := compiler.NewLibrary(own.Compiler)
 	defer models.Close()
-	return use(&run.Standalone{Store: store, Models: models})
+	runner := &run.Standalone{Store: store, Models: models, Python: programs.NewPython(own.Recorder.Python)}
+	defer runner.Python.Close()
+	return use(runner)
 }
 
 func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan.File) error {

@@ -1,0 +1,173 @@
+package cpython
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// The server and a worker take turns to send frames over a socket. A frame is a header, some float64s and a text, which
+// is JSON unless said otherwise. The header is four uint32s: the kind, the count of numbers, the bytes of text, and 0.
+// Both ends are on one machine, so numbers are in its byte order.
+
+type frameKind uint32
+
+// worker.py has the same list.
+const (
+	// The server's orders. The worker ends each with done, and sends one unasked when it has started.
+	surveyOrder frameKind = iota + 1
+	loadOrder
+	runOrder // its numbers are the time and the timestep
+
+	// The server's answers to the calls below. An answer's first number is the time. The others have a plain text.
+	answer
+	valueError
+	runtimeError
+	stop
+
+	done
+
+	// The worker's calls of sim's methods, during a runOrder.
+	stepCall
+	readCall
+	acknowledgeCall
+	setStateCall
+	ikCall
+	markCall
+	metricCall
+	recordCall
+
+	// needsNoAnswer is added to the kind of a call that cannot be refused, since its like has been accepted.
+	needsNoAnswer frameKind = 0x100
+)
+
+const (
+	headerBytes = 16
+	// mostNumbers is the size of a worker's inbox. It has room for any signal.
+	mostNumbers  = 1 << 18
+	maxTextBytes = 64 << 20
+	// tick is the longest that the socket blocks.
+	tick = 50 * time.Millisecond
+)
+
+type frame struct {
+	kind    frameKind
+	numbers []float64
+	text    []byte
+}
+
+var errGarbled = errors.New("the Python process sent something that is no call of sim; only one thread may use sim")
+
+// wire is the server's end of the socket. It blocks its thread and does not use Go's poller, so that the kernel
+// hands a core straight from one end to the other.
+type wire struct {
+	socket int
+	// waited is called after each tick in which nothing could be read or written. Its error ends the wait.
+	waited func() error
+
+	// in[taken:] has been read from the socket, and is not part of a received frame yet.
+	in, out []byte
+	taken   int
+	last    frame
+}
+
+// newWire also returns the descriptor of the worker's end.
+func newWire() (*wire, int, error) {
+	syscall.ForkLock.RLock() // macOS cannot make a socket close on exec in one step
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, 0, err
+	}
+	timeout := syscall.NsecToTimeval(int64(tick))
+	for _, option := range []int{syscall.SO_RCVTIMEO, syscall.SO_SNDTIMEO} {
+		if err := syscall.SetsockoptTimeval(ends[0], syscall.SOL_SOCKET, option, &timeout); err != nil {
+			return nil, 0, errors.Join(err, syscall.Close(ends[0]), syscall.Close(ends[1]))
+		}
+	}
+	return &wire{socket: ends[0]}, ends[1], nil
+}
+
+// send returns io.EOF if the worker has gone.
+func (w *wire) send(f frame) error {
+	out := w.out[:0]
+	for _, field := range [...]int{int(f.kind), len(f.numbers), len(f.text), 0} {
+		out = binary.NativeEndian.AppendUint32(out, uint32(field))
+	}
+	for _, number := range f.numbers {
+		out = binary.NativeEndian.AppendUint64(out, math.Float64bits(number))
+	}
+	w.out = append(out, f.text...)
+	for rest := w.out; len(rest) > 0; {
+		count, err := w.transfer(syscall.Write, rest)
+		if err != nil {
+			return err
+		}
+		rest = rest[count:]
+	}
+	return nil
+}
+
+// receive returns a frame that is valid until the next, or io.EOF if the worker has gone.
+func (w *wire) receive() (*frame, error) {
+	header, err := w.take(headerBytes)
+	if err != nil {
+		return nil, err
+	}
+	field := func(i int) int { return int(binary.NativeEndian.Uint32(header[4*i:])) }
+	kind, count, textBytes := frameKind(field(0)), field(1), field(2)
+	if 8*count+textBytes > maxTextBytes || field(3) != 0 {
+		return nil, errGarbled
+	}
+	body, err := w.take(8*count + textBytes)
+	if err != nil {
+		return nil, err
+	}
+	w.last = frame{kind, w.last.numbers[:0], body[8*count:]}
+	for i := range count {
+		w.last.numbers = append(w.last.numbers, math.Float64frombits(binary.NativeEndian.Uint64(body[8*i:])))
+	}
+	return &w.last, nil
+}
+
+// take returns the next bytes from the worker. They are valid until it is called again.
+func (w *wire) take(size int) ([]byte, error) {
+	const leastRoom = 4096
+	if len(w.in)-w.taken < size {
+		w.in, w.taken = slices.Grow(append(w.in[:0], w.in[w.taken:]...), max(size, leastRoom)), 0
+	}
+	for len(w.in)-w.taken < size {
+		count, err := w.transfer(syscall.Read, w.in[len(w.in):cap(w.in)])
+		if err != nil {
+			return nil, err
+		}
+		w.in = w.in[:len(w.in)+count]
+	}
+	w.taken += size
+	return w.in[w.taken-size : w.taken], nil
+}
+
+// transfer reads or writes at least one byte.
+func (w *wire) transfer(call func(int, []byte) (int, error), data []byte) (int, error) {
+	for {
+		count, err := call(w.socket, data)
+		switch {
+		case count > 0:
+			return count, nil
+		case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.EINTR):
+			if err := w.waited(); err != nil {
+				return 0, err
+			}
+		default:
+			return 0, io.EOF
+		}
+	}
+}
