@@ -15,12 +15,14 @@ type TapeSummary struct {
 	Failed bool
 	// State is the last, or nil if the tape leaves it out.
 	State *State
+
+	guarded map[string]bool
 }
 
 // SummarizeTape reads a whole tape, and checks that it agrees with itself. startSteps is the simulation's
 // step count before the call. A tape with more than mostMarks marks, or guarded bodies, is invalid.
 func SummarizeTape(index *content.Tape, blobs tape.Blobs, startSteps int64, mostMarks int) (*TapeSummary, error) {
-	reader, summary := tape.NewReader(index, blobs), &TapeSummary{Outcome: Outcome{Result: &Result{}}}
+	reader, summary := tape.NewReader(index, blobs), &TapeSummary{Outcome: Outcome{Result: &Result{}}, guarded: map[string]bool{}}
 	if err := reader.MoveTo(tape.Place{}); err != nil {
 		return nil, err
 	}
@@ -70,8 +72,8 @@ func (t *TapeSummary) addGuard(limit, trip *tape.Part) error {
 	if limit == nil || len(limit.Values) != 1 || trip != nil && len(trip.Values) != 1 {
 		return tape.Invalidf("its guard or its trip at step %d is not whole", t.Taken)
 	}
-	if t.Guarded = true; !slices.Contains(t.Result.Guarded, limit.Of) {
-		t.Result.Guarded = append(t.Result.Guarded, limit.Of)
+	if t.Guarded = true; !t.guarded[limit.Of] {
+		t.Result.Guarded, t.guarded[limit.Of] = append(t.Result.Guarded, limit.Of), true
 	}
 	if trip != nil {
 		t.Tripped, t.Peak = true, max(t.Peak, trip.Values[0])

@@ -144,7 +144,7 @@ func (r *Reader) parseHeader(data []byte) error {
 	}
 	total, fits := countNumbers(r.header.Parts)
 	if !fits {
-		return Invalidf("a piece declares more than %d numbers", maxNumbers)
+		return Invalidf("a piece declares more than %d numbers or %d parts", maxNumbers, maxParts)
 	}
 	r.all, r.values = slices.Grow(r.all[:0], total)[:total], r.values[:0]
 	rest := r.all

@@ -111,6 +111,7 @@ const (
 	MaxPieceBytes = 48 << 20
 	// maxNumbers is for all the parts that a header declares.
 	maxNumbers = 1 << 22
+	maxParts   = 1 << 18
 )
 
 // piece is the stored form of some operations.

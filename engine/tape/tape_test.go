@@ -151,6 +151,7 @@ func TestABadTapeIsRefusedWithItsCause(t *testing.T) {
 		"not every 25 steps":     func(s *stored) { s.index.Every = 25 },
 		"cannot be read":         withBytes([]byte("\xdd\xff\xff\xff\xff")),
 		"declares more than":     inPiece(func(p *piece) { p.Parts[0].Size = math.MaxInt }),
+		"or 262144 parts":        inPiece(func(p *piece) { p.Parts = make([]declaration, maxParts+1) }),
 		"is cut short":           inPiece(func(p *piece) { p.Numbers = p.Numbers[:9] }),
 		"out of bounds":          inPiece(func(p *piece) { p.Parts[0].Size = 1 }),
 		"numbers left over":      inPiece(func(p *piece) { p.Numbers = append(p.Numbers, 1) }),

@@ -142,5 +142,5 @@ func countNumbers(parts []declaration) (total int, fits bool) {
 		}
 		total += part.Size
 	}
-	return total, true
+	return total, len(parts) <= maxParts
 }

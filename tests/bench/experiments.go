@@ -151,7 +151,7 @@ func (r reply) column(name string) (cells []any) {
 }
 
 func (b *bench) manyProgramTrials() {
-	const short = "def run(sim, params):\n    for _ in range(50):\n        sim.step(2, -0.1 * sim.read('qpos') - 0.002)\n    return True\n"
+	const short = "def run(sim, params):\n    for _ in range(50):\n        sim.step(2, sim.read('body:socket.pos') - 0.1 * sim.read('qpos'))\n    return True\n"
 	header("Program trials of 100 steps", "Time", "Peak resident", "At the end, without mapped files")
 	for _, trials := range []int{1000, 10_000} {
 		server, study := b.ours(), pegStudy(trials)

@@ -63,6 +63,7 @@ func (db *DB) scanEntries(visit func([]event.Entry) error) error {
 // Commit adds entries and blobs, with their indexes, in one transaction. Entries that are already there are skipped.
 func (db *DB) Commit(entries []event.Entry, blobs []*StoredBlob) error {
 	return db.update(func(tx *transaction) error {
+		tx.commit.Unload()
 		t, err := tx.tree()
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	bolt "go.etcd.io/bbolt"
+	"golang.org/x/sys/unix"
 )
 
 // Flaw is damage to the file's structure. It reads as a sentence after the file's name.
@@ -113,4 +114,10 @@ func (c *Commit) Bucket(name string) *Cursor {
 	}
 	root, _ := c.bucketRoot([]byte(name), value)
 	return c.cursor(root, 0)
+}
+
+// Unload takes the mapped pages that were read so far out of the process's resident memory, which would otherwise grow
+// with the log. They stay in the kernel's cache, and can be read as before.
+func (c *Commit) Unload() {
+	_ = unix.Madvise(c.mapped, unix.MADV_DONTNEED) // it is only advice
 }
