@@ -56,7 +56,9 @@ func (r *run) story() g.Node {
 			wording.Count(r.Steps, "step"), wording.Count(r.Events, "event"), date(r.Started()), date(r.Updated()))),
 		g.If(r.end != study.EndShown, h.P(h.Class("problem warning"), text(r.end.Of("This run")+"."))),
 		h.P(r.force()),
-		g.If(r.Failed, g.Group{h.P(text("It ended in a failure:")), h.Pre(h.Class("code"), excerpt(d.failure, failureBytes))}),
+		g.If(r.Failed, g.Group{
+			h.P(text("It ended in a failure, whose steps are not in that count:")), h.Pre(h.Class("code"), excerpt(d.failure, failureBytes)),
+		}),
 		g.Map(d.trips, tripLine),
 		g.If(d.tripCount > len(d.trips), h.P(textf("There were %d trips in all.", d.tripCount))),
 		g.If(len(r.Metrics)+len(d.programs) > 0, h.Dl(
