@@ -93,9 +93,9 @@ func TestWhatWasSetCanBeRead(t *testing.T) {
 	parameters, err := set.List(sim.Actual().Model, []string{"spin", "body:ba*.mass", "option.timestep"})
 	require.NoError(t, err)
 	require.Equal(t, []set.Parameter{
-		{"option.timestep", lookup.Inputs{0.002}}, {"body:ball.mass", lookup.Inputs{1.5}},
-		{"actuator:spin.kv", lookup.Inputs{0.5}}, {"actuator:spin.gear", lookup.Inputs{1}},
-		{"actuator:spin.forcerange", lookup.Inputs{0, 0}}, {"actuator:spin.ctrlrange", lookup.Inputs{0, 0}},
+		{Path: "option.timestep", Value: lookup.Inputs{0.002}}, {Path: "body:ball.mass", Value: lookup.Inputs{1.5}},
+		{Path: "actuator:spin.kv", Value: lookup.Inputs{0.5}}, {Path: "actuator:spin.gear", Value: lookup.Inputs{1}},
+		{Path: "actuator:spin.forcerange", Value: lookup.Inputs{0, 0}}, {Path: "actuator:spin.ctrlrange", Value: lookup.Inputs{0, 0}},
 	}, parameters)
 	_, err = set.List(model.Model, []string{"ball", "bal"})
 	require.ErrorContains(t, err, `nothing that set can change is named "bal"`)
