@@ -246,7 +246,7 @@ func (r *player) checkTrip(isLast bool) error {
 	m, stepper := &r.motion, &r.sim.scratch.stepper
 	step, force := int64(r.sofar.Taken), stepper.progress.Force
 	switch tripped := stepper.outcome.Tripped; {
-	case tripped && !(isLast && m.trips):
+	case tripped && (!isLast || !m.trips):
 		return &tape.Mismatch{Step: step, Problem: fmt.Sprintf("the guard trips with %v N, and on its tape it does not", force)}
 	case m.trips && !tripped:
 		return &tape.Mismatch{Step: step, Problem: fmt.Sprintf("the guard trips on its tape, and with %v N it does not", force)}

@@ -225,7 +225,7 @@ func TestNoBadInputOnATapeReachesMuJoCo(t *testing.T) {
 				f.edit(op, part)
 			}
 		}}}))
-		refuse(t, start(t, model), taped.play(), says)
+		_ = refuse(t, start(t, model), taped.play(), says)
 	}
 	for says, f := range map[string]forgery{
 		"cannot be loaded": {part: "qpos", edit: longer},

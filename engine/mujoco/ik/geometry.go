@@ -24,7 +24,7 @@ func (s *Solver) ReachByGeometry(goal Goal) (*Reach, error) {
 	r.check(C.shim_kinematics(r.c, 1))
 	best.Ctrl, best.Work = map[int][]float64{}, r.work
 	for id, actuator := range r.model.Actuators.Items {
-		if servo, isServo := r.model.affineServo(id); isServo && r.chain.moves(r.c.data, actuator.ForceAdr) {
+		if servo, isServo := r.model.affineServo(id); isServo && r.moves(r.c.data, actuator.ForceAdr) {
 			best.Ctrl[id] = []float64{servo.inputFor(float64(mem.At(r.c.data.actuator_length, actuator.ForceAdr)))}
 		}
 	}

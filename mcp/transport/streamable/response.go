@@ -94,7 +94,7 @@ func (r *httpResponse) keepAlive() (stop func()) {
 // showLife sends an interim response, or else the headers and a space, which JSON allows before a value.
 func (r *httpResponse) showLife() error {
 	if r.takesInterim {
-		r.ResponseWriter.WriteHeader(http.StatusProcessing)
+		r.WriteHeader(http.StatusProcessing)
 		return nil
 	}
 	if _, err := r.ResponseWriter.Write([]byte(" ")); err != nil {
