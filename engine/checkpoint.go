@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
@@ -11,6 +10,8 @@ import (
 // Checkpoint is a state from which a simulation can go on.
 type Checkpoint struct {
 	State
+	// Layout is that of the engine that saved it. Sim.Fit gives the state in this engine's.
+	Layout Layout
 	// Midway is set if the state lies inside a stepping command.
 	Midway *Midway
 }
@@ -35,8 +36,7 @@ func (m *Midway) Numbers() []float64 {
 
 // packedCheckpoint is the stored form.
 type packedCheckpoint struct {
-	MuJoCo      string       `msgpack:"mujoco"`
-	Mask        int          `msgpack:"mask"`
+	Layout
 	Integration []byte       `msgpack:"state"`
 	Ctrl        []byte       `msgpack:"ctrl"`
 	Steps       int64        `msgpack:"steps"`
@@ -50,16 +50,13 @@ type packedCheckpoint struct {
 // Pack returns the checkpoint's stored form.
 func (c *Checkpoint) Pack() []byte {
 	return content.Pack(&packedCheckpoint{
-		MuJoCo: mujoco.Version(), Mask: mujoco.StateMask,
+		Layout:      c.Layout,
 		Integration: appendReals(nil, c.Physics.Integration), Ctrl: appendReals(nil, c.Ctrl),
 		Steps: c.Steps, Latch: c.Latch, Midway: c.Midway,
 		TreeAsleep: c.Physics.TreeAsleep, Derived: appendReals(nil, c.Physics.Derived),
 		Parts: c.packParts(false),
 	})
 }
-
-// ErrOtherComponents comes with a checkpoint that can be hashed, and not loaded.
-var ErrOtherComponents = errors.New("holds other state components")
 
 // UnpackCheckpoint reads what Pack wrote.
 func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
@@ -72,12 +69,27 @@ func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
 	}
 	state := State{Physics: physics, Ctrl: parseReals(packed.Ctrl), Steps: packed.Steps, Latch: packed.Latch}
 	err := state.unpackParts(packed.Parts)
-	if err == nil && packed.Mask != mujoco.StateMask {
-		err = fmt.Errorf("the checkpoint is of MuJoCo %s, and %w than MuJoCo %s",
-			packed.MuJoCo, ErrOtherComponents, mujoco.Version())
-	}
-	return &Checkpoint{state, packed.Midway}, err
+	return &Checkpoint{state, packed.Layout, packed.Midway}, err
 }
 
 // Checkpoint returns the stored form of the current state.
-func (s *Sim) Checkpoint() []byte { return (&Checkpoint{State: s.current.state}).Pack() }
+func (s *Sim) Checkpoint() []byte {
+	return (&Checkpoint{State: s.current.state, Layout: s.layout()}).Pack()
+}
+
+// PlainSpacing is the number of steps from one checkpoint to the next outside a tape. Such a checkpoint is a blob of
+// its own, and costs about as much as ten steps of a pendulum. So a model
+// with few degrees of freedom gets fewer than on a tape.
+func (m *Model) PlainSpacing() int64 {
+	const dofsOfFullRate = 12
+	slower := (dofsOfFullRate + m.NV - 1) / max(m.NV, 1)
+	return max(m.CheckpointSpacing(), leastSpacing*int64(slower))
+}
+
+// MayEndUnstored reports whether a run may end so many steps after its last checkpoint, and still be consistent on
+// another engine. A session does not know when it will end. A trial does, so it stores its last state unless that is large.
+func (m *Model) MayEndUnstored(steps int64, isTrial bool) bool {
+	const mostSteps = 600
+	isSmall := m.CheckpointSpacing() == leastSpacing
+	return steps == 0 || steps < min(m.PlainSpacing(), mostSteps) && !(isTrial && isSmall)
+}

@@ -53,7 +53,10 @@ type Load struct {
 	Config *configs.Config
 }
 
-func (c *Load) apply(s *Sim, _ *Watch) (Outcome, error) {
+func (c *Load) apply(s *Sim, watch *Watch) (Outcome, error) {
+	if watch.Follower != nil {
+		return Outcome{}, watch.Follower.anchor(s, c.State)
+	}
 	if c.Config != nil {
 		conditions, err := s.resolve(*c.Config)
 		if err == nil {

@@ -15,7 +15,7 @@ import (
 // Play does again what a script did, from its tape and without the script. Like a Step, it can stop at any step and
 // go on from there. Its outcome has no Result. The tape of a script that failed ends with a ScriptFailure.
 //
-// Each checkpoint, trip and peak that it passes must be the tape's, or the error is a *tape.Mismatch.
+// Each checkpoint, trip and peak that it passes must be the tape's, or the error is a *tape.Mismatch, unless its watch has a Follower.
 // It is safe on any tape. It belongs to one goroutine at a time, and to one model.
 type Play struct {
 	reader *tape.Reader
@@ -52,8 +52,8 @@ func (p *Play) next(model *Model) (*tape.Op, error) {
 }
 
 // Jump puts a simulation in the state of the tape's checkpoint at a step, and returns the Watch.Resume for going on.
-// Like any checkpoint, the state is proven only by playing on to the next.
-func (p *Play) Jump(s *Sim, step int64) (*Midway, error) {
+// Like any checkpoint, the state is proven only by playing on to the next. f is nil unless another engine wrote the tape.
+func (p *Play) Jump(s *Sim, step int64, f *Follower) (*Midway, error) {
 	if err := p.reader.MoveToCheckpoint(step); err != nil {
 		return nil, err
 	}
@@ -61,15 +61,20 @@ func (p *Play) Jump(s *Sim, step int64) (*Midway, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := stateOn(op)
+	state, components, err := stateOn(op)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.Apply(&Load{State: state}, nil); err != nil {
-		return nil, &tape.Mismatch{Step: step, Problem: "its checkpoint cannot be loaded: " + err.Error()}
+	if f != nil {
+		state, err = s.Fit(state, Layout{MuJoCo: f.MuJoCo, Components: components})
+	}
+	if err == nil {
+		_, err = s.Apply(&Load{State: state}, nil)
 	}
 	sofar := loadsOn(op)
-	sofar.Taken = int(step)
+	if sofar.Taken = int(step); err != nil || f != nil {
+		return midwayOnTape(p.reader.Place(), sofar), unloadable(step, err)
+	}
 	// Saving the state again shows whether its parts had the names and the sizes of this model's.
 	return midwayOnTape(p.reader.Place(), sofar), p.compare(op, s, sofar)
 }
@@ -108,7 +113,7 @@ func (p *Play) apply(s *Sim, watch *Watch) (Outcome, error) {
 	if err := p.reader.MoveTo(start.Place); err != nil {
 		return Outcome{}, err
 	}
-	r := &player{Play: p, sim: s, watch: watch, inner: Watch{Probe: watch.Probe}, sofar: start.sofar}
+	r := &player{Play: p, sim: s, watch: watch, inner: Watch{Probe: watch.Probe, Follower: watch.Follower}, sofar: start.sofar}
 	midway, err := r.run()
 	r.sofar.Midway = midway
 	return r.sofar, err
@@ -152,10 +157,18 @@ func (r *player) failAtEnd(failure error) error {
 }
 
 func (r *player) close(op *tape.Op, failure error) error {
-	if err := r.compare(op, r.sim, r.sofar); err != nil || op.Kind == tape.End {
+	if err := r.reach(op); err != nil || op.Kind == tape.End {
 		return err
 	}
 	return &ScriptFailure{Message: "its tape ends in a failure", Cause: failure}
+}
+
+// reach compares a checkpoint, or the operation that closes the tape.
+func (r *player) reach(op *tape.Op) error {
+	if f := r.watch.Follower; f != nil {
+		return f.anchorOn(r.sim, op, r.sofar)
+	}
+	return r.compare(op, r.sim, r.sofar)
 }
 
 // do applies an operation, of which some steps may be done already.
@@ -166,7 +179,7 @@ func (r *player) do(op *tape.Op, done int) error {
 	case tape.Steps, tape.OpenSteps:
 		return r.step(op, done)
 	case tape.Checkpoint:
-		return r.compare(op, r.sim, r.sofar)
+		return r.reach(op)
 	case tape.Edit:
 		command, err = editOn(op)
 	case tape.Acknowledge:
@@ -210,6 +223,9 @@ func (r *player) step(op *tape.Op, done int) error {
 	stepper.sim, stepper.guard, stepper.watch = s, m.guard, &r.inner
 	stepper.outcome = Outcome{Guarded: m.guard != noGuard}
 	stepper.setUpInstrument()
+	if f := r.watch.Follower; f != nil {
+		f.Ending = Ending{s.steps + int64(op.Steps-done), m.trips}
+	}
 	if m.movesMocap && m.rampSteps == 0 {
 		stepper.first = stepper.schedule.appendInputs(stepper.first[:0], s)
 		if nu := s.Model.NU; !slices.Equal(stepper.first[nu:], m.to[nu:]) {
@@ -229,7 +245,7 @@ func (r *player) step(op *tape.Op, done int) error {
 		isLast := done+stretch.Steps == op.Steps
 		stretch.Finish = isLast && !stops && op.Kind == tape.Steps
 		stepper.outcome.Taken = 0
-		err := stepper.advance(&stretch, m.pushes)
+		err := stepper.advanceOnRecord(stretch, m.pushes, 0, 0)
 		r.sofar.add(stepper.outcome)
 		done += stepper.outcome.Taken
 		if err == nil && (stretch.Finish || stepper.outcome.Tripped) {
@@ -250,6 +266,9 @@ func (r *player) checkTrip(isLast bool) error {
 		return &tape.Mismatch{Step: step, Problem: fmt.Sprintf("the guard trips with %v N, and on its tape it does not", force)}
 	case m.trips && !tripped:
 		return &tape.Mismatch{Step: step, Problem: fmt.Sprintf("the guard trips on its tape, and with %v N it does not", force)}
+	case tripped && r.watch.Follower != nil:
+		r.watch.Follower.CompareForce("a trip's force_N", m.tripN, force)
+		r.sim.latch = &Latch{r.sim.Model.Bodies.Names[m.guard.body], math.Abs(m.guard.limitN), m.tripN}
 	case tripped && force != m.tripN:
 		return &tape.Mismatch{Step: step, Field: partTrip, Recorded: m.tripN, Replayed: force}
 	case tripped:

@@ -119,7 +119,7 @@ func TestATapeIsMeasuredAsItsProgramWasHoweverItIsWalked(t *testing.T) {
 			}
 			for step := taped.Index.Every; step <= taped.Index.Steps; step += taped.Index.Every {
 				sim, play := start(t, model), taped.play()
-				midway := testkit.Must(play.Jump(sim, step))
+				midway := testkit.Must(play.Jump(sim, step, nil))
 				require.Equal(t, outcome, testkit.Must(sim.Apply(play, &engine.Watch{Resume: midway})), step)
 				requireSame(t, model, ran.State(), sim.State(), step)
 			}
@@ -156,7 +156,7 @@ func TestALargeStateHasFewerCheckpoints(t *testing.T) {
 	testkit.Must(start(t, model).Apply(script("def run(sim, params): sim.step(400)"), &engine.Watch{Tape: taped}))
 	require.EqualValues(t, 150, taped.Index.Every)
 	sim, play := start(t, model), taped.play()
-	testkit.Must(sim.Apply(play, &engine.Watch{Resume: testkit.Must(play.Jump(sim, 300))}))
+	testkit.Must(sim.Apply(play, &engine.Watch{Resume: testkit.Must(play.Jump(sim, 300, nil))}))
 	require.EqualValues(t, 400, sim.State().Steps)
 }
 
@@ -239,7 +239,7 @@ func TestNoBadInputOnATapeReachesMuJoCo(t *testing.T) {
 				f.edit(op, part)
 			}
 		}}}))
-		_, err := taped.play().Jump(start(t, model), 150)
+		_, err := taped.play().Jump(start(t, model), 150, nil)
 		require.ErrorContains(t, err, says)
 	}
 }
@@ -260,7 +260,7 @@ func FuzzPlay(f *testing.F) {
 		} else {
 			require.Zero(t, sim.State().Steps)
 		}
-		if midway, err := play.Jump(sim, 150); err == nil {
+		if midway, err := play.Jump(sim, 150, nil); err == nil {
 			_, _ = sim.Apply(play, &engine.Watch{Resume: midway})
 		}
 		_, _ = engine.SummarizeTape(&taped.Index, blob, 0, program.MaxMarks)

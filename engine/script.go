@@ -189,6 +189,7 @@ func (c *Script) apply(s *Sim, watch *Watch) (Outcome, error) {
 	}
 	d := &Driver{Sim: s, watch: watch, taper: newTaper(s, watch.Tape), untilPause: watch.stepsBetweenPauses(s.Model)}
 	d.inner = Watch{Probe: watch.Probe, Pause: d.pauseInside}
+	d.inner.source, _ = watch.Tape.(*SourceCheck)
 	err := c.Runner.Run(d)
 	if err == nil {
 		err = s.mj.Check() // Apply checks too, but the tape must say whether the call fails

@@ -51,6 +51,8 @@ type Sim struct {
 	signalsInVersion1 bool
 	records           signals.Records
 	scratch           scratch
+	// components is nil until layout has been called.
+	components []Component
 	// onFalseReach is nil, except after OnFalseReach.
 	onFalseReach func()
 }

@@ -34,6 +34,8 @@ type Snapshot struct {
 	Ctrl      []float64 `json:"ctrl" required:"true" most:"1e9"`
 	Guard     Guard     `json:"guard" required:"true"`
 	Sleep     *Sleep    `json:"sleep,omitzero"`
+	// Components says what the numbers of State are, unless those are the ones of MuJoCo 3.12.
+	Components []Component `json:"components,omitempty"`
 	// Parts has the further parts of the state by name, as little-endian doubles in base64.
 	Parts         map[string]string `json:"parts,omitempty"`
 	MuJoCoVersion string            `json:"mujoco_version" required:"true"`
@@ -71,6 +73,9 @@ func (s *Sim) Snapshot() *Snapshot {
 		ModelSHA256: s.Model.Hash.String(), ConfigSHA256: config.Hash().String(),
 		StateHash: s.Hash().String(), Config: config.JSON(),
 	}
+	if mujoco.StateMask != wholeMask {
+		snapshot.Components = s.layout().Components
+	}
 	for i, value := range slices.Concat(snapshot.State, snapshot.Ctrl) {
 		if value == 0 && math.Signbit(value) {
 			snapshot.NegativeZeros = append(snapshot.NegativeZeros, i)
@@ -100,6 +105,11 @@ func (c *Restore) apply(s *Sim, _ *Watch) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("the snapshot was changed or damaged after it was taken (%w); "+
 			"pass it unchanged, and edit with mujoco_set_state afterwards", err)
 	}
+	if version := c.Snapshot.MuJoCoVersion; version != mujoco.Version() {
+		if state, err = s.Fit(state, Layout{version, wholeMask, c.Snapshot.Components}); err != nil {
+			return Outcome{}, fmt.Errorf("the snapshot is from MuJoCo %s, and %w", args.Clip(version), err)
+		}
+	}
 	return Outcome{}, s.setState(state.forNewRun())
 }
 
@@ -107,9 +117,6 @@ func (snapshot *Snapshot) checkFits(s *Sim) error {
 	switch {
 	case snapshot.Format != snapshotFormat:
 		return fmt.Errorf("the snapshot has format %d, and this release reads format %d", snapshot.Format, snapshotFormat)
-	case snapshot.MuJoCoVersion != mujoco.Version():
-		return fmt.Errorf("the engine version differs: the snapshot is from MuJoCo %s, and this server runs %s",
-			args.Clip(snapshot.MuJoCoVersion), mujoco.Version())
 	case snapshot.ModelSHA256 != s.Model.Hash.String():
 		return fmt.Errorf("the model differs: the snapshot's model_sha256 is %s, and this session's is %s; "+
 			"load the snapshot's model first",

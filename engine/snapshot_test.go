@@ -22,7 +22,9 @@ func TestASnapshotThatDoesNotFitIsRefusedByName(t *testing.T) {
 		phrase string
 	}{
 		{func(s *engine.Snapshot) { s.Format = 2 }, "format 2"},
-		{func(s *engine.Snapshot) { s.MuJoCoVersion = "3.13.0" }, "MuJoCo 3.13.0"},
+		{func(s *engine.Snapshot) {
+			s.MuJoCoVersion, s.Components = "4.0.0", []engine.Component{{Name: "time", Size: 1}}
+		}, "MuJoCo 4.0.0"},
 		{func(s *engine.Snapshot) { s.ModelSHA256 = "00" }, "the model differs"},
 		{func(s *engine.Snapshot) { s.ConfigSHA256, s.Config = "00", args.Object(`{"seed":4}`) }, "seed is 4 in the snapshot and null here"},
 		{func(s *engine.Snapshot) { s.State[3] = math.Nextafter(s.State[3], 9) }, "state_hash"},

@@ -75,7 +75,7 @@ type Push struct {
 	Wrench [6]float64 `json:"wrench" required:"true"`
 }
 
-// Watch follows a command. Nothing in it but Rules changes a state that the command reaches.
+// Watch follows a command. Nothing in it but Rules and Follower changes a state that the command reaches.
 type Watch struct {
 	// Pause is called every few steps, with the steps taken and a way to save the state there,
 	// which is nil inside a Script or a Play. An error from it cancels the command.
@@ -94,6 +94,11 @@ type Watch struct {
 	DryRun bool
 	// Rules are those of the run that the command starts. Without them it follows CurrentRules.
 	Rules *Rules
+	// Follower, if not nil, holds the command to a record from another engine.
+	Follower *Follower
+
+	// source is set for the commands of a Script whose Tape it is.
+	source *SourceCheck
 }
 
 // Guarded is the same motion under a guard.

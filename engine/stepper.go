@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -27,9 +28,12 @@ type stepper struct {
 
 // stepsBetweenPauses makes the cgo crossing negligible and keeps cancellation prompt.
 func (w *Watch) stepsBetweenPauses(m *Model) int {
+	return cmp.Or(w.PauseEvery, m.PauseSpacing())
+}
+
+// PauseSpacing is the usual number of steps between a command's pauses.
+func (m *Model) PauseSpacing() int {
 	switch {
-	case w.PauseEvery > 0:
-		return w.PauseEvery
 	case m.NV > 200:
 		return 8
 	case m.NV > 16:
@@ -101,6 +105,7 @@ func (r *stepper) runSegments() error {
 			r.to[change.index] = change.value
 		}
 		if reached {
+			r.watch.source.steer(r)
 			if err := r.runSegment(seg, r.schedule.pushes[previous.pushes:seg.pushes], end); err != nil || r.ended() {
 				return err
 			}
@@ -118,10 +123,12 @@ func (r *stepper) runSegment(seg segment, pushes []push, end int) error {
 	}
 	for {
 		left := end - r.outcome.Taken
-		stretch := mujoco.Stretch{Steps: min(left, r.untilPause), From: r.from, To: r.to, MovesMocap: r.schedule.movesMocap}
+		stretch := mujoco.Stretch{From: r.from, To: r.to, MovesMocap: r.schedule.movesMocap}
 		if seg.ramp {
 			stretch.RampDone, stretch.RampSteps = seg.steps-left, seg.steps
 		}
+		left = r.stepsOnRecord(left)
+		stretch.Steps = min(left, r.untilPause)
 		untilStop := r.watch.StopAfter - r.outcome.Taken
 		stops := r.watch.StopAfter > 0 && untilStop <= stretch.Steps
 		if stops {
@@ -129,7 +136,7 @@ func (r *stepper) runSegment(seg segment, pushes []push, end int) error {
 		}
 		pauses := stretch.Steps == r.untilPause
 		stretch.Finish = stretch.Steps == left && !stops && !pauses
-		if err := r.advance(&stretch, pushes); err != nil || r.ended() || stretch.Finish {
+		if err := r.advanceOnRecord(stretch, pushes, end, r.schedule.steps); err != nil || r.ended() || stretch.Finish {
 			return err
 		}
 		if stops {
@@ -178,7 +185,8 @@ func (r *stepper) advance(stretch *mujoco.Stretch, pushes []push) error {
 
 func (r *stepper) record(taken int, values []float64, last bool) {
 	s := r.sim
-	measurement := Measurement{Steps: s.steps + int64(taken), Tripped: last && r.progress.Tripped}
+	measurement := Measurement{Steps: s.steps + int64(taken)}
+	measurement.Tripped = last && r.progress.Tripped && r.tripIsOnRecord(measurement.Steps)
 	if r.outcome.Guarded {
 		measurement.GuardedBody, measurement.LimitN = s.Model.Bodies.Names[r.guard.body], r.guard.limitN
 	}
@@ -197,7 +205,7 @@ func (r *stepper) midway() *Midway {
 func (r *stepper) pause() (err error) {
 	if r.watch.Pause != nil {
 		err = r.watch.Pause(r.outcome.Taken, func() []byte {
-			checkpoint := Checkpoint{Midway: r.midway()}
+			checkpoint := Checkpoint{Midway: r.midway(), Layout: r.sim.layout()}
 			r.sim.save(&checkpoint.State)
 			return checkpoint.Pack()
 		})

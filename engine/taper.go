@@ -41,7 +41,8 @@ const (
 	noCheckpoints      = math.MaxInt32
 )
 
-func (m *Model) checkpointSpacing() int64 {
+// CheckpointSpacing is the number of steps from one checkpoint of a tape to the next.
+func (m *Model) CheckpointSpacing() int64 {
 	if m.StateBytes() > maxTapedStateBytes {
 		return noCheckpoints
 	}
@@ -75,7 +76,7 @@ func newTaper(s *Sim, sink tape.Sink) taper {
 	if sink == nil {
 		return taper{every: noCheckpoints}
 	}
-	every := sink.Begin(s.Model.tapeNames(), s.Model.checkpointSpacing())
+	every := sink.Begin(s.Model.tapeNames(), s.Model.CheckpointSpacing())
 	return taper{sim: s, sink: sink, every: int(min(every, noCheckpoints))}
 }
 

@@ -100,11 +100,11 @@ func loadsOn(op *tape.Op) (loads Outcome) {
 
 // stateOn copies the state out of such an operation. It needs no model: each part that is not ours is taken for
 // the next of MuJoCo's. So it is for the caller to check that the state fits.
-func stateOn(op *tape.Op) (*State, error) {
+func stateOn(op *tape.Op) (_ *State, components []Component, err error) {
 	state, seen := &State{}, map[string]bool{}
 	for _, part := range op.Parts {
 		if seen[part.Name] {
-			return nil, tape.Invalidf("a state has the part %v twice", part)
+			return nil, nil, tape.Invalidf("a state has the part %v twice", part)
 		}
 		seen[part.Name] = true
 		ours := slices.IndexFunc(stateParts[:], func(known statePart) bool { return known.name == part.Name })
@@ -126,7 +126,8 @@ func stateOn(op *tape.Op) (*State, error) {
 			state.parts[ours] = slices.Clone(values)
 		default:
 			state.Physics.Integration = append(state.Physics.Integration, values...)
+			components = append(components, Component{part.Name, len(values)})
 		}
 	}
-	return state, nil
+	return state, components, nil
 }

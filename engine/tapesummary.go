@@ -54,7 +54,7 @@ func (t *TapeSummary) add(op *tape.Op, startSteps int64) (err error) {
 	case tape.End, tape.Fail:
 		t.Failed = op.Kind == tape.Fail
 		if err = t.addLoads(op, startSteps); err == nil && hasState(op) {
-			t.State, err = stateOn(op)
+			t.State, _, err = stateOn(op)
 		}
 	}
 	return err

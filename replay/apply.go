@@ -37,6 +37,9 @@ func (c *Cursor) apply(ctx context.Context, e *eventlog.Event, g goal) (err erro
 	if err != nil {
 		return err
 	}
+	if c.changeAt(e) != "" {
+		return c.follow(ctx, e, call, cmp.Or(probe, c.probe), g)
+	}
 	var outcome engine.Outcome
 	resumed := c.midway != nil
 	if command := record.CommandOf(call); command != nil {
@@ -84,13 +87,7 @@ func (c *Cursor) execute(
 	ctx context.Context, e *eventlog.Event, command engine.Command, probe *engine.Probe, g goal,
 ) (engine.Outcome, error) {
 	before, watch := c.Step(), cancellable(ctx)
-	watch.Resume, watch.Probe, watch.Rules = c.midway, probe, &c.Rules
-	if !e.IsError && (g.step < e.Step || g.inside && g.step == e.Step) {
-		watch.StopAfter = int(g.step - before)
-		if c.midway != nil {
-			watch.StopAfter += c.midway.Taken
-		}
-	}
+	watch.Resume, watch.Probe, watch.Rules, watch.StopAfter = c.midway, probe, &c.Rules, c.stopAfter(e, g)
 	if c.onCommand != nil {
 		c.onCommand(e, command)
 	}
@@ -129,6 +126,17 @@ func (c *Cursor) execute(
 		err = c.replies.checkFromItsStart(ctx, e)
 	}
 	return outcome, err
+}
+
+// stopAfter is the Watch.StopAfter that ends an event's command at a goal. It is 0 if the goal does not lie inside.
+func (c *Cursor) stopAfter(e *eventlog.Event, g goal) (steps int) {
+	if e.IsError || g.step > e.Step || g.step == e.Step && !g.inside {
+		return 0
+	}
+	if c.midway != nil {
+		steps = c.midway.Taken
+	}
+	return steps + int(g.step-c.Step())
 }
 
 // judge returns nil if an event's command has ended as recorded: with no error, or with one of the same kind.

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -87,6 +88,8 @@ func (c *Cursor) measureAttempt(
 		c.attemptReel = c.reelOf(failed)
 		return failed.Tape.Steps, failed.Attempt, nil
 	}
+	before := c.Sim.Savepoint()
+	defer c.Sim.RollBack(before) // on another engine it may succeed
 	var outcome engine.Outcome
 	if isProgram {
 		var made madeReel
@@ -97,7 +100,7 @@ func (c *Cursor) measureAttempt(
 	}
 	_, inPhysics := errors.AsType[*engine.Failure](err)
 	found = &eventlog.Attempt{Program: record.ProgramOf(outcome, failed.Step+int64(outcome.Taken)), InPhysics: inPhysics}
-	return int64(outcome.Taken), found, c.judge(ctx, failed, err)
+	return int64(outcome.Taken), found, c.tolerate(c.judge(ctx, failed, err))
 }
 
 // EndsInAttempt reports whether the run ends inside a failed call, where the record has no state.
@@ -148,8 +151,13 @@ func (c *Cursor) playToFailure(ctx context.Context) error {
 	}
 	watch := cancellable(ctx)
 	watch.Resume, watch.Probe = c.midway, c.probe
+	if c.attempt.Tape != nil {
+		watch.Follower = c.followerOf(c.attempt)
+		defer c.keepAnchor()()
+	}
 	before := c.Sim.Savepoint()
 	defer c.Sim.RollBack(before)
 	_, err = c.Sim.Apply(command, watch)
-	return c.judge(ctx, &eventlog.Event{Seq: c.attempt.Seq, Run: c.attempt.Run, Tool: c.attempt.Tool, IsError: true, Failure: true}, err)
+	failed := &eventlog.Event{Seq: c.attempt.Seq, Run: c.attempt.Run, Tool: c.attempt.Tool, IsError: true, Failure: true}
+	return cmp.Or(c.tolerate(c.judge(ctx, failed, err)), c.report(failed, c.physicsChange(failed)))
 }

@@ -34,6 +34,8 @@ type Replayer struct {
 	Models *compiler.Library
 	// Fit, if not nil, waits until there is memory to simulate states of a size.
 	Fit func(ctx context.Context, stateBytes int64) error
+
+	deviations deviations
 }
 
 // New returns a replayer that compiles the log's models with a library.
@@ -63,6 +65,8 @@ type Cursor struct {
 	decoded           calls.Arguments
 	decodedSeq        uint64
 
+	following
+
 	probe *engine.Probe
 	// onCommand, if set, is told of each command that is about to be applied.
 	onCommand func(*eventlog.Event, engine.Command)
@@ -87,6 +91,10 @@ func (r *Replayer) Open(ctx context.Context, number uint64) (*Cursor, error) {
 	}
 	c := &Cursor{Run: run, First: first, log: r.Log}
 	c.Rules, _ = record.RulesOf(first) // Claims has read them
+	c.deviations = &r.deviations
+	if c.engines, err = r.EnginesOf(first); err != nil {
+		return nil, err
+	}
 	c.Model, err = r.Models.Rebuild(ctx, sources, r.Log.Blob)
 	if err == nil && r.Fit != nil {
 		err = r.Fit(ctx, c.Model.StateBytes())
@@ -145,16 +153,27 @@ func goalAt(p record.Point) goal {
 	return afterEvent(p.Event.Seq)
 }
 
+// readCheckpoint gives a checkpoint's state as this engine holds it.
 func (c *Cursor) readCheckpoint(p record.Point) (*engine.Checkpoint, error) {
 	saved, err := record.ReadCheckpoint(c.log, c.First, p)
-	if errors.Is(err, engine.ErrOtherComponents) {
-		return nil, c.diverged(p.Event, err.Error())
+	if err != nil {
+		return nil, err
 	}
-	return saved, err
+	fitted, err := c.Sim.Fit(&saved.State, saved.Layout)
+	if err == nil && fitted != &saved.State && c.physicsChange(p.Event) == "" {
+		err = errors.New("its state has other components than its engine saves")
+	}
+	if err != nil {
+		return nil, c.diverged(p.Event, "its checkpoint cannot be loaded: "+err.Error())
+	}
+	saved.State = *fitted
+	return saved, nil
 }
 
 // jump goes to a checkpoint.
 func (c *Cursor) jump(p record.Point) error {
+	c.adrift = ""
+	defer c.jumped(p)
 	if p.OnTape {
 		return c.jumpOnTape(p)
 	}

@@ -36,6 +36,8 @@ type Divergence struct {
 	onTape bool
 	// underPython says that it was found by running a program under real Python, whose tape is sound.
 	underPython bool
+	// step orders the divergences of one event. It may be 0.
+	step int64
 }
 
 func (d *Divergence) setNumbers(recorded, replayed float64) {
@@ -67,10 +69,7 @@ func (d *Divergence) Error() string {
 // explain completes a divergence at e, with any difference in the engine that could explain it.
 func (c *Cursor) explain(e *eventlog.Event, d *Divergence) error {
 	d.Seq, d.Run, d.Tool = e.Seq, e.Run, e.Tool
-	var err error
-	if d.EngineChange, err = record.EngineChange(c.log, e, c.reach(e, d)); err != nil {
-		return err
-	}
+	d.EngineChange = cmp.Or(c.adrift, c.engines.Change(e.Seq, c.reach(e, d)))
 	return d
 }
 
@@ -100,9 +99,8 @@ func (c *Cursor) differs(e *eventlog.Event, d *engine.Difference) error {
 	if d == nil {
 		return c.diverged(e, fmt.Sprintf("the state hash is %s where the record has %s", c.Sim.Hash().Short(), e.State.Short()))
 	}
-	found := &Divergence{Field: d.Field, LastGood: c.lastGood(e)}
-	found.Problem = fmt.Sprintf("%s is %v where the record has %v", d.Field, d.B, d.A)
-	found.setNumbers(d.A, d.B)
+	found := &Divergence{LastGood: c.lastGood(e)}
+	found.describe(&engine.Excess{Difference: d})
 	return c.explain(e, found)
 }
 
@@ -208,6 +206,9 @@ func (c *Cursor) stateDifference(e *eventlog.Event) *engine.Difference {
 
 // compareCheckpoint checks that the cursor is in exactly the state that p saved.
 func (c *Cursor) compareCheckpoint(p record.Point) error {
+	if c.physicsChange(p.Event) != "" {
+		return c.reachCheckpoint(p)
+	}
 	if p.OnTape { // the tape's player has compared it, if the cursor is there
 		if c.midway == nil || c.event.Seq != p.Event.Seq || c.Step() != p.Step {
 			return record.Altered(p.Event, "its tape does not start at the step that its run had reached")

@@ -117,14 +117,14 @@ func (j *job) unopenable(e *eventlog.Event, cause error) error {
 	if _, damaged := errors.AsType[*eventlog.Damage](cause); damaged || errors.Is(cause, engine.ErrNewer) {
 		return cause
 	}
-	if change, err := record.EngineChange(j.Log, e, engine.Reach{Plugins: true}); err == nil && change != "" {
+	if change, err := record.EngineChangeSince(j.Log, e.Run); err == nil && change != "" {
 		return &Divergence{Seq: e.Run, Run: e.Run, Problem: cause.Error(), EngineChange: change}
 	}
 	return cause
 }
 
 func (j *job) run(ctx context.Context, c *Cursor, s interval) error {
-	c.events, c.steps = 0, 0
+	c.events, c.steps, c.deviations = 0, 0, &j.found
 	c.checkReplies(j.Replayer, s.build, j.note)
 	defer j.count(c)
 	if s.From.Event.Start != nil {
@@ -133,7 +133,10 @@ func (j *job) run(ctx context.Context, c *Cursor, s interval) error {
 		}
 		c.events++
 	}
-	return c.Play(ctx, s.Interval)
+	if err := c.Play(ctx, s.Interval); err != nil || s.To != nil {
+		return err
+	}
+	return c.checkEnd()
 }
 
 func (j *job) count(c *Cursor) {
@@ -153,6 +156,7 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 	if err != nil {
 		return err
 	}
+	c.adrift, c.anchoredAt = "", record.Point{}
 	command := cmp.Or[engine.Command](record.CommandOf(call), &engine.Reset{}) // a load is a reset
 	if first.Start.Origin != nil {
 		command = &engine.Branch{}
@@ -163,10 +167,13 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 	if _, err := c.Sim.Apply(command, &engine.Watch{Rules: &c.Rules}); err != nil {
 		return c.diverged(first, "it now fails: "+err.Error())
 	}
+	change := c.physicsChange(first)
 	if err := c.compareCheckpoint(saved); err != nil {
 		return err
 	}
-	return c.replies.checkStart(ctx, call)
+	c.replies.change = change
+	defer func() { c.replies.change = "" }()
+	return cmp.Or(c.replies.checkStart(ctx, call), c.report(first, change))
 }
 
 // loadOrigin puts a fork's cursor in the state that it was forked from.
@@ -180,7 +187,7 @@ func (j *job) loadOrigin(ctx context.Context, fork *Cursor, saved record.Point) 
 		return err
 	}
 	source, err := j.openAt(ctx, origin.Run, func(c *Cursor) error {
-		if origin.Step < e.Step {
+		if c.deviations = &j.found; origin.Step < e.Step {
 			return c.Seek(ctx, origin.Step)
 		}
 		return c.seekEvent(ctx, origin.Seq)
@@ -189,6 +196,7 @@ func (j *job) loadOrigin(ctx context.Context, fork *Cursor, saved record.Point) 
 		return err
 	}
 	defer source.Close()
+	fork.adrift = source.adrift
 	if _, err := fork.Sim.Apply(&engine.Load{State: source.Sim.StateUnder(fork.Sim.Config())}, nil); err != nil {
 		return fork.diverged(fork.First, "its origin's state does not fit it: "+err.Error())
 	}

@@ -17,13 +17,13 @@ import (
 
 // A cursor only ever plays the tape of a program that ran under real Python. This file alone runs such a program again.
 
-// CheckPrograms adds to a replay that found the scope identical: each program that ran under real Python must give its tape,
+// CheckPrograms adds to a replay that found the scope identical or consistent: each program that ran under real Python must give its tape,
 // outcome and metrics again. So it runs code from the log. progress, if not nil, is told how many programs are done.
 func (r *Replayer) CheckPrograms(
 	ctx context.Context, scope record.Scope, python *programs.Python, result *Result, progress func(done, total int64),
 ) error {
 	runs, err := r.RunsIn(scope)
-	if err != nil || result.Verdict != Identical {
+	if err != nil || result.FirstDivergence != nil {
 		return err
 	}
 	j := &job{Replayer: r, result: *result}
@@ -36,7 +36,7 @@ func (r *Replayer) CheckPrograms(
 		}
 		group.Go(func() error {
 			if err == nil {
-				err = r.checkProgram(ctx, e, python)
+				err = j.checkProgram(ctx, e, python)
 			}
 			if err != nil {
 				return j.note(err)
@@ -52,11 +52,13 @@ func (r *Replayer) CheckPrograms(
 	}
 	interrupted := context.Cause(ctx)
 	err = cmp.Or(group.Wait(), interrupted)
+	j.result.noteDeviation(j.found.total())
 	*result = j.result
 	return err
 }
 
-func (r *Replayer) checkProgram(ctx context.Context, e *eventlog.Event, python *programs.Python) error {
+func (j *job) checkProgram(ctx context.Context, e *eventlog.Event, python *programs.Python) error {
+	r := j.Replayer
 	command, err := record.Command(r.Log, e)
 	if err != nil {
 		return err
@@ -69,6 +71,9 @@ func (r *Replayer) checkProgram(ctx context.Context, e *eventlog.Event, python *
 		return err
 	}
 	defer c.Close()
+	if c.deviations = &j.found; c.physicsChange(e) != "" {
+		return c.checkSource(ctx, e, nil, command)
+	}
 	problem := c.runAgain(ctx, e, command)
 	if d, differs := errors.AsType[*Divergence](problem); differs {
 		recorded, err := programs.InterpreterOf(r.Log, e)

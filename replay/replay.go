@@ -16,6 +16,7 @@ import (
 // The verdicts of a replay.
 const (
 	Identical       = "identical"
+	Consistent      = "consistent"
 	Diverged        = "diverged"
 	DifferentEngine = "different_engine"
 )
@@ -32,6 +33,8 @@ type Result struct {
 	CheckedPrograms int `json:"programs_checked_under_python,omitzero"`
 	// FirstDivergence is the first that no engine explains, or if there is none, the first.
 	FirstDivergence *Divergence `json:"first_divergence"`
+	// Deviation is nil unless another engine made the record, and this one gives other bits.
+	Deviation *Deviation `json:"deviation,omitzero"`
 	record.Unproven
 }
 
@@ -40,6 +43,7 @@ type Result struct {
 // altered event or blob is a divergence too. progress, if not nil, is told how many steps are done.
 func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func(done, total int64)) (*Result, error) {
 	j := &job{Replayer: r, progress: progress, result: Result{Verdict: Identical}, checkedSources: map[content.Hash]bool{}}
+	j.found.byRun = map[uint64]float64{}
 	runs, err := r.RunsIn(scope)
 	if err == nil && scope.IsWhole() {
 		err = j.checkOutsideRuns(runs)
@@ -52,10 +56,11 @@ func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func
 		j.totalSteps += run.Steps
 	}
 	if err = j.replay(ctx, runs); err == nil {
+		j.concludeDeviation(runs)
 		err = j.note(j.result.Find(&r.Reader, runs))
 	}
-	if err == nil && (j.result.Verdict == DifferentEngine || j.result.Verdict == Identical && j.result.ReportedPrograms > 0) {
-		// What follows a divergence in its interval was not reached. It must still agree with itself.
+	if err == nil && j.result.Verdict != Diverged && (j.result.Verdict == DifferentEngine || j.found.total() != nil || j.result.ReportedPrograms > 0) {
+		// No tolerance holds between the parts of another engine's record, which must agree with each other exactly.
 		// So must the marks and the replies of programs that were not run.
 		_, err = audit.Check(ctx, &r.Reader, scope)
 		err = j.note(err)
@@ -101,6 +106,7 @@ type job struct {
 	progress       func(done, total int64)
 	totalSteps     int64
 	checkedSources map[content.Hash]bool
+	found          deviations
 
 	mu     sync.Mutex
 	result Result
@@ -117,6 +123,10 @@ func (j *job) note(err error) error {
 
 // Note takes in a divergence or damage, and returns any other error.
 func (r *Result) Note(err error) error {
+	if near, isNear := errors.AsType[*NearReply](err); isNear {
+		r.noteDeviation(&Deviation{EngineChange: near.EngineChange, differs: true})
+		return nil
+	}
 	d, diverged := errors.AsType[*Divergence](err)
 	if damage, damaged := errors.AsType[*eventlog.Damage](err); damaged {
 		d, diverged = DivergenceOfDamage(damage), true
@@ -137,7 +147,11 @@ func (d *Divergence) outranks(other *Divergence) bool {
 	if isAlteration := d.EngineChange == ""; isAlteration != (other.EngineChange == "") {
 		return isAlteration
 	}
-	return d.Seq < other.Seq
+	return d.precedes(other)
+}
+
+func (d *Divergence) precedes(other *Divergence) bool {
+	return d.Seq < other.Seq || d.Seq == other.Seq && d.step < other.step
 }
 
 // settled reports whether an alteration is known that nothing from seq on can precede.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type replyChecker struct {
 	build *record.Build
 	// note takes a divergence, after which the cursor can go on, since its state is the recorded one.
 	note func(error) error
+	// change is set while the event is one that the cursor follows, and says how its engine differs.
+	change string
 
 	files   calls.ModelFiles
 	context calls.Context
@@ -80,7 +83,10 @@ func (rc *replyChecker) check(
 
 // checkFromItsStart runs a call again in one piece, since its trace needs every step, or its program cannot stop.
 func (rc *replyChecker) checkFromItsStart(ctx context.Context, e *eventlog.Event) error {
-	whole, err := rc.replayer.After(ctx, rc.cursor.lastGood(e))
+	whole, err := rc.replayer.openAt(ctx, e.Run, func(whole *Cursor) error {
+		whole.deviations = rc.cursor.deviations
+		return whole.seekEvent(ctx, rc.cursor.lastGood(e))
+	})
 	if err != nil {
 		return err
 	}
@@ -134,20 +140,32 @@ func (rc *replyChecker) compare(e *eventlog.Event, unwritten error) error {
 	if unwritten != nil {
 		return rc.note(c.diverged(e, "its reply cannot be written again: "+unwritten.Error()))
 	}
-	if rc.context.Derived != !e.ReplyHash.IsZero() || rc.context.Derived && content.Sum(expected) != e.ReplyHash {
+	hashDiffers := rc.context.Derived && content.Sum(expected) != e.ReplyHash
+	if hashDiffers && rc.change != "" && !e.ReplyHash.IsZero() {
+		c.follower.Differs = true // the record has no text to hold to a tolerance
+	} else if hashDiffers || rc.context.Derived != !e.ReplyHash.IsZero() {
 		return rc.note(record.Altered(e, "its reply does not have the hash that it records"))
 	}
 	if rc.context.Derived || e.Reply == string(expected) {
 		return nil
 	}
 	mismatches, err := record.CompareReply(c.log, e, expected, rc.build.Tolerance(e.Tool))
+	isSettled := record.KindOf(e) != record.IK && (rc.change == "" || !c.follower.Differs && c.Sim.Hash() == e.State)
+	mayDiffer := func(m *reply.Mismatch) bool { return !isSettled || !slices.Contains(stateMembers, m.Member) }
+	if rc.change != "" && len(mismatches) > 0 && !slices.ContainsFunc(mismatches, func(m *reply.Mismatch) bool { return !mayDiffer(m) }) {
+		c.follower.Differs = true
+		mismatches, err = record.CompareReply(c.log, e, expected, Loosely(e.Tool, rc.build.Tolerance(e.Tool)))
+	}
 	for _, m := range mismatches {
 		if !e.Python.IsZero() && strings.HasPrefix(m.Member, "printed") {
 			continue // only the reply has that
 		}
 		d := DivergenceOf(e, m)
 		d.LastGood = c.lastGood(e)
-		if record.KindOf(e) == record.IK || !slices.Contains(stateMembers, m.Member) {
+		if mayDiffer(m) && rc.change != "" {
+			d.EngineChange, d.step = rc.change, math.MaxInt64 // what the physics gave comes first
+			err = c.tolerate(d)
+		} else if mayDiffer(m) {
 			err = rc.note(c.explain(e, d))
 		} else {
 			err = rc.note(d)
@@ -177,7 +195,9 @@ func (rc *replyChecker) checkFailure(e *eventlog.Event, cause error) error {
 	}
 	recorded := string(text)
 	same := recorded == record.ErrorText(cause) || recorded == record.ErrorText(fmt.Errorf("%w%s", cause, record.FailureAdvice))
-	if same || !rc.build.IsCurrent() && rc.failsAlike(recorded, cause) {
+	isElsewhere := rc.cursor.changeAt(e) != ""
+	if same || (isElsewhere || !rc.build.IsCurrent()) && rc.failsAlike(recorded, cause) {
+		rc.cursor.follower.Differs = rc.cursor.follower.Differs || !same && isElsewhere && rc.build.IsCurrent()
 		return nil
 	}
 	problem := fmt.Sprintf("it fails with %q where the record has %q", wording.Excerpt(cause), wording.Excerpt(recorded))

@@ -21,7 +21,12 @@ func (r *Replayer) After(ctx context.Context, seq uint64) (*Cursor, error) {
 	if e.Run == 0 {
 		return nil, fmt.Errorf("event %d (%s) belongs to no run, so it has no state; choose an event that has a run", seq, e.Tool)
 	}
-	return r.openAt(ctx, e.Run, func(c *Cursor) error { return c.seekEvent(ctx, seq) })
+	return r.openAt(ctx, e.Run, func(c *Cursor) error {
+		if err := c.seekEvent(ctx, seq); err != nil {
+			return err
+		}
+		return c.proveAndReturn(ctx)
+	})
 }
 
 // At returns a cursor at the state in which the run first reached a step.
@@ -71,14 +76,22 @@ func (c *Cursor) Seek(ctx context.Context, step int64) error {
 	if err := c.JumpBefore(step); err != nil {
 		return err
 	}
-	if err := c.Forward(ctx, step); err != nil || c.midway == nil {
+	if err := c.Forward(ctx, step); err != nil {
 		return err
 	}
-	sought, event, midway := c.Sim.Savepoint(), c.event, c.midway
+	return c.proveAndReturn(ctx)
+}
+
+// proveAndReturn is Prove, after which the cursor is where it was.
+func (c *Cursor) proveAndReturn(ctx context.Context) error {
+	if c.midway == nil && c.adrift == "" {
+		return nil
+	}
+	sought, event, midway, following := c.Sim.Savepoint(), c.event, c.midway, c.following
 	if err := c.Prove(ctx); err != nil {
 		return err
 	}
-	c.event, c.midway = event, midway
+	c.event, c.midway, c.following = event, midway, following
 	c.Sim.RollBack(sought)
 	return nil
 }
@@ -109,9 +122,10 @@ func (c *Cursor) Linger(ctx context.Context) error {
 }
 
 // Prove plays on from inside an event to the next state that the record has.
+// On another engine a hash proves nothing, so it goes on to a checkpoint.
 func (c *Cursor) Prove(ctx context.Context) error {
 	if c.midway == nil {
-		return nil
+		return c.measureDrift(ctx)
 	}
 	if next, exists := c.nextOnTape(); exists {
 		return c.playTo(ctx, goalAt(next)) // the tape's player compares each checkpoint that it reaches
@@ -128,7 +142,10 @@ func (c *Cursor) Prove(ctx context.Context) error {
 			return c.compareCheckpoint(p)
 		}
 	}
-	return c.playTo(ctx, afterEvent(c.event.Seq))
+	if err := c.playTo(ctx, afterEvent(c.event.Seq)); err != nil {
+		return err
+	}
+	return c.measureDrift(ctx)
 }
 
 // JumpBefore goes to the last checkpoint before a step, or to the run's start.

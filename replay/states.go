@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // WithStateAfter lends use the simulation as an event left it.
@@ -24,5 +23,5 @@ func (r *Replayer) ExplainReading(ctx context.Context, run uint64, d *Divergence
 		return "", err
 	}
 	defer c.Close()
-	return record.EngineChange(r.Log, c.First, c.reach(c.First, d))
+	return c.engines.Change(run, c.reach(c.First, d)), nil
 }

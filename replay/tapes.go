@@ -111,7 +111,7 @@ var errTooLongToRead = errors.New("has no tape, and gives the physics more than 
 // jumpOnTape goes to a checkpoint of an event's tape.
 func (c *Cursor) jumpOnTape(p record.Point) error {
 	reel := c.reelOf(p.Event)
-	midway, err := reel.play.Jump(c.Sim, p.Step-reel.start)
+	midway, err := reel.play.Jump(c.Sim, p.Step-reel.start, c.followerOf(p.Event))
 	if err != nil {
 		return cmp.Or(c.tapeError(p.Event, err, false), err)
 	}

@@ -109,6 +109,14 @@ func (i *Instrument) Guard(bodies BodyMask, limit float64) {
 	i.Watch(bodies)
 }
 
+// SetLimit changes the guard's limit.
+func (i *Instrument) SetLimit(limit float64) { i.c.force_limit = C.mjtNum(limit) }
+
+// DropConditions lets stepping go on whatever the conditions say.
+func (i *Instrument) DropConditions() {
+	i.conditions, i.addErrors, i.c.nconditions, i.c.nerrors = i.conditions[:0], i.addErrors[:0], 0, 0
+}
+
 // Watch measures the load on the bodies, for Progress.WatchedPeak.
 func (i *Instrument) Watch(bodies BodyMask) {
 	i.c.nloads++

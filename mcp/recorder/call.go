@@ -44,6 +44,8 @@ type Call struct {
 	outsideRun bool
 	// irreversible says that the call has done something that a late cancellation cannot take back.
 	irreversible bool
+	// replayer is the last that Replayer gave out.
+	replayer *replay.Replayer
 	// undo runs backward if the call fails, onCommit once it is in the log, and cleanup in either case.
 	undo, onCommit, cleanup []func()
 }
@@ -201,7 +203,16 @@ func (c *Call) Replayer() (*replay.Replayer, error) {
 	reader, err := c.recorder.store.Read()
 	replayer := replay.New(reader, c.client.models)
 	replayer.Fit = c.Room.Fit
+	c.replayer = replayer
 	return replayer, err
+}
+
+// Deviation is how far the call's last Replayer came from a record of another engine. It is nil if it read none.
+func (c *Call) Deviation() *replay.Deviation {
+	if c.replayer == nil {
+		return nil
+	}
+	return c.replayer.Deviation()
 }
 
 // Apply runs a command on the call's session. probe may be nil.

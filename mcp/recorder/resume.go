@@ -62,8 +62,8 @@ func (ss Sessions) resume(id string) (*Session, error) {
 	}
 	fill, err := ss.reserve()
 	var cursor *replay.Cursor
+	replayer := replay.New(c.recorder.store.Committed(), c.client.models)
 	if err == nil {
-		replayer := replay.New(c.recorder.store.Committed(), c.client.models)
 		cursor, err = replayer.After(c.Context(), run.Last)
 	}
 	if err != nil {
@@ -78,6 +78,9 @@ func (ss Sessions) resume(id string) (*Session, error) {
 			c.client.drop(s)
 			return nil, err
 		}
+	}
+	if deviation := replayer.Deviation(); deviation != nil && s.Sim.Hash() != run.State {
+		c.client.options.Note("session %s resumes, with its last steps %s", id, deviation)
 	}
 	fill(s)
 	return s, nil

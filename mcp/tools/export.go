@@ -124,7 +124,7 @@ func (s *Set) export(c *recorder.Call, a *exportArguments) error {
 	if a.Format == export.HTML || a.Format == export.Model { // the other headlines only count runs or frames
 		summary = append([]string{written.Headline}, summary...)
 	}
-	return replyWith(c, exportReply{path, size, len(part.Runs), written.Frames, summary, written.Warnings})
+	return cmp.Or(replyWith(c, exportReply{path, size, len(part.Runs), written.Frames, summary, written.Warnings}), addDeviation(c))
 }
 
 // stem is made of numbers only, so that no text of a client's reaches a path.

@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -53,8 +55,8 @@ func pastTools() []*tool {
 	forkTool.Annotations.DestructiveHint = new(true) // it replaces a recoverable session of the same id
 	return []*tool{
 		declare("mujoco_replay", reads,
-			"Re-execute a session or a run and compare it with the record, bit for bit. "+
-				"The verdict is identical, diverged or different_engine.", replayRuns),
+			"Re-execute a session or a run and compare it with the record. "+
+				"The verdict is identical, consistent, different_engine or diverged.", replayRuns),
 		traceTool(),
 		forkTool,
 		declare("mujoco_diff", reads,
@@ -80,6 +82,17 @@ func readLog(c *recorder.Call, sessionID string) (*replay.Replayer, error) {
 		return nil, err
 	}
 	return c.Replayer()
+}
+
+// addDeviation ends a reply with how far it is from the record, if the call has read one of another engine.
+func addDeviation(c *recorder.Call) error {
+	deviation := c.Deviation()
+	if deviation == nil {
+		return nil
+	}
+	member, err := reply.Marshal(deviation)
+	c.Text = strings.TrimSuffix(c.Text, "}") + `,"deviation":` + string(member) + "}"
+	return err
 }
 
 func (a pastRun) find(c *recorder.Call) (uint64, error) {
@@ -130,7 +143,7 @@ func fork(c *recorder.Call, a *forkArguments) error {
 	s.Describe(context)
 	err = a.Answer(t, context)
 	c.Text = t.String()
-	return err
+	return cmp.Or(err, addDeviation(c))
 }
 
 // pastState finds a run's state at a step, or for nil, at its end.

@@ -104,9 +104,12 @@ func getTrace(c *recorder.Call, a *traceArguments) error {
 	if err != nil {
 		return err
 	}
+	if deviation := c.Deviation(); deviation != nil {
+		bound -= len(deviation.String()) + len(`,"deviation":{}`)
+	}
 	c.Text = traceReply{rec, thinned, distinctColumns(rec.Probe), bound, precision}.text()
-	if !a.Plot {
-		return nil
+	if err := addDeviation(c); err != nil || !a.Plot {
+		return err
 	}
 	var plot viewer.Picture
 	if plot.PNG, err = figure.PNG(fmt.Sprintf("Run %d, session %s", rec.Run.Number, rec.Run.Session)); err == nil {

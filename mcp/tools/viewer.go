@@ -57,7 +57,7 @@ func (s *Set) render(c *recorder.Call, a *renderArguments) error {
 	}
 	calls.WriteWarnings(t, picture.Warnings)
 	c.Text, c.PNG = t.End('}').String(), picture.PNG
-	return nil
+	return addDeviation(c)
 }
 
 func (s *Set) renderLive(c *recorder.Call, a *renderArguments, t *reply.Text) (*viewer.Picture, error) {

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"errors"
 	"math"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -68,9 +67,12 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	if err := kind.CheckForm(a.Log, a.first, e, call); err != nil {
 		return err
 	}
-	if !e.Build.IsZero() {
+	if before := a.recorder; !e.Build.IsZero() {
 		if a.recorder, err = a.BuildFrom(a.first, e); err != nil {
 			return err
+		}
+		if a.recorder.Engine != before.Engine && e.State != a.previous.State {
+			a.takeOver(e)
 		}
 	}
 	if e.State != a.previous.State {
@@ -97,11 +99,21 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	return err
 }
 
+// takeOver accepts the state of an event that changes the engine. After a kill, the new engine has simulated the steps
+// since the last checkpoint again, and has its own bits for them and for the force of a trip. Replay compares those.
+func (a *runAudit) takeOver(e *eventlog.Event) {
+	previous := *a.previous
+	previous.State, a.previous, a.state = e.State, &previous, nil
+	if latch := a.ledger.Latch; latch != nil {
+		a.ledger.Latch = &engine.Latch{Body: latch.Body, LimitN: latch.LimitN, ForceN: math.NaN()}
+	}
+}
+
 func (a *runAudit) checkCheckpoints(e *eventlog.Event) error {
 	step := a.previous.Step
 	for _, checkpoint := range e.Checkpoints {
 		saved, err := record.ReadCheckpoint(a.Log, a.first, record.Point{Event: e, Checkpoint: checkpoint})
-		if err != nil && !errors.Is(err, engine.ErrOtherComponents) {
+		if err != nil {
 			return err
 		}
 		if checkpoint.Step < step || checkpoint.Step > e.Step || !checkpoint.Midway && checkpoint.Step != e.Step {
@@ -118,9 +130,7 @@ func (a *runAudit) checkCheckpoints(e *eventlog.Event) error {
 		if !sameLatch(a.ledger.Latch, saved.Latch) {
 			return record.Altered(e, "its state has the latch %q, and the run's trips and acknowledgements give %q", saved.Latch, a.ledger.Latch)
 		}
-		if a.ledger.Latch = saved.Latch; err == nil {
-			a.state = &saved.State
-		}
+		a.ledger.Latch, a.state = saved.Latch, &saved.State
 	}
 	return nil
 }

@@ -60,7 +60,12 @@ func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error
 		asked, _, err := command.Config.Draw()
 		return call, checkConfig(first, config, asked, err, "its arguments give")
 	case *engine.Restore:
-		if err := checkSnapshot(first, first, &command.Snapshot); err != nil {
+		restored := *first
+		if command.Snapshot.MuJoCoVersion != build.Engine.MuJoCoVersion {
+			// Its state was loaded by its components, and may have another hash. Replay compares the two.
+			_ = restored.State.UnmarshalText([]byte(command.Snapshot.StateHash)) // checkSnapshot refuses a bad one
+		}
+		if err := checkSnapshot(first, &restored, &command.Snapshot); err != nil {
 			return nil, err
 		}
 	}
@@ -199,10 +204,19 @@ func checkOrigin(r *record.Reader, first, parent *eventlog.Event, afterEvent boo
 	// Another set wakes what sleeps, and another bias changes MuJoCo's own ctrl.
 	inState := func(c configs.Config) configs.Config { return configs.Config{Set: c.Set, CtrlBias: c.CtrlBias} }
 	keepsState := len(configs.Compare(inState(config), inState(parents))) == 0
-	if origin.Step == e.Step && keepsState && first.State != e.State {
+	if origin.Step != e.Step || !keepsState || first.State == e.State {
+		return nil
+	}
+	// Another engine finds its own bits for a state that the record has only as a hash. Replay compares those.
+	forks, err := r.EnginesOf(first)
+	if err != nil {
+		return err
+	}
+	origins, err := r.EnginesOf(parent)
+	if err == nil && forks.After(first.Seq) == origins.After(e.Seq) {
 		return record.Altered(first, "its state is not that of its origin, event %d", e.Seq)
 	}
-	return nil
+	return err
 }
 
 // checkSnapshot checks a snapshot of the state after e, an event of the run that first starts.

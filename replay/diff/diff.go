@@ -45,6 +45,8 @@ type Diff struct {
 	Unlisted int `json:"unlisted,omitzero"`
 	// FirstDifference is nil if qpos, qvel and ctrl agree for as long as both runs last.
 	FirstDifference *StepDifference `json:"first_difference"`
+	// Deviation is set if another engine recorded a run. The states then count as agreeing while they are within tolerance.
+	Deviation *replay.Deviation `json:"deviation,omitzero"`
 }
 
 // ModelChange gives both model hashes, and the files and parameters that differ.
@@ -109,7 +111,8 @@ func Runs(ctx context.Context, r *replay.Replayer, runA, runB uint64) (*Diff, er
 	if startAlike(a, b) {
 		a.From, b.From = agreed, agreed
 	}
-	d.FirstDifference, err = firstDifference(ctx, a, b)
+	d.FirstDifference, err = firstDifference(ctx, r, a, b)
+	d.Deviation = r.Deviation()
 	return d, err
 }
 

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 var errEnough = errors.New("no more rows are needed")
 
 // firstDifference re-simulates both runs side by side. Each step is taken with the control that leaves it.
-func firstDifference(ctx context.Context, a, b *trace.Sampler) (*StepDifference, error) {
+func firstDifference(ctx context.Context, r *replay.Replayer, a, b *trace.Sampler) (*StepDifference, error) {
 	var errs [2]error
 	rows := func(side int, rec *trace.Sampler) iter.Seq2[int64, []float64] {
 		return func(yield func(int64, []float64) bool) {
@@ -33,7 +35,7 @@ func firstDifference(ctx context.Context, a, b *trace.Sampler) (*StepDifference,
 			break
 		}
 		stepA, stepB = step, otherStep
-		if d := compareRows(a, b, rowA, rowB, stepA == a.To || stepB == b.To); d != nil {
+		if d := compareRows(r, a, b, rowA, rowB, stepA == a.To || stepB == b.To); d != nil {
 			found = &StepDifference{stepA, stepB, d.Field, d.A, d.B}
 			break
 		}
@@ -48,13 +50,16 @@ func firstDifference(ctx context.Context, a, b *trace.Sampler) (*StepDifference,
 }
 
 // compareRows leaves out time, and at a run's last step, ctrl, which no longer acts.
-func compareRows(a, b *trace.Sampler, rowA, rowB []float64, last bool) *engine.Difference {
+func compareRows(r *replay.Replayer, a, b *trace.Sampler, rowA, rowB []float64, last bool) *engine.Difference {
 	for i, signal := range a.Probe.Signals {
 		other := b.Probe.Signals[i]
 		if i == 0 || last && signal.Name == "ctrl" {
 			continue
 		}
-		if d := engine.CompareVectors(signal.Name, rowA[signal.Start:signal.End], rowB[other.Start:other.End]); d != nil {
+		ofA, ofB := rowA[signal.Start:signal.End], rowB[other.Start:other.End]
+		d := engine.CompareVectors(signal.Name, ofA, ofB)
+		// On another engine each run starts afresh at its own checkpoints, which parts even equal runs in the last bits.
+		if d != nil && (r.Deviation() == nil || !slices.EqualFunc(ofA, ofB, engine.Near)) {
 			return d
 		}
 	}

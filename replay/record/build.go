@@ -86,36 +86,16 @@ func (r *Reader) BuildFrom(first, e *eventlog.Event) (*Build, error) {
 	return build, err
 }
 
-// buildOf returns the build that recorded a run's event.
-func buildOf(log *eventlog.Log, of *eventlog.Event) (*Build, error) {
-	// Each event that names an engine has a checkpoint.
-	backward := eventlog.Range{To: of.Seq, NewestFirst: true}
-	for e, err := range log.Events(eventlog.EventQuery{Run: of.Run, WithCheckpoint: true, Range: backward}) {
-		if err != nil {
-			return nil, err
-		}
-		if !e.Build.IsZero() && (e.Seq < of.Seq || e.Start != nil) {
-			return RecordedBuild(log, e.Build)
-		}
+// EngineChangeSince says how the engine that started a run differs from this one, or "" if it does not.
+func EngineChangeSince(log *eventlog.Log, run uint64) (string, error) {
+	first, err := log.Event(run)
+	if err != nil || first.Start == nil {
+		return "", err
 	}
-	return nil, Altered(of, "its run names no engine")
-}
-
-// EngineChange says how the engine that recorded a run's event differs from this one, within reach, or is empty.
-func EngineChange(log *eventlog.Log, e *eventlog.Event, reach engine.Reach) (string, error) {
-	recorded, err := buildOf(log, e)
+	recorded, err := RecordedBuild(log, first.Build)
 	if err != nil {
 		return "", err
 	}
 	current, err := engine.CurrentFingerprint()
-	return recorded.Engine.Differences(current, reach), err
-}
-
-// EngineChangeSince says how the engine that started a run differs from this one, or "" if it does not.
-func EngineChangeSince(log *eventlog.Log, run uint64) (string, error) {
-	first, err := log.Event(run)
-	if err != nil {
-		return "", err
-	}
-	return EngineChange(log, first, engine.Reach{Plugins: true, GoMaths: first.Start != nil && first.Start.Rules != 0})
+	return recorded.Engine.Differences(current, engine.Reach{Plugins: true, GoMaths: first.Start.Rules != 0}), err
 }

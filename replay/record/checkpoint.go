@@ -17,7 +17,6 @@ type Point struct {
 }
 
 // ReadCheckpoint checks a checkpoint of the run that first starts against its event.
-// It may return one with engine.ErrOtherComponents.
 func ReadCheckpoint(log *eventlog.Log, first *eventlog.Event, p Point) (*engine.Checkpoint, error) {
 	data, err := log.Blob(p.Blob)
 	var saved *engine.Checkpoint
@@ -27,10 +26,10 @@ func ReadCheckpoint(log *eventlog.Log, first *eventlog.Event, p Point) (*engine.
 	switch {
 	case errors.Is(err, engine.ErrNewer):
 		return nil, fmt.Errorf("event %d: %w", p.Event.Seq, err)
-	case err != nil && !errors.Is(err, engine.ErrOtherComponents):
+	case err != nil:
 		return nil, Altered(p.Event, "its checkpoint cannot be read (%v)", err)
 	case p.Midway != (saved.Midway != nil), saved.Steps-first.Start.Steps != p.Step, !p.Midway && saved.Hash() != p.Event.State:
 		return nil, Altered(p.Event, "its checkpoint is not of the state that it records")
 	}
-	return saved, err
+	return saved, nil
 }

@@ -41,6 +41,8 @@ type Writer struct {
 	origin     *eventlog.Origin
 	// last is the hash of the latest event, and checkpointed is the state hash of the latest checkpoint.
 	last, checkpointed content.Hash
+	// dueStep is the step of the run at which the next checkpoint is due, whatever the clock says.
+	dueStep int64
 }
 
 // Close frees the simulation and the model.
@@ -72,22 +74,30 @@ func (w *Writer) Apply(
 	firstStep, cost, since := w.step(), w.ReplayCost, time.Now()
 	var checkpoints []eventlog.Checkpoint
 	held := heldBlobs{store: store}
-	pause := func(taken int, checkpoint func() []byte) error {
-		if checkpoint != nil && cost+time.Since(since) >= checkpointEvery {
+	due, watch := w.dueStep, &engine.Watch{Probe: probe}
+	pauseWhenDue := func(step int64) { watch.PauseEvery = int(min(max(due-step, 1), int64(w.Sim.Model.PauseSpacing()))) }
+	watch.Pause = func(taken int, checkpoint func() []byte) error {
+		if checkpoint == nil {
+			return interrupted(taken)
+		}
+		step := firstStep + int64(taken)
+		if step >= due || cost+time.Since(since) >= checkpointEvery {
 			hash, err := held.add(checkpoint())
 			if err != nil {
 				return err
 			}
-			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: firstStep + int64(taken), Blob: hash, Midway: true})
-			cost, since = 0, time.Now()
+			checkpoints = append(checkpoints, eventlog.Checkpoint{Step: step, Blob: hash, Midway: true})
+			cost, since, due = 0, time.Now(), step+w.Sim.Model.PlainSpacing()
 		}
+		pauseWhenDue(step)
 		return interrupted(taken)
 	}
-	watch := &engine.Watch{Probe: probe, Pause: pause}
 	var index *content.Tape
 	if _, isProgram := command.(*engine.Script); isProgram {
 		taped := &tape.Writer{Store: held.add}
 		watch.Tape, index = taped, &taped.Index
+	} else {
+		pauseWhenDue(firstStep)
 	}
 	outcome, err := w.Sim.Apply(command, watch)
 	if err == nil || engine.IsFailure(err) {
@@ -147,6 +157,9 @@ func (w *Writer) ResumeRun(first, last *eventlog.Event) {
 	// How far the last checkpoint lies back is not known, so it is taken to be half the usual spacing.
 	w.ReplayCost = checkpointEvery / 2
 	w.Advance(last)
+	if !endsWithCheckpoint(last) {
+		w.dueStep = last.Step + 1
+	}
 }
 
 // EndRun makes e, which belongs to no run, end the current one.
@@ -172,14 +185,25 @@ func endsWithCheckpoint(e *eventlog.Event) bool {
 func (w *Writer) Stamp(e *eventlog.Event) {
 	e.Session, e.Run, e.Prev, e.State, e.Step = w.ID, w.run, w.last, w.Sim.Hash(), w.stepAfter(e)
 	w.ReplayCost += eventCost
-	if w.ReplayCost >= checkpointEvery && !endsWithCheckpoint(e) {
+	if (w.ReplayCost >= checkpointEvery || e.Step >= w.dueAfter(e)) && !endsWithCheckpoint(e) {
 		w.Checkpoint(e)
 	}
 }
 
+// dueAfter is what dueStep will be after an event.
+func (w *Writer) dueAfter(e *eventlog.Event) int64 {
+	switch spacing := w.Sim.Model.PlainSpacing(); {
+	case len(e.Checkpoints) > 0:
+		return e.Checkpoints[len(e.Checkpoints)-1].Step + spacing
+	case e.Tape != nil && !e.IsError && e.Tape.Steps >= e.Tape.Every:
+		return e.Step - e.Tape.Steps%e.Tape.Every + spacing
+	}
+	return w.dueStep
+}
+
 // Advance makes e, which Stamp prepared, the latest event of the chain.
 func (w *Writer) Advance(e *eventlog.Event) {
-	w.run, w.last = e.Run, e.Hash
+	w.run, w.last, w.dueStep = e.Run, e.Hash, w.dueAfter(e)
 	if e.Start != nil {
 		w.startSteps, w.origin = e.Start.Steps, e.Start.Origin
 	}

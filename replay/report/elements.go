@@ -69,7 +69,7 @@ func resultTags(result *study.Trial) g.Node {
 
 func verdictTone(verdict string) tone {
 	switch verdict {
-	case replay.Identical:
+	case replay.Identical, replay.Consistent:
 		return neutral
 	case replay.DifferentEngine:
 		return warning

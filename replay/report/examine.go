@@ -56,8 +56,8 @@ func judge(ctx context.Context, run *run) {
 	}
 	if run.verdict = replay.Identical; err != nil {
 		run.fail(err)
-	} else if result.FirstDivergence != nil {
-		run.verdict, run.problem = result.Verdict, result.FirstDivergence.Error()
+	} else if run.verdict, run.deviation = result.Verdict, result.Deviation; result.FirstDivergence != nil {
+		run.problem = result.FirstDivergence.Error()
 	}
 	run.isReported = result != nil && result.ReportedPrograms > 0
 	if summary != nil {
@@ -88,20 +88,21 @@ func (r *run) readResult(ctx context.Context) error {
 	return err
 }
 
-// chooseSections takes what did not reproduce, then in turns a run of each ending of each study.
+// chooseSections takes what diverged, then in turns a run of each ending of each study.
 // Within an ending the annotated come first, and then the highest forces.
 func (r *Report) chooseSections() []*run {
 	type kind struct {
-		study  *findings
-		ending string
+		study      *findings
+		ending     string
+		reproduces bool
 	}
 	ranked := slices.SortedStableFunc(slices.Values(r.runs), func(a, b *run) int {
 		return cmp.Or(len(b.remarks)-len(a.remarks), cmp.Compare(b.peakN, a.peakN))
 	})
 	turn, taken := map[*run]int{}, map[kind]int{}
 	for _, run := range ranked {
-		if run.reproduces() {
-			own := kind{run.study, run.result.Ending()}
+		if run.isReadable() && run.result != nil {
+			own := kind{run.study, run.result.Ending(), run.reproduces()}
 			taken[own]++
 			turn[run] = taken[own]
 		}
@@ -120,11 +121,11 @@ func (r *Report) chooseSections() []*run {
 	return firstOf(chosen, maxSections)
 }
 
-// describe gives a run its section. Plots and pictures are re-simulated, so only a run that reproduces has them.
+// describe gives a run its section. Plots and pictures are re-simulated, so a run that diverged has none.
 func (r *Report) describe(ctx context.Context, run *run) {
 	run.detail = &detail{}
 	err := errors.Join(run.detail.readProvenance(run.log(), run.Number), run.detail.readTimeline(run.log(), run.Run))
-	if err == nil && run.reproduces() {
+	if err == nil && run.isReadable() {
 		err = r.illustrate(ctx, run)
 	}
 	run.fail(err)

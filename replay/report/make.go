@@ -81,6 +81,9 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 		return nil, err
 	}
 	r.addStudies(export.Studies(parts))
+	if err := r.resimulate(ctx); err != nil {
+		return nil, err
+	}
 	r.compareModels(ctx)
 	return r, r.inParallel(ctx, r.chooseSections(), r.describe)
 }
@@ -90,7 +93,7 @@ func (r *Report) findErrata(ctx context.Context) error {
 	for _, record := range r.records {
 		var numbers []uint64
 		for _, run := range r.runs {
-			if run.record == record && (run.reproduces() || run.verdict == replay.DifferentEngine) {
+			if run.record == record && run.isReadable() {
 				numbers = append(numbers, run.Number)
 			}
 		}

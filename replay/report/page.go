@@ -32,7 +32,7 @@ func (r *Report) Write(w io.Writer) error {
 		return err
 	}
 	title := "Audit report: " + r.recordNames()
-	if r.Verdict() != replay.Identical {
+	if verdict := r.Verdict(); verdict != replay.Identical && verdict != replay.Consistent {
 		title = "Not passed: " + title
 	}
 	page := h.Doctype(h.HTML(h.Lang("en"),
@@ -108,13 +108,15 @@ func (r *Report) soundnessBanner() g.Node {
 	case r.Verdict() == replay.Diverged:
 		remark = "Nothing below should be relied on."
 	case r.Verdict() == replay.DifferentEngine:
-		remark = "The results below are as recorded. Replay under the engine that recorded them to confirm them."
+		remark = "The results below are as recorded. This engine cannot tell an honest record from a forged one here: " +
+			"replay under the engine that recorded it to confirm them."
 	case slices.ContainsFunc(r.records, isLoose):
-		remark += " It was not checked against a seal or a key from elsewhere, so this shows that it is consistent, " +
+		remark += " It was not checked against a seal or a key from elsewhere, so this shows that it holds together, " +
 			"and not that it is the original."
 	}
 	causes := g.Map(r.failures(), func(line string) g.Node { return h.P(text(sentence(line) + ".")) })
-	return banner("verdict", verdictTone(r.Verdict()), r.soundness(), causes, h.P(text(remark)))
+	return banner("verdict", verdictTone(r.Verdict()), r.soundness(),
+		r.bothResultsTable(), causes, deviationNote(r.deviation()), h.P(text(remark)))
 }
 
 func (r *Report) hashCheck() g.Node {
@@ -137,7 +139,7 @@ func (r *Report) replayCheck(build *record.Build) g.Node {
 	case len(r.runs) == 0:
 		outcome, findings = tag(bad, "not possible"), h.Li(text("No run could be read"))
 	case len(failed) > 0:
-		outcome = tag(bad, "not identical")
+		outcome = tag(verdictTone(r.Verdict()), "not identical")
 		findings = g.Group{
 			g.Map(firstOf(failed, mostListed), func(run *run) g.Node {
 				return h.Li(text("Run "), link(run, run.label()), text(": "+run.problem))
@@ -150,9 +152,9 @@ func (r *Report) replayCheck(build *record.Build) g.Node {
 		for _, run := range r.runs {
 			events, steps = events+run.Events, steps+run.Steps
 		}
-		outcome = verdictTag("", replay.Identical)
+		outcome = verdictTag("", r.passedVerdict())
 		findings = h.Li(textf("%s and %s were run again, and gave the recorded states, replies, outcomes and peak forces",
-			wording.Count(events, "event"), wording.Count(steps, "physics step")))
+			wording.Count(events, "event"), wording.Count(steps, "physics step")), g.If(r.deviation() != nil, text(", within tolerance")))
 	}
 	engine := h.Li(textf("Engine for the replay: MuJoCo %s on %s", build.Engine.MuJoCoVersion, build.Engine.Platform))
 	return h.Section(h.ID("replay"), h.H3(text("Replay "), outcome), h.Ul(findings, engine))

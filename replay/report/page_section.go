@@ -25,7 +25,9 @@ func (r *Report) section(run *run) g.Node {
 		h.H2(text(run.title()+" "), resultTags(run.result), text(" "), verdictTag("replay: ", run.verdict), text(" "),
 			h.A(h.Href("#runs"), text("All runs"))),
 		g.If(run.problem != "", h.P(h.Class("problem "+string(verdictTone(run.verdict))),
-			text(sentence(run.problem)), text(". Plots and pictures are left out, since they come from the replay."))),
+			text(sentence(run.problem)), text("."),
+			g.If(!run.isReadable(), text(" Plots and pictures are left out, since they come from the replay.")))),
+		run.engineNote(),
 		g.Iff(run.Events > 0, run.story),
 		g.If(len(run.remarks) > 0, table("annotations", g.Group{head("Computed"), annotationHeads},
 			g.Map(firstOf(run.remarks, maxRemarks), func(a study.Annotation) g.Node {

@@ -33,6 +33,8 @@ type Report struct {
 	strangers []string
 	// errata has a line for each fault of an earlier release that the runs met.
 	errata []string
+	// bothResults is empty unless the verdict is replay.DifferentEngine.
+	bothResults []bothResults
 	// drawing lets one run at a time use options.Draw, and guards NoFrames.
 	drawing sync.Mutex
 }
@@ -57,8 +59,11 @@ type run struct {
 	verdict string
 	// isReported says that a program of it ran under real Python, and so was not run again.
 	isReported bool
-	// problem says why the verdict is not identical.
+	// problem says why the verdict is neither identical nor consistent.
 	problem string
+	// deviation is nil if the replay gave the recorded bits, and resimulated if the report's runs all reproduce.
+	deviation   *replay.Deviation
+	resimulated *study.Trial
 	// result and start are nil if the run's first event cannot be read.
 	result *study.Trial
 	start  *conditions.Start
@@ -79,7 +84,12 @@ func (r *run) label() string {
 	return fmt.Sprintf("%d of %s", r.Number, r.record.name)
 }
 
-func (r *run) reproduces() bool { return r.verdict == replay.Identical }
+func (r *run) reproduces() bool {
+	return r.verdict == replay.Identical || r.verdict == replay.Consistent
+}
+
+// isReadable reports whether the run can be simulated again, though perhaps with other results.
+func (r *run) isReadable() bool { return r.reproduces() || r.verdict == replay.DifferentEngine }
 
 func (r *Report) runsWhere(holds func(*run) bool) []*run {
 	return slices.DeleteFunc(slices.Clone(r.runs), func(run *run) bool { return !holds(run) })
@@ -93,7 +103,7 @@ func (r *Report) verifies() bool {
 	return !slices.ContainsFunc(r.records, func(record *checkedLog) bool { return !record.OK })
 }
 
-// Verdict is on the record, and not on the experiment: replay.Identical, Diverged or DifferentEngine.
+// Verdict is on the record, and not on the experiment: one of package replay's.
 func (r *Report) Verdict() string {
 	failed := r.unreproduced()
 	isUnexcused := func(run *run) bool { return run.verdict != replay.DifferentEngine }
@@ -102,6 +112,14 @@ func (r *Report) Verdict() string {
 		return replay.Diverged
 	case len(failed) > 0:
 		return replay.DifferentEngine
+	}
+	return r.passedVerdict()
+}
+
+// passedVerdict is that of the replay, given that every run reproduces.
+func (r *Report) passedVerdict() string {
+	if r.deviation() != nil {
+		return replay.Consistent
 	}
 	return replay.Identical
 }
@@ -138,6 +156,8 @@ func (r *Report) soundness() string {
 		return "FAILED: " + failed
 	case r.Verdict() == replay.DifferentEngine:
 		return "NOT CONFIRMED: " + failed + ", under a different engine"
+	case r.Verdict() == replay.Consistent:
+		return "The record verifies, and " + runs + " replayed within tolerance, on another engine"
 	}
 	return "The record verifies, and " + runs + " replayed bit for bit"
 }
@@ -147,7 +167,7 @@ func (r *Report) Remarks() (lines []string) {
 	for _, s := range r.studies {
 		lines = append(lines, s.String())
 	}
-	return slices.Concat(lines, r.failures(), r.errata, r.cautions())
+	return slices.Concat(lines, r.engineRemarks(), r.failures(), r.errata, r.cautions())
 }
 
 // failures says why each record does not verify, and why the first run that does not reproduce does not.

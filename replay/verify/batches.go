@@ -15,7 +15,9 @@ import (
 // Replayed is the outcome of a replay, with the faults of earlier releases that its runs met.
 type Replayed struct {
 	*replay.Result
-	Errata []errata.Notice `json:"errata,omitempty"`
+	// SideBySide is given for the verdict replay.DifferentEngine.
+	SideBySide []SideBySide    `json:"side_by_side,omitempty"`
+	Errata     []errata.Notice `json:"errata,omitempty"`
 }
 
 // Replay is Replayer.Replay, and for a whole log also checks each batch's trials and replies against its calls.
@@ -35,8 +37,11 @@ func Replay(ctx context.Context, r *replay.Replayer, scope record.Scope, progres
 	for i, run := range runs {
 		numbers[i] = run.Number
 	}
-	notices, err := errata.Find(ctx, r, numbers)
-	return &Replayed{result, notices}, err
+	replayed := &Replayed{Result: result}
+	if replayed.Errata, err = errata.Find(ctx, r, numbers); err == nil && result.Verdict == replay.DifferentEngine {
+		replayed.SideBySide, err = compareByBatch(ctx, r, runs)
+	}
+	return replayed, err
 }
 
 // checkBatches passes what it finds to note, and stops at an error that note returns.

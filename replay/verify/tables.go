@@ -75,8 +75,15 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 	}
 	d := replay.DivergenceOf(e, m)
 	d.Run = run.Number
-	d.EngineChange, err = r.ExplainReading(ctx, run.Number, d)
-	return cmp.Or[error](err, d)
+	if d.EngineChange, err = r.ExplainReading(ctx, run.Number, d); err != nil || d.EngineChange == "" {
+		return cmp.Or[error](err, d)
+	}
+	if m, err = tb.compare(ctx, r, replay.Loosely(e.Tool, tolerates)); m == nil {
+		return cmp.Or[error](err, &replay.NearReply{EngineChange: d.EngineChange})
+	}
+	beyond := replay.DivergenceOf(e, m)
+	beyond.Run, beyond.EngineChange = d.Run, d.EngineChange
+	return beyond
 }
 
 // readTable returns nil for a call whose batch was pruned.

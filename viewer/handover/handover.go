@@ -40,13 +40,27 @@ type Written struct {
 	Frames int
 	// Verdict is a report's, on its record. Other formats have none.
 	Verdict string
+	// Deviation is nil unless it shows steps that another engine recorded.
+	Deviation *replay.Deviation
 }
 
 // Write writes the chosen runs of one log, or of several, such as a study's shards. A file appears whole or not at all.
 func Write(ctx context.Context, logs []*replay.Replayer, path string, r Request) (*Written, error) {
+	if r.Format == export.HTML {
+		return r.writeReport(ctx, logs, path) // which says itself how far it is from the record
+	}
+	written, err := r.writeRuns(ctx, logs, path)
+	if err != nil {
+		return nil, err
+	}
+	for _, log := range logs {
+		written.Deviation = written.Deviation.Add(log.Deviation())
+	}
+	return written, nil
+}
+
+func (r Request) writeRuns(ctx context.Context, logs []*replay.Replayer, path string) (*Written, error) {
 	switch {
-	case r.Format == export.HTML:
-		return r.writeReport(ctx, logs, path)
 	case r.Format != export.Model && !r.Format.IsVideo():
 		return r.writeData(ctx, logs, path)
 	case len(logs) > 1:

@@ -150,7 +150,7 @@ func (j *Job) Rerun(ctx context.Context, a *study.RerunArguments, old *replay.Re
 	if err := p.MoveTo(ctx, old, j.model.Model); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(j.noteEngine(old.Log, p.ModelRun, "the old trials"), j.noteErrata(ctx, old, p.OldRuns())); err != nil {
+	if err := cmp.Or(j.noteEngine(ctx, old, p.ModelRun, "the old trials"), j.noteErrata(ctx, old, p.OldRuns())); err != nil {
 		return nil, err
 	}
 	if err := j.begin(ctx, modelRun); err != nil {
@@ -220,12 +220,21 @@ func (j *Job) useModelOf(ctx context.Context, r *replay.Replayer, run uint64) er
 }
 
 // noteEngine warns if a run was recorded on another engine than this one.
-func (j *Job) noteEngine(log *eventlog.Log, run uint64, subject string) error {
-	change, err := record.EngineChangeSince(log, run)
-	if change != "" {
-		j.warn(fmt.Sprintf("%s ran on another engine: %s", subject, change))
+func (j *Job) noteEngine(ctx context.Context, r *replay.Replayer, run uint64, subject string) error {
+	change, err := record.EngineChangeSince(r.Log, run)
+	if change == "" {
+		return err
 	}
-	return err
+	replayed, err := r.Replay(ctx, record.Scope{Run: run}, nil)
+	if err != nil {
+		return err
+	}
+	warning := fmt.Sprintf("%s ran on another engine: %s. The replay of run %d is %s", subject, change, run, replayed.Verdict)
+	if replayed.Deviation != nil {
+		warning += ". Its deviation: " + replayed.Deviation.Size()
+	}
+	j.warn(warning)
+	return nil
 }
 
 // noteErrata warns of the faults that old runs met. Their reruns follow the same rules, and so meet them too.

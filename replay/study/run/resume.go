@@ -98,7 +98,7 @@ func (j *Job) recall(ctx context.Context, options study.Options) (*unfinishedBat
 	if j.tally, err = r.Log.Tally(j.batch); err != nil || modelRun == intent.Batch.ModelRun {
 		return known, err
 	}
-	return known, j.noteEngine(r.Log, modelRun, "the batch's earlier trials")
+	return known, j.noteEngine(ctx, r, modelRun, "the batch's earlier trials")
 }
 
 // resumableIntent returns the event that started a batch, or says why the batch cannot go on.

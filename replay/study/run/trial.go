@@ -122,6 +122,9 @@ func (j *Job) makeCalls(w *record.Writer, t *recording, interrupted func(int) er
 			}
 			record.SetError(e, record.ErrorText(err))
 		}
+		if err == nil && e.Tape == nil && next(place+1) == len(all) && !w.Sim.Model.MayEndUnstored(w.Sim.State().Steps-w.StartSteps(), true) {
+			w.Checkpoint(e) // another engine can compare the trial's last state only if it is stored, as it is on a tape
+		}
 		w.Stamp(e)
 		w.Advance(e)
 		if err := t.add(j.store, e); err != nil {

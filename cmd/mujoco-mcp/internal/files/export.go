@@ -114,14 +114,22 @@ func handOver(cmd *cobra.Command, inputs []string, output, path string, request 
 	for _, line := range written.Remarks {
 		cli.Printf(cmd.OutOrStdout(), "  %s\n", line)
 	}
+	noteDeviation(cmd, written.Deviation)
 	for _, warning := range written.Warnings {
 		log.Print(wording.Printable("warning: " + warning))
 	}
 	switch written.Verdict {
-	case "", replay.Identical:
+	case "", replay.Identical, replay.Consistent:
 		return nil
 	case replay.DifferentEngine:
 		return cli.Reported{Status: cli.ExitDifferentEngine}
 	}
 	return cli.Reported{Status: cli.ExitDamaged}
+}
+
+// noteDeviation says how far what was shown is from the record, if another engine made that.
+func noteDeviation(cmd *cobra.Command, deviation *replay.Deviation) {
+	if deviation != nil {
+		cli.Printf(cmd.OutOrStdout(), "note: %s\n", deviation)
+	}
 }

@@ -52,8 +52,12 @@ func ViewCommand() *cobra.Command {
 				return err
 			}
 			defer cursor.Close()
+			defer func() { noteDeviation(cmd, r.Deviation()) }()
 			if film.Path == "" {
 				title := fmt.Sprintf("run %d of %s - %s", run, cursor.Run.Session, cli.ProgramName)
+				if cursor.IsElsewhere() {
+					title = "on another engine: " + title
+				}
 				return recorded.Play(cmd.Context(), cursor, title, start)
 			}
 			return writeMovie(cmd, cursor, start, film, *output)

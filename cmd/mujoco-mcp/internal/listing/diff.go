@@ -74,7 +74,12 @@ func printDiff(w io.Writer, d *diff.Diff) {
 	if first := d.FirstDifference; first != nil {
 		cli.Printf(w, "the states part at step %d (step %d of b): %s is %v in a and %v in b\n",
 			first.Step, first.StepB, first.Field, first.A, first.B)
-	} else {
+	} else if d.Deviation == nil {
 		cli.Printf(w, "qpos, qvel and ctrl are identical for as long as both runs last\n")
+	} else {
+		cli.Printf(w, "qpos, qvel and ctrl agree within tolerance for as long as both runs last\n")
+	}
+	if d.Deviation != nil {
+		cli.Printf(w, "note: %s\n", d.Deviation)
 	}
 }

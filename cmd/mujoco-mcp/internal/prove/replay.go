@@ -3,6 +3,7 @@ package prove
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -48,7 +49,7 @@ func ReplayCommand() *cobra.Command {
 		case *asJSON:
 			err = cli.PrintJSON(cmd.OutOrStdout(), result)
 		default:
-			printReplay(cmd.OutOrStdout(), result.Result)
+			printReplay(cmd.OutOrStdout(), result)
 			for _, notice := range result.Errata {
 				cli.Printf(cmd.OutOrStdout(), "warning: %s\n", notice)
 			}
@@ -83,13 +84,30 @@ func replayLog(ctx context.Context, r *replay.Replayer, scope record.Scope, pyth
 	return result, r.CheckPrograms(ctx, scope, allowed, result.Result, meter.Update)
 }
 
-func printReplay(w io.Writer, result *replay.Result) {
-	if d := result.FirstDivergence; d != nil {
-		cli.Printf(w, "%s: %s\n", result.Verdict, d.Error())
-		return
-	}
-	cli.Printf(w, "%s: %s, %s and %s reproduce bit for bit\n", result.Verdict,
+func printReplay(w io.Writer, result *verify.Replayed) {
+	counts := fmt.Sprintf("%s, %s and %s",
 		wording.Count(result.Runs, "run"), wording.Count(result.Events, "event"), wording.Count(result.Steps, "step"))
+	switch result.Verdict {
+	case replay.Diverged:
+		cli.Printf(w, "%s: %s\n", result.Verdict, result.FirstDivergence.Error())
+		return
+	case replay.DifferentEngine:
+		cli.Printf(w, "%s: this engine does not confirm the record\n", result.Verdict)
+		for _, both := range result.SideBySide {
+			for _, line := range both.Lines(both.Name()) {
+				cli.Printf(w, "%s\n", line)
+			}
+		}
+		cli.Printf(w, "%s\n", result.FirstDivergence.Error())
+	case replay.Consistent:
+		cli.Printf(w, "%s: %s agree within tolerance\n", result.Verdict, counts)
+		cli.Printf(w, "recorded on another engine: %s\n", result.Deviation.EngineChange)
+	default:
+		cli.Printf(w, "%s: %s reproduce bit for bit\n", result.Verdict, counts)
+	}
+	if result.Deviation != nil {
+		cli.Printf(w, "deviation: %s\n", result.Deviation.Size())
+	}
 	for _, line := range result.Findings() {
 		cli.Printf(w, "%s\n", line)
 	}
