@@ -39,12 +39,12 @@ func startProcess(interpreter string, environment []string, folder string) (_ *p
 	if p.output, err = newOutput(folder); err != nil {
 		return nil, err
 	}
-	var workerEnd int
-	if p.wire, workerEnd, err = newWire(); err != nil {
+	var reads, writes *os.File
+	if p.wire, reads, writes, err = newWire(); err != nil {
 		return nil, errors.Join(err, p.output.Close())
 	}
-	socket := os.NewFile(uintptr(workerEnd), "socket")
-	defer socket.Close()
+	defer reads.Close()
+	defer writes.Close()
 	defer func() {
 		if err != nil {
 			close(p.exited)
@@ -61,7 +61,7 @@ func startProcess(interpreter string, environment []string, folder string) (_ *p
 	}
 	p.python = exec.Command(interpreter, filepath.Join(folder, workerName))
 	p.python.Env = slices.Concat(defaults, environment)
-	p.python.Stdin, p.python.Stdout, p.python.Stderr = socket, p.output, p.output
+	p.python.Stdout, p.python.Stderr, p.python.ExtraFiles = p.output, p.output, []*os.File{reads, writes}
 	p.python.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.watchdog.Process.Pid}
 	if err = p.python.Start(); err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (p *process) kill() {
 		_ = p.python.Process.Kill() // in case it has left the group
 	}
 	<-p.exited
-	_ = syscall.Close(p.socket)
+	p.close()
 	_ = p.output.Close()
 }
 

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 	"slices"
 	"syscall"
 	"time"
 )
 
-// The server and a worker take turns to send frames over a socket. A frame is a header, some float64s and a text, which
+// The server and a worker take turns to send frames over sockets. A frame is a header, some float64s and a text, which
 // is JSON unless said otherwise. The header is four uint32s: the kind, the count of numbers, the bytes of text, and 0.
 // Both ends are on one machine, so numbers are in its byte order.
 
@@ -62,10 +63,11 @@ type frame struct {
 
 var errGarbled = errors.New("the Python process sent something that is no call of sim; only one thread may use sim")
 
-// wire is the server's end of the socket. It blocks its thread and does not use Go's poller, so that the kernel
+// wire is the server's end of the sockets. It blocks its thread and does not use Go's poller, so that the kernel
 // hands a core straight from one end to the other.
 type wire struct {
-	socket int
+	// There is a socket for each direction. On one, Linux would also wake the waiting side when its own frame is read.
+	toWorker, fromWorker int
 	// waited is called after each tick in which nothing could be read or written. Its error ends the wait.
 	waited func() error
 
@@ -75,8 +77,22 @@ type wire struct {
 	last    frame
 }
 
-// newWire also returns the descriptor of the worker's end.
-func newWire() (*wire, int, error) {
+// newWire also returns the worker's ends, which the caller must close: the one that it reads, and the one that it writes.
+func newWire() (w *wire, reads, writes *os.File, err error) {
+	w = &wire{}
+	if w.toWorker, reads, err = newSocket(); err != nil {
+		return nil, nil, nil, err
+	}
+	if w.fromWorker, writes, err = newSocket(); err != nil {
+		return nil, nil, nil, errors.Join(err, syscall.Close(w.toWorker), reads.Close())
+	}
+	return w, reads, writes, nil
+}
+
+func (w *wire) close() { _, _ = syscall.Close(w.toWorker), syscall.Close(w.fromWorker) }
+
+// newSocket returns two connected ends, of which ours blocks for a tick at most.
+func newSocket() (ours int, theirs *os.File, err error) {
 	syscall.ForkLock.RLock() // macOS cannot make a socket close on exec in one step
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -85,15 +101,15 @@ func newWire() (*wire, int, error) {
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		return nil, 0, err
+		return 0, nil, err
 	}
 	timeout := syscall.NsecToTimeval(int64(tick))
 	for _, option := range []int{syscall.SO_RCVTIMEO, syscall.SO_SNDTIMEO} {
 		if err := syscall.SetsockoptTimeval(ends[0], syscall.SOL_SOCKET, option, &timeout); err != nil {
-			return nil, 0, errors.Join(err, syscall.Close(ends[0]), syscall.Close(ends[1]))
+			return 0, nil, errors.Join(err, syscall.Close(ends[0]), syscall.Close(ends[1]))
 		}
 	}
-	return &wire{socket: ends[0]}, ends[1], nil
+	return ends[0], os.NewFile(uintptr(ends[1]), "socket"), nil
 }
 
 // send returns io.EOF if the worker has gone.
@@ -107,7 +123,7 @@ func (w *wire) send(f frame) error {
 	}
 	w.out = append(out, f.text...)
 	for rest := w.out; len(rest) > 0; {
-		count, err := w.transfer(syscall.Write, rest)
+		count, err := w.transfer(writeBriefly, syscall.Write, w.toWorker, rest)
 		if err != nil {
 			return err
 		}
@@ -145,7 +161,7 @@ func (w *wire) take(size int) ([]byte, error) {
 		w.in, w.taken = slices.Grow(append(w.in[:0], w.in[w.taken:]...), max(size, leastRoom)), 0
 	}
 	for len(w.in)-w.taken < size {
-		count, err := w.transfer(syscall.Read, w.in[len(w.in):cap(w.in)])
+		count, err := w.transfer(readBriefly, syscall.Read, w.fromWorker, w.in[len(w.in):cap(w.in)])
 		if err != nil {
 			return nil, err
 		}
@@ -155,10 +171,10 @@ func (w *wire) take(size int) ([]byte, error) {
 	return w.in[w.taken-size : w.taken], nil
 }
 
-// transfer reads or writes at least one byte.
-func (w *wire) transfer(call func(int, []byte) (int, error), data []byte) (int, error) {
-	for {
-		count, err := call(w.socket, data)
+// transfer reads or writes at least one byte: with one call that is for a brief wait, and if that is cut short, with another.
+func (w *wire) transfer(brief, long func(int, []byte) (int, error), socket int, data []byte) (int, error) {
+	for call := brief; ; call = long {
+		count, err := call(socket, data)
 		switch {
 		case count > 0:
 			return count, nil

@@ -1,7 +1,7 @@
 """Runs programs for mujoco-mcp under the user's own Python, 3.10 or later with numpy.
 
 The server does the physics and checks every argument. This file imports the program, and passes on what it asks of sim.
-Its standard input is a socket to the server. wire.go describes the frames.
+Descriptors 3 and 4 are sockets from and to the server. wire.go describes the frames.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ class Inbox:
     def __init__(self) -> None:
         self.memory = np.empty(HEADER.size + 8 * MOST_NUMBERS, np.uint8).data
         self.floats = self.memory[HEADER.size :].cast("d")
-        self.array: Numbers = np.frombuffer(self.floats)
+        self.array: Numbers = np.frombuffer(self.memory, offset=HEADER.size)
 
     def reader(self, first: int, shape: list[int]) -> Callable[[], Any]:
         """Returns a function that gives the value at a place among the numbers: a float, or a new array."""
@@ -92,10 +92,12 @@ def size_of(shape: list[int]) -> int:
 
 
 class Link:
-    """The socket to the server."""
+    """The sockets to the server."""
 
-    def __init__(self, descriptor: int) -> None:
-        self.socket = open(descriptor, "r+b", buffering=0)  # noqa: SIM115 - it lasts as long as the process
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        for descriptor in (incoming, outgoing):
+            os.set_inheritable(descriptor, False)
+        self.read_into, self.write = io.FileIO(incoming, "r").readinto, io.FileIO(outgoing, "w").write
         self.held = b""  # frames that need no answer, and go with the next that does
         self.steps, self.others = Inbox(), Inbox()
 
@@ -104,8 +106,8 @@ class Link:
         if self.held:
             request, self.held = self.held + request, b""
         while request:
-            request = request[self.socket.write(request) :]
-        got = self.socket.readinto(inbox.memory)
+            request = request[self.write(request) :]
+        got = self.read_into(inbox.memory)
         while got < HEADER.size:
             got += self.read_more(inbox.memory[got:])
         kind, count, text_size = HEADER.unpack_from(inbox.memory)
@@ -122,7 +124,7 @@ class Link:
         return kind, count, bytes(text)
 
     def read_more(self, into: memoryview) -> int:
-        return self.socket.readinto(into) or os._exit(0)  # the server has gone
+        return self.read_into(into) or os._exit(0)  # the server has gone
 
 
 class Sim:
@@ -393,13 +395,13 @@ class Worker:
         self.link, self.modules = link, Modules()
 
     def serve(self) -> None:
+        orders: dict[int, Callable[..., Json]] = {SURVEY: self.survey, LOAD: self.load, RUN: self.run}
         result: Json = {}
         while True:
             result.update(python=sys.version.split()[0], packages=self.modules.versions)
             kind, _, text = self.link.exchange(frame(DONE, to_json(result)), self.link.others)
-            order = {SURVEY: self.survey, LOAD: self.load, RUN: self.run}[kind]
             try:
-                result = order(**json.loads(text))
+                result = orders[kind](**json.loads(text))
             except BaseException as error:  # sys.exit too only fails the trial
                 result = {"error": describe(error), "lacks_file": isinstance(error, (ModuleNotFoundError, FileNotFoundError))}
             self.modules.forget_program()
@@ -455,8 +457,7 @@ def describe(error: BaseException) -> str:
 
 
 def main() -> None:
-    link = Link(os.dup(0))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    link = Link(3, 4)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, encoding="utf-8", errors="replace")  # a crash loses no whole line
     faulthandler.enable(all_threads=False)
