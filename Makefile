@@ -5,6 +5,8 @@ PORT ?= 8000
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 GOLANGCI_LINT ?= .deps/lint/bin/golangci-lint
 MUJOCO_MCP_TEST_PYTHON ?= $(CURDIR)/.deps/python/bin/python
+MUJOCO_MCP_TEST_CONTROLLERS ?= $(CURDIR)/.deps/controllers/bin/python
+MUJOCO_MCP_TEST_TORCH ?= $(CURDIR)/.deps/torch/bin/python
 MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
 TESTS ?= ./...
 RACE ?=
@@ -18,8 +20,8 @@ CONDA_CREATE = "$(CONDA)" create --yes --quiet --override-channels --channel con
 # The number changes with the list of packages, so that an older environment is made again.
 PYTHON_READY = .deps/python/ready-2
 
-# The tests that need Python or Node are skipped until "make python" or "make node" has run.
-TEST_PYTHON = MUJOCO_MCP_TEST_PYTHON="$$(command -v "$(MUJOCO_MCP_TEST_PYTHON)")"
+# The tests that need Python or Node are skipped until the target that installs it has run.
+TEST_PYTHON = $(foreach setting,$(addprefix MUJOCO_MCP_TEST_,PYTHON CONTROLLERS TORCH),$(setting)="$$(command -v "$($(setting))")")
 TEST_NODE = $(if $(shell ls "$(MUJOCO_MCP_TEST_NODE)/node_modules" 2>/dev/null),MUJOCO_MCP_TEST_NODE="$(MUJOCO_MCP_TEST_NODE)" $(NODE_FIRST))
 SKIPS = $(CURDIR)/bin/test/skipped.txt
 NODE_FIRST = PATH="$(CURDIR)/.deps/node/runtime/bin:$$PATH"
@@ -41,7 +43,11 @@ define programs
 		echo "It needs the X11 and OpenGL headers: on Debian, apt-get install xorg-dev libgl-dev"; }
 endef
 
-.PHONY: build demo server-headless test torture slurm bench lint docs install uninstall dist clean mujoco python node linter release-tree
+# environment makes .deps/$(1) once, of conda-forge's packages $(2), or without conda, of pip's $(3).
+environment = [ -e .deps/$(1)/ready ] || { rm -rf .deps/$(1) && $(if $(CONDA),$(CONDA_CREATE) "$(CURDIR)/.deps/$(1)" $(2), \
+	python3 -m venv .deps/$(1) && .deps/$(1)/bin/pip install --quiet $(3)) && touch .deps/$(1)/ready; }
+
+.PHONY: build demo server-headless test torture slurm bench lint docs install uninstall dist clean mujoco python controllers torch node linter release-tree
 
 build: mujoco
 	$(call programs,bin)
@@ -69,7 +75,9 @@ slurm:
 bench: build python
 	$(TEST_PYTHON) go run ./tests/bench $(BENCH_FLAGS)
 
-lint: mujoco linter
+lint: mujoco linter controllers
+	.deps/controllers/bin/ruff check --quiet
+	.deps/controllers/bin/mypy --strict --cache-dir .deps/mypy engine/cpython/worker.py
 	@unformatted=$$(gofmt -l */); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(WINDOW_PATHS) go vet -tags window ./...
 	$(WINDOW_PATHS) "$(GOLANGCI_LINT)" run
@@ -100,6 +108,13 @@ python:
 	@[ "$(origin MUJOCO_MCP_TEST_PYTHON)" != file ] || [ -e $(PYTHON_READY) ] || { rm -rf .deps/python && $(if $(CONDA), \
 		$(CONDA_CREATE) "$(CURDIR)/.deps/python" python=3.12 mujoco-python=3.12.0 mcp=1.28.1 python-duckdb=1.5.1 pandas=3.0.6, \
 		python3 -m venv .deps/python && .deps/python/bin/pip install --quiet mujoco==3.12.0 mcp==1.28.1 duckdb==1.5.1 pandas==3.0.6) && touch $(PYTHON_READY); }
+
+# The oldest Python that programs may run under, with the libraries of the tests' controllers, and with Python's linters.
+controllers:
+	@$(call environment,controllers,python=3.10 numpy scipy onnx onnxruntime ruff=0.16.9 mypy=1.20.0,numpy scipy onnx onnxruntime ruff==0.16.9 mypy==1.20.0)
+
+torch:
+	@$(call environment,torch,python=3.12 numpy pytorch-cpu,numpy torch)
 
 node:
 	@mkdir -p .deps/node

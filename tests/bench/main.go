@@ -28,6 +28,7 @@ var sections = []section{
 	{"slow", "A slow disk", (*bench).slowDisk},
 	{"programs", "Programs", (*bench).programs},
 	{"tapes", "Tapes", (*bench).tapes},
+	{"python", "Real Python", (*bench).realPython},
 	{"start", "Starting, loading and memory", (*bench).starting},
 	{"tools", "Every tool", (*bench).everyTool},
 	{"scale", "Large logs", (*bench).scale},

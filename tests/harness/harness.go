@@ -23,12 +23,17 @@ const (
 	BinarySetting = "MUJOCO_MCP_TEST_BINARY"
 	// PythonSetting names a Python that has the mujoco and mcp packages.
 	PythonSetting = "MUJOCO_MCP_TEST_PYTHON"
+	// ControllersSetting names a Python 3.10 with scipy, onnx and onnxruntime, and TorchSetting one with torch.
+	ControllersSetting = "MUJOCO_MCP_TEST_CONTROLLERS"
+	TorchSetting       = "MUJOCO_MCP_TEST_TORCH"
 	// NodeSetting names a folder in which tests/protocol/testdata/package.json is installed.
 	NodeSetting = "MUJOCO_MCP_TEST_NODE"
 )
 
 // remedies say how to get what each setting names.
-var remedies = map[string]string{PythonSetting: "make python", NodeSetting: "make node"}
+var remedies = map[string]string{
+	PythonSetting: "make python", ControllersSetting: "make controllers", TorchSetting: "make torch", NodeSetting: "make node",
+}
 
 // Binary is the program under test, and cacheHome a model cache that a package's tests share.
 var Binary, cacheHome string
