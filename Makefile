@@ -7,6 +7,7 @@ GOLANGCI_LINT ?= .deps/lint/bin/golangci-lint
 MUJOCO_MCP_TEST_PYTHON ?= $(CURDIR)/.deps/python/bin/python
 MUJOCO_MCP_TEST_CONTROLLERS ?= $(CURDIR)/.deps/controllers/bin/python
 MUJOCO_MCP_TEST_TORCH ?= $(CURDIR)/.deps/torch/bin/python
+MUJOCO_MCP_TEST_MUJOCOS ?= $(CURDIR)/.deps
 MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
 TESTS ?= ./...
 RACE ?=
@@ -21,7 +22,8 @@ CONDA_CREATE = "$(CONDA)" create --yes --quiet --override-channels --channel con
 PYTHON_READY = .deps/python/ready-2
 
 # The tests that need Python or Node are skipped until the target that installs it has run.
-TEST_PYTHON = $(foreach setting,$(addprefix MUJOCO_MCP_TEST_,PYTHON CONTROLLERS TORCH),$(setting)="$$(command -v "$($(setting))")")
+TEST_PYTHON = $(foreach setting,$(addprefix MUJOCO_MCP_TEST_,PYTHON CONTROLLERS TORCH),$(setting)="$$(command -v "$($(setting))")") \
+	MUJOCO_MCP_TEST_MUJOCOS="$(MUJOCO_MCP_TEST_MUJOCOS)"
 TEST_NODE = $(if $(shell ls "$(MUJOCO_MCP_TEST_NODE)/node_modules" 2>/dev/null),MUJOCO_MCP_TEST_NODE="$(MUJOCO_MCP_TEST_NODE)" $(NODE_FIRST))
 SKIPS = $(CURDIR)/bin/test/skipped.txt
 NODE_FIRST = PATH="$(CURDIR)/.deps/node/runtime/bin:$$PATH"
@@ -47,7 +49,7 @@ endef
 environment = [ -e .deps/$(1)/ready ] || { rm -rf .deps/$(1) && $(if $(CONDA),$(CONDA_CREATE) "$(CURDIR)/.deps/$(1)" $(2), \
 	python3 -m venv .deps/$(1) && .deps/$(1)/bin/pip install --quiet $(3)) && touch .deps/$(1)/ready; }
 
-.PHONY: build demo server-headless test torture slurm bench lint docs install uninstall dist clean mujoco python controllers torch node linter release-tree
+.PHONY: build demo server-headless test torture slurm bench lint docs install uninstall dist clean mujoco python controllers torch mujocos node linter release-tree
 
 build: mujoco
 	$(call programs,bin)
@@ -72,12 +74,13 @@ torture:
 slurm:
 	apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 
-bench: build python
+bench: build python mujocos
 	$(TEST_PYTHON) go run ./tests/bench $(BENCH_FLAGS)
 
 lint: mujoco linter controllers
 	.deps/controllers/bin/ruff check --quiet
 	.deps/controllers/bin/mypy --strict --cache-dir .deps/mypy engine/cpython/worker.py
+	.deps/controllers/bin/mypy --strict --cache-dir .deps/mypy --ignore-missing-imports replay/recording/python
 	@unformatted=$$(gofmt -l */); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(WINDOW_PATHS) go vet -tags window ./...
 	$(WINDOW_PATHS) "$(GOLANGCI_LINT)" run
@@ -115,6 +118,11 @@ controllers:
 
 torch:
 	@$(call environment,torch,python=3.12 numpy pytorch-cpu,numpy torch)
+
+# Other versions of MuJoCo, under which scripts are recorded.
+mujocos:
+	@$(call environment,mujoco-3.3.7,python=3.12 mujoco-python=3.3.7,mujoco==3.3.7)
+	@$(call environment,mujoco-3.6.0,python=3.12 mujoco-python=3.6.0 gymnasium imageio,mujoco==3.6.0 gymnasium imageio packaging)
 
 node:
 	@mkdir -p .deps/node

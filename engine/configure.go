@@ -111,21 +111,21 @@ func (s *Sim) followRules(command Command) error {
 	return s.setState(state)
 }
 
-// Actual is the model as the config has changed it, for its timestep, its limits or its picture.
+// Actual is the model as the config and a recorded script have changed it, for its timestep, its limits or its picture.
 // It lasts until the config next changes. Its Hash differs for each variant, and is never stored.
 func (s *Sim) Actual() *Model {
 	c := s.conditions
 	if len(c.Edits) == 0 {
-		return s.Model.Under(s.rules)
+		return s.withEdits(s.Model.Under(s.rules))
 	}
 	changed := configs.Config{Friction: c.Config.Friction, PairFriction: c.Config.PairFriction, Set: c.Config.Set}
-	return &Model{Model: s.edited, Hash: content.Sum(fmt.Append(changed.JSON(), s.Model.Hash, c.Model.FollowsRules2()))}
+	return s.withEdits(&Model{Model: s.edited, Hash: content.Sum(fmt.Append(changed.JSON(), s.Model.Hash, c.Model.FollowsRules2()))})
 }
 
 func (s *Sim) actual() *variant.Model { return cmp.Or(s.edited, s.Model.Model) }
 
 // Timestep is the length of a step under the config, in seconds.
-func (s *Sim) Timestep() float64 { return s.mj.Actual().Timestep }
+func (s *Sim) Timestep() float64 { return s.mj.Timestep() }
 
 // Warnings says where the config cannot take effect, or not as it seems to.
 func (s *Sim) Warnings() []string { return s.conditions.Warnings(s.actual()) }
@@ -141,7 +141,7 @@ func (s *Sim) start(keyframe int) error {
 	if keyframe < 0 {
 		keyframe = s.conditions.Keyframe
 	}
-	if err := s.mj.Reset(keyframe); err != nil {
+	if err := cmp.Or(s.mj.SetEdits(nil), s.mj.Reset(keyframe)); err != nil {
 		return err
 	}
 	s.steps, s.latch = 0, nil

@@ -21,6 +21,7 @@ import (
 )
 
 // Fingerprint identifies an engine. Two engines with equal fingerprints give equal bits.
+// That of a recorded script has no hashes, and counts as different from every other.
 type Fingerprint struct {
 	MuJoCoVersion string       `json:"mujoco_version" msgpack:"mujoco"`
 	Platform      string       `json:"platform" msgpack:"platform"`
@@ -37,6 +38,9 @@ type Reach struct{ Plugins, GoMaths bool }
 
 // Differences says in what f, a recorded engine, differs from current, as far as that can affect a result.
 func (f Fingerprint) Differences(current Fingerprint, reach Reach) string {
+	if f.Library.IsZero() {
+		return fmt.Sprintf("a script's own MuJoCo %s then, this program's %s now; replay --python checks it on the script's", f.MuJoCoVersion, current.MuJoCoVersion)
+	}
 	var parts []string
 	note := func(differs bool, format string, values ...any) {
 		if differs {

@@ -21,6 +21,8 @@ type Play struct {
 	reader *tape.Reader
 	names  *tape.Names
 	states stateOps
+	// components is nil until a raw operation has been played.
+	components map[string]mujoco.Component
 }
 
 // NewPlay reads nothing yet.
@@ -178,6 +180,8 @@ func (r *player) do(op *tape.Op, done int) error {
 	switch op.Kind {
 	case tape.Steps, tape.OpenSteps:
 		return r.step(op, done)
+	case tape.RawSteps, tape.SecondHalf, tape.ControlledStep:
+		return r.rawStep(op, done)
 	case tape.Checkpoint:
 		return r.reach(op)
 	case tape.Edit:

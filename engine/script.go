@@ -52,6 +52,8 @@ type Result struct {
 	Guarded []string
 	// Moved names what it placed, as the function of that name does.
 	Moved []string
+	// Writes is set only for a recorded script.
+	Writes []content.Write
 }
 
 // MarksFrom gives the marks of a script that started at firstStep.

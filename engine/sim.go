@@ -31,6 +31,8 @@ type Sim struct {
 	mj    *mujoco.Sim
 	// edited is the variant of Model that the config has made, or nil. The simulation owns it.
 	edited *variant.Model
+	// copied is the model that withEdits last gave out, if it had to make one. The simulation owns it.
+	copied Model
 
 	rules      Rules
 	conditions *configs.Conditions
@@ -96,6 +98,7 @@ func NewSim(model *Model, config configs.Config) (*Sim, error) {
 func (s *Sim) Close() {
 	s.mj.Close()
 	s.edited.Close()
+	s.copied.Close()
 }
 
 // Outcome is what a stepping command did. It is zero for other commands.

@@ -20,11 +20,12 @@ type statePart struct {
 	restore func(s *Sim, values []float64) bool
 }
 
-const statePartCount = 2
+const editsPart, statePartCount = 2, 3
 
 var stateParts = [statePartCount]statePart{
 	{name: "weld anchors", save: saveAnchors, restore: restoreAnchors},
 	{name: "watched bodies", endsWithRun: true, save: saveWatched, restore: restoreWatched},
+	editsPart: {name: "model edits", save: saveEdits, restore: restoreEdits},
 }
 
 // saveAnchors lists each weld that was switched on: its id, then its anchor.

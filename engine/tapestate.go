@@ -49,8 +49,18 @@ func (o *stateOps) addState(s *Sim) {
 	if o.layout == nil {
 		o.layout = s.Model.StateParts()
 	}
-	state := &o.state
-	s.save(state)
+	s.save(&o.state)
+	o.addSaved(&o.state)
+}
+
+// opOf describes a state of the layout, with no loads.
+func (o *stateOps) opOf(kind tape.Kind, state *State) *tape.Op {
+	op := o.op(kind, nil, Outcome{})
+	o.addSaved(state)
+	return op
+}
+
+func (o *stateOps) addSaved(state *State) {
 	for _, part := range o.layout {
 		o.add(part.Name, "", state.Physics.Integration[part.Start:part.End])
 	}

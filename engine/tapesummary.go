@@ -32,8 +32,8 @@ func SummarizeTape(index *content.Tape, blobs tape.Blobs, startSteps int64, most
 			summary.Taken = int(reader.Step())
 			err = summary.add(op, startSteps)
 		}
-		if err == nil && max(len(summary.Result.Marks), len(summary.Result.Guarded)) > mostMarks {
-			err = tape.Invalidf("it has more than %d marks or guarded bodies", mostMarks)
+		if err == nil && max(len(summary.Result.Marks), len(summary.Result.Guarded), len(summary.Result.Writes)) > mostMarks {
+			err = tape.Invalidf("it has more than %d marks, guarded bodies or written fields", mostMarks)
 		}
 		if err != nil || op.Kind.Closes() {
 			return summary, err
@@ -45,6 +45,8 @@ func (t *TapeSummary) add(op *tape.Op, startSteps int64) (err error) {
 	switch op.Kind {
 	case tape.Steps, tape.OpenSteps:
 		return t.addGuard(op.Find(partLimit), op.Find(partTrip))
+	case tape.RawSteps, tape.SecondHalf, tape.ControlledStep:
+		t.Result.noteWrites(int64(t.Taken-op.Steps), op)
 	case tape.Mark:
 		t.mark(content.Mark{Label: textOn(op)})
 	case tape.Acknowledge:

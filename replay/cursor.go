@@ -4,6 +4,7 @@
 // The packages around it, each of which imports only those after it:
 //
 //	report, export, chart   what is made for people and other programs
+//	recording               a script on its own MuJoCo: recording it, and checking it there
 //	verify                  the verdicts of the commands verify and replay, from every check below
 //	errata                  the faults of earlier releases that a run met
 //	diff                    how two runs differ
@@ -34,6 +35,8 @@ type Replayer struct {
 	Models *compiler.Library
 	// Fit, if not nil, waits until there is memory to simulate states of a size.
 	Fit func(ctx context.Context, stateBytes int64) error
+	// PlayEpisode, if not nil, checks recorded scripts in a Replay, in place of this engine.
+	PlayEpisode EpisodePlayer
 
 	deviations deviations
 }

@@ -29,6 +29,8 @@ type Divergence struct {
 	// EngineChange says how this engine differs from the one that recorded the event, in ways
 	// that can affect it. If it is empty, it is the log that was altered.
 	EngineChange string `json:"engine_change,omitempty"`
+	// Cause, for a recorded script on its own MuJoCo, is what is likely to be missing from its tape.
+	Cause string `json:"cause,omitempty"`
 	// LastGood is the last event that did reproduce, or 0.
 	LastGood uint64 `json:"last_good_seq,omitzero"`
 
@@ -55,7 +57,7 @@ func (d *Divergence) Error() string {
 	if d.Run == 0 {
 		return d.Problem
 	}
-	cause := "No difference in the engine can explain that, so the log was altered"
+	cause := cmp.Or(d.Cause, "No difference in the engine can explain that, so the log was altered")
 	if d.underPython {
 		cause = "The physics does follow from its tape. The program may depend on a clock, on a file that was not kept, " +
 			"or on randomness that it does not seed"

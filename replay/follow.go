@@ -106,7 +106,7 @@ func (c *Cursor) follow(ctx context.Context, e *eventlog.Event, call calls.Argum
 	case e.IsError && command != nil:
 		err = c.followFailure(ctx, e, command)
 	case command != nil:
-		outcome, err = c.followSteps(ctx, e, command, probe, g)
+		outcome, err = c.followSteps(ctx, e, c.tapeOrCommand(e, command), probe, g)
 	case c.replies != nil && record.FailsAgain(e, c.First.Start.Batch != 0):
 		err = record.Altered(e, "it is marked as a failure, and its call cannot have one")
 	}

@@ -158,6 +158,9 @@ func (j *job) checkStart(ctx context.Context, c *Cursor) error {
 	}
 	c.adrift, c.anchoredAt = "", record.Point{}
 	command := cmp.Or[engine.Command](record.CommandOf(call), &engine.Reset{}) // a load is a reset
+	if record.KindOf(first) == record.Episode {                                // the script chose its state
+		return c.jump(saved)
+	}
 	if first.Start.Origin != nil {
 		command = &engine.Branch{}
 		if err := j.loadOrigin(ctx, c, saved); err != nil {

@@ -55,11 +55,16 @@ func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func
 	for _, run := range runs {
 		j.totalSteps += run.Steps
 	}
-	if err = j.replay(ctx, runs); err == nil {
-		j.concludeDeviation(runs)
+	own, err := j.handOverEpisodes(ctx, runs)
+	if err == nil {
+		err = j.replay(ctx, own)
+	}
+	if err == nil {
+		j.concludeDeviation(own)
 		err = j.note(j.result.Find(&r.Reader, runs))
 	}
-	if err == nil && j.result.Verdict != Diverged && (j.result.Verdict == DifferentEngine || j.found.total() != nil || j.result.ReportedPrograms > 0) {
+	needsAudit := j.result.Verdict == DifferentEngine || j.found.total() != nil || j.result.ReportedPrograms > 0 || len(own) < len(runs)
+	if err == nil && j.result.Verdict != Diverged && needsAudit {
 		// No tolerance holds between the parts of another engine's record, which must agree with each other exactly.
 		// So must the marks and the replies of programs that were not run.
 		_, err = audit.Check(ctx, &r.Reader, scope)

@@ -51,7 +51,7 @@ func (c *Cursor) RunSources() { c.runsSources = true }
 func (c *Cursor) commandFor(ctx context.Context, e *eventlog.Event, command engine.Command, watch *engine.Watch) (engine.Command, error) {
 	script, isProgram := command.(*engine.Script)
 	if !isProgram {
-		return command, nil
+		return c.tapeOrCommand(e, command), nil
 	}
 	isWhole := watch.Resume == nil && watch.StopAfter == 0 && c.probe == nil
 	reel := c.reelOf(e)

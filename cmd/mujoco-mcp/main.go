@@ -48,7 +48,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(demo.Command(), trials.RunCommand(), trials.RerunCommand(), doctor.Command(),
+	root.AddCommand(demo.Command(), trials.RunCommand(), trials.RerunCommand(), trials.RecordCommand(), doctor.Command(),
 		listing.LogCommand(), prove.VerifyCommand(), prove.ReplayCommand(), prove.SealCommand(), listing.DiffCommand(),
 		files.ExportCommand(), files.ReportCommand(), files.ViewCommand(), upkeep.PruneCommand(), upkeep.BackupCommand())
 	return root

@@ -23,6 +23,7 @@ type capture struct {
 	given           []string
 	maxBytes, bytes int64
 	files           map[fileName][]byte
+	assets          map[string][]byte
 	misses          map[fileName]error
 	// missed is the keys of misses, in the order in which they were asked for.
 	missed []fileName
@@ -74,6 +75,11 @@ func (c *capture) read(name fileName) (data []byte, found bool, err error) {
 	}
 	if len(c.files) >= maxFiles {
 		return nil, false, fmt.Errorf("the model names more than %d files", maxFiles)
+	}
+	if data, found = findAsset(c.assets, name.Path); found {
+		c.files[name] = data
+		c.noteIncluded(name, data)
+		return data, true, nil
 	}
 	file, size, err := c.open(name)
 	if err != nil {

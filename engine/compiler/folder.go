@@ -84,7 +84,7 @@ var (
 func topName(path string, text []byte) string {
 	name := filepath.Base(path)
 	switch {
-	case name != TextName:
+	case name != TextName && name != SpecName:
 		return name
 	case isURDF(text):
 		return "model.urdf"

@@ -19,6 +19,8 @@ type Input struct {
 	Text []byte
 	// Workspace is the caller's. Nil means the one in the Settings.
 	Workspace *Workspace
+	// Assets has files by name, which come before those on disk.
+	Assets map[string][]byte
 
 	// Actuators is "", PositionActuators or MotorActuators. It applies to each URDF, attached ones too.
 	Actuators    string
@@ -42,6 +44,9 @@ type File struct {
 
 // TextName is the Path of a File that is only text. Paths in it start from the workspace's folder, as in MuJoCo.
 const TextName = "xml_string"
+
+// SpecName is the last name in the Path of the text that a recorded script's MjSpec wrote.
+const SpecName = "MjSpec"
 
 // Attachment is another model, and its place on this one.
 type Attachment struct {
@@ -87,8 +92,10 @@ func (l *Library) load(ctx context.Context, input Input, stored func(content.Has
 	if err != nil {
 		return nil, err
 	}
-	if loaded := l.loadUnchanged(c, key, stored); loaded != nil {
-		return loaded, nil
+	if len(input.Assets) == 0 { // the cache knows only files on disk
+		if loaded := l.loadUnchanged(c, key, stored); loaded != nil {
+			return loaded, nil
+		}
 	}
 	digests := &digester{onRead: input.OnRead, hashes: map[fileName]content.Hash{}}
 	result, err := l.compile(ctx, tops, true, func(name fileName, _ bool) ([]byte, bool, error) {
@@ -129,6 +136,7 @@ func (l *Library) readTops(input *Input) (*capture, error) {
 	}
 	c := &capture{maxBytes: l.settings.MaxSourceBytes, files: map[fileName][]byte{}, misses: map[fileName]error{}}
 	c.Workspace = cmp.Or(input.Workspace, &l.settings.Workspace)
+	c.assets = input.Assets
 	c.archives, c.included = map[string]*zip.Reader{}, map[string][]string{}
 	if err := c.addPart(File{input.Path, input.Text}); err != nil {
 		return nil, err

@@ -36,11 +36,13 @@ type Sim struct {
 	owned []unsafe.Pointer
 	// replacedWelds has the model's own definition of each weld that has been given another anchor.
 	replacedWelds map[int]weldDefinition
+	edits         map[string]FieldEdit
 }
 
 // NewSim returns a simulation at the model's default state.
 func NewSim(model *Model) (*Sim, error) {
 	sim := &Sim{Model: model, actual: model, c: (*C.ShimSim)(C.calloc(1, C.sizeof_ShimSim)), replacedWelds: map[int]weldDefinition{}}
+	sim.edits = map[string]FieldEdit{}
 	if err := sim.failure(C.shim_open(sim.c, model.c)); err != nil {
 		sim.Close()
 		return nil, err
@@ -84,6 +86,7 @@ func (s *Sim) disown() {
 	}
 	s.owned = nil
 	clear(s.replacedWelds)
+	clear(s.edits)
 }
 
 // own returns one of the model's arrays for writing. The first use replaces the shared array by a copy.

@@ -16,9 +16,7 @@
 // A program under another interpreter steps through engine.Driver, and so writes the same operations.
 // Whatever else a writer has to say is a new Kind or a new name of a part, and needs no change in the encoding:
 //
-//   - A write to mjData or mjModel is a part with the array's name. It may be the whole array, since only changes are stored.
-//   - mj_step1, mj_step2, mj_forward, a reset and a control callback are each a kind.
-//   - A tape that does not start from its run's state begins with a Checkpoint.
+//   - A recorded script's write is a part such as state of "qpos". It may be the whole array, since only changes are stored.
 //
 // Writer and Reader hold one piece at a time, so a tape may have any length. A reader that meets a kind
 // that it does not know returns ErrNewer.
@@ -53,17 +51,27 @@ const (
 	Fail
 	// Record has the values that a program keeps at this step. It does nothing to the physics.
 	Record
+	// The raw kinds are a recorded script's. RawSteps writes to the state and the model, and then calls mj_step for each of its steps.
+	RawSteps
+	// SecondHalf is one call of mj_step2, with the state at which its first half was computed.
+	SecondHalf
+	// ControlledStep is one call of mj_step, with what a control callback writes during it.
+	ControlledStep
 )
 
 var kindNames = [...]string{
 	Steps: "steps", OpenSteps: "open steps", Edit: "edit", Acknowledge: "acknowledge", Mark: "mark",
 	Checkpoint: "checkpoint", End: "end", Fail: "fail", Record: "record",
+	RawSteps: "raw steps", SecondHalf: "second half", ControlledStep: "controlled step",
 }
 
 func (k Kind) String() string { return kindNames[k] }
 
 // TakesSteps reports whether an operation of this kind may have steps.
-func (k Kind) TakesSteps() bool { return k == Steps || k == OpenSteps }
+func (k Kind) TakesSteps() bool { return k == Steps || k == OpenSteps || k.IsRaw() }
+
+// IsRaw reports whether it is a recorded script's.
+func (k Kind) IsRaw() bool { return k == RawSteps || k == SecondHalf || k == ControlledStep }
 
 // Closes reports whether an operation of this kind is its tape's last.
 func (k Kind) Closes() bool { return k == End || k == Fail }

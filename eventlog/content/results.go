@@ -39,3 +39,12 @@ type Mark struct {
 	ForceN float64 `msgpack:"force,omitempty" json:"force_N,omitzero"`
 	LimitN float64 `msgpack:"limit,omitempty" json:"force_limit,omitzero"`
 }
+
+// Write sums up a recorded script's writes to one field of its state or its model, after its episode had begun.
+type Write struct {
+	// Field is as in "data.qpos" or "model.opt.gravity".
+	Field     string `msgpack:"field"`
+	Times     int64  `msgpack:"times"`
+	FirstStep int64  `msgpack:"first"`
+	LastStep  int64  `msgpack:"last"`
+}

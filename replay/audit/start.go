@@ -52,6 +52,12 @@ func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error
 		return nil, checkLoad(r, first, sources, config)
 	case kind == record.Fork:
 		return nil, checkFork(r, first, config)
+	case kind == record.Episode && (first.Trial == nil || !build.Engine.Library.IsZero()):
+		return nil, record.Altered(first, "it starts an episode, and is not recorded as a script's trial")
+	case kind == record.Episode:
+		return nil, checkConfig(first, config, configs.Config{}, nil, "a script has")
+	case build.Engine.Library.IsZero():
+		return nil, record.Altered(first, "it names a script's engine, and starts no episode")
 	case isMove:
 		return nil, nil
 	}

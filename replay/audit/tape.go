@@ -39,6 +39,8 @@ func (a *runAudit) checkTape(e *eventlog.Event, call engine.Command) error {
 		return record.Altered(e, "its peak or its trip is not its tape's")
 	case !slices.Equal(results.Marks, taped.Result.MarksFrom(start)) || !slices.Equal(results.Guarded, taped.Result.Guarded):
 		return record.Altered(e, "its marks, its trips or its guarded bodies are not its tape's")
+	case !slices.Equal(results.Writes, taped.Result.Writes):
+		return record.Altered(e, "the writes that it lists are not its tape's")
 	case taped.State != nil && !e.Failure && taped.State.Hash() != e.State:
 		return record.Altered(e, "its tape ends in another state than it records")
 	}

@@ -43,6 +43,8 @@ type Diff struct {
 	Calls []CallChange `json:"calls"`
 	// Unlisted counts the differences in files, parameters, config and calls beyond the first few of each.
 	Unlisted int `json:"unlisted,omitzero"`
+	// FirstInput is set for two recorded scripts that gave the physics different things.
+	FirstInput *engine.InputDifference `json:"first_input,omitzero"`
 	// FirstDifference is nil if qpos, qvel and ctrl agree for as long as both runs last.
 	FirstDifference *StepDifference `json:"first_difference"`
 	// Deviation is set if another engine recorded a run. The states then count as agreeing while they are within tolerance.
@@ -110,6 +112,9 @@ func Runs(ctx context.Context, r *replay.Replayer, runA, runB uint64) (*Diff, er
 	}
 	if startAlike(a, b) {
 		a.From, b.From = agreed, agreed
+	}
+	if d.FirstInput, err = firstInput(a.Cursor, b.Cursor); err != nil {
+		return d, err
 	}
 	d.FirstDifference, err = firstDifference(ctx, r, a, b)
 	d.Deviation = r.Deviation()

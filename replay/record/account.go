@@ -85,6 +85,12 @@ func programAccount(e *eventlog.Event, _ engine.Command) Account {
 	return Account{Guarded: program.Guarded, Marks: program.Marks, mostSteps: engine.MaxSteps}
 }
 
+func scriptAccount(e *eventlog.Event, command engine.Command) Account {
+	account := programAccount(e, command)
+	account.mostSteps = math.MaxInt
+	return account
+}
+
 func acknowledgeAccount(e *eventlog.Event, command engine.Command) Account {
 	return Account{Marks: []eventlog.Mark{{Step: e.Step, Kind: content.AcknowledgeMark, Label: command.(*engine.Acknowledge).Reason}}}
 }

@@ -33,6 +33,8 @@ func (k *Kind) CheckForm(log *eventlog.Log, first, e *eventlog.Event, call calls
 	isWindows := k.fromWindow && e.Client == WindowClient && call != nil && call.Session() == ""
 	answers := k.reply != noReply && !isTrial && !isWindows
 	switch {
+	case e.Start == nil && (KindOf(first) == Episode) != (k == Script):
+		return Altered(e, "it follows the start of an episode, or else it is a recorded script's, but not both")
 	case k.reply == errorReply:
 	case answers && call != nil && call.Session() != e.Session:
 		return Altered(e, "its arguments name another session")

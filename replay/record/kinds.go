@@ -20,6 +20,8 @@ var (
 	Fork      = startsRun(Kind{Name: calls.ForkName, reply: stateReply, TakesOverState: true})
 	// MovedIn starts the run of a session that format 1 moved here from another store.
 	MovedIn = startsRun(Kind{Name: "session_moved_in", TakesOverState: true})
+	// Episode starts a trial from the state in which a recorded script took its first step.
+	Episode = startsRun(Kind{Name: "episode"})
 )
 
 // The kinds that go on with a run.
@@ -30,6 +32,8 @@ var (
 		Name: calls.RunProgram.Name, must: keys("program"), may: keys("guard tape code python"), reply: stateReply, account: programAccount,
 		UsesGoMaths: true, Notable: true,
 	})
+	// Script is all that a recorded script did in an Episode.
+	Script      = inRun(Kind{Name: calls.RecordedScript.Name, must: keys("program tape final"), account: scriptAccount, Notable: true})
 	Playback    = inRun(Kind{Name: calls.Playback.Name, may: keys("guard"), account: playbackAccount})
 	Acknowledge = inRun(Kind{Name: calls.Acknowledge.Name, reply: stateReply, account: acknowledgeAccount, Notable: true})
 	SetState    = inRun(Kind{Name: calls.SetState.Name, reply: stateReply, fromWindow: true, Notable: true})
@@ -69,6 +73,9 @@ var (
 	BatchStart  = declare(Kind{label: "the start of a batch", must: keys("intent"), may: keys("batch code")})
 	batchResume = declare(Kind{label: "the resuming of a batch", must: keys("intent about")})
 	BatchAnswer = declare(Kind{label: "the answer for a batch", must: keys("completes"), may: keys("about")})
+
+	// Recording is either of the two events of the command record, whose batch has the script's episodes.
+	Recording = declare(Kind{Name: "record", may: keys("intent batch completes about")})
 
 	// External is work outside the engine, whether it succeeded or not.
 	External = declare(Kind{label: "external work", must: keys("external"), may: keys("facts intent completes")})

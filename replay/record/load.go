@@ -28,30 +28,40 @@ func ModelOf(first *eventlog.Event, compiled *compiler.Lease) Model {
 	return Model{compiled, first.Start.Source, first.Start.Sources}
 }
 
-// Load compiles a model, stores its files, and returns a writer for a session that has no event yet.
-// source names the model for people.
-func Load(ctx context.Context, store *eventlog.Store, models *compiler.Library, id, source string, input compiler.Input) (*Writer, error) {
+// StoreModel compiles a model, and stores its files. source names it for people. The caller releases it.
+func StoreModel(ctx context.Context, store *eventlog.Store, models *compiler.Library, source string, input compiler.Input) (Model, error) {
 	group := store.NewBlobGroup()
 	input.OnRead = func(hash content.Hash, data []byte) { group.Add(eventlog.Blob{Hash: hash, Data: data}) }
 	loaded, err := models.Load(ctx, input, store.Committed().HasBlob)
 	if err != nil {
-		return nil, err
+		return Model{}, err
 	}
 	listing := content.Pack(&loaded.Sources)
-	w := &Writer{ID: id, Model: Model{loaded.Lease, source, content.Sum(listing)}}
-	blobs := []eventlog.Blob{{Hash: w.Model.Sources, Data: listing}}
+	model := Model{loaded.Lease, source, content.Sum(listing)}
+	blobs := []eventlog.Blob{{Hash: model.Sources, Data: listing}}
 	for hash, data := range loaded.Contents {
 		blobs = append(blobs, eventlog.Blob{Hash: hash, Data: data})
 	}
 	group.Add(blobs...)
-	if err = group.Put(); err == nil {
-		w.Sim, err = engine.NewSim(loaded.Model, configs.Config{})
-	}
-	if err != nil {
+	if err := group.Put(); err != nil {
 		loaded.Release()
+		return Model{}, err
+	}
+	return model, nil
+}
+
+// Load is StoreModel, and returns a writer for a session that has no event yet.
+func Load(ctx context.Context, store *eventlog.Store, models *compiler.Library, id, source string, input compiler.Input) (*Writer, error) {
+	model, err := StoreModel(ctx, store, models, source, input)
+	if err != nil {
 		return nil, err
 	}
-	return w, nil
+	sim, err := engine.NewSim(model.Model, configs.Config{})
+	if err != nil {
+		model.Release()
+		return nil, err
+	}
+	return &Writer{ID: id, Sim: sim, Model: model}, nil
 }
 
 // UnusedID returns a session id that no event has. It counts on from the log's size, which only grows.

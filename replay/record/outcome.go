@@ -20,7 +20,7 @@ func ProgramOf(outcome engine.Outcome, lastStep int64) *eventlog.ProgramResult {
 		return nil
 	}
 	return &eventlog.ProgramResult{
-		Outcome: result.Outcome, Metrics: result.Metrics, Guarded: result.Guarded, Moved: result.Moved,
+		Outcome: result.Outcome, Metrics: result.Metrics, Guarded: result.Guarded, Moved: result.Moved, Writes: result.Writes,
 		Marks: result.MarksFrom(lastStep - int64(outcome.Taken)),
 	}
 }

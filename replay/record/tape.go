@@ -67,6 +67,9 @@ func AttemptOf(outcome engine.Outcome, failure error, firstStep int64) *eventlog
 // CheckTapeForm checks that an event of a run has a tape and an attempt if it should, and only then.
 // call is its command, which may be nil if it was refused, and recorder the build that recorded it.
 func CheckTapeForm(e *eventlog.Event, call engine.Command, recorder *Build) error {
+	if _, isRecorded := call.(*engine.Recorded); isRecorded && !e.IsError {
+		return nil // its kind must have a tape, of any length
+	}
 	_, isProgram := call.(*engine.Script)
 	ran := isProgram && (!e.IsError || e.Failure)
 	switch {

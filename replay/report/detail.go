@@ -30,6 +30,9 @@ type detail struct {
 	timelineWhole bool
 	failure       string
 	programs      []program
+	// isScript says that the run is a recorded script's episode, and writes has what that wrote on the way.
+	isScript bool
+	writes   []content.Write
 
 	trips     []trace.GuardSpan
 	tripCount int

@@ -61,11 +61,29 @@ func (r *run) story() g.Node {
 		g.If(r.Failed, g.Group{
 			h.P(text("It ended in a failure, whose steps are not in that count:")), h.Pre(h.Class("code"), excerpt(d.failure, failureBytes)),
 		}),
+		g.Iff(d.isScript, d.writeList),
 		g.Map(d.trips, tripLine),
 		g.If(d.tripCount > len(d.trips), h.P(textf("There were %d trips in all.", d.tripCount))),
 		g.If(len(r.Metrics)+len(d.programs) > 0, h.Dl(
 			g.Map(d.programs, func(p program) g.Node { return fact("Program", p.link()) }),
 			g.Map(firstOf(r.Metrics, maxSettings), func(m eventlog.Metric) g.Node { return fact(m.Name, rounded(m.Value)) }))),
+	}
+}
+
+// writeList is shown unfolded, since a teleport replays as well as honest physics does.
+func (d *detail) writeList() g.Node {
+	if len(d.writes) == 0 {
+		return h.P(text("After its start, the script wrote nothing but controls."))
+	}
+	return g.Group{
+		h.P(h.Class("problem warning"), text("In mid-episode, the script wrote more than controls:")),
+		h.Dl(g.Map(firstOf(d.writes, maxSettings), func(w content.Write) g.Node {
+			if w.Times == 1 {
+				return fact(w.Field, textf("at step %d", w.FirstStep))
+			}
+			return fact(w.Field, textf("%d times, from step %d to step %d", w.Times, w.FirstStep, w.LastStep))
+		})),
+		g.If(len(d.writes) > maxSettings, h.P(soft, textf("These are the first %d of %d fields.", maxSettings, len(d.writes)))),
 	}
 }
 

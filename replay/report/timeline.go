@@ -57,6 +57,9 @@ func (d *detail) readTimeline(log *eventlog.Log, run *eventlog.Run) error {
 				return err
 			}
 		}
+		if record.KindOf(e) == record.Script && e.Program != nil {
+			d.isScript, d.writes = true, e.Program.Writes
+		}
 		if e.IsError {
 			row.problem = args.ClipTo(e.Reply, excerptBytes)
 		}

@@ -126,7 +126,7 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 	if p.tally, err = log.Tally(number); err != nil {
 		return nil, err
 	}
-	if p.tally != nil && p.study.Size == 0 {
+	if p.tally != nil && p.study.Size == 0 && !p.study.Open {
 		b.Study, p.study = p.tally.Study, p.tally.Study
 		if err := b.readUnstartedOfFormat1(p); err != nil {
 			return nil, err
@@ -228,7 +228,7 @@ func (b *Batch) add(trial *Trial, first *eventlog.Event) error {
 	if first.Trial == nil {
 		return nil
 	}
-	if b.Study.Size == 0 {
+	if b.Study == (eventlog.Study{}) {
 		b.Study = first.Trial.Study
 	}
 	if first.Trial.Study != b.Study || !b.Study.Has(trial.Index) {
@@ -269,7 +269,7 @@ func Numbers(log *eventlog.Log) ([]uint64, error) {
 		}
 		delete(found, 0)
 	}
-	for _, tool := range append([]string{eventlog.TallyTool, eventlog.PruneTool}, record.BatchTools...) {
+	for _, tool := range append([]string{eventlog.TallyTool, eventlog.PruneTool, record.Recording.Name}, record.BatchTools...) {
 		for e, err := range log.Events(eventlog.EventQuery{Tool: tool}) {
 			if err == nil && e.Pruning != nil {
 				err = addSurvivors(found, log, e.Pruning)
@@ -277,7 +277,7 @@ func Numbers(log *eventlog.Log) ([]uint64, error) {
 			if err != nil {
 				return nil, err
 			}
-			if record.KindOf(e) == record.BatchStart {
+			if record.KindOf(e) == record.BatchStart || e.Batch != nil {
 				found[e.Seq] = true
 			}
 			if e.Tally != nil && log.BundleSeal() != nil {
@@ -300,6 +300,14 @@ func addSurvivors(found map[uint64]bool, log *eventlog.Log, pruning *eventlog.Pr
 		}
 	}
 	return nil
+}
+
+// Share counts the trials that are the batch's to run. For a recorded script they are those that it ran.
+func (b *Batch) Share() int {
+	if b.Study.Open && len(b.parts) > 0 && b.parts[0].tally != nil {
+		return b.parts[0].tally.Finished()
+	}
+	return b.Study.Share()
 }
 
 // Runs lists those of the trials.

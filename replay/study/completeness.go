@@ -41,6 +41,9 @@ func (c *Completeness) IsWhole() bool {
 // Completeness accounts for every trial of the batch's study, those of other shards too.
 func (b *Batch) Completeness() *Completeness {
 	c := &Completeness{Size: b.Study.Size, AtLeast: b.Study.Size == 0}
+	if b.Study.Open {
+		c.Size, c.AtLeast = b.Share(), false
+	}
 	next := 0
 	for _, t := range b.Trials {
 		if t.StopsShort {
@@ -165,6 +168,8 @@ func (p *part) check(batch uint64) error {
 	}
 	// An earlier tally could be shown in place of the last, so only a full one is proof.
 	p.sealed = p.sealed || recorded.Tally.Finished() == p.study.Share()-p.study.Lacking
+	// A recording has only one.
+	p.sealed = p.sealed || p.study.Open && recorded.Tally.Finished() == p.tally.Finished()
 	return nil
 }
 

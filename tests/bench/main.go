@@ -29,6 +29,7 @@ var sections = []section{
 	{"programs", "Programs", (*bench).programs},
 	{"tapes", "Tapes", (*bench).tapes},
 	{"python", "Real Python", (*bench).realPython},
+	{"record", "Recording a script", (*bench).recording},
 	{"start", "Starting, loading and memory", (*bench).starting},
 	{"tools", "Every tool", (*bench).everyTool},
 	{"scale", "Large logs", (*bench).scale},

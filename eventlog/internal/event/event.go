@@ -110,6 +110,8 @@ type ProgramResult struct {
 	Guarded []string `msgpack:"guarded,omitempty"`
 	// Moved names the joints and mocap bodies that it placed, whose start positions then no longer hold.
 	Moved []string `msgpack:"moved,omitempty"`
+	// Writes has what a recorded script wrote in mid-episode, besides its controls.
+	Writes []content.Write `msgpack:"writes,omitempty"`
 }
 
 // Attempt has the results of a failed program. They are kept apart from an event's own, since the failure took all

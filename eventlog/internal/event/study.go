@@ -27,11 +27,13 @@ type Study struct {
 	Lacking int `msgpack:"lacking,omitempty" json:"lacking,omitzero"`
 	// Program says that the trials call one, and so may have outcomes.
 	Program bool `msgpack:"program,omitempty" json:"program,omitzero"`
+	// Open marks a recorded script's batch. It has no Size: its trials are however many episodes the script ran.
+	Open bool `msgpack:"open,omitempty" json:"open,omitzero"`
 }
 
 // Has reports whether the trial of an index is the batch's to run.
 func (s Study) Has(index int) bool {
-	return 0 <= index && index < s.Size && index%max(s.Shards, 1) == s.Shard
+	return 0 <= index && (index < s.Size || s.Open) && index%max(s.Shards, 1) == s.Shard
 }
 
 // Share counts the trials that are the batch's to run.

@@ -108,6 +108,8 @@ func resumableIntent(log *eventlog.Log, batch uint64) (*eventlog.Event, error) {
 	case errors.Is(err, eventlog.ErrNotFound):
 		return nil, fmt.Errorf("batch %d cannot be resumed, since its call was pruned; "+
 			"mujoco_rerun repeats the trials that are kept", batch)
+	case err == nil && intent.Batch != nil && intent.Batch.Study.Open:
+		return nil, fmt.Errorf("batch %d is a recorded script's, so it cannot be resumed; record the script again", batch)
 	case err == nil && intent.Batch == nil:
 		return nil, fmt.Errorf("batch %d is an earlier release's, so it cannot be resumed; run its other trials as a new batch",
 			batch)

@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -68,7 +69,11 @@ func printDiff(w io.Writer, d *diff.Diff) {
 	if d.Unlisted > 0 {
 		cli.Printf(w, "and %s\n", wording.Count(d.Unlisted, "more difference"))
 	}
-	if d.Model == nil && len(d.Config)+len(d.Calls) == 0 {
+	if input := d.FirstInput; input != nil {
+		cli.Printf(w, "the first input that differs is at step %d: %s is %s in a and %s in b\n",
+			input.Step, cli.OneLine(input.Field), inputText(input.A), inputText(input.B))
+	}
+	if d.Model == nil && d.FirstInput == nil && len(d.Config)+len(d.Calls) == 0 {
 		cli.Printf(w, "the model, the config and the calls are the same\n")
 	}
 	if first := d.FirstDifference; first != nil {
@@ -82,4 +87,11 @@ func printDiff(w io.Writer, d *diff.Diff) {
 	if d.Deviation != nil {
 		cli.Printf(w, "note: %s\n", d.Deviation)
 	}
+}
+
+func inputText(value *float64) string {
+	if value == nil {
+		return "not set to a number"
+	}
+	return fmt.Sprint(*value)
 }

@@ -142,7 +142,7 @@ func (l *lister) events(log *eventlog.Log) error {
 				detail += ": " + e.Pruning.Reason
 			}
 		case e.Tally != nil:
-			detail = fmt.Sprintf("batch %d has %d of its %d trials", e.About, e.Tally.Finished(), e.Tally.Study.Share())
+			detail = fmt.Sprintf("batch %d has %d of its %d trials", e.About, e.Tally.Finished(), max(e.Tally.Study.Share(), e.Tally.Finished()))
 		case e.IsError:
 			detail = e.Reply
 		}

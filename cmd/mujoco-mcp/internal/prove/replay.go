@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/recording"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -31,7 +33,8 @@ func ReplayCommand() *cobra.Command {
 	asJSON := cli.JSONFlag(cmd)
 	cmd.Flags().StringVar(&session, "session", "", "only the session with this `ID`")
 	cmd.Flags().Var(&run, "run", "only this run")
-	python := cli.PythonFlag(cmd, "also run the record's programs under the real Python at `PATH`; they can do all that you can")
+	python := cli.PythonFlag(cmd,
+		"check recorded scripts on the MuJoCo of the Python at `PATH`, and run the record's programs under it; those can do all that you can")
 	cmd.MarkFlagsMutuallyExclusive("session", "run")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		var result *verify.Replayed
@@ -70,6 +73,11 @@ func replayLog(ctx context.Context, r *replay.Replayer, scope record.Scope, pyth
 	}
 	if err != nil {
 		return nil, err
+	}
+	if python != "" {
+		player := &recording.Player{Python: python, Environment: os.Environ()}
+		defer player.Close()
+		r.PlayEpisode = player.Play
 	}
 	meter := cli.NewMeter("steps")
 	result, err := verify.Replay(ctx, r, scope, meter.Update)

@@ -102,7 +102,7 @@ func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan
 	var writeBundle bundleWriter
 	if cmd.Flags().Changed("output") {
 		var err error
-		if writeBundle, err = r.prepareBundle(append(file.Paths(), cmd.Flags().Arg(0))); err != nil {
+		if writeBundle, err = prepareBundle(*r.output, append(file.Paths(), cmd.Flags().Arg(0))); err != nil {
 			return err
 		}
 		runner.CheckSources = func(sources *content.Sources) error { return export.CheckNotSource(*r.output, sources) }
@@ -149,8 +149,8 @@ func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Resu
 type bundleWriter func(context.Context, *eventlog.Log, *study.Batch) error
 
 // prepareBundle checks the bundle's path and loads the key before any trial runs, and returns what writes it afterwards.
-func (r *studyRunner) prepareBundle(inputs []string) (bundleWriter, error) {
-	path, err := stores.Destination(*r.output, inputs...)
+func prepareBundle(output string, inputs []string) (bundleWriter, error) {
+	path, err := stores.Destination(output, inputs...)
 	if err != nil {
 		return nil, err
 	}

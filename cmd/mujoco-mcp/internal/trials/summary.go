@@ -15,7 +15,7 @@ import (
 func printSummary(w io.Writer, result *run.Result) error {
 	batch, summary := result.Batch, result.Batch.Summary()
 	cli.Printf(w, "%d of %s of %s: %s\n",
-		summary.Trials, wording.Count(batch.Study.Share(), "trial"), batch.Name(), summary.Endings)
+		summary.Trials, wording.Count(batch.Share(), "trial"), batch.Name(), summary.Endings)
 	printRate(w, summary)
 	spreads := summary.Metrics
 	if summary.Peak != nil {

@@ -1,0 +1,223 @@
+package recording
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"path/filepath"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+)
+
+// A planner's first rollouts end before it is known to be one. So short episodes wait for their place in the log,
+// until mostHeld do, or a longer one ends.
+const mostHeld, mostHeldSteps = 1024, 1000
+
+// interpreter is a process's Python, and the version of its MuJoCo.
+type interpreter struct {
+	Python string `json:"python"`
+	MuJoCo string `json:"mujoco"`
+}
+
+// process turns the frames of one of the script's processes into episodes.
+type process struct {
+	*Recorder
+	interpreter
+	number uint32
+	stream *stream
+	// open has each simulation's present episode, and held the finished ones that wait.
+	open map[uint32]*episode
+	held []*episode
+	// leases has the compiled models of the open episodes, by number.
+	leases map[uint32]*lease
+	// unusable says why models could not be stored. That matters only if one is stepped.
+	unusable []string
+	doubles  []float64
+}
+
+type lease struct {
+	record.Model
+	episodes int
+}
+
+// serve reads a process to its end. After an error, the episodes that are open end where they stand.
+func (r *Recorder) serve(ctx context.Context, socket net.Conn, number uint32) (err error) {
+	p := &process{Recorder: r, number: number, open: map[uint32]*episode{}, leases: map[uint32]*lease{}}
+	if p.stream, err = openStream(socket, filepath.Join(r.folder, fmt.Sprint("buffer-", number)), number); err != nil {
+		return err
+	}
+	for err == nil {
+		var f *frame
+		if f, err = p.stream.next(); err == nil {
+			err = p.take(ctx, f)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	for _, simulation := range slices.Sorted(maps.Keys(p.open)) {
+		err = cmp.Or(err, p.end(simulation))
+	}
+	p.releaseIdleModels()
+	return cmp.Or(err, p.logHeld(), p.stream.close())
+}
+
+func (p *process) take(ctx context.Context, f *frame) error {
+	switch f.kind {
+	case helloFrame:
+		return decode(f.payload, &p.interpreter)
+	case modelFrame:
+		p.stream.answer(p.addModel(ctx, f.payload))
+		return nil
+	case beginFrame:
+		return p.begin(ctx, f)
+	case endFrame:
+		return p.end(f.simulation)
+	case rolloutFrame:
+		return p.dropRollouts(f.simulation, f.count)
+	case failureFrame:
+		p.fail(fmt.Errorf("a simulation could not be recorded: %s", f.payload))
+		return p.end(f.simulation)
+	}
+	e := p.open[f.simulation]
+	switch {
+	case e == nil: // it could not begin, or it is a rollout
+		return nil
+	case f.kind == stepsFrame:
+		return p.step(e, tape.RawSteps, f)
+	case f.kind == secondHalfFrame:
+		return p.step(e, tape.SecondHalf, f)
+	case f.kind == controlledFrame:
+		return p.step(e, tape.ControlledStep, f)
+	}
+	return e.note(f)
+}
+
+func (p *process) addModel(ctx context.Context, payload []byte) (number uint32) {
+	model, number, err := p.storeModel(ctx, payload)
+	if err != nil {
+		p.unusable = listOnce(p.unusable, err.Error())
+		return 0
+	}
+	if p.leases[number] != nil {
+		model.Release()
+		return number
+	}
+	p.releaseIdleModels()
+	p.leases[number] = &lease{Model: model}
+	return number
+}
+
+func (p *process) releaseIdleModels() {
+	for number, model := range p.leases {
+		if model.episodes == 0 {
+			model.Release()
+			delete(p.leases, number)
+		}
+	}
+}
+
+// beginning describes an episode.
+type beginning struct {
+	Model      uint32             `json:"model"`
+	Components []engine.Component `json:"components"`
+	Every      int64              `json:"every"`
+	// Copied says that it starts where another simulation's last step ended.
+	Copied bool `json:"copied"`
+}
+
+func (p *process) begin(ctx context.Context, f *frame) error {
+	e := &episode{process: p, simulation: f.simulation}
+	if err := cmp.Or(p.end(f.simulation), decode(f.payload, &e.beginning)); err != nil {
+		return err
+	}
+	stored, isStored := p.models.find(e.Model)
+	if !isStored {
+		for _, cause := range p.unusable {
+			p.fail(fmt.Errorf("the episodes of a model are missing, since it could not be stored: %s", cause))
+		}
+		return nil
+	}
+	if p.leases[e.Model] == nil {
+		model, err := p.leaseModel(ctx, stored)
+		if err != nil {
+			return err
+		}
+		p.releaseIdleModels()
+		p.leases[e.Model] = &lease{Model: model}
+	}
+	if err := e.open(p.leases[e.Model].Model); err != nil {
+		p.fail(fmt.Errorf("the episodes of %s are missing, since %w", stored.source, err))
+		return nil
+	}
+	p.open[f.simulation] = e
+	p.leases[e.Model].episodes++
+	return nil
+}
+
+func (p *process) step(e *episode, kind tape.Kind, f *frame) error {
+	p.doubles = appendDoubles(p.doubles[:0], f.payload)
+	size := e.stateSize
+	if len(p.doubles) < 2*size {
+		return errors.New("the script sent a state that does not fit its model")
+	}
+	call := engine.RawCall{Kind: kind, Steps: int(f.count), Before: p.doubles[:size], After: p.doubles[size : 2*size], Inner: p.doubles[2*size:]}
+	if hasGoneBack := !(call.After[0] > call.Before[0]); hasGoneBack {
+		e.outcome = cmp.Or(e.outcome, unstable) // MuJoCo has reset it, and the next step begins another episode
+		return nil
+	}
+	return e.taper.Add(&call)
+}
+
+// end closes a simulation's episode, if it has one.
+func (p *process) end(simulation uint32) error {
+	e := p.open[simulation]
+	if e == nil {
+		return nil
+	}
+	delete(p.open, simulation)
+	p.leases[e.Model].episodes--
+	if e.taper.Steps() == 0 {
+		return nil
+	}
+	if err := e.close(); err != nil {
+		return err
+	}
+	p.held = append(p.held, e)
+	if p.options.Rollouts || e.hasReward || e.index.Steps > mostHeldSteps || len(p.held) >= mostHeld {
+		return p.logHeld()
+	}
+	return nil
+}
+
+func (p *process) logHeld() error {
+	held := p.held
+	p.held = nil
+	for _, e := range held {
+		if err := p.logEpisode(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropRollouts follows the news that a simulation has begun a rollout for a planned one. Earlier episodes of
+// other simulations were rollouts too, if they began as copies, or with the pose in which the planned one did.
+func (p *process) dropRollouts(simulation, planned uint32) error {
+	if err := p.end(simulation); err != nil {
+		return err
+	}
+	before, origin := len(p.held), p.open[planned]
+	p.held = slices.DeleteFunc(p.held, func(e *episode) bool {
+		return e.simulation != planned && (e.Copied || origin != nil && slices.Equal(e.firstPose(), origin.firstPose()))
+	})
+	p.locked(func() { p.result.Rollouts += 1 + before - len(p.held) })
+	return nil
+}

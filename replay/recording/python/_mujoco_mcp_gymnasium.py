@@ -1,0 +1,71 @@
+"""Sends the reward and the success of each step of a Gymnasium environment, as it gives them before any wrapper."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import struct
+import threading
+import weakref
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import _mujoco_mcp_wire as wire
+
+Method = Callable[..., Any]
+UNKNOWN, FAILED, SUCCEEDED = range(3)
+
+
+class PerThread(threading.local):
+    # An environment may call its base class's step, or another environment's. The outermost has the reward.
+    is_stepping = False
+
+
+thread = PerThread()
+# The simulation that each environment stepped last, by the environment's id.
+simulations: weakref.WeakValueDictionary[int, wire.Channel] = weakref.WeakValueDictionary()
+
+
+def step(method: Method, env: object, *arguments: Any, **keywords: Any) -> Any:
+    if thread.is_stepping:
+        return method(env, *arguments, **keywords)
+    earlier, wire.thread.stepped, thread.is_stepping = wire.thread.stepped, None, True
+    try:
+        result = method(env, *arguments, **keywords)
+    finally:
+        stepped, thread.is_stepping = wire.thread.stepped, False
+        wire.thread.stepped = stepped or earlier
+    if stepped is not None:
+        simulations[id(env)] = stepped
+        with contextlib.suppress(TypeError, ValueError, LookupError, AttributeError):  # such as a vector of rewards
+            success = result[-1].get("is_success", result[-1].get("success"))
+            verdict = UNKNOWN if success is None else SUCCEEDED if success else FAILED
+            stepped.say(wire.REWARD, struct.pack("<d", float(result[1])), verdict)
+    return result
+
+
+def reset(method: Method, env: object, *arguments: Any, **keywords: Any) -> Any:
+    if stepped := simulations.pop(id(env), None):
+        stepped.over = True
+    return method(env, *arguments, **keywords)
+
+
+def wrap(method: Method, around: Method) -> Method:
+    # It names nothing else of this module, since cloudpickle may copy it along with its class.
+    @functools.wraps(method)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        return around(method, *arguments, **keywords)
+
+    return wrapper
+
+
+def patch(core: ModuleType) -> None:
+    def wrap_methods(subclass: type, /, **keywords: Any) -> None:
+        super(core.Env, subclass).__init_subclass__(**keywords)
+        for around in (step, reset):
+            method = vars(subclass).get(around.__name__)
+            if callable(method) and not issubclass(subclass, core.Wrapper):
+                setattr(subclass, around.__name__, wrap(method, around))
+
+    core.Env.__init_subclass__ = classmethod(wrap_methods)

@@ -1,0 +1,91 @@
+package recording
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
+)
+
+func TestTheScriptKeepsItsOutputItsStatusAndItsSitecustomize(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h, python := harness.NewHome(t), testkit.Python(t)
+	h.Write("site/sitecustomize.py", "MINE = 5\n")
+	h.Env = append(h.Env, "PYTHONPATH="+h.Path("site"))
+	h.Write("mine.py", "import runpy, sitecustomize\nrunpy.run_path('"+scripts+"')['plain']()\nraise SystemExit(sitecustomize.MINE)\n")
+	alone := exec.Command(python, "mine.py")
+	alone.Dir, alone.Env = h.Dir, h.Env
+	printed, _ := alone.Output()
+
+	out := h.Run("record", "--store", h.Store, python, "mine.py")
+	assert.Equal(t, 5, out.Status, out.Stderr)
+	assert.Equal(t, string(printed), out.Stdout)
+	assert.NotEmpty(t, out.Stdout)
+	assert.Contains(t, out.Stderr, "1 of 1 reproduce")
+}
+
+func TestWhatAKilledScriptHadSteppedIsKept(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	assert.Equal(t, 128+int(syscall.SIGKILL), record(h, testkit.Python(t), "killed").Status)
+	assert.EqualValues(t, 5003, h.Replays())
+}
+
+func TestASignalIsTheScriptsToAnswer(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	cmd := exec.Command("nohup", harness.Binary, "record", "--store", h.Store, testkit.Python(t), scripts, "terminated")
+	cmd.Dir, cmd.Env = h.Dir, h.Env
+	output := bufio.NewReader(testkit.Must(cmd.StdoutPipe()))
+	require.NoError(t, cmd.Start())
+	assert.Equal(t, "ready\n", testkit.Must(output.ReadString('\n')))
+	require.NoError(t, cmd.Process.Signal(syscall.SIGHUP))
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	assert.EqualError(t, cmd.Wait(), "exit status 7")
+	assert.EqualValues(t, 120, h.Replays())
+}
+
+func TestTheScriptGoesOnWhenTheStoreCannotGrow(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	const limited = `ulimit -f 4096; exec "$@"` // in blocks of 512 bytes
+	cmd := exec.Command("sh", "-c", limited, "sh", harness.Binary, "record", "--store", h.Store, testkit.Python(t), scripts, "long", "60000")
+	var complaints strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stderr = h.Dir, h.Env, &complaints
+	printed, err := cmd.Output()
+	assert.EqualError(t, err, "exit status 2")
+	assert.Equal(t, "done\n", string(printed))
+	assert.Regexp(t, "recording failed: .*file too large", complaints.String())
+}
+
+func TestACommandThatStepsNothingIsToldWhatCannotBeSeen(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	out := h.Run("record", "--store", h.Store, testkit.Python(t), "-c", "import mujoco")
+	assert.Equal(t, 2, out.Status)
+	assert.Regexp(t, "nothing was recorded.*MJX", out.Stderr)
+	assert.Equal(t, 127, h.Run("record", "--store", h.Store, "./absent").Status)
+}
+
+func TestABundleHasTheModelOnceAndNotTheCommand(t *testing.T) {
+	t.Parallel()
+	h, python := harness.NewHome(t), testkit.Python(t)
+	require.Zero(t, h.Run("record", "--store", h.Store, "-o", "all.bundle", python, scripts, "threads", "--token=secret").Status)
+	// The model's file and its listing, the build, the start that all share, and four tapes.
+	assert.Regexp(t, `4 of 4 trials(.|\n)* 4 runs and 8 blobs`, h.MustRun("verify", "all.bundle"))
+	assert.NotContains(t, string(testkit.Must(os.ReadFile(h.Path("all.bundle")))), "secret")
+	assert.Contains(t, h.MustRun("replay", "all.bundle", "--python", python), "identical: 4 runs")
+}

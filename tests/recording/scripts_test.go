@@ -1,0 +1,150 @@
+package recording
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
+)
+
+// episodes has the steps of each episode of the scripts that any MuJoCo must reproduce.
+var episodes = map[string][]int64{
+	"sources": {120, 120, 120}, "spec": {300}, "edits": {240}, "calls": {320}, "writes": {60, 70, 10, 20}, "control": {130},
+	"threads": {400, 400, 400, 400}, "processes": {70, 30, 120}, "planner": {30},
+}
+
+func TestEachWayToUseMuJoCoReplaysBitForBit(t *testing.T) {
+	testkit.Slow(t)
+	for script, steps := range episodes {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			h := harness.NewHome(t)
+			recorded(h, testkit.Python(t), script)
+			assert.ElementsMatch(t, steps, stepsOf(h))
+			h.Replays()
+		})
+	}
+}
+
+func TestAnotherVersionIsCheckedOnItsOwnMuJoCoAndReadOnOurs(t *testing.T) {
+	testkit.Slow(t)
+	for _, version := range []string{"3.3.7", "3.6.0"} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			h, python := harness.NewHome(t), pythonWith(t, version)
+			names := []string{"sources", "spec", "edits", "calls", "writes", "control"}
+			var steps []int64
+			for _, name := range names {
+				steps = append(steps, episodes[name]...)
+			}
+			recorded(h, python, strings.Join(names, ","))
+			require.ElementsMatch(t, steps, stepsOf(h))
+			assert.Contains(t, h.MustRun("replay", h.Store, "--python", python), "identical: 11 runs")
+
+			for _, elsewhere := range [][]any{{}, {"--python", testkit.Python(t)}} {
+				out := h.Run(append([]any{"replay", h.Store}, elsewhere...)...)
+				assert.Equal(t, 3, out.Status, out.Stdout+out.Stderr)
+				assert.Contains(t, out.Stdout, "MuJoCo "+version+" then")
+			}
+			server := h.Start()
+			for _, r := range runsOf(h) {
+				trace := server.Call("mujoco_get_trace", harness.Args{"run": r.Run, "signals": "qpos"})
+				assert.NotNil(t, trace.Get("deviation"), trace.Text)
+			}
+		})
+	}
+}
+
+func TestAScriptGivesItsOutcomeMetricsAndMarks(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	assert.Contains(t, recorded(h, testkit.Python(t), "results").Stderr, "success rate 50")
+	runs := runsOf(h)
+	require.Len(t, runs, 2)
+	for i, outcome := range []string{"failure", "success"} {
+		assert.Equal(t, run{runs[i].Run, 60, outcome, map[string]float64{"gain": float64(i + 1)}}, runs[i])
+	}
+	trace := h.Start().Call("mujoco_get_trace", harness.Args{"run": runs[1].Run, "signals": "qpos"})
+	assert.Regexp(t, `"step":0,[^}]*"swing".*"step":50,[^}]*"hold"`, trace.Text)
+}
+
+func TestAGymnasiumEpisodeHasItsReturnAndItsSuccess(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	returns := strings.Fields(recorded(h, pythonWith(t, "3.6.0"), "environment").Stdout)
+	runs := runsOf(h)
+	require.Len(t, runs, 2)
+	for i, outcome := range []string{"failure", "success"} {
+		printed := testkit.Must(strconv.ParseFloat(returns[i], 64))
+		assert.Equal(t, run{runs[i].Run, int64(50 * (i + 1)), outcome, map[string]float64{"return": printed}}, runs[i])
+	}
+}
+
+func TestVectorisedEnvironmentsAreRecordedUnderForkAndSpawn(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	assert.Regexp(t, `return +4 `, recorded(h, pythonWith(t, "3.6.0"), "vectorised").Stderr)
+	assert.Equal(t, []int64{60, 60, 60, 60}, stepsOf(h))
+}
+
+func TestThePassiveViewerIsRecorded(t *testing.T) {
+	testkit.Slow(t)
+	h := harness.NewHome(t)
+	h.Env = append(h.Env, "DISPLAY="+viewertest.StartDisplay(t).Name)
+	recorded(h, testkit.Python(t), "viewer")
+	assert.Equal(t, []int64{120}, stepsOf(h))
+	h.Replays()
+}
+
+func TestAPlannersRolloutsAreCountedOrKept(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h, python := harness.NewHome(t), testkit.Python(t)
+	assert.Contains(t, recorded(h, python, "planner").Stderr, "left out: 240 scratch rollouts")
+	kept := h.Run("record", "--store", h.Store, "--rollouts", python, scripts, "planner")
+	assert.Contains(t, kept.Stderr, "241 of 241 reproduce")
+}
+
+func TestWhatCannotBeReproducedIsReportedAndIsNeverIdentical(t *testing.T) {
+	testkit.Slow(t)
+	for script, finding := range map[string]string{
+		"passive": `by step 51, .*The likely cause: the script sets mjcb_passive`,
+		"retyped": `by step \d+, .*The likely cause: an edit of model.geom_type at step 30 is not recorded`,
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			h, python := harness.NewHome(t), testkit.Python(t)
+			out := record(h, python, script)
+			assert.Zero(t, out.Status)
+			assert.Regexp(t, `0 of 1 reproduce bit for bit\nwarning: run \d+ does not reproduce: `+finding, out.Stderr)
+			onTheirs, onOurs := h.Run("replay", h.Store, "--python", python), h.Run("replay", h.Store)
+			assert.Equal(t, []int{1, 3}, []int{onTheirs.Status, onOurs.Status})
+			assert.Regexp(t, finding, onTheirs.Stdout)
+			trace := h.Start().Call("mujoco_get_trace", harness.Args{"run": runsOf(h)[0].Run, "signals": "qpos"})
+			assert.NotNil(t, trace.Get("deviation"), trace.Text)
+		})
+	}
+}
+
+func TestAnEpisodeEndsWhereMuJoCoResetsAnUnstableSimulation(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	recorded(h, testkit.Python(t), "unstable")
+	var endings []string
+	for _, r := range runsOf(h) {
+		endings = append(endings, fmt.Sprint(r.Steps, r.Outcome))
+	}
+	assert.Equal(t, []string{"30unstable", "20"}, endings)
+	h.Replays()
+}

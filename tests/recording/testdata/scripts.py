@@ -1,0 +1,272 @@
+"""Scripts as people write them. The first argument names them, with commas between."""
+
+import copy
+import multiprocessing
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+
+import mujoco
+import numpy as np
+
+ARM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "arm.xml")
+TETRAHEDRON = b"v 0 0 0\nv .2 0 0\nv 0 .2 0\nv 0 0 .2\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+MESH = """<mujoco><compiler meshdir="meshes"/><include file="./parts/floor.xml"/><asset><mesh name="t" file="t.obj"/></asset>
+<worldbody><body pos="0 0 .1"><freejoint/><geom type="mesh" mesh="t"/></body></worldbody></mujoco>"""
+FLOOR = b'<mujoco><worldbody><geom type="plane" size="1 1 .1"/></worldbody></mujoco>'
+
+
+def load():
+    m = mujoco.MjModel.from_xml_path(ARM)
+    return m, mujoco.MjData(m)
+
+
+def swing(m, d, steps=120, gain=1.0):
+    for _ in range(steps):
+        d.ctrl[:] = gain * np.sin(9 * d.time) - 0.1 * d.qvel[0]
+        mujoco.mj_step(m, d)
+
+
+def plain():
+    m, d = load()
+    swing(m, d)
+    print(repr(float(d.qpos[0])))
+
+
+def sources():
+    m = mujoco.MjModel.from_xml_string(MESH, {"t.obj": TETRAHEDRON, "./parts/floor.xml": FLOOR})
+    swing(m, mujoco.MjData(m))
+    with tempfile.TemporaryDirectory() as folder:
+        m = mujoco.MjModel.from_xml_path(shutil.copy(ARM, folder))
+    swing(m, mujoco.MjData(m))
+    m = copy.deepcopy(m)
+    m.body_mass[2] *= 2
+    swing(m, mujoco.MjData(m))
+
+
+def spec():
+    s = mujoco.MjSpec.from_file(ARM)
+    ball = s.worldbody.add_body(pos=[1, np.pi / 100, np.e / 5])
+    ball.add_freejoint()
+    ball.add_geom(size=[1 / 13, 0, 0], density=1000 / 3)
+    s.keys[0].qpos = []
+    m = s.compile()
+    swing(m, mujoco.MjData(m), 300)
+
+
+def edits():
+    m, d = load()
+    m.opt.timestep = 0.004
+    m.hfield_data[:] = np.random.default_rng(0).random(64)
+    swing(m, d, 70)
+    m.opt.gravity[2] = -3
+    m.geom("box").friction[0] = 0.05
+    m.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
+    swing(m, d, 70)
+    m.body("box").mass[0] = 20
+    mujoco.mj_setConst(m, mujoco.MjData(m))
+    m.opt.integrator = mujoco.mjtIntegrator.mjINT_RK4
+    m.opt.gravity[2] = -9.81
+    swing(m, d, 70)
+    m.geom_contype[:] = 0
+    swing(m, d, 30)
+
+
+def calls():
+    m, d = load()
+    mujoco.mj_step(m, d, nstep=77)
+    mujoco.mj_step(m=m, d=d, nstep=np.int64(123))
+    for _ in range(60):
+        mujoco.mj_step1(m, d)
+        d.ctrl[0] = -d.xpos[2, 2]
+        mujoco.mj_step2(m, d)
+    for i in range(60):  # in dm_control's order, on kinematics and a model that have gone stale
+        mujoco.mj_forward(m, d)
+        d.qpos[0] += 0.01
+        m.body_mass[2] = 2 + i / 60
+        mujoco.mj_step2(m, d)
+
+
+def writes():
+    m, d = load()
+    swing(m, d, 60)
+    mujoco.mj_resetDataKeyframe(m, d, 0)
+    swing(m, d, 30)
+    d.qpos[3] = 0.9
+    d.mocap_pos[0, 0] = 0.5
+    for _ in range(40):
+        d.xfrc_applied[3, 0] = 30 * d.time
+        d.qfrc_applied[0] = 1
+        mujoco.mj_step(m, d)
+    d.time = 0
+    swing(m, d, 10)
+    mujoco.mj_resetData(m, d)
+    mujoco.mj_resetData(m, d)
+    swing(m, d, 20)
+
+
+def control():
+    def controller(m, d):
+        d.ctrl[0] = -3 * d.qpos[0] - 0.2 * d.qvel[0]
+        d.qfrc_applied[1] = 5 * d.xpos[3, 2]
+
+    m, d = load()
+    mujoco.set_mjcb_control(controller)
+    assert mujoco.get_mjcb_control() is controller
+    mujoco.mj_step(m, d, 60)
+    m.opt.integrator = mujoco.mjtIntegrator.mjINT_RK4
+    mujoco.mj_step(m, d, 60)
+    mujoco.set_mjcb_control(None)
+    mujoco.mj_step(m, d, 10)
+
+
+def threads():
+    m, _ = load()
+    workers = [threading.Thread(target=swing, args=(m, mujoco.MjData(m), 400, gain)) for gain in range(4)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
+def child(gain):
+    swing(*load(), gain=gain)
+
+
+def processes():
+    m, d = load()
+    swing(m, d, 60)
+    forked = multiprocessing.get_context("fork").Process(target=swing, args=(m, d, 30))
+    spawned = multiprocessing.get_context("spawn").Process(target=child, args=(2,))
+    for process in forked, spawned:
+        process.start()
+        process.join()
+    swing(m, d, 10)
+
+
+def planner():
+    m, d = load()
+    scratch, random = mujoco.MjData(m), np.random.default_rng(0)
+
+    def cost(ctrl):
+        mujoco.mj_resetData(m, scratch)
+        scratch.qpos[:], scratch.qvel[:], scratch.ctrl[:] = d.qpos, d.qvel, ctrl
+        mujoco.mj_step(m, scratch, 10)
+        return abs(scratch.qpos[0])
+
+    for _ in range(30):
+        d.ctrl[:] = min(random.normal(size=8), key=cost)
+        mujoco.mj_step(m, d)
+
+
+def results():
+    from mujoco_mcp import mark, metric, outcome
+
+    for gain in 1, 2:
+        mark("swing")
+        m, d = load()
+        swing(m, d, 50, gain)
+        mark("hold")
+        mujoco.mj_step(m, d, 10)
+        del m, d
+        metric("gain", gain)
+        outcome(gain == 2)
+
+
+def varied():
+    m, d = load()
+    swing(m, d, 70)
+    m.geom("box").friction[0] = float(sys.argv[2])
+    swing(m, d, 20)
+    swing(m, d, 20, float(sys.argv[3]))
+
+
+def passive():
+    def drag(m, d):
+        if d.time > 0.1:
+            d.qfrc_passive[0] -= d.qvel[0]
+
+    m, d = load()
+    mujoco.set_mjcb_passive(drag)
+    swing(m, d)
+
+
+def retyped():
+    m, d = load()
+    swing(m, d, 30)
+    m.geom("box").type[0] = mujoco.mjtGeom.mjGEOM_SPHERE
+    swing(m, d, 200)
+
+
+def unstable():
+    mujoco.set_mju_user_warning(lambda _: None)
+    m, d = load()
+    swing(m, d, 30)
+    d.qvel[0] = 1e12
+    swing(m, d, 21)
+
+
+def killed():
+    swing(*load(), 5003)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def terminated():
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))
+    swing(*load())
+    print("ready", flush=True)
+    time.sleep(60)
+
+
+def long():
+    m, d = load()
+    for _ in range(int(sys.argv[2])):
+        d.qpos[0] = np.random.random()
+        mujoco.mj_step(m, d)
+    print("done")
+
+
+def viewer():
+    import mujoco.viewer
+
+    m, d = load()
+    with mujoco.viewer.launch_passive(m, d) as window:
+        for _ in range(6):
+            swing(m, d, 20)
+            window.sync()
+    os._exit(0)  # the viewer's thread can crash while the interpreter ends
+
+
+def environment():
+    import gymnasium
+
+    class Judged(type(gymnasium.make("Ant-v5").unwrapped)):
+        def step(self, action):
+            *result, info = super().step(action)
+            return *result, {**info, "is_success": self.data.time > 0.9}
+
+    env = Judged()
+    env.action_space.seed(0)
+    for steps in 10, 20:
+        env.reset(seed=steps)
+        print(repr(sum((float(env.step(env.action_space.sample())[1]) for _ in range(steps)), np.float64(0)).item()))
+
+
+def vectorised():
+    import gymnasium
+
+    for context in "fork", "spawn":
+        envs = gymnasium.make_vec("HalfCheetah-v5", 2, "async", vector_kwargs={"context": context})
+        envs.reset(seed=0)
+        for _ in range(12):
+            envs.step(envs.action_space.sample())
+        envs.close()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1].split(","):
+        globals()[name]()
