@@ -27,7 +27,9 @@ const (
 // distribution stands in a config in place of a value. docs/log-format.md gives the formulas of its draws.
 type distribution struct {
 	kind string
-	at   place
+	at   Place
+	// pointer is that of at.
+	pointer string
 	// a and b are the bounds, or the mean and the standard deviation.
 	a, b    float64
 	options []skeleton
@@ -49,8 +51,8 @@ func isDistribution(object []member, free bool) bool {
 	return isDistribution(members(value), free) // such as {"normal": {"choice": ...}}, which parsing then refuses
 }
 
-func parseDistribution(m member, at place) (*distribution, error) {
-	d := &distribution{kind: m.name, at: at}
+func parseDistribution(m member, at Place) (*distribution, error) {
+	d := &distribution{kind: m.name, at: at, pointer: string(at.pointer())}
 	arguments := elements(unquoted(m.value))
 	if d.kind != choice {
 		return d, args.At(at.shown, d.readNumbers(arguments))
@@ -97,7 +99,7 @@ func (d *distribution) readNumbers(arguments []jsontext.Value) error {
 }
 
 func (d *distribution) appendDraw(text []byte, seed int64) []byte {
-	random := noise.ForConfig(seed, string(d.at.pointer))
+	random := noise.ForConfig(seed, d.pointer)
 	u, _ := random.Uniforms()
 	between := func(lo, hi float64) float64 { return lo + float64(u*(hi-lo)) }
 	switch d.kind {

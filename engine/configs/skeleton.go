@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -22,32 +21,12 @@ type piece struct {
 	hole *distribution
 }
 
-// place is a position in a config.
-type place struct {
-	// shown is for people, as "mocap.socket.pos[0]". pointer is unambiguous, and seeds the draw.
-	shown   string
-	pointer jsontext.Pointer
-	depth   int
-	// free means that any JSON may stand here, so a thing that is not quite a distribution is data.
-	free bool
-}
-
-func (p place) member(name string) place {
-	shown := strings.TrimPrefix(p.shown+"."+name, ".")
-	return place{shown, p.pointer.AppendToken(name), p.depth + 1, p.free}
-}
-
-func (p place) element(i int) place {
-	index := strconv.Itoa(i)
-	return place{p.shown + "[" + index + "]", p.pointer.AppendToken(index), p.depth + 1, p.free}
-}
-
 // configSkeleton finds the distributions among a config's keys.
 func configSkeleton(keys []member) (skeleton, error) {
 	s := skeleton{{text: []byte("{")}}
 	for i, m := range keys {
 		key, known := findConfigKey(m.name)
-		at := place{}.member(m.name)
+		at := Place{}.member(m.name)
 		value := unquoted(m.value)
 		s.write(appendName(nil, i, m.name))
 		var err error
@@ -58,7 +37,6 @@ func configSkeleton(keys []member) (skeleton, error) {
 		case !known || key.name == "metadata" || m.value.Kind() == '"' && value.Kind() != '{':
 			s.write(m.value)
 		case key.named && value.Kind() == '{': // a joint may be called "normal"
-			at.free = key.name == "params"
 			err = s.addMembers(members(value), at)
 		default:
 			err = s.add(value, at)
@@ -88,21 +66,21 @@ func (s *skeleton) write(text []byte) {
 	last.text = append(last.text, text...)
 }
 
-func (s *skeleton) add(value jsontext.Value, at place) error {
-	if !at.free {
+func (s *skeleton) add(value jsontext.Value, at Place) error {
+	if !at.isFree() {
 		value = unquoted(value)
 	}
 	switch {
 	case !mayHoldDistribution(value) || value.Kind() != '{' && value.Kind() != '[':
 		s.write(value)
 		return nil
-	case at.depth > args.MaxDepth:
+	case len(at.path) > args.MaxDepth:
 		return args.At(at.shown, fmt.Errorf("is nested more than %d levels deep", args.MaxDepth))
 	case value.Kind() == '[':
 		return s.addElements(elements(value), at)
 	}
 	all := members(value)
-	if !isDistribution(all, at.free) {
+	if !isDistribution(all, at.isFree()) {
 		return s.addMembers(all, at)
 	}
 	hole, err := parseDistribution(all[0], at)
@@ -112,8 +90,8 @@ func (s *skeleton) add(value jsontext.Value, at place) error {
 }
 
 // addMembers sorts the names, so that draws are listed in one order. In params, their order is the user's.
-func (s *skeleton) addMembers(all []member, at place) error {
-	if !at.free {
+func (s *skeleton) addMembers(all []member, at Place) error {
+	if !at.isFree() {
 		slices.SortFunc(all, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	}
 	s.write([]byte("{"))
@@ -127,7 +105,7 @@ func (s *skeleton) addMembers(all []member, at place) error {
 	return nil
 }
 
-func (s *skeleton) addElements(all []jsontext.Value, at place) error {
+func (s *skeleton) addElements(all []jsontext.Value, at Place) error {
 	s.write([]byte("["))
 	for i, value := range all {
 		if i > 0 {
@@ -143,7 +121,9 @@ func (s *skeleton) addElements(all []jsontext.Value, at place) error {
 
 // elements splits valid JSON. Anything but a list has none.
 func elements(list jsontext.Value) (all []jsontext.Value) {
-	_ = json.Unmarshal(list, &all)
+	if list.Kind() == '[' {
+		_ = json.Unmarshal(list, &all)
+	}
 	return all
 }
 

@@ -20,6 +20,8 @@ type Template struct {
 	skeleton skeleton
 	// given has a bit for each of configKeys that the caller wrote, even with its default value. Over merges only those.
 	given uint32
+	// text is as the caller wrote it, or nil if a Config gave the template.
+	text []byte
 }
 
 // Template returns the template that always gives c.
@@ -38,7 +40,7 @@ func (*Template) WrittenAs() reflect.Type { return reflect.TypeFor[Config]() }
 
 // ReadObject implements args.SelfReader. It refuses a distribution whose bounds or mean are out of its key's range.
 func (t *Template) ReadObject(text jsontext.Value) error {
-	*t = Template{}
+	*t = Template{text: text.Clone()}
 	keys := members(text)
 	for _, m := range keys {
 		if key, known := findConfigKey(m.name); known && m.value.Kind() != 'n' {
@@ -59,6 +61,22 @@ func (t *Template) ReadObject(text jsontext.Value) error {
 		}
 	}
 	return nil
+}
+
+// JSON is the template as it was written. It leaves out the seed of WithSeed.
+func (t Template) JSON() []byte {
+	if t.text == nil {
+		return t.config.JSON()
+	}
+	return t.text
+}
+
+// rewritten reads an edit of the template's JSON, and keeps its seed.
+func (t Template) rewritten(text jsontext.Value) (edited Template, err error) {
+	if err = edited.ReadObject(text); t.given&seedGiven != 0 {
+		edited = edited.WithSeed(t.config.Seed)
+	}
+	return edited, err
 }
 
 func findConfigKey(name string) (configKey, bool) {
