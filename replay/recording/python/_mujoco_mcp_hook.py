@@ -68,7 +68,7 @@ class Simulation(wire.Channel):
         if self.over or not self.states.startswith(self.left_pose):
             try:
                 self.jump()
-            except Exception as error:  # noqa: BLE001
+            except Exception as error:
                 self.say(wire.FAILURE, wire.text(repr(error)))
                 self.is_ignored = self.has_failed = True
         return not self.is_ignored
@@ -232,7 +232,7 @@ def call_control(model: MjModel, data: MjData) -> None:
 
 
 def set_mjcb_control(callback: Callback | None) -> None:
-    global control  # noqa: PLW0603
+    global control
     set_control(callback)  # MuJoCo refuses what is no callback
     # A C function takes pointers, so it cannot be called from here.
     control = None if hasattr(callback, "argtypes") else callback

@@ -160,7 +160,7 @@ def noting(make: Callable[..., Any], origin_of: Callable[..., Origin]) -> Callab
         model = made[0] if isinstance(made, tuple) else made
         try:
             origins[model] = origin_of(model, *arguments, **keywords)
-        except Exception:  # noqa: BLE001
+        except Exception:
             origins.pop(model, None)  # if it is ever stepped, it is recorded as MJB
         return made
 
