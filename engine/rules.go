@@ -32,6 +32,12 @@ type Rules struct {
 	IKArrives bool
 	// SetKeepsDelays refuses a timestep under which a delay or a sensor's interval would have another length.
 	SetKeepsDelays bool
+	// BatchesUseAllGiven has a batch heed config.seed beside trials, draw the distributions in a call's params,
+	// and put a rerun's params before those of its calls.
+	BatchesUseAllGiven bool
+	// BatchesShowForces gives a batch's reply its peak force and its drawn conditions, counts identical trials once
+	// in its interval, and has a rerun take a higher peak for a change.
+	BatchesShowForces bool
 }
 
 // latestRules is the version of the rules that new runs follow.
@@ -57,6 +63,9 @@ func rulesAt(version int) Rules {
 		IKArrives:   version >= 3,
 
 		SetKeepsDelays: version >= 3,
+
+		BatchesUseAllGiven: version >= 3,
+		BatchesShowForces:  version >= 3,
 	}
 }
 

@@ -66,7 +66,12 @@ func (a *ProgramArguments) Answer(t *reply.Text, c *Context) error {
 			t.Key("program_sha256").Quote(a.Hash)
 		}
 		t.Key("steps_taken").Int(int64(outcome.Taken))
-		t.Key("guard").Raw("{").Key("peak_force_N").Exact(outcome.Peak).Key("tripped").Bool(outcome.Tripped)
+		if t.Key("guard").Raw("{").Key("peak_force_N"); outcome.Guarded {
+			t.Exact(outcome.Peak)
+		} else {
+			t.Raw("null")
+		}
+		t.Key("tripped").Bool(outcome.Tripped)
 		writeTrips(t.Key("trips"), listed)
 		WriteAcknowledgements(t.Key("acknowledgements"), listed)
 		t.End('}')

@@ -91,6 +91,12 @@ func mayHoldDistribution(text []byte) bool {
 	})
 }
 
+// Seed is the one under which it draws.
+func (t Template) Seed() int64 { return t.config.Seed }
+
+// ParamNames lists the names in its params, which are the same under every seed.
+func (t Template) ParamNames() []string { return MemberNames(t.config.Params) }
+
 // WithSeed returns the template with another seed.
 func (t Template) WithSeed(seed int64) Template {
 	t.config.Seed = seed

@@ -40,7 +40,7 @@ func trialTools() []*tool {
 		runTrials)
 	again := declareJob(record.RerunTool,
 		"A regression test: repeat a batch or a run under the same drawn conditions, on another model, config or program, "+
-			"as a new batch. Lists the trials whose outcome or status changed.",
+			"as a new batch. Lists the trials whose outcome or status changed, or whose peak rose.",
 		rerun)
 	return []*tool{trials, again, declare(record.Annotation.Name, adds,
 		"Record a remark or a verdict on a run or a batch. It is shown beside what was computed, "+
@@ -65,8 +65,8 @@ func declareJob[A any](name, description string, work func(*recorder.Call, *A) (
 func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
 	c.KeepOutOfRun()
 	if a.Resume != 0 {
-		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil {
-			return nil, errors.New("resume: a batch keeps its own configs and calls, so leave them out; " +
+		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil || len(a.Require) > 0 {
+			return nil, errors.New("resume: a batch keeps its own configs, calls and require, so leave them out; " +
 				"to change them, use mujoco_rerun")
 		}
 		return c.NewJob().Resume(c.Context(), uint64(a.Resume), a.Options)

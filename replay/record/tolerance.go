@@ -33,7 +33,7 @@ var (
 		"realised", "realised.drawn", "realised.set",
 		"config", "outcome", "metrics", "marks", "marks_omitted", "printed", "printed_omitted", "angle_error",
 		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
-		"outcomes", "changed", "incomplete", "annotations",
+		"outcomes", "changed", "incomplete", "annotations", "verdict", "success.distinct_trials",
 	}
 	// keyedByName are the objects whose members are named by the model or the user.
 	keyedByName = []string{
@@ -53,6 +53,8 @@ func (b *Build) Tolerance(tool string) reply.Tolerance {
 			return recorded != nil
 		case slices.Contains(prose, path):
 			return !isThisBuild
+		case path == "guard.peak_force_N" && string(expected) == "null" && b.Rules < 3:
+			return string(recorded) == "0.0" // as those builds wrote it for a program that guarded nothing
 		case recorded == nil:
 			return b.Rules == 0 && (slices.Contains(addedInFormat2[""], path) || slices.Contains(addedInFormat2[tool], path))
 		case expected == nil:

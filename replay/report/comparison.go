@@ -7,6 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // comparison is two studies, trial by trial.
@@ -132,7 +133,7 @@ func (c *comparison) unequalConditions() (places []string) {
 }
 
 // shifts gives the spread of b's value less a's, for the peak force and each metric that pairs share.
-func (c *comparison) shifts() (spreads []study.Spread) {
+func (c *comparison) shifts() (spreads []stats.Spread) {
 	add := func(name string, of func(*findings, *study.Trial) (float64, bool)) {
 		var differences []float64
 		for _, p := range c.pairs {
@@ -143,7 +144,7 @@ func (c *comparison) shifts() (spreads []study.Spread) {
 			}
 		}
 		if len(differences) > 0 {
-			spreads = append(spreads, study.SpreadOf(name, differences))
+			spreads = append(spreads, stats.SpreadOf(name, differences))
 		}
 	}
 	add(peakName, func(s *findings, t *study.Trial) (float64, bool) { return s.runOf[t].peakN, t.Guard != nil })

@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // findings is what one batch, or the shards of one study, came to.
@@ -76,7 +77,7 @@ func (s *findings) sumUp() {
 		}
 	}
 	if len(peaks) > 0 {
-		s.summary.Peak = new(study.SpreadOf(peakName, peaks))
+		s.summary.Peak = new(stats.SpreadOf(peakName, peaks))
 	}
 	for _, ending := range slices.Backward(s.summary.Endings) {
 		if s.goal != study.Success && (s.goal != eventlog.StatusOK || ending.Name == study.Success) {
@@ -138,9 +139,9 @@ func (s *findings) reached(ending string) int {
 }
 
 // rate is that of success or, without outcomes, of ending with no trip and no error.
-func (s *findings) rate() (ending string, rate study.Rate) {
+func (s *findings) rate() (ending string, rate stats.Rate) {
 	if s.summary.HasOutcomes() {
 		return study.Success, *s.summary.Success
 	}
-	return eventlog.StatusOK, study.Wilson(s.reached(eventlog.StatusOK), s.summary.Trials)
+	return eventlog.StatusOK, stats.Wilson(s.reached(eventlog.StatusOK), s.summary.Trials)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -158,7 +159,7 @@ func (s *findings) node() g.Node {
 	}
 	spreads := firstOf(s.summary.Metrics, maxSpreads)
 	if s.summary.Peak != nil {
-		spreads = append([]study.Spread{*s.summary.Peak}, spreads...)
+		spreads = append([]stats.Spread{*s.summary.Peak}, spreads...)
 	}
 	return g.Group{
 		title,
@@ -207,12 +208,12 @@ func (s *findings) endingsTable() g.Node {
 	return table("endings", heads, rows)
 }
 
-func spreadsTable(title string, spreads []study.Spread) g.Node {
+func spreadsTable(title string, spreads []stats.Spread) g.Node {
 	if len(spreads) == 0 {
 		return nil
 	}
 	heads := g.Group{head(title), g.Map([]string{"Trials", "Least", "Median", "95th pct.", "Greatest"}, numberHead)}
-	return table("spreads", heads, g.Map(spreads, func(s study.Spread) g.Node {
+	return table("spreads", heads, g.Map(spreads, func(s stats.Spread) g.Node {
 		values := g.Map([]float64{s.Min, s.Median, s.P95, s.Max}, valueCell)
 		return h.Tr(h.Td(h.Class("name"), excerpt(s.Name, 100)), countCell(s.Count), g.If(s.Count > 0, values))
 	}))

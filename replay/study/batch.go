@@ -45,6 +45,7 @@ type Trial struct {
 
 	// before is how the run that it repeats had ended when its batch began, once that has been read.
 	before *TrialResult
+	like   likeness
 }
 
 // Ending is one word for how the trial ended: "error", else its outcome, else its status.
@@ -104,6 +105,8 @@ type Batch struct {
 	parts []part
 	// canResume says that the log has the call that started the batch.
 	canResume bool
+	// groupSize counts the trials that a Group should have. It is 0 for a whole batch.
+	groupSize int
 }
 
 // part is one log's share of a Batch.
@@ -251,7 +254,7 @@ func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
 		t.Index, _ = strconv.Atoi(index) // Read checks the name
 	}
 	if run != nil {
-		t.Run, t.Seq, t.Model = run.Number, run.Last, first.Start.Model
+		t.Run, t.Seq, t.Model, t.like = run.Number, run.Last, first.Start.Model, likenessOf(run, first.Start)
 		t.Status, t.Outcome, t.Steps, t.Guard, t.Metrics = run.Status(), run.Outcome, run.Steps, run.Guard, run.Metrics
 	}
 	return t

@@ -2,24 +2,75 @@ package study
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
 // TrialResult is how a trial ended.
-type TrialResult struct{ Status, Outcome string }
+type TrialResult struct {
+	Status, Outcome string
+	// Guard is nil if nothing was guarded.
+	Guard   *eventlog.Guard
+	Metrics []eventlog.Metric
+}
 
 // Changes compares a rerun with the runs that it repeats.
 type Changes struct {
 	// Before has the old result of each trial whose old run is still there.
 	Before map[*Trial]TrialResult
-	// Changed has the trials with another status or outcome than before.
+	// Changed has the trials that differ from before.
 	Changed []*Trial
+}
+
+// Comparison says which differences make a trial count as changed.
+type Comparison int
+
+const (
+	// ByResult counts another status or outcome.
+	ByResult Comparison = iota
+	// ByResultAndPeak also counts a peak that rose by over a quarter, or is no longer measured.
+	ByResultAndPeak
+)
+
+func (c Comparison) differs(before *TrialResult, now *Trial) bool {
+	const rise, roundingN = 1.25, 1e-6
+	switch {
+	case before.Status != now.Status || before.Outcome != now.Outcome:
+		return true
+	case c == ByResult || before.Guard == nil:
+		return false
+	}
+	return now.Guard == nil || now.Guard.PeakN > max(rise*before.Guard.PeakN, roundingN)
+}
+
+// NewlyFailing counts the trials that had succeeded, or without an outcome had ended ok, and do so no more;
+// and those that end in an error for the first time.
+func (c *Changes) NewlyFailing() (trials int) {
+	good := []string{Success, eventlog.StatusOK}
+	for _, now := range c.Changed {
+		was := ending(c.Before[now].Status, c.Before[now].Outcome)
+		if was != now.Ending() && !now.Succeeded() && (slices.Contains(good, was) || now.Failed()) {
+			trials++
+		}
+	}
+	return trials
+}
+
+// Earlier sums up the old runs.
+func (c *Changes) Earlier(b *Batch) Summary {
+	var old Batch
+	for _, now := range b.Trials {
+		if was, known := c.Before[now]; known {
+			old.Trials = append(old.Trials, &Trial{Status: was.Status, Outcome: was.Outcome, Guard: was.Guard, Metrics: was.Metrics})
+		}
+	}
+	return old.Summary()
 }
 
 // Changes looks up in a log the runs that the batch's trials repeat, as they were at an event of that log, or with 0,
 // as they are: an ordinary run may go on after its rerun. It is nil if the batch is no rerun.
-func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
+func (b *Batch) Changes(old *eventlog.Log, until uint64, by Comparison) (*Changes, error) {
 	var changes *Changes
 	for _, trial := range b.Trials {
 		if trial.Reruns == 0 {
@@ -36,7 +87,7 @@ func (b *Batch) Changes(old *eventlog.Log, until uint64) (*Changes, error) {
 			return nil, err
 		}
 		changes.Before[trial] = *before
-		if changes.Before[trial] != (TrialResult{trial.Status, trial.Outcome}) {
+		if by.differs(before, trial) {
 			changes.Changed = append(changes.Changed, trial)
 		}
 	}
@@ -53,7 +104,7 @@ func (b *Batch) resultBefore(trial *Trial, old *eventlog.Log, until uint64) (*Tr
 	if err != nil {
 		return nil, err
 	}
-	before := &TrialResult{run.Status(), run.Outcome}
+	before := &TrialResult{run.Status(), run.Outcome, run.Guard, run.Metrics}
 	if isForReplies {
 		trial.before = before
 	}

@@ -58,7 +58,7 @@ func (r *RecordedReplies) Write(ctx context.Context, simulator Simulator, comple
 	if err != nil {
 		return "", err
 	}
-	changes, err := b.Changes(r.log, b.Number)
+	changes, err := b.Changes(r.log, b.Number, ByResult)
 	if err == nil && changes != nil && len(changes.Before) < len(b.Trials) {
 		err = ErrUncheckable
 	}
@@ -66,6 +66,12 @@ func (r *RecordedReplies) Write(ctx context.Context, simulator Simulator, comple
 		return "", err
 	}
 	return b.Reply(ctx, simulator, view)
+}
+
+// JudgesSignals reports whether the verdict that Write last gave rests on a simulation.
+func (r *RecordedReplies) JudgesSignals(view View) bool {
+	recorded := Summary{Metrics: metricSpreads(r.trials)}
+	return len(recorded.signalsAmong(view.Require.Statistics())) > 0
 }
 
 // batchAt returns the batch as it was at an event. It is valid until the next call.

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // Query chooses a page of a batch's table. Its JSON is arguments of mujoco_get_history.
@@ -32,8 +33,10 @@ type Query struct {
 // View is all that a batch's reply depends on, besides the log.
 type View struct {
 	Query
-	// History adds the drawn conditions and the annotations, and lists a row even if it passes the bound.
+	// History adds the annotations, and lists a row even if it passes the bound.
 	History bool
+	// Require is what the verdict is on. With none, History takes the recorded criteria.
+	Require stats.Require
 	// Warnings are the only part of a reply that the log does not determine.
 	Warnings []string
 	// MaxSeconds is for the advice on how to resume.
@@ -86,20 +89,22 @@ func ResumeAdvice(batch uint64) string {
 // Reply writes the batch's summary, and as many of its rows as the view allows.
 func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (string, error) {
 	log := b.parts[0].log
-	changes, err := b.Changes(log, b.Number)
+	tb, err := b.newTable(simulator, view)
 	if err != nil {
 		return "", err
 	}
-	tb := &table{batch: b, view: view, simulator: simulator, changes: changes}
 	t := reply.New(0).Raw("{").Key("batch").Int(int64(b.Number))
 	if c := b.Completeness(); len(c.LeftOut) > 0 || b.Study.Lacking > 0 {
 		t.Key("incomplete").Quote(b.String())
 	}
 	t.Key("trials").Int(int64(len(b.Trials))).Key("remaining").Int(int64(b.Remaining()))
-	if changes != nil {
-		t.Key("changed").Int(int64(len(changes.Changed)))
+	if tb.changes != nil {
+		t.Key("changed").Int(int64(len(tb.changes.Changed)))
 	}
-	tb.metrics = writeSummary(t, b.Summary(), view.Bound())
+	if err := tb.writeVerdict(ctx, t); err != nil {
+		return "", err
+	}
+	tb.writeSummary(t)
 	if err := b.writeRemarks(t, view); err != nil {
 		return "", err
 	}
@@ -108,7 +113,7 @@ func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (stri
 		return "", err
 	}
 	const besidesNote = 50
-	room := view.Bound() - besidesNote - reply.New(0).Quote(b.note(view, len(chosen), b.Study.Size)).Len()
+	room := view.Bound() - besidesNote - reply.New(0).Quote(tb.note(len(chosen), b.Study.Size)).Len()
 	listed, err := tb.write(ctx, t, chosen, room)
 	if err != nil {
 		return "", err
@@ -118,7 +123,7 @@ func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (stri
 		next = chosen[listed].Index
 		t.Key("omitted").Int(int64(omitted)).Key("next_after").Int(int64(next))
 	}
-	if note := b.note(view, omitted, next); note != "" {
+	if note := tb.note(omitted, next); note != "" {
 		t.Key("note").Quote(note)
 	}
 	return t.End('}').String(), nil
@@ -133,8 +138,12 @@ func (b *Batch) Remaining() int {
 	return max(b.Study.Share()-b.Study.Lacking-finished, 0)
 }
 
-func (b *Batch) note(view View, omitted, next int) string {
+func (tb *table) note(omitted, next int) string {
+	b, view := tb.batch, tb.view
 	var sentences []string
+	if repeats := tb.summary.Repeats(); repeats != "" {
+		sentences = append(sentences, repeats)
+	}
 	if b.Remaining() > 0 && b.canResume {
 		sentences = append(sentences, fmt.Sprintf("For the remaining trials, call %s.", ResumeCall(b.Number, view.MaxSeconds)))
 	}
@@ -161,27 +170,63 @@ func writeWithin[T any](t *reply.Text, key, brackets string, items []T, room int
 	return written
 }
 
-// writeSummary returns the metrics that it had room for.
-func writeSummary(t *reply.Text, s Summary, bound int) []Spread {
-	t.Key("counts").Value(s.Statuses)
-	if s.Success == nil {
+func (tb *table) writeVerdict(ctx context.Context, t *reply.Text) error {
+	require := tb.view.Require
+	if len(require) == 0 {
 		return nil
+	}
+	sample, err := tb.batch.Sample(ctx, func(*eventlog.Log) Simulator { return tb.simulator }, tb.changes, require.Statistics())
+	if err == nil {
+		sample.Judge(require).Write(t.Key("verdict"), func(value float64) *reply.Text { return tb.writeInSummary(t, value) })
+	}
+	return err
+}
+
+// writeSummary also notes the metrics that it had room for.
+func (tb *table) writeSummary(t *reply.Text) {
+	s, bound := tb.summary, tb.view.Bound()
+	t.Key("counts").Value(s.Statuses)
+	if tb.showsForces {
+		tb.writePeaks(t, stats.Peak, s)
+	}
+	if tb.showsForces && tb.changes != nil {
+		tb.writePeaks(t, "was_"+stats.Peak, tb.changes.Earlier(tb.batch))
+	}
+	if s.Success == nil {
+		return
 	}
 	writeWithin(t, "outcomes", "{}", s.Outcomes, bound/8, func(c Count) { t.Key(c.Name).Int(int64(c.Trials)) })
 	if s.HasOutcomes() {
-		t.Key("success").Raw("{").Key("rate").Exact(s.Success.Rate)
-		t.Key("low").Exact(s.Success.Low).Key("high").Exact(s.Success.High).End('}')
+		tb.writeInSummary(t.Key("success").Raw("{").Key("rate"), s.Success.Rate)
+		tb.writeInSummary(t.Key("low"), s.Success.Low)
+		tb.writeInSummary(t.Key("high"), s.Success.High)
+		if s.Distinct < s.Trials {
+			t.Key("distinct_trials").Int(int64(s.Distinct))
+		}
+		t.End('}')
 	} else {
 		t.Key("success").Raw("null")
 	}
-	written := writeWithin(t, "metrics", "{}", s.Metrics, bound/3, func(m Spread) {
-		t.Key(m.Name).Raw("{").Key("min").Exact(m.Min).Key("median").Exact(m.Median).Key("p95").Exact(m.P95).Key("max").Exact(m.Max)
-		if m.Count < s.Trials {
-			t.Key("trials").Int(int64(m.Count))
-		}
-		t.End('}')
-	})
-	return s.Metrics[:written]
+	written := writeWithin(t, "metrics", "{}", s.Metrics, bound/3, func(m stats.Spread) { tb.writeSpread(t.Key(m.Name), m, s.Trials) })
+	tb.metrics = s.Metrics[:written]
+}
+
+// writePeaks writes nothing if nothing was guarded.
+func (tb *table) writePeaks(t *reply.Text, key string, s Summary) {
+	if s.Peak != nil {
+		tb.writeSpread(t.Key(key), *s.Peak, s.Trials)
+	}
+}
+
+func (tb *table) writeSpread(t *reply.Text, s stats.Spread, trials int) {
+	tb.writeInSummary(t.Raw("{").Key("min"), s.Min)
+	tb.writeInSummary(t.Key("median"), s.Median)
+	tb.writeInSummary(t.Key("p95"), s.P95)
+	tb.writeInSummary(t.Key("max"), s.Max)
+	if s.Count < trials {
+		t.Key("trials").Int(int64(s.Count))
+	}
+	t.End('}')
 }
 
 // writeRemarks writes the warnings, the first errors, and the batch's own annotations, newest first.

@@ -3,28 +3,29 @@ package study
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // Summary is what some trials come to.
 type Summary struct {
-	Trials int
+	// Distinct counts identical trials once.
+	Trials, Distinct int
 	// Statuses counts ok, tripped and error.
 	Statuses map[string]int
 	// Outcomes counts what programs returned, in the trials that did not end in an error.
 	Outcomes Counts
 	// Endings counts every trial once, by Trial.Ending.
 	Endings Counts
-	// Success is nil if the trials ran no program. An error counts against it.
-	Success *Rate
+	// Success is nil if the trials ran no program. An error counts against it. Its interval is that of the distinct trials.
+	Success *stats.Rate
 	// Metrics is in order of first use. Peak is nil if nothing was guarded.
-	Metrics []Spread
-	Peak    *Spread
+	Metrics []stats.Spread
+	Peak    *stats.Spread
 }
 
 // HasOutcomes says that Success means something: not if the trials ran no program, or one that returns nothing.
@@ -70,55 +71,10 @@ func (c Counts) String() string {
 	return strings.Join(words, ", ")
 }
 
-// Rate is a proportion with its Wilson 95% interval.
-type Rate struct{ Rate, Low, High float64 }
-
-// Wilson gives the rate of successes among a positive number of trials.
-func Wilson(successes, trials int) Rate {
-	const z = 1.959963984540054
-	n := float64(trials)
-	p := float64(successes) / n
-	centre := (p + z*z/(2*n)) / (1 + z*z/n)
-	// The conversions forbid a fused multiply-add, so that every CPU gives the same bits.
-	half := float64(z / (1 + z*z/n) * math.Sqrt(p*(1-p)/n+z*z/(4*n*n)))
-	rate := Rate{p, centre - half, centre + half}
-	if successes == 0 {
-		rate.Low = 0
-	}
-	if successes == trials {
-		rate.High = 1
-	}
-	return rate
-}
-
-// Spread describes the finite values of one quantity. Percentiles are interpolated as numpy's are. With no values all is NaN.
-type Spread struct {
-	Name                  string
-	Count                 int
-	Min, Median, P95, Max float64
-}
-
-// SpreadOf may reorder values.
-func SpreadOf(name string, values []float64) Spread {
-	values = slices.DeleteFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-	slices.Sort(values)
-	at := func(fraction float64) float64 {
-		if len(values) == 0 {
-			return math.NaN()
-		}
-		whole, part := math.Modf(fraction * float64(len(values)-1))
-		below, above := values[int(whole)], values[min(int(whole)+1, len(values)-1)]
-		if part == 0 || below == above {
-			return below
-		}
-		return float64(below*(1-part)) + float64(above*part)
-	}
-	return Spread{name, len(values), at(0), at(0.5), at(0.95), at(1)}
-}
-
 // Summary sums up the trials that the batch has here. Completeness says whether those are all.
 func (b *Batch) Summary() Summary {
-	s := Summary{Trials: len(b.Trials)}
+	distinct := b.Distinct()
+	s := Summary{Trials: len(b.Trials), Distinct: len(distinct)}
 	s.Statuses = map[string]int{eventlog.StatusOK: 0, eventlog.StatusTripped: 0, eventlog.StatusError: 0}
 	outcomes, endings := map[string]int{}, map[string]int{}
 	var peaks []float64
@@ -134,15 +90,17 @@ func (b *Batch) Summary() Summary {
 	}
 	s.Outcomes, s.Endings, s.Metrics = countsOf(outcomes), countsOf(endings), metricSpreads(b.Trials)
 	if b.Study.Program && s.Trials > 0 {
-		s.Success = new(Wilson(outcomes[Success], s.Trials))
+		successes := len(slices.DeleteFunc(distinct, func(t *Trial) bool { return !t.Succeeded() }))
+		interval, rate := stats.Wilson(successes, s.Distinct), float64(outcomes[Success])/float64(s.Trials)
+		s.Success = &stats.Rate{Rate: rate, Low: min(interval.Low, rate), High: max(interval.High, rate)}
 	}
 	if len(peaks) > 0 {
-		s.Peak = new(SpreadOf("peak_force_N", peaks))
+		s.Peak = new(stats.SpreadOf(stats.Peak, peaks))
 	}
 	return s
 }
 
-func metricSpreads(trials []*Trial) (spreads []Spread) {
+func metricSpreads(trials []*Trial) (spreads []stats.Spread) {
 	var names []string
 	values := map[string][]float64{}
 	for _, t := range trials {
@@ -154,7 +112,7 @@ func metricSpreads(trials []*Trial) (spreads []Spread) {
 		}
 	}
 	for _, name := range names {
-		spreads = append(spreads, SpreadOf(name, values[name]))
+		spreads = append(spreads, stats.SpreadOf(name, values[name]))
 	}
 	return spreads
 }

@@ -1,10 +1,13 @@
 package study
 
 import (
+	"bytes"
 	"context"
 	"runtime"
 	"slices"
+	"strconv"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -12,15 +15,39 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
-// table writes a batch's rows.
+// table writes a batch's summary and rows.
 type table struct {
 	batch     *Batch
 	view      View
 	simulator Simulator
 	changes   *Changes
-	metrics   []Spread
+	summary   Summary
+	metrics   []stats.Spread
+	// showsForces is engine.Rules.BatchesShowForces. Only the calls on an older batch are answered without it.
+	showsForces bool
+}
+
+func (b *Batch) newTable(simulator Simulator, view View) (*table, error) {
+	rules, err := engine.RulesOf(b.Study.Rules)
+	if err == nil && view.History && len(view.Require) == 0 {
+		view.Require, err = b.Require()
+	}
+	if err != nil {
+		return nil, err
+	}
+	tb := &table{batch: b, view: view, simulator: simulator, summary: b.Summary(), showsForces: rules.BatchesShowForces || view.History}
+	if s := &tb.summary; !tb.showsForces && s.Success != nil {
+		s.Distinct, s.Success = s.Trials, new(stats.Wilson(b.count((*Trial).Succeeded), s.Trials))
+	}
+	by := ByResult
+	if rules.BatchesShowForces && len(view.Require) == 0 {
+		by = ByResultAndPeak
+	}
+	tb.changes, err = b.Changes(b.parts[0].log, b.Number, by)
+	return tb, err
 }
 
 // column writes one cell of each row.
@@ -57,11 +84,21 @@ func (tb *table) choose(log *eventlog.Log) ([]*Trial, error) {
 }
 
 // The columns of the first release keep their places, before and among the included signals.
-var leadingColumns = []column{
-	{"run", func(t *reply.Text, trial *Trial) { writeRun(t, trial.Run) }},
-	{"status", func(t *reply.Text, trial *Trial) { t.Quote(trial.Status) }},
-	{"steps", func(t *reply.Text, trial *Trial) { t.Int(trial.Steps) }},
-	{"peak_force_N", func(t *reply.Text, trial *Trial) { WritePeak(t, trial.Guard) }},
+func (tb *table) leadingColumns() []column {
+	return []column{
+		{"run", func(t *reply.Text, trial *Trial) { writeRun(t, trial.Run) }},
+		{"status", func(t *reply.Text, trial *Trial) { t.Quote(trial.Status) }},
+		{"steps", func(t *reply.Text, trial *Trial) { t.Int(trial.Steps) }},
+		{stats.Peak, func(t *reply.Text, trial *Trial) { tb.writePeak(t, trial.Guard) }},
+	}
+}
+
+func (tb *table) writePeak(t *reply.Text, guard *eventlog.Guard) {
+	if guard == nil {
+		t.Raw("null")
+	} else {
+		tb.writeInSummary(t, guard.PeakN)
+	}
 }
 
 func writeRun(t *reply.Text, number uint64) {
@@ -83,13 +120,16 @@ func WritePeak(t *reply.Text, guard *eventlog.Guard) *reply.Text {
 // reservedNames are the columns that a metric's must not be mistaken for, whether or not a table has them.
 var reservedNames = []string{
 	"run", "status", "steps", "peak_force_N", "outcome", "trial", "annotations", "was_run", "was_status", "was_outcome",
+	"was_peak_force_N",
 }
+
+const metricPrefix = "metric:"
 
 // MetricColumn is a metric's name, with "metric:" before it if another column could have that name.
 // It adds its result to taken.
 func MetricColumn(name string, taken map[string]bool) string {
 	for slices.Contains(reservedNames, name) || taken[name] {
-		name = "metric:" + name
+		name = metricPrefix + name
 	}
 	taken[name] = true
 	return name
@@ -120,11 +160,17 @@ func (tb *table) trailingColumns() (columns []column) {
 		add("was_status", func(t *reply.Text, trial *Trial) { t.Optional(tb.changes.Before[trial].Status) })
 		add("was_outcome", func(t *reply.Text, trial *Trial) { t.Optional(tb.changes.Before[trial].Outcome) })
 	}
-	if !tb.view.History {
+	if !tb.showsForces {
 		return columns
 	}
 	for _, place := range places {
-		add(place, func(t *reply.Text, trial *Trial) { writeDrawn(t, trial, place) })
+		add(place, func(t *reply.Text, trial *Trial) { tb.writeDrawn(t, trial, place) })
+	}
+	if tb.changes != nil && tb.summary.Peak != nil {
+		add("was_"+stats.Peak, func(t *reply.Text, trial *Trial) { tb.writePeak(t, tb.changes.Before[trial].Guard) })
+	}
+	if !tb.view.History {
+		return columns
 	}
 	remarks := map[uint64][]Annotation{}
 	for _, a := range b.Annotations {
@@ -138,31 +184,60 @@ func (tb *table) trailingColumns() (columns []column) {
 	return columns
 }
 
-// writeMetric rounds only if it is asked to, since a metric may be of any size.
-func (tb *table) writeMetric(t *reply.Text, trial *Trial, name string) {
-	switch value, recorded := trial.Metric(name); {
-	case !recorded:
-		t.Raw("null")
-	case tb.view.Precision == nil:
-		t.Exact(value)
-	default:
-		t.With(*tb.view.Precision, func() { t.Rounded(value) })
+// writeNumber rounds only if it is asked to, since a metric may be of any size.
+func (tb *table) writeNumber(t *reply.Text, value float64) *reply.Text {
+	if tb.view.Precision != nil {
+		value = reply.Round(value, *tb.view.Precision)
 	}
+	return t.Exact(value)
 }
 
-func writeDrawn(t *reply.Text, trial *Trial, place string) {
-	if i := slices.IndexFunc(trial.Drawn, func(d configs.Drawn) bool { return d.Place == place }); i >= 0 {
-		t.Raw(string(trial.Drawn[i].Value))
+// writeInSummary is writeNumber for the statistics and the peaks, which older batches never round.
+func (tb *table) writeInSummary(t *reply.Text, value float64) *reply.Text {
+	if !tb.showsForces {
+		return t.Exact(value)
+	}
+	return tb.writeNumber(t, value)
+}
+
+func (tb *table) writeMetric(t *reply.Text, trial *Trial, name string) {
+	if value, recorded := trial.Metric(name); recorded {
+		tb.writeNumber(t, value)
 	} else {
 		t.Raw("null")
 	}
 }
 
+func (tb *table) writeDrawn(t *reply.Text, trial *Trial, place string) {
+	if i := slices.IndexFunc(trial.Drawn, func(d configs.Drawn) bool { return d.Place == place }); i >= 0 {
+		tb.writeCondition(t, trial.Drawn[i].Value)
+	} else {
+		t.Raw("null")
+	}
+}
+
+// writeCondition rounds the fractions in a value or a list of them, if it is asked to.
+func (tb *table) writeCondition(t *reply.Text, value jsontext.Value) {
+	number, err := strconv.ParseFloat(string(value), 64)
+	switch {
+	case tb.view.Precision != nil && value.Kind() == '[':
+		t.Raw("[")
+		for _, element := range reply.Elements(value) {
+			tb.writeCondition(t, element)
+		}
+		t.End(']')
+	case tb.view.Precision != nil && err == nil && bytes.ContainsAny(value, ".eE"):
+		tb.writeNumber(t, number)
+	default:
+		t.Raw(string(value))
+	}
+}
+
 // write adds the columns and the first rows, until t has room bytes, and returns the number of rows.
 func (tb *table) write(ctx context.Context, t *reply.Text, trials []*Trial, room int) (listed int, err error) {
-	trailing := tb.trailingColumns()
+	leading, trailing := tb.leadingColumns(), tb.trailingColumns()
 	t.Key("columns").Raw("[")
-	for _, c := range leadingColumns {
+	for _, c := range leading {
 		t.Quote(c.name)
 	}
 	for _, name := range tb.view.Included() {
@@ -183,7 +258,7 @@ func (tb *table) write(ctx context.Context, t *reply.Text, trials []*Trial, room
 		}
 		for i, trial := range chunk {
 			before := t.Len()
-			writeRow(t, trial, described[i], trailing)
+			writeRow(t, trial, leading, described[i], trailing)
 			if t.Len() > room && (listed > 0 || !tb.view.History) {
 				t.Truncate(before)
 				return listed, nil
@@ -194,9 +269,9 @@ func (tb *table) write(ctx context.Context, t *reply.Text, trials []*Trial, room
 	return listed, nil
 }
 
-func writeRow(t *reply.Text, trial *Trial, described []byte, trailing []column) {
+func writeRow(t *reply.Text, trial *Trial, leading []column, described []byte, trailing []column) {
 	t.Raw("[")
-	for _, c := range leadingColumns {
+	for _, c := range leading {
 		c.write(t, trial)
 	}
 	if len(described) > 0 {

@@ -25,7 +25,7 @@ import (
 // The result is nil for a run that needs real Python, which is never run unasked.
 func Resimulate(ctx context.Context, r *replay.Replayer, run uint64) (*study.Trial, error) {
 	result := &study.Trial{Run: run, Status: eventlog.StatusError}
-	p, err := plan.NewRerun(ctx, r, &study.RerunArguments{Run: int64(run)}, []byte("{}"), 0)
+	p, err := plan.NewRerun(ctx, r, &study.RerunArguments{Run: int64(run)}, []byte("{}"), 0, engine.CurrentRules)
 	if err != nil {
 		return result, context.Cause(ctx)
 	}

@@ -67,7 +67,7 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 	if m != nil {
 		return &eventlog.Damage{Seq: e.Seq, Problem: m.String()}
 	}
-	if err != nil || !withPhysics || len(tb.view.Include) == 0 || run == nil {
+	if err != nil || !withPhysics || !tb.needsPhysics() || run == nil {
 		return err
 	}
 	if m, err = tb.compare(ctx, r, tolerates); m == nil {
@@ -133,7 +133,7 @@ func (tb *table) compare(ctx context.Context, simulator study.Simulator, tolerat
 	}
 	recorded := tb.recorded
 	expected, err := reply.ParseObject([]byte(text))
-	if simulator == (withoutPhysics{}) && len(tb.view.Include) > 0 {
+	if simulator == (withoutPhysics{}) && tb.needsPhysics() {
 		recorded, expected = tb.plainCells(expected)
 	}
 	if mismatches := reply.Compare(recorded, expected, tolerates); err == nil && len(mismatches) > 0 {
@@ -142,7 +142,12 @@ func (tb *table) compare(ctx context.Context, simulator study.Simulator, tolerat
 	return nil, err
 }
 
-// plainCells cuts both replies down to what no included cell can affect: not even the number of rows that fit.
+// needsPhysics reports whether the reply has signals: in its cells, or in its verdict.
+func (tb *table) needsPhysics() bool {
+	return len(tb.view.Include) > 0 || tb.replies.JudgesSignals(tb.view)
+}
+
+// plainCells cuts both replies down to what no signal can affect: not even the number of rows that fit.
 func (tb *table) plainCells(written reply.Object) (recorded, expected reply.Object) {
 	included := len(tb.view.Included())
 	plainWidth := len(reply.Elements(written.Get("columns"))) - included
@@ -158,7 +163,8 @@ func (tb *table) plainCells(written reply.Object) (recorded, expected reply.Obje
 			writeCells(t.Raw("["), cells).End(']')
 		}
 		rest := slices.DeleteFunc(slices.Clone(whole), func(m reply.Member) bool {
-			return slices.Contains([]string{"rows", "omitted", "next_after", "note"}, m.Name)
+			return slices.Contains([]string{"rows", "omitted", "next_after", "note"}, m.Name) ||
+				m.Name == "verdict" && tb.replies.JudgesSignals(tb.view)
 		})
 		return append(rest, reply.Member{Name: "rows", Value: t.End(']').Bytes()})
 	}

@@ -29,6 +29,8 @@ type Study struct {
 	Program bool `msgpack:"program,omitempty" json:"program,omitzero"`
 	// Open marks a recorded script's batch. It has no Size: its trials are however many episodes the script ran.
 	Open bool `msgpack:"open,omitempty" json:"open,omitzero"`
+	// Rules is the version of the rules by which the batch is planned and answered. It is absent before format 3.
+	Rules int `msgpack:"rules,omitempty" json:"rules,omitzero"`
 }
 
 // Has reports whether the trial of an index is the batch's to run.

@@ -26,6 +26,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // MaxShardTrials bounds the trials of one batch from a study file, whose table is held in memory.
@@ -39,7 +40,8 @@ type File struct {
 	// Size counts the study's trials.
 	Size int
 	// Python is the name or the path of the real interpreter that it asks for, or empty.
-	Python string
+	Python  string
+	Require stats.Require
 
 	trials           trialsAsWritten
 	dir, programPath string
@@ -60,6 +62,7 @@ type fileKeys struct {
 	Configs []configs.Template `json:"configs" most:"10000"`
 	Seeds   []int64            `json:"seeds"`
 	Trials  *int               `json:"trials" min:"1" max:"1000000"`
+	Require args.Object        `json:"require"`
 }
 
 // modelKey is a path, "sample:NAME", or the arguments of mujoco_load_model.
@@ -93,7 +96,11 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 		return nil, err
 	}
 	var err error
-	if f.Size, _, err = templates(&study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials}); err != nil {
+	conditions := &study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials}
+	if f.Size, _, err = templates(conditions, engine.CurrentRules); err != nil {
+		return nil, err
+	}
+	if f.Require, err = stats.ParseRequire(keys.Require); err != nil {
 		return nil, err
 	}
 	f.Model = keys.Model.from(dir)

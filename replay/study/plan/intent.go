@@ -41,14 +41,18 @@ func DecodeIntent(e *eventlog.Event, text []byte) (_ *Intent, err error) {
 // Plan plans the call as of its event, for trials on the model with a hash. A rerun's plan lacks Study.Hash,
 // and is moved to moveTo (see Rerun.MoveTo) unless that is nil.
 func (in *Intent) Plan(ctx context.Context, r *replay.Replayer, model content.Hash, moveTo *engine.Model) (*Plan, error) {
-	if in.Rerun == nil {
-		var shard Shard
-		if start := in.event.Batch; start != nil { // format 1 has none
-			shard = Shard{Index: start.Study.Shard, Count: start.Study.Shards}
-		}
-		return Trials(in.Trials, in.text, model, shard)
+	var recorded eventlog.Study
+	if start := in.event.Batch; start != nil { // format 1 has none
+		recorded = start.Study
 	}
-	rerun, err := NewRerun(ctx, r, in.Rerun, in.text, in.event.Seq)
+	rules, err := engine.RulesOf(recorded.Rules)
+	if err != nil {
+		return nil, err
+	}
+	if in.Rerun == nil {
+		return Trials(in.Trials, in.text, model, Shard{Index: recorded.Shard, Count: recorded.Shards}, rules)
+	}
+	rerun, err := NewRerun(ctx, r, in.Rerun, in.text, in.event.Seq, rules)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
@@ -16,6 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // Plan is the same calls under many conditions.
@@ -31,6 +34,8 @@ type Plan struct {
 	NewCode []*cpython.Code
 	// Warnings say what a reader of the results must know.
 	Warnings []string
+	// UsesAllGiven says that the trials would be others without engine.Rules.BatchesUseAllGiven.
+	UsesAllGiven bool
 
 	// checked lists the trials whose conditions Check looks at.
 	checked []int
@@ -128,6 +133,41 @@ func (p *Plan) Check(model *engine.Model, include []string) error {
 		}
 	}
 	return calls.CheckInclude(sim, include)
+}
+
+// CheckRequire refuses, before anything runs, criteria that the trials cannot give a value for.
+func (p *Plan) CheckRequire(model *engine.Model, text []byte, isRerun bool) error {
+	require, err := stats.ParseRequire(text)
+	if len(require) == 0 {
+		return err
+	}
+	sim, err := engine.NewSim(model, configs.Config{})
+	if err != nil {
+		return err
+	}
+	defer sim.Close()
+	for _, statistic := range require.Statistics() {
+		if statistic.NeedsRerun() && !isRerun {
+			return fmt.Errorf("require: only a rerun has %s", statistic)
+		}
+		if err := p.checkQuantity(sim, statistic.Quantity()); err != nil {
+			return fmt.Errorf("require: %s: %w", args.Clip(string(statistic)), err)
+		}
+	}
+	return nil
+}
+
+// checkQuantity lets pass whatever a program may yet record.
+func (p *Plan) checkQuantity(sim *engine.Sim, name string) error {
+	kind, _, hasKind := strings.Cut(name, ":")
+	if name == "" || name == stats.Peak || p.Study.Program && (!hasKind || kind == "metric" || kind == "record") {
+		return nil
+	}
+	signal, err := sim.Signal(name)
+	if err == nil && len(signal.Columns()) != 1 {
+		return fmt.Errorf("that signal has several numbers; name one, as in %s[0]", name)
+	}
+	return err
 }
 
 // checkConditions refuses an invalid config that was written out in full. One that was drawn, or taken from an old run,

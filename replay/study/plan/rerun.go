@@ -32,7 +32,7 @@ type Rerun struct {
 
 // NewRerun plans to repeat runs as they were at an event of their log, or with 0, as they are.
 // text is the arguments as they are recorded.
-func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64) (*Rerun, error) {
+func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64, rules engine.Rules) (*Rerun, error) {
 	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config, hasNewProgram: a.Program != nil || a.Hash != ""}
 	trials, err := p.readOld(r.Log, a, until)
 	if err != nil {
@@ -50,6 +50,11 @@ func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, 
 		return nil, err
 	}
 	p.setCalls(recorded)
+	if p.Study.Rules = rules.Version; rules.BatchesUseAllGiven && a.Config != nil {
+		if err := p.dropParams(a.Config.ParamNames()); err != nil {
+			return nil, err
+		}
+	}
 	return p, p.readStart(ctx, r, text)
 }
 
@@ -137,10 +142,18 @@ func (p *Rerun) recordedSetup(index int) (Setup, error) {
 
 func (p *Rerun) setup(index int) (Setup, error) {
 	setup, err := p.recordedSetup(index)
-	if err != nil || p.changes == nil {
+	if err != nil {
 		return setup, err
 	}
-	merged, drawn, err := p.changes.Over(setup.Config)
+	return setup.under(p.changes)
+}
+
+// under merges changes, which may be nil, over the setup's config.
+func (setup Setup) under(changes *configs.Template) (Setup, error) {
+	if changes == nil {
+		return setup, nil
+	}
+	merged, drawn, err := changes.Over(setup.Config)
 	setup.Drawn = append(stillHolding(setup.Drawn, configs.Compare(setup.Config, merged), drawn), drawn...)
 	setup.Config = merged
 	return setup, err

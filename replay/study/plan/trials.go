@@ -20,12 +20,12 @@ import (
 type Shard struct{ Index, Count int }
 
 // Trials plans a call of mujoco_run_trials. text is the arguments as they are recorded.
-func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Shard) (*Plan, error) {
-	size, template, err := templates(a)
+func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Shard, rules engine.Rules) (*Plan, error) {
+	size, template, err := templates(a, rules)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Study: eventlog.Study{Size: size, Shard: shard.Index, Shards: shard.Count}}
+	p := &Plan{Study: eventlog.Study{Size: size, Shard: shard.Index, Shards: shard.Count, Rules: rules.Version}}
 	if p.Study.Hash, err = Identity(text, model); err != nil {
 		return nil, err
 	}
@@ -34,6 +34,13 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 		return nil, err
 	}
 	p.setCalls(decoded)
+	var drawnParams *configs.Template
+	if rules.BatchesUseAllGiven {
+		if drawnParams, err = p.takeDrawnParams(); err != nil {
+			return nil, err
+		}
+		p.UsesAllGiven = drawnParams != nil || a.Trials != nil && template(0).Seed() != 0
+	}
 	for index := range size {
 		if p.Study.Has(index) {
 			p.Indexes = append(p.Indexes, index)
@@ -44,12 +51,18 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 	}
 	p.Setup = func(index int) (setup Setup, err error) {
 		setup.Config, setup.Drawn, err = template(index).Draw()
-		return setup, err
+		if err != nil {
+			return setup, err
+		}
+		return setup.under(drawnParams)
 	}
 	return p, nil
 }
 
-func templates(a *study.TrialsArguments) (size int, template func(index int) configs.Template, err error) {
+// seedsPerReplicate keeps apart the trials of studies that differ in config.seed. No study has more.
+const seedsPerReplicate = 1_000_000
+
+func templates(a *study.TrialsArguments, rules engine.Rules) (size int, template func(index int) configs.Template, err error) {
 	var common configs.Template
 	if a.Config != nil {
 		common = *a.Config
@@ -60,7 +73,11 @@ func templates(a *study.TrialsArguments) (size int, template func(index int) con
 	case a.Configs == nil && a.Seeds != nil && a.Trials == nil:
 		size, template = len(a.Seeds), func(index int) configs.Template { return common.WithSeed(a.Seeds[index]) }
 	case a.Configs == nil && a.Seeds == nil && a.Trials != nil:
-		size, template = *a.Trials, func(index int) configs.Template { return common.WithSeed(int64(index)) }
+		var first int64
+		if rules.BatchesUseAllGiven {
+			first = common.Seed() * seedsPerReplicate
+		}
+		size, template = *a.Trials, func(index int) configs.Template { return common.WithSeed(first + int64(index)) }
 	default:
 		return 0, nil, errors.New("give either configs, or config and seeds, or config and trials")
 	}
@@ -70,13 +87,14 @@ func templates(a *study.TrialsArguments) (size int, template func(index int) con
 	return size, template, nil
 }
 
-// trialsAsWritten is those of a call's arguments that say what its trials are.
+// trialsAsWritten is those of a call's arguments that say what its trials are, and what they must come to.
 type trialsAsWritten struct {
 	Configs []args.Object      `json:"configs,omitzero"`
 	Config  args.Object        `json:"config,omitzero"`
 	Seeds   []int64            `json:"seeds,omitzero"`
 	Trials  int                `json:"trials,omitzero"`
 	Calls   []study.ListedCall `json:"calls,omitzero"`
+	Require args.Object        `json:"require,omitzero"`
 }
 
 // Identity hashes a model and what a call of mujoco_run_trials or mujoco_rerun asks of it.

@@ -116,10 +116,13 @@ type Result struct {
 // Start runs a new batch on a session's model. The session is left untouched.
 func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *record.Writer, shard plan.Shard) (_ *Result, err error) {
 	j.model, j.view = session.Model, a.View(record.TrialsTool, a.Options)
-	if j.plan, err = plan.Trials(a, j.caller.Arguments, j.model.Hash, shard); err != nil {
+	if j.plan, err = plan.Trials(a, j.caller.Arguments, j.model.Hash, shard, engine.CurrentRules); err != nil {
 		return nil, err
 	}
 	if err := j.preparePrograms(ctx, j.store.Committed()); err != nil {
+		return nil, err
+	}
+	if err := j.plan.CheckRequire(j.model.Model, a.Require, false); err != nil {
 		return nil, err
 	}
 	if err := j.begin(ctx, session.Run()); err != nil {
@@ -130,7 +133,7 @@ func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *reco
 
 // Rerun repeats, as a new batch, runs that old has. They run on a session's model, or if that is nil, on their own.
 func (j *Job) Rerun(ctx context.Context, a *study.RerunArguments, old *replay.Replayer, session *record.Writer) (*Result, error) {
-	p, err := plan.NewRerun(ctx, old, a, j.caller.Arguments, 0)
+	p, err := plan.NewRerun(ctx, old, a, j.caller.Arguments, 0, engine.CurrentRules)
 	if err != nil {
 		return nil, err
 	}
@@ -151,6 +154,9 @@ func (j *Job) Rerun(ctx context.Context, a *study.RerunArguments, old *replay.Re
 		return nil, err
 	}
 	if err := cmp.Or(j.noteEngine(ctx, old, p.ModelRun, "the old trials"), j.noteErrata(ctx, old, p.OldRuns())); err != nil {
+		return nil, err
+	}
+	if err := j.plan.CheckRequire(j.model.Model, a.Require, true); err != nil {
 		return nil, err
 	}
 	if err := j.begin(ctx, modelRun); err != nil {
@@ -287,8 +293,8 @@ func (j *Job) finish(ctx context.Context) (*Result, error) {
 			j.tally.Finished(), j.size(), err, study.ResumeAdvice(j.batch))
 	}
 	result := &Result{Batch: study.Assemble(j.store.Committed(), j.batch, j.plan.Study, j.results), Warnings: j.view.Warnings}
-	// The reply reads the new trials' events only for included cells and for errors. Else it need not wait for bbolt.
-	if len(j.view.Include) > 0 || slices.ContainsFunc(j.results, (*study.Trial).Failed) {
+	// The reply reads the new trials' events only for signals and for errors. Else it need not wait for bbolt.
+	if len(j.view.Include)+len(j.view.Require) > 0 || slices.ContainsFunc(j.results, (*study.Trial).Failed) {
 		_, err = j.store.Read()
 	}
 	if err == nil {

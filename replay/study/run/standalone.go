@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
@@ -56,7 +57,11 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := findBatch(s.Store.Committed(), text, session.Model.Hash, shard)
+	var a study.TrialsArguments
+	if err := args.DecodeRecorded(text, &a); err != nil { // a file has limits of its own
+		return nil, err
+	}
+	earlier, err := findBatch(s.Store.Committed(), &a, text, session.Model.Hash, shard)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +72,12 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 			return j.Resume(ctx, earlier.Batch, study.Options{})
 		})
 	}
-	var a study.TrialsArguments
-	if err := args.DecodeRecorded(text, &a); err != nil { // a file has limits of its own
-		return nil, err
-	}
 	return s.call(build, record.TrialsTool, text, session, func(j *Job) (*Result, error) { return j.Start(ctx, &a, session, shard) })
 }
 
 // findBatch returns the tally of the latest batch that is a shard of a study, or nil.
-func findBatch(log *eventlog.Log, arguments []byte, model content.Hash, shard plan.Shard) (*eventlog.Tally, error) {
-	identity, err := plan.Identity(arguments, model)
+func findBatch(log *eventlog.Log, a *study.TrialsArguments, arguments []byte, model content.Hash, shard plan.Shard) (*eventlog.Tally, error) {
+	wanted, err := plan.Trials(a, arguments, model, shard, engine.CurrentRules)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,14 @@ func findBatch(log *eventlog.Log, arguments []byte, model content.Hash, shard pl
 		if e.Batch == nil {
 			continue
 		}
-		if s := e.Batch.Study; s.Hash == identity && s.Shard == shard.Index && s.Shards == shard.Count {
+		if s := e.Batch.Study; s.Hash != wanted.Study.Hash || s.Shard != shard.Index || s.Shards != shard.Count {
+			continue
+		}
+		rules, err := engine.RulesOf(e.Batch.Study.Rules)
+		if err != nil {
+			return nil, err
+		}
+		if rules.BatchesUseAllGiven || !wanted.UsesAllGiven {
 			return log.Tally(e.Seq)
 		}
 	}
@@ -103,6 +111,7 @@ type RerunRequest struct {
 	Program *string      `json:"program,omitzero"`
 	Hash    content.Hash `json:"program_sha256,omitzero"`
 	Python  bool         `json:"python,omitzero"`
+	Require args.Object  `json:"require,omitzero"`
 	// Model is nil for the recorded one.
 	Model *calls.LoadArguments `json:"-"`
 }

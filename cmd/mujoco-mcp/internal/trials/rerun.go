@@ -174,7 +174,7 @@ func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer)
 			warning := fmt.Sprintf("this is only shard %d/%d of a study of %d trials", s.Shard, s.Shards, s.Size)
 			result.Warnings = append(result.Warnings, warning)
 		}
-		changes, err := result.Batch.Changes(old.Log, 0)
+		changes, err := result.Batch.Changes(old.Log, 0, study.ByResultAndPeak)
 		if err != nil {
 			return err
 		}

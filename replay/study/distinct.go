@@ -1,0 +1,66 @@
+package study
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+)
+
+// This file finds the trials that are one experiment made several times, and so add no evidence.
+
+// likeness is what tells one trial from another.
+type likeness struct {
+	// config covers the seed, and unseeded does not. Both are zero for a trial that could not start.
+	config, unseeded content.Hash
+	// result covers the last state, the ending, the peak and the metrics.
+	result content.Hash
+}
+
+func likenessOf(run *eventlog.Run, start *eventlog.RunStart) likeness {
+	// A recorded config starts with its seed, unless that is 0.
+	unseeded := strings.TrimPrefix(start.Config, "{")
+	if rest, hasSeed := strings.CutPrefix(unseeded, `"seed":`); hasSeed {
+		unseeded = strings.TrimPrefix(strings.TrimLeft(rest, "-0123456789"), ",")
+	}
+	result := fmt.Append(run.State[:len(run.State):len(run.State)], run.Status(), run.Outcome, run.Guard, run.Metrics)
+	return likeness{start.ConfigHash, content.Sum([]byte(unseeded)), content.Sum(result)}
+}
+
+// Distinct has the first of each set of identical trials. Those have one result, and either the same config and seed,
+// or a config on which no seed had any effect. Seeds that happen to draw the same choice are distinct samples.
+func (b *Batch) Distinct() (trials []*Trial) {
+	type group struct {
+		first     *Trial
+		seedTells bool
+	}
+	groups := map[content.Hash]*group{}
+	for _, t := range b.Trials {
+		if g := groups[t.like.unseeded]; g == nil {
+			groups[t.like.unseeded] = &group{first: t}
+		} else if g.first.like.result != t.like.result {
+			g.seedTells = true
+		}
+	}
+	seen := map[likeness]bool{}
+	for _, t := range b.Trials {
+		key := t.like
+		if drawsVary := len(t.Drawn) > 0 && len(groups) > 1; !drawsVary && !groups[key.unseeded].seedTells {
+			key.config = content.Hash{}
+		}
+		if t.Run == 0 || !seen[key] {
+			trials, seen[key] = append(trials, t), true
+		}
+	}
+	return trials
+}
+
+// Repeats says how many trials are identical and how to vary them, or is empty if no interval is affected.
+func (s Summary) Repeats() string {
+	if s.Distinct == s.Trials || !s.HasOutcomes() {
+		return ""
+	}
+	return fmt.Sprintf("The interval counts identical trials once, which leaves %d of %d. "+
+		"To vary them, give each its own seed, and put a distribution or noise in the config.", s.Distinct, s.Trials)
+}

@@ -1,0 +1,90 @@
+package stats
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+)
+
+// Verdict says whether trials meet their criteria.
+type Verdict struct {
+	Passed bool
+	// Missing is that of the Sample. Unless it is 0, no criterion passes.
+	Missing  int
+	Criteria []Result
+}
+
+// Result is how one criterion came out.
+type Result struct {
+	Criterion
+	// Value is NaN if there is none.
+	Value float64
+	// Lacking counts the trials that are here and have no value of the quantity. Unless it is 0, the criterion fails.
+	Lacking int
+	Passed  bool
+}
+
+// Judge needs a sample that was gathered for require's Statistics. It is nil if there are no criteria.
+func (s *Sample) Judge(require Require) *Verdict {
+	if len(require) == 0 {
+		return nil
+	}
+	v := &Verdict{Passed: true, Missing: s.Missing}
+	for _, criterion := range require {
+		value, lacking := s.Value(criterion.Statistic)
+		passed := s.Trials > 0 && s.Missing == 0 && lacking == 0 && criterion.holds(value)
+		v.Criteria = append(v.Criteria, Result{criterion, value, lacking, passed})
+		v.Passed = v.Passed && passed
+	}
+	return v
+}
+
+// Write adds the verdict as a JSON object. number writes each value that is no count.
+func (v *Verdict) Write(t *reply.Text, number func(float64) *reply.Text) {
+	t.Raw("{").Key("passed").Bool(v.Passed)
+	if v.Missing > 0 {
+		t.Key("missing_trials").Int(int64(v.Missing))
+	}
+	t.Key("criteria").Raw("[")
+	for _, r := range v.Criteria {
+		t.Raw("{").Key("name").Quote(string(r.Statistic)).Key("needs").Quote(r.Needs()).Key("value")
+		if r.Statistic.IsCount() && !math.IsNaN(r.Value) {
+			t.Int(int64(r.Value))
+		} else {
+			number(r.Value)
+		}
+		if r.Lacking > 0 {
+			t.Key("trials_without_value").Int(int64(r.Lacking))
+		}
+		t.Key("passed").Bool(r.Passed).End('}')
+	}
+	t.End(']').End('}')
+}
+
+// MarshalJSON writes it as a reply does, unrounded.
+func (v *Verdict) MarshalJSON() ([]byte, error) {
+	t := reply.New(0)
+	v.Write(t, t.Exact)
+	return t.Bytes(), nil
+}
+
+// Shown is the value for a person: to four digits, or to as many more as keep it on its own side of the bound.
+func (r Result) Shown() string {
+	if math.IsNaN(r.Value) {
+		return "no value"
+	}
+	rounded := r.Value
+	for digits := 4; digits <= 17 && !r.Statistic.IsCount(); digits++ {
+		rounded, _ = strconv.ParseFloat(strconv.FormatFloat(r.Value, 'g', digits, 64), 64)
+		if r.holds(rounded) == r.holds(r.Value) {
+			break
+		}
+	}
+	shown := strconv.FormatFloat(rounded, 'g', -1, 64)
+	if r.Lacking > 0 {
+		shown += fmt.Sprintf(", with no value in %d of the trials", r.Lacking)
+	}
+	return shown
+}
