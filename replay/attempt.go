@@ -12,6 +12,20 @@ import (
 
 // A call that failed changed nothing, so its steps are in no run. They can still be simulated again.
 
+// OpenWhole is Open for a reader who looks at a run, and does not build on it. A trial ends with the call that fails,
+// so its run goes on through that call, as with OpenCall.
+func (r *Replayer) OpenWhole(ctx context.Context, number uint64) (*Cursor, error) {
+	run, err := r.Log.Run(number)
+	if err != nil {
+		return nil, err
+	}
+	if run.Batch == 0 || !run.Failed {
+		return r.Open(ctx, number)
+	}
+	c, _, err := r.OpenCall(ctx, run.Last)
+	return c, err
+}
+
 // OpenCall returns a cursor at the end of one call, on a run that is cut short there, and the step
 // at which the call began. If the call failed, the run goes on through it to its last good step.
 func (r *Replayer) OpenCall(ctx context.Context, seq uint64) (c *Cursor, firstStep int64, err error) {
@@ -19,7 +33,7 @@ func (r *Replayer) OpenCall(ctx context.Context, seq uint64) (c *Cursor, firstSt
 		return nil, 0, err
 	}
 	e, run := c.event, *c.Run
-	run.Last, run.LastHash, run.Steps = e.Seq, e.Hash, e.Step
+	run.Last, run.LastHash, run.Steps, run.FailedSteps = e.Seq, e.Hash, e.Step, 0
 	c.Run = &run
 	if e.Failure {
 		firstStep, err = e.Step, c.enterAttempt(ctx, e)

@@ -62,6 +62,10 @@ func (c *Cursor) seekEvent(ctx context.Context, seq uint64) error {
 
 // CheckStep refuses a step that the run does not have.
 func (c *Cursor) CheckStep(step int64) error {
+	if step > c.Run.Steps && step <= c.Run.StepsTaken() {
+		return fmt.Errorf("step %d of run %d is inside the program that failed, which can be traced and drawn, but not continued; "+
+			"give a step from 0 to %d", step, c.Run.Number, c.Run.Steps)
+	}
 	if step < 0 || step > c.Run.Steps {
 		return fmt.Errorf("step %d is outside run %d, which has steps 0 to %d", step, c.Run.Number, c.Run.Steps)
 	}

@@ -172,7 +172,7 @@ func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run) (uint64, e
 			t.Raw(object)
 		}
 	}
-	study.WritePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.Steps), run.Guard)
+	study.WritePeak(t.Int(int64(run.Number)).Quote(run.Session).Quote(run.Status()).Int(run.StepsTaken()), run.Guard)
 	writeObject(metadata)
 	t.Bool(!run.Ended).Optional(run.Outcome)
 	writeObject(metrics)

@@ -46,7 +46,7 @@ func (a *traceArguments) open(c *recorder.Call, replayer *replay.Replayer) (*rep
 	if err != nil {
 		return nil, 0, err
 	}
-	cursor, err := replayer.Open(c.Context(), run)
+	cursor, err := replayer.OpenWhole(c.Context(), run)
 	return cursor, 0, err
 }
 
@@ -61,11 +61,10 @@ func (a *traceArguments) record(c *recorder.Call) (*trace.Sampler, error) {
 	}
 	signals := a.Signals
 	if len(signals) == 0 {
-		if signals, err = trace.GuardedSignals(replayer, cursor.Run.Number, "load"); err != nil {
+		if signals, err = trace.GuardedLoads(replayer, cursor); err != nil {
 			cursor.Close()
 			return nil, err
 		}
-		signals = append(signals, cursor.AttemptedLoads()...)
 	}
 	if len(signals) == 0 {
 		signals = []string{"qpos"}

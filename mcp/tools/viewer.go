@@ -90,7 +90,7 @@ func (s *Set) renderPast(c *recorder.Call, a *renderArguments, t *reply.Text) (*
 	} else {
 		picture, err = s.renderState(c, a, t, cursor.Sim)
 	}
-	if err == nil && a.Seq == 0 && end.Failure { // as a failed trial's run does
+	if err == nil && a.Seq == 0 && end.Failure && cursor.Run.Batch == 0 {
 		picture.Warnings = append(picture.Warnings,
 			fmt.Sprintf("the run ends with a call that failed, whose steps are not part of it; "+
 				"to see them, give seq %d", end.Seq))
@@ -109,6 +109,22 @@ func (s *Set) renderSheet(
 	return s.renderer.Sheet(c.Context(), cursor.Sim.Actual(), stills, a.Options)
 }
 
+// shownState is pastState, but goes on through the call in which a trial failed.
+func shownState(c *recorder.Call, replayer *replay.Replayer, number uint64, step *int64) (*replay.Cursor, error) {
+	if run, err := replayer.Log.Run(number); err != nil || run.Batch == 0 || !run.Failed {
+		return pastState(c, replayer, number, step)
+	}
+	cursor, err := replayer.OpenWhole(c.Context(), number)
+	if err != nil || step == nil {
+		return cursor, err
+	}
+	if err := cursor.Seek(c.Context(), *step); err != nil {
+		cursor.Close()
+		return nil, err
+	}
+	return cursor, nil
+}
+
 // open returns a cursor at the step to be shown, and the step at which its run or its call began.
 func (a *renderArguments) open(c *recorder.Call) (cursor *replay.Cursor, firstStep int64, err error) {
 	replayer, err := readLog(c, a.SessionID)
@@ -120,7 +136,7 @@ func (a *renderArguments) open(c *recorder.Call) (cursor *replay.Cursor, firstSt
 		if err != nil {
 			return nil, 0, err
 		}
-		cursor, err = pastState(c, replayer, run, a.Step)
+		cursor, err = shownState(c, replayer, run, a.Step)
 		return cursor, 0, err
 	}
 	if a.Run != 0 {

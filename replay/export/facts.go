@@ -86,7 +86,7 @@ var trialColumns = []column{
 		}
 		return s.result.Succeeded()
 	}},
-	ofRun("steps", integer, func(s *subject) any { return s.run.Steps }),
+	ofRun("steps", integer, func(s *subject) any { return s.run.StepsTaken() }),
 	{"peak_force_N", float, func(s *subject) any { return s.peakN }},
 }
 

@@ -53,7 +53,7 @@ func (t *table) metricNames() (names []string, hasColumn map[string]bool) {
 		if e.run == nil {
 			continue
 		}
-		for _, metric := range e.run.Metrics {
+		for _, metric := range e.run.AllMetrics() {
 			if runs[metric.Name]++; runs[metric.Name] == 1 {
 				names = append(names, metric.Name)
 			}

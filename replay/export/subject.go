@@ -57,6 +57,10 @@ func (s *subject) readRun(ctx context.Context) (err error) {
 	if s.result == nil {
 		s.result = study.OfRun(log, s.run, s.first)
 	}
+	if len(s.run.FailedMetrics) > 0 {
+		s.result = new(*s.result)
+		s.result.Metrics = s.run.AllMetrics()
+	}
 	if s.build, err = record.RecordedBuild(log, s.first.Build); err != nil {
 		return err
 	}
@@ -71,11 +75,12 @@ func (s *subject) readResult(ctx context.Context) error {
 			return err
 		}
 	}
-	var err error
-	if s.run.Guard != nil {
-		if s.peakN, err = trace.PeakLoad(ctx, s.part.Replayer, s.run); err != nil {
-			return err
-		}
+	peak, err := trace.PeakLoad(ctx, s.part.Replayer, s.run)
+	if err != nil {
+		return err
+	}
+	if peak != nil {
+		s.peakN = *peak
 	}
 	if s.remarks, err = study.Annotations(s.part.Log, s.run.Number); err != nil || len(s.signals) == 0 {
 		return err

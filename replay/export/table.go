@@ -115,7 +115,7 @@ func (t *table) findSignals(ctx context.Context) error {
 			continue
 		}
 		if !t.PerTrial {
-			t.rows += e.run.Steps
+			t.rows += e.run.StepsTaken()
 		}
 		first, err := eventlog.First(e.part.Log.RunEvents(e.run, nil))
 		if err == nil {

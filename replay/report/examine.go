@@ -81,10 +81,14 @@ func (r *run) readResult(ctx context.Context) error {
 		return err
 	}
 	r.result = study.OfRun(r.log(), r.Run, first)
-	if r.start, err = r.record.starts.StartOf(ctx, r.Number); err != nil || r.Guard == nil || !r.reproduces() {
+	if r.start, err = r.record.starts.StartOf(ctx, r.Number); err != nil || !r.reproduces() {
 		return err
 	}
-	r.peakN, err = trace.PeakLoad(ctx, r.record.replayer, r.Run)
+	peak, err := trace.PeakLoad(ctx, r.record.replayer, r.Run)
+	if peak != nil {
+		r.Run = new(*r.Run)
+		r.peakN, r.Guard = *peak, cmp.Or(r.Guard, &eventlog.Guard{})
+	}
 	return err
 }
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
@@ -37,18 +36,14 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	if len(signals) == 0 {
 		signals = []string{"qpos"}
 	}
-	loads, err := trace.GuardedSignals(replayer, run.Number, "load")
+	cursor, err := replayer.OpenWhole(ctx, run.Number)
 	if err != nil {
 		return err
 	}
-	cursor, err := run.open(ctx)
+	loads, err := trace.GuardedLoads(replayer, cursor)
 	if err != nil {
+		cursor.Close()
 		return err
-	}
-	for _, load := range cursor.AttemptedLoads() {
-		if !slices.Contains(loads, load) {
-			loads = append(loads, load)
-		}
 	}
 	loads = firstOf(loads, maxLoads)
 	rec, err := trace.OnCursor(cursor, slices.Concat(loads, signals))
@@ -84,18 +79,6 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 		d.frames = r.draw(ctx, rec.Sim.Actual(), frames)
 	}
 	return err
-}
-
-// open goes on through the failed program with which a trial ends, since its peak counts.
-func (r *run) open(ctx context.Context) (*replay.Cursor, error) {
-	replayer := r.record.replayer
-	if r.Batch != 0 && r.Failed {
-		if last, err := r.log().Event(r.Last); err == nil && last.Attempt != nil {
-			cursor, _, err := replayer.OpenCall(ctx, r.Last)
-			return cursor, err
-		}
-	}
-	return replayer.Open(ctx, r.Number)
 }
 
 // stills finds the states to draw. Of a trip it takes the one in which

@@ -64,7 +64,7 @@ func runColumns(runs []*run) []runColumn {
 		{numberHead("Trial"), isTrial, func(r *run) g.Node { return countCell(r.result.Index) }},
 		{head("Session"), func(r *run) bool { return !isTrial(r) }, func(r *run) g.Node { return h.Td(h.Class("name"), text(r.Session)) }},
 		{head("Result"), always, func(r *run) g.Node { return h.Td(h.Class("whole"), resultTags(r.result)) }},
-		{numberHead("Steps"), always, func(r *run) g.Node { return countCell(r.Steps) }},
+		{numberHead("Steps"), always, func(r *run) g.Node { return countCell(r.StepsTaken()) }},
 		{numberHead(peakName), always, (*run).peakCell},
 		{head(""), isGuarded, func(r *run) g.Node { return barCell(neutral, r.highestN()/max(highest.highestN(), 1e-9)) }},
 	}, metricColumns(runs), []runColumn{

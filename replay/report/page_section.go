@@ -55,18 +55,19 @@ func (r *run) story() g.Node {
 	d := r.detail
 	return g.Group{
 		h.P(textf("%s in %s, from %s to %s.",
-			wording.Count(r.Steps, "step"), wording.Count(r.Events, "event"), date(r.Started()), date(r.Updated()))),
+			wording.Count(r.StepsTaken(), "step"), wording.Count(r.Events, "event"), date(r.Started()), date(r.Updated()))),
 		g.If(r.end != study.EndShown, h.P(h.Class("problem warning"), text(r.end.Of("This run")+"."))),
 		h.P(r.force()),
 		g.If(r.Failed, g.Group{
-			h.P(text("It ended in a failure, whose steps are not in that count:")), h.Pre(h.Class("code"), excerpt(d.failure, failureBytes)),
+			h.P(text("It ended in a failure"), g.If(r.FailedSteps == 0, text(", whose steps are not in that count")), text(":")),
+			h.Pre(h.Class("code"), excerpt(d.failure, failureBytes)),
 		}),
 		g.Iff(d.isScript, d.writeList),
 		g.Map(d.trips, tripLine),
 		g.If(d.tripCount > len(d.trips), h.P(textf("There were %d trips in all.", d.tripCount))),
-		g.If(len(r.Metrics)+len(d.programs) > 0, h.Dl(
+		g.If(len(r.AllMetrics())+len(d.programs) > 0, h.Dl(
 			g.Map(d.programs, func(p program) g.Node { return fact("Program", p.link()) }),
-			g.Map(firstOf(r.Metrics, maxSettings), func(m eventlog.Metric) g.Node { return fact(m.Name, rounded(m.Value)) }))),
+			g.Map(firstOf(r.AllMetrics(), maxSettings), func(m eventlog.Metric) g.Node { return fact(m.Name, rounded(m.Value)) }))),
 	}
 }
 
@@ -94,7 +95,7 @@ func (r *run) force() g.Node {
 	return g.Group{
 		text("The peak force on a guarded body is "), h.B(textf("%v N", r.highestN())), text("."),
 		g.If(r.highestN() > r.Guard.PeakN,
-			textf(" That came while it was not being guarded; the log's peak_force_N is %v N.", r.Guard.PeakN)),
+			textf(" The log's peak_force_N is %v N, which leaves that step out.", r.Guard.PeakN)),
 	}
 }
 

@@ -255,7 +255,7 @@ func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
 	}
 	if run != nil {
 		t.Run, t.Seq, t.Model, t.like = run.Number, run.Last, first.Start.Model, likenessOf(run, first.Start)
-		t.Status, t.Outcome, t.Steps, t.Guard, t.Metrics = run.Status(), run.Outcome, run.Steps, run.Guard, run.Metrics
+		t.Status, t.Outcome, t.Steps, t.Guard, t.Metrics = run.Status(), run.Outcome, run.StepsTaken(), run.Guard, run.Metrics
 	}
 	return t
 }

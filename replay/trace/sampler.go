@@ -44,9 +44,9 @@ type GuardSpan struct {
 	Contact [2]string
 }
 
-// Open prepares to measure signals of a run. Close the sampler after use.
+// Open prepares to measure signals of a run, with the call in which a trial failed. Close the sampler after use.
 func Open(ctx context.Context, r *replay.Replayer, run uint64, signals []string) (*Sampler, error) {
-	c, err := r.Open(ctx, run)
+	c, err := r.OpenWhole(ctx, run)
 	if err != nil {
 		return nil, err
 	}

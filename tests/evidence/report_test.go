@@ -147,7 +147,7 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	refused(t, home.Run("report", home.Store, "--run", long, blown, "-o", "long.html"), 0, "pictures are missing")
 	page := read(t, home.Path("long.html"))
 	require.Less(t, len(page), 150_000)
-	for _, phrase := range []string{"ended in a failure:" + failure.Text[:40], "Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "The peak force on a guarded body"} {
+	for _, phrase := range []string{"whose steps are not in that count:" + failure.Text[:40], "Pictures are missing", "events left out", "only its own weight", "trip at step 5050", "The peak force on a guarded body"} {
 		require.Contains(t, words(page), phrase)
 	}
 

@@ -177,6 +177,8 @@ func TestAFailedCallIsShownAtItsLastGoodStep(t *testing.T) {
 	calls := []args{{"tool": "mujoco_run_program", "arguments": args{"program": "def run(sim, params):\n    sim.step(7)\n    1 / 0"}}}
 	batch := s.Call("run_trials", args{"session_id": "s", "trials": 1, "calls": calls})
 	seq := batch.Number("errors", 0, "seq")
-	require.Contains(t, s.Call("render", args{"run": batch.Rows()[0]["run"]}).Get("warnings", 0), fmt.Sprintf("give seq %g", seq))
-	require.Equal(t, 7.0, s.Call("render", args{"seq": seq}).Number("step"))
+	bySeq, run := s.Call("render", args{"seq": seq}), batch.Rows()[0]["run"]
+	require.Equal(t, 7.0, bySeq.Number("step"))
+	require.Equal(t, bySeq.PNG, s.Call("render", args{"run": run}).PNG, "a trial's run has the call in which it failed")
+	require.Equal(t, []float64{0, 2, 4}, s.Call("render", args{"run": run, "step": 4, "frames": 3}).Vector("steps"))
 }

@@ -128,7 +128,7 @@ func (r Request) writeVideo(ctx context.Context, log *replay.Replayer, path stri
 	if len(part.Runs) != 1 {
 		return nil, fmt.Errorf("a video shows one run, not %d; choose one by its number, such as a trial's", len(part.Runs))
 	}
-	cursor, err := log.Open(ctx, part.Runs[0])
+	cursor, err := log.OpenWhole(ctx, part.Runs[0])
 	if err != nil {
 		return nil, err
 	}

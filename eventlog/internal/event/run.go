@@ -35,6 +35,9 @@ type Run struct {
 	// Outcome is the last that a program returned. Metrics has the last value that programs gave each name.
 	Outcome string   `msgpack:"outcome,omitempty"`
 	Metrics []Metric `msgpack:"metrics,omitempty"`
+	// FailedSteps and FailedMetrics are those of the failed program with which a trial ended. Steps and Metrics leave them out.
+	FailedSteps   int64    `msgpack:"failed_steps,omitempty"`
+	FailedMetrics []Metric `msgpack:"failed_metrics,omitempty"`
 	// Failed means that the physics failed, and that the state has not changed since. Any error fails a trial.
 	Failed bool `msgpack:"failed,omitempty"`
 	Ended  bool `msgpack:"ended,omitempty"`
@@ -58,6 +61,18 @@ func status(failed bool, guard *Guard) string {
 		return StatusTripped
 	}
 	return StatusOK
+}
+
+// StepsTaken counts those of a trial's failed program too.
+func (r *Run) StepsTaken() int64 { return r.Steps + r.FailedSteps }
+
+// AllMetrics has those of a trial's failed program too, which a study's statistics leave out.
+func (r *Run) AllMetrics() []Metric {
+	metrics := slices.Clone(r.Metrics)
+	for _, metric := range r.FailedMetrics {
+		metrics = content.WithMetric(metrics, metric)
+	}
+	return metrics
 }
 
 // Started is the time of the first event.
@@ -91,6 +106,9 @@ func (r *Run) Add(e *Event) {
 		for _, metric := range e.Program.Metrics {
 			r.Metrics = content.WithMetric(r.Metrics, metric)
 		}
+	}
+	if r.Batch != 0 && e.Tape != nil && e.Attempt != nil && e.Attempt.Program != nil {
+		r.FailedSteps, r.FailedMetrics = e.Tape.Steps, e.Attempt.Program.Metrics
 	}
 	// A trial ends with its failure, so a study's highest force must count what it did on the way.
 	if seen := e.Loads(); seen != nil && (e.Attempt == nil || r.Batch != 0) {

@@ -47,7 +47,7 @@ func ViewCommand() *cobra.Command {
 		}
 		start.Paused = flags.Changed("step")
 		return stores.WithLog([]string{input}, func(r *replay.Replayer) error {
-			cursor, err := r.Open(cmd.Context(), uint64(run))
+			cursor, err := r.OpenWhole(cmd.Context(), uint64(run))
 			if err != nil {
 				return err
 			}

@@ -43,7 +43,7 @@ type runDescription struct {
 func describeRun(run *eventlog.Run) runDescription {
 	d := runDescription{
 		Run: run.Number, SessionID: run.Session, Status: run.Status(), Metrics: eventlog.MetricsJSON(run.Metrics),
-		Steps: run.Steps, Metadata: jsontext.Value(cmp.Or(run.Metadata, "{}")), Open: !run.Ended, Events: run.Events,
+		Steps: run.StepsTaken(), Metadata: jsontext.Value(cmp.Or(run.Metadata, "{}")), Open: !run.Ended, Events: run.Events,
 		Started: run.Started(), Tool: run.Tool, Source: run.Source, Batch: run.Batch,
 	}
 	if run.Outcome != "" {
@@ -76,7 +76,7 @@ func (l *lister) runs(r *replay.Replayer) error {
 		d.Annotations = l.annotations[run.Number]
 		cells := []string{
 			number(run.Number), run.Started().Format(time.DateTime), run.Session,
-			cli.WithOutcome(run.Status(), run.Outcome), number(run.Steps), peak(run.Guard), number(run.Events),
+			cli.WithOutcome(run.Status(), run.Outcome), number(run.StepsTaken()), peak(run.Guard), number(run.Events),
 			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata), start.Note(),
 		}
 		if len(l.annotations) > 0 {
