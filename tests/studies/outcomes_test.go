@@ -14,7 +14,7 @@ func TestRowsAndSummaryFollowFromTheDrawnConditions(t *testing.T) {
 	t.Parallel()
 	home, server := start(t)
 	reply := server.Call("run_trials", races(21, object{"include": []string{"joint:x"}}))
-	require.Equal(t, []any{"run", "status", "steps", "peak_force_N", "joint:x", "outcome", "speed"}, reply.Get("columns"))
+	require.Equal(t, []any{"run", "status", "steps", "peak_force_N", "joint:x", "outcome", "speed", massPlace}, reply.Get("columns"))
 	again := trialsOf(server, batchOf(reply), object{"include": []string{"joint:x"}})
 	var speeds []float64
 	successes := 0.0
@@ -54,7 +54,7 @@ func TestAMetricNeverTakesAnotherColumnsName(t *testing.T) {
 	_, server := start(t)
 	source := "def run(sim, params):\n    for i, name in enumerate(['status', 'time', 'metric:status', 'x']):\n        sim.metric(name, i)\n"
 	reply := server.Call("run_trials", races(2, object{"calls": programCall(source, nil), "include": "time"}))
-	require.Equal(t, []any{"time", "outcome", "metric:status", "metric:time", "metric:metric:status", "x"}, reply.Get("columns").([]any)[4:])
+	require.Equal(t, []any{"time", "outcome", "metric:status", "metric:time", "metric:metric:status", "x", massPlace}, reply.Get("columns").([]any)[4:])
 	require.Equal(t, []any{"ok", 0.0, 1.0}, []any{reply.Rows()[0]["status"], reply.Rows()[0]["metric:status"], reply.Rows()[0]["metric:time"]})
 	require.Contains(t, reply.Text, `"success":null`, "the program returns nothing")
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -121,25 +122,25 @@ func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.Flags().Arg(0), err)
 	}
-	if err := r.print(ctx, out, result); err != nil || writeBundle == nil {
+	current, err := runner.Store.Read()
+	if err != nil {
 		return err
 	}
-	current, err := runner.Store.Read()
-	if err == nil {
-		err = writeBundle(ctx, current, result.Batch)
+	if err := r.print(ctx, out, result, replay.New(current, runner.Models)); err != nil || writeBundle == nil {
+		return err
 	}
-	if err == nil {
+	if err = writeBundle(ctx, current, result.Batch); err == nil {
 		log.Printf("wrote %s", *r.output)
 	}
 	return err
 }
 
-func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result) error {
+func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result, simulator study.Simulator) error {
 	if !*r.asJSON {
 		return printSummary(out, result)
 	}
 	everything := study.View{History: true, Warnings: result.Warnings, Query: study.Query{MaxBytes: new(math.MaxInt32)}}
-	text, err := result.Batch.Reply(ctx, nil, everything)
+	text, err := result.Batch.Reply(ctx, simulator, everything)
 	if err == nil {
 		cli.Printf(out, "%s\n", text)
 	}
