@@ -14,11 +14,11 @@ import (
 
 // Configure sets the experiment's conditions, then resets.
 type Configure struct {
-	Config configs.Template `json:"config" required:"true" doc:"Omitted keys return to the model's defaults. Any number may be {uniform: [lo, hi]}, {log_uniform: [lo, hi]}, {normal: [mean, std]} or {choice: [...]}."`
+	Config configs.Template `json:"config" required:"true" doc:"Omitted keys return to the model's defaults. Any number may be {uniform: [lo, hi]}, {log_uniform: [lo, hi]}, {normal: [mean, std]}, {choice: [...]} or {expr: \"r * cos(a)\"} over params."`
 }
 
 func (c *Configure) apply(s *Sim, _ *Watch) (Outcome, error) {
-	config, drawn, err := c.Config.Draw()
+	config, drawn, err := s.rules.Template(c.Config).Draw()
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -31,6 +31,14 @@ func (c *Configure) apply(s *Sim, _ *Watch) (Outcome, error) {
 		return Outcome{}, err
 	}
 	return Outcome{}, s.start(-1)
+}
+
+// Template is a config as these rules read it.
+func (r Rules) Template(t configs.Template) configs.Template {
+	if r.ConfigsHaveExpressions {
+		return t
+	}
+	return t.WithoutExpressions()
 }
 
 // Under is the model as a run with those rules reads and changes it.

@@ -26,6 +26,8 @@ type Rules struct {
 	MasslessCenterIsOrigin bool
 	// SetIsAsInXML has MuJoCo compile what a config's set changes, and keeps its patterns off free joints and made-up names.
 	SetIsAsInXML bool
+	// ConfigsHaveExpressions evaluates {"expr": ...} in a config. In params it used to be plain data.
+	ConfigsHaveExpressions bool
 	// NoiseByName keys noise by the name of its joint, sensor or body, so that an edit of the model moves no draw.
 	NoiseByName bool
 	// IKArrives solves inverse kinematics for where the servos bring the frame to rest, and not for geometry alone.
@@ -58,6 +60,7 @@ func rulesAt(version int) Rules {
 
 		MasslessCenterIsOrigin: version >= 3,
 		SetIsAsInXML:           version >= 3,
+		ConfigsHaveExpressions: version >= 3,
 
 		NoiseByName: version >= 3,
 		IKArrives:   version >= 3,

@@ -2,9 +2,9 @@ package configs
 
 import "github.com/go-json-experiment/json/jsontext"
 
-// Drawn is the value that one distribution gave.
+// Drawn is the value that one distribution or expression gave.
 type Drawn struct {
-	// Place is where the distribution stands, such as "friction.plug[0]" or "set.actuator:*.kp.scale".
+	// Place is where that stands, such as "friction.plug[0]" or "set.actuator:*.kp.scale".
 	Place string
 	// Value is a number, or for a choice, any JSON.
 	Value jsontext.Value

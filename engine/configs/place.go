@@ -140,7 +140,7 @@ func isHole(value jsontext.Value, at Place) bool {
 	if key, _ := findConfigKey(at.path[0].name); len(at.path) == 1 && key.named {
 		return false
 	}
-	return isDistribution(members(value), at.isFree())
+	return isDistribution(members(value), at.isFree()) || isExpression(members(value), at.isFree())
 }
 
 var (
@@ -199,7 +199,7 @@ func variedKeys() (names []string) {
 	return names
 }
 
-// At is what the template has at a place, as it was written: a value or a distribution. It is nil if there is nothing.
+// At is what the template has at a place, as it was written: a value, a distribution or an expression. It is nil if there is nothing.
 func (t Template) At(p Place) jsontext.Value {
 	value, at := jsontext.Value(t.JSON()), Place{}
 	for _, s := range p.path {

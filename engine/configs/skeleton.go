@@ -19,6 +19,8 @@ type skeleton []piece
 type piece struct {
 	text []byte
 	hole *distribution
+	// expressions are those that stand in its text.
+	expressions []*expression
 }
 
 // configSkeleton finds the distributions among a config's keys.
@@ -71,7 +73,7 @@ func (s *skeleton) add(value jsontext.Value, at Place) error {
 		value = unquoted(value)
 	}
 	switch {
-	case !mayHoldDistribution(value) || value.Kind() != '{' && value.Kind() != '[':
+	case !mayHaveHoles(value) || value.Kind() != '{' && value.Kind() != '[':
 		s.write(value)
 		return nil
 	case len(at.path) > args.MaxDepth:
@@ -80,6 +82,10 @@ func (s *skeleton) add(value jsontext.Value, at Place) error {
 		return s.addElements(elements(value), at)
 	}
 	all := members(value)
+	if isExpression(all, at.isFree()) {
+		s.addExpression(value, newExpression(all[0].value, at))
+		return nil
+	}
 	if !isDistribution(all, at.isFree()) {
 		return s.addMembers(all, at)
 	}
@@ -87,6 +93,30 @@ func (s *skeleton) add(value jsontext.Value, at Place) error {
 	(*s)[len(*s)-1].hole = hole
 	*s = append(*s, piece{})
 	return err
+}
+
+// addExpression leaves it as it is in params. Elsewhere a number that every key accepts holds its place.
+func (s *skeleton) addExpression(written jsontext.Value, e *expression) {
+	if !e.at.isFree() {
+		written = jsontext.Value("1")
+	}
+	s.write(written)
+	last := &(*s)[len(*s)-1]
+	last.expressions = append(last.expressions, e)
+}
+
+// expressions lists them in the order of the text. One among a choice's options fails when it is evaluated.
+func (s skeleton) expressions() (all []*expression) {
+	for _, p := range s {
+		all = append(all, p.expressions...)
+		for i := 0; p.hole != nil && i < len(p.hole.options); i++ {
+			for _, e := range p.hole.options[i].expressions() {
+				e.err = errors.New("cannot be an option of a choice; draw the choice in params, and write x if c else y")
+				all = append(all, e)
+			}
+		}
+	}
+	return all
 }
 
 // addMembers sorts the names, so that draws are listed in one order. In params, their order is the user's.

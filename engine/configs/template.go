@@ -12,12 +12,14 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 )
 
-// Template is a config as a caller writes it, which may have distributions in place of numbers.
+// Template is a config as a caller writes it, which may have distributions and expressions in place of numbers.
 // It is immutable, and the zero Template gives the empty Config.
 type Template struct {
 	// config is the whole result if skeleton is nil. Otherwise only its seed counts.
 	config   Config
 	skeleton skeleton
+	// expressions are in the order in which they are evaluated.
+	expressions []*expression
 	// given has a bit for each of configKeys that the caller wrote, even with its default value. Over merges only those.
 	given uint32
 	// text is as the caller wrote it, or nil if a Config gave the template.
@@ -47,13 +49,15 @@ func (t *Template) ReadObject(text jsontext.Value) error {
 			t.given |= 1 << key.index
 		}
 	}
-	if !mayHoldDistribution(text) {
+	if !mayHaveHoles(text) {
 		return args.Decode(text, &t.config)
 	}
 	var err error
 	if t.skeleton, err = configSkeleton(keys); err != nil {
 		return err
 	}
+	t.expressions = t.skeleton.expressions()
+	compileExpressions(t.expressions)
 	for sample := range t.skeleton.samples() {
 		t.config = Config{}
 		if err := args.Decode(t.skeleton.appendSample(nil, sample), &t.config); err != nil {
@@ -84,9 +88,9 @@ func findConfigKey(name string) (configKey, bool) {
 	return configKeys[max(i, 0)], i >= 0
 }
 
-// mayHoldDistribution is a quick test that rules out most configs. It counts \u, since an escape could spell any name.
-func mayHoldDistribution(text []byte) bool {
-	return slices.ContainsFunc([]string{"uniform", "normal", "choice", `\u`}, func(word string) bool {
+// mayHaveHoles is a quick test that rules out most configs. It counts \u, since an escape could spell any name.
+func mayHaveHoles(text []byte) bool {
+	return slices.ContainsFunc([]string{"uniform", "normal", "choice", exprKey, `\u`}, func(word string) bool {
 		return bytes.Contains(text, []byte(word))
 	})
 }
@@ -109,13 +113,22 @@ const seedGiven = 1
 
 // Draw gives the config for the template's seed, and what was drawn, sorted by place as Config.JSON sorts keys.
 // A choice among lists or distributions counts as one draw, so every seed gives the same places.
-func (t Template) Draw() (Config, []Drawn, error) {
+// So does an expression.
+func (t Template) Draw() (Config, []Drawn, error) { return t.draw(nil) }
+
+// draw lets expressions see some params besides the template's own.
+func (t Template) draw(params args.Object) (config Config, drawn []Drawn, err error) {
 	if t.skeleton == nil {
 		return t.config, nil, nil
 	}
-	var config Config
-	var drawn []Drawn
-	err := args.Decode(t.skeleton.appendDraw(nil, t.config.Seed, &drawn), &config)
+	text, err := fillExpressions(t.expressions, t.skeleton.appendDraw(nil, t.config.Seed, &drawn), params, &drawn)
+	if err != nil {
+		return config, nil, fmt.Errorf("config.%w", err)
+	}
+	err = args.Decode(text, &config)
+	if err != nil && len(t.expressions) > 0 {
+		return config, nil, fmt.Errorf("config.%w. Seed %d gave %s", err, t.config.Seed, args.ClipTo(FormatDrawn(drawn), 400))
+	}
 	if err != nil {
 		return config, nil, fmt.Errorf("config.%w. That was drawn under seed %d; %s", err, t.config.Seed, drawAdvice)
 	}
@@ -137,7 +150,7 @@ func (t Template) Over(base Config) (Config, []Drawn, error) {
 	if t.given&seedGiven == 0 {
 		t = t.WithSeed(base.Seed)
 	}
-	changes, drawn, err := t.Draw()
+	changes, drawn, err := t.draw(base.Params)
 	if err != nil {
 		return base, nil, err
 	}

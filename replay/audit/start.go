@@ -63,7 +63,7 @@ func CheckFirst(r *record.Reader, first *eventlog.Event) (calls.Arguments, error
 	}
 	switch command := call.Command().(type) {
 	case *engine.Configure:
-		asked, _, err := command.Config.Draw()
+		asked, _, err := asReadBy(first, command.Config).Draw()
 		return call, checkConfig(first, config, asked, err, "its arguments give")
 	case *engine.Restore:
 		restored := *first
@@ -185,9 +185,15 @@ func checkFork(r *record.Reader, first *eventlog.Event, config configs.Config) e
 		return err
 	}
 	if fork.Config != nil {
-		given, _, err = fork.Config.Over(given)
+		given, _, err = asReadBy(first, *fork.Config).Over(given)
 	}
 	return checkConfig(first, config, given, err, "its origin and its arguments give")
+}
+
+// asReadBy gives a template as the rules of the run that an event starts read it.
+func asReadBy(first *eventlog.Event, template configs.Template) configs.Template {
+	rules, _ := engine.RulesOf(first.Start.Rules) // a run with unknown rules is refused for them
+	return rules.Template(template)
 }
 
 // checkOrigin checks the event that a fork was made from. parent starts that one's run, or is nil if the log lacks it.
