@@ -12,7 +12,7 @@ import (
 
 // WriteBundle writes the chosen runs, with all that they need and what is said about them, and nothing of other runs.
 // Damage to other runs does not stop it, unless that has lost a hash which the proof needs.
-// batches names any whose counts it is to have even if none of their trials is a run.
+// batches names those that were asked for as a whole. It has their definitions and counts even if no trial is a run.
 // A Store's own Log must not grow meanwhile.
 func (l *Log) WriteBundle(ctx context.Context, w io.Writer, numbers []uint64, key *Key, batches ...uint64) error {
 	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
@@ -50,21 +50,24 @@ func (l *Log) selectRelated(selection *bundle.Selection, batches []uint64) error
 		chosen[run.Number] = true
 		subjects = append(subjects, run.Number, run.Batch)
 	}
+	needed := newBlobSet(l)
+	for _, hash := range selection.Blobs {
+		needed.seen[hash] = true
+	}
 	for _, subject := range slices.Compact(slices.Sorted(slices.Values(subjects))) {
 		if subject == 0 {
 			continue
 		}
-		events, err := l.eventsAbout(subject, chosen, m.Tallies)
+		events, err := l.eventsAbout(subject, slices.Contains(batches, subject), chosen, m.Tallies)
 		if err != nil {
 			return err
 		}
 		for _, e := range events {
-			m.About = append(m.About, e.Seq)
-			for _, hash := range e.Blobs() {
-				if !slices.Contains(selection.Blobs, hash) {
-					selection.Blobs = append(selection.Blobs, hash)
-				}
+			blobs, err := needed.add(e)
+			if err != nil {
+				return err
 			}
+			m.About, selection.Blobs = append(m.About, e.Seq), append(selection.Blobs, blobs...)
 		}
 	}
 	slices.Sort(m.About)
@@ -73,9 +76,11 @@ func (l *Log) selectRelated(selection *bundle.Selection, batches []uint64) error
 }
 
 // eventsAbout returns the events that a bundle shows about a run or a batch, and adds a batch's counts to tallies.
-// It leaves out a batch's calls, which show every trial. The trials that could not start are shown only if all
-// the others are chosen.
-func (l *Log) eventsAbout(subject uint64, chosen map[uint64]bool, tallies map[uint64]*Tally) ([]*Event, error) {
+// It leaves out the replies to a batch's calls. The trials that could not start are shown only if all the others are chosen.
+// The call that defines the batch tells every trial's config, so it needs more: that the batch was asked for
+// as a whole, or that its study has no other trial, here or in another shard. A recorded script's command plans no
+// trial and may hold a secret, so it is never shown.
+func (l *Log) eventsAbout(subject uint64, asWhole bool, chosen map[uint64]bool, tallies map[uint64]*Tally) ([]*Event, error) {
 	var omitted *Run
 	if !chosen[subject] {
 		tally, err := l.Tally(subject)
@@ -84,14 +89,23 @@ func (l *Log) eventsAbout(subject uint64, chosen map[uint64]bool, tallies map[ui
 		}
 		if tally != nil {
 			tallies[subject] = tally
+			asWhole = !tally.Study.Open && (asWhole || tally.Finished() >= tally.Study.Size-tally.Study.Lacking)
 		}
 		if omitted, err = First(l.Runs(RunQuery{Batch: subject, Except: chosen})); err != nil {
 			return nil, err
 		}
 	}
-	return Collect(where(l.Events(EventQuery{About: subject}), func(e *Event) bool {
+	events, err := Collect(where(l.Events(EventQuery{About: subject}), func(e *Event) bool {
 		return !e.IsHalfOfCall() && (e.Trial == nil || omitted == nil)
 	}))
+	if err != nil || !asWhole || omitted != nil {
+		return events, err
+	}
+	definition, err := l.Event(subject)
+	if errors.Is(err, ErrNotFound) {
+		return events, nil
+	}
+	return append(events, definition), err
 }
 
 // openBundle reads a bundle, and verifies it.

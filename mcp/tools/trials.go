@@ -65,8 +65,8 @@ func declareJob[A any](name, description string, work func(*recorder.Call, *A) (
 func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
 	c.KeepOutOfRun()
 	if a.Resume != 0 {
-		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil || len(a.Require) > 0 {
-			return nil, errors.New("resume: a batch keeps its own configs, calls and require, so leave them out; " +
+		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil || len(a.Require) > 0 || a.Name != "" {
+			return nil, errors.New("resume: a batch keeps its own name, configs, calls and require, so leave them out; " +
 				"to change them, use mujoco_rerun")
 		}
 		return c.NewJob().Resume(c.Context(), uint64(a.Resume), a.Options)

@@ -62,5 +62,11 @@ func Write(ctx context.Context, w io.Writer, logs []*replay.Replayer, o Options)
 	if err != nil {
 		return nil, err
 	}
-	return written, logs[0].Log.WriteBundle(ctx, w, parts[0].Runs, key)
+	var wholeBatches []uint64
+	if len(o.Runs) == 0 && o.Session == "" {
+		for _, batch := range parts[0].Batches {
+			wholeBatches = append(wholeBatches, batch.Number)
+		}
+	}
+	return written, logs[0].Log.WriteBundle(ctx, w, parts[0].Runs, key, wholeBatches...)
 }

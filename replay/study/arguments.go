@@ -11,6 +11,7 @@ import (
 // TrialsArguments are those of record.TrialsTool.
 type TrialsArguments struct {
 	SessionID string             `json:"session_id"`
+	Name      string             `json:"name" doc:"A title, for listings and reports."`
 	Configs   []configs.Template `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
 	Config    *configs.Template  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
 	Seeds     []int64            `json:"seeds" most:"10000" doc:"One trial for each."`
@@ -35,6 +36,7 @@ type RerunArguments struct {
 	Program   *string           `json:"program" doc:"Another program."`
 	Hash      string            `json:"program_sha256"`
 	Python    bool              `json:"python"`
+	Name      string            `json:"name"`
 	Options
 }
 

@@ -103,7 +103,7 @@ type Batch struct {
 	Annotations []Annotation
 
 	parts []part
-	// canResume says that the log has the call that started the batch.
+	// canResume says that the log is a store, and has the call that started the batch.
 	canResume bool
 	// groupSize counts the trials that a Group should have. It is 0 for a whole batch.
 	groupSize int
@@ -111,8 +111,9 @@ type Batch struct {
 
 // part is one log's share of a Batch.
 type part struct {
-	log   *eventlog.Log
-	study eventlog.Study
+	log    *eventlog.Log
+	number uint64
+	study  eventlog.Study
 	// tally is nil if the record has none. sealed says that an event bears it out, and not only a bundle's manifest.
 	tally  *eventlog.Tally
 	sealed bool
@@ -164,7 +165,7 @@ func readWithoutTally(log *eventlog.Log, number uint64) (*Batch, error) {
 	b := &Batch{Number: number}
 	switch first, err := log.Event(number); {
 	case err == nil && first.Batch != nil:
-		b.Study, b.canResume = first.Batch.Study, true
+		b.Study, b.canResume = first.Batch.Study, log.BundleSeal() == nil
 	case err != nil && !errors.Is(err, eventlog.ErrNotFound):
 		return nil, err
 	}
@@ -172,14 +173,14 @@ func readWithoutTally(log *eventlog.Log, number uint64) (*Batch, error) {
 		return nil, err
 	}
 	sortByIndex(b.Trials)
-	b.parts = []part{{log: log, study: b.Study, trials: b.Trials}}
+	b.parts = []part{{log: log, number: number, study: b.Study, trials: b.Trials}}
 	return b, b.readAnnotations(log)
 }
 
 // Assemble makes a batch of trials that are at hand. It has no annotations and no tally.
 func Assemble(log *eventlog.Log, number uint64, study eventlog.Study, trials []*Trial) *Batch {
 	sortByIndex(trials)
-	return &Batch{Number: number, Study: study, Trials: trials, parts: []part{{log: log, study: study, trials: trials}}, canResume: true}
+	return &Batch{Number: number, Study: study, Trials: trials, parts: []part{{log: log, number: number, study: study, trials: trials}}, canResume: true}
 }
 
 func sortByIndex(trials []*Trial) {

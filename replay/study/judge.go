@@ -17,19 +17,11 @@ import (
 // Require returns the criteria that were recorded with the batch, before its first trial.
 // There are none if its log lacks the call that started it.
 func (b *Batch) Require() (stats.Require, error) {
-	if !b.canResume {
-		return nil, nil
-	}
-	log := b.parts[0].log
-	first, err := log.Event(b.Number)
-	if err != nil {
+	definition, err := b.Definition()
+	if definition == nil {
 		return nil, err
 	}
-	options, err := recordedOptions(log, first)
-	if err != nil {
-		return nil, err
-	}
-	return stats.ParseRequire(options.Require)
+	return stats.ParseRequire(definition.Require)
 }
 
 // Group returns the trials of some indexes, which must ascend, for their own Summary, Changes, Sample and Judge.

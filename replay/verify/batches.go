@@ -8,9 +8,10 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
-// A batch's calls belong to no run, so only a whole store has them to check.
+// A batch's calls belong to no run, so they are checked only with a whole log. A bundle has at most the first of them.
 
 // Replayed is the outcome of a replay, with the faults of earlier releases that its runs met.
 type Replayed struct {
@@ -62,6 +63,33 @@ func checkBatches(ctx context.Context, r *replay.Replayer, withPhysics bool, not
 		}
 	}
 	return nil
+}
+
+// checkUnplannedBatches checks what checkBatches cannot, and says what that leaves open.
+func checkUnplannedBatches(log *eventlog.Log) (all []Unchecked, err error) {
+	if log.BundleSeal() == nil {
+		if pruned, err := isPrunedSince(log, &eventlog.Event{}); !pruned {
+			return nil, err
+		}
+	}
+	numbers, err := study.Numbers(log)
+	if err != nil {
+		return nil, err
+	}
+	for _, number := range numbers {
+		batch, err := study.Read(log, number)
+		if err != nil {
+			return nil, err
+		}
+		unchecked, err := checkUnplanned(log, batch)
+		if err != nil {
+			return nil, err
+		}
+		if unchecked != nil {
+			all = append(all, *unchecked)
+		}
+	}
+	return all, nil
 }
 
 func isPrunedSince(log *eventlog.Log, e *eventlog.Event) (bool, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -29,6 +30,8 @@ type plannedTrials struct {
 	hashes []content.Hash
 	// build is the one that recorded the trials. Another may have resumed the batch.
 	build content.Hash
+	// repeated has the old runs of the trials checked so far.
+	repeated map[uint64]bool
 }
 
 // checkTrials holds each trial to the call that started its batch.
@@ -52,26 +55,30 @@ func checkTrials(ctx context.Context, r *replay.Replayer, intent *eventlog.Event
 	return nil
 }
 
+var errAnotherStudy = errors.New("with the trials' model they give another study")
+
 // planTrials takes the first event of any of the batch's trials, and the plan of its earlier ones, or nil.
 func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog.Event, earlier *plannedTrials) (*plannedTrials, error) {
 	text, err := r.Log.Arguments(intent)
 	if err != nil {
 		return nil, err
 	}
-	p := &plannedTrials{log: r.Log, model: first.Start.Model, build: first.Build}
+	p := &plannedTrials{log: r.Log, model: first.Start.Model, build: first.Build, repeated: map[uint64]bool{}}
 	if earlier != nil {
-		p.model = earlier.model
+		p.model, p.repeated = earlier.model, earlier.repeated
 	}
 	call, err := plan.DecodeIntent(intent, text)
 	switch {
 	case err != nil:
 	case call.Rerun != nil:
 		p.rerun = call.Rerun
-		err = p.planRerun(ctx, r, call, intent, first)
+		if err = p.planRerun(ctx, r, call, intent, first); err == nil {
+			err = p.checkRerunsStudy(intent, text)
+		}
 	default:
 		p.plan, err = call.Plan(ctx, r, p.model, nil)
 		if err == nil && intent.Batch != nil && p.plan.Study != intent.Batch.Study {
-			err = errors.New("with the trials' model they give another study")
+			err = errAnotherStudy
 		}
 	}
 	if errors.Is(err, engine.ErrNewer) || errors.Is(err, args.ErrUnknownArgument) {
@@ -86,13 +93,32 @@ func planTrials(ctx context.Context, r *replay.Replayer, intent, first *eventlog
 	return p, nil
 }
 
-// planRerun makes no plan once the log has been pruned, nor for the rerun of a fork, whose plan needs physics.
+func (p *plannedTrials) checkRerunsStudy(intent *eventlog.Event, arguments []byte) (err error) {
+	if intent.Batch == nil {
+		return errAnotherStudy
+	}
+	expected := intent.Batch.Study
+	if p.plan != nil {
+		expected = p.plan.Study
+	}
+	if expected.Hash, err = plan.Identity(arguments, p.model); err == nil && expected != intent.Batch.Study {
+		return errAnotherStudy
+	}
+	return err
+}
+
+// planRerun makes no plan if the log may lack some of the old runs, nor for the rerun of a fork, whose plan needs physics.
 func (p *plannedTrials) planRerun(ctx context.Context, r *replay.Replayer, call *plan.Intent, intent, first *eventlog.Event) error {
 	if first.Start.Origin != nil || first.Trial == nil {
 		return nil
 	}
 	if pruned, err := isPrunedSince(r.Log, intent); pruned || err != nil {
 		return err
+	}
+	if r.Log.BundleSeal() != nil {
+		if has, err := hasOldRuns(r.Log, p.rerun.Batch, p.rerun.Run); !has {
+			return err
+		}
 	}
 	moved, err := plan.IsMovedByName(r.Log, first)
 	if err != nil {
@@ -121,10 +147,35 @@ func (p *plannedTrials) check(run *eventlog.Run, first *eventlog.Event) (err err
 	default:
 		err = p.checkConditions(trial.Index, first)
 	}
-	if err != nil || p.plan == nil {
+	switch {
+	case err != nil:
 		return err
+	case p.plan == nil:
+		return p.checkNewProgram(run)
 	}
 	return p.checkCalls(run)
+}
+
+// checkNewProgram holds a rerun that has no plan to the program that it names, if it names one.
+func (p *plannedTrials) checkNewProgram(run *eventlog.Run) error {
+	a := p.rerun
+	if a.Program == nil && a.Hash == "" {
+		return nil
+	}
+	for e, err := range p.log.Events(eventlog.EventQuery{Run: run.Number, Tool: record.Program.Name}) {
+		var text []byte
+		if err == nil {
+			text, err = p.log.Arguments(e)
+		}
+		if err != nil {
+			return err
+		}
+		var ran program.Program
+		if args.DecodeKnown(text, &ran) != nil || a.Program != nil && ran.Source != *a.Program || a.Program == nil && ran.Hash != a.Hash {
+			return record.Altered(e, "it runs another program than batch %d names", run.Batch)
+		}
+	}
+	return nil
 }
 
 func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error {
@@ -142,19 +193,25 @@ func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error 
 	return nil
 }
 
-// checkRerun holds a trial's config to that of the run which it repeats, if the log still has that.
+// checkRerun holds a trial's config to that of the run which it repeats. If the log lacks that run,
+// it checks only that the config has the rerun's changes.
 func (p *plannedTrials) checkRerun(first *eventlog.Event) error {
-	old, err := p.log.Event(first.Trial.Reruns)
-	if errors.Is(err, eventlog.ErrNotFound) {
-		return nil
+	a, number := p.rerun, first.Trial.Reruns
+	if p.repeated[number] {
+		return record.Altered(first, "it repeats run %d, and so does another trial of its batch", number)
 	}
-	if err != nil {
+	p.repeated[number] = true
+	old, err := p.log.Event(number)
+	switch {
+	case errors.Is(err, eventlog.ErrNotFound):
+		old = first
+	case err != nil:
 		return err
-	}
-	a := p.rerun
-	isNamed := old.Start != nil && (old.Seq == uint64(a.Run) || a.Batch != 0 && old.Start.Batch == uint64(a.Batch))
-	if !isNamed || old.Start.Rules != first.Start.Rules {
-		return record.Altered(first, "it is not a rerun of run %d, under its rules", old.Seq)
+	default:
+		isNamed := number == uint64(a.Run) || a.Batch != 0 && old.Session == eventlog.TrialSession(uint64(a.Batch), first.Trial.Index)
+		if !isNamed || old.Start == nil || old.Start.Rules != first.Start.Rules {
+			return record.Altered(first, "it is not a rerun of run %d, under its rules", number)
+		}
 	}
 	config, err := record.RunConfig(old.Start)
 	if err == nil && a.Config != nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -47,6 +48,13 @@ type Verdict struct {
 	SignerChecked bool   `json:"signer_checked"`
 	// Coverage is empty if only some runs were checked.
 	Coverage
+	// Unchecked has the batches whose trials could not be held to their plan.
+	Unchecked []Unchecked `json:"unchecked_batches,omitempty"`
+}
+
+// IsWhole reports whether every batch has all its trials, with no sign that they are others than were planned.
+func (v *Verdict) IsWhole() bool {
+	return len(v.Gaps()) == 0 && !slices.ContainsFunc(v.Unchecked, Unchecked.IsSuspect)
 }
 
 // Verify returns damage as a verdict, and an error only if it could not tell.
@@ -96,6 +104,9 @@ func (v *Verifier) checkWhole(ctx context.Context, r *replay.Replayer, result *V
 		return err
 	}
 	if result.Coverage, err = Cover(r.Log); err != nil {
+		return err
+	}
+	if result.Unchecked, err = checkUnplannedBatches(r.Log); err != nil {
 		return err
 	}
 	return checkBatches(ctx, r, false, func(found error) error { return found })
@@ -149,6 +160,9 @@ func (v *Verdict) Findings() (lines []string) {
 		say("%s as hashes only (pruned)", wording.Count(v.Absent, "more event"))
 	}
 	lines = append(lines, v.Audit.Findings()...)
+	for _, unchecked := range v.Unchecked {
+		say("%s", unchecked)
+	}
 	for _, seq := range v.JournalsLost {
 		say("the store lost its journal before event %d, so acknowledged events may be missing there", seq)
 	}

@@ -80,6 +80,7 @@ func openNote(note, keyLine string) []string {
 }
 
 type checkedBundle struct {
+	format byte
 	rest   []byte
 	size   int64
 	events []object
@@ -114,7 +115,7 @@ func verifyBundle(data []byte) (b *checkedBundle, err error) {
 	firstLine, rest, _ := bytes.Cut(data, []byte("\n"))
 	title, named := manifestTitles[string(firstLine)]
 	check(named, "first line")
-	b = &checkedBundle{rest: rest, subtrees: map[[2]int64]string{}, blobs: map[string]string{}, needed: map[string]bool{}}
+	b = &checkedBundle{format: firstLine[len(firstLine)-1] - '0', rest: rest, subtrees: map[[2]int64]string{}, blobs: map[string]string{}, needed: map[string]bool{}}
 	seal := openNote(b.frame('s'), "")
 	manifest := openNote(b.frame('m'), seal[3])
 	b.readTree()
@@ -191,7 +192,8 @@ func (b *checkedBundle) checkRuns(manifest []string) {
 	for _, e := range b.events {
 		run := e.number("run")
 		if run == 0 {
-			check(e.number("about") != 0 && slices.Contains(manifest, fmt.Sprint("about ", e.number("seq"))), "event outside the runs")
+			defines := e["intent"] == true && e["external"] != true && b.format >= 3
+			check((e.number("about") != 0 || defines) && slices.Contains(manifest, fmt.Sprint("about ", e.number("seq"))), "event outside the runs")
 			b.needNamed(e)
 			continue
 		}

@@ -185,13 +185,18 @@ func (r *reader) takeEvent(stored []byte) error {
 		r.newer = cmp.Or(r.newer, err)
 	case err != nil:
 		return err
-	case e.Event.Run == 0 && (e.Event.About == 0 || r.version == 1):
+	case e.Event.Run == 0 && !r.mayHold(e.Event):
 		return damage.At(e.Seq, "it belongs to none of the bundle's runs")
 	case e.Event.Run == 0:
 		r.about = append(r.about, e.Seq)
 	}
 	r.entries = append(r.entries, e)
 	return nil
+}
+
+// mayHold reports whether a bundle of this format can have an event that is outside every run.
+func (r *reader) mayHold(e *event.Event) bool {
+	return r.version >= 2 && e.About != 0 || r.version >= 3 && e.StartsBatch()
 }
 
 func (r *reader) takeBlob(hash content.Hash, size uint64) error {

@@ -53,6 +53,7 @@ type File struct {
 // fileKeys is what a study file may have.
 type fileKeys struct {
 	Model   modelKey           `json:"model" required:"true"`
+	Name    string             `json:"name"`
 	Program string             `json:"program"`
 	Python  string             `json:"python"`
 	Files   []string           `json:"files" most:"1000"`

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ type Rerun struct {
 func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64, rules engine.Rules) (*Rerun, error) {
 	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config, hasNewProgram: a.Program != nil || a.Hash != ""}
 	trials, err := p.readOld(r.Log, a, until)
-	if err != nil {
+	if err = cmp.Or(err, study.CheckName(a.Name)); err != nil {
 		return nil, err
 	}
 	for _, trial := range trials {

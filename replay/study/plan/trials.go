@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -22,7 +23,7 @@ type Shard struct{ Index, Count int }
 // Trials plans a call of mujoco_run_trials. text is the arguments as they are recorded.
 func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Shard, rules engine.Rules) (*Plan, error) {
 	size, template, err := templates(a, rules)
-	if err != nil {
+	if err = cmp.Or(err, study.CheckName(a.Name)); err != nil {
 		return nil, err
 	}
 	p := &Plan{Study: eventlog.Study{Size: size, Shard: shard.Index, Shards: shard.Count, Rules: rules.Version}}
@@ -89,6 +90,7 @@ func templates(a *study.TrialsArguments, rules engine.Rules) (size int, template
 
 // trialsAsWritten is those of a call's arguments that say what its trials are, and what they must come to.
 type trialsAsWritten struct {
+	Name    string             `json:"name,omitzero"`
 	Configs []args.Object      `json:"configs,omitzero"`
 	Config  args.Object        `json:"config,omitzero"`
 	Seeds   []int64            `json:"seeds,omitzero"`

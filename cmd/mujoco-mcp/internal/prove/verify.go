@@ -33,7 +33,7 @@ func VerifyCommand() *cobra.Command {
 	}
 	asJSON := cli.JSONFlag(cmd)
 	v.AddFlags(cmd)
-	whole := cmd.Flags().Bool("whole", false, "also fail if a batch lacks any of its trials")
+	whole := cmd.Flags().Bool("whole", false, "also fail if a batch lacks any of its trials, or they may be others than were planned")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			path, err := stores.LogPath(nil)
@@ -54,7 +54,7 @@ func VerifyCommand() *cobra.Command {
 		if err := printVerdicts(cmd.OutOrStdout(), *asJSON, joined, verdicts); err != nil {
 			return err
 		}
-		fails := func(v *verify.Verdict) bool { return !v.OK || *whole && len(v.Gaps()) > 0 }
+		fails := func(v *verify.Verdict) bool { return !v.OK || *whole && !v.IsWhole() }
 		if joined != nil && !joined.OK || slices.ContainsFunc(verdicts, fails) {
 			return cli.Reported{Status: cli.ExitDamaged}
 		}
