@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/database"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/disk"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/storelock"
 )
 
 // Log reads a store or a bundle. It is safe for concurrent use.
@@ -139,6 +140,9 @@ func (l *Log) Close() error { return l.db.Close() }
 
 // Path is the store's directory or the bundle's file.
 func (l *Log) Path() string { return l.path }
+
+// HasWriterOf reports whether the process that logged an event is still writing the store.
+func (l *Log) HasWriterOf(e *Event) bool { return storelock.IsHeldSince(l.path, e.Micros) }
 
 // BundleSeal is a bundle's own seal, or nil for a store. Its signature is valid, but says nothing of who the signer is.
 func (l *Log) BundleSeal() *Seal { return l.bundle }

@@ -34,11 +34,12 @@ func NewEndpoint(set *tools.Set) *transport.Endpoint {
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "mujoco-mcp", Version: record.Version}, &sdk.ServerOptions{
 		Instructions: tools.Instructions + "\nThe store, for the mujoco-mcp command, is " + set.StoreDir,
 		//nolint:staticcheck // clients of the older protocol versions set a log level
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
 	})
 	for _, tool := range set.Declarations() {
 		protocol.AddTool(tool, s.handle)
 	}
+	protocol.AddResourceTemplate(tools.ExportsTemplate, s.readExport)
 	protocol.AddReceivingMiddleware(s.aroundCalls)
 	return &transport.Endpoint{
 		SDK: protocol, Interrupt: set.Recorder.Interrupt, UploadDir: set.StoreDir, MaxRequestBytes: set.MaxRequestBytes,
@@ -98,6 +99,9 @@ func (s *server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 	if reply.PNG != nil {
 		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: "image/png", Data: reply.PNG})
 	}
+	if link := tools.LinkIn(call.Params.Name, reply.Text); link != nil && takesLinks(call) {
+		result.Content = append(result.Content, link)
+	}
 	if reply.Receipt == nil {
 		return result, nil
 	}
@@ -109,7 +113,21 @@ func (s *server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.Ca
 	return result, nil
 }
 
-func clientName(call *sdk.CallToolRequest) string {
+// takesLinks is false for a client of a protocol version that has none, and would refuse the whole result.
+func takesLinks(call *sdk.CallToolRequest) bool {
+	const linksSince = "2025-06-18"
+	return call.ProtocolVersion() >= linksSince
+}
+
+func (s *server) readExport(ctx context.Context, read *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+	files, err := s.tools.ReadExport(ctx, clientName(read), read.Params.URI)
+	if err != nil {
+		return nil, err
+	}
+	return &sdk.ReadResourceResult{Cacheable: sdk.Cacheable{CacheScope: "private"}, Contents: files}, nil
+}
+
+func clientName[P sdk.Params](call *sdk.ServerRequest[P]) string {
 	if info := call.ClientInfo(); info != nil && info.Name != "" {
 		return args.Clip(info.Name)
 	}

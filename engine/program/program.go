@@ -36,7 +36,7 @@ type Program struct {
 	Python   bool     `json:"python,omitzero" doc:"Real Python with any library, if the server has --python."`
 	FilePath string   `json:"file_path,omitzero" doc:"With python, in place of program."`
 	Files    []string `json:"files,omitzero" most:"1000" doc:"Globs for its data."`
-	Hash     string   `json:"program_sha256,omitzero"`
+	Hash     string   `json:"program_sha256,omitzero" doc:"In place of program: one in the log."`
 
 	real RealPython
 }
@@ -72,8 +72,10 @@ func (p *Program) Check(rules engine.Rules) error {
 		return ErrNeedsPython
 	case p.Python:
 		return nil
-	case p.FilePath != "" || p.Files != nil || p.Hash != "":
-		return errors.New("file_path, files and program_sha256 go with python: true; the built-in Python takes the text, as program")
+	case p.FilePath != "" || p.Files != nil:
+		return errors.New("file_path and files go with python: true; the built-in Python takes the text, as program")
+	case p.Hash != "" && p.Hash != content.Sum([]byte(p.Source)).String():
+		return errors.New("program_sha256: is not that of program; give one of them")
 	case p.Source == "":
 		return errors.New("program: is required, and must define run(sim, params)")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // Listing is the live sessions, and the newest of those that can be resumed.
@@ -40,7 +41,11 @@ func (ss Sessions) List() (*Listing, error) {
 		}
 		holder := r.holds.holder(run.Number)
 		if isFree := holder == nil || holder.isLeaving(); isFree && !ss.IsLive(run.Session) {
-			open = append(open, Recoverable{run.Session, run.Source, run.Number, run.Steps, run.Updated()})
+			lastUsed, err := study.LastUsed(log, run)
+			if err != nil {
+				return nil, err
+			}
+			open = append(open, Recoverable{run.Session, run.Source, run.Number, run.Steps, lastUsed})
 		}
 	}
 	slices.SortStableFunc(open, func(a, b Recoverable) int { return b.LastUsed.Compare(a.LastUsed) })

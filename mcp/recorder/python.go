@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 )
 
@@ -14,7 +15,21 @@ func (c *Call) Python() *programs.Python {
 	return c.python
 }
 
-// RecordArguments has the call logged with the arguments that Python().Resolve has made of its own.
+// ResolveProgram gives the arguments of a call that has a program as they are to be recorded.
+func (c *Call) ResolveProgram(arguments args.Object) (args.Object, error) {
+	recalled, err := c.RecallProgram(arguments)
+	if err != nil {
+		return nil, err
+	}
+	return c.Python().Resolve(c.Context(), "", recalled)
+}
+
+// RecallProgram is programs.Recall on the server's store.
+func (c *Call) RecallProgram(arguments args.Object) (args.Object, error) {
+	return programs.Recall(c.Context(), c.recorder.store, arguments)
+}
+
+// RecordArguments has the call logged with the arguments that those have made of its own.
 func (c *Call) RecordArguments(resolved []byte) {
 	c.request.Arguments, c.event.Arguments = string(resolved), string(resolved)
 }

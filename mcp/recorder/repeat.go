@@ -55,7 +55,7 @@ func (c *Call) answerAgain(first *eventlog.Event) Reply {
 
 func (c *Call) checkSameCall(log *eventlog.Log, first *eventlog.Event) error {
 	arguments, err := log.Arguments(first)
-	same := slices.ContainsFunc([][]byte{arguments, programs.AsSent(arguments)}, func(recorded []byte) bool {
+	same := slices.ContainsFunc(programs.AsSent(arguments), func(recorded []byte) bool {
 		return sameJSON(recorded, c.Arguments()) || c.request.SameAs != nil && c.request.SameAs(recorded)
 	})
 	if err == nil && (first.Tool != c.request.Tool || !same) {

@@ -11,11 +11,13 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 type historyArguments struct {
-	View      string      `json:"view" enum:"events,runs,trials" doc:"Default events. trials is a batch's reply again, with its drawn conditions."`
+	View      string      `json:"view" enum:"events,runs,batches,trials" doc:"Default events. batches compares studies. trials is a batch's reply again."`
 	SessionID string      `json:"session_id"`
 	Run       int64       `json:"run" min:"1"`
 	Tool      string      `json:"tool" doc:"For runs, the tool that started them."`
@@ -36,8 +38,10 @@ type historyArguments struct {
 	sized
 
 	// othersRuns have the session's id, and are another client's.
-	othersRuns  map[uint64]bool
-	annotations map[uint64][]study.Annotation
+	othersRuns map[uint64]bool
+	// sessionsBatches has the latest of those that ran on the session's model.
+	sessionsBatches []uint64
+	annotations     map[uint64][]study.Annotation
 }
 
 func (a historyArguments) lane() string { return a.SessionID }
@@ -46,7 +50,7 @@ func (a historyArguments) namedRuns() []int64 { return []int64{a.Run} }
 
 func historyTools() []*tool {
 	return []*tool{declare("mujoco_get_history", reads,
-		"Search the log: a table of runs (status, outcome, metrics, steps, peak force, metadata) "+
+		"Search the log: a table of batches (name, program, success, verdict), of runs (status, outcome, metrics, peak force) "+
 			"or of events (calls). Closed sessions are there too.", history)}
 }
 
@@ -56,6 +60,9 @@ func history(c *recorder.Call, a *historyArguments) error {
 		return err
 	}
 	log := replayer.Log
+	if a.Batch != 0 {
+		a.SessionID = "" // each trial has a session of its own
+	}
 	if err := log.CheckNumbers(a.runQuery()); err != nil {
 		return err
 	}
@@ -74,10 +81,42 @@ func history(c *recorder.Call, a *historyArguments) error {
 		return listTrials(c, a)
 	case a.Include != nil || a.Changed:
 		return errors.New(`include and changed are for view "trials"`)
-	case a.View == "runs":
-		return listRuns(c, log, a)
+	case a.View == "batches":
+		return listBatches(c, replayer, a)
+	case a.SessionID != "" && a.Run == 0 && a.After == 0:
+		const most = 10
+		numbers, err := study.Find(log, a.runQuery())
+		if err != nil {
+			return err
+		}
+		a.sessionsBatches = numbers[max(len(numbers)-most, 0):]
+	}
+	if a.View == "runs" {
+		return listRuns(c, replayer, a)
 	}
 	return listEvents(c, log, a)
+}
+
+func listBatches(c *recorder.Call, r *replay.Replayer, a *historyArguments) error {
+	if a.Run != 0 || a.Tool != "" || a.Status != "" || a.Outcome != "" || len(a.Metadata) > 0 {
+		return errors.New(`view "batches" is narrowed only by session_id or batch; view "runs" takes the other filters`)
+	}
+	query := a.runQuery()
+	query.Range = eventlog.After(uint64(a.After), a.NewestFirst)
+	numbers, err := study.Find(r.Log, query)
+	if err != nil {
+		return err
+	}
+	return page(c, a, study.EntryColumns, numbers, func(t *reply.Text, number uint64) (uint64, error) {
+		entry, err := study.Describe(c.Context(), r.Log, r, number)
+		if err != nil {
+			return 0, err
+		}
+		for _, write := range entry.Cells() {
+			write(t)
+		}
+		return number, nil
+	})
 }
 
 func (a *historyArguments) limit() int { return orDefault(a.Limit, 100) }
@@ -90,22 +129,26 @@ func (a *historyArguments) runQuery() eventlog.RunQuery {
 	}
 }
 
-func listRuns(c *recorder.Call, log *eventlog.Log, a *historyArguments) error {
-	query := a.runQuery()
+func listRuns(c *recorder.Call, r *replay.Replayer, a *historyArguments) error {
+	log, query := r.Log, a.runQuery()
 	query.Range = eventlog.After(uint64(a.After), a.NewestFirst)
 	query.Tool, query.Status, query.SkipEmpty = a.Tool, a.Status, !a.Empty
 	runs, err := eventlog.Collect(eventlog.Limit(log.Runs(query), a.limit()+1))
 	if err != nil {
 		return err
 	}
-	columns := []string{"run", "session_id", "status", "steps", "peak_force_N", "metadata", "open", "outcome", "metrics"}
+	columns := []string{"run", "session_id", "status", "steps", "peak_force_N", "metadata", "open", "outcome", "metrics", "program_sha256"}
 	if a.annotations, err = study.AnnotationsBySubject(log); err != nil {
 		return err
 	}
 	if len(a.annotations) > 0 {
 		columns = append(columns, "annotations")
 	}
-	return page(c, a, columns, runs, a.writeRun)
+	return page(c, a, columns, runs, func(t *reply.Text, run *eventlog.Run) (uint64, error) {
+		called, err := r.ProgramsOf(run)
+		a.writeRun(t, run, called)
+		return run.Number, err
+	})
 }
 
 func listEvents(c *recorder.Call, log *eventlog.Log, a *historyArguments) (err error) {
@@ -136,7 +179,11 @@ func page[T any](
 	c *recorder.Call, a *historyArguments, columns []string, items []T, writeRow func(*reply.Text, T) (uint64, error),
 ) error {
 	const besidesRows = 200
-	t := reply.New(0).Raw("{").Key("columns").Value(columns).Key("rows").Raw("[")
+	t := reply.New(0).Raw("{")
+	if len(a.sessionsBatches) > 0 {
+		t.Key("batches").Value(a.sessionsBatches)
+	}
+	t.Key("columns").Value(columns).Key("rows").Raw("[")
 	rows, last, more := 0, uint64(0), false
 	for _, item := range items {
 		before := t.Len()
@@ -161,8 +208,8 @@ func page[T any](
 	return nil
 }
 
-func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run) (uint64, error) {
-	const besidesObjects = 600
+func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run, called []programs.Call) {
+	const besidesObjects, mostPrograms = 600, 3
 	metadata, metrics := cmp.Or(run.Metadata, "{}"), string(eventlog.MetricsJSON(run.Metrics))
 	size := len(metadata) + len(metrics) + len(run.Outcome) + besidesObjects
 	writeObject := func(object string) {
@@ -176,10 +223,10 @@ func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run) (uint64, e
 	writeObject(metadata)
 	t.Bool(!run.Ended).Optional(run.Outcome)
 	writeObject(metrics)
+	t.Optional(programs.Hashes(called[max(len(called)-mostPrograms, 0):]))
 	if len(a.annotations) > 0 {
 		study.WriteAnnotations(t, a.annotations[run.Number])
 	}
-	return run.Number, nil
 }
 
 func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {

@@ -15,12 +15,16 @@ import (
 func withinBudget(
 	ctx context.Context, t *tool, arguments []byte, handle func(*recorder.Call) error,
 ) func(*recorder.Call) error {
+	return reserving(ctx, t.workBytes(arguments), handle)
+}
+
+func reserving(ctx context.Context, bytes int64, handle func(*recorder.Call) error) func(*recorder.Call) error {
 	account := budget.AccountOf(ctx)
 	if account == nil {
 		return handle
 	}
 	return func(c *recorder.Call) error {
-		if bytes := t.workBytes(arguments); bytes > 0 || !account.HasRoom() {
+		if bytes > 0 || !account.HasRoom() {
 			room, err := account.Reserve(c.Context(), bytes)
 			if err != nil {
 				c.ForgetKey() // nothing ran, so a repeat must
@@ -35,7 +39,7 @@ func withinBudget(
 
 // toolsThatSimulateNothing need no memory of their own, unless they are asked for a long reply or a past state.
 var toolsThatSimulateNothing = []string{
-	calls.LoadName, "mujoco_list_sessions", record.Close.Name, "mujoco_get_history", record.Annotation.Name,
+	calls.LoadName, "mujoco_list_sessions", record.Close.Name, "mujoco_get_history", record.Annotation.Name, record.Provenance.Name,
 }
 
 // workBytes is the memory to reserve for a call. One that works on its own session reserves none, since the session limit bounds those.

@@ -3,8 +3,10 @@ package tools
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
@@ -35,6 +37,7 @@ type (
 	diffArguments struct {
 		RunA int64 `json:"run_a" required:"true" min:"1"`
 		RunB int64 `json:"run_b" required:"true" min:"1"`
+		sized
 	}
 )
 
@@ -60,7 +63,7 @@ func pastTools() []*tool {
 		traceTool(),
 		forkTool,
 		declare("mujoco_diff", reads,
-			"How two runs differ in model, config and calls, and the first step and field at which their states part.",
+			"How two runs differ in model, config, calls and programs, and the first step and field at which their states part.",
 			func(c *recorder.Call, a *diffArguments) error {
 				replayer, err := readLog(c, "")
 				if err != nil {
@@ -70,9 +73,23 @@ func pastTools() []*tool {
 				if err != nil {
 					return err
 				}
-				return replyWith(c, difference)
+				return replyWithDiff(c, difference, a.bound(nil))
 			}),
 	}
+}
+
+// replyWithDiff cuts the programs' changed lines if they pass the bound, and then says how to get them all.
+func replyWithDiff(c *recorder.Call, d *diff.Diff, bound int) error {
+	if err := replyWith(c, d); err != nil || len(c.Text) <= bound {
+		return err
+	}
+	whole := len(c.Text)
+	for i, change := range d.Programs {
+		if room := bound / 3 / len(d.Programs); len(change.Diff) > room {
+			d.Programs[i].Diff = fmt.Sprintf("%s\nCut short: all the changes need max_bytes %d.", args.ClipTo(change.Diff, room), whole)
+		}
+	}
+	return replyWith(c, d)
 }
 
 // readLog begins a call whose reply comes from the log. The session, if one is named, has its playback logged first.

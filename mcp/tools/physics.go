@@ -61,13 +61,13 @@ func (s *Set) perform(c *recorder.Call, declared *calls.Tool, a calls.Arguments)
 	return err
 }
 
-// resolveProgram adds its program_sha256 to a call that asks for real Python.
+// resolveProgram completes a call that asks for real Python, or names its program by a hash.
 func resolveProgram(c *recorder.Call, a calls.Arguments) error {
 	call, isProgram := a.(*calls.ProgramArguments)
-	if !isProgram || !call.Python {
+	if !isProgram || !call.Python && call.Hash == "" {
 		return nil
 	}
-	resolved, err := c.Python().Resolve(c.Context(), "", c.Arguments())
+	resolved, err := c.ResolveProgram(c.Arguments())
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -84,9 +85,9 @@ func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
 	return c.NewJob().Start(c.Context(), &a.TrialsArguments, &s.Writer, plan.Shard{})
 }
 
-// resolvePrograms adds its program_sha256 to each of a batch's calls that asks for real Python.
+// resolvePrograms is resolveProgram for each of a batch's calls.
 func resolvePrograms(c *recorder.Call, listed []study.ListedCall) error {
-	changed, err := plan.ResolvePrograms(c.Context(), c.Python(), "", listed)
+	changed, err := plan.ResolvePrograms(listed, c.ResolveProgram)
 	if !changed {
 		return err
 	}
@@ -98,6 +99,16 @@ func resolvePrograms(c *recorder.Call, listed []study.ListedCall) error {
 }
 
 func rerun(c *recorder.Call, a *rerunArguments) (*run.Result, error) {
+	if a.Hash != "" {
+		recalled, err := c.RecallProgram(c.Arguments())
+		if err != nil {
+			return nil, err
+		}
+		c.RecordArguments(recalled)
+		if err := args.Decode(recalled, a); err != nil {
+			return nil, err
+		}
+	}
 	job := c.NewJob()
 	if err := c.Sessions().Settle(a.SessionID); err != nil {
 		return nil, err
@@ -178,7 +189,7 @@ func whichBatch(log *eventlog.Log) error {
 	if len(numbers) == 0 {
 		return errors.New(`view "trials" needs batch, and this log has none; mujoco_run_trials makes one`)
 	}
-	lines := []string{`view "trials" needs batch. The latest are:`}
+	lines := []string{`view "trials" needs batch, and view "batches" lists them. The latest are:`}
 	for _, number := range slices.Backward(numbers[max(len(numbers)-most, 0):]) {
 		batch, err := study.Read(log, number)
 		if err != nil {

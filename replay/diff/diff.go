@@ -41,6 +41,8 @@ type Diff struct {
 	Config []configs.Change `json:"config"`
 	// Calls pairs the calls that changed state, in order, and lists the unequal pairs.
 	Calls []CallChange `json:"calls"`
+	// Programs pairs the calls of programs, also those that failed, and lists the unequal pairs.
+	Programs []ProgramChange `json:"programs,omitempty"`
 	// Unlisted counts the differences in files, parameters, config and calls beyond the first few of each.
 	Unlisted int `json:"unlisted,omitzero"`
 	// FirstInput is set for two recorded scripts that gave the physics different things.
@@ -107,7 +109,7 @@ func Runs(ctx context.Context, r *replay.Replayer, runA, runB uint64) (*Diff, er
 	fromA, fromB := align(r.Log, a, b)
 	a.From, b.From = fromA.Step, fromB.Step
 	agreed, err := d.diffCalls(inorder.Ahead(ctx, callsFrom(r.Log, a, fromA)), inorder.Ahead(ctx, callsFrom(r.Log, b, fromB)))
-	if err = errors.Join(err, diffModels(r.Log, d, a.Cursor, b.Cursor)); err != nil {
+	if err = errors.Join(err, diffModels(r.Log, d, a.Cursor, b.Cursor), d.diffPrograms(r, a.Run, b.Run)); err != nil {
 		return d, err
 	}
 	if startAlike(a, b) {

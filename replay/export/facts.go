@@ -10,7 +10,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -58,6 +60,13 @@ var provenanceColumns = []column{
 	ofRun("config", text, (*subject).conditions),
 	ofRun("model_sha256", text, func(s *subject) any { return s.first.Start.Model.String() }),
 	ofRun("config_sha256", text, func(s *subject) any { return s.first.Start.ConfigHash.String() }),
+	ofRun("program_sha256", text, func(s *subject) any { return orNil(programs.Hashes(s.programs)) }),
+	ofRun("params_sha256", text, func(s *subject) any {
+		if len(s.programs) == 0 {
+			return nil
+		}
+		return content.Sum([]byte(programs.Params(s.programs))).String()
+	}),
 	ofRun("code_sha256", text, func(s *subject) any { return s.build.Code.String() }),
 	ofRun("engine", text, func(s *subject) any {
 		return "MuJoCo " + s.build.Engine.MuJoCoVersion + " " + s.build.Engine.Platform
@@ -88,6 +97,15 @@ var trialColumns = []column{
 	}},
 	ofRun("steps", integer, func(s *subject) any { return s.run.StepsTaken() }),
 	{"peak_force_N", float, func(s *subject) any { return s.peakN }},
+}
+
+// setupColumns are too long to repeat for each step, or are in config there.
+var setupColumns = []column{
+	ofRun("seed", integer, func(s *subject) any { return s.start.Holding.Seed }),
+	ofRun("params", text, func(s *subject) any {
+		const mostBytes = 32_000 // a spreadsheet's cell holds little more
+		return orNil(args.ClipTo(programs.Params(s.programs), mostBytes))
+	}),
 }
 
 var remarkColumns = []column{
@@ -130,7 +148,7 @@ func (t *table) factColumns() []column {
 	}
 	run := ofRun("run", integer, func(s *subject) any { return int64(s.run.Number) })
 	before := slices.Concat([]column{run}, resultColumns, trialColumns)
-	after := slices.Concat(t.drawnColumns(), t.finalColumns(), remarkColumns, provenance)
+	after := slices.Concat(t.conditionColumns(), setupColumns, t.finalColumns(), remarkColumns, provenance)
 	return slices.Concat(before, t.metricColumns(slices.Concat(before, after)), after)
 }
 
@@ -146,34 +164,45 @@ func (t *table) finalColumns() (columns []column) {
 	return columns
 }
 
-// drawnColumns gives each place the narrowest kind that holds all that was drawn there.
-func (t *table) drawnColumns() (columns []column) {
-	var places []string
-	kinds := map[string]kind{}
-	for _, e := range t.entries {
-		for _, drawn := range cmp.Or(e.trial, &study.Trial{}).Drawn {
-			own := kindOf(drawn.Value)
-			before, seen := kinds[drawn.Place]
-			switch {
-			case !seen:
-				places, kinds[drawn.Place] = append(places, drawn.Place), own
-			case min(before, own) == integer && max(before, own) == float:
-				kinds[drawn.Place] = float
-			case before != own:
-				kinds[drawn.Place] = text
+// conditionColumns gives each place that varies the narrowest kind that holds all its values.
+func (t *table) conditionColumns() (columns []column) {
+	seen := map[string]bool{}
+	for _, batch := range t.studies {
+		for _, place := range batch.Places() {
+			if seen[place] {
+				continue
 			}
+			seen[place] = true
+			k := t.kindAt(place)
+			columns = append(columns, column{place, k, func(s *subject) any {
+				value := s.result.Condition(place)
+				if value == nil || s.start != nil && s.start.HasLapsed(place) {
+					return nil
+				}
+				return k.cellOf(value)
+			}})
 		}
 	}
-	for _, place := range places {
-		columns = append(columns, column{place, kinds[place], func(s *subject) any {
-			i := slices.IndexFunc(s.result.Drawn, func(drawn configs.Drawn) bool { return drawn.Place == place })
-			if i < 0 || s.start != nil && s.start.HasLapsed(place) {
-				return nil
-			}
-			return kinds[place].cellOf(s.result.Drawn[i].Value)
-		}})
-	}
 	return columns
+}
+
+func (t *table) kindAt(place string) (widest kind) {
+	isFirst := true
+	for _, e := range t.entries {
+		value := cmp.Or(e.trial, &study.Trial{}).Condition(place)
+		if value == nil {
+			continue
+		}
+		switch own := kindOf(value); {
+		case isFirst:
+			widest, isFirst = own, false
+		case min(widest, own) == integer && max(widest, own) == float:
+			widest = float
+		case widest != own:
+			widest = text
+		}
+	}
+	return widest
 }
 
 func kindOf(value jsontext.Value) kind {

@@ -36,10 +36,22 @@ const (
 // formats is the list that both the export command and mujoco_export offer.
 var formats = []struct {
 	Format
-	takes Option
+	takes     Option
+	mediaType string
 }{
-	{MP4, Speed | View}, {GIF, Speed | View}, {HTML, Signals | View},
-	{CSV, Signals | PerTrial}, {Parquet, Signals | PerTrial}, {Bundle, 0}, {Model, 0},
+	{MP4, Speed | View, "video/mp4"}, {GIF, Speed | View, "image/gif"}, {HTML, Signals | View, "text/html"},
+	{CSV, Signals | PerTrial, "text/csv"}, {Parquet, Signals | PerTrial, "application/vnd.apache.parquet"},
+	{Bundle, 0, "application/octet-stream"}, {Model, 0, "inode/directory"},
+}
+
+// MediaType is "" for what is no format.
+func (f Format) MediaType() string {
+	for _, each := range formats {
+		if each.Format == f {
+			return each.mediaType
+		}
+	}
+	return ""
 }
 
 // Values lists all the formats.

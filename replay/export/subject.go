@@ -5,6 +5,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
@@ -17,9 +18,10 @@ type subject struct {
 	// result is the trial, or the run described as one.
 	result *study.Trial
 	// These are zero for a trial that could not start.
-	first *eventlog.Event
-	start *conditions.Start
-	build *record.Build
+	first    *eventlog.Event
+	start    *conditions.Start
+	build    *record.Build
+	programs []programs.Call
 	// These are read for a table of trials only. final has the signals' last values, by column.
 	peakN, problem any
 	remarks        []study.Annotation
@@ -62,6 +64,9 @@ func (s *subject) readRun(ctx context.Context) (err error) {
 		s.result.Metrics = s.run.AllMetrics()
 	}
 	if s.build, err = record.RecordedBuild(log, s.first.Build); err != nil {
+		return err
+	}
+	if s.programs, err = s.part.Programs(s.first, s.run.Last); err != nil {
 		return err
 	}
 	s.start, err = s.part.starts.StartOf(ctx, s.run.Number)

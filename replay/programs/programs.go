@@ -1,4 +1,5 @@
 // Package programs joins the calls that ask for real Python to their code in the log, and to the user's interpreter.
+// It also names built-in programs by a hash, and finds them by it.
 //
 // Such a call names its code by the argument program_sha256, which is the name of a blob that lists the files. A client
 // may give the program's text or path instead. The hash is then added to the arguments before they are recorded, so
@@ -13,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -129,11 +129,6 @@ func (p *Python) Resolve(ctx context.Context, dir string, arguments args.Object)
 	}
 	return arguments, nil
 }
-
-var addedHash = regexp.MustCompile(`,"program_sha256":"[0-9a-f]{64}"}`)
-
-// AsSent takes out of recorded arguments what Resolve may have added.
-func AsSent(arguments []byte) []byte { return addedHash.ReplaceAllLiteral(arguments, []byte("}")) }
 
 // Prepare makes a command ready to run, if it asks for real Python. Code that has not been added is read from the log.
 func (p *Python) Prepare(ctx context.Context, log *eventlog.Log, command engine.Command) error {

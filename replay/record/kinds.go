@@ -44,11 +44,11 @@ var (
 	_ = inRun(Kind{Name: calls.SetRunning.Name, reply: stateReply, fromWindow: true})
 	_ = inRun(Kind{Name: calls.ModelInfo.Name, reply: textOrHash})
 
-	IK         = inRun(Kind{Name: calls.IK.Name, reply: textReply, UsesGoMaths: true})
-	Snapshot   = inRun(Kind{Name: calls.GetSnapshot.Name, reply: textReply})
-	Provenance = inRun(Kind{Name: "mujoco_get_provenance", reply: textReply})
-	// Render is in a run only if it draws a live session.
-	Render = declare(Kind{Name: "mujoco_render", may: keys("run checkpoints"), reply: hashOnly})
+	IK       = inRun(Kind{Name: calls.IK.Name, reply: textReply, UsesGoMaths: true})
+	Snapshot = inRun(Kind{Name: calls.GetSnapshot.Name, reply: textReply})
+	// These two are in a run only if they show a live session.
+	Provenance = declare(Kind{Name: "mujoco_get_provenance", may: keys("run checkpoints"), reply: textReply})
+	Render     = declare(Kind{Name: "mujoco_render", may: keys("run checkpoints"), reply: hashOnly})
 
 	Checkpoint   = inRun(Kind{Name: "checkpoint", must: keys("checkpoints")})
 	NewEngine    = inRun(Kind{Name: "engine_change", must: keys("engine checkpoints"), Notable: true})

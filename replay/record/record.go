@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/memo"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 )
 
 // Reader reads the runs of one log, and remembers what many of them share. It is safe for concurrent use.
@@ -22,7 +23,9 @@ type Reader struct {
 	// programs has, by program_sha256, the hash of the program's own file.
 	programs  memo.Map[content.Hash, content.Hash]
 	unchecked memo.Map[uint64, string]
-	snapshots memo.Map[struct{}, map[snapshotKey]*eventlog.Origin]
+	// callsInBlobs has the programs in the arguments that trials share.
+	callsInBlobs memo.Map[content.Hash, []programs.Call]
+	snapshots    memo.Map[struct{}, map[snapshotKey]*eventlog.Origin]
 }
 
 // Claims reads a run's config and the list of its files, and checks their hashes.

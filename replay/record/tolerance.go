@@ -33,7 +33,7 @@ var (
 		"realised", "realised.drawn", "realised.set",
 		"config", "outcome", "metrics", "marks", "marks_omitted", "printed", "printed_omitted", "angle_error",
 		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
-		"outcomes", "changed", "incomplete", "annotations", "verdict", "success.distinct_trials",
+		"outcomes", "changed", "incomplete", "annotations", "program_sha256", "programs", "verdict", "success.distinct_trials",
 	}
 	// keyedByName are the objects whose members are named by the model or the user.
 	keyedByName = []string{

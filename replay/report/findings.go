@@ -25,6 +25,7 @@ type findings struct {
 	// common has the settings that all trials share, by key.
 	common     map[string]string
 	conditions []*condition
+	traits     traits
 	// modelChanges has the parameters in which the model differs from the first study's, whose values are the As.
 	modelChanges []configs.Change
 	// problems has the errors of the first few trials that ended in one.
@@ -58,6 +59,7 @@ func (r *Report) addStudies(batches []*study.Batch) {
 			}
 		}
 		s.sumUp()
+		s.traits = s.readTraits()
 		r.studies = append(r.studies, s)
 	}
 	r.comparisons = compareAll(r.studies)

@@ -123,26 +123,6 @@ func (r *Report) sideBySide() g.Node {
 	}
 }
 
-// distinctions lists the settings, programs and model that are the same in all the study's trials, but not in all studies.
-func (s *findings) distinctions(all []*findings) g.Node {
-	const most = 6
-	var lines g.Group
-	for _, key := range slices.Sorted(maps.Keys(s.common)) {
-		if slices.ContainsFunc(all, func(other *findings) bool { return other.common[key] != s.common[key] }) {
-			lines = append(lines, h.Div(h.Code(excerpt(key+" = "+s.common[key], 100))))
-		}
-	}
-	lines = firstOf(lines, most)
-	programs := programsOf(s.runs())
-	if slices.ContainsFunc(all, func(other *findings) bool { return !slices.EqualFunc(programsOf(other.runs()), programs, program.is) }) {
-		lines = append(lines, g.Map(programs, func(p program) g.Node { return h.Div(p.link()) }))
-	}
-	if slices.ContainsFunc(all, func(other *findings) bool { return other.model() != s.model() }) {
-		lines = append(lines, h.Div(text("model "), code(s.model())), s.modelChangeLines())
-	}
-	return lines
-}
-
 func (s *findings) model() string {
 	for _, trial := range s.Trials {
 		if trial.Run != 0 {

@@ -36,6 +36,7 @@ type Trial struct {
 	Metrics []eventlog.Metric
 	// Drawn has what each of its config's distributions gave.
 	Drawn []configs.Drawn
+	Seed  int64
 	// Reruns is the run that it repeats, or 0.
 	Reruns uint64
 	// Model identifies the model's files.
@@ -45,6 +46,8 @@ type Trial struct {
 
 	// before is how the run that it repeats had ended when its batch began, once that has been read.
 	before *TrialResult
+	// listed is from listedValues.
+	listed func() []configs.Drawn
 	like   likeness
 }
 
@@ -101,6 +104,8 @@ type Batch struct {
 	Trials []*Trial
 	// Annotations are those of the batch and of its trials, oldest first.
 	Annotations []Annotation
+	// Running says that a call was at work on it when it was read.
+	Running bool
 
 	parts []part
 	// canResume says that the log is a store, and has the call that started the batch.
@@ -136,7 +141,10 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 			return nil, err
 		}
 	}
-	return b, p.check(number)
+	if b.Remaining() > 0 || b.Study.Open {
+		b.Running, err = isRunning(log, number)
+	}
+	return b, cmp.Or(err, p.check(number))
 }
 
 // readUnstartedOfFormat1 adds the trials that could not start, whose events only their session's name ties to the batch.
@@ -256,6 +264,8 @@ func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
 	}
 	if run != nil {
 		t.Run, t.Seq, t.Model, t.like = run.Number, run.Last, first.Start.Model, likenessOf(run, first.Start)
+		t.Seed, _ = cutSeed(first.Start.Config)
+		t.listed = listedValues(first)
 		t.Status, t.Outcome, t.Steps, t.Guard, t.Metrics = run.Status(), run.Outcome, run.StepsTaken(), run.Guard, run.Metrics
 	}
 	return t

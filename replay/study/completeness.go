@@ -20,6 +20,8 @@ type Completeness struct {
 	// SignersWord says that LeftOut and NeverRan rest on a bundle's manifest, and not on a sealed event.
 	SignersWord bool `json:"counts_are_signers_word,omitzero"`
 	NeverRan    int  `json:"never_ran,omitzero"`
+	// Running says that a call is at work on those.
+	Running bool `json:"running,omitzero"`
 	// Unknown counts the trials of which the record says nothing, such as those of an absent shard.
 	Unknown int `json:"unknown,omitzero"`
 	// AbsentShards lists those of which no batch is here, if all that are here split the study alike.
@@ -40,7 +42,7 @@ func (c *Completeness) IsWhole() bool {
 
 // Completeness accounts for every trial of the batch's study, those of other shards too.
 func (b *Batch) Completeness() *Completeness {
-	c := &Completeness{Size: b.Study.Size, AtLeast: b.Study.Size == 0}
+	c := &Completeness{Size: b.Study.Size, AtLeast: b.Study.Size == 0, Running: b.Running}
 	if b.Study.Open {
 		c.Size, c.AtLeast = b.Share(), false
 	}
@@ -189,12 +191,13 @@ func (c *Completeness) Rest() (clauses []string) {
 		}
 	}
 	say(len(c.LeftOut) > 0, "%d left out (%s)", c.LeftOut.Total(), c.LeftOut)
-	say(c.NeverRan > 0, "%d not run", c.NeverRan)
+	say(c.NeverRan > 0 && !c.Running, "%d not run", c.NeverRan)
+	say(c.Running, "it is still running")
 	say(c.SignersWord, "those counts are the signer's word")
 	say(c.Unknown > 0, "%d unaccounted for", c.Unknown)
 	say(len(c.AbsentShards) > 0, "absent: %s", listSpans("shard", c.AbsentShards))
 	say(c.AtLeast, "this record of format 1 tells neither the batch's size nor how other trials ended")
-	say(len(c.Missing) > 0, "missing: %s", listSpans("trial", c.Missing))
+	say(len(c.Missing) > 0 && !c.Running, "missing: %s", listSpans("trial", c.Missing))
 	say(len(c.Doubled) > 0, "doubled: %s", listSpans("trial", c.Doubled))
 	say(len(c.StopsShort) > 0, "stopping short of the end: %s", listSpans("trial", c.StopsShort))
 	return clauses

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -55,6 +56,23 @@ func (b *Batch) Definition() (*Definition, error) {
 		return d, nil
 	}
 	return nil, nil
+}
+
+// Settings has what its one config gives, as it was written, by keys such as "friction.peg".
+func (d *Definition) Settings() map[string]string {
+	settings := map[string]string{}
+	keys, _ := reply.ParseObject(d.Config) // there may be none
+	for _, key := range keys {
+		if key.Value.Kind() != '{' {
+			settings[key.Name] = string(key.Value)
+			continue
+		}
+		members, _ := reply.ParseObject(key.Value)
+		for _, member := range members {
+			settings[key.Name+"."+member.Name] = string(member.Value)
+		}
+	}
+	return settings
 }
 
 // CheckName refuses a study's name that is too long for a title.

@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -18,12 +19,18 @@ type likeness struct {
 	result content.Hash
 }
 
-func likenessOf(run *eventlog.Run, start *eventlog.RunStart) likeness {
-	// A recorded config starts with its seed, unless that is 0.
-	unseeded := strings.TrimPrefix(start.Config, "{")
+// cutSeed splits a recorded config, which starts with its seed unless that is 0.
+func cutSeed(config string) (seed int64, unseeded string) {
+	unseeded = strings.TrimPrefix(config, "{")
 	if rest, hasSeed := strings.CutPrefix(unseeded, `"seed":`); hasSeed {
-		unseeded = strings.TrimPrefix(strings.TrimLeft(rest, "-0123456789"), ",")
+		unseeded = strings.TrimLeft(rest, "-0123456789")
+		seed, _ = strconv.ParseInt(rest[:len(rest)-len(unseeded)], 10, 64) // verify reports a config that cannot be read
 	}
+	return seed, strings.TrimPrefix(unseeded, ",")
+}
+
+func likenessOf(run *eventlog.Run, start *eventlog.RunStart) likeness {
+	_, unseeded := cutSeed(start.Config)
 	result := fmt.Append(run.State[:len(run.State):len(run.State)], run.Status(), run.Outcome, run.Guard, run.Metrics)
 	return likeness{start.ConfigHash, content.Sum([]byte(unseeded)), content.Sum(result)}
 }

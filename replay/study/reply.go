@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
@@ -39,6 +40,8 @@ type View struct {
 	Require stats.Require
 	// Warnings are the only part of a reply that the log does not determine.
 	Warnings []string
+	// Programs, if not empty, is the program_sha256 that the trials' events would give.
+	Programs string
 	// MaxSeconds is for the advice on how to resume.
 	MaxSeconds *float64
 	// Described has, by index, the cells that Describe has already given. Those of other trials are simulated.
@@ -98,6 +101,12 @@ func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (stri
 		t.Key("incomplete").Quote(b.String())
 	}
 	t.Key("trials").Int(int64(len(b.Trials))).Key("remaining").Int(int64(b.Remaining()))
+	if b.Running {
+		t.Key("state").Quote(StateRunning)
+	}
+	if err := tb.writePrograms(t); err != nil {
+		return "", err
+	}
 	if tb.changes != nil {
 		t.Key("changed").Int(int64(len(tb.changes.Changed)))
 	}
@@ -144,7 +153,9 @@ func (tb *table) note(omitted, next int) string {
 	if repeats := tb.summary.Repeats(); repeats != "" {
 		sentences = append(sentences, repeats)
 	}
-	if b.Remaining() > 0 && b.canResume {
+	if b.Running {
+		sentences = append(sentences, "It is still running, so these results are not final.")
+	} else if b.Remaining() > 0 && b.canResume {
 		sentences = append(sentences, fmt.Sprintf("For the remaining trials, call %s.", ResumeCall(b.Number, view.MaxSeconds)))
 	}
 	if view.After = next; omitted > 0 {
@@ -168,6 +179,23 @@ func writeWithin[T any](t *reply.Text, key, brackets string, items []T, room int
 		t.Key(key + "_omitted").Int(int64(len(items) - written))
 	}
 	return written
+}
+
+// writePrograms names them once, since all rows share them.
+func (tb *table) writePrograms(t *reply.Text) error {
+	if !tb.showsForces || !tb.batch.Study.Program || tb.batch.firstStarted() == nil {
+		return nil
+	}
+	hashes := tb.view.Programs
+	if hashes == "" {
+		called, err := tb.batch.programsOfFirstTrial()
+		if err != nil {
+			return err
+		}
+		hashes = programs.Hashes(called)
+	}
+	t.Key("program_sha256").Optional(args.ClipTo(hashes, tb.view.Bound()/8))
+	return nil
 }
 
 func (tb *table) writeVerdict(ctx context.Context, t *reply.Text) error {

@@ -116,17 +116,3 @@ func metricSpreads(trials []*Trial) (spreads []stats.Spread) {
 	}
 	return spreads
 }
-
-// Places lists where the trials' conditions were drawn, in order of first use.
-func (b *Batch) Places() (places []string) {
-	seen := map[string]bool{}
-	for _, t := range b.Trials {
-		for _, drawn := range t.Drawn {
-			if !seen[drawn.Place] {
-				seen[drawn.Place] = true
-				places = append(places, drawn.Place)
-			}
-		}
-	}
-	return places
-}

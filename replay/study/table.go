@@ -12,7 +12,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
@@ -143,7 +142,8 @@ func (tb *table) trailingColumns() (columns []column) {
 		add("outcome", func(t *reply.Text, trial *Trial) { t.Optional(trial.Outcome) })
 	}
 	places := b.Places()
-	taken := map[string]bool{}
+	showsSeeds := tb.showsForces && !b.Study.Open && b.count(func(t *Trial) bool { return t.Run != 0 && t.Seed != int64(t.Index) }) > 0
+	taken := map[string]bool{"seed": showsSeeds}
 	for _, name := range slices.Concat(tb.view.Include, places) {
 		taken[name] = true
 	}
@@ -163,8 +163,11 @@ func (tb *table) trailingColumns() (columns []column) {
 	if !tb.showsForces {
 		return columns
 	}
+	if showsSeeds { // else each trial's is its index
+		add("seed", writeSeed)
+	}
 	for _, place := range places {
-		add(place, func(t *reply.Text, trial *Trial) { tb.writeDrawn(t, trial, place) })
+		add(place, func(t *reply.Text, trial *Trial) { tb.writeCondition(t, trial.Condition(place)) })
 	}
 	if tb.changes != nil && tb.summary.Peak != nil {
 		add("was_"+stats.Peak, func(t *reply.Text, trial *Trial) { tb.writePeak(t, tb.changes.Before[trial].Guard) })
@@ -208,11 +211,11 @@ func (tb *table) writeMetric(t *reply.Text, trial *Trial, name string) {
 	}
 }
 
-func (tb *table) writeDrawn(t *reply.Text, trial *Trial, place string) {
-	if i := slices.IndexFunc(trial.Drawn, func(d configs.Drawn) bool { return d.Place == place }); i >= 0 {
-		tb.writeCondition(t, trial.Drawn[i].Value)
-	} else {
+func writeSeed(t *reply.Text, trial *Trial) {
+	if trial.Run == 0 {
 		t.Raw("null")
+	} else {
+		t.Int(trial.Seed)
 	}
 }
 
@@ -220,6 +223,8 @@ func (tb *table) writeDrawn(t *reply.Text, trial *Trial, place string) {
 func (tb *table) writeCondition(t *reply.Text, value jsontext.Value) {
 	number, err := strconv.ParseFloat(string(value), 64)
 	switch {
+	case value == nil:
+		t.Raw("null")
 	case tb.view.Precision != nil && value.Kind() == '[':
 		t.Raw("[")
 		for _, element := range reply.Elements(value) {

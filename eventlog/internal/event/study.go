@@ -27,6 +27,8 @@ type Study struct {
 	Lacking int `msgpack:"lacking,omitempty" json:"lacking,omitzero"`
 	// Program says that the trials call one, and so may have outcomes.
 	Program bool `msgpack:"program,omitempty" json:"program,omitzero"`
+	// Listed says that each trial was given a config of its own.
+	Listed bool `msgpack:"listed,omitempty" json:"listed,omitzero"`
 	// Open marks a recorded script's batch. It has no Size: its trials are however many episodes the script ran.
 	Open bool `msgpack:"open,omitempty" json:"open,omitzero"`
 	// Rules is the version of the rules by which the batch is planned and answered. It is absent before format 3.

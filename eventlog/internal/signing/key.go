@@ -82,21 +82,26 @@ func createKey(path string) error {
 // Sign returns text with the key's signature, as a signed note.
 func (k *Key) Sign(text string) ([]byte, error) { return note.Sign(&note.Note{Text: text}, k.signer) }
 
-// OpenSigned returns the text of a note that publicKey signed.
+// OpenSigned returns the text of a note that publicKey signed, and no other key.
 func OpenSigned(signed []byte, publicKey string) (string, error) {
+	text, own, err := openNote(signed, publicKey)
+	if err == nil && string(signed) != own {
+		err = errors.New("it has more than its one signature")
+	}
+	return text, err
+}
+
+// openNote also returns the note as Sign writes it, with only that key's signature.
+// The library lets a signature be repeated, or spelled in several ways.
+func openNote(signed []byte, publicKey string) (text, own string, err error) {
 	verifier, err := note.NewVerifier(publicKey)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	opened, err := note.Open(signed, note.VerifierList(verifier))
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	// The library lets a signature be repeated, or spelled in several ways.
 	signature, _ := base64.StdEncoding.DecodeString(opened.Sigs[0].Base64) // it has just been verified
-	canonical := fmt.Sprintf("%s\n— %s %s\n", opened.Text, verifier.Name(), base64.StdEncoding.EncodeToString(signature))
-	if string(signed) != canonical {
-		return "", errors.New("it has more than its one signature")
-	}
-	return opened.Text, nil
+	return opened.Text, fmt.Sprintf("%s\n— %s %s\n", opened.Text, verifier.Name(), base64.StdEncoding.EncodeToString(signature)), nil
 }

@@ -17,8 +17,8 @@ import (
 
 const (
 	keyName = "mujoco-mcp"
-	// MaxSealBytes is more than any seal has.
-	MaxSealBytes = 4096
+	// MaxSealBytes is more than any seal has, with its witnesses' cosignatures.
+	MaxSealBytes = 128 << 10
 )
 
 // Seal is a signed statement of a log's size and root: a C2SP checkpoint with one extension line, the signer's key.
@@ -26,7 +26,7 @@ type Seal struct {
 	Origin string
 	merkle.Head
 	Signer string
-	// Text is the seal as printed and kept.
+	// Text is the seal as printed, with no cosignature.
 	Text string
 }
 
@@ -50,11 +50,11 @@ var ErrNotSeal = errors.New("this is not a seal: one has an origin, a size, a ro
 	"an empty line and a signature")
 
 // ParseSeal reads a seal and checks its signature against the key that it names. A bad signature is Damage.
-// Line ends and surrounding space may be as an editor left them.
+// Line ends and surrounding space may be as an editor left them. Other keys' signatures are passed over, as in any signed note.
 func ParseSeal(text string) (*Seal, error) {
 	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) + "\n"
 	lines := strings.Split(text, "\n")
-	if len(text) > MaxSealBytes || len(lines) != 7 {
+	if len(text) > MaxSealBytes || len(lines) < 7 {
 		return nil, ErrNotSeal
 	}
 	size, sizeErr := strconv.ParseUint(lines[1], 10, 62)
@@ -62,10 +62,12 @@ func ParseSeal(text string) (*Seal, error) {
 	if sizeErr != nil || size == 0 || rootErr != nil || len(root) != len(content.Hash{}) {
 		return nil, ErrNotSeal
 	}
-	seal := &Seal{Origin: lines[0], Head: merkle.Head{Size: size, Root: content.Hash(root)}, Signer: lines[3], Text: text}
-	if body, err := OpenSigned([]byte(text), seal.Signer); err != nil || body != seal.body() {
+	seal := &Seal{Origin: lines[0], Head: merkle.Head{Size: size, Root: content.Hash(root)}, Signer: lines[3]}
+	body, own, err := openNote([]byte(text), seal.Signer)
+	if err != nil || body != seal.body() || !strings.Contains(text, own[len(body):]) {
 		return nil, damage.At(0, "the seal's signature does not match its text")
 	}
+	seal.Text = own
 	return seal, nil
 }
 

@@ -30,6 +30,8 @@ type HeldError struct {
 type Holder struct {
 	PID     int    `json:"pid"`
 	Command string `json:"command"`
+	// SinceMicros is when it took the store.
+	SinceMicros int64 `json:"since"`
 }
 
 func (e *HeldError) Error() string {
@@ -56,6 +58,12 @@ func IsHeld(dir string) bool {
 	return false
 }
 
+// IsHeldSince reports whether the writer that had the store at a time still has it.
+func IsHeldSince(dir string, micros int64) bool {
+	since := readHolder(dir).SinceMicros
+	return since != 0 && since <= micros && IsHeld(dir)
+}
+
 // Lock is the lock file of a store that this process writes.
 type Lock struct{ file *os.File }
 
@@ -76,7 +84,7 @@ func Take(dir string) (*Lock, error) {
 	}
 	l := &Lock{lock}
 	if err == nil {
-		err = l.publish(Holder{PID: os.Getpid(), Command: strings.Join(os.Args, " ")})
+		err = l.publish(Holder{PID: os.Getpid(), Command: strings.Join(os.Args, " "), SinceMicros: time.Now().UnixMicro()})
 	}
 	if err != nil {
 		_ = lock.Close()

@@ -24,6 +24,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
@@ -55,6 +56,7 @@ type fileKeys struct {
 	Model   modelKey           `json:"model" required:"true"`
 	Name    string             `json:"name"`
 	Program string             `json:"program"`
+	Hash    string             `json:"program_sha256"`
 	Python  string             `json:"python"`
 	Files   []string           `json:"files" most:"1000"`
 	Params  args.Object        `json:"params"`
@@ -112,8 +114,10 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 	switch {
 	case keys.Files != nil && (f.Python == "" || keys.Program == ""):
 		return nil, errors.New(`files: goes with program and "python"; the built-in Python reads no files`)
-	case (keys.Program == "") == (keys.Calls == nil):
-		return nil, errors.New("give either program, which is the path of a Python file, or calls")
+	case keys.Hash != "" && keys.Program == "" && keys.Calls == nil:
+		return f, f.setProgram(program.Program{Hash: keys.Hash, Params: keys.Params})
+	case keys.Hash != "" || (keys.Program == "") == (keys.Calls == nil):
+		return nil, errors.New("give either program, which is the path of a Python file, or calls, or program_sha256")
 	case keys.Calls != nil && keys.Params != nil:
 		return nil, errors.New("params: goes with program; a call has its own")
 	case keys.Calls != nil:
@@ -141,10 +145,17 @@ func (f *File) setProgram(call program.Program) error {
 	return err
 }
 
-// ReadCode reads the files of the programs for real Python, which takes that Python. It must come before Arguments.
-func (f *File) ReadCode(ctx context.Context, python *programs.Python) error {
+// ReadCode reads the files of the programs for real Python, which takes that Python, and finds in the store
+// those that are named by a hash. It must come before Arguments.
+func (f *File) ReadCode(ctx context.Context, python *programs.Python, store *eventlog.Store) error {
 	if f.realProgram == nil {
-		_, err := ResolvePrograms(ctx, python, f.dir, f.trials.Calls)
+		_, err := ResolvePrograms(f.trials.Calls, func(arguments args.Object) (args.Object, error) {
+			recalled, err := programs.Recall(ctx, store, arguments)
+			if err != nil {
+				return nil, err
+			}
+			return python.Resolve(ctx, f.dir, recalled)
+		})
 		return err
 	}
 	hash, err := python.Capture(ctx, *f.realProgram)

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,18 +17,18 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
-// ResolvePrograms has python resolve each program among the calls of a batch, in place. It reports whether any has changed.
-// dir is as for Resolve.
-func ResolvePrograms(ctx context.Context, python *programs.Python, dir string, listed []study.ListedCall) (changed bool, err error) {
+// ResolvePrograms resolves the arguments of each program among the calls of a batch, in place. It reports whether any has changed.
+func ResolvePrograms(listed []study.ListedCall, resolve func(args.Object) (args.Object, error)) (changed bool, err error) {
 	for i, call := range listed {
 		if toolName(call) != calls.RunProgram.Name {
 			continue
 		}
-		if listed[i].Arguments, err = python.Resolve(ctx, dir, call.Arguments); err != nil {
+		if listed[i].Arguments, err = resolve(call.Arguments); err != nil {
 			return false, fmt.Errorf("calls[%d]: %w", i, err)
 		}
 		changed = changed || len(listed[i].Arguments) != len(call.Arguments)
@@ -48,7 +48,7 @@ func (p *Plan) Commands() (commands []engine.Command) {
 // If they have no program, a new one replaces them.
 func (p *Rerun) changePrograms(log *eventlog.Log, old []TrialCall, a *study.RerunArguments) (changed []TrialCall, err error) {
 	switch {
-	case a.Program != nil && a.Hash != "":
+	case a.Program != nil && a.Hash != "" && (a.Python || a.Hash != content.Sum([]byte(*a.Program)).String()):
 		return nil, errors.New("give either program or program_sha256")
 	case p.hasNewProgram && !slices.ContainsFunc(old, isProgram):
 		start := slices.DeleteFunc(slices.Clone(old), func(call TrialCall) bool { return !engine.StartsRun(call.Command) })
@@ -59,7 +59,7 @@ func (p *Rerun) changePrograms(log *eventlog.Log, old []TrialCall, a *study.Reru
 	for _, call := range old {
 		if isProgram(call) && (p.hasNewProgram || a.Python && !programOf(call).Python) {
 			was := programOf(call)
-			distinct[was.Source+was.Hash] = true
+			distinct[cmp.Or(was.Source, was.Hash)] = true
 			if call, err = p.changeProgram(log, call, was, a); err != nil {
 				return nil, err
 			}
@@ -79,6 +79,8 @@ func (p *Rerun) changeProgram(log *eventlog.Log, call TrialCall, was *program.Pr
 	}
 	var arguments args.Object
 	switch {
+	case a.Hash != "" && a.Program != nil: // programs.Recall has found a built-in one
+		now.Python = false
 	case a.Hash != "":
 		now.Source = ""
 	case was.Python || a.Python:
@@ -87,6 +89,8 @@ func (p *Rerun) changeProgram(log *eventlog.Log, call TrialCall, was *program.Pr
 			return call, err
 		}
 		p.NewCode, now.Hash = append(p.NewCode, code), code.Hash().String()
+	case was.Hash != "":
+		now.Python = false
 	default:
 		arguments = configs.MergeObjects(call.Arguments, reply.New(0).Raw("{").Key("program").Quote(now.Source).End('}').Bytes())
 	}

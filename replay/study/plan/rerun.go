@@ -87,7 +87,7 @@ func (p *Rerun) readOld(log *eventlog.Log, a *study.RerunArguments, until uint64
 	if len(trials) == 0 {
 		return nil, fmt.Errorf("batch %d has no trial that can be repeated: %s", a.Batch, batch)
 	}
-	p.Study = eventlog.Study{Size: batch.Completeness().Size, Shard: batch.Study.Shard, Shards: batch.Study.Shards}
+	p.Study = eventlog.Study{Size: batch.Completeness().Size, Shard: batch.Study.Shard, Shards: batch.Study.Shards, Listed: batch.Study.Listed}
 	if p.Study.Lacking = p.Study.Share() - len(trials); p.Study.Lacking > 0 {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("only %d trials have a run to repeat. The log has %s", len(trials), batch))
 	}

@@ -40,6 +40,7 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 		if drawnParams, err = p.takeDrawnParams(); err != nil {
 			return nil, err
 		}
+		p.Study.Listed = a.Configs != nil
 		p.UsesAllGiven = drawnParams != nil || a.Trials != nil && template(0).Seed() != 0
 	}
 	for index := range size {

@@ -298,6 +298,7 @@ func (j *Job) finish(ctx context.Context) (*Result, error) {
 		_, err = j.store.Read()
 	}
 	if err == nil {
+		j.view.Programs = programs.Hashes(programs.CallsInList(j.plan.CallsJSON()))
 		result.Reply, err = result.Batch.Reply(ctx, replay.New(j.store.Committed(), j.caller.Models), j.view)
 	}
 	if err != nil {

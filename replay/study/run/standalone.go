@@ -41,7 +41,7 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 		return nil, fmt.Errorf("one process takes at most %d trials, not %d; split them with --shard",
 			plan.MaxShardTrials, file.Size)
 	}
-	if err := file.ReadCode(ctx, s.Python); err != nil {
+	if err := file.ReadCode(ctx, s.Python, s.Store); err != nil {
 		return nil, err
 	}
 	build, err := record.ServerStart(s.Store)

@@ -66,6 +66,17 @@ func printDiff(w io.Writer, d *diff.Diff) {
 			}
 		}
 	}
+	for _, change := range d.Programs {
+		if change.A != change.B {
+			cli.Printf(w, "program: %s -> %s\n", change.A.Short(), change.B.Short())
+		}
+		for line := range strings.Lines(change.Diff) {
+			cli.Printf(w, "%s\n", wording.Printable(strings.TrimRight(line, "\r\n")))
+		}
+		for _, param := range change.Params {
+			cli.Printf(w, "program's %s: %s -> %s\n", cli.OneLine(param.Key), param.A, param.B)
+		}
+	}
 	if d.Unlisted > 0 {
 		cli.Printf(w, "and %s\n", wording.Count(d.Unlisted, "more difference"))
 	}
@@ -73,7 +84,7 @@ func printDiff(w io.Writer, d *diff.Diff) {
 		cli.Printf(w, "the first input that differs is at step %d: %s is %s in a and %s in b\n",
 			input.Step, cli.OneLine(input.Field), inputText(input.A), inputText(input.B))
 	}
-	if d.Model == nil && d.FirstInput == nil && len(d.Config)+len(d.Calls) == 0 {
+	if d.Model == nil && d.FirstInput == nil && len(d.Config)+len(d.Calls)+len(d.Programs) == 0 {
 		cli.Printf(w, "the model, the config and the calls are the same\n")
 	}
 	if first := d.FirstDifference; first != nil {

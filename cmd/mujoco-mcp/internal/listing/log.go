@@ -28,8 +28,8 @@ import (
 // LogCommand returns the command log.
 func LogCommand() *cobra.Command {
 	var l lister
-	var runs, listStores bool
-	cmd := &cobra.Command{Use: "log [PATH]", Short: "List events, runs or the default stores", Args: cobra.MaximumNArgs(1)}
+	var runs, batches, listStores bool
+	cmd := &cobra.Command{Use: "log [PATH]", Short: "List events, runs, batches or the default stores", Args: cobra.MaximumNArgs(1)}
 	asJSON := cli.JSONFlag(cmd)
 	cmd.Flags().StringVar(&l.query.Session, "session", "", "only the session with this `ID`")
 	cmd.Flags().Var((*cli.RunFlag)(&l.query.Run), "run", "only this run")
@@ -40,7 +40,11 @@ func LogCommand() *cobra.Command {
 	empty := cmd.Flags().Bool("empty", false, "list runs, also those that ended without a step")
 	cmd.Flags().BoolVar(&runs, "runs", false, "list runs, not events")
 	cmd.Flags().BoolVar(&listStores, "stores", false, "list the default stores")
+	cmd.Flags().BoolVar(&batches, "batches", false, "list batches, with their programs and results")
 	cmd.MarkFlagsMutuallyExclusive("runs", "stores")
+	for _, other := range []string{"runs", "stores", "run", "outcome", "status", "empty"} {
+		cmd.MarkFlagsMutuallyExclusive("batches", other)
+	}
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
 		l.ctx, l.asJSON, l.out = cmd.Context(), *asJSON, bufio.NewWriter(cmd.OutOrStdout())
 		l.table = tabwriter.NewWriter(l.out, 0, 0, 2, ' ', 0)
@@ -51,6 +55,9 @@ func LogCommand() *cobra.Command {
 		return stores.WithLog(arguments, func(r *replay.Replayer) error {
 			if err := l.checkFilters(r.Log); err != nil {
 				return err
+			}
+			if batches {
+				return l.batches(r)
 			}
 			if err := l.preface(r.Log); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -35,8 +36,14 @@ func (l *lister) coverage(log *eventlog.Log) (lines []string, err error) {
 			return nil, err
 		}
 		return append([]string{batch.String()}, l.saidOfBatch(batch.Number)...), nil
-	case log.BundleSeal() == nil && (l.query.Run != 0 || l.query.Session != ""):
+	case log.BundleSeal() == nil && l.query.Run != 0:
 		return nil, nil
+	case log.BundleSeal() == nil && l.query.Session != "":
+		numbers, err := study.Find(log, l.query)
+		if len(numbers) > 0 {
+			lines = []string{fmt.Sprintf("the session's batches, which --batches describes: %s", strings.Trim(fmt.Sprint(numbers), "[]"))}
+		}
+		return lines, err
 	}
 	coverage, err := verify.Cover(log)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -34,6 +35,7 @@ type runDescription struct {
 	Tool        string             `json:"tool"`
 	Source      string             `json:"source"`
 	Batch       uint64             `json:"batch,omitzero"`
+	Program     string             `json:"program_sha256,omitempty"`
 	Annotations []study.Annotation `json:"annotations,omitempty"`
 
 	StartUnchecked string             `json:"start_unchecked,omitempty"`
@@ -56,7 +58,7 @@ func describeRun(run *eventlog.Run) runDescription {
 }
 
 func (l *lister) runs(r *replay.Replayer) error {
-	header := "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA\tSTART"
+	header := "RUN\tSTARTED (UTC)\tSESSION\tSTATUS\tSTEPS\tPEAK N\tEVENTS\tOPEN\tMODEL\tMETRICS\tMETADATA\tPROGRAM\tSTART"
 	if len(l.annotations) > 0 {
 		header += "\tANNOTATIONS"
 	}
@@ -71,13 +73,19 @@ func (l *lister) runs(r *replay.Replayer) error {
 		} else if err != nil {
 			return err
 		}
+		called, err := r.ProgramsOf(run)
+		if err != nil {
+			return err
+		}
 		d := describeRun(run)
+		d.Program = programs.Hashes(called)
 		d.StartUnchecked, d.Lapsed = start.Unchecked, start.Lapsed
 		d.Annotations = l.annotations[run.Number]
 		cells := []string{
 			number(run.Number), run.Started().Format(time.DateTime), run.Session,
 			cli.WithOutcome(run.Status(), run.Outcome), number(run.StepsTaken()), peak(run.Guard), number(run.Events),
-			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata), start.Note(),
+			yesOrNo(!run.Ended), filepath.Base(run.Source), metricsCell(run.Metrics), args.Clip(run.Metadata),
+			programsCell(called), start.Note(),
 		}
 		if len(l.annotations) > 0 {
 			cells = append(cells, annotationsCell(d.Annotations))

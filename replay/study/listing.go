@@ -1,0 +1,293 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
+)
+
+// This file describes a log's batches, one line each, so that they can be found again.
+
+// The states of a batch. A stopped one has trials left, and nothing is at work on them.
+const (
+	StateRunning  = "running"
+	StateStopped  = "stopped"
+	StateFinished = "finished"
+)
+
+// Entry is a batch in a listing. What the log does not tell is zero.
+type Entry struct {
+	Batch       uint64
+	State, Name string
+	Started     time.Time
+	Model       string
+	// Programs are the trials', with the params that do not vary among them.
+	Programs []programs.Call
+	// Varied has the batch's Places, after those that a rerun changed.
+	Varied []string
+	// Parent is the batch or the run that a rerun repeats.
+	Parent uint64
+	// Size counts the trials of the whole study, and the Summary those that are here.
+	Size    int
+	Summary Summary
+	Verdict *stats.Verdict
+	// Annotations are the batch's own.
+	Annotations []Annotation
+}
+
+// Describe reads a batch's entry. It simulates only for a verdict on a signal.
+func Describe(ctx context.Context, log *eventlog.Log, simulator Simulator, number uint64) (*Entry, error) {
+	b, err := Read(log, number)
+	if err != nil {
+		return nil, err
+	}
+	e := &Entry{Batch: number, State: b.State(), Varied: b.Places(), Size: b.Completeness().Size, Summary: b.Summary()}
+	e.Annotations = slices.DeleteFunc(slices.Clone(b.Annotations), func(a Annotation) bool { return a.Batch == 0 })
+	if err := cmp.Or(e.readTrial(b), e.readDefinition(b)); err != nil {
+		return nil, err
+	}
+	if !b.Running {
+		e.Verdict, err = b.Judge(ctx, func(*eventlog.Log) Simulator { return simulator }, nil)
+	}
+	return e, err
+}
+
+func (e *Entry) readTrial(b *Batch) error {
+	trial := b.firstStarted()
+	if trial == nil {
+		return nil
+	}
+	run, err := trial.Log.Run(trial.Run)
+	if err != nil {
+		return err
+	}
+	e.Started, e.Model = run.Started(), run.Source
+	e.Programs, err = b.Programs()
+	return err
+}
+
+func (e *Entry) readDefinition(b *Batch) error {
+	d, err := b.Definition()
+	if d == nil {
+		return err
+	}
+	e.Name, e.Started, e.Parent = d.Name, d.Event.Time(), uint64(cmp.Or(d.Batch, d.Run))
+	if b.firstStarted() == nil {
+		e.Programs = programs.CallsIn(d.Arguments)
+	}
+	if e.Parent != 0 {
+		changed := slices.Sorted(maps.Keys(d.Settings()))
+		e.Varied = append(changed, slices.DeleteFunc(e.Varied, func(place string) bool { return slices.Contains(changed, place) })...)
+	}
+	return nil
+}
+
+// Judgement is "passed" or "failed", or empty without criteria.
+func (e *Entry) Judgement() string {
+	switch {
+	case e.Verdict == nil:
+		return ""
+	case e.Verdict.Passed:
+		return "passed"
+	}
+	return "failed"
+}
+
+// EntryColumns names the cells that Entry.Cells gives.
+var EntryColumns = []string{
+	"batch", "state", "name", "started", "model", "program_sha256", "params", "varied", "parent",
+	"trials", "size", "success", "peak_force_N", "verdict", "annotations",
+}
+
+// Cells has a function for each of EntryColumns, which writes its JSON. Long values are cut, and rates have three decimals.
+func (e *Entry) Cells() []func(*reply.Text) {
+	const mostBytes, mostPlaces, decimals = 200, 8, 3
+	text := func(value string) func(*reply.Text) {
+		return func(t *reply.Text) { t.Optional(args.ClipTo(value, mostBytes)) }
+	}
+	value := func(isKnown bool, get func() any) func(*reply.Text) {
+		return func(t *reply.Text) {
+			if isKnown {
+				t.Value(get())
+			} else {
+				t.Raw("null")
+			}
+		}
+	}
+	number := func(n int) func(*reply.Text) { return func(t *reply.Text) { t.Int(int64(n)) } }
+	varied := append([]string{}, e.Varied[:min(len(e.Varied), mostPlaces)]...)
+	if more := len(e.Varied) - mostPlaces; more > 0 {
+		varied = append(varied, fmt.Sprintf("and %d more", more))
+	}
+	params := text(programs.Params(e.Programs))
+	if whole := programs.Params(e.Programs); whole != "" && len(whole) <= mostBytes {
+		params = func(t *reply.Text) { t.Raw(whole) }
+	}
+	s := e.Summary
+	return []func(*reply.Text){
+		number(int(e.Batch)), text(e.State), text(e.Name),
+		value(!e.Started.IsZero(), func() any { return e.Started.Format(time.RFC3339) }),
+		text(e.Model), text(programs.Hashes(e.Programs)), params, value(true, func() any { return varied }),
+		value(e.Parent != 0, func() any { return e.Parent }), number(s.Trials), number(e.Size),
+		value(s.HasOutcomes(), func() any {
+			return struct {
+				Rate float64 `json:"rate"`
+				Low  float64 `json:"low"`
+				High float64 `json:"high"`
+			}{reply.Round(s.Success.Rate, decimals), reply.Round(s.Success.Low, decimals), reply.Round(s.Success.High, decimals)}
+		}),
+		value(s.Peak != nil, func() any { return reply.Round(s.Peak.Max, decimals) }),
+		text(e.Judgement()),
+		func(t *reply.Text) { WriteAnnotations(t, e.Annotations) },
+	}
+}
+
+func (b *Batch) firstStarted() *Trial {
+	if i := slices.IndexFunc(b.Trials, func(t *Trial) bool { return t.Run != 0 }); i >= 0 {
+		return b.Trials[i]
+	}
+	return nil
+}
+
+func (b *Batch) programsOfFirstTrial() ([]programs.Call, error) {
+	trial := b.firstStarted()
+	if trial == nil {
+		return nil, nil
+	}
+	first, err := trial.Log.Event(trial.Run)
+	if err != nil {
+		return nil, err
+	}
+	return (&record.Reader{Log: trial.Log}).Programs(first, trial.Seq)
+}
+
+// Programs lists those that the trials call, with the params that do not vary among them. There are none before a trial has started.
+func (b *Batch) Programs() ([]programs.Call, error) {
+	called, err := b.programsOfFirstTrial()
+	places := b.Places()
+	for i, call := range called {
+		params, _ := reply.ParseObject(call.Params) // there may be none
+		t := reply.New(0).Raw("{")
+		for _, param := range params {
+			if !slices.ContainsFunc(places, func(place string) bool { return isWithin(place, "params."+param.Name) }) {
+				t.Key(param.Name).Raw(string(param.Value))
+			}
+		}
+		called[i].Params = t.End('}').Bytes()
+	}
+	return called, err
+}
+
+// State is one of the three above.
+func (b *Batch) State() string {
+	switch {
+	case b.Running:
+		return StateRunning
+	case b.Remaining() > 0:
+		return StateStopped
+	}
+	return StateFinished
+}
+
+// isRunning reports whether the store's present writer has begun a call on a batch, and has not yet logged that call's tally.
+func isRunning(log *eventlog.Log, number uint64) (bool, error) {
+	if log.BundleSeal() != nil {
+		return false, nil
+	}
+	for e, err := range log.Events(eventlog.EventQuery{About: number, Range: eventlog.Range{NewestFirst: true}}) {
+		if err != nil || e.Tally != nil || e.Completes != 0 {
+			return false, err
+		}
+		if e.Intent {
+			return log.HasWriterOf(e), nil
+		}
+	}
+	start, err := log.Event(number)
+	if errors.Is(err, eventlog.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && log.HasWriterOf(start), err
+}
+
+// ofSession lists the batches that ran on a session's model, and their reruns, ascending. The runs in except are not the session's.
+func ofSession(log *eventlog.Log, id string, except map[uint64]bool) (own []uint64, err error) {
+	numbers, err := Numbers(log)
+	if err != nil {
+		return nil, err
+	}
+	for _, number := range numbers {
+		start, err := log.Event(number)
+		if errors.Is(err, eventlog.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		isOwn := start.Session == id
+		if start.Batch != nil {
+			lender, err := log.Run(start.Batch.ModelRun)
+			if err != nil && !errors.Is(err, eventlog.ErrNotFound) {
+				return nil, err
+			}
+			if err == nil {
+				isOwn = lender.Session == id && !except[lender.Number] || slices.Contains(own, lender.Batch)
+			}
+		}
+		if isOwn {
+			own = append(own, number)
+		}
+	}
+	return own, nil
+}
+
+// LastUsed is the time of a run's last event, or of the last trial that has since run on its session's model.
+func LastUsed(log *eventlog.Log, run *eventlog.Run) (time.Time, error) {
+	last := run.Updated()
+	for _, tool := range record.BatchTools {
+		since := eventlog.Range{From: run.Last + 1, NewestFirst: true}
+		call, err := eventlog.First(log.Events(eventlog.EventQuery{Session: run.Session, Tool: tool, Range: since}))
+		if err != nil {
+			return last, err
+		}
+		if call == nil {
+			continue
+		}
+		trial, err := eventlog.First(log.Runs(eventlog.RunQuery{Batch: cmp.Or(call.About, call.Seq), Range: since}))
+		if err != nil {
+			return last, err
+		}
+		if call.Time().After(last) {
+			last = call.Time()
+		}
+		if trial != nil && trial.Updated().After(last) {
+			last = trial.Updated()
+		}
+	}
+	return last, nil
+}
+
+// Find lists the batches that meet a query's Batch, Session and Range, in the Range's order.
+func Find(log *eventlog.Log, q eventlog.RunQuery) (numbers []uint64, err error) {
+	if q.Session == "" {
+		numbers, err = Numbers(log)
+	} else {
+		numbers, err = ofSession(log, q.Session, q.Except)
+	}
+	if q.NewestFirst {
+		slices.Reverse(numbers)
+	}
+	return slices.DeleteFunc(numbers, func(number uint64) bool {
+		return q.Batch != 0 && number != q.Batch || number < q.From || q.To != 0 && number > q.To
+	}), err
+}
