@@ -33,12 +33,13 @@ var (
 		"realised", "realised.drawn", "realised.set",
 		"config", "outcome", "metrics", "marks", "marks_omitted", "printed", "printed_omitted", "angle_error",
 		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
-		"outcomes", "changed", "incomplete", "annotations", "program_sha256", "programs", "verdict", "success.distinct_trials",
+		"outcomes", "changed", "incomplete", "annotations", "program_sha256", "programs",
+		"verdict", "verdict.missing_trials", "success.distinct_trials", "was_peak_force_N", "was_metrics",
 	}
 	// keyedByName are the objects whose members are named by the model or the user.
 	keyedByName = []string{
 		"sensors", "sensors_raw", "bodies", "signals", "metrics", "ctrl", "parts", "parameters",
-		"omitted", "counts", "outcomes", "rows",
+		"omitted", "counts", "outcomes", "rows", "was_metrics",
 		"realised.joint_offsets", "realised.drawn", "realised.set",
 	}
 )

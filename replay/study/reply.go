@@ -218,7 +218,10 @@ func (tb *table) writeSummary(t *reply.Text) {
 		tb.writePeaks(t, stats.Peak, s)
 	}
 	if tb.showsForces && tb.changes != nil {
-		tb.writePeaks(t, "was_"+stats.Peak, tb.changes.Earlier(tb.batch))
+		earlier := tb.changes.Earlier(tb.batch)
+		if tb.writePeaks(t, "was_"+stats.Peak, earlier); len(earlier.Metrics) > 0 {
+			tb.writeMetrics(t, "was_metrics", earlier, bound/8)
+		}
 	}
 	if s.Success == nil {
 		return
@@ -235,8 +238,11 @@ func (tb *table) writeSummary(t *reply.Text) {
 	} else {
 		t.Key("success").Raw("null")
 	}
-	written := writeWithin(t, "metrics", "{}", s.Metrics, bound/3, func(m stats.Spread) { tb.writeSpread(t.Key(m.Name), m, s.Trials) })
-	tb.metrics = s.Metrics[:written]
+	tb.metrics = s.Metrics[:tb.writeMetrics(t, "metrics", s, bound/3)]
+}
+
+func (tb *table) writeMetrics(t *reply.Text, key string, s Summary, room int) (written int) {
+	return writeWithin(t, key, "{}", s.Metrics, room, func(m stats.Spread) { tb.writeSpread(t.Key(m.Name), m, s.Trials) })
 }
 
 // writePeaks writes nothing if nothing was guarded.
@@ -247,14 +253,7 @@ func (tb *table) writePeaks(t *reply.Text, key string, s Summary) {
 }
 
 func (tb *table) writeSpread(t *reply.Text, s stats.Spread, trials int) {
-	tb.writeInSummary(t.Raw("{").Key("min"), s.Min)
-	tb.writeInSummary(t.Key("median"), s.Median)
-	tb.writeInSummary(t.Key("p95"), s.P95)
-	tb.writeInSummary(t.Key("max"), s.Max)
-	if s.Count < trials {
-		t.Key("trials").Int(int64(s.Count))
-	}
-	t.End('}')
+	s.Write(t, trials, func(value float64) *reply.Text { return tb.writeInSummary(t, value) })
 }
 
 // writeRemarks writes the warnings, the first errors, and the batch's own annotations, newest first.

@@ -22,8 +22,8 @@ type Trace struct {
 // Range is the values that one column took.
 type Range struct{ Least, Greatest, Last float64 }
 
-// Peak is a signal's largest absolute value, and where it first occurs. Value has its sign, and Column names
-// it if the signal has several. A wrench's is that of its force, and a pose's that of its position.
+// Peak is a signal's value of the largest size, with its sign, and where it first occurs. Max and Value are both that,
+// and Column names it if the signal has several. A wrench's is that of its force, and a pose's that of its position.
 type Peak struct {
 	Max    float64 `json:"max"`
 	Step   int64   `json:"step"`
@@ -108,8 +108,8 @@ func (t *tracer) notePeak(peak *Peak, signal engine.ProbedSignal, step int64, ro
 			continue
 		}
 		largest = max(largest, size)
-		if size > peak.Max || peak.row == nil {
-			*peak = Peak{Max: size, Value: row[column], Step: step, row: append(peak.row[:0], row...)}
+		if size > math.Abs(peak.Max) || peak.row == nil {
+			*peak = Peak{Max: row[column], Value: row[column], Step: step, row: append(peak.row[:0], row...)}
 			if signal.Width > 1 {
 				peak.Column = t.labels[column]
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // Coverage says how much of each batch and each run a sound log has.
@@ -29,11 +30,20 @@ type Account struct {
 	Whole bool   `json:"whole"`
 	*study.Completeness
 	Line string `json:"text"`
+	// Verdict is set by Criteria.Judge.
+	Verdict *stats.Verdict `json:"verdict,omitempty"`
+
+	// shards is nil unless the account is of a sharded study.
+	shards *study.Batch
 }
 
 func accountOf(b *study.Batch) Account {
 	c := b.Completeness()
-	return Account{Name: b.Name(), Whole: c.IsWhole(), Completeness: c, Line: b.String()}
+	account := Account{Name: b.Name(), Whole: c.IsWhole(), Completeness: c, Line: b.String()}
+	if b.Study.Shards > 0 {
+		account.shards = b
+	}
+	return account
 }
 
 // Cover reads one batch at a time. The error is Damage if a batch's counts contradict its trials.

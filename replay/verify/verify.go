@@ -46,6 +46,8 @@ type Verdict struct {
 	SealedEvents  uint64 `json:"sealed_events,omitzero"`
 	Signer        string `json:"signer,omitempty"`
 	SignerChecked bool   `json:"signer_checked"`
+	// replayer is nil for a log that could not be opened.
+	replayer *replay.Replayer
 	// Coverage is empty if only some runs were checked.
 	Coverage
 	// Unchecked has the batches whose trials could not be held to their plan.
@@ -59,7 +61,7 @@ func (v *Verdict) IsWhole() bool {
 
 // Verify returns damage as a verdict, and an error only if it could not tell.
 func (v *Verifier) Verify(ctx context.Context, r *replay.Replayer) (*Verdict, error) {
-	result := &Verdict{Path: r.Log.Path()}
+	result := &Verdict{Path: r.Log.Path(), replayer: r}
 	err := v.check(ctx, r, result)
 	return result, result.conclude(err)
 }

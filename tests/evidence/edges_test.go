@@ -53,7 +53,8 @@ func TestPeaksKeepToOneUnit(t *testing.T) {
 	s := harness.NewHome(t).Start()
 	trace := s.Call("get_trace", args{"run": jam(t, s, "p", args{}).Run, "signals": []string{"body:peg", "qpos"}})
 	require.Equal(t, "body:peg.z", trace.Get("peaks", "body:peg", "column"))
-	require.Equal(t, -trace.Number("peaks", "qpos", "max"), trace.Number("peaks", "qpos", "value"))
+	require.Negative(t, trace.Number("peaks", "qpos", "max"))
+	require.Equal(t, trace.Number("peaks", "qpos", "max"), trace.Number("peaks", "qpos", "value"))
 }
 
 func TestForksOfForksAreComparedWhereTheyOverlap(t *testing.T) {

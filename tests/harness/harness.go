@@ -104,7 +104,9 @@ func NewHome(t testing.TB) *Home {
 		defer os.RemoveAll(temp)
 		awaitHosts(t, dir)
 		if _, err := os.Stat(filepath.Join(h.Store, "log.db")); err == nil && !h.Damaged && !t.Failed() {
-			h.MustRun("verify", h.Store)
+			out := h.Run("verify", h.Store, "--json") // its status is also 1 for a batch that misses its criteria
+			require.Contains(t, out.Stdout, `"ok":true`, out.Stderr)
+			require.Less(t, out.Status, 2, out.Stderr)
 		}
 	})
 	return h

@@ -210,3 +210,17 @@ func TestWhatAForgerCanAndCannotChange(t *testing.T) {
 	requireExit(home, 0, []any{"replay", boastful}, "as reported, not checked")
 	requireExit(home, 1, []any{"replay", boastful, "--python", python}, "success", "swung")
 }
+
+func TestAStudyIsJudgedWithoutItsPython(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Write("main.py", body("sim.step(5)", `sim.metric("k", params["k"])`, `return "success"`))
+	writeStudy(home, object{
+		"trials": 2, "params": object{"k": object{"uniform": []int{1, 2}}},
+		"require": object{"success.low": ">= 0.9", "k.min": "> 1", "time.min": "> 0"},
+	})
+	for _, command := range [][]any{{"run", "study.json", "-o", "a.bundle"}, {"verify", "a.bundle"}, {"rerun", "a.bundle", "--python", testkit.Python(t)}} {
+		requireExit(home, 1, command, "FAILED  success.low", "has 0.3424", "passed  k.min", "passed  time.min")
+	}
+}

@@ -74,6 +74,10 @@ func TestAScriptGivesItsOutcomeMetricsAndMarks(t *testing.T) {
 	}
 	trace := h.Start().Call("mujoco_get_trace", harness.Args{"run": runs[1].Run, "signals": "qpos"})
 	assert.Regexp(t, `"step":0,[^}]*"swing".*"step":50,[^}]*"hold"`, trace.Text)
+
+	judged := h.Run("verify", h.Store, "--require", h.Write("require.json", `{"success.rate": "> 0.5", "gain.mean": "== 1.5", "time.min": "> 0"}`))
+	assert.Equal(t, 1, judged.Status, judged.Stderr)
+	assert.Regexp(t, `FAILED +success.rate .* has 0.5\n +passed +gain.mean .*\n +passed +time.min`, judged.Stdout)
 }
 
 func TestAGymnasiumEpisodeHasItsReturnAndItsSuccess(t *testing.T) {

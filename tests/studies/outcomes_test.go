@@ -27,7 +27,7 @@ func TestRowsAndSummaryFollowFromTheDrawnConditions(t *testing.T) {
 			successes++
 		}
 	}
-	require.Equal(t, reply.Rows(), without(again, "trial", massPlace))
+	require.Equal(t, reply.Rows(), without(again, "trial"))
 	require.Equal(t, object{"success": successes, "timeout": 21 - successes}, reply.Get("outcomes"))
 	require.InDelta(t, successes/21, reply.Number("success", "rate"), 1e-12)
 	slices.Sort(speeds)
@@ -131,7 +131,7 @@ func TestACutReplyGivesTheCallThatFetchesTheRest(t *testing.T) {
 		require.EqualValues(t, 60-len(rows), reply.Number("omitted"))
 		reply = server.Call("get_history", advised(t, reply.Get("note"), "mujoco_get_history"))
 	}
-	require.Equal(t, without(whole, "run"), without(rows, "run", "trial", massPlace))
+	require.Equal(t, without(whole, "run"), without(rows, "run", "trial"))
 }
 
 func TestAnnotationsAreShownBesideWhatWasComputed(t *testing.T) {

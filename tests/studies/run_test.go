@@ -129,7 +129,8 @@ func TestAShardMayHaveNoTrialThatStarted(t *testing.T) {
 	arguments := []any{"verify"}
 	for shard := range 7 {
 		name := fmt.Sprint(shard, ".bundle")
-		home.MustRun("run", path, "--store", home.Store, "--shard", fmt.Sprint(shard, "/7"), "-o", name)
+		out := home.Run("run", path, "--store", home.Store, "--shard", fmt.Sprint(shard, "/7"), "-o", name)
+		require.Equal(t, strings.Contains(out.Stdout, ": 1 error"), out.Status == 1, out.Stdout)
 		arguments = append(arguments, name)
 	}
 	require.Regexp(t, `^ok 6 of 6 trials.* \d error`, home.MustRun(arguments...))

@@ -41,8 +41,7 @@ type File struct {
 	// Size counts the study's trials.
 	Size int
 	// Python is the name or the path of the real interpreter that it asks for, or empty.
-	Python  string
-	Require stats.Require
+	Python string
 
 	trials           trialsAsWritten
 	dir, programPath string
@@ -103,7 +102,7 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 	if f.Size, _, err = templates(conditions, engine.CurrentRules); err != nil {
 		return nil, err
 	}
-	if f.Require, err = stats.ParseRequire(keys.Require); err != nil {
+	if _, err = stats.ParseRequire(keys.Require); err != nil {
 		return nil, err
 	}
 	f.Model = keys.Model.from(dir)

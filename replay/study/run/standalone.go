@@ -111,7 +111,6 @@ type RerunRequest struct {
 	Program *string      `json:"program,omitzero"`
 	Hash    content.Hash `json:"program_sha256,omitzero"`
 	Python  bool         `json:"python,omitzero"`
-	Require args.Object  `json:"require,omitzero"`
 	// Model is nil for the recorded one.
 	Model *calls.LoadArguments `json:"-"`
 }
@@ -138,6 +137,39 @@ func (s *Standalone) Rerun(ctx context.Context, old *replay.Replayer, request Re
 		defer session.Close()
 	}
 	return s.call(build, record.RerunTool, text, session, func(j *Job) (*Result, error) { return j.Rerun(ctx, &a, old, session) })
+}
+
+// Simulator reads the trials that Rerun has made. Unless the rerun brought a model, the store first needs the old one's files.
+func (s *Standalone) Simulator(old *eventlog.Log, rerun *study.Batch) (*replay.Replayer, error) {
+	log, err := s.Store.Read()
+	if runs := rerun.Runs(); err == nil && len(runs) > 0 {
+		err = s.copyModel(old, runs[0])
+	}
+	return replay.New(log, s.Models), err
+}
+
+// copyModel takes from another log whatever the store lacks of a run's model.
+func (s *Standalone) copyModel(from *eventlog.Log, run uint64) error {
+	first, err := s.Store.Committed().Event(run)
+	if err != nil || s.Store.Committed().HasBlob(first.Start.Sources) {
+		return err
+	}
+	sources, err := from.Sources(first.Start.Sources)
+	if err != nil {
+		return err
+	}
+	hashes := []content.Hash{first.Start.Sources}
+	for _, file := range sources.Files {
+		hashes = append(hashes, file.Hash)
+	}
+	blobs := make([]eventlog.Blob, len(hashes))
+	for i, hash := range hashes {
+		blobs[i].Hash = hash
+		if blobs[i].Data, err = from.Blob(hash); err != nil {
+			return err
+		}
+	}
+	return s.Store.PutBlobs(blobs)
 }
 
 // load makes a session that only lends its model to a batch. Its run ends with its first event, so a kill leaves none open.

@@ -3,6 +3,8 @@ package stats
 import (
 	"math"
 	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
 // Rate is a proportion with its Wilson 95% interval.
@@ -55,6 +57,18 @@ func SpreadOf(name string, values []float64) Spread {
 	// Rounding must not put the mean of equal values beside them.
 	mean := min(max(sum/float64(len(values)), at(0)), at(1))
 	return Spread{name, len(values), at(0), at(0.5), mean, at(0.95), at(1)}
+}
+
+// Write adds the spread as a JSON object, with its Count if fewer than all the trials have a value. number writes each value.
+func (s Spread) Write(t *reply.Text, trials int, number func(float64) *reply.Text) {
+	t.Raw("{").Key("min")
+	number(s.Min).Key("median")
+	number(s.Median).Key("p95")
+	number(s.P95).Key("max")
+	if number(s.Max); s.Count < trials {
+		t.Key("trials").Int(int64(s.Count))
+	}
+	t.End('}')
 }
 
 func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }

@@ -11,7 +11,7 @@ import (
 // The exit statuses.
 const (
 	ExitDamaged         = 1
-	ExitChanged         = 1 // a rerun changed a trial
+	ExitFailed          = 1 // trials missed their criteria, crashed or changed
 	ExitUsage           = 2
 	ExitDifferentEngine = 3
 )

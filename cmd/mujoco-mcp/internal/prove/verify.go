@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,25 +15,38 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
 
+type verifyCommand struct {
+	VerifyFlags
+	gate.Gate
+	batches       cli.RunsFlag
+	asJSON, whole *bool
+}
+
 // VerifyCommand returns the command verify.
 func VerifyCommand() *cobra.Command {
-	var v VerifyFlags
+	var v verifyCommand
 	cmd := &cobra.Command{
 		Use:   "verify [PATH...]",
-		Short: "Check every stored byte against its hash, with no physics",
+		Short: "Check every stored byte against its hash, and a study against its criteria",
 		Long: "Checks stores or bundles against their hashes, and names the first bad event of each.\n" +
 			"Shards are also taken together as one study, which fails if a trial is missing, " +
-			"doubled or from another study.",
+			"doubled or from another study.\n" +
+			"A bundle's batches, and a store's latest, must meet their criteria.",
 	}
-	asJSON := cli.JSONFlag(cmd)
-	v.AddFlags(cmd)
-	whole := cmd.Flags().Bool("whole", false, "also fail if a batch lacks any of its trials, or they may be others than were planned")
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+	v.asJSON = cli.JSONFlag(cmd)
+	v.VerifyFlags.AddFlags(cmd)
+	v.Gate.AddFlags(cmd)
+	cmd.Flags().Var(&v.batches, "batch", "hold only these batches to criteria")
+	v.whole = cmd.Flags().Bool("whole", false, "also fail if a batch lacks any of its trials, or they may be others than were planned")
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		paths := v.batches.TakeNumbers(arguments)
 		if len(paths) == 0 {
 			path, err := stores.LogPath(nil)
 			if err != nil {
@@ -42,25 +54,54 @@ func VerifyCommand() *cobra.Command {
 			}
 			paths = []string{path}
 		}
-		var verdicts []*verify.Verdict
-		for _, path := range paths {
-			verdict, err := v.verify(cmd.Context(), path)
-			if err != nil {
-				return errors.Join(err, printVerdicts(cmd.OutOrStdout(), *asJSON, nil, verdicts))
-			}
-			verdicts = append(verdicts, verdict)
-		}
-		joined := verify.JoinShards(verdicts)
-		if err := printVerdicts(cmd.OutOrStdout(), *asJSON, joined, verdicts); err != nil {
+		if err := v.Prepare(append([]string{cmd.Flag("seal").Value.String(), v.SignerPath}, paths...)...); err != nil {
 			return err
 		}
-		fails := func(v *verify.Verdict) bool { return !v.OK || *whole && !v.IsWhole() }
-		if joined != nil && !joined.OK || slices.ContainsFunc(verdicts, fails) {
-			return cli.Reported{Status: cli.ExitDamaged}
-		}
-		return nil
+		return v.run(cmd.Context(), cmd.OutOrStdout(), paths)
 	}
 	return cmd
+}
+
+func (v *verifyCommand) run(ctx context.Context, out io.Writer, paths []string) error {
+	var verdicts []*verify.Verdict
+	for _, path := range paths {
+		var verdict *verify.Verdict
+		r, err := stores.OpenLog(path)
+		if err == nil {
+			defer r.Log.Close() // shards are judged together
+			verdict, err = v.verify(ctx, r)
+		} else {
+			verdict, err = verify.Unopened(path, err)
+		}
+		if err != nil {
+			return errors.Join(err, printVerdicts(out, *v.asJSON, nil, verdicts))
+		}
+		verdicts = append(verdicts, verdict)
+	}
+	joined := verify.JoinShards(verdicts)
+	judged, err := verify.Criteria{Own: v.Require, Batches: v.batches}.Judge(ctx, verdicts, joined)
+	if err := errors.Join(err, printVerdicts(out, *v.asJSON, joined, verdicts)); err != nil {
+		return err
+	}
+	v.checkRecords(verdicts, joined)
+	for _, account := range judged {
+		v.Judge(account.Name, account.Verdict)
+	}
+	return v.Conclude()
+}
+
+// checkRecords tells the gate of each log, and of the shards together if joined is not nil.
+func (v *verifyCommand) checkRecords(verdicts []*verify.Verdict, joined *verify.Study) {
+	for _, verdict := range verdicts {
+		v.Check(verdict.Path, "the record is sound", verdict.OK, verdict.Problem)
+		if *v.whole {
+			v.Check(verdict.Path, "each batch is whole", verdict.IsWhole(), append(verdict.Gaps(), verdict.Findings()...)...)
+		}
+	}
+	if joined != nil {
+		account := joined.Account
+		v.Check(account.Name, "the shards make one study", joined.OK, append([]string{account.Line}, joined.Strangers...)...)
+	}
 }
 
 func readSeal(path string) (*eventlog.Seal, error) {
@@ -108,12 +149,7 @@ func (v *VerifyFlags) AddFlags(cmd *cobra.Command) {
 }
 
 // verify returns damage as a verdict, and an error only if it could not tell.
-func (v *VerifyFlags) verify(ctx context.Context, path string) (*verify.Verdict, error) {
-	r, err := stores.OpenLog(path)
-	if err != nil {
-		return verify.Unopened(path, err)
-	}
-	defer r.Log.Close()
+func (v *VerifyFlags) verify(ctx context.Context, r *replay.Replayer) (*verify.Verdict, error) {
 	meter := cli.NewMeter("events")
 	defer meter.Clear()
 	v.Progress = meter.Update
@@ -139,8 +175,14 @@ func printVerdicts(w io.Writer, asJSON bool, joined *verify.Study, verdicts []*v
 			cli.Printf(w, "%s\n", gap)
 		}
 		printFindings(w, v.OK, v.Path, append(v.Remarks(), v.Findings()...))
+		for _, account := range v.Batches {
+			err = errors.Join(err, gate.Print(w, account.Name, account.Verdict))
+		}
 	}
-	return nil
+	if joined != nil {
+		err = errors.Join(err, gate.Print(w, joined.Account.Name, joined.Account.Verdict))
+	}
+	return err
 }
 
 func printFindings(w io.Writer, ok bool, subject string, findings []string) {

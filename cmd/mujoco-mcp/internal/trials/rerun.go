@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
@@ -22,7 +22,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 type rerunner struct {
@@ -30,6 +29,7 @@ type rerunner struct {
 	model, program, config string
 	python                 *string
 	asJSON                 *bool
+	gate                   gate.Gate
 }
 
 // RerunCommand returns the command rerun.
@@ -38,11 +38,14 @@ func RerunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rerun [PATH] (--batch N | --run N)",
 		Short: "Repeat recorded trials with another model, program, config or build, and exit with 1 if any changed",
-		Long: "Repeats trials under their own drawn conditions, and lists those with another outcome or status.\n" +
+		Long: "Repeats trials under their own drawn conditions, and lists those with another outcome or status, " +
+			"or a peak force over a quarter higher.\n" +
+			"It fails on any such trial, on a missing one, and on the study's criteria. With --require, only those criteria decide.\n" +
 			"It writes nothing to the store or the bundle.",
 		Args: cobra.MaximumNArgs(1),
 	}
 	r.asJSON = cli.JSONFlag(cmd)
+	r.gate.AddFlags(cmd)
 	cmd.Flags().Var((*cli.RunFlag)(&r.request.Batch), "batch", "the trials of this batch (default: the only one)")
 	cmd.Flags().Var((*cli.RunFlag)(&r.request.Run), "run", "this run")
 	cmd.Flags().StringVar(&r.model, "model", "", "a model `FILE` in place of the recorded one")
@@ -58,6 +61,9 @@ func RerunCommand() *cobra.Command {
 			}
 		}
 		return stores.WithLog(arguments, func(old *replay.Replayer) error {
+			if err := r.gate.Prepare(old.Log.Path(), r.model, r.program, r.config); err != nil {
+				return err
+			}
 			if err := r.complete(old.Log); err != nil {
 				return err
 			}
@@ -174,51 +180,14 @@ func (r *rerunner) run(ctx context.Context, out io.Writer, old *replay.Replayer)
 			warning := fmt.Sprintf("this is only shard %d/%d of a study of %d trials", s.Shard, s.Shards, s.Size)
 			result.Warnings = append(result.Warnings, warning)
 		}
-		changes, err := result.Batch.Changes(old.Log, 0, study.ByResultAndPeak)
+		simulator, err := runner.Simulator(old.Log, result.Batch)
 		if err != nil {
 			return err
 		}
-		if err := r.print(out, result, changes); err != nil || len(changes.Changed) == 0 {
+		found, err := r.compare(ctx, old.Log, result, simulator)
+		if err != nil {
 			return err
 		}
-		return cli.Reported{Status: cli.ExitChanged}
+		return r.conclude(out, found)
 	})
-}
-
-type changedTrial struct {
-	Trial      int    `json:"trial"`
-	WasRun     uint64 `json:"was_run"`
-	WasStatus  string `json:"was_status"`
-	WasOutcome string `json:"was_outcome,omitempty"`
-	Status     string `json:"status"`
-	Outcome    string `json:"outcome,omitempty"`
-}
-
-func (r *rerunner) print(w io.Writer, result *run.Result, changes *study.Changes) error {
-	rows := []changedTrial{}
-	for _, t := range changes.Changed {
-		before := changes.Before[t]
-		rows = append(rows, changedTrial{t.Index, t.Reruns, before.Status, before.Outcome, t.Status, t.Outcome})
-	}
-	summary := result.Batch.Summary()
-	if *r.asJSON {
-		return cli.PrintJSON(w, struct {
-			Trials   int            `json:"trials"`
-			Changed  int            `json:"changed"`
-			Rows     []changedTrial `json:"rows"`
-			Warnings []string       `json:"warnings,omitempty"`
-		}{summary.Trials, len(rows), rows, result.Warnings})
-	}
-	cli.Printf(w, "%d of %s changed; now %s\n", len(rows), wording.Count(summary.Trials, "trial"), summary.Endings)
-	printRate(w, summary)
-	printWarnings(w, result.Warnings)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if len(rows) > 0 {
-		cli.Printf(table, "TRIAL\tOLD RUN\tWAS\tNOW\n")
-	}
-	for _, row := range rows {
-		was, now := cli.WithOutcome(row.WasStatus, row.WasOutcome), cli.WithOutcome(row.Status, row.Outcome)
-		cli.Printf(table, "%d\t%d\t%s\t%s\n", row.Trial, row.WasRun, cli.OneLine(was), cli.OneLine(now))
-	}
-	return errors.Join(table.Flush(), printErrors(w, changes.Changed))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/settings"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
@@ -28,6 +29,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 type studyRunner struct {
@@ -35,6 +37,7 @@ type studyRunner struct {
 	shard  shardFlag
 	output *string
 	asJSON *bool
+	gate   gate.Gate
 }
 
 // RunCommand returns the command run.
@@ -43,9 +46,12 @@ func RunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run STUDY.json",
 		Short: "Run a study with no client, or carry on with it, and print its summary",
-		Args:  cobra.ExactArgs(1),
+		Long: "Runs a study, or carries on with it. The exit status is 1 if it misses its criteria, " +
+			"or if it has none and a trial ends in an error.",
+		Args: cobra.ExactArgs(1),
 	}
 	r.asJSON = cli.JSONFlag(cmd)
+	r.gate.AddFlags(cmd)
 	cmd.Flags().StringVar(&r.store, "store", "",
 		"`DIR` for the log (default "+settings.StoreVariable+", else one for this study and shard)")
 	cmd.Flags().Var(&r.shard, "shard", "run every Nth trial; give each of N tasks another I, counted from 0 or from 1")
@@ -100,10 +106,14 @@ func withStandalone(ctx context.Context, dir, python string, use func(*run.Stand
 
 func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan.File) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	inputs := append(file.Paths(), cmd.Flags().Arg(0), r.gate.RequirePath)
+	if err := r.gate.Prepare(append(inputs, *r.output)...); err != nil {
+		return err
+	}
 	var writeBundle bundleWriter
 	if cmd.Flags().Changed("output") {
 		var err error
-		if writeBundle, err = prepareBundle(*r.output, append(file.Paths(), cmd.Flags().Arg(0))); err != nil {
+		if writeBundle, err = prepareBundle(*r.output, inputs); err != nil {
 			return err
 		}
 		runner.CheckSources = func(sources *content.Sources) error { return export.CheckNotSource(*r.output, sources) }
@@ -126,20 +136,49 @@ func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan
 	if err != nil {
 		return err
 	}
-	if err := r.print(ctx, out, result, replay.New(current, runner.Models)); err != nil || writeBundle == nil {
-		return err
-	}
-	if err = writeBundle(ctx, current, result.Batch); err == nil {
+	if writeBundle != nil {
+		if err := writeBundle(ctx, current, result.Batch); err != nil {
+			return err
+		}
 		log.Printf("wrote %s", *r.output)
 	}
-	return err
+	return r.conclude(ctx, out, result, replay.New(current, runner.Models))
+}
+
+// conclude prints what the batch came to, and holds it to its criteria.
+func (r *studyRunner) conclude(ctx context.Context, out io.Writer, result *run.Result, simulator study.Simulator) error {
+	if err := r.print(ctx, out, result, simulator); err != nil {
+		return err
+	}
+	if *r.asJSON {
+		out = io.Discard
+	}
+	batch := result.Batch
+	verdict, err := batch.Judge(ctx, func(*eventlog.Log) study.Simulator { return simulator }, r.gate.Require)
+	switch {
+	case err != nil:
+		return err
+	case verdict == nil:
+		failed := batch.Summary().Statuses[eventlog.StatusError]
+		problem := fmt.Sprintf("%d of %s ended in an error", failed, wording.Count(len(batch.Trials), "trial"))
+		checkAloud(out, &r.gate, batch.Name(), "no trial ends in an error", failed == 0, problem)
+	case batch.Study.Shards > 1 && len(r.gate.Require) == 0:
+		cli.Printf(out, "the verdict needs every shard: give their bundles to %s verify\n", cli.ProgramName)
+	default:
+		r.gate.Judge(batch.Name(), verdict)
+		if err := gate.Print(out, batch.Name(), verdict); err != nil {
+			return err
+		}
+	}
+	return r.gate.Conclude()
 }
 
 func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result, simulator study.Simulator) error {
 	if !*r.asJSON {
 		return printSummary(out, result)
 	}
-	everything := study.View{History: true, Warnings: result.Warnings, Query: study.Query{MaxBytes: new(math.MaxInt32)}}
+	everything := study.View{History: true, Warnings: result.Warnings, Require: r.gate.Require}
+	everything.MaxBytes = new(math.MaxInt32)
 	text, err := result.Batch.Reply(ctx, simulator, everything)
 	if err == nil {
 		cli.Printf(out, "%s\n", text)

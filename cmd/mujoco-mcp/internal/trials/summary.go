@@ -5,9 +5,11 @@ import (
 	"text/tabwriter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -17,10 +19,21 @@ func printSummary(w io.Writer, result *run.Result) error {
 	cli.Printf(w, "%d of %s of %s: %s\n",
 		summary.Trials, wording.Count(batch.Share(), "trial"), batch.Name(), summary.Endings)
 	printRate(w, summary)
-	spreads := summary.Metrics
-	if summary.Peak != nil {
-		spreads = append(spreads, *summary.Peak)
+	if err := printSpreads(w, spreadsOf(summary)); err != nil {
+		return err
 	}
+	printWarnings(w, result.Warnings)
+	return printErrors(w, batch.Trials)
+}
+
+func spreadsOf(summary study.Summary) []stats.Spread {
+	if summary.Peak == nil {
+		return summary.Metrics
+	}
+	return append(summary.Metrics, *summary.Peak)
+}
+
+func printSpreads(w io.Writer, spreads []stats.Spread) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if len(spreads) > 0 {
 		cli.Printf(table, "METRIC\tTRIALS\tMIN\tMEDIAN\tP95\tMAX\n")
@@ -28,11 +41,14 @@ func printSummary(w io.Writer, result *run.Result) error {
 	for _, s := range spreads {
 		cli.Printf(table, "%s\t%d\t%.6g\t%.6g\t%.6g\t%.6g\n", cli.OneLine(s.Name), s.Count, s.Min, s.Median, s.P95, s.Max)
 	}
-	if err := table.Flush(); err != nil {
-		return err
+	return table.Flush()
+}
+
+// checkAloud gives the gate a check that is no criterion, and says so if it failed.
+func checkAloud(w io.Writer, g *gate.Gate, subject, name string, passed bool, problem string) {
+	if g.Check(subject, name, passed, problem); !passed {
+		cli.Printf(w, "FAILED: %s\n", problem)
 	}
-	printWarnings(w, result.Warnings)
-	return printErrors(w, batch.Trials)
 }
 
 func printRate(w io.Writer, summary study.Summary) {
@@ -42,6 +58,9 @@ func printRate(w io.Writer, summary study.Summary) {
 	rate := summary.Success
 	cli.Printf(w, "success rate %s (95%% interval %s to %s)\n",
 		wording.Percent(rate.Rate, 1), wording.Percent(rate.Low, 1), wording.Percent(rate.High, 1))
+	if repeats := summary.Repeats(); repeats != "" {
+		cli.Printf(w, "note: %s\n", repeats)
+	}
 }
 
 func printWarnings(w io.Writer, warnings []string) {
