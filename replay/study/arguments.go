@@ -15,7 +15,7 @@ type TrialsArguments struct {
 	Configs   []configs.Template `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
 	Config    *configs.Template  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
 	Seeds     []int64            `json:"seeds" most:"10000" doc:"One trial for each."`
-	Trials    *int               `json:"trials" min:"1" max:"10000" doc:"Short for seeds 0 to N-1, or with config.seed, others."`
+	Trials    *int               `json:"trials" min:"1" max:"10000" doc:"Seeds 0 to N-1, shifted by config.seed."`
 	Calls     []ListedCall       `json:"calls" most:"1000" doc:"What every trial does."`
 	Resume    int64              `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
 	Options
@@ -43,7 +43,7 @@ type RerunArguments struct {
 // Options shape one call on a batch, and change none of its trials.
 type Options struct {
 	// Require is for stats.ParseRequire. Only the call that starts a batch has it.
-	Require    args.Object `json:"require" doc:"Criteria for a verdict, as {\"success.low\": \">= 0.95\", \"errors\": \"== 0\"}. Also trips, outcomes.NAME, a rerun's changed or newly_failing, or .min .median .mean .p95 .max of peak_force_N, a metric or a signal."`
+	Require    args.Object `json:"require" doc:"Criteria for a verdict, as {\"success.low\": \">= 0.95\", \"errors\": \"== 0\"}. Also trips, outcomes.NAME, changed, newly_failing, or .min .median .mean .p95 .max of peak_force_N, a metric or a signal."`
 	MaxSeconds *float64    `json:"max_seconds" min:"0" max:"1e9" doc:"Start no trial after this time; resume runs the remaining."`
 	Include    []string    `json:"include" most:"1000" doc:"Blocks and signals of the final state to add."`
 	calls.Rounding

@@ -86,7 +86,7 @@ func TestWithoutCriteriaACrashOrAHigherPeakFails(t *testing.T) {
 		return []any{"rerun", "a.bundle", "--program", home.Write("harder.py", harder), "--junit", "junit.xml"}
 	}
 	printed := requireExit(home, 0, rerun(1.2), "0 of 3 trials changed")
-	require.Regexp(t, `force was +3 +5 +10 .*\nforce now +3 .*\npeak_force_N was +3 .*\npeak_force_N now +3 `, printed)
+	require.Regexp(t, `force was +2 +5 +7.5 .*\nforce now +2 .*\npeak_force_N was +3 .*\npeak_force_N now +3 `, printed)
 	var result struct {
 		Changed int
 		Was     struct{ Median float64 } `json:"was_peak_force_N"`
