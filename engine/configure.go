@@ -130,6 +130,14 @@ func (s *Sim) Actual() *Model {
 	return s.withEdits(&Model{Model: s.edited, Hash: content.Sum(fmt.Append(changed.JSON(), s.Model.Hash, c.Model.FollowsRules2()))})
 }
 
+// Pictured is a model that looks as Actual does. Trials that differ only in such things as masses and gains share it.
+func (s *Sim) Pictured() *Model {
+	if actual := s.Actual(); !actual.LooksLike(s.Model.Model) {
+		return actual
+	}
+	return s.Model
+}
+
 func (s *Sim) actual() *variant.Model { return cmp.Or(s.edited, s.Model.Model) }
 
 // Timestep is the length of a step under the config, in seconds.

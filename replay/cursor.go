@@ -26,6 +26,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
@@ -138,6 +139,18 @@ func (c *Cursor) Step() int64 { return c.Sim.State().Steps - c.First.Start.Steps
 
 // Event is the one that led to the cursor's state.
 func (c *Cursor) Event() *eventlog.Event { return c.event }
+
+// Phase is the last mark, if any, of the program that the cursor is in.
+func (c *Cursor) Phase() (phase string) {
+	if program := c.event.Program; program != nil {
+		for _, mark := range program.Marks {
+			if mark.Kind == content.PhaseMark && mark.Step <= c.Step() {
+				phase = mark.Label
+			}
+		}
+	}
+	return phase
+}
 
 // goal is where to stop: after an event, or on first reaching a step, whichever comes sooner.
 type goal struct {

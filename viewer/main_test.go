@@ -80,11 +80,11 @@ func newRenderer(t testing.TB) *viewer.Renderer {
 
 func render(t testing.TB, renderer *viewer.Renderer, sim *engine.Sim, options viewer.Options) image.Image {
 	t.Helper()
-	encoded, err := renderer.PNG(t.Context(), sim.Model, stateOf(sim), options)
+	picture, err := renderer.Picture(t.Context(), sim.Model, stateOf(sim), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return testkit.Must(png.Decode(bytes.NewReader(encoded)))
+	return testkit.Must(png.Decode(bytes.NewReader(picture.PNG)))
 }
 
 // newDisplay makes OpenWindow use a display of the test's own.

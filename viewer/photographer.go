@@ -29,7 +29,7 @@ type photographer struct {
 
 // include widens the view to hold a state, so that the camera can stand still through a motion.
 func (p *photographer) include(ctx context.Context, state []float64) error {
-	answer, err := p.renderer.ask(ctx, p.model, request{State: state})
+	answer, err := p.renderer.ask(ctx, p.model, request{State: state, Subject: p.shot.Target})
 	if p.shot.Bounds != nil {
 		answer.Bounds = answer.Bounds.Union(*p.shot.Bounds)
 	}
@@ -38,7 +38,7 @@ func (p *photographer) include(ctx context.Context, state []float64) error {
 }
 
 func (p *photographer) take(ctx context.Context, state []float64) (*image.RGBA, error) {
-	answer, err := p.renderer.ask(ctx, p.model, request{state, &p.shot})
+	answer, err := p.renderer.ask(ctx, p.model, request{State: state, Shot: &p.shot})
 	if err != nil {
 		return nil, err
 	}

@@ -42,15 +42,6 @@ func (r *Renderer) Picture(ctx context.Context, model *engine.Model, state []flo
 	return picture, err
 }
 
-// PNG is Picture, for a caller that wants only the file.
-func (r *Renderer) PNG(ctx context.Context, model *engine.Model, state []float64, options Options) ([]byte, error) {
-	picture, err := r.Picture(ctx, model, state, options)
-	if err != nil {
-		return nil, err
-	}
-	return picture.PNG, nil
-}
-
 func encode(pixels image.Image) ([]byte, error) {
 	var encoded bytes.Buffer
 	err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, pixels)

@@ -11,10 +11,11 @@ import (
 // rendererFlag is the argument that makes this program the renderer.
 const rendererFlag = "--internal-renderer"
 
-// request asks for a state's picture or, without a Shot, for its bounds. It depends on no earlier request.
+// request asks for a state's picture or, without a Shot, for the bounds of its Subject. It depends on no earlier request.
 type request struct {
-	State []float64
-	Shot  *scene.Shot
+	State   []float64
+	Shot    *scene.Shot
+	Subject scene.Target
 }
 
 type reply struct {
@@ -51,7 +52,7 @@ func answerRequests(parent *child.Parent) error {
 func answer(s *scene.Scene, r request) reply {
 	s.SetState(r.State)
 	if r.Shot == nil {
-		return reply{Bounds: s.Bounds()}
+		return reply{Bounds: s.BoundsOf(r.Subject)}
 	}
 	return reply{Photo: s.Photograph(*r.Shot)}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -22,6 +23,9 @@ type Renderer struct {
 
 	closed context.Context
 	close  context.CancelFunc
+
+	// filming keeps a clip's frames together, since the process starts anew for each change of model.
+	filming sync.Mutex
 
 	// turn is a lock, whose wait can be cancelled, on the fields below.
 	turn    chan struct{}

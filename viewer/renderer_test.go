@@ -67,7 +67,7 @@ func TestRendererRefusesBadInput(t *testing.T) {
 	renderer, sim := viewer.NewRenderer(nil), sample(t, "peg")
 	defer renderer.Close()
 	failure := func(state []float64, options viewer.Options) error {
-		_, err := renderer.PNG(t.Context(), sim.Model, state, options)
+		_, err := renderer.Picture(t.Context(), sim.Model, state, options)
 		return err
 	}
 	state := slices.Clone(stateOf(sim))
@@ -88,7 +88,7 @@ func TestRendererFallsBackAndThenNamesThePackages(t *testing.T) {
 	t.Setenv("MUJOCO_GL", "")
 	wantFramed(t, render(t, newRenderer(t), sim, viewer.Options{}))
 	t.Setenv("MUJOCO_GL", "egl")
-	_, err := newRenderer(t).PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{})
+	_, err := newRenderer(t).Picture(t.Context(), sim.Model, stateOf(sim), viewer.Options{})
 	wantError(t, err, "MUJOCO_GL", "libegl1", "libosmesa6")
 }
 
@@ -108,13 +108,13 @@ func TestRendererOutlivesItsProcess(t *testing.T) {
 	sendSignal(t, draw(), syscall.SIGSTOP)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if _, err := renderer.PNG(ctx, sim.Model, stateOf(sim), viewer.Options{}); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := renderer.Picture(ctx, sim.Model, stateOf(sim), viewer.Options{}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a cancelled picture gave %v", err)
 	}
 
 	sendSignal(t, draw(), syscall.SIGSTOP)
 	renderer.SetLimits(time.Minute, 50*time.Millisecond)
-	_, err := renderer.PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{})
+	_, err := renderer.Picture(t.Context(), sim.Model, stateOf(sim), viewer.Options{})
 	wantError(t, err, "more than the limit of 50ms")
 
 	renderer.SetLimits(50*time.Millisecond, time.Minute)
@@ -127,10 +127,10 @@ func TestConcurrentCallersGetTheirOwnPictures(t *testing.T) {
 	var callers sync.WaitGroup
 	for _, name := range []string{"peg", "pendulum"} {
 		sim := sample(t, name)
-		want := testkit.Must(renderer.PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{}))
+		want := testkit.Must(renderer.Picture(t.Context(), sim.Model, stateOf(sim), viewer.Options{})).PNG
 		for range 3 {
 			callers.Go(func() {
-				if got, err := renderer.PNG(t.Context(), sim.Model, stateOf(sim), viewer.Options{}); !bytes.Equal(got, want) {
+				if got, err := renderer.Picture(t.Context(), sim.Model, stateOf(sim), viewer.Options{}); err != nil || !bytes.Equal(got.PNG, want) {
 					t.Errorf("%s got another picture (error: %v)", name, err)
 				}
 			})
@@ -145,7 +145,7 @@ func BenchmarkWarmPNG(b *testing.B) {
 			renderer, sim := newRenderer(b), realModel(b, path)
 			render(b, renderer, sim, viewer.Options{})
 			for b.Loop() {
-				testkit.Must(renderer.PNG(b.Context(), sim.Model, stateOf(sim), viewer.Options{}))
+				testkit.Must(renderer.Picture(b.Context(), sim.Model, stateOf(sim), viewer.Options{}))
 			}
 		})
 	}

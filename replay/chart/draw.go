@@ -94,7 +94,7 @@ func (p panel) caption() string {
 	if len(p.curves) == 0 {
 		return p.title + ": no values"
 	}
-	caption := fmt.Sprintf("%s: peak %.6g", p.title, p.highest.peak.Y)
+	caption := fmt.Sprintf("%s: peak %s", p.title, wording.Number(p.highest.peak.Y))
 	if p.unit != "" {
 		caption += " " + p.unit
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"html"
+	"math"
 
 	"git.sr.ht/~sbinet/gg"
 	"golang.org/x/image/font/gofont/goregular"
@@ -97,8 +98,12 @@ func (p pen) attributes() string {
 
 func (v *vector) line(pen pen, points ...point) {
 	fmt.Fprintf(v, `<polyline %s points="`, pen.attributes())
-	for _, p := range points {
-		fmt.Fprintf(v, "%.1f,%.1f ", p.X, p.Y)
+	height := func(i int) float64 { return math.Round(10 * points[i].Y) }
+	for i, p := range points {
+		isOnLevel := i > 0 && i+1 < len(points) && height(i-1) == height(i) && height(i) == height(i+1)
+		if !isOnLevel {
+			fmt.Fprintf(v, "%.1f,%.1f ", p.X, p.Y)
+		}
 	}
 	v.WriteString(`"/>`)
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
@@ -96,19 +95,6 @@ func (c *comparison) discordant(ending string) (onlyA, onlyB int) {
 		}
 	}
 	return onlyA, onlyB
-}
-
-// signTest is the two-sided probability that fair tosses fall at least so unevenly, which is McNemar's exact test.
-func signTest(heads, tails int) float64 {
-	logFactorial := func(n int) float64 {
-		value, _ := math.Lgamma(float64(n + 1))
-		return value
-	}
-	tosses, tail := heads+tails, 0.0
-	for k := range min(heads, tails) + 1 {
-		tail += math.Exp(logFactorial(tosses) - logFactorial(k) - logFactorial(tosses-k) - float64(tosses)*math.Ln2)
-	}
-	return min(2*tail, 1)
 }
 
 // unequalConditions lists the places at which some pair of trials did not meet the same value.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,20 +29,22 @@ type condition struct {
 	samples []sample
 	// categories, if there are any, are the values, and each sample's x is an index into them.
 	categories []string
-	// separation is from 0 to 1. chance is what it stays under, 19 times in 20, if the condition does not matter.
-	separation, chance float64
+	// separation is from 0 to 1.
+	separation float64
 }
 
 type sample struct {
 	value  jsontext.Value
 	x      float64
 	ending string
+	// reached says that the ending is the study's goal.
+	reached bool
 }
 
 // rankConditions puts first those that best tell the trials that reached the goal from the others.
 func (s *findings) rankConditions() (conditions []*condition) {
 	byPlace := map[string]*condition{}
-	for _, trial := range s.Trials {
+	for _, trial := range s.Distinct() {
 		for _, drawn := range s.conditionsOf(trial) {
 			c := byPlace[drawn.Place]
 			if c == nil && len(conditions) < maxConditions {
@@ -51,13 +52,13 @@ func (s *findings) rankConditions() (conditions []*condition) {
 				byPlace[c.place], conditions = c, append(conditions, c)
 			}
 			if c != nil {
-				c.samples = append(c.samples, sample{value: drawn.Value, ending: trial.Ending()})
+				c.samples = append(c.samples, sample{value: drawn.Value, ending: trial.Ending(), reached: trial.Ending() == s.goal})
 			}
 		}
 	}
 	conditions = slices.DeleteFunc(conditions, func(c *condition) bool { return !c.arrange() })
 	for _, c := range conditions {
-		c.separation, c.chance = separation(c.samples, s.goal)
+		c.separation = separation(c.samples)
 	}
 	slices.SortStableFunc(conditions, func(a, b *condition) int { return cmp.Compare(b.separation, a.separation) })
 	return conditions
@@ -119,43 +120,11 @@ func (c *condition) arrange() bool {
 		return len(distinct) > 1
 	}
 	for _, one := range distinct {
-		c.categories = append(c.categories, strings.Trim(string(one.value), `"`))
+		c.categories = append(c.categories, strings.Trim(roundedJSON(string(one.value)), `"`))
 	}
 	for i, one := range c.samples {
 		index, _ := slices.BinarySearchFunc(distinct, one, order)
 		c.samples[i].x = float64(index)
 	}
 	return len(distinct) > 1
-}
-
-// separation is Kuiper's statistic: over all ranges of x, the most by which the share of the goal's trials that lie in
-// the range differs from the share of the others. Unlike a correlation, it finds an offset that fails at both ends.
-func separation(sorted []sample, goal string) (statistic, chance float64) {
-	good := float64(countEnding(sorted, goal))
-	bad := float64(len(sorted)) - good
-	if good == 0 || bad == 0 {
-		return 0, 1
-	}
-	var lead, most, least float64
-	for i, one := range sorted {
-		if one.ending == goal {
-			lead += 1 / good
-		} else {
-			lead -= 1 / bad
-		}
-		if i+1 == len(sorted) || sorted[i+1].x != one.x {
-			most, least = max(most, lead), min(least, lead)
-		}
-	}
-	root := math.Sqrt(good * bad / (good + bad))
-	return most - least, 1.747 / (root + 0.155 + 0.24/root) // Stephens's approximation of the 5% point
-}
-
-func countEnding(samples []sample, ending string) (count int) {
-	for _, one := range samples {
-		if one.ending == ending {
-			count++
-		}
-	}
-	return count
 }

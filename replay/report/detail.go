@@ -39,10 +39,11 @@ type detail struct {
 	marks     []eventlog.Mark
 	markCount int
 	// highestLoadN is over all steps of the plotted bodies, also those before the first guard.
-	highestLoadN float64
+	highestLoadN    float64
+	highestLoadStep int64
 	// plots is an svg element.
-	plots  []byte
-	frames []frame
+	plots    []byte
+	pictures []picture
 }
 
 // recordedBy is the program that recorded a run from an event on.

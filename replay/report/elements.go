@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -106,18 +108,43 @@ func numberHead(name string) g.Node { return h.Th(number, excerpt(name, 60)) }
 
 func countCell[N int | int64 | uint64](n N) g.Node { return h.Td(number, textf("%d", n)) }
 
-func valueCell(value float64) g.Node {
-	if math.Abs(value) >= 1e4 && math.Abs(value) < 1e9 {
-		return h.Td(number, textf("%.0f", value))
-	}
-	return h.Td(number, textf("%.4g", value))
+func valueCell(value float64) g.Node { return h.Td(number, rounded(value)) }
+
+// rounded has the digits that a person needs, and all of them under the pointer.
+func rounded(value float64) g.Node {
+	return h.Span(h.Title(fmt.Sprint(value)), text(wording.Number(value)))
 }
 
-// rounded has six digits, and all of them under the pointer.
-func rounded(value float64) g.Node { return h.Span(h.Title(fmt.Sprint(value)), textf("%.6g", value)) }
+func newtons(force float64) g.Node { return g.Group{rounded(force), text(" N")} }
 
-func forceCell(newtons float64) g.Node {
-	return h.Td(number, h.Title(fmt.Sprint(newtons)), textf("%.3f", newtons))
+func forceCell(force float64) g.Node {
+	return h.Td(number, h.Title(fmt.Sprint(force)), textf("%.2f", force))
+}
+
+// stringOrFraction matches a string too, so that digits inside one are left alone.
+var stringOrFraction = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|\d+\.\d{7,}(?:[eE][-+]?\d+)?`)
+
+// roundedJSON cuts long fractions to six digits, which still tell a position from its nominal value.
+func roundedJSON(value string) string {
+	return stringOrFraction.ReplaceAllStringFunc(value, func(token string) string {
+		if fraction, err := strconv.ParseFloat(token, 64); err == nil {
+			return strconv.FormatFloat(fraction, 'g', 6, 64)
+		}
+		return token
+	})
+}
+
+// setting shows JSON, with all its digits under the pointer.
+func setting(value string) g.Node {
+	shown := roundedJSON(value)
+	return h.Code(g.If(shown != value, h.Title(wording.Printable(args.ClipTo(value, 1000)))), text(shown))
+}
+
+func pValue(p float64) string {
+	if p < 0.001 {
+		return "p < 0.001"
+	}
+	return fmt.Sprintf("p = %.*f", max(2, int(-math.Floor(math.Log10(p)))), p)
 }
 
 func barCell(t tone, fraction float64) g.Node {

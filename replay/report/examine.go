@@ -17,11 +17,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
-// Every run is replayed and has a row. These bound how many get a section. A study's trials are so
-// alike that a few of each ending will do, unless they were chosen by number.
+// Every run is replayed and has a row. These bound how many get a section. The trials of a study that went well are so
+// alike that a few will do, unless they were chosen by number.
 const (
-	maxSections      = 100
-	maxTrialSections = 12
+	maxSections     = 100
+	maxGoodSections = 3
 )
 
 func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.Context, *run)) error {
@@ -81,7 +81,10 @@ func (r *run) readResult(ctx context.Context) error {
 		return err
 	}
 	r.result = study.OfRun(r.log(), r.Run, first)
-	if r.start, err = r.record.starts.StartOf(ctx, r.Number); err != nil || !r.reproduces() {
+	if r.start, err = r.record.starts.StartOf(ctx, r.Number); err != nil || !r.isReadable() {
+		return err
+	}
+	if r.interventions, err = r.record.starts.InterventionsIn(ctx, r.Run); err != nil || !r.reproduces() {
 		return err
 	}
 	peak, err := trace.PeakLoad(ctx, r.record.replayer, r.Run)
@@ -112,17 +115,24 @@ func (r *Report) chooseSections() []*run {
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b *run) int { return turn[a] - turn[b] })
-	var chosen []*run
-	trials := 0
-	for _, run := range ranked {
-		if run.study != nil && len(r.options.Runs) == 0 && turn[run] > 1 && trials >= maxTrialSections {
-			continue
-		}
-		if chosen = append(chosen, run); run.study != nil {
-			trials++
-		}
+	isSpare := func(run *run) bool {
+		return run.study != nil && !run.failed() && len(run.remarks) == 0 && len(r.options.Runs) == 0 && turn[run] > maxGoodSections
 	}
-	return firstOf(chosen, maxSections)
+	ranked = slices.DeleteFunc(ranked, isSpare)
+	// Where there is not room for all, a second trial that went well gives way to any that failed.
+	yields := func(run *run) int {
+		if run.study != nil && !run.failed() && turn[run] > 1 {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(ranked, func(a, b *run) int { return yields(a) - yields(b) })
+	return firstOf(ranked, maxSections)
+}
+
+// failed reports whether the run is a trial that counts against its study's rate.
+func (r *run) failed() bool {
+	return r.study != nil && r.result != nil && r.result.Ending() != r.study.aim()
 }
 
 // describe gives a run its section. Plots and pictures are re-simulated, so a run that diverged has none.

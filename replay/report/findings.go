@@ -1,11 +1,14 @@
 package report
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
@@ -30,6 +33,10 @@ type findings struct {
 	modelChanges []configs.Change
 	// problems has the errors of the first few trials that ended in one.
 	problems []problem
+	design   design
+	others   tries
+	// verdict is nil without criteria.
+	verdict *stats.Verdict
 }
 
 type problem struct {
@@ -63,6 +70,24 @@ func (r *Report) addStudies(batches []*study.Batch) {
 		r.studies = append(r.studies, s)
 	}
 	r.comparisons = compareAll(r.studies)
+}
+
+// examineStudies reads how each study was designed, and judges it. Verifying has told of any damage that it meets.
+func (r *Report) examineStudies(ctx context.Context) error {
+	simulators := func(log *eventlog.Log) study.Simulator {
+		return r.records[slices.IndexFunc(r.records, func(own *checkedLog) bool { return own.replayer != nil && own.replayer.Log == log })].replayer
+	}
+	for _, s := range r.studies {
+		var err error
+		s.verdict, err = s.Judge(ctx, simulators, r.options.Require)
+		if err = cmp.Or(err, s.readDesign()); err != nil && r.Verdict() != replay.Diverged {
+			return err
+		}
+		if s.place <= maxStudies {
+			s.others.unread = s.findTries()
+		}
+	}
+	return context.Cause(ctx)
 }
 
 func (s *findings) sumUp() {
@@ -140,10 +165,18 @@ func (s *findings) reached(ending string) int {
 	return 0
 }
 
-// rate is that of success or, without outcomes, of ending with no trip and no error.
+// aim is the ending of a trial that went well: success or, without outcomes, no trip and no error.
+func (s *findings) aim() string {
+	if s.summary.HasOutcomes() {
+		return study.Success
+	}
+	return eventlog.StatusOK
+}
+
+// rate is that of the aim.
 func (s *findings) rate() (ending string, rate stats.Rate) {
 	if s.summary.HasOutcomes() {
 		return study.Success, *s.summary.Success
 	}
-	return eventlog.StatusOK, stats.Wilson(s.reached(eventlog.StatusOK), s.summary.Trials)
+	return eventlog.StatusOK, s.RateOf(eventlog.StatusOK)
 }

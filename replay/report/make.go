@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -16,6 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/errata"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
@@ -26,17 +26,16 @@ type Options struct {
 	Verifier verify.Verifier
 	// Unopened has the verdicts on further logs, which were too damaged to open.
 	Unopened []*verify.Verdict
+	// Require, if not empty, has the reader's own criteria, which take the place of the recorded ones.
+	Require stats.Require
 	// Signals are plotted beside the guarded loads, in place of qpos.
 	Signals []string
-	// Draw, if not nil, makes the pictures. Camera is the one that it uses, if any, which the models must have.
-	Draw   DrawFunc
+	// Film, if not nil, makes the pictures. Camera is the one that it uses, if any, which the models must have.
+	Film   FilmFunc
 	Camera string
 	// Progress, if not nil, is told how many runs are done, from several goroutines.
 	Progress func(done, total int64)
 }
-
-// DrawFunc returns a PNG of a state, of FrameWidth by FrameHeight pixels.
-type DrawFunc func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error)
 
 // Make verifies logs, and replays and describes the chosen runs. What is wrong with the record goes into
 // the report, and is no error. The report needs the logs no more.
@@ -84,8 +83,13 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	if err := r.resimulate(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.examineStudies(ctx); err != nil {
+		return nil, err
+	}
 	r.compareModels(ctx)
-	return r, r.inParallel(ctx, r.chooseSections(), r.describe)
+	sections := r.chooseSections()
+	r.allowance = allowanceOf(len(sections))
+	return r, r.inParallel(ctx, sections, r.describe)
 }
 
 // findErrata looks at the runs that could be read.

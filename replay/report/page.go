@@ -31,8 +31,9 @@ func (r *Report) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	title := "Audit report: " + r.recordNames()
-	if verdict := r.Verdict(); verdict != replay.Identical && verdict != replay.Consistent {
+	title := r.heading() + ", from " + r.recordNames()
+	misses := func(s *findings) bool { return s.verdict != nil && !s.verdict.Passed }
+	if verdict := r.Verdict(); verdict != replay.Identical && verdict != replay.Consistent || slices.ContainsFunc(r.studies, misses) {
 		title = "Not passed: " + title
 	}
 	page := h.Doctype(h.HTML(h.Lang("en"),
@@ -42,19 +43,23 @@ func (r *Report) Write(w io.Writer) error {
 			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
 			h.TitleEl(text(title)), h.StyleEl(g.Raw(pageStyle))),
 		h.Body(
-			h.H1(text("Simulation audit report")),
+			h.H1(text(r.heading())),
 			h.P(soft, text("From "), code(r.recordNames()), textf(", written %s by mujoco-mcp %s. ", date(time.Now()), build.Version),
 				text("Everything here is simulated; nothing was measured on hardware.")),
+			r.verdicts(),
 			g.If(len(r.errata) > 0, banner("errata", bad, "Some of these results are wrong, though they replay as recorded",
 				bullets(r.errata), h.P(text("Run the experiment again with this release.")))),
 			r.coverageBanner(),
 			r.soundnessBanner(),
 			r.results(),
+			r.runTables(),
+			g.Map(r.runsWhere(func(run *run) bool { return run.detail != nil && run.failed() }), r.section),
+			g.Map(r.runsWhere(func(run *run) bool { return run.detail != nil && !run.failed() }), r.section),
+			r.sources(),
+			r.modelFiles(),
 			h.H2(text("Checks of the record")),
 			h.Div(h.Class("checks"), r.hashCheck(), r.replayCheck(build)),
-			r.runTables(),
-			g.Map(r.runsWhere(func(run *run) bool { return run.detail != nil }), r.section),
-			r.sources(),
+			g.If(len(r.studies) > 0, methods()),
 			advice())))
 	out := bufio.NewWriter(w)
 	if err := page.Render(out); err != nil {
@@ -79,7 +84,7 @@ func banner(id string, t tone, title string, content ...g.Node) g.Node {
 	return h.Div(h.ID(id), h.Class("headline "+string(t)), text(title), g.Group(content))
 }
 
-// coverageBanner comes first, since no number below means much without it.
+// coverageBanner comes before the results, since no number below means much without it.
 func (r *Report) coverageBanner() g.Node {
 	var lines []string
 	for _, s := range r.studies {
@@ -111,8 +116,7 @@ func (r *Report) soundnessBanner() g.Node {
 		remark = "The results below are as recorded. This engine cannot tell an honest record from a forged one here: " +
 			"replay under the engine that recorded it to confirm them."
 	case slices.ContainsFunc(r.records, isLoose):
-		remark += " It was not checked against a seal or a key from elsewhere, so this shows that it holds together, " +
-			"and not that it is the original."
+		remark += " It shows that the record holds together. Nothing from elsewhere was at hand to show that it is the original."
 	}
 	causes := g.Map(r.failures(), func(line string) g.Node { return h.P(text(sentence(line) + ".")) })
 	return banner("verdict", verdictTone(r.Verdict()), r.soundness(),
@@ -160,12 +164,27 @@ func (r *Report) replayCheck(build *record.Build) g.Node {
 	return h.Section(h.ID("replay"), h.H3(text("Replay "), outcome), h.Ul(findings, engine))
 }
 
+func methods() g.Node {
+	return g.Group{
+		h.H2(text("How the figures were found")),
+		bullets([]string{
+			"A rate's interval is Wilson's. Percentiles are interpolated. A rounded number shows all its digits under the pointer.",
+			"The number p is how often chance alone would give so clear a difference. Below 0.05, a condition is said to affect the outcome; " +
+				"so that is also said of about one in twenty that do not.",
+			"Conditions are ranked by separation (Kuiper's statistic), which is 1 if some range of values divides the outcomes perfectly. " +
+				"For two values, p is from Fisher's exact test, and otherwise from shuffling the outcomes.",
+			"Two batches are compared pair by pair, with McNemar's exact test.",
+		}),
+	}
+}
+
 func advice() g.Node {
 	return g.Group{
 		h.H2(text("Check it yourself")),
 		h.P(text("This page is not signed, and anyone can edit it. The evidence is the record. " +
 			"Ask for a bundle of these runs, get the signer's public key by another route, and run:")),
 		h.P(code("mujoco-mcp verify FILE.bundle --signer KEY"), h.Br(), code("mujoco-mcp replay FILE.bundle")),
+		h.P(text("For a section on any other run: "), code("mujoco-mcp report FILE.bundle --run N -o run.html")),
 		h.P(soft, text("A replay shows that the recorded calls give the recorded physics. It does not show that the model is "+
 			"true to life, or that these were the only runs. Times, files' paths, clients' and authors' names, and metadata "+
 			"are claims: the record has them as the server and the client gave them.")),

@@ -23,11 +23,18 @@ func (c *comparison) node() g.Node {
 		h.H2(textf("%s against %s, trial by trial", sentence(c.b.name), c.a.name)),
 		h.P(textf("%s, matched by %s: ", wording.Count(len(c.pairs), "pair"), c.by), h.B(textf("%d ended differently. ", len(changed))),
 			textf("%s gains %q in %d and loses it in %d", sentence(c.b.name), ending, onlyB, onlyA),
-			g.If(onlyA+onlyB > 0, textf(" (McNemar's exact test: p = %.2g)", signTest(onlyA, onlyB))), text(".")),
+			g.If(onlyA+onlyB > 0, text(chanceRemark(signTest(onlyA, onlyB)))), text(".")),
 		g.If(len(unequal) > 0, h.P(h.Class("problem warning"), text("The pairs did not meet the same "+args.List(unequal)+"."))),
 		h.Div(h.Class("pair"), c.crossTable(), spreadsTable("Change within a pair", c.shifts())),
 		g.If(len(changed) > 0, c.changedTable(changed)),
 	}
+}
+
+func chanceRemark(p float64) string {
+	if p < significance {
+		return ", which chance would seldom give (" + pValue(p) + ")"
+	}
+	return ", which chance could give (" + pValue(p) + ")"
 }
 
 func (c *comparison) crossTable() g.Node {

@@ -23,13 +23,11 @@ func (s *findings) conditionPlots() g.Node {
 	case len(s.conditions) == 0:
 		return nil
 	case len(s.summary.Endings) == 1:
-		return g.Group{h.P(soft, text("Every trial ended alike, so no condition separates them.")), s.plots(s.conditions, 0)}
+		return g.Group{h.P(soft, text("Every trial ended alike, so no condition made a difference.")), s.plots(s.conditions, 0)}
 	}
 	return g.Group{
 		h.H3(text("Outcome against each condition")),
-		h.P(soft, textf("A dot is a trial. Those conditions come first that best separate %q from the rest. ", s.goal),
-			text("Separation is 1 if some range of values divides them perfectly, and near 0 if none helps (Kuiper's statistic). "+
-				"Each condition is taken alone.")),
+		h.P(soft, textf("A dot is a trial, or several that are identical. Those conditions come first that best tell %q from the rest. Each is taken alone.", s.goal)),
 		s.plots(s.conditions, maxOpenPlots),
 	}
 }
@@ -45,18 +43,18 @@ func (s *findings) plots(conditions []*condition, open int) g.Node {
 func (s *findings) plot(c *condition) g.Node {
 	strips := &chart.Strips{Categories: c.categories, Lanes: s.lanes(c), NoteTitle: "% " + s.goal}
 	for _, group := range c.groups() {
-		share := float64(countEnding(group, s.goal)) / float64(len(group))
+		share := float64(countReached(group)) / float64(len(group))
 		note := chart.Note{Low: group[0].x, High: group[len(group)-1].x, Text: percent(share)}
 		if c.categories != nil {
 			note.Low, note.High = note.Low-0.5, note.High+0.5
 		}
 		strips.Notes = append(strips.Notes, note)
 	}
-	remark := fmt.Sprintf(" separation %.2f", c.separation)
-	if c.separation < c.chance {
-		remark += ", which chance could give"
+	remark := fmt.Sprintf(" shows no clear effect on %q", s.goal)
+	if p := chance(c.samples); p < significance {
+		remark = fmt.Sprintf(" affects %q (%s)", s.goal, pValue(p))
 	}
-	if len(c.samples) < len(s.Trials) {
+	if len(c.samples) < s.summary.Distinct {
 		remark += fmt.Sprintf("; it is a condition of %d of the trials", len(c.samples))
 	}
 	return h.Figure(h.FigCaption(h.B(h.Code(excerpt(c.place, 100))), text(remark)), g.Raw(string(strips.SVG())))

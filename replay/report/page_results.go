@@ -88,7 +88,9 @@ func strongestForce(runs []*run) g.Node {
 	if run == nil {
 		return nil
 	}
-	return g.Group{textf("The highest force on a guarded body is %.3f N, in run ", run.highestN()), link(run, run.label()), text(".")}
+	return g.Group{
+		text("The highest force on a guarded body is "), newtons(run.highestN()), text(", in run "), link(run, run.label()), text("."),
+	}
 }
 
 func (s *findings) anchor() string { return fmt.Sprintf("study-%d", s.place) }
@@ -146,11 +148,13 @@ func (s *findings) node() g.Node {
 		s.rateLine(),
 		h.Div(h.Class("pair"), s.endingsTable(), spreadsTable("Quantity", spreads)),
 		h.P(strongestForce(s.runs())),
+		s.failedTrials(),
 		g.Map(s.problems, func(p problem) g.Node {
 			return h.Details(h.Summary(h.Class("minor"), textf("The error of trial %d", p.trial.Index)), h.Pre(h.Class("code"), text(p.text)))
 		}),
 		s.annotations(),
 		s.conditionPlots(),
+		s.auditorsQuestions(),
 		s.setup(),
 	}
 }
@@ -159,8 +163,10 @@ func (s *findings) rateLine() g.Node {
 	ending, rate := s.rate()
 	return g.Group{
 		h.P(h.Class("rate"), h.B(text(percent(rate.Rate)+" "+ending)),
-			textf(" %d of %s; 95%% interval %s to %s (Wilson)",
+			textf(" %d of %s; 95%% interval %s to %s",
 				s.reached(ending), wording.Count(s.summary.Trials, "trial"), percent(rate.Low), percent(rate.High))),
+		g.If(s.summary.Distinct < s.summary.Trials, h.P(h.Class("problem warning"),
+			textf("Some trials are identical. The interval counts them once, which leaves %d of %d.", s.summary.Distinct, s.summary.Trials))),
 		g.If(!s.completeness.IsWhole(), h.P(h.Class("problem warning"),
 			textf("This is not the whole study, so these figures are not the study's: the report has %s.", s.completeness.Headline()),
 			g.If(len(s.completeness.Doubled) > 0, text(" Doubled trials count each time.")))),
@@ -186,6 +192,27 @@ func (s *findings) endingsTable() g.Node {
 	}
 	heads := g.Group{head("Outcome"), numberHead("Trials"), numberHead("Share"), head(""), numberHead("With a trip")}
 	return table("endings", heads, rows)
+}
+
+// failedTrials leads to their sections.
+func (s *findings) failedTrials() g.Node {
+	var lines g.Group
+	for _, ending := range endingsOf(s.summary.Endings) {
+		runs := slices.DeleteFunc(s.runs(), func(r *run) bool { return !r.failed() || r.result.Ending() != ending })
+		if len(runs) > 0 {
+			lines = append(lines, h.P(endingTag(ending), text(" "), trialLinks(runs, maxSections)))
+		}
+	}
+	return g.If(len(lines) > 0, g.Group{h.H3(text("The trials that failed")), lines})
+}
+
+// trialLinks is as in "trials 3, 17 and 5 more". The runs must have results.
+func trialLinks(runs []*run, most int) g.Node {
+	links := g.Group{g.If(len(runs) == 1, text("trial ")), g.If(len(runs) > 1, text("trials "))}
+	for i, run := range firstOf(runs, most) {
+		links = append(links, g.If(i > 0, text(", ")), link(run, fmt.Sprint(run.result.Index)))
+	}
+	return append(links, g.If(len(runs) > most, textf(" and %d more", len(runs)-most)))
 }
 
 func spreadsTable(title string, spreads []stats.Spread) g.Node {
@@ -237,7 +264,7 @@ func (s *findings) setup() g.Node {
 		facts = append(facts, fact("Program", p.link()))
 	}
 	for _, key := range firstOf(slices.Sorted(maps.Keys(s.common)), maxSettings) {
-		facts = append(facts, fact(key, code(s.common[key])))
+		facts = append(facts, fact(key, setting(s.common[key])))
 	}
 	return g.Group{h.H3(text("The same in every trial")), h.Dl(facts)}
 }

@@ -19,9 +19,9 @@ func (r *Report) runTables() g.Node {
 	sections := len(r.runsWhere(func(run *run) bool { return run.detail != nil }))
 	tables := g.Group{
 		h.H2(h.ID("runs"), text("Runs")),
-		g.If(sections < len(r.runs), h.P(textf("All %d were replayed, and %d have a section below: of each ending, "+
-			"those with annotations and the highest forces. For another, write a report with --run.", len(r.runs), sections))),
-		g.If(r.NoFrames != "", h.P(soft, text("Pictures are missing: "+r.NoFrames))),
+		g.If(sections < len(r.runs), h.P(textf("All %d were replayed, and %d have a section below. The limit is %d: "+
+			"the trials that failed, and of the others those with annotations or the highest forces.", len(r.runs), sections, maxSections))),
+		g.If(r.NoFrames() != "", h.P(soft, text("Pictures are missing: "+r.NoFrames()))),
 	}
 	for _, s := range r.studies {
 		title := wording.Count(len(s.runOf), "trial") + " of " + s.name
@@ -85,14 +85,14 @@ func metricColumns(runs []*run) (columns []runColumn) {
 	const most = 5
 	var names []string
 	for _, r := range runs {
-		for _, metric := range r.Metrics {
+		for _, metric := range r.AllMetrics() {
 			if len(names) < most && !slices.Contains(names, metric.Name) {
 				names = append(names, metric.Name)
 			}
 		}
 	}
 	for _, name := range names {
-		of := func(r *run) (float64, bool) { return (&study.Trial{Metrics: r.Metrics}).Metric(name) }
+		of := func(r *run) (float64, bool) { return (&study.Trial{Metrics: r.AllMetrics()}).Metric(name) }
 		has := func(r *run) bool {
 			_, recorded := of(r)
 			return recorded

@@ -33,11 +33,11 @@ func (r *Report) section(run *run) g.Node {
 			g.Map(firstOf(run.remarks, maxRemarks), func(a study.Annotation) g.Node {
 				return h.Tr(h.Td(h.Class("whole"), resultTags(run.result)), annotationCells(a))
 			}))),
-		g.If(len(d.frames) > 0, h.Div(h.Class("frames"), g.Map(d.frames, picture))),
+		g.If(len(d.pictures) > 0, h.Div(h.Class("frames"), g.Map(d.pictures, picture.node))),
 		g.If(d.plots != nil, h.Figure(h.Class("plots scroll"), h.Aria("label", "Signals by step"), g.Raw(string(d.plots)))),
 		d.markList(short),
 		g.Iff(run.start != nil, run.conditions),
-		g.Iff(d.start != nil, func() g.Node { return g.Group{folded(short, "Provenance", run.provenance()), d.fileList()} }),
+		g.Iff(d.start != nil, func() g.Node { return folded(short, "Provenance", run.provenance()) }),
 		g.Iff(len(d.timeline) > 0, func() g.Node { return run.timeline(short) }))
 }
 
@@ -63,6 +63,7 @@ func (r *run) story() g.Node {
 			h.Pre(h.Class("code"), excerpt(d.failure, failureBytes)),
 		}),
 		g.Iff(d.isScript, d.writeList),
+		g.If(!d.isScript, r.interventionLines()),
 		g.Map(d.trips, tripLine),
 		g.If(d.tripCount > len(d.trips), h.P(textf("There were %d trips in all.", d.tripCount))),
 		g.If(len(r.AllMetrics())+len(d.programs) > 0, h.Dl(
@@ -93,21 +94,21 @@ func (r *run) force() g.Node {
 		return text("No call was guarded.")
 	}
 	return g.Group{
-		text("The peak force on a guarded body is "), h.B(textf("%v N", r.highestN())), text("."),
+		text("The peak force on a guarded body is "), h.B(newtons(r.highestN())), text("."),
 		g.If(r.highestN() > r.Guard.PeakN,
-			textf(" The log's peak_force_N is %v N, which leaves that step out.", r.Guard.PeakN)),
+			textf(" The log's peak_force_N is %s N, which leaves that step out.", wording.Number(r.Guard.PeakN))),
 	}
 }
 
 func tripLine(trip trace.GuardSpan) g.Node {
-	return h.P(text("The guard on "), code(trip.Body), textf(" tripped at step %d, above its limit of %v N.", trip.To, trip.LimitN),
+	return h.P(text("The guard on "), code(trip.Body), textf(" tripped at step %d, above its limit of %.6g N.", trip.To, trip.LimitN),
 		g.If(trip.Contact != [2]string{},
 			g.Group{text(" The hardest contact was between "), code(trip.Contact[0]), text(" and "), code(trip.Contact[1]), text(".")}))
 }
 
-func picture(f frame) g.Node {
-	size := g.Group{h.Width(strconv.Itoa(FrameWidth)), h.Height(strconv.Itoa(FrameHeight))}
-	return h.Figure(h.Img(h.Src(f.source), size, h.Alt(f.caption)), h.FigCaption(text(f.caption)))
+func (p picture) node() g.Node {
+	size := g.Group{h.Width(strconv.Itoa(p.size.X)), h.Height(strconv.Itoa(p.size.Y))}
+	return h.Figure(h.Img(h.Src(p.source), size, h.Alt(p.caption)), h.FigCaption(text(p.caption)))
 }
 
 func (d *detail) markList(short bool) g.Node {
@@ -135,7 +136,7 @@ func (r *run) conditions() g.Node {
 			return h.P(caution, text("The config's "), code(lapse.Key), text(" is no condition of this run: "+lapse.Reason+"."))
 		}),
 		g.If(len(settings) == 0 && r.start.Note() == "", h.P(soft, text("The model's defaults."))),
-		h.Dl(g.Map(firstOf(settings, maxSettings), func(s configs.Change) g.Node { return fact(s.Key, code(s.B.String())) })),
+		h.Dl(g.Map(firstOf(settings, maxSettings), func(s configs.Change) g.Node { return fact(s.Key, setting(s.B.String())) })),
 		g.If(len(settings) > maxSettings, h.P(soft, textf("These are the first %d of %d settings.", maxSettings, len(settings)))),
 	}
 }
@@ -155,7 +156,8 @@ func (r *run) provenance() g.Node {
 	if r.result != nil && r.result.Reruns != 0 {
 		facts = append(facts, fact("Repeats", textf("run %d", r.result.Reruns)))
 	}
-	facts = append(facts, hashFact("Model SHA-256", start.Model), hashFact("Config SHA-256", start.ConfigHash))
+	facts = append(facts, fact("Model SHA-256", h.A(h.Href("#"+r.detail.filesAnchor()), code(start.Model.String()))))
+	facts = append(facts, hashFact("Config SHA-256", start.ConfigHash))
 	for _, build := range r.detail.builds {
 		facts = append(facts,
 			fact("Recorded by", textf("mujoco-mcp %s with MuJoCo %s on %s, from event %d",
@@ -165,8 +167,22 @@ func (r *run) provenance() g.Node {
 	return h.Dl(facts, hashFact("Last event's hash", r.LastHash), hashFact("Final state's hash", r.State))
 }
 
+// modelFiles lists those of each model once, however many sections have it.
+func (r *Report) modelFiles() g.Node {
+	var lists g.Group
+	listed := map[content.Hash]bool{}
+	for _, run := range r.runs {
+		if d := run.detail; d != nil && d.start != nil && !listed[d.start.Sources] {
+			lists, listed[d.start.Sources] = append(lists, h.Div(h.ID(d.filesAnchor()), d.fileList())), true
+		}
+	}
+	return g.If(len(lists) > 0, g.Group{h.H2(text("Models")), lists})
+}
+
+func (d *detail) filesAnchor() string { return "files-" + d.start.Sources.Short() }
+
 func (d *detail) fileList() g.Node {
-	title := wording.Count(d.fileCount, "model file")
+	title := fmt.Sprintf("Model %s: %s", d.start.Model.Short(), wording.Count(d.fileCount, "file"))
 	if d.fileCount > len(d.files) {
 		title += fmt.Sprintf(", of which the first %d are listed", len(d.files))
 	}
@@ -194,15 +210,19 @@ func (r *run) timelineRow(c call) g.Node {
 		return h.Tr(h.Class("gap"), h.Td(h.ColSpan("7"), words))
 	}
 	force, backward := h.Td(), r.record.Audit != nil && slices.Contains(r.record.Backward, c.Seq)
-	if c.Guard != nil {
-		force = forceCell(c.Guard.PeakN)
+	if loads := c.Loads(); loads != nil {
+		force = forceCell(loads.PeakN)
+	}
+	step := c.Step
+	if c.Final && c.Failure { // a trial's run goes on through the call that failed
+		step = r.StepsTaken()
 	}
 	return h.Tr(
 		h.Td(number, h.Title(c.Hash.String()), textf("%d", c.Seq)),
 		h.Td(h.Class("whole"), text(c.Time().Format("15:04:05.000")), g.If(backward, h.Div(tag(warning, "runs backward")))),
 		h.Td(h.Div(h.Class("whole"), excerpt(c.Tool, nameBytes)), h.Div(soft, excerpt(c.Client, nameBytes))),
-		countCell(c.Step), force,
+		countCell(step), force,
 		h.Td(h.Class("whole"), resultTags(&study.Trial{Status: c.Status(), Outcome: c.Outcome()})),
 		h.Td(h.Class("wide"), g.Iff(c.program != nil, func() g.Node { return h.Div(c.program.link()) }),
-			code(c.arguments), g.If(c.problem != "", h.P(text(c.problem)))))
+			setting(c.arguments), g.If(c.problem != "", h.P(text(c.problem)))))
 }

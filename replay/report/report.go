@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
@@ -21,9 +22,6 @@ const unreadable = "unreadable"
 
 // Report is what the page says. With no runs it tells only of a record that could not be read.
 type Report struct {
-	// NoFrames says why pictures are missing, if some are.
-	NoFrames string
-
 	options     Options
 	records     []*checkedLog
 	runs        []*run
@@ -35,8 +33,9 @@ type Report struct {
 	errata []string
 	// bothResults is empty unless the verdict is replay.DifferentEngine.
 	bothResults []bothResults
-	// drawing lets one run at a time use options.Draw, and guards NoFrames.
-	drawing sync.Mutex
+	allowance   allowance
+	// noFrames has the first failure to draw.
+	noFrames atomic.Pointer[string]
 }
 
 // checkedLog is one store or bundle.
@@ -67,6 +66,8 @@ type run struct {
 	// result and start are nil if the run's first event cannot be read.
 	result *study.Trial
 	start  *conditions.Start
+	// interventions is nil if the run cannot be simulated again.
+	interventions *engine.Interventions
 	// peakN covers the unguarded steps too. It has a meaning only if there is a Guard.
 	peakN float64
 	// study is nil outside a batch, and detail for a run that has only a row.

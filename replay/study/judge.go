@@ -126,8 +126,10 @@ func (b *Batch) missing() int {
 	return absent + doubled + b.count(func(t *Trial) bool { return t.StopsShort })
 }
 
-func (b *Batch) count(matches func(*Trial) bool) (trials int) {
-	for _, t := range b.Trials {
+func (b *Batch) count(matches func(*Trial) bool) int { return countTrials(b.Trials, matches) }
+
+func countTrials(all []*Trial, matches func(*Trial) bool) (trials int) {
+	for _, t := range all {
 		if matches(t) {
 			trials++
 		}

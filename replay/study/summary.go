@@ -90,14 +90,31 @@ func (b *Batch) Summary() Summary {
 	}
 	s.Outcomes, s.Endings, s.Metrics = countsOf(outcomes), countsOf(endings), metricSpreads(b.Trials)
 	if b.Study.Program && s.Trials > 0 {
-		successes := len(slices.DeleteFunc(distinct, func(t *Trial) bool { return !t.Succeeded() }))
-		interval, rate := stats.Wilson(successes, s.Distinct), float64(outcomes[Success])/float64(s.Trials)
-		s.Success = &stats.Rate{Rate: rate, Low: min(interval.Low, rate), High: max(interval.High, rate)}
+		s.Success = new(rateOf(Success, b.Trials, distinct))
 	}
 	if len(peaks) > 0 {
 		s.Peak = new(stats.SpreadOf(stats.Peak, peaks))
 	}
 	return s
+}
+
+// RateOf is the share of the trials, of which there must be some, that had an ending. Its interval is that of the distinct ones.
+func (b *Batch) RateOf(ending string) stats.Rate { return rateOf(ending, b.Trials, b.Distinct()) }
+
+func rateOf(ending string, all, distinct []*Trial) stats.Rate {
+	hasIt := func(t *Trial) bool { return t.Ending() == ending }
+	interval := stats.Wilson(countTrials(distinct, hasIt), len(distinct))
+	rate := float64(countTrials(all, hasIt)) / float64(len(all))
+	return stats.Rate{Rate: rate, Low: min(interval.Low, rate), High: max(interval.High, rate)}
+}
+
+// EndingsOf counts a tally's trials as Summary.Endings does.
+func EndingsOf(tally *eventlog.Tally) Counts {
+	endings := map[string]int{}
+	for _, count := range tally.Counts {
+		endings[ending(count.Status, count.Outcome)] += count.Trials
+	}
+	return countsOf(endings)
 }
 
 func metricSpreads(trials []*Trial) (spreads []stats.Spread) {

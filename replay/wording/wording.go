@@ -4,6 +4,7 @@ package wording
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -62,6 +63,14 @@ func Percent(fraction float64, decimals int) string {
 		return fmt.Sprintf("%.2f%%", min(max(percent, 0.01), 99.99))
 	}
 	return fmt.Sprintf("%.*f%%", decimals, percent)
+}
+
+// Number has the four digits that a person needs, as in "35.3" or "0.0008123", and all of a large number's whole part.
+func Number(value float64) string {
+	if size := math.Abs(value); size >= 1000 && size < 1e9 {
+		return strconv.FormatFloat(value, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(value, 'g', 4, 64)
 }
 
 // ExcerptBytes bounds an Excerpt.

@@ -25,6 +25,7 @@ var sections = []section{
 	{"physics", "5,000 steps in a call, and replay", (*bench).physics},
 	{"study", "Studies", (*bench).studies},
 	{"experiments", "Studies of programs", (*bench).experiments},
+	{"report", "Reports", (*bench).reports},
 	{"slow", "A slow disk", (*bench).slowDisk},
 	{"programs", "Programs", (*bench).programs},
 	{"tapes", "Tapes", (*bench).tapes},

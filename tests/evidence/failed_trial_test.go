@@ -66,5 +66,6 @@ func TestAFailedTrialKeepsAllThatItDid(t *testing.T) {
 	home.MustRun("view", "study.bundle", "--run", run, "--width", 64, "--height", 48, "-o", "crash.gif")
 	require.Len(t, testkit.Must(gif.DecodeAll(strings.NewReader(read(t, home.Path("crash.gif"))))).Image, 4)
 	saysInOrder(t, reportOn(t, home, "study.bundle"), "highest force on a guarded body is 71.3", fmt.Sprintf("Run %v, trial 1", run),
-		"118 steps", "the guard tripped", "tripped at step 118", "aim-0.08", "End: step 118", "descend")
+		"118 steps", "the guard tripped", "tripped at step 118", "aim-0.08", "Trip and end: step 118", "descend",
+		"11871.34error")
 }

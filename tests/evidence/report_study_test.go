@@ -84,10 +84,10 @@ func TestAStudysReportOpensWithItsResults(t *testing.T) {
 	saysInOrder(t, page, "24 of 24 trials", "The record verifies", "says nothing of how the experiment went",
 		fmt.Sprintf("%d of 24 trials; 95%% interval %.0f%% to %.0f%%", after, 100*twice.Number("success", "low"), 100*twice.Number("success", "high")),
 		"timeout", "Peak force (N)", "attempts", "success with a trip", "scratched", "see the rim",
-		"mocap.socket.pos[0] separation", "friction.peg[0] separation", "Checks of the record",
+		`mocap.socket.pos[0] affects "success"`, "friction.peg[0] shows no clear effect",
 		fmt.Sprintf("Run %v, trial", recovered["run"]), "The hardest contact was between peg and socket", "scratched",
-		"attempt 1", "ack: backing out", "attempt 2", "limit 20 N", "Programs", `11      return "timeout" # </pre><b>`)
-	require.Equal(t, "mocap.socket.pos[0]", regexp.MustCompile(`(mocap|friction|params)\S+ separation`).FindString(page)[:19])
+		"attempt 1", "ack: backing out", "attempt 2", "limit 20 N", "Programs", `11      return "timeout" # </pre><b>`, "Checks of the record")
+	require.Equal(t, "mocap.socket.pos[0]", regexp.MustCompile(`(mocap|friction|params)\S+ (affects|shows)`).FindString(page)[:19])
 	require.NotContains(t, page, "Inf")
 	require.Equal(t, 1, strings.Count(page, "def run("))
 
@@ -106,7 +106,7 @@ func TestAStudysReportOpensWithItsResults(t *testing.T) {
 		fmt.Sprintf("%d left out (%[1]d timeout)", insertionTrials-after), "The record verifies", "100% success", "not the whole study")
 
 	peak := s.Call("get_trace", args{"run": recovered["run"], "signals": []string{"body:peg"}}).Get("peaks", "body:peg").(args)
-	sameAsTheTraces := fmt.Sprintf("body:peg: peak %.6g m in z at step %v", peak["value"], peak["step"])
+	sameAsTheTraces := fmt.Sprintf("body:peg: peak %.4g m in z at step %v", peak["value"], peak["step"])
 	require.Equal(t, "body:peg.z", peak["column"])
 	page = reportOn(t, home, home.Store, "--run", recovered["run"], "--signal", "body:peg")
 	saysInOrder(t, page, "1 of 24 trials", "Load on peg", sameAsTheTraces)

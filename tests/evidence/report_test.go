@@ -72,8 +72,8 @@ func TestTheReportInABrowser(t *testing.T) {
 	document, screen := browse(t, home.Path("report.html"))
 	for _, phrase := range []string{
 		"The record verifies, and 2 runs replayed bit for bit", "The seal matches", "1 ok, 1 tripped", "friction.peg[0.9,0.005,0.0001]",
-		fmt.Sprint(jammed.Number("guard", "peak_force_N"), " N"), fmt.Sprint("tripped at step ", jammed.Get("steps_taken")), "limit 20 N",
-		"Start: step 0", "Trip: step", "End: step 20", "mujoco_acknowledge_stop", harness.ClientName, "Load on <i>b</i>", "metadata." + attack,
+		fmt.Sprintf("%.4g N", jammed.Number("guard", "peak_force_N")), fmt.Sprint("tripped at step ", jammed.Get("steps_taken")), "limit 20 N",
+		"Start: step 0", "Trip and end: step", "End: step 20", "mujoco_acknowledge_stop", harness.ClientName, "Load on <i>b</i>", "metadata." + attack,
 		provenance.Get("model_sha256").(string), provenance.Get("config_sha256").(string), provenance.Get("code_sha256").(string),
 	} {
 		require.Contains(t, words(document), phrase)
@@ -152,15 +152,16 @@ func TestAReportIsBoundedAndNeedsNoRendering(t *testing.T) {
 	}
 
 	load(s, "peg", "peg")
-	configs := append(slices.Repeat([]args{socketAt(0, 0, 0.3, nil)}, 104), socketAt(0.003, 0, 0.3, nil))
+	configs := append(slices.Repeat([]args{socketAt(0.003, 0, 0.3, nil)}, 104), socketAt(0, 0, 0.3, nil))
 	call := args{"tool": "step_guarded", "arguments": args{"body_name": "peg", "force_limit": forceLimit, "nsteps": 40, "ctrl": args{"az": -0.02}}}
 	study := s.Call("run_trials", args{"session_id": "peg", "configs": configs, "calls": []args{call}})
-	require.Equal(t, 1.0, study.Get("counts", "tripped"))
+	require.Equal(t, 104.0, study.Get("counts", "tripped"))
 	refused(t, home.Run("report", home.Store, "--batch", study.Get("batch"), "-o", "study.html"), 0, "105 runs replayed")
 	page = read(t, home.Path("study.html"))
-	require.Equal(t, 12, strings.Count(page, "<article"))
-	require.Contains(t, page, fmt.Sprintf(`<article id="run-%v"`, study.Rows()[104]["run"]), "a trip gets its section, however late")
-	require.Contains(t, words(page), "mocap.socket.pos[0] separation 1.00", "conditions that the client drew count too")
+	require.Equal(t, 100, strings.Count(page, "<article"))
+	require.Contains(t, page, fmt.Sprintf(`<article id="run-%v"`, study.Rows()[104]["run"]), "each ending gets a section, however late")
+	require.Contains(t, words(page), "mocap.socket.pos[0] shows no clear effect", "two different trials prove nothing")
+	require.Contains(t, words(page), "counts them once, which leaves 2 of 105")
 	for _, row := range study.Rows() {
 		require.Contains(t, page, fmt.Sprintf(">%v</", row["run"]))
 	}
@@ -174,7 +175,7 @@ func TestFormat1sPeakCoversEveryStep(t *testing.T) {
 	fixture := testkit.Must(zip.OpenReader("../durability/testdata/format-1-wide.zip"))
 	defer fixture.Close()
 	home.Write("old.bundle", string(testkit.Must(fs.ReadFile(fixture, "runs.bundle"))))
-	saysInOrder(t, reportOn(t, home, "old.bundle", "--run", 58), "105.369 N", "Peak force (N)", "105.369", "peak_force_N is 21.54")
+	saysInOrder(t, reportOn(t, home, "old.bundle", "--run", 58), "105.4 N", "Peak force (N)", "105.37", "peak_force_N is 21.54")
 	home.MustRun("export", "old.bundle", "--run", 58, "--per-trial", "-o", "old.csv")
 	_, rows := readCSV(t, home.Path("old.csv"))
 	require.InDelta(t, 105.369, rows[0].number(t, "peak_force_N"), 1e-3)

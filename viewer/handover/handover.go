@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"image"
 	"io"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/report"
@@ -99,22 +99,32 @@ func (r Request) writeModels(ctx context.Context, log *replay.Replayer, dir stri
 }
 
 func (r Request) writeReport(ctx context.Context, logs []*replay.Replayer, path string) (*Written, error) {
-	r.View.Width, r.View.Height = report.FrameWidth, report.FrameHeight
 	page, err := report.Make(ctx, logs, report.Options{
 		Choice: r.Choice, Signals: r.Signals, Progress: r.Progress, Verifier: r.Verifier, Unopened: r.Unopened,
-		Camera: r.View.Camera,
-		Draw: func(ctx context.Context, model *engine.Model, state []float64) ([]byte, error) {
-			return r.Renderer.PNG(ctx, model, state, r.View)
-		},
+		Camera: r.View.Camera, Film: r.film,
 	})
 	if err != nil {
 		return nil, err
 	}
 	written := &Written{Headline: page.Headline(), Remarks: page.Remarks(), Verdict: page.Verdict()}
-	if page.NoFrames != "" {
-		written.Warnings = []string{"some pictures are missing: " + page.NoFrames}
+	if page.NoFrames() != "" {
+		written.Warnings = []string{"some pictures are missing: " + page.NoFrames()}
 	}
 	return written, export.WriteWhole(path, page.Write)
+}
+
+// film draws a clip for a report. A view that the caller chose takes the place of the close one.
+func (r Request) film(ctx context.Context, take report.Take) ([]*image.RGBA, []byte, error) {
+	view := r.View
+	view.Width, view.Height = take.Size.X, take.Size.Y
+	if take.Body != "" && view.Camera == "" && view.LookAt.Name == "" && view.LookAt.Point == nil {
+		view.LookAt.Name = "body:" + take.Body
+	}
+	stills := make([]viewer.Still, len(take.Stills))
+	for i, still := range take.Stills {
+		stills[i] = viewer.Still(still)
+	}
+	return r.Renderer.Clip(ctx, take.Model, stills, view)
 }
 
 func (r Request) writeVideo(ctx context.Context, log *replay.Replayer, path string) (*Written, error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
@@ -25,23 +24,11 @@ func Stills(
 			return nil, nil, err
 		}
 		label := fmt.Sprintf("step %d, %.4g s", step, cursor.Sim.Time())
-		if phase := phaseOf(cursor); phase != "" {
+		if phase := cursor.Phase(); phase != "" {
 			label += ", " + phase
 		}
 		stills = append(stills, viewer.Still{State: slices.Clone(cursor.Sim.State().Physics.Integration), Label: label})
 		steps = append(steps, step)
 	}
 	return stills, steps, nil
-}
-
-// phaseOf is the last mark, if any, of the program that the cursor is in.
-func phaseOf(cursor *replay.Cursor) (phase string) {
-	if program := cursor.Event().Program; program != nil {
-		for _, mark := range program.Marks {
-			if mark.Kind == content.PhaseMark && mark.Step <= cursor.Step() {
-				phase = mark.Label
-			}
-		}
-	}
-	return phase
 }

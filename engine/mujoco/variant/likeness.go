@@ -45,6 +45,21 @@ func (m *Model) Unlike(other *Model) string {
 	return ""
 }
 
+// pictured matches the arrays that decide how a state looks.
+var pictured = regexp.MustCompile(`^(qpos0|(mat|tex|mesh|hfield|skin)_.*|(body|jnt|geom|site|cam|light|flex|tendon)_` +
+	`(pos|quat|axis|dir|type|size|width|radius|vert|node|rgba|matid|dataid|group|mode|fovy|active|ambient|diffuse|specular))$`)
+
+// LooksLike reports whether two variants of a model give the same picture of any state, if no forces are drawn.
+func (m *Model) LooksLike(other *Model) bool {
+	ours, theirs := contents(m.c), contents(other.c)
+	for i, a := range arrays() {
+		if !bytes.Equal(ours[i], theirs[i]) && pictured.MatchString(a.name) {
+			return false
+		}
+	}
+	return true
+}
+
 func alike(a, b []float64) bool {
 	return slices.EqualFunc(a, b, func(x, y float64) bool {
 		return math.Float64bits(x) == math.Float64bits(y) || math.Abs(x-y) <= 1e-12+1e-5*math.Abs(x)

@@ -70,11 +70,8 @@ func (v *Verdict) MarshalJSON() ([]byte, error) {
 	return t.Bytes(), nil
 }
 
-// Shown is the value for a person: to four digits, or to as many more as keep it on its own side of the bound.
-func (r Result) Shown() string {
-	if math.IsNaN(r.Value) {
-		return "no value"
-	}
+// Rounded is the value to four digits, or to as many more as keep it on its own side of the bound.
+func (r Result) Rounded() float64 {
 	rounded := r.Value
 	for digits := 4; digits <= 17 && !r.Statistic.IsCount(); digits++ {
 		rounded, _ = strconv.ParseFloat(strconv.FormatFloat(r.Value, 'g', digits, 64), 64)
@@ -82,7 +79,15 @@ func (r Result) Shown() string {
 			break
 		}
 	}
-	shown := strconv.FormatFloat(rounded, 'g', -1, 64)
+	return rounded
+}
+
+// Shown is the value for a person.
+func (r Result) Shown() string {
+	if math.IsNaN(r.Value) {
+		return "no value"
+	}
+	shown := strconv.FormatFloat(r.Rounded(), 'g', -1, 64)
 	if r.Lacking > 0 {
 		shown += fmt.Sprintf(", with no value in %d of the trials", r.Lacking)
 	}

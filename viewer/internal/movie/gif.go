@@ -2,10 +2,12 @@ package movie
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"image"
 	"image/color"
 	"image/gif"
+	"io"
 	"os"
 )
 
@@ -20,9 +22,13 @@ const (
 	gifTrailer     = ";"
 )
 
-// writeGIF encodes each frame as a GIF of its own and splices them, because image/gif takes a movie only whole.
+func writeGIFFile(_ context.Context, file *os.File, fps int, clip Clip) error {
+	return WriteGIF(file, fps, clip)
+}
+
+// WriteGIF encodes each frame as a GIF of its own and splices them, because image/gif takes a movie only whole.
 // All frames share one palette, so that still parts neither flicker nor take space.
-func writeGIF(_ context.Context, file *os.File, fps int, clip Clip) error {
+func WriteGIF(w io.Writer, fps int, clip Clip) error {
 	colours, samples := new(histogram), min(paletteFrames, clip.Frames)
 	for sample := range samples {
 		picture, err := clip.Draw(sample * (clip.Frames - 1) / max(samples-1, 1))
@@ -31,7 +37,7 @@ func writeGIF(_ context.Context, file *os.File, fps int, clip Clip) error {
 		}
 		colours.add(picture)
 	}
-	mapper := newMapper(colours.palette(255))
+	mapper := newMapper(colours.palette(cmp.Or(clip.Colours, 255)))
 	palette := append(color.Palette{unchanged: color.RGBA{}}, mapper.palette...)
 	shown := make([]uint8, clip.Size.X*clip.Size.Y)
 	for frame := range clip.Frames {
@@ -47,6 +53,9 @@ func writeGIF(_ context.Context, file *os.File, fps int, clip Clip) error {
 		}
 		var single bytes.Buffer
 		centiseconds := 100*(frame+1)/fps - 100*frame/fps // rounded so that the errors do not add up
+		if frame == clip.Frames-1 {
+			centiseconds += clip.RestCentiseconds
+		}
 		alone := &gif.GIF{Image: []*image.Paletted{changes}, Delay: []int{centiseconds}, Disposal: []byte{gif.DisposalNone}}
 		if err := gif.EncodeAll(&single, alone); err != nil {
 			return err
@@ -55,10 +64,10 @@ func writeGIF(_ context.Context, file *os.File, fps int, clip Clip) error {
 		if frame == 0 {
 			body = append([]byte(string(header)+gifLoopForever), body...)
 		}
-		if _, err := file.Write(body); err != nil {
+		if _, err := w.Write(body); err != nil {
 			return err
 		}
 	}
-	_, err := file.WriteString(gifTrailer)
+	_, err := io.WriteString(w, gifTrailer)
 	return err
 }

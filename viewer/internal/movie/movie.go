@@ -25,6 +25,10 @@ type Clip struct {
 	Size   image.Point
 	Frames int
 	Draw   func(frame int) (*image.RGBA, error)
+	// Colours, if not 0, bounds a GIF's palette further, which makes the file smaller.
+	Colours int
+	// RestCentiseconds is how much longer a GIF shows its last frame.
+	RestCentiseconds int
 }
 
 // Output is a movie that is not written yet. It is drafted beside its path, and renamed when whole.
@@ -37,7 +41,7 @@ type Output struct {
 
 // Create checks that a movie can be written at path, in the format that its extension names.
 func Create(path string, fps int, ffmpeg FFmpeg) (*Output, error) {
-	output, maxRate := &Output{path: path, fps: fps, encode: writeGIF}, maxGIFRate
+	output, maxRate := &Output{path: path, fps: fps, encode: writeGIFFile}, maxGIFRate
 	extension := strings.ToLower(filepath.Ext(path))
 	if extension != ".gif" {
 		if !slices.Contains(videoExtensions, extension) {

@@ -22,6 +22,8 @@ type Shot struct {
 	Azimuth, Elevation Angle
 	// Bounds, if set, is what to frame in place of the state's own bounds.
 	Bounds *Box
+	// Steady frames Bounds also if there is a Target, which the camera otherwise follows.
+	Steady bool
 }
 
 // Angle is one that may be left to the model.
@@ -79,6 +81,9 @@ func (s *Scene) Photograph(shot Shot) Photo {
 	if shot.Camera == FreeCamera { // one of the model's cameras shows what a real one would
 		s.fade(photo.Sight.Blockers)
 	}
+	if !shot.Quality { // what is out of view can still cast a shadow, or be mirrored
+		s.cull(s.lens(shot.Size))
+	}
 	photo.RGB = s.renderOffscreen(shot.Size)
 	return photo
 }
@@ -86,7 +91,7 @@ func (s *Scene) Photograph(shot Shot) Photo {
 // aim places the camera, and returns the geoms that the picture is meant to show.
 func (s *Scene) aim(shot Shot) (subject []int) {
 	bounds, subject := s.find(shot.Target)
-	if shot.Target.Kind == WholeModel && shot.Bounds != nil {
+	if (shot.Target.Kind == WholeModel || shot.Steady) && shot.Bounds != nil {
 		bounds = *shot.Bounds
 	}
 	C.mjv_defaultFreeCamera(s.model, s.camera)
@@ -102,6 +107,21 @@ func (s *Scene) aim(shot Shot) (subject []int) {
 	}
 	s.SetCamera(shot.Camera)
 	return subject
+}
+
+// BoundsOf is what a camera that holds still should frame of a target: its shapes, and a little of what they touch.
+func (s *Scene) BoundsOf(target Target) Box {
+	const surroundings = 0.15 // of the target's size, on each side
+	bounds, geoms := s.find(target)
+	if target.Kind == WholeModel || len(geoms) == 0 {
+		return bounds
+	}
+	bounds = NoBox
+	for _, geom := range geoms {
+		bounds = bounds.Union(s.geomBounds(geom))
+	}
+	room := surroundings * bounds.diagonal()
+	return around(bounds.Min, room).Union(around(bounds.Max, room))
 }
 
 // find returns what to frame for a target, and its geoms.

@@ -158,6 +158,16 @@ func (s *Scene) fade(geoms []int) {
 	}
 }
 
+// cull drops the model's geoms that are out of view until the scene's geoms are next updated. Without a graphics card,
+// a robot's meshes take most of a picture's time, even if none of them shows.
+func (s *Scene) cull(l lens) {
+	kept := slices.DeleteFunc(unsafe.Slice(s.geoms.geoms, s.geoms.ngeom), func(geom C.mjvGeom) bool {
+		centre := Vector{float64(geom.pos[0]), float64(geom.pos[1]), float64(geom.pos[2])}
+		return geom.objtype == C.mjOBJ_GEOM && geom.modelrbound > 0 && l.misses(centre, float64(geom.modelrbound))
+	})
+	s.geoms.ngeom = C.int(len(kept))
+}
+
 // lens is the camera as OpenGL has it. Its window on the world is measured at the near plane.
 type lens struct {
 	eye, forward, up, right  Vector
@@ -195,6 +205,17 @@ func (l lens) holds(point Vector) bool {
 	offset, shrinking := point.plus(-1, l.eye), l.shrinking(point)
 	x, y := offset.dot(l.right)*shrinking-l.left, offset.dot(l.up)*shrinking
 	return l.depth(point) > l.near && x >= 0 && x <= l.width && y >= l.bottom && y <= l.top
+}
+
+// misses reports whether a sphere lies wholly beyond one side of the view.
+func (l lens) misses(centre Vector, radius float64) bool {
+	offset := centre.plus(-1, l.eye)
+	x, y := offset.dot(l.right), offset.dot(l.up)
+	isBeyond := func(position, edge float64) bool {
+		slope := edge / l.near
+		return position-slope*l.depth(centre) > radius*math.Hypot(1, slope)
+	}
+	return !l.orthographic && (isBeyond(x, l.left+l.width) || isBeyond(-x, -l.left) || isBeyond(y, l.top) || isBeyond(-y, -l.bottom))
 }
 
 func (l lens) pixelsInMetre(point Vector) float64 {

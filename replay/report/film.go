@@ -1,0 +1,144 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"slices"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
+)
+
+// Take asks for a clip.
+type Take struct {
+	// Model lasts only during the call.
+	Model *engine.Model
+	// Body is what to show from close by. If it is empty, that is the whole model.
+	Body   string
+	Size   image.Point
+	Stills []Still
+}
+
+// Still is a state to be drawn, and the words to put on it.
+type Still struct {
+	State []float64
+	Label string
+}
+
+// FilmFunc draws each still, and returns the pictures with a GIF of them. It is called on several goroutines.
+type FilmFunc func(context.Context, Take) (frames []*image.RGBA, gif []byte, err error)
+
+// allowance is what each section may take of the page's bytes and of the time to write it.
+type allowance struct {
+	frames int
+	size   image.Point
+	// plotShares is the number of parts into which a plot divides the steps.
+	plotShares int
+}
+
+// allowanceOf keeps a page of maxSections within 10 MB, and its frames to about 800.
+func allowanceOf(sections int) allowance {
+	const framesInAll, fewest, most, roomy = 800, 8, 24, 30
+	frames := min(max(framesInAll/max(sections, 1), fewest), most)
+	if sections <= roomy {
+		return allowance{frames, image.Pt(400, 300), 300}
+	}
+	return allowance{frames, image.Pt(320, 240), 100}
+}
+
+// picture is a clip or a still.
+type picture struct {
+	caption string
+	size    image.Point
+	// source is a data URL.
+	source string
+}
+
+// film gives a run's clip, and two of its frames for a closer look and for paper: the end, and the first trip or else
+// the highest load. body is the guarded one, if any. A failure to draw is noted in the report, and is no error.
+func (r *Report) film(ctx context.Context, rec *trace.Sampler, d *detail, body string) error {
+	if r.options.Film == nil || r.noFrames.Load() != nil {
+		return nil
+	}
+	keyName, keyStep := "Start", int64(0)
+	if len(d.trips) > 0 {
+		keyName, keyStep, body = "Trip", d.trips[0].To, d.trips[0].Body
+	} else if d.highestLoadN > 0 {
+		keyName, keyStep = "Peak force", d.highestLoadStep
+	}
+	steps := spreadSteps(rec.Run.Steps, keyStep, r.allowance.frames)
+	take := Take{Body: body, Size: r.allowance.size}
+	for _, step := range steps {
+		// The measurements have proven these states. A key step is shown as the run reached it, and any other as the run left it.
+		still, err := stillAt(ctx, rec, step, step != keyStep || step == 0 || step == rec.Run.Steps && len(d.trips) == 0)
+		if err != nil {
+			return err
+		}
+		take.Stills = append(take.Stills, still)
+	}
+	take.Model = rec.Sim.Pictured()
+	frames, gif, err := r.options.Film(ctx, take)
+	if err != nil {
+		r.noFrames.CompareAndSwap(nil, new(err.Error()))
+		return nil
+	}
+	if len(steps) > 1 {
+		caption := fmt.Sprintf("The motion, %s s in all", wording.Number(float64(rec.Run.Steps)*rec.Sim.Timestep()))
+		d.pictures = []picture{{caption, take.Size, dataURL("gif", gif)}}
+	}
+	addStill := func(name string, step int64) {
+		var encoded bytes.Buffer
+		_ = jpeg.Encode(&encoded, frames[slices.Index(steps, step)], &jpeg.Options{Quality: 80}) // a buffer cannot fail
+		d.pictures = append(d.pictures, picture{fmt.Sprintf("%s: step %d", name, step), take.Size, dataURL("jpeg", encoded.Bytes())})
+	}
+	if keyStep == rec.Run.Steps && keyStep > 0 {
+		addStill("Start", 0)
+		keyName += " and end"
+	}
+	if addStill(keyName, keyStep); keyStep < rec.Run.Steps {
+		addStill("End", rec.Run.Steps)
+	}
+	return nil
+}
+
+// spreadSteps chooses about count steps evenly from 0 to last, and key among them.
+func spreadSteps(last, key int64, count int) []int64 {
+	steps := []int64{key}
+	for i := range int64(count) {
+		steps = append(steps, i*last/int64(count-1))
+	}
+	slices.Sort(steps)
+	return slices.Compact(steps)
+}
+
+func stillAt(ctx context.Context, rec *trace.Sampler, step int64, leaving bool) (Still, error) {
+	err := rec.JumpBefore(step)
+	if err == nil {
+		err = rec.Forward(ctx, step)
+	}
+	if err == nil && leaving {
+		err = rec.Linger(ctx)
+	}
+	label := wording.Number(rec.Sim.Time()) + " s"
+	if phase := rec.Phase(); phase != "" {
+		label += ", " + phase
+	}
+	return Still{slices.Clone(rec.Sim.State().Physics.Integration), label}, err
+}
+
+func dataURL(format string, data []byte) string {
+	return "data:image/" + format + ";base64," + base64.StdEncoding.EncodeToString(data)
+}
+
+// NoFrames says why pictures are missing, if some are.
+func (r *Report) NoFrames() string {
+	if cause := r.noFrames.Load(); cause != nil {
+		return *cause
+	}
+	return ""
+}
