@@ -33,21 +33,18 @@ func (t Template) Default(m *variant.Model, p Place) (jsontext.Value, error) {
 	return json.Marshal(values[index])
 }
 
-// WithListFor gives the template the model's own list, if a place is an element of one that the template lacks.
-func (t Template) WithListFor(m *variant.Model, p Place) (Template, error) {
+// ListFor gives the model's own list, if a place is an element of one that the template lacks. Otherwise it is nil.
+func (t Template) ListFor(m *variant.Model, p Place) (*Drawn, error) {
 	list, index := p.list()
 	if index < 0 || t.At(list) != nil {
-		return t, nil
+		return nil, nil
 	}
 	values, err := t.defaults(m, list)
 	if err != nil || values == nil {
-		return t, err
+		return nil, err
 	}
 	text, err := json.Marshal(values)
-	if err != nil {
-		return t, err
-	}
-	return t.With(list, text)
+	return &Drawn{list.shown, text}, err
 }
 
 // list splits off a last step that is an index. Without one, the index is -1.
@@ -98,15 +95,19 @@ func ownValues(m *variant.Model, path string) ([]float64, error) {
 	return values, err
 }
 
-// mocapStart is nil if the keyframe or set may put the body elsewhere than the model does.
+// mocapStart is nil if a keyframe or set may put the body elsewhere than the model does.
 func (t Template) mocapStart(m *variant.Model, name, part string) ([]float64, error) {
 	if _, err := lookup.ByMocapBody(&m.Layout, map[string]lookup.Pose{name: {}}); err != nil {
 		return nil, err
 	}
 	body, _ := m.Bodies.ID(name)
-	key, err := t.config.Keyframe.Find(&m.Layout)
-	if !slices.Contains(fieldsOf["mocap"], part) || t.config.SetsPoses() || err != nil || key >= 0 && m.KeyframePlaces(key, body, part) {
-		return nil, err
+	if !slices.Contains(fieldsOf["mocap"], part) || t.config.SetsPoses() {
+		return nil, nil
+	}
+	for key := range m.Keyframes.Names {
+		if m.KeyframePlaces(key, body, part) {
+			return nil, nil
+		}
 	}
 	return ownValues(m, "body:"+name+"."+part)
 }

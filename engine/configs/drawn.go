@@ -2,7 +2,7 @@ package configs
 
 import "github.com/go-json-experiment/json/jsontext"
 
-// Drawn is the value that one distribution or expression gave.
+// Drawn is the value that one distribution, expression or grid gave.
 type Drawn struct {
 	// Place is where that stands, such as "friction.plug[0]" or "set.actuator:*.kp.scale".
 	Place string

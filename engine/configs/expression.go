@@ -109,11 +109,14 @@ func (t Template) WithoutExpressions() Template {
 	return t
 }
 
-// Dependents lists the places whose expressions use a name.
-func (t Template) Dependents(name string) (places []Place) {
+// Dependents gives, for each name in an expression, the places whose expressions use it.
+func (t Template) Dependents() map[string][]Place {
+	places := map[string][]Place{}
 	for _, e := range t.expressions {
-		if e.err == nil && slices.Contains(e.compiled.Names, name) {
-			places = append(places, e.at)
+		if e.err == nil {
+			for _, name := range e.compiled.Names {
+				places[name] = append(places[name], e.at)
+			}
 		}
 	}
 	return places

@@ -83,31 +83,33 @@ func (p Place) Covers(other Place) bool {
 // Place reads the name of a place that can be varied. The template need not have a value there yet.
 // Whether the model has the object that it names shows when a config is resolved.
 func (t Template) Place(name string) (Place, error) {
-	written := appendPlaces(nil, t.JSON(), Place{})
 	place, err := parsePlace(name)
-	if i := slices.IndexFunc(written, func(p Place) bool { return p.shown == name }); i >= 0 && err == nil {
-		place = written[i] // this settles a name with a dot in it
-	}
 	if err != nil {
-		return place, fmt.Errorf("%q is not a place: %w%s", args.Clip(name), err, t.SuggestPlaces(name))
+		var others string
+		if valid := t.Places(); len(valid) > 0 {
+			others = strings.Replace(args.Suggest(name, valid), "Valid:", "The config has:", 1)
+		}
+		return place, fmt.Errorf("%q is not a place: %w%s", args.Clip(name), err, others)
+	}
+	if place.isFree() && t.At(place) == nil { // a param's own name may have a dot in it
+		written := appendPlaces(nil, t.JSON(), Place{})
+		if i := slices.IndexFunc(written, func(p Place) bool { return p.shown == name }); i >= 0 {
+			return written[i], nil
+		}
 	}
 	return place, nil
 }
 
-// SuggestPlaces ends a message about a wrong place with those at which the template has a value, if it has any.
-func (t Template) SuggestPlaces(wrong string) string {
+// Places lists the innermost ones at which the template has a value that can be varied.
+func (t Template) Places() (names []string) {
 	written := appendPlaces(nil, t.JSON(), Place{})
-	var names []string
 	for i, place := range written {
 		isInnermost := i+1 == len(written) || !place.Covers(written[i+1])
 		if _, err := parsePlace(place.shown); isInnermost && err == nil {
 			names = append(names, place.shown)
 		}
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return strings.Replace(args.Suggest(wrong, names), "Valid:", "The config has:", 1)
+	return names
 }
 
 // appendPlaces adds every place inside a value, each before those inside it.
@@ -208,6 +210,20 @@ func (t Template) At(p Place) jsontext.Value {
 	return opened(value, at)
 }
 
+// Reach is the longest beginning of a place at which the template has a value.
+func (t Template) Reach(p Place) (reached Place) {
+	for _, s := range p.path {
+		if t.At(reached.follow(s)) == nil {
+			break
+		}
+		reached = reached.follow(s)
+	}
+	return reached
+}
+
+// Replaces reports whether merging the template over a config replaces what that has at a place. See Over.
+func (t Template) Replaces(p Place) bool { return len(t.Reach(p).path) >= min(len(p.path), 2) }
+
 // child is nil if the value has none at that step. A null counts as none.
 func child(value jsontext.Value, s step) (found jsontext.Value) {
 	if all := elements(value); s.isIndex && s.index() < len(all) {
@@ -225,13 +241,22 @@ func child(value jsontext.Value, s step) (found jsontext.Value) {
 }
 
 // With returns the template with a value at a place. Every other place draws as it did.
-// Objects are made as needed, but a list must be there: see WithListFor.
+// Objects are made as needed, but a list must be there: see ListFor.
 func (t Template) With(p Place, value jsontext.Value) (Template, error) {
 	text, err := put(t.JSON(), Place{}, p.path, value)
 	if err != nil {
 		return t, fmt.Errorf("%s: %w", args.Clip(p.shown), err)
 	}
 	return t.rewritten(text)
+}
+
+// WithParams returns the template with some params over its own.
+func (t Template) WithParams(params args.Object) (Template, error) {
+	if len(params) == 0 {
+		return t, nil
+	}
+	place := Place{}.member(paramsKey)
+	return t.With(place, jsontext.Value(MergeObjects(args.Object(t.At(place)), params)))
 }
 
 // put returns what holder, which stands at a place, becomes with a value at the end of a path.

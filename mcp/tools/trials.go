@@ -66,7 +66,7 @@ func declareJob[A any](name, description string, work func(*recorder.Call, *A) (
 func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
 	c.KeepOutOfRun()
 	if a.Resume != 0 {
-		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Calls != nil || len(a.Require) > 0 || a.Name != "" {
+		if a.Configs != nil || a.Config != nil || a.Seeds != nil || a.Trials != nil || a.Grid != nil || a.Calls != nil || len(a.Require) > 0 || a.Name != "" {
 			return nil, errors.New("resume: a batch keeps its own name, configs, calls and require, so leave them out; " +
 				"to change them, use mujoco_rerun")
 		}
@@ -77,6 +77,9 @@ func runTrials(c *recorder.Call, a *trialsArguments) (*run.Result, error) {
 	}
 	s, err := c.Sessions().Use(a.SessionID)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := plan.Size(&a.TrialsArguments, study.MaxCallTrials); err != nil {
 		return nil, err
 	}
 	if err := resolvePrograms(c, a.Calls); err != nil {

@@ -20,7 +20,7 @@ func checkDrawn(first *eventlog.Event) error {
 	if first.Trial == nil {
 		return nil
 	}
-	for _, drawn := range configs.ParseDrawn(first.Trial.Drawn) {
+	for _, drawn := range slices.Concat(configs.ParseDrawn(first.Trial.Drawn), configs.ParseDrawn(first.Trial.Group)) {
 		found := valuesAt(jsontext.Value(first.Start.Config), "."+drawn.Place)
 		agrees := slices.ContainsFunc(found, func(value jsontext.Value) bool { return !contradicts(drawn.Value, value) })
 		// A config leaves out what is zero or empty.

@@ -94,6 +94,13 @@ func (p *Python) Add(code *cpython.Code) content.Hash {
 	return hash
 }
 
+// Code is that of a program which has been added or prepared, or else nil.
+func (p *Python) Code(hash content.Hash) *cpython.Code {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.codes[hash]
+}
+
 // Resolve takes the arguments of mujoco_run_program, and returns them as they are to be recorded: with a program_sha256
 // if they ask for real Python. One that is there already must be that of the text or the file, if either is given.
 // A relative file_path starts from dir, or if that is empty, from the workspace.

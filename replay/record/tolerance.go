@@ -35,6 +35,7 @@ var (
 		"sleep", "parts", "negative_zeros", "omitted", "next_offset", "built_with", "forked_from", "errors", "remaining", "success",
 		"outcomes", "changed", "incomplete", "annotations", "program_sha256", "programs",
 		"verdict", "verdict.missing_trials", "success.distinct_trials", "was_peak_force_N", "was_metrics",
+		"groups", "groups_omitted",
 	}
 	// keyedByName are the objects whose members are named by the model or the user.
 	keyedByName = []string{

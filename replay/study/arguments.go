@@ -10,16 +10,20 @@ import (
 
 // TrialsArguments are those of record.TrialsTool.
 type TrialsArguments struct {
-	SessionID string             `json:"session_id"`
-	Name      string             `json:"name" doc:"A title, for listings and reports."`
-	Configs   []configs.Template `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
-	Config    *configs.Template  `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
-	Seeds     []int64            `json:"seeds" most:"10000" doc:"One trial for each."`
-	Trials    *int               `json:"trials" min:"1" max:"10000" doc:"Seeds 0 to N-1, shifted by config.seed."`
-	Calls     []ListedCall       `json:"calls" most:"1000" doc:"What every trial does."`
-	Resume    int64              `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
+	SessionID string                 `json:"session_id"`
+	Name      string                 `json:"name" doc:"A title, for listings and reports."`
+	Configs   []configs.Template     `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
+	Config    *configs.Template      `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
+	Seeds     []int64                `json:"seeds" most:"10000" doc:"One trial for each."`
+	Trials    *int                   `json:"trials" min:"1" max:"10000" doc:"Seeds 0 to N-1, shifted by config.seed."`
+	Grid      *configs.GridAsWritten `json:"grid" brief:"true" doc:"{place: [values]}: every combination, each under the same seeds, as the table groups. Places are as params.gains.kp, set.body:tool.mass or mocap.socket.pos[0]. Or a list of {place: value}."`
+	Calls     []ListedCall           `json:"calls" most:"1000" doc:"What every trial does."`
+	Resume    int64                  `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
 	Options
 }
+
+// MaxCallTrials bounds the trials that one call asks for.
+const MaxCallTrials = 10_000
 
 // ListedCall is an entry of calls, as a client or a study file wrote it.
 type ListedCall struct {

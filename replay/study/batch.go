@@ -34,8 +34,10 @@ type Trial struct {
 	// Guard is nil if nothing was guarded.
 	Guard   *eventlog.Guard
 	Metrics []eventlog.Metric
-	// Drawn has what each of its config's distributions gave.
+	// Drawn has what each of its config's distributions and expressions gave, and the grid.
 	Drawn []configs.Drawn
+	// Group is its point of the grid, if its study is one.
+	Group []configs.Drawn
 	Seed  int64
 	// Reruns is the run that it repeats, or 0.
 	Reruns uint64
@@ -258,6 +260,7 @@ func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
 	t := &Trial{Log: log, Seq: first.Seq, Status: eventlog.StatusError}
 	if place := first.Trial; place != nil {
 		t.Index, t.Reruns, t.Drawn = place.Index, place.Reruns, configs.ParseDrawn(place.Drawn)
+		t.Group = configs.ParseDrawn(place.Group)
 	} else if run != nil && run.Batch != 0 {
 		_, index, _ := strings.Cut(run.Session, ".")
 		t.Index, _ = strconv.Atoi(index) // Read checks the name

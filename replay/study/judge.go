@@ -54,6 +54,13 @@ func (b *Batch) Judge(ctx context.Context, simulators Simulators, own stats.Requ
 	if err != nil {
 		return nil, err
 	}
+	if b.IsGrid() {
+		groups, err := b.Groups(ctx, simulators, changes, require)
+		if err != nil {
+			return nil, err
+		}
+		return groups.Verdict, nil
+	}
 	sample, err := b.Sample(ctx, simulators, changes, require.Statistics())
 	if err != nil {
 		return nil, err

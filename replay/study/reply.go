@@ -110,10 +110,9 @@ func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (stri
 	if tb.changes != nil {
 		t.Key("changed").Int(int64(len(tb.changes.Changed)))
 	}
-	if err := tb.writeVerdict(ctx, t); err != nil {
+	if err := tb.writeResults(ctx, t); err != nil {
 		return "", err
 	}
-	tb.writeSummary(t)
 	if err := b.writeRemarks(t, view); err != nil {
 		return "", err
 	}
@@ -152,6 +151,12 @@ func (tb *table) note(omitted, next int) string {
 	var sentences []string
 	if repeats := tb.summary.Repeats(); repeats != "" {
 		sentences = append(sentences, repeats)
+	}
+	if tb.groups != nil && tb.groups.Repeats() != "" {
+		sentences = append(sentences, tb.groups.Repeats())
+	}
+	if tb.groupsAreBrief {
+		sentences = append(sentences, "For all groups in full, give mujoco_get_history a larger max_bytes.")
 	}
 	if b.Running {
 		sentences = append(sentences, "It is still running, so these results are not final.")
@@ -198,16 +203,29 @@ func (tb *table) writePrograms(t *reply.Text) error {
 	return nil
 }
 
-func (tb *table) writeVerdict(ctx context.Context, t *reply.Text) error {
-	require := tb.view.Require
-	if len(require) == 0 {
-		return nil
+// writeResults writes the verdict, if there are criteria, and the summary.
+func (tb *table) writeResults(ctx context.Context, t *reply.Text) (err error) {
+	simulators, require := func(*eventlog.Log) Simulator { return tb.simulator }, tb.view.Require
+	var verdict *stats.Verdict
+	writeSummary := tb.writeSummary
+	switch {
+	case tb.batch.IsGrid():
+		if tb.groups, err = tb.batch.Groups(ctx, simulators, tb.changes, require); err != nil {
+			return err
+		}
+		verdict, writeSummary = tb.groups.Verdict, tb.writeGridSummary
+	case len(require) > 0:
+		sample, err := tb.batch.Sample(ctx, simulators, tb.changes, require.Statistics())
+		if err != nil {
+			return err
+		}
+		verdict = sample.Judge(require)
 	}
-	sample, err := tb.batch.Sample(ctx, func(*eventlog.Log) Simulator { return tb.simulator }, tb.changes, require.Statistics())
-	if err == nil {
-		sample.Judge(require).Write(t.Key("verdict"), func(value float64) *reply.Text { return tb.writeInSummary(t, value) })
+	if verdict != nil {
+		verdict.Write(t.Key("verdict"), func(value float64) *reply.Text { return tb.writeInSummary(t, value) })
 	}
-	return err
+	writeSummary(t)
+	return nil
 }
 
 // writeSummary also notes the metrics that it had room for.

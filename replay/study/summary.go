@@ -21,7 +21,7 @@ type Summary struct {
 	Outcomes Counts
 	// Endings counts every trial once, by Trial.Ending.
 	Endings Counts
-	// Success is nil if the trials ran no program. An error counts against it. Its interval is that of the distinct trials.
+	// Success is nil if the trials ran no program, or are a whole grid. An error counts against it. Its interval is that of the distinct trials.
 	Success *stats.Rate
 	// Metrics is in order of first use. Peak is nil if nothing was guarded.
 	Metrics []stats.Spread
@@ -89,7 +89,7 @@ func (b *Batch) Summary() Summary {
 		}
 	}
 	s.Outcomes, s.Endings, s.Metrics = countsOf(outcomes), countsOf(endings), metricSpreads(b.Trials)
-	if b.Study.Program && s.Trials > 0 {
+	if b.Study.Program && s.Trials > 0 && !b.IsGrid() {
 		s.Success = new(rateOf(Success, b.Trials, distinct))
 	}
 	if len(peaks) > 0 {

@@ -25,6 +25,9 @@ type table struct {
 	changes   *Changes
 	summary   Summary
 	metrics   []stats.Spread
+	// groups is nil unless the batch is a grid. groupsAreBrief says that the reply had no room for all of them in full.
+	groups         *Groups
+	groupsAreBrief bool
 	// showsForces is engine.Rules.BatchesShowForces. Only the calls on an older batch are answered without it.
 	showsForces bool
 }

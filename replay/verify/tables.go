@@ -152,6 +152,9 @@ func (tb *table) plainCells(written reply.Object) (recorded, expected reply.Obje
 	included := len(tb.view.Included())
 	plainWidth := len(reply.Elements(written.Get("columns"))) - included
 	listed := len(reply.Elements(tb.recorded.Get("rows")))
+	if tb.replies.JudgesSignals(tb.view) { // the statistics of signals take room from the rows
+		listed = min(listed, len(reply.Elements(written.Get("rows"))))
+	}
 	cut := func(whole reply.Object) reply.Object {
 		t := reply.New(0).Raw("[")
 		rows := reply.Elements(whole.Get("rows"))
@@ -164,7 +167,7 @@ func (tb *table) plainCells(written reply.Object) (recorded, expected reply.Obje
 		}
 		rest := slices.DeleteFunc(slices.Clone(whole), func(m reply.Member) bool {
 			return slices.Contains([]string{"rows", "omitted", "next_after", "note"}, m.Name) ||
-				m.Name == "verdict" && tb.replies.JudgesSignals(tb.view)
+				slices.Contains([]string{"verdict", "groups", "groups_omitted"}, m.Name) && tb.replies.JudgesSignals(tb.view)
 		})
 		return append(rest, reply.Member{Name: "rows", Value: t.End(']').Bytes()})
 	}

@@ -190,6 +190,9 @@ func (p *plannedTrials) checkConditions(index int, first *eventlog.Event) error 
 		return record.Altered(first, "it says that it drew %s, and its batch draws %s",
 			args.Clip(first.Trial.Drawn), args.Clip(drawn))
 	}
+	if group := configs.FormatDrawn(setup.Group); first.Trial != nil && first.Trial.Group != group {
+		return record.Altered(first, "it says that it is of the group %s, and its batch has %s", args.Clip(first.Trial.Group), args.Clip(group))
+	}
 	return nil
 }
 
@@ -213,9 +216,16 @@ func (p *plannedTrials) checkRerun(first *eventlog.Event) error {
 			return record.Altered(first, "it is not a rerun of run %d, under its rules", number)
 		}
 	}
+	if a.Batch != 0 && old.Trial != nil && old.Trial.Group != first.Trial.Group {
+		return record.Altered(first, "it names another group than run %d, which it repeats", old.Seq)
+	}
+	rules, err := engine.RulesOf(first.Trial.Study.Rules)
+	if err != nil {
+		return err
+	}
 	config, err := record.RunConfig(old.Start)
 	if err == nil && a.Config != nil {
-		config, _, err = a.Config.Over(config)
+		config, _, err = rules.Template(*a.Config).Over(config)
 	}
 	return audit.CheckConfig(first, config, err, "its rerun gives")
 }

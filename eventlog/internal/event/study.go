@@ -20,6 +20,8 @@ type Study struct {
 	Hash content.Hash `msgpack:"hash" json:"sha256,omitzero"`
 	// Size counts the trials of all shards. It is 0 if the record does not tell.
 	Size int `msgpack:"size" json:"size"`
+	// If Groups is not 0, the study is a grid with so many points. A trial's index, divided by it, leaves its group.
+	Groups int `msgpack:"groups,omitempty" json:"groups,omitzero"`
 	// If Shards is not 0, the batch has the trials whose index leaves the remainder Shard.
 	Shard  int `msgpack:"shard,omitempty" json:"shard,omitzero"`
 	Shards int `msgpack:"shards,omitempty" json:"shards,omitzero"`
@@ -51,14 +53,18 @@ type BatchStart struct {
 	Study Study `msgpack:"study"`
 	// ModelRun is a run that has the trials' model.
 	ModelRun uint64 `msgpack:"model_run"`
+	// Lists is a JSON object with the model's own value of each list that the config lacks, and of which the grid sweeps an element.
+	Lists string `msgpack:"lists,omitempty"`
 }
 
 // TrialStart is on a trial's first event. A trial that could not start has only that event: an error About its batch.
 type TrialStart struct {
 	Study Study `msgpack:"study"`
 	Index int   `msgpack:"index"`
-	// Drawn is a JSON object with the value that each of the config's distributions gave.
+	// Drawn is a JSON object with the value that each of the config's distributions and expressions gave, and the grid.
 	Drawn string `msgpack:"drawn,omitempty"`
+	// Group is a JSON object with its point of the grid, as that was written.
+	Group string `msgpack:"group,omitempty"`
 	// Calls names a blob with the JSON list of all its calls, if it stopped before the last.
 	Calls content.Hash `msgpack:"calls,omitempty" blob:"true"`
 	// Reruns is the run that it repeats.

@@ -52,19 +52,20 @@ type File struct {
 
 // fileKeys is what a study file may have.
 type fileKeys struct {
-	Model   modelKey           `json:"model" required:"true"`
-	Name    string             `json:"name"`
-	Program string             `json:"program"`
-	Hash    string             `json:"program_sha256"`
-	Python  string             `json:"python"`
-	Files   []string           `json:"files" most:"1000"`
-	Params  args.Object        `json:"params"`
-	Calls   []study.ListedCall `json:"calls" most:"1000"`
-	Config  *configs.Template  `json:"config"`
-	Configs []configs.Template `json:"configs" most:"10000"`
-	Seeds   []int64            `json:"seeds"`
-	Trials  *int               `json:"trials" min:"1" max:"1000000"`
-	Require args.Object        `json:"require"`
+	Model   modelKey               `json:"model" required:"true"`
+	Name    string                 `json:"name"`
+	Program string                 `json:"program"`
+	Hash    string                 `json:"program_sha256"`
+	Python  string                 `json:"python"`
+	Files   []string               `json:"files" most:"1000"`
+	Params  args.Object            `json:"params"`
+	Calls   []study.ListedCall     `json:"calls" most:"1000"`
+	Config  *configs.Template      `json:"config"`
+	Configs []configs.Template     `json:"configs" most:"10000"`
+	Seeds   []int64                `json:"seeds"`
+	Trials  *int                   `json:"trials" min:"1" max:"1000000"`
+	Grid    *configs.GridAsWritten `json:"grid"`
+	Require args.Object            `json:"require"`
 }
 
 // modelKey is a path, "sample:NAME", or the arguments of mujoco_load_model.
@@ -98,8 +99,8 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 		return nil, err
 	}
 	var err error
-	conditions := &study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials}
-	if f.Size, _, err = templates(conditions, engine.CurrentRules); err != nil {
+	conditions := &study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials, Grid: keys.Grid}
+	if f.Size, err = Size(conditions, seedsPerReplicate); err != nil {
 		return nil, err
 	}
 	if _, err = stats.ParseRequire(keys.Require); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -42,15 +43,20 @@ func DecodeIntent(e *eventlog.Event, text []byte) (_ *Intent, err error) {
 // and is moved to moveTo (see Rerun.MoveTo) unless that is nil.
 func (in *Intent) Plan(ctx context.Context, r *replay.Replayer, model content.Hash, moveTo *engine.Model) (*Plan, error) {
 	var recorded eventlog.Study
+	var lists string
 	if start := in.event.Batch; start != nil { // format 1 has none
-		recorded = start.Study
+		recorded, lists = start.Study, start.Lists
 	}
 	rules, err := engine.RulesOf(recorded.Rules)
 	if err != nil {
 		return nil, err
 	}
 	if in.Rerun == nil {
-		return Trials(in.Trials, in.text, model, Shard{Index: recorded.Shard, Count: recorded.Shards}, rules)
+		p, err := Trials(in.Trials, in.text, model, Shard{Index: recorded.Shard, Count: recorded.Shards}, rules)
+		if err == nil {
+			p.conditions.lists = configs.ParseDrawn(lists)
+		}
+		return p, err
 	}
 	rerun, err := NewRerun(ctx, r, in.Rerun, in.text, in.event.Seq, rules)
 	if err != nil {

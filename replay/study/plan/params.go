@@ -12,40 +12,49 @@ import (
 
 // A program's own params come before its config's. This file takes out of the calls those that each trial's config must give.
 
-// takeDrawnParams moves the params that hold a distribution from the calls to a template, which is nil if there are none.
-// They then draw as they would in the config.
-func (p *Plan) takeDrawnParams() (*configs.Template, error) {
-	var drawn reply.Object
+// takeParams moves from the calls to the conditions the params that are drawn, swept, or used by an expression.
+// They then act as they would in the config, and keep their order.
+func (p *Plan) takeParams() error {
+	c := p.conditions
+	var all reply.Object
+	varies := map[string]bool{}
 	for i, call := range p.Calls {
 		for _, param := range paramsOf(call) {
-			template, err := paramsTemplate(reply.Object{param})
+			template, err := configs.Template{}.WithParams(objectOf(reply.Object{param}))
 			if err != nil {
-				return nil, fmt.Errorf("calls[%d].arguments: %w", i, err)
+				return fmt.Errorf("calls[%d].arguments: %w", i, err)
 			}
-			if _, draws, _ := template.Draw(); len(draws) > 0 && drawn.Get(param.Name) == nil {
-				drawn = append(drawn, param)
+			if varies[param.Name] = varies[param.Name] || template.HasHoles(); all.Get(param.Name) == nil {
+				all = append(all, param)
 			}
 		}
 	}
-	if len(drawn) == 0 {
-		return nil, nil
+	c.params = objectOf(slices.DeleteFunc(slices.Clone(all), func(param reply.Member) bool { return !varies[param.Name] }))
+	uses := c.usedNames()
+	var taken, left reply.Object
+	for _, param := range all {
+		if varies[param.Name] || c.sweeps(param.Name) || uses[param.Name] {
+			taken = append(taken, param)
+		} else {
+			left = append(left, param)
+		}
 	}
 	var names []string
-	for _, param := range drawn {
+	for _, param := range taken {
 		differs := func(call TrialCall) bool {
 			own := paramsOf(call).Get(param.Name)
 			return own != nil && !reply.Equal(own, param.Value)
 		}
 		if slices.ContainsFunc(p.Calls, differs) {
-			return nil, fmt.Errorf("params.%s is drawn once for a trial, so its calls must agree on it; or give each another name",
+			return fmt.Errorf("params.%s has one value in a trial, so its calls must agree on it; or give each another name",
 				args.Clip(param.Name))
 		}
 		names = append(names, param.Name)
 	}
-	if err := p.dropParams(names); err != nil {
-		return nil, err
+	if c.params, c.otherParams = nil, objectOf(left); len(taken) > 0 {
+		c.params = objectOf(taken)
 	}
-	return paramsTemplate(drawn)
+	return p.dropParams(names)
 }
 
 // dropParams takes some names out of each program's own params.
@@ -56,7 +65,7 @@ func (p *Plan) dropParams(names []string) error {
 		if len(kept) == len(own) {
 			continue
 		}
-		changed, err := recordedCall(calls.RunProgram, configs.MergeObjects(call.Arguments, underParams(kept)))
+		changed, err := recordedCall(calls.RunProgram, configs.MergeObjects(call.Arguments, fmt.Appendf(nil, `{"params":%s}`, objectOf(kept))))
 		if err != nil {
 			return err
 		}
@@ -73,16 +82,10 @@ func paramsOf(call TrialCall) reply.Object {
 	return params
 }
 
-func paramsTemplate(params reply.Object) (*configs.Template, error) {
-	template := &configs.Template{}
-	return template, template.ReadObject(underParams(params))
-}
-
-// underParams writes {"params": {...}}.
-func underParams(params reply.Object) []byte {
-	t := reply.New(0).Raw("{").Key("params").Raw("{")
+func objectOf(params reply.Object) args.Object {
+	t := reply.New(0).Raw("{")
 	for _, param := range params {
 		t.Key(param.Name).Raw(string(param.Value))
 	}
-	return t.End('}').End('}').Bytes()
+	return t.End('}').Bytes()
 }

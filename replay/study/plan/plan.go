@@ -39,12 +39,16 @@ type Plan struct {
 
 	// checked lists the trials whose conditions Check looks at.
 	checked []int
+	// conditions is nil for a rerun.
+	conditions *conditions
 }
 
 // Setup is what one trial starts from.
 type Setup struct {
 	Config configs.Config
 	Drawn  []configs.Drawn
+	// Group is its point of the grid, if there is one.
+	Group []configs.Drawn
 	// Rules, if not nil, are those of the run that it Reruns.
 	Rules  *engine.Rules
 	Reruns uint64

@@ -34,10 +34,18 @@ type Rerun struct {
 // NewRerun plans to repeat runs as they were at an event of their log, or with 0, as they are.
 // text is the arguments as they are recorded.
 func NewRerun(ctx context.Context, r *replay.Replayer, a *study.RerunArguments, text []byte, until uint64, rules engine.Rules) (*Rerun, error) {
-	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, changes: a.Config, hasNewProgram: a.Program != nil || a.Hash != ""}
+	p := &Rerun{Plan: &Plan{}, old: map[int]*study.Trial{}, hasNewProgram: a.Program != nil || a.Hash != ""}
+	if a.Config != nil {
+		p.changes = new(rules.Template(*a.Config))
+	}
 	trials, err := p.readOld(r.Log, a, until)
 	if err = cmp.Or(err, study.CheckName(a.Name)); err != nil {
 		return nil, err
+	}
+	if p.changes != nil {
+		if err := checkKeepsGroups(p.changes, trials[0]); err != nil {
+			return nil, err
+		}
 	}
 	for _, trial := range trials {
 		p.old[trial.Index], p.Indexes = trial, append(p.Indexes, trial.Index)
@@ -74,7 +82,7 @@ func (p *Rerun) readOld(log *eventlog.Log, a *study.RerunArguments, until uint64
 			return nil, err
 		}
 		trial := study.OfRun(log, run, first)
-		trial.Index, p.Study.Size = 0, 1
+		trial.Index, trial.Group, p.Study.Size = 0, nil, 1
 		return []*study.Trial{trial}, nil
 	}
 	batch, err := study.Read(log, uint64(a.Batch))
@@ -88,6 +96,7 @@ func (p *Rerun) readOld(log *eventlog.Log, a *study.RerunArguments, until uint64
 		return nil, fmt.Errorf("batch %d has no trial that can be repeated: %s", a.Batch, batch)
 	}
 	p.Study = eventlog.Study{Size: batch.Completeness().Size, Shard: batch.Study.Shard, Shards: batch.Study.Shards, Listed: batch.Study.Listed}
+	p.Study.Groups = batch.Study.Groups
 	if p.Study.Lacking = p.Study.Share() - len(trials); p.Study.Lacking > 0 {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("only %d trials have a run to repeat. The log has %s", len(trials), batch))
 	}
@@ -127,7 +136,7 @@ func (p *Rerun) OldRuns() (runs []uint64) {
 // recordedSetup keeps the old run's rules, since they are part of its conditions: they say what its seed draws.
 func (p *Rerun) recordedSetup(index int) (Setup, error) {
 	old := p.old[index]
-	setup := Setup{Drawn: old.Drawn, Reruns: old.Run, Fork: p.fork}
+	setup := Setup{Drawn: old.Drawn, Group: old.Group, Reruns: old.Run, Fork: p.fork}
 	first, err := old.Log.Event(old.Run)
 	if err != nil {
 		return setup, err

@@ -22,11 +22,12 @@ type Shard struct{ Index, Count int }
 
 // Trials plans a call of mujoco_run_trials. text is the arguments as they are recorded.
 func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Shard, rules engine.Rules) (*Plan, error) {
-	size, template, err := templates(a, rules)
+	c, err := readConditions(a, rules)
 	if err = cmp.Or(err, study.CheckName(a.Name)); err != nil {
 		return nil, err
 	}
-	p := &Plan{Study: eventlog.Study{Size: size, Shard: shard.Index, Shards: shard.Count, Rules: rules.Version}}
+	p := &Plan{Setup: c.setup, conditions: c}
+	p.Study = eventlog.Study{Size: c.size(), Groups: c.groups(), Shard: shard.Index, Shards: shard.Count, Rules: rules.Version}
 	if p.Study.Hash, err = Identity(text, model); err != nil {
 		return nil, err
 	}
@@ -35,15 +36,14 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 		return nil, err
 	}
 	p.setCalls(decoded)
-	var drawnParams *configs.Template
 	if rules.BatchesUseAllGiven {
-		if drawnParams, err = p.takeDrawnParams(); err != nil {
+		if err := p.takeParams(); err != nil {
 			return nil, err
 		}
 		p.Study.Listed = a.Configs != nil
-		p.UsesAllGiven = drawnParams != nil || a.Trials != nil && template(0).Seed() != 0
+		p.UsesAllGiven = c.params != nil || a.Trials != nil && c.written(0).Seed() != 0
 	}
-	for index := range size {
+	for index := range p.Study.Size {
 		if p.Study.Has(index) {
 			p.Indexes = append(p.Indexes, index)
 		}
@@ -51,53 +51,19 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 			p.checked = append(p.checked, index) // in every shard, so that all or none are refused
 		}
 	}
-	p.Setup = func(index int) (setup Setup, err error) {
-		setup.Config, setup.Drawn, err = template(index).Draw()
-		if err != nil {
-			return setup, err
-		}
-		return setup.under(drawnParams)
-	}
 	return p, nil
-}
-
-// seedsPerReplicate keeps apart the trials of studies that differ in config.seed. No study has more.
-const seedsPerReplicate = 1_000_000
-
-func templates(a *study.TrialsArguments, rules engine.Rules) (size int, template func(index int) configs.Template, err error) {
-	var common configs.Template
-	if a.Config != nil {
-		common = *a.Config
-	}
-	switch {
-	case a.Configs != nil && a.Config == nil && a.Seeds == nil && a.Trials == nil:
-		size, template = len(a.Configs), func(index int) configs.Template { return a.Configs[index] }
-	case a.Configs == nil && a.Seeds != nil && a.Trials == nil:
-		size, template = len(a.Seeds), func(index int) configs.Template { return common.WithSeed(a.Seeds[index]) }
-	case a.Configs == nil && a.Seeds == nil && a.Trials != nil:
-		var first int64
-		if rules.BatchesUseAllGiven {
-			first = common.Seed() * seedsPerReplicate
-		}
-		size, template = *a.Trials, func(index int) configs.Template { return common.WithSeed(first + int64(index)) }
-	default:
-		return 0, nil, errors.New("give either configs, or config and seeds, or config and trials")
-	}
-	if size < 1 {
-		return 0, nil, fmt.Errorf("a call takes 1 to 10000 trials, not %d", size)
-	}
-	return size, template, nil
 }
 
 // trialsAsWritten is those of a call's arguments that say what its trials are, and what they must come to.
 type trialsAsWritten struct {
-	Name    string             `json:"name,omitzero"`
-	Configs []args.Object      `json:"configs,omitzero"`
-	Config  args.Object        `json:"config,omitzero"`
-	Seeds   []int64            `json:"seeds,omitzero"`
-	Trials  int                `json:"trials,omitzero"`
-	Calls   []study.ListedCall `json:"calls,omitzero"`
-	Require args.Object        `json:"require,omitzero"`
+	Name    string                 `json:"name,omitzero"`
+	Configs []args.Object          `json:"configs,omitzero"`
+	Config  args.Object            `json:"config,omitzero"`
+	Seeds   []int64                `json:"seeds,omitzero"`
+	Trials  int                    `json:"trials,omitzero"`
+	Grid    *configs.GridAsWritten `json:"grid,omitzero"`
+	Calls   []study.ListedCall     `json:"calls,omitzero"`
+	Require args.Object            `json:"require,omitzero"`
 }
 
 // Identity hashes a model and what a call of mujoco_run_trials or mujoco_rerun asks of it.

@@ -79,6 +79,8 @@ type Job struct {
 	batch uint64
 	plan  *plan.Plan
 	model record.Model
+	// lists is for the intent of a new batch.
+	lists string
 	// pending lists the indexes of the trials to run.
 	pending []int
 	view    study.View
@@ -125,6 +127,9 @@ func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *reco
 	if err := j.plan.CheckRequire(j.model.Model, a.Require, false); err != nil {
 		return nil, err
 	}
+	if j.lists, err = j.plan.FitGrid(j.model.Model, j.caller.Python.Code); err != nil {
+		return nil, err
+	}
 	if err := j.begin(ctx, session.Run()); err != nil {
 		return nil, err
 	}
@@ -135,6 +140,9 @@ func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *reco
 func (j *Job) Rerun(ctx context.Context, a *study.RerunArguments, old *replay.Replayer, session *record.Writer) (*Result, error) {
 	p, err := plan.NewRerun(ctx, old, a, j.caller.Arguments, 0, engine.CurrentRules)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.CheckExpressions(old.Log); err != nil {
 		return nil, err
 	}
 	j.plan, j.view = p.Plan, a.View(record.RerunTool, a.Options)
@@ -263,7 +271,7 @@ func (j *Job) begin(ctx context.Context, modelRun uint64) error {
 	if err := j.caller.Python.Store(j.store, j.code); err != nil {
 		return err
 	}
-	intent := &eventlog.Event{Code: j.code, Batch: &eventlog.BatchStart{Study: j.plan.Study, ModelRun: modelRun}}
+	intent := &eventlog.Event{Code: j.code, Batch: &eventlog.BatchStart{Study: j.plan.Study, ModelRun: modelRun, Lists: j.lists}}
 	j.shareArguments(intent)
 	release, err := j.locks.takeNew(func() (uint64, error) {
 		err := j.caller.RecordIntent(intent)

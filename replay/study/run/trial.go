@@ -41,6 +41,7 @@ func (j *Job) runTrial(sim *engine.Sim, index int, withNotes bool, interrupted f
 	}
 	first.Client = j.caller.Client
 	first.Trial = &eventlog.TrialStart{Study: j.plan.Study, Index: index, Drawn: configs.FormatDrawn(setup.Drawn), Reruns: setup.Reruns}
+	first.Trial.Group = configs.FormatDrawn(setup.Group)
 	t := &recording{index: index}
 	if storeErr := t.add(j.store, first); storeErr != nil {
 		return nil, storeErr

@@ -47,6 +47,17 @@ func ParseStatistic(name string) (Statistic, error) {
 		"or in a rerun, changed or newly_failing", args.Clip(name))
 }
 
+// OfOutcome is the count of the trials with an outcome.
+func OfOutcome(name string) Statistic { return Statistic(outcomesPrefix + name) }
+
+// OfQuantity lists the statistics of Peak, a metric or a signal.
+func OfQuantity(name string) (statistics []Statistic) {
+	for _, measure := range measures {
+		statistics = append(statistics, Statistic(name+"."+measure))
+	}
+	return statistics
+}
+
 // Quantity is what each trial has one value of: Peak, a metric or a signal. It is empty for a count or a rate.
 func (s Statistic) Quantity() string {
 	dot := strings.LastIndexByte(string(s), '.')
@@ -106,6 +117,12 @@ func (s *Sample) Value(statistic Statistic) (value float64, lacking int) {
 		return s.Success.High, 0
 	}
 	return math.NaN(), 0
+}
+
+// Has reports whether the trials give a statistic.
+func (s *Sample) Has(statistic Statistic) bool {
+	value, _ := s.Value(statistic)
+	return !math.IsNaN(value)
 }
 
 func (s Spread) measure(name string) float64 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
 
@@ -24,6 +25,8 @@ type Result struct {
 	// Lacking counts the trials that are here and have no value of the quantity. Unless it is 0, the criterion fails.
 	Lacking int
 	Passed  bool
+	// Group, in a grid, is the values of the group whose result this is, as a JSON object.
+	Group string
 }
 
 // Judge needs a sample that was gathered for require's Statistics. It is nil if there are no criteria.
@@ -35,7 +38,7 @@ func (s *Sample) Judge(require Require) *Verdict {
 	for _, criterion := range require {
 		value, lacking := s.Value(criterion.Statistic)
 		passed := s.Trials > 0 && s.Missing == 0 && lacking == 0 && criterion.holds(value)
-		v.Criteria = append(v.Criteria, Result{criterion, value, lacking, passed})
+		v.Criteria = append(v.Criteria, Result{Criterion: criterion, Value: value, Lacking: lacking, Passed: passed})
 		v.Passed = v.Passed && passed
 	}
 	return v
@@ -57,6 +60,9 @@ func (v *Verdict) Write(t *reply.Text, number func(float64) *reply.Text) {
 		}
 		if r.Lacking > 0 {
 			t.Key("trials_without_value").Int(int64(r.Lacking))
+		}
+		if r.Group != "" {
+			t.Key("worst_group").Raw(r.Group)
 		}
 		t.Key("passed").Bool(r.Passed).End('}')
 	}
@@ -84,6 +90,10 @@ func (r Result) Rounded() float64 {
 
 // Shown is the value for a person.
 func (r Result) Shown() string {
+	if group := r.Group; group != "" {
+		r.Group = ""
+		return r.Shown() + ", in the worst group, " + args.ClipTo(group, 200)
+	}
 	if math.IsNaN(r.Value) {
 		return "no value"
 	}
