@@ -17,14 +17,22 @@ import (
 // partForeignModel stands for partModel in a script's operations, where this MuJoCo lacks the field and so could not check its use.
 const partForeignModel = "unknown_model"
 
-// ScriptOps yields all that another MuJoCo needs to play a recorded script, from a fresh mjData of the model.
+// ScriptInputs is a recorded script's episode. A simulation of the model must have loaded its start.
+type ScriptInputs struct {
+	Model *Model
+	Start *Checkpoint
+	Index *content.Tape
+	Blobs tape.Blobs
+}
+
+// Ops yields all that another MuJoCo needs to play a recorded script, from a fresh mjData of the model.
 // The first operation writes the start. A checkpoint, as which the tape's end comes too, has a partState for each component.
-// Every write has been checked as a Play checks it, but for its size. s must be at the tape's start, and is not changed.
-func (s *Sim) ScriptOps(index *content.Tape, blobs tape.Blobs) iter.Seq2[*tape.Op, error] {
+// Every write has been checked as a Play checks it, but for its size.
+func (s ScriptInputs) Ops() iter.Seq2[*tape.Op, error] {
 	return func(yield func(*tape.Op, error) bool) {
-		reader := tape.NewReader(index, blobs)
-		v := &vetter{model: s.Model, components: s.layout().Components, writable: s.Model.Components(), edits: modelEdits{}}
-		op, err := v.start(s.State())
+		reader := tape.NewReader(s.Index, s.Blobs)
+		v := &vetter{model: s.Model, writable: s.Model.Components(), edits: modelEdits{}}
+		op, err := v.start(s.Start)
 		if err == nil {
 			err = reader.MoveTo(tape.Place{})
 		}
@@ -42,15 +50,14 @@ func (s *Sim) ScriptOps(index *content.Tape, blobs tape.Blobs) iter.Seq2[*tape.O
 }
 
 type vetter struct {
-	model      *Model
-	components []Component
-	writable   map[string]mujoco.Component
+	model    *Model
+	writable map[string]mujoco.Component
 	// edits are those so far, which each checkpoint must have.
 	edits modelEdits
 	op    tape.Op
 }
 
-func (v *vetter) start(state *State) (*tape.Op, error) {
+func (v *vetter) start(state *Checkpoint) (*tape.Op, error) {
 	v.op = tape.Op{Kind: tape.RawSteps}
 	edits, _ := parseEdits(state.parts[editsPart]) // the simulation has loaded them
 	for _, field := range slices.Sorted(maps.Keys(edits)) {
@@ -58,7 +65,12 @@ func (v *vetter) start(state *State) (*tape.Op, error) {
 			return nil, err
 		}
 	}
-	return &v.op, v.addState(state.Physics.Integration, v.components)
+	err := v.addState(state.Physics.Integration, state.Layout.Components)
+	// MuJoCo takes indexes from delay buffers. Those that this model lacks were not checked, so they stay as after a reset.
+	v.op.Parts = slices.DeleteFunc(v.op.Parts, func(part tape.Part) bool {
+		return part.Of == delayBuffers && len(part.Values) != v.model.sizeOf(delayBuffers)
+	})
+	return &v.op, err
 }
 
 func (v *vetter) addEdit(field string, edit mujoco.FieldEdit) error {
@@ -128,20 +140,13 @@ type InputDifference struct {
 	B *float64 `json:"b"`
 }
 
-// ScriptInputs is one side of FirstInputDifference: a simulation at a tape's start, and that tape.
-type ScriptInputs struct {
-	Sim   *Sim
-	Index *content.Tape
-	Blobs tape.Blobs
-}
-
 // FirstInputDifference compares two scripts step by step, however they grouped their steps into calls, for as long as both last.
 func FirstInputDifference(a, b ScriptInputs) (*InputDifference, error) {
 	var sides [2]inputWalker
 	for i, inputs := range []ScriptInputs{a, b} {
-		next, stop := iter.Pull2(inputs.Sim.ScriptOps(inputs.Index, inputs.Blobs))
+		next, stop := iter.Pull2(inputs.Ops())
 		defer stop()
-		sides[i] = inputWalker{next: next, model: inputs.Sim.Model, edits: modelEdits{}, written: map[string][]float64{}}
+		sides[i] = inputWalker{next: next, model: inputs.Model, edits: modelEdits{}, written: map[string][]float64{}}
 	}
 	for step := int64(0); step < min(a.Index.Steps, b.Index.Steps); step = min(sides[0].reached, sides[1].reached) {
 		for i := range sides {

@@ -21,8 +21,9 @@ const (
 	partControl   = "control_"
 	partCRC       = "crc"
 
-	appliedCtrl = "applied_ctrl"
-	warmStart   = "qacc_warmstart"
+	appliedCtrl  = "applied_ctrl"
+	warmStart    = "qacc_warmstart"
+	delayBuffers = "history"
 )
 
 // unreadByFirstHalf are the components that change nothing in what mj_step1 leaves for mj_step2.
@@ -63,7 +64,30 @@ type RawTaper struct {
 	bytes       []byte
 }
 
-// NewRawTaper takes the components of the script's state, which must be those of the model.
+func (m *Model) sizeOf(component string) int {
+	for _, part := range m.StateParts() {
+		if part.Name == component {
+			return part.End - part.Start
+		}
+	}
+	return 0
+}
+
+// CheckScriptState refuses a model that cannot show the states of a script. Other components than these may differ, as Fit allows.
+func CheckScriptState(model *Model, components []Component) error {
+	sizes := map[string]int{}
+	for _, c := range components {
+		sizes[c.Name] = c.Size
+	}
+	for _, name := range []string{"time", "qpos", "qvel", appliedCtrl} {
+		if own := model.sizeOf(name); own != sizes[name] {
+			return fmt.Errorf("its %s has %d numbers, and %d on MuJoCo %s", name, sizes[name], own, mujoco.Version())
+		}
+	}
+	return nil
+}
+
+// NewRawTaper takes the components of the script's state, which have passed CheckScriptState.
 func NewRawTaper(model *Model, version string, components []Component, sink tape.Sink, every int64) (*RawTaper, error) {
 	t := &RawTaper{model: model, writable: model.Components(), sink: sink, every: every}
 	t.edits, t.early, t.late = modelEdits{}, modelEdits{}, modelEdits{}
@@ -72,17 +96,20 @@ func NewRawTaper(model *Model, version string, components []Component, sink tape
 	for _, c := range components {
 		t.states.layout = append(t.states.layout, mujoco.StatePart{Name: c.Name, Start: size, End: size + c.Size})
 		size += c.Size
+		if c.Size != model.sizeOf(c.Name) {
+			delete(t.writable, c.Name)
+		}
 	}
-	own := slices.DeleteFunc(model.StateParts(), func(part mujoco.StatePart) bool { return part.End == part.Start })
-	if !slices.Equal(own, t.states.layout) {
-		return nil, fmt.Errorf("its state has other parts on MuJoCo %s than on %s", version, mujoco.Version())
-	}
+	t.left = make([]float64, size)
 	if every <= 0 || model.StateBytes() > maxTapedStateBytes {
 		return nil, errors.New("its state is too large for a tape")
 	}
 	sink.Begin(model.tapeNames(), every)
 	return t, nil
 }
+
+// StateSize is the length of each of the script's states.
+func (t *RawTaper) StateSize() int { return len(t.left) }
 
 // Steps counts those so far.
 func (t *RawTaper) Steps() int64 { return t.steps }
@@ -117,7 +144,7 @@ func (t *RawTaper) Mark(label string) error {
 
 // Add takes the script's next call, which must not pass a checkpoint. It keeps none of its memory.
 func (t *RawTaper) Add(call *RawCall) error {
-	size := t.model.StateSize
+	size := len(t.left)
 	innerFits := len(call.Inner) == 0
 	switch call.Kind {
 	case tape.SecondHalf:
@@ -129,7 +156,7 @@ func (t *RawTaper) Add(call *RawCall) error {
 		return errors.New("a call does not fit its model or its checkpoints")
 	}
 	if t.Start == nil {
-		t.left = slices.Clone(call.Before)
+		copy(t.left, call.Before)
 		t.Start = &Checkpoint{State: *t.State().Clone(), Layout: t.layout}
 	}
 	if call.Kind == tape.SecondHalf && len(t.early) > 0 { // a second half's own edits follow its first half

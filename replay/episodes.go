@@ -19,6 +19,19 @@ func (c *Cursor) tapeOrCommand(e *eventlog.Event, command engine.Command) engine
 	return command
 }
 
+// Script returns the event that has the tape of the cursor's episode, and all that its script gave to the physics.
+// The cursor must be at the episode's start, which shows that its state is safe to load.
+func (c *Cursor) Script() (script *eventlog.Event, inputs engine.ScriptInputs, err error) {
+	if script, err = eventlog.First(c.log.RunEvents(c.Run, c.First)); err != nil {
+		return nil, inputs, err
+	}
+	if script == nil || record.KindOf(script) != record.Script || script.Tape == nil || script.Seq != c.Run.Last || len(c.First.Checkpoints) != 1 {
+		return nil, inputs, record.Altered(c.First, "its episode is not its start and one tape")
+	}
+	start, err := record.ReadCheckpoint(c.log, c.First, record.Point{Event: c.First, Checkpoint: c.First.Checkpoints[0]})
+	return script, engine.ScriptInputs{Model: c.Sim.Model, Start: start, Index: script.Tape, Blobs: record.Pieces(c.log)}, err
+}
+
 // EpisodePlayer checks the episode of a cursor that is at its start. The error for one that gives other bits is a *Divergence.
 type EpisodePlayer func(context.Context, *Replayer, *Cursor) error
 

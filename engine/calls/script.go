@@ -13,6 +13,8 @@ type ScriptArguments struct {
 	InSession
 	// Caveats says what the recorder saw that the tape lacks, and so why the episode may not reproduce.
 	Caveats []string `json:"caveats,omitempty"`
+	// Rollouts counts those that a planner tried from this episode's states, and that are in no run.
+	Rollouts int `json:"rollouts_left_out,omitzero"`
 }
 
 // Command implements Arguments.

@@ -21,6 +21,8 @@ type Input struct {
 	Workspace *Workspace
 	// Assets has files by name, which come before those on disk.
 	Assets map[string][]byte
+	// Kept names those of them that count as sources although the model does not read them.
+	Kept []string
 
 	// Actuators is "", PositionActuators or MotorActuators. It applies to each URDF, attached ones too.
 	Actuators    string
@@ -140,6 +142,9 @@ func (l *Library) readTops(input *Input) (*capture, error) {
 	c.archives, c.included = map[string]*zip.Reader{}, map[string][]string{}
 	if err := c.addPart(File{input.Path, input.Text}); err != nil {
 		return nil, err
+	}
+	for _, name := range input.Kept {
+		c.files[fileName{0, name}] = input.Assets[name]
 	}
 	for i, attachment := range input.Attachments {
 		if err := c.addPart(attachment.File); err != nil {

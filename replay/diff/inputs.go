@@ -1,10 +1,7 @@
 package diff
 
 import (
-	"cmp"
-
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
@@ -16,11 +13,13 @@ func firstInput(a, b *replay.Cursor) (*engine.InputDifference, error) {
 		if record.KindOf(c.First) != record.Episode {
 			return nil, nil
 		}
-		script, err := eventlog.First(c.Log().RunEvents(c.Run, c.First))
-		if err = cmp.Or(err, c.JumpBefore(0)); err != nil || script == nil || script.Tape == nil {
+		err := c.JumpBefore(0)
+		if err == nil {
+			_, sides[i], err = c.Script()
+		}
+		if err != nil {
 			return nil, err
 		}
-		sides[i] = engine.ScriptInputs{Sim: c.Sim, Index: script.Tape, Blobs: record.Pieces(c.Log())}
 	}
 	return engine.FirstInputDifference(sides[0], sides[1])
 }

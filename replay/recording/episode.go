@@ -37,8 +37,8 @@ type episode struct {
 	process    *process
 	simulation uint32
 
-	start         eventlog.RunStart
-	stateSize, nq int
+	start eventlog.RunStart
+	nq    int
 	// taper and writer are nil once it is closed, and first, index, last and result are whole then.
 	taper   *engine.RawTaper
 	writer  *tape.Writer
@@ -54,6 +54,10 @@ type episode struct {
 	outcome, envOutcome string
 	hasReward           bool
 	envReturn           float64
+	// rollouts counts those that a planner tried from its states.
+	rollouts int
+	// precedesCopy says that its simulation went on as a copy of another.
+	precedesCopy bool
 }
 
 func (e *episode) open(model record.Model) (err error) {
@@ -62,7 +66,7 @@ func (e *episode) open(model record.Model) (err error) {
 		Source: model.Source, Sources: model.Sources, Model: model.Hash,
 		Config: string(config.JSON()), ConfigHash: config.Hash(), Rules: engine.CurrentRules.Version,
 	}
-	e.stateSize, e.nq, e.writer = model.StateSize, model.NQ, &tape.Writer{Store: e.storePiece}
+	e.nq, e.writer = model.NQ, &tape.Writer{Store: e.storePiece}
 	if model.Sleeps {
 		e.caveat("its model lets bodies sleep, and which of them do is not recorded")
 	}
@@ -109,6 +113,7 @@ func (e *episode) note(f *frame) error {
 			e.hasReward, e.envReturn = true, e.envReturn+reward
 		}
 		e.envOutcome = []string{"", "failure", study.Success}[min(f.count, 2)]
+	case returnFrame: // it ended no rollout
 	case caveatFrame:
 		e.caveat(cleanText(string(f.payload)))
 	default:
@@ -130,6 +135,13 @@ func (e *episode) setMetric(name string, value float64) {
 	default:
 		e.process.fail(fmt.Errorf("an episode keeps only its first %d metrics", program.MaxMetrics))
 	}
+}
+
+func (e *episode) steps() int64 {
+	if e.taper != nil {
+		return e.taper.Steps()
+	}
+	return e.index.Steps
 }
 
 // firstPose is qpos at the start, or nil before the first step.
@@ -159,7 +171,7 @@ func (e *episode) close() error {
 // events describes a closed episode as a trial. The store links the two.
 func (e *episode) events(batch uint64, of eventlog.Study, index int) (first, last *eventlog.Event, err error) {
 	session := eventlog.TrialSession(batch, index)
-	arguments, err := json.Marshal(calls.ScriptArguments{InSession: calls.InSession{SessionID: session}, Caveats: e.caveats})
+	arguments, err := json.Marshal(calls.ScriptArguments{InSession: calls.InSession{SessionID: session}, Caveats: e.caveats, Rollouts: e.rollouts})
 	if err != nil {
 		return nil, nil, err
 	}

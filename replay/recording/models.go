@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -24,7 +25,14 @@ type modelFiles struct {
 	Assets []string `json:"assets"`
 	// Sizes has that of the top file, which is 0 if it is on disk, and then each asset's.
 	Sizes []int `json:"sizes"`
+	// Components are those of the state, on the script's MuJoCo.
+	Components []engine.Component `json:"components"`
+	// StandsFor is empty, or names the model for which this one stands in.
+	StandsFor string `json:"stands_for"`
 }
+
+// A model that this MuJoCo cannot load is kept as two files. Readers use the stand-in, and the script's MuJoCo uses the original.
+const standInName, originalName = "stand_in.xml", "original.mjb"
 
 // storedModel is a model whose files are in the store.
 type storedModel struct {
@@ -66,17 +74,16 @@ func decode(text []byte, into any) error {
 }
 
 // parseModel reads a modelFrame. The input keeps its memory.
-func parseModel(payload []byte) (input compiler.Input, err error) {
+func parseModel(payload []byte) (files modelFiles, input compiler.Input, err error) {
 	description, rest, _ := bytes.Cut(payload, []byte{0})
-	var files modelFiles
 	if err := decode(description, &files); err != nil {
-		return input, err
+		return files, input, err
 	}
 	input = compiler.Input{Path: files.Path, PlainURDF: true, Assets: map[string][]byte{}}
 	input.Workspace = &compiler.Workspace{Dir: files.Folder, Home: os.Getenv("HOME")}
 	for i, size := range files.Sizes {
 		if size < 0 || size > len(rest) || i > len(files.Assets) {
-			return input, errors.New("the list of its files does not fit their contents")
+			return files, input, errors.New("the list of its files does not fit their contents")
 		}
 		if data := bytes.Clone(rest[:size]); i > 0 {
 			input.Assets[files.Assets[i-1]] = data
@@ -85,17 +92,28 @@ func parseModel(payload []byte) (input compiler.Input, err error) {
 		}
 		rest = rest[size:]
 	}
-	return input, nil
+	return files, input, nil
 }
 
 // storeModel compiles a model, which finds its files, and stores those.
 func (r *Recorder) storeModel(ctx context.Context, payload []byte) (model record.Model, number uint32, err error) {
-	input, err := parseModel(payload)
+	files, input, err := parseModel(payload)
 	if err != nil {
 		return model, 0, err
 	}
-	if model, err = record.StoreModel(ctx, r.store, r.library, input.Path, input); err != nil {
-		return model, 0, fmt.Errorf("%s: %w", input.Path, err)
+	source := files.Path
+	if files.StandsFor != "" {
+		source, input.Kept = "stand-in for "+files.StandsFor, []string{originalName}
+	}
+	if model, err = record.StoreModel(ctx, r.store, r.library, source, input); err != nil {
+		return model, 0, fmt.Errorf("%s: %w", source, err)
+	}
+	if err := engine.CheckScriptState(model.Model, files.Components); err != nil {
+		model.Release()
+		return model, 0, fmt.Errorf("%s: %w", source, err)
+	}
+	if files.StandsFor != "" {
+		r.locked(func() { r.result.StandIns = listOnce(r.result.StandIns, files.StandsFor) })
 	}
 	return model, r.models.add(storedModel{model.Source, model.Sources}), nil
 }

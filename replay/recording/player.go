@@ -13,10 +13,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -31,7 +33,7 @@ import (
 //
 // It is sent operations: three numbers of 4 bytes (the length of the kind's name, the steps, the parts), that name, and the parts.
 // A part is three such numbers (the lengths of its name, of its Of and of its values), and then those. An episode is "start" with
-// its model's path, engine.ScriptOps, and "end", which is answered by a line of JSON.
+// its model's path, engine.ScriptInputs.Ops, and "end", which is answered by a line of JSON.
 type Player struct {
 	Python      string
 	Environment []string
@@ -61,7 +63,8 @@ func (p *Player) start(ctx context.Context) (err error) {
 	}
 	process := exec.CommandContext(ctx, p.Python, filepath.Join(p.folder, "_mujoco_mcp_player.py"))
 	// In a group of its own, it outlives the Ctrl-C that ends a script. It ends when its input does.
-	process.Env, process.Stderr, process.SysProcAttr = p.Environment, &p.printed, &syscall.SysProcAttr{Setpgid: true}
+	process.Stderr, process.SysProcAttr = &p.printed, &syscall.SysProcAttr{Setpgid: true}
+	process.Env = append(slices.Clip(p.Environment), "MUJOCO_GL=disable") // it draws nothing, so it needs no display library
 	input, inputErr := process.StdinPipe()
 	output, outputErr := process.StdoutPipe()
 	if err = errors.Join(inputErr, outputErr); err == nil {
@@ -87,7 +90,11 @@ func (p *Player) Close() error {
 
 // Play checks the episode of a cursor that is at its start. The error for one that gives other bits is a *replay.Divergence.
 func (p *Player) Play(ctx context.Context, r *replay.Replayer, c *replay.Cursor) error {
-	script, caveats, err := scriptOf(c)
+	script, inputs, err := c.Script()
+	if err != nil {
+		return err
+	}
+	arguments, err := record.ArgumentsAs[calls.ScriptArguments](c.Log(), script)
 	if err != nil {
 		return err
 	}
@@ -95,7 +102,7 @@ func (p *Player) Play(ctx context.Context, r *replay.Replayer, c *replay.Cursor)
 	if err != nil {
 		return err
 	}
-	found, err := p.ask(ctx, r, c, script)
+	found, err := p.ask(ctx, r, c.First, script, inputs)
 	if err != nil || found.Problem == "" {
 		return err
 	}
@@ -103,8 +110,8 @@ func (p *Player) Play(ctx context.Context, r *replay.Replayer, c *replay.Cursor)
 	d.Problem = fmt.Sprintf("by step %d, %s", found.Step, found.Problem)
 	if recorded := build.Engine.MuJoCoVersion; recorded != found.MuJoCo {
 		d.EngineChange = fmt.Sprintf("MuJoCo %s then, %s under %s", recorded, found.MuJoCo, p.Python)
-	} else if len(caveats) > 0 {
-		d.Cause = "The likely cause: " + strings.Join(caveats, "; ")
+	} else if len(arguments.Caveats) > 0 {
+		d.Cause = "The likely cause: " + strings.Join(arguments.Caveats, "; ")
 	} else {
 		d.Cause = unknownCause
 	}
@@ -114,22 +121,7 @@ func (p *Player) Play(ctx context.Context, r *replay.Replayer, c *replay.Cursor)
 const unknownCause = "Likely causes: the script writes to something that MuJoCo computes, between the two halves or in a callback; " +
 	"it edits a mesh or a large height field in mid-episode; or this is another build of MuJoCo, another CPU, or an altered record"
 
-// scriptOf returns the event with an episode's tape.
-func scriptOf(c *replay.Cursor) (script *eventlog.Event, caveats []string, err error) {
-	if script, err = eventlog.First(c.Log().RunEvents(c.Run, c.First)); err != nil {
-		return nil, nil, err
-	}
-	if script == nil || record.KindOf(script) != record.Script || script.Tape == nil || script.Seq != c.Run.Last {
-		return nil, nil, record.Altered(c.First, "its episode is not its start and one tape")
-	}
-	arguments, err := record.ArgumentsAs[calls.ScriptArguments](c.Log(), script)
-	if err != nil {
-		return nil, nil, err
-	}
-	return script, arguments.Caveats, nil
-}
-
-func (p *Player) ask(ctx context.Context, r *replay.Replayer, c *replay.Cursor, script *eventlog.Event) (found answer, err error) {
+func (p *Player) ask(ctx context.Context, r *replay.Replayer, first, script *eventlog.Event, inputs engine.ScriptInputs) (found answer, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.process == nil {
@@ -137,12 +129,12 @@ func (p *Player) ask(ctx context.Context, r *replay.Replayer, c *replay.Cursor, 
 			return found, err
 		}
 	}
-	if err := p.writeModel(r, c.First.Start); err != nil {
+	if err := p.writeModel(r, first.Start); err != nil {
 		return found, err
 	}
 	isHeard := p.send("start", &tape.Op{Parts: []tape.Part{{Name: "path", Of: p.modelPath}}})
 	var tapeErr error
-	for op, err := range c.Sim.ScriptOps(script.Tape, record.Pieces(r.Log)) {
+	for op, err := range inputs.Ops() {
 		if tapeErr = err; err != nil || !isHeard {
 			break
 		}
@@ -181,8 +173,12 @@ func (p *Player) writeModel(r *replay.Replayer, start *eventlog.RunStart) error 
 		path := filepath.Join(folder, name)
 		err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
 	}
+	top := unpacked.Input.Path
+	if top == standInName && unpacked.Files[originalName] != nil {
+		top = originalName
+	}
 	if err == nil {
-		p.model, p.modelPath = start.Model, filepath.Join(folder, unpacked.Input.Path)
+		p.model, p.modelPath = start.Model, filepath.Join(folder, top)
 	}
 	return err
 }

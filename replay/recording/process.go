@@ -16,10 +16,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// A planner's first rollouts end before it is known to be one. So short episodes wait for their place in the log,
-// until mostHeld do, or a longer one ends.
-const mostHeld, mostHeldSteps = 1024, 1000
-
 // interpreter is a process's Python, and the version of its MuJoCo.
 type interpreter struct {
 	Python string `json:"python"`
@@ -33,8 +29,11 @@ type process struct {
 	number uint32
 	stream *stream
 	// open has each simulation's present episode, and held the finished ones that wait.
-	open map[uint32]*episode
-	held []*episode
+	open     map[uint32]*episode
+	held     []*episode
+	backlogs map[uint32]*backlog
+	// horizon is the length of the longest rollout that was seen.
+	horizon int64
 	// leases has the compiled models of the open episodes, by number.
 	leases map[uint32]*lease
 	// unusable says why models could not be stored. That matters only if one is stepped.
@@ -49,7 +48,7 @@ type lease struct {
 
 // serve reads a process to its end. After an error, the episodes that are open end where they stand.
 func (r *Recorder) serve(ctx context.Context, socket net.Conn, number uint32) (err error) {
-	p := &process{Recorder: r, number: number, open: map[uint32]*episode{}, leases: map[uint32]*lease{}}
+	p := &process{Recorder: r, number: number, open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{}}
 	if p.stream, err = openStream(socket, filepath.Join(r.folder, fmt.Sprint("buffer-", number)), number); err != nil {
 		return err
 	}
@@ -62,6 +61,7 @@ func (r *Recorder) serve(ctx context.Context, socket net.Conn, number uint32) (e
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
+	err = cmp.Or(err, p.catchUpAll(ctx))
 	for _, simulation := range slices.Sorted(maps.Keys(p.open)) {
 		err = cmp.Or(err, p.end(simulation))
 	}
@@ -76,12 +76,19 @@ func (p *process) take(ctx context.Context, f *frame) error {
 	case modelFrame:
 		p.stream.answer(p.addModel(ctx, f.payload))
 		return nil
+	case rolloutFrame:
+		return p.dropRollouts(ctx, f.simulation, f.count)
+	}
+	return p.delay(ctx, f)
+}
+
+// apply takes a frame of a simulation, once it is known not to be part of a rollout.
+func (p *process) apply(ctx context.Context, f *frame) error {
+	switch f.kind {
 	case beginFrame:
 		return p.begin(ctx, f)
 	case endFrame:
 		return p.end(f.simulation)
-	case rolloutFrame:
-		return p.dropRollouts(f.simulation, f.count)
 	case failureFrame:
 		p.fail(fmt.Errorf("a simulation could not be recorded: %s", f.payload))
 		return p.end(f.simulation)
@@ -129,13 +136,17 @@ type beginning struct {
 	Model      uint32             `json:"model"`
 	Components []engine.Component `json:"components"`
 	Every      int64              `json:"every"`
-	// Copied says that it starts where another simulation's last step ended.
-	Copied bool `json:"copied"`
+	// CopiedFrom is the simulation at whose last step's end it starts, or 0.
+	CopiedFrom uint32 `json:"copied_from"`
 }
 
 func (p *process) begin(ctx context.Context, f *frame) error {
 	e := &episode{process: p, simulation: f.simulation}
-	if err := cmp.Or(p.end(f.simulation), decode(f.payload, &e.beginning)); err != nil {
+	err := decode(f.payload, &e.beginning)
+	if previous := p.open[f.simulation]; previous != nil {
+		previous.precedesCopy = e.CopiedFrom != 0
+	}
+	if err := cmp.Or(p.end(f.simulation), err); err != nil {
 		return err
 	}
 	stored, isStored := p.models.find(e.Model)
@@ -164,7 +175,7 @@ func (p *process) begin(ctx context.Context, f *frame) error {
 
 func (p *process) step(e *episode, kind tape.Kind, f *frame) error {
 	p.doubles = appendDoubles(p.doubles[:0], f.payload)
-	size := e.stateSize
+	size := e.taper.StateSize()
 	if len(p.doubles) < 2*size {
 		return errors.New("the script sent a state that does not fit its model")
 	}
@@ -190,34 +201,5 @@ func (p *process) end(simulation uint32) error {
 	if err := e.close(); err != nil {
 		return err
 	}
-	p.held = append(p.held, e)
-	if p.options.Rollouts || e.hasReward || e.index.Steps > mostHeldSteps || len(p.held) >= mostHeld {
-		return p.logHeld()
-	}
-	return nil
-}
-
-func (p *process) logHeld() error {
-	held := p.held
-	p.held = nil
-	for _, e := range held {
-		if err := p.logEpisode(e); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dropRollouts follows the news that a simulation has begun a rollout for a planned one. Earlier episodes of
-// other simulations were rollouts too, if they began as copies, or with the pose in which the planned one did.
-func (p *process) dropRollouts(simulation, planned uint32) error {
-	if err := p.end(simulation); err != nil {
-		return err
-	}
-	before, origin := len(p.held), p.open[planned]
-	p.held = slices.DeleteFunc(p.held, func(e *episode) bool {
-		return e.simulation != planned && (e.Copied || origin != nil && slices.Equal(e.firstPose(), origin.firstPose()))
-	})
-	p.locked(func() { p.result.Rollouts += 1 + before - len(p.held) })
-	return nil
+	return p.hold(e)
 }

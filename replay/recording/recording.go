@@ -31,6 +31,11 @@ import (
 //go:embed python/*.py
 var pythonFiles embed.FS
 
+// Module is the source of mujoco_mcp.
+//
+//go:embed python/mujoco_mcp.py
+var Module string
+
 // unpackPython writes them into a new folder, which only this user can enter.
 func unpackPython() (folder string, err error) {
 	if folder, err = os.MkdirTemp("", "mujoco-mcp-"); err != nil {
@@ -79,6 +84,8 @@ type Result struct {
 	Steps    int64  `json:"steps"`
 	// Rollouts counts those of a planner, which were left out.
 	Rollouts int `json:"rollouts_left_out,omitzero"`
+	// StandIns names the first few models that this MuJoCo cannot load.
+	StandIns []string `json:"stand_ins,omitempty"`
 	// Checked counts the episodes that were played again on the script's MuJoCo, and Unreproduced those of them that gave other bits.
 	Checked      int `json:"checked"`
 	Unreproduced int `json:"unreproduced,omitzero"`

@@ -32,6 +32,7 @@ const (
 	outcomeFrame               // a text
 	rewardFrame                // a double. The count is 0, or 1 for a failure so far, or 2 for a success
 	rolloutFrame               // the simulation goes on unrecorded, from the state of the one in the count
+	returnFrame                // the qpos and qvel to which it has jumped. The count is 1 if it takes single steps from here on
 	caveatFrame                // why the episode may not reproduce
 	failureFrame               // why the simulation cannot be recorded
 )
@@ -40,7 +41,7 @@ const (
 	headerBytes = 16
 	// A buffer starts with two counters of 8 bytes: the bytes that were sent before it, and those that it holds.
 	counterBytes    = 16
-	bufferBytes     = 512 << 10
+	bufferBytes     = 128 << 10
 	maxPayloadBytes = math.MaxInt32
 )
 

@@ -33,6 +33,43 @@ func TestTheScriptKeepsItsOutputItsStatusAndItsSitecustomize(t *testing.T) {
 	assert.Contains(t, out.Stderr, "1 of 1 reproduce")
 }
 
+func TestASitecustomizeMayImportMuJoCoAndTheRecordersDoesNot(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h, python := harness.NewHome(t), testkit.Python(t)
+	// With MUJOCO_GL=disable, mujoco does not import glfw, which would start another Python.
+	h.Env = append(h.Env, "MUJOCO_GL=disable")
+	assert.Equal(t, "False\n", h.Run("record", "--store", h.Store, python, "-c", "import sys; print('mujoco' in sys.modules)").Stdout)
+
+	h.Write("site/sitecustomize.py", "open('starts', 'a').write('.')\nimport mujoco\n")
+	h.Env = append(h.Env, "PYTHONPATH="+h.Path("site"))
+	recorded(h, python, "plain")
+	assert.Equal(t, "..", string(testkit.Must(os.ReadFile(h.Path("starts")))), "the script and its check")
+}
+
+func TestAScriptGoesOnUnderAMuJoCoThatCannotBeRecorded(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t)
+	h.Write("mujoco.py", "__version__ = '2.1'\n")
+	out := h.Run("record", "--store", h.Store, testkit.Python(t), "-c", "import mujoco; print('done')")
+	assert.Equal(t, 2, out.Status)
+	assert.Equal(t, "done\n", out.Stdout)
+	assert.Regexp(t, "recording failed: .*mujoco 2.1 .*It takes MuJoCo 3", out.Stderr)
+}
+
+func TestWithACopyOfTheModuleAScriptRunsRecordedOrNot(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h, python := harness.NewHome(t), testkit.Python(t)
+	h.Write("mujoco_mcp.py", h.MustRun("record", "--module"))
+	arguments := []string{"-c", "import runpy; runpy.run_path('" + scripts + "')['results']()"}
+	alone := exec.Command(python, arguments...)
+	alone.Dir, alone.Env = h.Dir, h.Env
+	printed, err := alone.CombinedOutput()
+	require.NoError(t, err, string(printed))
+	assert.Contains(t, h.Run("record", "--store", h.Store, python, arguments[0], arguments[1]).Stderr, "success rate 50")
+}
+
 func TestWhatAKilledScriptHadSteppedIsKept(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
@@ -83,6 +120,7 @@ func TestACommandThatStepsNothingIsToldWhatCannotBeSeen(t *testing.T) {
 func TestABundleHasTheModelOnceAndNotTheCommand(t *testing.T) {
 	t.Parallel()
 	h, python := harness.NewHome(t), testkit.Python(t)
+	h.Env = append(h.Env, "TOKEN=secret")
 	require.Zero(t, h.Run("record", "--store", h.Store, "-o", "all.bundle", python, scripts, "threads", "--token=secret").Status)
 	// The model's file and its listing, the build, the start that all share, and four tapes.
 	assert.Regexp(t, `4 of 4 trials(.|\n)* 4 runs and 8 blobs`, h.MustRun("verify", "all.bundle"))

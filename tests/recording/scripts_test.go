@@ -18,6 +18,7 @@ import (
 var episodes = map[string][]int64{
 	"sources": {120, 120, 120}, "spec": {300}, "edits": {240}, "calls": {320}, "writes": {60, 70, 10, 20}, "control": {130},
 	"threads": {400, 400, 400, 400}, "processes": {70, 30, 120}, "planner": {30},
+	"raising": {10}, "planners": {25, 12, 12}, "never_reset": {6}, "sweep": {40, 40, 40, 40, 40, 40, 40, 40},
 }
 
 func TestEachWayToUseMuJoCoReplaysBitForBit(t *testing.T) {
@@ -59,6 +60,42 @@ func TestAnotherVersionIsCheckedOnItsOwnMuJoCoAndReadOnOurs(t *testing.T) {
 				assert.NotNil(t, trace.Get("deviation"), trace.Text)
 			}
 		})
+	}
+}
+
+func TestAModelThatOurMuJoCoCannotLoadIsCheckedOnItsOwnAndReadThroughAStandIn(t *testing.T) {
+	testkit.Slow(t)
+	for version, script := range map[string]string{"3.3.7": "foreign", "3.6.0": "delayed"} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			h, python := harness.NewHome(t), pythonWith(t, version)
+			out := h.Run("record", "--store", h.Store, "-o", "all.bundle", python, scripts, script)
+			require.Zero(t, out.Status, out.Stderr)
+			assert.Contains(t, out.Stderr, "cannot load a model without sources, so traces and pictures use a simpler stand-in")
+			assert.Contains(t, h.MustRun("replay", "all.bundle", "--python", python), "identical")
+			server := h.Start()
+			for _, r := range runsOf(h) {
+				assert.EqualValues(t, 120, r.Steps)
+				trace := server.Call("mujoco_get_trace", harness.Args{"run": r.Run, "signals": "qpos"})
+				assert.NotNil(t, trace.Get("deviation"), trace.Text)
+			}
+			assert.Contains(t, h.MustRun("log", h.Store, "--runs", "--json"), "stand-in for ")
+		})
+	}
+}
+
+func TestRolloutsInTheRealMjDataAreLeftOutOfItsRun(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	out := recorded(h, testkit.Python(t), "in_place")
+	assert.Contains(t, out.Stderr, "left out: 120 scratch rollouts")
+	require.Equal(t, []int64{140, 140}, stepsOf(h))
+	assert.Contains(t, h.MustRun("log", h.Store, "--json"), `"rollouts_left_out":60`)
+	server := h.Start()
+	for i, printed := range strings.Fields(out.Stdout) {
+		end := server.Call("mujoco_fork", harness.Args{"run": runsOf(h)[i].Run, "new_session_id": fmt.Sprint("end", i)})
+		assert.InDelta(t, testkit.Must(strconv.ParseFloat(printed, 64)), end.Vector("qpos")[0], 1e-4)
 	}
 }
 

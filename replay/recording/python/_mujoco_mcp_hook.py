@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import os
 import weakref
@@ -9,7 +10,6 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, cast
 
-import _mujoco_mcp_fields as fields
 import _mujoco_mcp_models as models
 import _mujoco_mcp_wire as wire
 import mujoco
@@ -30,6 +30,9 @@ UNRECORDED_CALLBACKS = ("passive", "contactfilter", "act_dyn", "act_gain", "act_
 
 step, step1, step2, forward = mujoco.mj_step, mujoco.mj_step1, mujoco.mj_step2, mujoco.mj_forward
 set_control = mujoco.set_mjcb_control
+# Inside a callback, any function of the bindings would undo their trap for errors, and an exception would then crash the script.
+c_get_state = ctypes.PyDLL(mujoco._functions.__file__).mj_getState
+c_get_state.argtypes, c_get_state.restype = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int), None
 simulations = cast("dict[int, Simulation]", wire.channels)
 thread = wire.thread
 control: Callback | None = None
@@ -49,6 +52,7 @@ class Simulation(wire.Channel):
         # A state starts with the time, qpos and qvel.
         self.left_pose = view[8 * size : 8 * (size + 1 + model.nq)]
         self.motion = slice(1, 1 + model.nq + model.nv)
+        self.velocity = slice(1 + model.nq, self.motion.stop)
         self.watch: models.Watch | None = None
         # The edits of the model that the recorder has been sent.
         self.edits: dict[str, bytes] = {}
@@ -61,6 +65,8 @@ class Simulation(wire.Channel):
         # The times at which other simulations started from this one's state.
         self.copied_at: set[float] = set()
         self.is_ignored = self.has_failed = False
+        # Once the recorder may leave rollouts out of the episode, only it knows where the checkpoints fall.
+        self.steps_singly = False
 
     def prepare(self, data: MjData) -> bool:
         """Comes before each step, and says whether to record it."""
@@ -76,30 +82,47 @@ class Simulation(wire.Channel):
     def jump(self) -> None:
         """The simulation is new or was reset, or its time or qpos was written."""
         source = self.copied_from()
-        if self.has_failed or not (self.over or source or self.before[0] < self.after[0]):
+        if self.has_failed:
+            return
+        if self.over or source:
+            self.steps_singly = False
+        elif not self.is_ignored and not KEEPS_ROLLOUTS:
+            self.note_return()
+        if not (self.over or source or self.before[0] < self.after[0]):
             return
         if source and len(source.copied_at) < PLANNED_STEPS:
             source.copied_at.add(source.after[0])
+        is_rewound = self.steps_singly and self.before[0] > 0
         self.is_ignored = self.over = False
         if source and len(source.copied_at) == PLANNED_STEPS and not KEEPS_ROLLOUTS:
             self.is_ignored = True
             self.say(wire.ROLLOUT, count=source.number)
             return
         self.watch = watch = models.watch(self.model)
-        watch.compare_large(self.model)
+        if not is_rewound:  # it would cost more than a rollout does
+            watch.compare_large(self.model)
         edited_bytes = sum(map(len, watch.refresh(self.model).values()))
         self.spacing = self.until_checkpoint = LEAST_SPACING * (1 + (self.before.nbytes + edited_bytes) // SMALL_STATE_BYTES)
-        components = [{"name": name, "size": size} for name, _, size in fields.components(self.model)]
-        self.begin({"model": watch.origin.number, "components": components, "every": self.spacing, "copied": bool(source)})
+        copied = source.number if source else 0
+        self.begin({"model": watch.origin.number, "components": watch.components, "every": self.spacing, "copied_from": copied})
         self.edits = {}
         self.send_edits()
         for name in UNRECORDED_CALLBACKS:
             if getattr(mujoco, f"get_mjcb_{name}")() is not None:
                 self.say(wire.CAVEAT, f"the script sets mjcb_{name}, whose effect is not recorded".encode())
+        if control is None and get_mjcb_control() is not None:
+            self.say(wire.CAVEAT, b"its mjcb_control is a C function, whose effect is not recorded")
+
+    def note_return(self) -> None:
+        """The script may have put back a state from which it tried a rollout."""
+        velocity = self.before[self.velocity]
+        if self.before[0] < self.after[0] or velocity.tobytes() != self.after[self.velocity].tobytes():
+            self.steps_singly = bool(self.steps_singly or self.before[0] > 0 or velocity.any())
+            self.say(wire.RETURN, self.before[self.motion].tobytes(), self.steps_singly)
 
     def copied_from(self) -> Simulation | None:
         """Finds the moving simulation whose last step ended where this one's next starts."""
-        if not self.before[1 + self.model.nq : self.motion.stop].any():
+        if not self.before[self.velocity].any():
             return None
         motion = self.before[self.motion].tobytes()
         others = (other for other in list(simulations.values()) if other is not self and not other.over and not other.is_ignored)
@@ -133,7 +156,7 @@ class Simulation(wire.Channel):
                 return
             self.send_edits()
             if control is None:
-                taken = min(steps, self.until_checkpoint)
+                taken = 1 if self.steps_singly else min(steps, self.until_checkpoint)
                 step(self.model, data, taken)
                 self.finish(data, wire.STEPS, taken)
             else:
@@ -156,10 +179,10 @@ class Simulation(wire.Channel):
         if self.takes_halves and not self.over and not self.is_ignored:
             self.send_edits()
 
-    def state(self, data: MjData) -> bytes:
-        state = np.empty(self.size)
-        mj_getState(self.model, data, state, STATE)
-        return state.tobytes()
+    def state_in_callback(self, data: MjData) -> bytes:
+        state = ctypes.create_string_buffer(8 * self.size)
+        c_get_state(self.model._address, data._address, state, STATE)
+        return state.raw
 
 
 def forget(data_id: int) -> None:
@@ -226,9 +249,9 @@ def call_control(model: MjModel, data: MjData) -> None:
         return
     if found is None or found.controlled is None:
         return control(model, data)
-    before = found.state(data)
+    before = found.state_in_callback(data)
     control(model, data)
-    found.controlled += before, found.state(data)
+    found.controlled += before, found.state_in_callback(data)
 
 
 def set_mjcb_control(callback: Callback | None) -> None:

@@ -21,7 +21,8 @@ import numpy as np
 SMALL_HFIELD_BYTES = 64 << 10
 # MuJoCo aligns its arrays to this.
 PADDING_BYTES = 64
-compile_spec = mujoco.MjSpec.compile
+# MjSpec came with MuJoCo 3.2.
+compile_spec: Any = mujoco.MjSpec.compile if hasattr(mujoco, "MjSpec") else None
 
 
 class Origin(NamedTuple):
@@ -29,6 +30,7 @@ class Origin(NamedTuple):
 
     number: int
     compiled: dict[str, fields.Array]
+    path: str
 
 
 class Watch:
@@ -36,6 +38,7 @@ class Watch:
 
     def __init__(self, model: mujoco.MjModel, origin: Origin) -> None:
         self.origin = origin
+        self.components = describe_state(model)
         self.lock = threading.Lock()
         # For each field that has ever been edited: its size, then the index and value of each element that differs now.
         # A change makes a new dict.
@@ -109,21 +112,37 @@ watches: weakref.WeakKeyDictionary[mujoco.MjModel, Watch] = weakref.WeakKeyDicti
 
 def watch(model: mujoco.MjModel) -> Watch:
     if model not in watches:
-        origin = origins.get(model)
-        if origin is None or not origin.number:
-            mjb = np.empty(mujoco.mj_sizeModel(model), np.uint8)
-            mujoco.mj_saveModel(model, None, mjb)
-            origin = announce(model, "model.mjb", mjb.tobytes())
-        watches[model] = Watch(model, origin)
+        origin = origins.get(model) or Origin(0, {}, "a model without sources")
+        watches[model] = Watch(model, origin if origin.number else of_binary(model, origin.path))
     return watches[model]
 
 
-def announce(compiled: mujoco.MjModel, path: str, top: str | bytes = b"", assets: Mapping[str, str | bytes] | None = None) -> Origin:
+def describe_state(model: mujoco.MjModel) -> list[dict[str, object]]:
+    return [{"name": name, "size": size} for name, _, size in fields.components(model)]
+
+
+def announce(
+    compiled: mujoco.MjModel, path: str, top: str | bytes = b"", assets: Mapping[str, str | bytes] | None = None, stands_for: str = ""
+) -> Origin:
     """Waits until the recorder has read the model's files, since the script may go on to delete them."""
     contents = [data.encode() if isinstance(data, str) else bytes(data) for data in (top, *(assets or {}).values())]
+    description: dict[str, object]
     description = {"folder": os.getcwd(), "path": path, "assets": list(assets or {}), "sizes": [len(data) for data in contents]}
+    description |= {"components": describe_state(compiled), "stands_for": stands_for}
     number = wire.connection().ask(wire.MODEL, b"".join([json.dumps(description).encode(), b"\0", *contents]))
-    return Origin(number, {name: array.copy() for name, array in fields.arrays(compiled).items()} | fields.settings(compiled))
+    return Origin(number, {name: array.copy() for name, array in fields.arrays(compiled).items()} | fields.settings(compiled), path)
+
+
+def of_binary(model: mujoco.MjModel, path: str) -> Origin:
+    """Is for a model whose sources are unknown, or of no use to the recorder. An MJB loads only in its own version of MuJoCo."""
+    mjb = np.empty(mujoco.mj_sizeModel(model), np.uint8)
+    mujoco.mj_saveModel(model, None, mjb)
+    origin = announce(model, "model.mjb", mjb.tobytes())
+    if origin.number:
+        return origin
+    import _mujoco_mcp_stand_in as stand_in
+
+    return announce(model, "stand_in.xml", stand_in.describe(model), {"original.mjb": mjb.tobytes()}, path)
 
 
 def of_path(model: mujoco.MjModel, filename: str, assets: Mapping[str, bytes] | None = None) -> Origin:
@@ -134,7 +153,7 @@ def of_string(model: mujoco.MjModel, xml: str, assets: Mapping[str, bytes] | Non
     return announce(model, "xml_string", xml, assets)
 
 
-def of_spec(_: mujoco.MjModel, spec: mujoco.MjSpec, *arguments: object) -> Origin:
+def of_spec(model: mujoco.MjModel, spec: mujoco.MjSpec, *arguments: object) -> Origin:
     """MuJoCo rounds the numbers that it writes as XML. What the model loses by that is recorded as edits."""
     control = mujoco._callbacks.get_mjcb_control()  # the compiler takes a step, which the script's callback must not see
     mujoco._callbacks.set_mjcb_control(None)
@@ -142,9 +161,17 @@ def of_spec(_: mujoco.MjModel, spec: mujoco.MjSpec, *arguments: object) -> Origi
         xml, assets = spec.to_xml(), dict(spec.assets)
         written = mujoco.MjSpec.from_string(xml)
         written.modelfiledir, written.assets = spec.modelfiledir, assets
-        return announce(compile_spec(written), os.path.join(spec.modelfiledir, "MjSpec"), xml, assets)
+        compiled, path = compile_spec(written), os.path.join(spec.modelfiledir, "MjSpec")
+        return announce(compiled, path, xml, assets) if has_same_structure(model, compiled) else Origin(0, {}, path)
     finally:
         mujoco._callbacks.set_mjcb_control(control)
+
+
+def has_same_structure(a: mujoco.MjModel, b: mujoco.MjModel) -> bool:
+    """Compares the indexes and types, which no edit may change."""
+    names = (name for name in dir(a) if not name.startswith(("_", "name")) and not name.endswith(("pathadr", "sameframe")))
+    arrays = ((getattr(a, name), getattr(b, name)) for name in names)
+    return all(np.array_equal(x, y) for x, y in arrays if isinstance(x, np.ndarray) and x.dtype.kind == "i")
 
 
 def of_copy(_: mujoco.MjModel, original: mujoco.MjModel, *arguments: object) -> Origin:
@@ -177,6 +204,6 @@ def patch() -> None:
         setattr(mujoco.MjModel, name, staticmethod(noting(getattr(mujoco.MjModel, name), origin_of)))
     for name in ("__copy__", "__deepcopy__"):
         setattr(mujoco.MjModel, name, noting(getattr(mujoco.MjModel, name), of_copy))
-    for name in ("compile", "recompile"):
+    for name in ("compile", "recompile") if compile_spec else ():
         setattr(mujoco.MjSpec, name, noting(getattr(mujoco.MjSpec, name), of_spec))
     os.register_at_fork(after_in_child=renew_locks)

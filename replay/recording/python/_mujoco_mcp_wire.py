@@ -15,8 +15,8 @@ import weakref
 
 (
     HELLO, MODEL, BEGIN, EDIT, STEPS, SECOND_HALF, CONTROLLED, END,
-    MARK, METRIC, OUTCOME, REWARD, ROLLOUT, CAVEAT, FAILURE,
-) = range(1, 16)  # fmt: skip
+    MARK, METRIC, OUTCOME, REWARD, ROLLOUT, RETURN, CAVEAT, FAILURE,
+) = range(1, 17)  # fmt: skip
 
 HEADER = struct.Struct("<4I")
 COUNTER_BYTES = 16
@@ -39,6 +39,8 @@ class Connection:
             self.socket.connect(os.path.join(os.path.dirname(__file__), "socket"))
             with open(os.path.join(os.path.dirname(__file__), f"buffer-{self.receive_number()}"), "r+b") as file:
                 memory = memoryview(mmap.mmap(file.fileno(), 0))
+            # With room for whole buffers, the script need not wait for the recorder. macOS gives a socket only 8 KB.
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * len(memory))
         except OSError:
             self.close()
             return
@@ -93,7 +95,7 @@ class Connection:
     def give_up(self, error: BaseException) -> None:
         """Closes a stream that may stand inside a frame. After a KeyboardInterrupt or the like, the next step opens another."""
         self.close()
-        if not isinstance(error, ConnectionError):
+        if not (isinstance(error, OSError) and error.errno):  # one without is the script's, such as an alarm's TimeoutError
             start_afresh()
             raise error
 
@@ -107,14 +109,18 @@ class Channel:
         # Whether the next step starts an episode.
         self.over = True
         weakref.finalize(self, _freed.append, self.number)
+        self.report_freed()
 
     def say(self, kind: int, payload: bytes | bytearray = b"", count: int = 0) -> None:
         self.connection.say(kind, self.number, payload, count)
 
-    def begin(self, description: dict[str, object]) -> None:
+    def report_freed(self) -> None:
         with self.connection.lock:
             while _freed:  # a finaliser may run in the middle of a frame, so it cannot say this itself
                 self.connection.say(END, _freed.popleft())
+
+    def begin(self, description: dict[str, object]) -> None:
+        self.report_freed()
         self.say(BEGIN, json.dumps(description).encode())
         for label in thread.early_marks:
             self.say(MARK, text(label))

@@ -1,11 +1,13 @@
 """Python imports this at its start, since `mujoco-mcp record` puts this folder first on PYTHONPATH.
 
 It arranges for mujoco and gymnasium to be patched if they are ever imported, and then makes way for the user's own sitecustomize.
+It must not import mujoco itself: that imports glfw, which starts another Python, and so on without end.
 """
 
 from __future__ import annotations
 
 import importlib
+import importlib.machinery
 import importlib.util
 import os
 import sys
@@ -20,6 +22,16 @@ FOLDER = os.path.dirname(__file__)
 PATCHERS = {"mujoco": "_mujoco_mcp_hook", "gymnasium.core": "_mujoco_mcp_gymnasium"}
 
 
+def patch(module: ModuleType) -> None:
+    """If this fails, as on a MuJoCo that is too old, the script goes on unrecorded."""
+    try:
+        importlib.import_module(PATCHERS[module.__name__]).patch(module)
+    except Exception as error:
+        wire = importlib.import_module("_mujoco_mcp_wire")
+        version = f"{module.__name__} {getattr(module, '__version__', '')} under Python {sys.version.split()[0]}"
+        wire.connection().say(wire.FAILURE, 0, wire.text(f"{version}: {error!r}. It takes MuJoCo 3 and Python 3.9, or later"))
+
+
 class Finder:
     """Has the usual finders find a module of PATCHERS, and runs its patcher right after the module."""
 
@@ -27,6 +39,8 @@ class Finder:
         self.finding: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name.startswith("_mujoco_mcp_"):  # whatever has become of sys.path
+            return importlib.machinery.PathFinder.find_spec(name, [FOLDER])
         if name not in PATCHERS or name in self.finding:
             return None
         self.finding.add(name)
@@ -41,7 +55,7 @@ class Finder:
         def execute_and_patch(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == name and os.path.isdir(FOLDER):  # a process may outlive the recorder
-                importlib.import_module(PATCHERS[name]).patch(module)
+                patch(module)
 
         setattr(spec.loader, "exec_module", execute_and_patch)  # noqa: B010
         return spec

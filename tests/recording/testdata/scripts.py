@@ -1,8 +1,10 @@
 """Scripts as people write them. The first argument names them, with commas between."""
 
+import contextlib
 import copy
 import multiprocessing
 import os
+import pickle
 import shutil
 import signal
 import sys
@@ -18,6 +20,8 @@ TETRAHEDRON = b"v 0 0 0\nv .2 0 0\nv 0 .2 0\nv 0 0 .2\nf 1 3 2\nf 1 2 4\nf 1 4 3
 MESH = """<mujoco><compiler meshdir="meshes"/><include file="./parts/floor.xml"/><asset><mesh name="t" file="t.obj"/></asset>
 <worldbody><body pos="0 0 .1"><freejoint/><geom type="mesh" mesh="t"/></body></worldbody></mujoco>"""
 FLOOR = b'<mujoco><worldbody><geom type="plane" size="1 1 .1"/></worldbody></mujoco>'
+OLD_ROPE = """<flexcomp name="rope" type="grid" dim="1" count="3 1 1" spacing=".1 .1 .1" pos="0 -1 .3">
+<edge equality="true"/><contact vertcollide="false"/></flexcomp>"""
 
 
 def load():
@@ -124,6 +128,18 @@ def control():
     mujoco.mj_step(m, d, 10)
 
 
+def raising():
+    def controller(m, d):
+        if d.time > 0.019:
+            raise ValueError
+
+    m, d = load()
+    mujoco.set_mjcb_control(controller)
+    with contextlib.suppress(ValueError):
+        mujoco.mj_step(m, d, 20)
+    mujoco.set_mjcb_control(None)
+
+
 def threads():
     m, _ = load()
     workers = [threading.Thread(target=swing, args=(m, mujoco.MjData(m), 400, gain)) for gain in range(4)]
@@ -161,6 +177,77 @@ def planner():
     for _ in range(30):
         d.ctrl[:] = min(random.normal(size=8), key=cost)
         mujoco.mj_step(m, d)
+
+
+def planners():
+    """A baseline, and two runs of a planner that makes an MjData for each rollout, all from one pose."""
+    m, baseline = load()
+    swing(m, baseline, 25)
+    del baseline
+    for _ in range(2):
+        d = mujoco.MjData(m)
+        for _ in range(12):
+            for ctrl in -1, 1:
+                scratch = copy.copy(d)
+                scratch.ctrl[:] = ctrl
+                mujoco.mj_step(m, scratch, 10)
+            mujoco.mj_step(m, d)
+
+
+def never_reset():
+    m, d = load()
+    scratch = mujoco.MjData(m)
+    for _ in range(6):
+        for ctrl in -1, 1:
+            scratch.qpos[:], scratch.qvel[:], scratch.ctrl[:] = d.qpos, d.qvel, ctrl
+            mujoco.mj_step(m, scratch, 600)
+        mujoco.mj_step(m, d)
+
+
+def in_place():
+    """Rollouts in the real MjData, with and without putting the time back."""
+    m, d = load()
+    for restores_time in True, False:
+        mujoco.mj_resetData(m, d)
+        for _ in range(20):
+            saved = d.time, d.qpos.copy(), d.qvel.copy()
+            for ctrl in -1, 0, 1:
+                d.ctrl[:] = ctrl
+                mujoco.mj_step(m, d, 13)
+                d.time, d.qpos[:], d.qvel[:] = saved[0] if restores_time else d.time, *saved[1:]
+            d.ctrl[:] = np.sin(d.qpos[0])
+            mujoco.mj_step(m, d, 7)
+        print(repr(float(d.qpos[0])))
+
+
+def sweep():
+    """Trials from saved states, which are no planner's."""
+    m, d = load()
+    for speed in 1, 2, 3, 4:
+        for gain in 1, 2:
+            d.time, d.qpos[:], d.qvel[:] = 0, m.qpos0, speed
+            swing(m, d, 40, gain)
+
+
+def foreign():
+    """Models that MuJoCo 3.12 cannot load, if this is 3.3.7."""
+    with open(ARM) as file:
+        old = file.read().replace("</worldbody>", OLD_ROPE + "</worldbody>")
+    m = mujoco.MjModel.from_xml_string(old)
+    swing(m, mujoco.MjData(m))
+    m = pickle.loads(pickle.dumps(mujoco.MjModel.from_xml_string(MESH, {"t.obj": TETRAHEDRON, "./parts/floor.xml": FLOOR})))
+    d = mujoco.MjData(m)
+    swing(m, d, 60)
+    m.opt.gravity[0] = 3
+    swing(m, d, 60)
+
+
+def delayed():
+    """A stand-in has no delay buffers, so its state has other parts."""
+    with open(ARM) as file:
+        m = mujoco.MjModel.from_xml_string(file.read().replace('gear="5"', 'gear="5" nsample="8" delay=".01"'))
+    m = pickle.loads(pickle.dumps(m))
+    swing(m, mujoco.MjData(m))
 
 
 def results():

@@ -21,6 +21,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/settings"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/recording"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -47,13 +48,23 @@ func RecordCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "record [flags] -- COMMAND...",
 		Short: "Record a Python script that uses MuJoCo, unchanged",
-		Args:  cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&r.store, "store", "", "`DIR` for the log (default "+settings.StoreVariable+", else one for this folder's recordings)")
 	cmd.Flags().BoolVar(&r.options.Rollouts, "rollouts", false, "keep a planner's scratch rollouts too")
+	printsModule := cmd.Flags().Bool("module", false, "print mujoco_mcp.py; beside it, a script that imports it also runs unrecorded")
+	cmd.Args = func(cmd *cobra.Command, arguments []string) error {
+		if *printsModule {
+			return cobra.NoArgs(cmd, arguments)
+		}
+		return cobra.MinimumNArgs(1)(cmd, arguments)
+	}
 	r.output = cli.OutputFlag(cmd, "also write the episodes as a signed `BUNDLE`")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) (err error) {
+		if *printsModule {
+			_, err = fmt.Print(recording.Module)
+			return err
+		}
 		r.options.Command, r.options.Environment = arguments, os.Environ()
 		if _, err := exec.LookPath(arguments[0]); err != nil {
 			log.Print(wording.Printable(err.Error()))
@@ -161,7 +172,7 @@ func isInForeground() bool {
 }
 
 const nothingStepped = "nothing was recorded. Only mj_step, mj_step1 and mj_step2 of Python's mujoco package can be seen: " +
-	"not MJX, MuJoCo Warp, mujoco.rollout, mujoco-py or a C++ program, nor a Python that ignores PYTHONPATH (-I, -E, -S)"
+	"not MJX, MuJoCo Warp, mujoco.rollout, mujoco-py or a C++ program, nor a Python whose PYTHONPATH is replaced or ignored (-I, -E, -S)"
 
 // report writes to stderr, since stdout is the script's.
 func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, result *recording.Result) error {
@@ -198,6 +209,9 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 func findings(result *recording.Result) (lines []string) {
 	if result.Rollouts > 0 {
 		lines = append(lines, fmt.Sprintf("left out: %s of a planner, which --rollouts keeps", wording.Count(result.Rollouts, "scratch rollout")))
+	}
+	for _, model := range result.StandIns {
+		lines = append(lines, fmt.Sprintf("MuJoCo %s cannot load %s, so traces and pictures use a simpler stand-in", mujoco.Version(), model))
 	}
 	checked := []string{fmt.Sprintf("checked on the script's MuJoCo: %d of %d reproduce bit for bit", result.Checked-result.Unreproduced, result.Episodes)}
 	if unchecked := result.Episodes - result.Checked; unchecked > 0 {
