@@ -3,6 +3,7 @@ package viewer
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,10 +20,13 @@ func (env Environment) get(name string) string {
 	return ""
 }
 
-// findProgram looks in the given folders and then on the environment's PATH, and returns "" if none has it.
+// packageFolders have the programs of Homebrew and MacPorts, which are not on the PATH that a desktop client gives.
+var packageFolders = []string{"/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"}
+
+// findProgram looks in the given folders, on the environment's PATH and in packageFolders, and returns "" if none has it.
 // Like exec.LookPath, it takes no program from a relative folder.
 func (env Environment) findProgram(name string, folders ...string) string {
-	for _, folder := range append(folders, filepath.SplitList(env.get("PATH"))...) {
+	for _, folder := range slices.Concat(folders, filepath.SplitList(env.get("PATH")), packageFolders) {
 		if program, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(program) {
 			return program
 		}

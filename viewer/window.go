@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/advice"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/child"
 )
 
@@ -97,8 +98,8 @@ func findWindowProgram(env Environment) (string, error) {
 	if program := env.findProgram(WindowProgram, filepath.Dir(self)); program != "" {
 		return program, nil
 	}
-	return "", fmt.Errorf("%s is neither in %s nor on PATH. Install the X11 and OpenGL headers "+
-		"(xorg-dev and libgl-dev on Debian) and run make build", WindowProgram, filepath.Dir(self))
+	return "", fmt.Errorf("%s is neither in %s nor on PATH. %s and run make build",
+		WindowProgram, filepath.Dir(self), advice.WindowHeaders)
 }
 
 // Show copies a frame for the window and never waits for it. A frame that is not sent yet is dropped.

@@ -63,8 +63,9 @@ func (c *capture) top(part int) fileName { return fileName{part, filepath.Base(c
 func (c *capture) readTop(part int) ([]byte, error) {
 	data, found, err := c.read(c.top(part))
 	if err == nil && !found {
-		err = fmt.Errorf("cannot read %s: %w. file_path is a path on the server's machine, from its working directory",
-			c.given[part], c.misses[c.top(part)])
+		err = c.notingFolder(part, fmt.Errorf(
+			"cannot read %s: %w. file_path is a path on the server's machine, from its working directory",
+			c.given[part], c.misses[c.top(part)]))
 	}
 	return data, err
 }
@@ -165,5 +166,23 @@ func (c *capture) explain(err error) error {
 			cure += ". It must also be within " + RootsSetting
 		}
 	}
-	return fmt.Errorf("%w\n%w %s. %s", err, errMissingFile, c.shown(name), cure)
+	return c.notingFolder(name.Part, fmt.Errorf("%w\n%w %s. %s", err, errMissingFile, c.shown(name), cure))
+}
+
+// RelativePathError is a failure to read a file whose path starts from the working directory.
+// Its text is logged, and logs are shared, so only Dir names that folder.
+type RelativePathError struct {
+	error
+	Dir string
+}
+
+func (e *RelativePathError) Unwrap() error { return e.error }
+
+// notingFolder makes err a RelativePathError if the part's path is relative.
+func (c *capture) notingFolder(part int, err error) error {
+	dir, dirErr := c.AbsolutePath(".")
+	if given := c.given[part]; dirErr != nil || filepath.IsAbs(given) || strings.HasPrefix(given, "~/") {
+		return err
+	}
+	return &RelativePathError{err, dir}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -127,6 +128,9 @@ func (c *Call) finish(err error) Reply {
 			reply.Text = c.request.Redact(reply.Text)
 		}
 		record.SetError(e, reply.Text)
+		if relative, isRelative := errors.AsType[*compiler.RelativePathError](err); isRelative {
+			reply.Text += fmt.Sprintf("\nThe server's working directory is %s; an absolute path does not depend on it", relative.Dir)
+		}
 	} else if c.Derived {
 		e.ReplyHash = content.Sum(append([]byte(reply.Text), reply.PNG...))
 	} else {

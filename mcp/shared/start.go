@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -92,9 +93,10 @@ func inheritedVariables() []string {
 
 // keepInheritedFiles keeps what the client left open in this process from the host, which may outlive it.
 func keepInheritedFiles() {
-	entries, _ := os.ReadDir("/dev/fd") // without it, they stay open for longer
-	for _, entry := range entries {
-		if descriptor, err := strconv.Atoi(entry.Name()); err == nil && descriptor > syscall.Stderr {
+	// Glob reads names alone. ReadDir also asks what each file is, which macOS refuses for some descriptors.
+	paths, _ := filepath.Glob("/dev/fd/*") // the pattern is valid
+	for _, path := range paths {
+		if descriptor, err := strconv.Atoi(filepath.Base(path)); err == nil && descriptor > syscall.Stderr {
 			syscall.CloseOnExec(descriptor)
 		}
 	}

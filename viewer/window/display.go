@@ -9,12 +9,12 @@ import "C"
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"syscall"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/advice"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/child"
 )
 
@@ -35,8 +35,7 @@ func openDisplay(title string) (window *glfw.Window, accelerated bool, err error
 			err = fmt.Errorf("%v", cause)
 		}
 		if err != nil {
-			err = fmt.Errorf("no OpenGL window can be made on the display %q (%w). Check that it is running and "+
-				"that an OpenGL driver is installed (libgl1-mesa-dri on Debian)", os.Getenv("DISPLAY"), err)
+			err = fmt.Errorf("no OpenGL window can be made (%w). %s", err, advice.Display)
 		}
 	}()
 	_ = syscall.Setpriority(syscall.PRIO_PROCESS, 0, niceness) // refused if the process is nicer already

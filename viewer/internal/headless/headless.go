@@ -14,6 +14,8 @@ import (
 	"os"
 	"runtime"
 	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/advice"
 )
 
 // backendSetting is the variable with which MuJoCo's users choose a backend.
@@ -52,7 +54,5 @@ func MakeCurrent() error {
 		}
 		failures = append(failures, b.name+": "+C.GoString(failure))
 	}
-	return fmt.Errorf("no OpenGL library could be used (%s). "+
-		"On Debian or Ubuntu, install libegl1 and libgl1-mesa-dri, or libosmesa6; "+
-		"on Fedora, mesa-libEGL and mesa-dri-drivers. No GPU or display is needed", strings.Join(failures, "; "))
+	return fmt.Errorf("no OpenGL library could be used (%s). %s", strings.Join(failures, "; "), advice.Pictures)
 }

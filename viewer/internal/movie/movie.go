@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mujoco-mcp/mujoco-mcp/viewer/internal/advice"
 )
 
 const (
@@ -49,7 +51,7 @@ func Create(path string, fps int, ffmpeg FFmpeg) (*Output, error) {
 				path, strings.Join(videoExtensions, ", "))
 		}
 		if ffmpeg.Path == "" {
-			return nil, fmt.Errorf("writing %s needs ffmpeg, which is not on PATH; install it, or write a .gif", extension)
+			return nil, fmt.Errorf("writing %s needs ffmpeg, which is not on PATH. %s, or write a .gif", extension, advice.FFmpeg)
 		}
 		output.encode, maxRate = ffmpeg.writeVideo, maxVideoRate
 	}

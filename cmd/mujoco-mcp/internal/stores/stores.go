@@ -3,6 +3,7 @@ package stores
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/adrg/xdg"
@@ -34,11 +36,14 @@ const directoryNote = "working-directory"
 func Root() string { return filepath.Join(xdg.DataHome, cli.ProgramName, "stores") }
 
 func workingGroup() (group, workingDir string, err error) {
-	if workingDir, err = os.Getwd(); err == nil {
-		workingDir, err = filepath.EvalSymlinks(workingDir)
-	}
+	// os.Getwd would give PWD, which has the links and, on a Mac, the letter case that the user typed.
+	workingDir, err = syscall.Getwd()
+	return groupOf(workingDir), workingDir, os.NewSyscallError("getwd", err)
+}
+
+func groupOf(workingDir string) string {
 	name := args.ClipTo(strings.Trim(filepath.Base(workingDir), "/."), 40)
-	return filepath.Join(Root(), cmp.Or(name, "root")+"-"+content.Sum([]byte(workingDir)).Short()), workingDir, err
+	return filepath.Join(Root(), cmp.Or(name, "root")+"-"+content.Sum([]byte(workingDir)).Short())
 }
 
 // storesIn lists a group's stores.
@@ -128,7 +133,20 @@ func hasOpenSession(dir, id string) bool {
 }
 
 // LogPath is the store or bundle that a reading command is given, or else the default one, which it announces.
+// Where the working directory has none, that is a desktop client's, since those start the server in "/".
 func LogPath(arguments []string) (string, error) {
+	path, err := OwnLogPath(arguments)
+	if desktop := storesIn(groupOf("/")); errors.Is(err, errNoStore) && len(desktop) > 0 {
+		path, err = lastWritten(desktop), nil
+		log.Printf("this folder has no store; using %s, which was recorded from /, as by a desktop client", path)
+	}
+	return path, err
+}
+
+var errNoStore = errors.New("no server has recorded anything")
+
+// OwnLogPath is LogPath for a command that removes data, and so takes no other folder's store unasked.
+func OwnLogPath(arguments []string) (string, error) {
 	if len(arguments) > 0 {
 		return arguments[0], nil
 	}
@@ -137,13 +155,15 @@ func LogPath(arguments []string) (string, error) {
 		group, workingDir, err := workingGroup()
 		stores := storesIn(group)
 		if err != nil || len(stores) == 0 {
-			return "", cmp.Or(err, fmt.Errorf("no server has recorded anything from %s; "+
-				"give a store or a bundle (%s log --stores lists the default stores)", workingDir, cli.ProgramName))
+			return "", cmp.Or(err, fmt.Errorf("%w from %s; give a store or a bundle (%s log --stores lists the default stores)",
+				errNoStore, workingDir, cli.ProgramName))
 		}
-		path = slices.MaxFunc(stores, func(a, b string) int {
-			return eventlog.LastWritten(a).Compare(eventlog.LastWritten(b))
-		})
+		path = lastWritten(stores)
 	}
 	log.Printf("using the store %s", path)
 	return path, nil
+}
+
+func lastWritten(stores []string) string {
+	return slices.MaxFunc(stores, func(a, b string) int { return eventlog.LastWritten(a).Compare(eventlog.LastWritten(b)) })
 }

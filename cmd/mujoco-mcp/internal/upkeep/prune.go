@@ -52,7 +52,7 @@ func PruneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dir, err := stores.LogPath(arguments)
+		dir, err := stores.OwnLogPath(arguments)
 		if err != nil {
 			return err
 		}
