@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/window"
 )
 
@@ -15,6 +16,10 @@ import (
 func init() { runtime.LockOSThread() }
 
 func main() {
+	if err := mujoco.CheckVersion(); err != nil {
+		fmt.Fprintln(os.Stderr, "mujoco-mcp-viewer:", err)
+		os.Exit(2)
+	}
 	window.RunIfChild()
 	fmt.Fprintln(os.Stderr,
 		"mujoco-mcp-viewer is started by the mujoco-mcp of its own release; run mujoco-mcp --viewer or mujoco-mcp view")

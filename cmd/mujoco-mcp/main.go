@@ -22,15 +22,20 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/trials"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/upkeep"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
 )
 
 func main() {
-	compiler.RunIfChild()
-	viewer.RunIfChild()
 	log.SetFlags(0)
 	log.SetPrefix(cli.ProgramName + ": ")
+	if err := mujoco.CheckVersion(); err != nil {
+		log.Print(err)
+		os.Exit(cli.ExitStatus(err))
+	}
+	compiler.RunIfChild()
+	viewer.RunIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	go manageMemory(ctx)

@@ -23,11 +23,19 @@ static int side_is_on(const mjModel* m, const mjContact* contact, int side, cons
   return on;
 }
 
+// The force of such a contact is not the one that mj_contactForce gives.
+static int is_outside_solver(const mjModel* m, const mjContact* contact) {
+  enum { PASSIVE_CONTACT = 4 };
+#if mjVERSION_HEADER >= 3014000
+  if (m->opt.enableflags & mjENBL_IPC && (contact->geom[0] < 0 || contact->geom[1] < 0)) return 1;
+#endif
+  return contact->exclude == PASSIVE_CONTACT;
+}
+
 // Sums the contacts that have exactly one side in mask. wrench is the load (the sum of force
 // magnitudes), then, unless load_only, the force and the torque about the body, in world axes.
 static int measure_wrench(const ShimSim* sim, int body, const uint8_t* mask, int load_only,
                           mjtNum wrench[SHIM_WRENCH_WIDTH]) {
-  enum { PASSIVE_CONTACT = 4 };
   const mjModel* m = &sim->model;
   const mjData* d = sim->view;
   memset(wrench, 0, SHIM_WRENCH_WIDTH * sizeof(mjtNum));
@@ -35,7 +43,7 @@ static int measure_wrench(const ShimSim* sim, int body, const uint8_t* mask, int
     const mjContact* contact = d->contact + i;
     int sign = side_is_on(m, contact, 1, mask) - side_is_on(m, contact, 0, mask);
     if (!sign) continue;
-    if (contact->exclude == PASSIVE_CONTACT) return SHIM_UNMEASURABLE;
+    if (is_outside_solver(m, contact)) return SHIM_UNMEASURABLE;
     mjtNum local[6], force[3], torque[3], arm[3], moment[3];
     mj_contactForce(m, d, i, local);
     wrench[0] += mju_norm3(local);

@@ -61,7 +61,7 @@ func (m *Model) flexCanTouch(flex int, subtree BodyMask) bool {
 		}
 	}
 	for other := range m.Flexes.Items {
-		if other == flex && mem.At(m.c.flex_selfcollide, flex) == C.mjFLEXSELF_NONE && !mem.At(m.c.flex_internal, flex) {
+		if other == flex && !m.touchesItself(flex) {
 			continue
 		}
 		if _, otherOutside := m.flexSides(other, subtree); hasInside && otherOutside && filter.matches(m.flexFilter(other)) {
@@ -69,6 +69,11 @@ func (m *Model) flexCanTouch(flex int, subtree BodyMask) bool {
 		}
 	}
 	return false
+}
+
+// touchesItself finds flex_internal by its name, since MuJoCo 3.17 has no such field.
+func (m *Model) touchesItself(flex int) bool {
+	return mem.At(m.c.flex_selfcollide, flex) != C.mjFLEXSELF_NONE || m.CompiledValue("flex_internal", flex) == 1
 }
 
 // flexSides reports whether the flex has bodies inside the subtree, and outside it.

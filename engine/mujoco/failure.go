@@ -26,8 +26,8 @@ func (s *Sim) failure(status C.int) error {
 		return &Failure{"MuJoCo stopped with an error: " + (*message)(&s.c.message).String(),
 			"Check the state that was set and the model; if memory ran out, raise <size memory>"}
 	case C.SHIM_UNMEASURABLE:
-		return &Failure{"the body touches a flex through passive contact, whose force MuJoCo does not report",
-			`Set passive="false" on the flex's <contact> to measure it`}
+		return &Failure{"the body touches a flex through passive contact or under the flag ipc, whose force MuJoCo does not report",
+			`Set passive="false" on the flex's <contact>, and leave ipc off, to measure it`}
 	}
 	index, when := int(s.c.warning_info), fmt.Sprintf(" at time %.6g", *s.Time())
 	switch s.c.warning {

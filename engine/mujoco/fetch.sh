@@ -4,32 +4,49 @@
 # usage: fetch.sh DEPS
 #
 # The first of these that applies is the source:
-#   MUJOCO_DIR       a folder with include/, lib/ and bin/mujoco_plugin/, or a Mac release with mujoco.framework
+#   MUJOCO_DIR       a folder with include/, lib/ and bin/mujoco_plugin/, the folder of the Python package,
+#                    or a Mac release with mujoco.framework. It may have any version from the oldest on, which then stays.
 #   CONDA            micromamba, mamba or conda, which installs conda-forge's libmujoco
 #   MUJOCO_RELEASES  a URL with VERSION/ARCHIVE and VERSION/ARCHIVE.sha256 under it; MuJoCo's own by default
 set -euo pipefail
 shopt -s nullglob
 
-readonly version=3.12.0 header_version=3012000
+version=$(sed -n 's/^const TestedVersion = "\(.*\)"/\1/p' "$(dirname "$0")/library.go")
+# This does not move with the tested version, since old records replay bit for bit only on their own.
+readonly version oldest=3.12.0
 mkdir -p "$1"
 deps=$(cd "$1" && pwd)
-readonly target=$deps/mujoco
+readonly target=$deps/mujoco chosen=$deps/mujoco.chosen
 
 fail() {
-  echo "MuJoCo $version: $*" >&2
+  echo "MuJoCo: $*" >&2
   exit 1
 }
 
-is_mujoco() {
-  local libraries=("$1"/lib/libmujoco.*)
-  grep -qs "define mjVERSION_HEADER $header_version\$" "$1/include/mujoco/mujoco.h" && [ ${#libraries[@]} -gt 0 ]
+# version_in prints the version of a folder of headers.
+version_in() {
+  awk '$2 == "mjVERSION_HEADER" { printf "%d.%d.%d\n", $3 / 1000000, $3 / 1000 % 1000, $3 % 1000 }' "$1/mujoco.h"
 }
 
-# find_framework prints the real path of this version's mujoco.framework, given it, a Mac release or its app.
+is_at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -t. -n -k1,1 -k2,2 -k3,3 | tail -1)" = "$1" ]; }
+
+has_library() {
+  local libraries=("$1"/libmujoco.*)
+  [ ${#libraries[@]} -gt 0 ]
+}
+
+is_mujoco() { [ -f "$1/include/mujoco/mujoco.h" ] && has_library "$1/lib"; }
+
+# An older version than the tested one is replaced, unless the user chose it.
+is_installed() {
+  is_mujoco "$target" && { [ -e "$chosen" ] || is_at_least "$(version_in "$target/include/mujoco")" "$version"; }
+}
+
+# find_framework prints the real path of mujoco.framework, given it, a Mac release or its app.
 find_framework() {
   local framework
   for framework in "$1" "$1"/mujoco.framework "$1"/{,MuJoCo.app/}Contents/Frameworks/mujoco.framework; do
-    if [ -f "$framework/Versions/A/libmujoco.$version.dylib" ]; then
+    if has_library "$framework/Versions/A"; then
       (cd "$framework" && pwd -P)
       return
     fi
@@ -53,24 +70,48 @@ copy_mac_release() {
   cp -R "$plugins" "$versions/bin/"
   find "$release" -maxdepth 1 -name 'THIRD_PARTY*' -exec cp {} "$2/" \;
   ln -s ../lib/mujoco.framework/Headers "$2/include/mujoco"
-  ln -s "mujoco.framework/Versions/A/libmujoco.$version.dylib" "$2/lib/libmujoco.dylib"
+  ln -s "mujoco.framework/Versions/A/libmujoco.$(version_in "$1/Headers").dylib" "$2/lib/libmujoco.dylib"
 }
 
+# A wheel has its library at the top. On a Mac, that still has the install name of its place in the framework.
+# The wheel is copied, so that upgrading the package does not change the engine under a store.
+copy_wheel() {
+  local libraries=("$1"/libmujoco.*) name place=lib link=libmujoco.so file
+  name=$(basename "${libraries[0]}")
+  case $name in *.dylib) place=lib/mujoco.framework/Versions/A link=libmujoco.dylib ;; esac
+  mkdir -p "$2/$place" "$2/include" "$2/$(dirname $place)/bin"
+  cp "$1/$name" "$2/$place/"
+  cp -RL "$1/include/mujoco" "$2/include/"
+  cp -RL "$1/plugin" "$2/$(dirname $place)/bin/mujoco_plugin"
+  for file in "$1"/../mujoco-[0-9]*.dist-info/{,licenses/}LICENSE*; do cp "$file" "$2/"; done
+  ln -s "../$place/$name" "$2/lib/$link"
+}
+
+link_folder() { ln -s "$1" "$2"; }
+
 from_folder() {
-  local folder framework=
-  is_mujoco "$MUJOCO_DIR" || framework=$(find_framework "$MUJOCO_DIR") ||
-    fail "MUJOCO_DIR ($MUJOCO_DIR) has neither this version's include/mujoco/mujoco.h and lib/libmujoco, nor its mujoco.framework"
-  folder=$(cd "$MUJOCO_DIR" && pwd -P)
+  local folder framework headers put=link_folder found
+  folder=$(cd "$MUJOCO_DIR" 2>/dev/null && pwd -P) || fail "MUJOCO_DIR ($MUJOCO_DIR) is not a folder"
   case $folder/ in "$(cd "$deps" && pwd -P)"/mujoco/*) fail "MUJOCO_DIR must lie outside $target" ;; esac
-  if [ -n "$framework" ]; then
-    rm -rf "$target.new"
-    copy_mac_release "$framework" "$target.new"
-    rm -rf "$target"
-    mv "$target.new" "$target"
-  else
-    rm -rf "$target"
-    ln -s "$folder" "$target"
+  # conda's Python package uses the library of its environment.
+  case $folder in */lib/python*/site-packages/mujoco) has_library "$folder" || folder=${folder%/lib/python*} ;; esac
+  headers=$folder/include/mujoco
+  if [ -f "$headers/mujoco.h" ] && has_library "$folder"; then
+    put=copy_wheel
+  elif ! is_mujoco "$folder"; then
+    framework=$(find_framework "$folder") ||
+      fail "MUJOCO_DIR ($MUJOCO_DIR) has neither include/mujoco/mujoco.h and libmujoco, nor mujoco.framework"
+    put=copy_mac_release folder=$framework headers=$framework/Headers
   fi
+  found=$(version_in "$headers")
+  is_at_least "$found" $oldest || fail "MUJOCO_DIR ($MUJOCO_DIR) has version $found, and $oldest or later is needed"
+  rm -rf "$target.new"
+  $put "$folder" "$target.new"
+  rm -rf "$target"
+  mv "$target.new" "$target"
+  touch "$chosen"
+  [ "$found" = "$version" ] ||
+    echo "MuJoCo $found is untested: the tests run on $version. After the build, check it with: mujoco-mcp doctor"
 }
 
 from_conda() {
@@ -133,12 +174,11 @@ keep_licenses() {
 
 if [ -n "${MUJOCO_DIR:-}" ] && ! [ "$MUJOCO_DIR" -ef "$target" ]; then
   from_folder
-elif is_mujoco "$target"; then
+elif is_installed; then
   [ ! -d "$deps/licenses" ] || exit 0
-elif [ -n "${CONDA:-}" ]; then
-  from_conda
 else
-  from_archive
+  rm -f "$chosen"
+  if [ -n "${CONDA:-}" ]; then from_conda; else from_archive; fi
 fi
-is_mujoco "$target" || fail "$target does not hold this version's headers and library"
+is_mujoco "$target" || fail "$target does not hold its headers and library"
 keep_licenses

@@ -39,7 +39,7 @@ const mostIterations = 10_000
 
 // integerLimits has the other fields that may be written, with the greatest value of each. The least is 0.
 var integerLimits = map[string]float64{
-	"opt.integrator": C.mjINT_IMPLICITFAST, "opt.cone": C.mjCONE_ELLIPTIC, "opt.jacobian": C.mjJAC_AUTO, "opt.solver": C.mjSOL_NEWTON,
+	"opt.integrator": C.SHIM_LAST_INTEGRATOR, "opt.cone": C.mjCONE_ELLIPTIC, "opt.jacobian": C.mjJAC_AUTO, "opt.solver": C.mjSOL_NEWTON,
 	"opt.iterations": mostIterations, "opt.ls_iterations": mostIterations, "opt.noslip_iterations": mostIterations,
 	"opt.ccd_iterations": mostIterations, "opt.sdf_iterations": mostIterations, "opt.sdf_initpoints": C.mjMAXCONPAIR,
 	"opt.disableactuator": math.MaxInt32, "ngravcomp": math.MaxInt32, "flg_gravcomp": 1, "flg_surfacevel": 1, "flg_adhesion": 1,

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -130,7 +131,7 @@ type Sensor struct {
 
 // The names of MuJoCo's enums, in their order, as MJCF spells them.
 var (
-	integratorNames   = strings.Fields("Euler RK4 implicit implicitfast")
+	integratorNames   = strings.Fields("Euler RK4 implicit implicitfast discrete")
 	jointTypeNames    = strings.Fields("free ball slide hinge")
 	geomTypeNames     = strings.Fields("plane hfield sphere capsule ellipsoid cylinder box mesh sdf")
 	equalityTypeNames = strings.Fields("connect weld joint tendon flex flexvert flexstrain")
@@ -141,6 +142,9 @@ var (
 		framelinvel frameangvel framelinacc frameangacc subtreecom subtreelinvel subtreeangmom insidesite
 		distance normal fromto contact e_potential e_kinetic clock tactile plugin user`)
 )
+
+// Integrators names those of this MuJoCo, as MJCF does.
+func Integrators() []string { return slices.Clone(integratorNames[:C.SHIM_LAST_INTEGRATOR+1]) }
 
 func enumName(names []string, value int32) string {
 	if value < 0 || int(value) >= len(names) {

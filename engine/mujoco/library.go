@@ -3,6 +3,8 @@
 //
 // A Model is immutable and may be shared. A Sim belongs to one goroutine at a time.
 //
+// It calls only what MuJoCo's headers declare, so that a later version which differs does not compile.
+//
 // Three packages bind more of the library: mjspec parses and compiles, variant changes a loaded model,
 // and ik solves inverse kinematics. cgo's types do not cross packages, so they take MuJoCo's structs from
 // the Pointer methods. Each names the headers' folder for itself, and is linked by the flags here.
@@ -32,6 +34,24 @@ func init() { C.shim_init() }
 
 // Version is the loaded library's, such as "3.12.0".
 func Version() string { return C.GoString(C.mj_versionString()) }
+
+// TestedVersion is the one that the build fetches, and that the tests run on.
+const TestedVersion = "3.12.0"
+
+// CheckVersion refuses a library of another version than the headers that this program was compiled with.
+// Their structs differ, so a program must call it before it makes a model.
+func CheckVersion() error {
+	if C.mj_version() == C.mjVERSION_HEADER {
+		return nil
+	}
+	return fmt.Errorf("this program was compiled for MuJoCo %s, but has loaded %s from %s. "+
+		"Build it again with make, or take that library off the loader's path",
+		versionName(C.mjVERSION_HEADER), Version(), filepath.Clean(LibraryPath()))
+}
+
+func versionName(number uint32) string {
+	return fmt.Sprintf("%d.%d.%d", number/1_000_000, number/1000%1000, number%1000)
+}
 
 // LibraryPath is the file from which libmujoco was loaded.
 func LibraryPath() string { return C.GoString(C.shim_library_path()) }

@@ -75,7 +75,7 @@ func mjbVersion(mjb []byte) string {
 	if number < 1_000_000 {
 		return "3.4 or older" // those headers hold a size here
 	}
-	return fmt.Sprintf("%d.%d.%d", number/1_000_000, number/1000%1000, number%1000)
+	return versionName(number)
 }
 
 // Size is the length of the model's MJB form, in bytes.

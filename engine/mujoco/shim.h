@@ -10,11 +10,17 @@
 
 enum { SHIM_MESSAGE_BYTES = 2048, SHIM_WRENCH_WIDTH = 7, SHIM_POSE_WIDTH = 7 };
 
+#if mjVERSION_HEADER >= 3013000
+enum { SHIM_LAST_INTEGRATOR = mjINT_DISCRETE };
+#else
+enum { SHIM_LAST_INTEGRATOR = mjINT_IMPLICITFAST };
+#endif
+
 typedef enum {
   SHIM_OK,
   SHIM_FATAL,         // MuJoCo raised an error
   SHIM_WARNING,       // MuJoCo only warned, but its results can no longer be trusted
-  SHIM_UNMEASURABLE,  // a passive flex contact touches the measured body
+  SHIM_UNMEASURABLE,  // a flex touches the measured body, by passive contact or under the flag ipc
 } ShimStatus;
 
 // How much of mj_forward's output matches the current state: none, what depends on positions
@@ -120,6 +126,7 @@ int shim_advance(ShimSim* sim, ShimStretch* stretch, const mjtNum* from, const m
 
 size_t shim_derived_size(const mjModel* m);
 void shim_save_derived(const ShimSim* sim, mjtNum* derived);
+// Call it after a reset.
 void shim_load_sleep(ShimSim* sim, const mjtNum* derived, const int* tree_asleep);
 
 // The trap, shared by the shim's files. A function that calls MuJoCo reads:
@@ -139,8 +146,8 @@ int shim_untrap(int status);
     if (status) return status; \
   } while (0)
 
-// Exported by the library, but not declared in its headers: an mjData with no plugins, to be reset before use.
-MJAPI void mj_makeRawData(mjData** dest, const mjModel* m);
+// An mjData for kinematics and constants alone, which is spared the cost of starting the model's plugins.
+mjData* shim_make_pluginless_data(const mjModel* m);
 
 // These read sim->view, which must be fresh enough.
 int shim_measure_load(const ShimSim* sim, const uint8_t* mask, mjtNum* load);

@@ -6,10 +6,6 @@
 #include <mujoco/mjxmacro.h>
 #include <string.h>
 
-// Exported by the library but not declared in its headers: derives the
-// awake counts and index arrays from tree_asleep.
-MJAPI void mj_updateSleep(const mjModel* m, mjData* d);
-
 int shim_open(ShimSim* sim, const mjModel* model) {
   sim->model = *model;
   sim->model.opt.disableflags |= mjDSBL_AUTORESET;
@@ -19,6 +15,12 @@ int shim_open(ShimSim* sim, const mjModel* model) {
   SHIM_TRAP(sim->message, SHIM_FATAL);
   sim->data = mj_makeData(&sim->model);
   return shim_untrap(sim->data ? SHIM_OK : SHIM_FATAL);
+}
+
+mjData* shim_make_pluginless_data(const mjModel* m) {
+  mjModel pluginless = *m;
+  pluginless.nplugin = 0;
+  return mj_makeData(&pluginless);
 }
 
 void shim_delete_data(mjData* d) {
@@ -75,10 +77,29 @@ void shim_save_derived(const ShimSim* sim, mjtNum* derived) {
   transfer_derived(&sim->model, sim->data, derived, 0);
 }
 
+// Derives from tree_asleep which trees, bodies and dofs are awake, for which MuJoCo has no public function.
+// A body in no tree keeps the state that the reset gave it.
+static void list_awake(const mjModel* m, mjData* d) {
+  d->ntree_awake = d->nbody_awake = d->nparent_awake = d->nv_awake = 0;
+  for (int tree = 0; tree < m->ntree; tree++) {
+    d->tree_awake[tree] = d->tree_asleep[tree] < 0;
+    d->ntree_awake += d->tree_awake[tree];
+  }
+  for (int body = 0; body < m->nbody; body++) {
+    int tree = m->body_treeid[body];
+    if (tree >= 0) d->body_awake[body] = d->tree_awake[tree] ? mjS_AWAKE : mjS_ASLEEP;
+    if (d->body_awake[body] != mjS_ASLEEP) d->body_awake_ind[d->nbody_awake++] = body;
+    if (body && d->body_awake[m->body_parentid[body]] != mjS_ASLEEP) d->parent_awake_ind[d->nparent_awake++] = body;
+  }
+  for (int dof = 0; dof < m->nv; dof++) {
+    if (d->tree_awake[m->dof_treeid[dof]]) d->dof_awake_ind[d->nv_awake++] = dof;
+  }
+}
+
 void shim_load_sleep(ShimSim* sim, const mjtNum* derived, const int* tree_asleep) {
   transfer_derived(&sim->model, sim->data, (mjtNum*)derived, 1);
   memcpy(sim->data->tree_asleep, tree_asleep, sim->model.ntree * sizeof(int));
-  mj_updateSleep(&sim->model, sim->data);
+  list_awake(&sim->model, sim->data);
 }
 
 static mjData* make_data(const mjModel* m, char* message) {

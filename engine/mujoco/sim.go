@@ -264,11 +264,11 @@ type StatePart struct {
 // StateParts says what the numbers of the integration state are.
 func (m *Model) StateParts() []StatePart {
 	names := []string{"time", "qpos", "qvel", "act", "history", "qacc_warmstart", "applied_ctrl", "qfrc_applied",
-		"xfrc_applied", "eq_active", "mocap_pos", "mocap_quat", "userdata", "plugin_state"}
-	parts, start := make([]StatePart, len(names)), 0
-	for bit, name := range names {
+		"xfrc_applied", "eq_active", "mocap_pos", "mocap_quat", "userdata", "plugin_state", "plastic"}
+	parts, start := make([]StatePart, C.mjNSTATE), 0
+	for bit := range parts {
 		end := start + int(C.mj_stateSize(m.c, 1<<bit))
-		parts[bit], start = StatePart{name, start, end}, end
+		parts[bit], start = StatePart{enumName(names, int32(bit)), start, end}, end
 	}
 	return parts
 }

@@ -55,6 +55,9 @@ func (g jointGains) swingsFreely() bool {
 
 // Instability finds the joint that is furthest past the stable limit in the model's own pose, or nil.
 func (m *Model) Instability() *Instability {
+	if m.c.opt.integrator > C.mjINT_IMPLICITFAST {
+		return nil // its limit is not known
+	}
 	gains := m.jointGains()
 	worst, worstExcess := -1, 1.0
 	for joint, g := range gains {

@@ -1,5 +1,6 @@
 // The stepping loop. It is mj_step cut in two, so that the guard and the trace
-// read the forward pass that the step needs anyway.
+// read the forward pass that the step needs anyway. Under an integrator that it
+// does not know, it calls mj_step whole, and a measurement costs a pass of its own.
 
 #define SHIM_INTERNAL
 #include "shim.h"
@@ -37,10 +38,14 @@ static int forward_from(ShimSim* sim, const mjModel* m, mjData* d, int skipstage
   return take_warning(sim, d);
 }
 
+static int has_halves(const mjModel* m) {
+  return m->opt.integrator >= mjINT_EULER && m->opt.integrator <= mjINT_IMPLICITFAST;
+}
+
 // The first half of mj_step, less whatever is still fresh.
 static int forward(ShimSim* sim) {
   if (sim->freshness == SHIM_FRESH) return SHIM_OK;
-  int skipstage = sim->freshness == SHIM_FRESH_BUT_CTRL ? mjSTAGE_VEL : mjSTAGE_NONE;
+  int skipstage = sim->freshness == SHIM_FRESH_BUT_CTRL && has_halves(&sim->model) ? mjSTAGE_VEL : mjSTAGE_NONE;
   sim->freshness = SHIM_STALE;
   TRY(forward_from(sim, &sim->model, sim->data, skipstage));
   sim->freshness = SHIM_FRESH;
@@ -69,9 +74,21 @@ static int integrate(ShimSim* sim) {
     case mjINT_RK4: mj_RungeKutta(m, d, 4); break;
     case mjINT_IMPLICIT:
     case mjINT_IMPLICITFAST: mj_implicit(m, d); break;
-    default: mju_error("invalid integrator %d", m->opt.integrator);
   }
   return take_warning(sim, d);
+}
+
+static int take_step(ShimSim* sim) {
+  if (has_halves(&sim->model)) {
+    TRY(forward(sim));
+    return integrate(sim);
+  }
+  // mj_step would go on with a state that is not finite.
+  TRY(check_state(sim, &sim->model, sim->data));
+  shim_invalidate(sim);
+  sim->data->flg_energyvel = 0;
+  mj_step(&sim->model, sim->data);
+  return take_warning(sim, sim->data);
 }
 
 static int any_asleep(const ShimSim* sim) { return sim->data->ntree_awake < sim->model.ntree; }
@@ -241,8 +258,7 @@ static int advance(Pass* p, const mjtNum* from, const mjtNum* to) {
     if (s->ramp_steps) ramp_inputs(p->sim, s, from, to);
     TRY(measure(p));
     if (s->tripped || s->met) return SHIM_OK;
-    TRY(forward(p->sim));
-    TRY(integrate(p->sim));
+    TRY(take_step(p->sim));
   }
   if (!s->finish) return SHIM_OK;
   if (s->ramp_done + s->taken < s->ramp_steps) {

@@ -18,6 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
+	"github.com/mujoco-mcp/mujoco-mcp/tests/later"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
@@ -66,6 +67,8 @@ func (c expectedCall) send(s *harness.Server) *harness.Reply {
 type wideFixture struct {
 	*harness.Home
 	expectations
+	// isElsewhere says that the home has another MuJoCo, CPU or C library than the one that recorded it.
+	isElsewhere bool
 }
 
 func openWideFixture(t *testing.T, path string) wideFixture {
@@ -74,11 +77,12 @@ func openWideFixture(t *testing.T, path string) wideFixture {
 	f := wideFixture{Home: harness.NewHome(t)}
 	require.NoError(t, os.CopyFS(f.Dir, archive))
 	require.NoError(t, json.Unmarshal(testkit.Must(fs.ReadFile(archive, "expected.json")), &f.expectations))
+	f.isElsewhere = f.Engine != presentEngine()
 	return f
 }
 
-// requireIdentical returns the steps replayed. Only another MuJoCo, CPU or C library excuses other bits, and not in CI.
-func requireIdentical(h *harness.Home, path string, recordedBy thirdPartyEngine) int64 {
+// requireReplay returns the steps replayed. Only another engine excuses other bits, and nothing excuses a divergence.
+func requireReplay(h *harness.Home, path string, isElsewhere bool) int64 {
 	h.T.Helper()
 	var result struct {
 		Verdict string
@@ -86,11 +90,27 @@ func requireIdentical(h *harness.Home, path string, recordedBy thirdPartyEngine)
 	}
 	out := h.Run("replay", path, "--json")
 	require.NoError(h.T, json.Unmarshal([]byte(out.Stdout), &result), out.Stderr)
-	if result.Verdict == "different_engine" && recordedBy != presentEngine() {
-		testkit.Missing(h.T, "the engine that recorded the fixtures", "conda-forge's MuJoCo on x86-64 Debian, as in .ci/run")
+	if !isElsewhere || !slices.Contains([]string{"consistent", "different_engine"}, result.Verdict) {
+		require.Equal(h.T, "identical", result.Verdict, out.Stdout)
 	}
-	require.Equal(h.T, "identical", result.Verdict, out.Stdout)
 	return result.Steps
+}
+
+// When the tested MuJoCo moves, the old fixtures go on being checked to a tolerance, and a new one must pin the bits.
+func TestAFixtureWasRecordedOnThisEngine(t *testing.T) {
+	t.Parallel()
+	isOwn := func(path string) bool { return !openWideFixture(t, path).isElsewhere }
+	if !slices.ContainsFunc(testkit.Must(filepath.Glob("testdata/format-*-wide.zip")), isOwn) {
+		testkit.Missing(t, "the engine that recorded a fixture", "build as .ci/run does, or record one with -new-fixture")
+	}
+}
+
+func TestAFixtureOutlivesItsMuJoCo(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	f := openWideFixture(t, harness.Scale("testdata/format-1-wide.zip", "testdata/format-2-wide.zip"))
+	f.Env, f.isElsewhere = append(f.Env, later.MuJoCo(t)), true
+	resumesAndRestores(t, f)
 }
 
 // A fixture is never recorded again: every later release must read it as it is.
@@ -122,11 +142,11 @@ func readsWhole(t *testing.T, f wideFixture) {
 	testkit.Must(verifyBundle(testkit.Must(os.ReadFile(f.Path(bundleName)))))
 	for _, path := range []string{f.Store, bundleName} {
 		f.MustRun("verify", path, "--seal", "seal.txt")
-		require.Equal(t, f.Steps, requireIdentical(f.Home, path, f.Engine), path)
+		require.Equal(t, f.Steps, requireReplay(f.Home, path, f.isElsewhere), path)
 	}
 	if eventlog.IsStore(f.Path("sibling")) {
 		f.MustRun("verify", "sibling")
-		require.Positive(t, requireIdentical(f.Home, "sibling", f.Engine))
+		require.Positive(t, requireReplay(f.Home, "sibling", f.isElsewhere))
 	}
 	for _, session := range []string{"peg", "urdf", "hand", "sleep"} {
 		f.MustRun("report", bundleName, "--session", session, "-o", session+".html")
@@ -134,12 +154,12 @@ func readsWhole(t *testing.T, f wideFixture) {
 }
 
 func resumesAndRestores(t *testing.T, f wideFixture) {
-	if f.Engine != presentEngine() {
-		requireIdentical(f.Home, f.Store, f.Engine)
-	}
 	s := f.Start()
 	for _, call := range f.Resuming {
-		reply := requireAsRecorded(t, s, call)
+		reply := f.requireAsRecorded(t, s, call)
+		if f.isElsewhere {
+			continue
+		}
 		require.Equal(t, call.StateHash, reply.StateHash, "%s %s", call.Tool, call.Arguments)
 		if call.State != nil {
 			require.Equal(t, call.State.Sensors, reply.Get("sensors"), "a resumed run keeps its noise to the bit")
@@ -147,27 +167,24 @@ func resumesAndRestores(t *testing.T, f wideFixture) {
 	}
 	// A restore starts a run in the present format, which may hash the same state in another way.
 	for _, call := range f.Restoring {
-		requireAsRecorded(t, s, call)
+		f.requireAsRecorded(t, s, call)
 	}
 	s.Stop()
 	f.MustRun("verify", f.Store, "--seal", "seal.txt")
-	require.Greater(t, f.Replays(), f.Steps)
+	require.Greater(t, requireReplay(f.Home, f.Store, f.isElsewhere), f.Steps)
 }
 
 func restoresElsewhere(t *testing.T, f wideFixture) {
-	if f.Engine != presentEngine() {
-		requireIdentical(f.Home, f.Store, f.Engine)
-	}
 	writeAbsoluteModel(t)
 	h := harness.NewHome(t)
 	s := h.Start()
 	for _, call := range f.Elsewhere {
-		requireAsRecorded(t, s, call)
+		f.requireAsRecorded(t, s, call)
 	}
 	h.Replays()
 }
 
-func requireAsRecorded(t *testing.T, s *harness.Server, call expectedCall) *harness.Reply {
+func (f wideFixture) requireAsRecorded(t *testing.T, s *harness.Server, call expectedCall) *harness.Reply {
 	t.Helper()
 	reply := call.send(s)
 	require.Equal(t, call.Fails, reply.IsError, "%s %.200s\n%s", call.Tool, call.Arguments, reply.Text)
@@ -178,9 +195,14 @@ func requireAsRecorded(t *testing.T, s *harness.Server, call expectedCall) *harn
 	reply.Into(&got)
 	want := *call.State
 	// Noise is not state. A new run draws it under the present rules, so two readings differ by two draws.
-	noiseStd := map[string]float64{"angle": 0.01, "imu": 0.2}
+	noiseStd, rounding := map[string]float64{"angle": 0.01, "imu": 0.2}, 1e-12
+	if f.isElsewhere {
+		rounding = 1e-6
+		require.InDeltaSlice(t, slices.Concat(want.Qpos, want.Qvel), slices.Concat(got.Qpos, got.Qvel), rounding, "%s", call.Arguments)
+		got.Qpos, got.Qvel = want.Qpos, want.Qvel
+	}
 	for name, reading := range want.Sensors {
-		require.InDeltaSlice(t, asList(reading), asList(got.Sensors[name]), 1e-12+6*noiseStd[name], "%s of %s", name, call.Arguments)
+		require.InDeltaSlice(t, asList(reading), asList(got.Sensors[name]), rounding+6*noiseStd[name], "%s of %s", name, call.Arguments)
 	}
 	want.Sensors, got.Sensors = nil, nil
 	require.Equal(t, want, got, "%s %s", call.Tool, call.Arguments)
@@ -201,10 +223,10 @@ func TestTheFirstFixtureVerifiesReplaysAndGoesOn(t *testing.T) {
 	bundle, seal := filepath.Join(h.Store, bundleName), filepath.Join(h.Store, "seal.txt")
 	requireEveryFeature(t, h.Store)
 	testkit.Must(verifyBundle(testkit.Must(os.ReadFile(bundle))))
-	recordedBy := openWideFixture(t, "testdata/format-1-wide.zip").Engine
+	isElsewhere := openWideFixture(t, "testdata/format-1-wide.zip").isElsewhere
 	for _, path := range []string{h.Store, bundle} {
 		h.MustRun("verify", path, "--seal", seal)
-		require.Greater(t, requireIdentical(h, path, recordedBy), int64(20000))
+		require.Greater(t, requireReplay(h, path, isElsewhere), int64(20000))
 	}
 
 	arm, s := h.Events("--session", "arm"), h.Start()

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
@@ -53,9 +54,13 @@ func TestDemoKeepsItsStoreWhenAsked(t *testing.T) {
 func TestDoctorOnAHeadlessMachine(t *testing.T) {
 	t.Parallel()
 	viewertest.NeedRendering(t)
+	viewertest.NeedPrograms(t, "ffmpeg")
 	h := harness.NewHome(t)
 	output := leavesNothing(t, h, "doctor")
-	for _, line := range []string{`ok +store`, `ok +engine +MuJoCo 3\.12\.0`, `ok +plugins`, `sync +a call takes`, `ok +rendering`, `warn +display .*DISPLAY`} {
+	for _, line := range []string{
+		`ok +store`, `ok +engine +MuJoCo ` + mujoco.TestedVersion, `ok +version`, `ok +physics .*Euler, RK4, implicit, implicitfast`,
+		`ok +plugins`, `sync +a call takes`, `ok +rendering`, `ok +video`, `warn +display .*DISPLAY`,
+	} {
 		require.Regexp(t, line, output)
 	}
 	connectAsConfigured(t, h, regexp.MustCompile(`\{"mcpServers".*`).FindString(output))

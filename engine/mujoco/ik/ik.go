@@ -3,7 +3,8 @@
 // The search is Levenberg-Marquardt within the joints' limits, begun again from scattered starts if it sticks.
 // A plain arm is searched over its joints. Any other mechanism with servos is searched over their setpoints: statics.go
 // gives the pose at which each set of them rests, and rehearsal.go checks the answer by stepping.
-// Its results reach states, so the arithmetic here is MuJoCo's, or basic operations that cannot be fused.
+// Its results reach states, so the arithmetic here is MuJoCo's, basic operations that cannot be fused,
+// or gonum's, which the engine's fingerprint covers.
 package ik
 
 // #cgo CFLAGS: -I${SRCDIR}/.. -I${SRCDIR}/../../../.deps/mujoco/include

@@ -6,9 +6,8 @@ int shim_open_kinematics(ShimKinematics* k, const ShimSim* sim) {
   *m = sim->model;
   m->opt.enableflags &= ~mjENBL_SLEEP;
   SHIM_TRAP(k->message, SHIM_FATAL);
-  mj_makeRawData(&k->data, m);
+  k->data = shim_make_pluginless_data(m);
   if (!k->data) return shim_untrap(SHIM_FATAL);
-  mj_resetData(m, k->data);
   mju_copy(k->data->qpos, sim->data->qpos, m->nq);
   mju_copy(k->data->mocap_pos, sim->data->mocap_pos, 3 * m->nmocap);
   mju_copy(k->data->mocap_quat, sim->data->mocap_quat, 4 * m->nmocap);

@@ -24,9 +24,4 @@ int shim_forces_at_rest(ShimKinematics* k);
 // Takes steps, and computes the poses after them.
 int shim_step_unloaded(ShimKinematics* k, int nsteps);
 
-// Exported by the library, but not declared in its headers. mju_factorLU returns 0 for a singular matrix.
-MJAPI int mju_factorLU(mjtNum* A, int n, int* pivot);
-MJAPI void mju_solveLU(mjtNum* x, const mjtNum* LU, const mjtNum* b, const int* pivot, int n);
-MJAPI int mj_actuatorDisabled(const mjModel* m, int i);
-
 #endif  // MUJOCO_MCP_KINEMATICS_H_

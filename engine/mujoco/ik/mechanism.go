@@ -130,12 +130,18 @@ func (m *model) holdsMocap(equality int) bool {
 	})
 }
 
+// isInDisabledGroup reports whether the option actuatorgroupdisable, which covers groups 0 to 30, turns an actuator off.
+func (m *model) isInDisabledGroup(actuator int) bool {
+	group := mem.At(m.c.actuator_group, actuator)
+	return group >= 0 && group <= 30 && m.c.opt.disableactuator&(1<<group) != 0
+}
+
 // ties lists all that exert a force at rest, but for the hold on a carried object. above is the joints above the frame.
 func (s *Solver) ties(above []int) (ties []tie) {
 	m := s.model
 	c, disabled := m.c, m.c.opt.disableflags
 	for id := range m.Actuators.Items {
-		if disabled&C.mjDSBL_ACTUATION == 0 && C.mj_actuatorDisabled(c, C.int(id)) == 0 && !s.isIdle(id) {
+		if disabled&C.mjDSBL_ACTUATION == 0 && !m.isInDisabledGroup(id) && !s.isIdle(id) {
 			ties = append(ties, m.actuatorTie(id))
 		}
 	}

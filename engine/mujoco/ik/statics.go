@@ -8,8 +8,13 @@ import (
 	"slices"
 	"unsafe"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/lapack/gonum"
+
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/internal/mem"
 )
+
+var lapack gonum.Implementation
 
 // statics finds where a mechanism rests under its servos' setpoints, from the forces that MuJoCo computes.
 // Vectors over degrees of freedom have those of the mechanism only.
@@ -23,7 +28,7 @@ type statics struct {
 	moments     [][]float64
 	// stiffness is -d force / d position, as LU factors. drag is what was added to its diagonal to make it regular.
 	stiffness, drag []float64
-	pivots          []C.int
+	pivots          []int
 }
 
 // strain is by how much a constraint or a servo's force limit is overstepped. A pose with any is no solution.
@@ -60,7 +65,7 @@ func newStatics(r *search) *statics {
 	return &statics{
 		search: r, unexplained: make([]float64, len(r.servos)), moments: make([][]float64, len(r.servos)),
 		force: make([]float64, n), load: make([]float64, n),
-		stiffness: make([]float64, n*n), drag: make([]float64, n), pivots: make([]C.int, n),
+		stiffness: make([]float64, n*n), drag: make([]float64, n), pivots: make([]int, n),
 	}
 }
 
@@ -147,13 +152,13 @@ func (s *statics) factorStiffness() (isRegular bool) {
 		s.drag[i] = float64(1e-6*math.Abs(s.stiffness[i*n+i])) + least
 		s.stiffness[i*n+i] += s.drag[i]
 	}
-	return s.err == nil && C.mju_factorLU(firstReal(s.stiffness), C.int(n), &s.pivots[0]) != 0
+	return s.err == nil && lapack.Dgetf2(n, n, s.stiffness, n, s.pivots)
 }
 
 // yield is how far the dofs give way to a force.
 func (s *statics) yield(force []float64) []float64 {
-	shift := make([]float64, len(force))
-	C.mju_solveLU(firstReal(shift), firstReal(s.stiffness), firstReal(force), &s.pivots[0], C.int(len(force)))
+	shift, n := slices.Clone(force), len(force)
+	lapack.Dgetrs(blas.NoTrans, n, 1, s.stiffness, n, s.pivots, shift, 1)
 	return shift
 }
 

@@ -53,8 +53,11 @@ func (m *Model) imitateCompiler(edits []Edit) error {
 		m.boundBody(body)
 		m.followStart(body)
 	}
+	if m.findSimpleBodies() {
+		m.shapeMassMatrix()
+	}
 	var failure message
-	if m.findSimpleBodies() && m.shapeMassMatrix(&failure) != C.SHIM_OK || C.shim_set_constants(m.c, &failure[0]) != C.SHIM_OK {
+	if C.shim_set_constants(m.c, &failure[0]) != C.SHIM_OK {
 		return failure.err()
 	}
 	return nil

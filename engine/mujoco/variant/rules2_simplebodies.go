@@ -105,18 +105,38 @@ func (m *Model) simplicityOfJoints(body int) C.mjtByte {
 	return simple
 }
 
-// shapeMassMatrix lays out the sparse mass matrix for dof_simplenum as it now is.
-func (m *Model) shapeMassMatrix(failure *message) C.int {
+// shapeMassMatrix lays out the sparse mass matrix M for dof_simplenum as it now is, with its maps to and from the
+// symmetric matrix D, and from the older layout of M. MuJoCo has no public function for this.
+func (m *Model) shapeMassMatrix() {
 	c := m.c
-	c.nC = c.nv
+	placeInD := func(row, column int32) int32 {
+		first, count := mem.At(c.D_rowadr, int(row)), mem.At(c.D_rownnz, int(row))
+		return int32(first) + int32(slices.Index(mem.Ints(c.D_colind, c.nD)[first:first+count], column))
+	}
+	var columns, fromOlder, fromD []int32
+	fromM := slices.Repeat([]int32{-1}, int(c.nD))
 	for dof, run := range mem.Ints(c.dof_simplenum, c.nv) {
+		// A row has its dof and, unless that is simple, the dofs above it. The older layout has them in this order.
+		chain := []int32{int32(dof)}
 		for above := mem.At(c.dof_parentid, dof); run == 0 && above >= 0; above = mem.At(c.dof_parentid, int(above)) {
-			c.nC++
+			chain = append(chain, int32(above))
+		}
+		mem.Ints(c.M_rowadr, c.nv)[dof], mem.Ints(c.M_rownnz, c.nv)[dof] = int32(len(columns)), int32(len(chain))
+		for height, column := range slices.Backward(chain) {
+			lower, upper := placeInD(chain[0], column), placeInD(column, chain[0])
+			fromM[lower], fromM[upper] = int32(len(columns)), int32(len(columns))
+			columns, fromD = append(columns, column), append(fromD, lower)
+			fromOlder = append(fromOlder, int32(mem.At(c.dof_Madr, dof))+int32(height))
 		}
 	}
-	indices := func(count C.mjtSize) *C.int { return (*C.int)(m.allocate(int(count) * C.sizeof_int)) }
-	c.M_colind, c.mapM2M, c.mapD2M = indices(c.nC), indices(c.nC), indices(c.nC)
-	return C.shim_index_mass_matrix(c, indices(c.nv+c.nM), &failure[0])
+	store := func(indices []int32) *C.int {
+		array := (*C.int)(m.allocate(len(indices) * C.sizeof_int))
+		copy(mem.Ints(array, len(indices)), indices)
+		return array
+	}
+	c.nC = C.mjtSize(len(columns))
+	c.M_colind, c.mapM2M, c.mapD2M = store(columns), store(fromOlder), store(fromD)
+	copy(mem.Ints(c.mapM2D, c.nD), fromM)
 }
 
 // isIdentity reports whether each of p's numbers is within tolerance of doing nothing.

@@ -12,9 +12,8 @@ void shim_list_arrays(const mjModel* m, ShimArray* arrays) {
 
 static int set_constants(mjModel* m, mjData** d, char* message) {
   SHIM_TRAP(message, SHIM_FATAL);
-  mj_makeRawData(d, m);
+  *d = shim_make_pluginless_data(m);
   if (!*d) return shim_untrap(SHIM_FATAL);
-  mj_resetData(m, *d);
   mj_setConst(m, *d);
   return shim_untrap(SHIM_OK);
 }

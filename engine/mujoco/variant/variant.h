@@ -23,7 +23,5 @@ void shim_list_arrays(const mjModel* m, ShimArray* arrays);
 int shim_set_constants(mjModel* variant, char* message);
 // Runs mj_setLengthRange for each actuator as the compiler does, but fails if the model diverges.
 int shim_set_length_ranges(mjModel* variant, const mjLROpt* options, char* message);
-// Lays out the sparse mass matrix for dof_simplenum as it now is. Only version 2 of the rules needs it.
-int shim_index_mass_matrix(mjModel* variant, int* scratch, char* message);
 
 #endif  // MUJOCO_MCP_VARIANT_H_

@@ -97,6 +97,9 @@ func (d *doctor) examine(ctx context.Context, store string) error {
 		return nil
 	}
 	if finding, err := d.engine(ctx); d.need("engine", finding, err) {
+		d.want("version", "this is the MuJoCo that the tests run on", untestedVersion())
+		finding, err = d.physics(ctx)
+		d.need("physics", finding, err)
 		finding, err = d.plugins(ctx)
 		d.want("plugins", finding, err)
 		if onStoreDisk {
@@ -104,6 +107,7 @@ func (d *doctor) examine(ctx context.Context, store string) error {
 			d.want("sync", finding, err)
 		}
 		d.want("rendering", "a picture was drawn with no display", d.onSession(ctx, "mujoco_render"))
+		d.want("video", "ffmpeg wrote an MP4", d.video(ctx))
 		d.want("display", "a window opened", d.onSession(ctx, calls.OpenViewer.Name, calls.CloseViewer.Name))
 	}
 	return errors.Join(ctx.Err(), d.server.Close())
@@ -141,6 +145,21 @@ func (d *doctor) engine(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%w. If no setting is the cause, install %s %s again", err, cli.ProgramName, record.Version)
 	}
 	return fmt.Sprintf("MuJoCo %s compiles and steps, from %s", mujoco.Version(), filepath.Clean(mujoco.LibraryPath())), nil
+}
+
+func untestedVersion() error {
+	if mujoco.Version() == mujoco.TestedVersion {
+		return nil
+	}
+	return fmt.Errorf("MuJoCo %s is untested; the tests run on %s", mujoco.Version(), mujoco.TestedVersion)
+}
+
+func (d *doctor) video(ctx context.Context) error {
+	if err := d.onSession(ctx, calls.Step.Name); err != nil {
+		return err
+	}
+	_, err := d.server.Call(ctx, "mujoco_export", ownserver.Object{"format": "mp4", "session_id": doctorSession}, nil)
+	return err
 }
 
 func (d *doctor) plugins(ctx context.Context) (string, error) {
