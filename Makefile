@@ -16,7 +16,10 @@ SHORT ?= -short
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' replay/record/build.go)
 RELEASE = mujoco-mcp-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 TREE = dist/$(RELEASE)
-ORIGIN = $(if $(filter Darwin,$(shell uname -s)),@executable_path,$$ORIGIN)
+ON_MAC = $(filter Darwin,$(shell uname -s))
+ORIGIN = $(if $(ON_MAC),@executable_path,$$ORIGIN)
+LIBRARY_SUFFIX = $(if $(ON_MAC),dylib,so)
+RELEASE_FLAGS = -trimpath -ldflags '-s -r=$(ORIGIN)/../lib'
 CONDA_CREATE = "$(CONDA)" create --yes --quiet --override-channels --channel conda-forge --prefix
 # The number changes with the list of packages, so that an older environment is made again.
 PYTHON_READY = .deps/python/ready-2
@@ -42,14 +45,14 @@ define programs
 	@$(WINDOW_PATHS) go build -tags 'window $(2)' $(3) -o $(1)/ ./cmd/mujoco-mcp-viewer 2>.deps/viewer.log || { \
 		rm -f $(1)/mujoco-mcp-viewer; \
 		echo "The viewer's window was not built (see .deps/viewer.log); all else works without it."; \
-		echo "It needs the X11 and OpenGL headers: on Debian, apt-get install xorg-dev libgl-dev"; }
+		echo "It needs $(if $(ON_MAC),Apple's SDK: xcode-select --install,the X11 and OpenGL headers: apt-get install xorg-dev libgl-dev on Debian)"; }
 endef
 
 # environment makes .deps/$(1) once, of conda-forge's packages $(2), or without conda, of pip's $(3).
 environment = [ -e .deps/$(1)/ready ] || { rm -rf .deps/$(1) && $(if $(CONDA),$(CONDA_CREATE) "$(CURDIR)/.deps/$(1)" $(2), \
 	python3 -m venv .deps/$(1) && .deps/$(1)/bin/pip install --quiet $(3)) && touch .deps/$(1)/ready; }
 
-.PHONY: build demo server-headless test torture slurm bench lint docs install uninstall dist clean mujoco python controllers torch mujocos node linter release-tree
+.PHONY: build demo server-headless test torture slurm bench lint check-darwin docs install uninstall dist clean mujoco python controllers torch mujocos node zig linter release-tree
 
 build: mujoco
 	$(call programs,bin)
@@ -87,6 +90,14 @@ lint: mujoco linter controllers
 	@export $(WINDOW_PATHS); unreached=$$(go tool deadcode -tags window ./cmd/... && go run ./tests/unusedmethods ./cmd/...) || exit 1; \
 		! echo "$$unreached" | grep . | grep -vwE '$(CALLED_FROM_C)' || { echo "Only tests reach that code, or nothing does."; exit 1; }
 
+# Nothing runs the result, so nothing is optimised. The window is left out, since GLFW needs Apple's SDK.
+check-darwin: ORIGIN = @executable_path
+check-darwin: DARWIN_GO = GOOS=darwin GOARCH=arm64 CC='"$(CURDIR)/bin/darwin/cc"' CGO_CFLAGS=-O0 GOFLAGS="'-gcflags=all=-N -l -dwarf=false'" go
+check-darwin: mujoco zig
+	cmd/darwin-cc.sh "$(CURDIR)/.deps" "$(CURDIR)/bin/darwin"
+	$(DARWIN_GO) build -tags relocatable $(RELEASE_FLAGS) -o bin/darwin/ ./cmd/mujoco-mcp
+	$(DARWIN_GO) vet -tags relocatable $(RELEASE_FLAGS) ./...
+
 docs: mujoco
 	go test ./tests/project -run ReferenceIsCurrent -update
 
@@ -99,13 +110,17 @@ uninstall:
 dist: release-tree
 	@test -x $(TREE)/bin/mujoco-mcp-viewer || { echo "A release must have the viewer."; exit 1; }
 	tar -czf $(TREE).tar.gz -C dist $(RELEASE)
-	@echo "Wrote $(TREE).tar.gz"
+	cmd/bundle.sh $(TREE) $(VERSION) $(shell go env GOOS)
+	@echo "Wrote $(TREE).tar.gz, $(TREE).mcpb and dist/server.json"
 
 clean:
-	rm -rf bin dist .deps
+	rm -rf bin dist .deps engine/mujoco/installed.c
 
+# Go's cache does not see MuJoCo's files change. It sees installed.c, and then builds all that imports that package again.
 mujoco:
 	@CONDA="$(CONDA)" engine/mujoco/fetch.sh .deps
+	@sum=$$(cat .deps/mujoco/include/mujoco/*.h .deps/mujoco/lib/libmujoco.$(LIBRARY_SUFFIX) | cksum); \
+		grep -qs "$$sum" engine/mujoco/installed.c || echo "const char shim_installed[] = \"$$sum\";" >engine/mujoco/installed.c
 
 python:
 	@[ "$(origin MUJOCO_MCP_TEST_PYTHON)" != file ] || [ -e $(PYTHON_READY) ] || { rm -rf .deps/python && $(if $(CONDA), \
@@ -130,6 +145,10 @@ node:
 	cp tests/protocol/testdata/package.json .deps/node/
 	cd .deps/node && $(NODE_FIRST) npm install --no-package-lock --no-audit --no-fund --loglevel error
 
+zig:
+	@[ -x .deps/zig/bin/zig ] || $(if $(CONDA),$(CONDA_CREATE) "$(CURDIR)/.deps/zig" zig=0.15.2, \
+		{ echo "Install micromamba, or put Zig 0.15.2 at .deps/zig/bin/zig."; exit 1; })
+
 linter:
 	@command -v "$(GOLANGCI_LINT)" >/dev/null || $(if $(CONDA), \
 		$(CONDA_CREATE) "$(CURDIR)/.deps/lint" golangci-lint=2.12.2, \
@@ -137,6 +156,6 @@ linter:
 
 release-tree: mujoco
 	rm -rf $(TREE)
-	$(call programs,$(TREE)/bin,relocatable,-trimpath -ldflags '-s -r=$(ORIGIN)/../lib')
+	$(call programs,$(TREE)/bin,relocatable,$(RELEASE_FLAGS))
 	engine/mujoco/stage.sh .deps $(TREE)
 	cmd/stage.sh $(TREE)

@@ -3,13 +3,16 @@
 package project
 
 import (
+	"archive/zip"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,6 +43,51 @@ func TestMuJoCoFromAFolder(t *testing.T) {
 	require.Contains(t, output, "MUJOCO_DIR")
 	output, err = fetch(t, deps)
 	require.NoError(t, err, "the earlier MuJoCo is kept: %s", output)
+}
+
+func TestMuJoCoFromAPythonPackage(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	deps, folder := t.TempDir(), run(t, ".", nil, testkit.Python(t), "-c", "import mujoco; print(*mujoco.__path__, end='')")
+	output, err := fetch(t, deps, "MUJOCO_DIR="+folder)
+	require.NoError(t, err, output)
+	require.NotContains(t, output, "untested")
+	require.FileExists(t, filepath.Join(deps, "mujoco/lib/libmujoco.so"))
+}
+
+// The layout is that which the wheel's setup.py makes.
+func TestALaterMuJoCoFromAWheel(t *testing.T) {
+	t.Parallel()
+	const layOut = `mkdir -p mujoco/include mujoco/plugin mujoco-1.dist-info/licenses && cp -RL "$0" mujoco/include/ &&
+touch "mujoco/$1" mujoco/plugin/libsensor mujoco-1.dist-info/licenses/LICENSE &&
+sed -i "s/define mjVERSION_HEADER .*/define mjVERSION_HEADER $2/" mujoco/include/mujoco/mujoco.h`
+	wheel := func(library, version string) string {
+		packages := t.TempDir()
+		run(t, packages, nil, "bash", "-c", layOut, inCheckout(t, ".deps/mujoco/include/mujoco"), library, version)
+		return packages + "/mujoco"
+	}
+	for library, files := range map[string][]string{
+		"libmujoco.so.40.1.0": {"lib/libmujoco.so", "lib/libmujoco.so.40.1.0", "bin/mujoco_plugin/libsensor"},
+		"libmujoco.40.1.0.dylib": {
+			"lib/libmujoco.dylib", "lib/mujoco.framework/Versions/A/libmujoco.40.1.0.dylib",
+			"lib/mujoco.framework/Versions/bin/mujoco_plugin/libsensor",
+		},
+	} {
+		deps, folder := t.TempDir(), wheel(library, "40001000")
+		output, err := fetch(t, deps, "MUJOCO_DIR="+folder)
+		require.NoError(t, err, output)
+		require.Contains(t, output, "MuJoCo 40.1.0 is untested")
+		require.NoError(t, os.RemoveAll(folder))
+
+		output, err = fetch(t, deps, "MUJOCO_DIR="+wheel(library, "3009000"))
+		require.Error(t, err)
+		require.Contains(t, output, "has version 3.9.0, and 3.12.0 or later is needed")
+		output, err = fetch(t, deps)
+		require.NoError(t, err, "the chosen one stays: %s", output)
+		for _, file := range append(files, "../licenses/mujoco/LICENSE") {
+			testkit.Must(os.Stat(filepath.Join(deps, "mujoco", file)))
+		}
+	}
 }
 
 // The layout is that of the release's disk image. The files are stand-ins, since nothing here links them.
@@ -117,16 +165,48 @@ func TestAReleaseHasTheLicencesOfWhatIsLinkedIn(t *testing.T) {
 	}
 }
 
-// The linker reads an argument that starts with "@", as a Mac's search path does, as the name of a file of arguments.
-func TestTheReleaseFlagsLinkForAMac(t *testing.T) {
+// It runs the bundle as a desktop client does: unpacked, by its manifest, in "/" and with a short PATH.
+func TestTheBundleForDesktopClientsRuns(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	commands := run(t, inCheckout(t, "."), []string{"MAKEFLAGS="}, "make", "--dry-run", "release-tree", "ORIGIN=@executable_path")
-	flags := regexp.MustCompile(`-ldflags '(.*?)'`).FindStringSubmatch(commands)[1]
-	require.Contains(t, flags, "@executable_path/../lib")
 	h := harness.NewHome(t)
-	h.Write("main.go", "package main\n\nfunc main() {}\n")
-	run(t, h.Dir, []string{"CGO_ENABLED=0", "GOFLAGS="}, "go", "build", "-ldflags", flags, "main.go")
-	require.FileExists(t, h.Path("main"))
+	tree := h.Path("dist/mujoco-mcp-1.2.3-linux-amd64")
+	run(t, h.Dir, nil, "sh", "-c", `mkdir -p "$0/bin" "$0/lib" "$0/share" && ln -s "$1" "$0/bin/mujoco-mcp"`, tree, harness.Binary)
+	h.Write("dist/mujoco-mcp-1.2.3-darwin-arm64.mcpb", "from another machine")
+	h.Write("dist/mujoco-mcp-1.2.2-linux-amd64.mcpb", "of another release")
+	run(t, h.Dir, []string{"ZIPOPT=-0"}, inCheckout(t, "cmd/bundle.sh"), tree, "1.2.3", "linux")
+	runBundle(t, h, tree+".mcpb")
+
+	var listing struct {
+		Version  string
+		Packages []struct{ Identifier, FileSha256 string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, h.Path("dist/server.json"))), &listing))
+	require.Equal(t, "1.2.3", listing.Version)
+	require.Len(t, listing.Packages, 2)
+	for _, bundle := range listing.Packages {
+		_, name, _ := strings.Cut(bundle.Identifier, "/releases/download/v1.2.3/")
+		require.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(read(t, h.Path("dist/"+name))))), bundle.FileSha256)
+	}
+}
+
+func runBundle(t *testing.T, h *harness.Home, bundle string) {
+	folder := h.Path("Claude Extensions")
+	archive := testkit.Must(zip.OpenReader(bundle))
+	defer archive.Close()
+	require.NoError(t, os.CopyFS(folder, archive))
+	var manifest struct {
+		Server struct {
+			Config struct{ Command string } `json:"mcp_config"`
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, folder+"/manifest.json")), &manifest))
+	start := exec.Command(strings.Replace(manifest.Server.Config.Command, "${__dirname}", folder, 1))
+	start.Dir, start.Env = "/", slices.Concat(h.Env, []string{"PATH=/usr/bin:/bin"})
+	client := harness.Connect(t, &sdk.CommandTransport{Command: start})
+	client.Call("load_model", harness.Args{"sample": "peg", "session_id": "s"})
+	require.Positive(t, client.Call("step", harness.Args{"session_id": "s"}).Number("time"))
+	require.NoError(t, client.Session.Close())
 }
 
 // It builds the last commit from nothing, so only "make torture" runs it.
@@ -144,9 +224,12 @@ func TestInstallOutlivesItsCheckout(t *testing.T) {
 	client.Call("load_model", harness.Args{"sample": "pendulum"})
 	require.NoError(t, client.Session.Close())
 
+	bundle := fromArchive.Path("release.mcpb")
+	require.NoError(t, os.Rename(testkit.Must(filepath.Glob(checkout + "/dist/*.mcpb"))[0], bundle))
 	const unpackAndInstall = `tar -xzf "$0"/dist/*.tar.gz && mujoco-mcp-*/install.sh && rm -r mujoco-mcp-*`
 	run(t, fromArchive.Dir, fromArchive.Env, "sh", "-c", unpackAndInstall, checkout)
 	require.NoError(t, os.RemoveAll(checkout))
+	runBundle(t, harness.NewHome(t), bundle)
 
 	for _, h := range []*harness.Home{fromClone, fromArchive} {
 		program, tree := h.Path(".local/bin/mujoco-mcp"), h.Path(".local/lib/mujoco-mcp")
