@@ -70,6 +70,8 @@ func (a *runAudit) expected(e *eventlog.Event, call calls.Arguments, outcome eng
 	if !record.KindOf(e).ShowsState() {
 		return reply.Object{{Name: "session_id", Value: a.text.Reset(0).Quote(e.Session).Bytes()}}, nil
 	}
+	// Earlier builds wrote a peak for a program that guarded nothing, too.
+	outcome.Guarded = outcome.Guarded || a.recorder.Rules < 3 && e.Program != nil
 	context := calls.Context{
 		SessionID: e.Session, Outcome: outcome, Recorded: calls.Recorded{Steps: e.Step, Latch: a.ledger.Latch},
 	}

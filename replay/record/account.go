@@ -117,6 +117,7 @@ func (l *Ledger) Add(e *eventlog.Event, a Account) (engine.Outcome, error) {
 	}
 	taken, peak := e.Step-l.step, l.ownPeak(e, a)
 	outcome := engine.Outcome{Taken: int(taken), Peak: peak, Tripped: guard.Tripped, Result: resultOf(e.Program, l.step)}
+	outcome.Guarded = len(a.Guarded) > 0
 	steps := a.mostSteps > 0 && e.Program == nil // a program need not step, and can acknowledge first
 	switch {
 	case steps && l.Latch != nil:
