@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -76,6 +77,9 @@ func (r *Report) addStudies(batches []*study.Batch) {
 func (r *Report) examineStudies(ctx context.Context) error {
 	simulators := func(log *eventlog.Log) study.Simulator {
 		return r.records[slices.IndexFunc(r.records, func(own *checkedLog) bool { return own.replayer != nil && own.replayer.Log == log })].replayer
+	}
+	if len(r.options.Require) > 0 && len(r.studies) == 0 && r.verifies() {
+		return errors.New("--require: there is no batch to judge")
 	}
 	for _, s := range r.studies {
 		var err error

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -115,6 +116,22 @@ func (r *Report) Verdict() string {
 		return replay.DifferentEngine
 	}
 	return r.passedVerdict()
+}
+
+// Judged is a study's verdict on its criteria.
+type Judged struct {
+	Study string
+	*stats.Verdict
+}
+
+// Judged lists the studies that have criteria.
+func (r *Report) Judged() (judged []Judged) {
+	for _, s := range r.studies {
+		if s.verdict != nil {
+			judged = append(judged, Judged{s.name, s.verdict})
+		}
+	}
+	return judged
 }
 
 // passedVerdict is that of the replay, given that every run reproduces.

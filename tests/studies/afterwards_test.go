@@ -20,7 +20,7 @@ import (
 
 // reportOn returns the text of a report, without pictures.
 func reportOn(home *harness.Home, arguments ...any) string {
-	home.Env = append(home.Env, "MUJOCO_GL=egl", "__EGL_VENDOR_LIBRARY_FILENAMES="+home.Path("none.json"))
+	withoutPictures(home)
 	home.MustRun(append([]any{"report", "-o", "page.html"}, arguments...)...)
 	return html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(read(home.Path("page.html")), ""))
 }
@@ -68,7 +68,7 @@ func TestATrialThatCouldNotStartHasARow(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	path := writeStudy(home, object{"trials": 8, "config": object{"set": object{"body:puck.mass": object{"choice": []int{-1, 2}}}}})
-	home.MustRun("run", path, "--store", home.Store, "-o", "all.bundle")
+	requireExit(home, 1, []any{"run", path, "--store", home.Store, "-o", "all.bundle"})
 	for _, log := range []string{home.Store, "all.bundle"} {
 		home.MustRun("export", log, "--all", "--per-trial", "-o", "trials.csv")
 		rows := testkit.Must(csv.NewReader(strings.NewReader(read(home.Path("trials.csv")))).ReadAll())

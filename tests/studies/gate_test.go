@@ -65,12 +65,17 @@ func TestAFailedVerdictFailsEachCommand(t *testing.T) {
 		requireExit(home, 2, append(command, "--require", "rate.json", "--junit", "rate.json"), "would replace")
 	}
 
+	withoutPictures(home)
+	requireExit(home, 1, []any{"report", "a.bundle", "-o", "a.html"}, "wrote a.html", "FAILED  success.rate")
+	requireExit(home, 0, []any{"report", "a.bundle", "-o", "a.html", "--require", "rate.json"}, "passed  success.rate")
+
 	requireExit(home, 0, []any{"run", writePresses(home, object{"errors": "<= 1"}, 5, 60), "--store", home.Store}, "verdict on batch")
 	requireExit(home, 0, []any{"verify", home.Store}, ": passed")
 	requireExit(home, 1, []any{"verify", home.Store, "--batch", 3}, "verdict on batch 3: FAILED")
 	requireExit(home, 2, []any{"verify", home.Store, "--batch", 2}, "no batch 2")
 	home.MustRun("export", home.Store, "--run", 2, "-o", "load.bundle")
 	requireExit(home, 2, []any{"verify", "load.bundle", "--require", "rate.json"}, "no batch to judge")
+	requireExit(home, 2, []any{"report", "load.bundle", "--require", "rate.json", "-o", "a.html"}, "no batch to judge")
 }
 
 func TestWithoutCriteriaACrashOrAHigherPeakFails(t *testing.T) {

@@ -117,3 +117,7 @@ func writeStudy(home *harness.Home, more object) string {
 func inCheckout(path string) string { return testkit.Must(filepath.Abs(filepath.Join("../..", path))) }
 
 func read(path string) string { return string(testkit.Must(os.ReadFile(path))) }
+
+func withoutPictures(home *harness.Home) {
+	home.Env = append(home.Env, "MUJOCO_GL=egl", "__EGL_VENDOR_LIBRARY_FILENAMES="+home.Path("none.json"))
+}

@@ -129,14 +129,14 @@ func TestAForgedVerdictOrSummaryIsCaught(t *testing.T) {
 	t.Parallel()
 	home, server := start(t)
 	server.Call("run_trials", presses(object{"errors": "== 1"}, 5, 30))
-	server.Call("run_trials", presses(object{"time.max": "> 1"}, 5))
+	server.Call("run_trials", presses(object{"time.max": "> 1"}, 5, 30))
 	server.Call("run_trials", presses(nil, 5))
 	server.Stop()
 	for _, c := range []struct{ within, old, forged, command, finding string }{
 		{`"errors"`, `"passed":false`, `"passed":true`, "verify", "verdict.passed"},
 		{`"errors"`, `"verdict"`, `"remark"`, "verify", "verdict is absent"},
 		{`"errors"`, `"peak_force_N":{"min":`, `"peak_force_N":{"min":-`, "verify", "peak_force_N.min"},
-		{`"counts"`, `"remaining":0,"counts"`, `"remaining":0,"verdict":{"passed":true},"counts"`, "verify", "verdict is {"},
+		{`"trials":1,`, `"counts"`, `"verdict":{"passed":true},"counts"`, "verify", "verdict is {"},
 		{`"time.max"`, `"passed":false`, `"passed":true`, "replay", "verdict.passed"},
 	} {
 		forged := forge.Rewrite(t, home.Store, func(e *eventlog.Event) {

@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/report"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
@@ -29,6 +30,8 @@ type Request struct {
 	// Verifier checks the record for a report. Unopened has the verdicts on logs that were too damaged to open.
 	Verifier verify.Verifier
 	Unopened []*verify.Verdict
+	// Require, if not empty, is what a report judges by, in place of the recorded criteria.
+	Require stats.Require
 }
 
 // Written says what went into a file.
@@ -40,6 +43,8 @@ type Written struct {
 	Frames int
 	// Verdict is a report's, on its record. Other formats have none.
 	Verdict string
+	// Judged has a report's verdicts on the studies' criteria.
+	Judged []report.Judged
 	// Deviation is nil unless it shows steps that another engine recorded.
 	Deviation *replay.Deviation
 }
@@ -101,12 +106,12 @@ func (r Request) writeModels(ctx context.Context, log *replay.Replayer, dir stri
 func (r Request) writeReport(ctx context.Context, logs []*replay.Replayer, path string) (*Written, error) {
 	page, err := report.Make(ctx, logs, report.Options{
 		Choice: r.Choice, Signals: r.Signals, Progress: r.Progress, Verifier: r.Verifier, Unopened: r.Unopened,
-		Camera: r.View.Camera, Film: r.film,
+		Camera: r.View.Camera, Film: r.film, Require: r.Require,
 	})
 	if err != nil {
 		return nil, err
 	}
-	written := &Written{Headline: page.Headline(), Remarks: page.Remarks(), Verdict: page.Verdict()}
+	written := &Written{Headline: page.Headline(), Remarks: page.Remarks(), Verdict: page.Verdict(), Judged: page.Judged()}
 	if page.NoFrames() != "" {
 		written.Warnings = []string{"some pictures are missing: " + page.NoFrames()}
 	}

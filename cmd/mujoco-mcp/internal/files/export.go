@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/settings"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -80,7 +82,7 @@ func checkNewFolder(dir string) error {
 }
 
 // handOver writes the file at path, which the user named output, and says what went into it.
-// It fails after writing a report whose record is not sound.
+// It fails after writing a report whose record is not sound, or whose study misses its criteria.
 func handOver(cmd *cobra.Command, inputs []string, output, path string, request handover.Request) (err error) {
 	ctx, unit := cmd.Context(), "rows"
 	if request.Format == export.HTML {
@@ -118,13 +120,25 @@ func handOver(cmd *cobra.Command, inputs []string, output, path string, request 
 	for _, warning := range written.Warnings {
 		log.Print(wording.Printable("warning: " + warning))
 	}
-	switch written.Verdict {
-	case "", replay.Identical, replay.Consistent:
-		return nil
-	case replay.DifferentEngine:
-		return cli.Reported{Status: cli.ExitDifferentEngine}
+	return conclude(cmd.OutOrStdout(), written)
+}
+
+// conclude prints a report's verdicts on its studies, unless its record is not sound, and gives the exit status.
+func conclude(out io.Writer, written *handover.Written) error {
+	if written.Verdict == replay.Diverged {
+		return cli.Reported{Status: cli.ExitDamaged}
 	}
-	return cli.Reported{Status: cli.ExitDamaged}
+	var criteria gate.Gate
+	for _, judged := range written.Judged {
+		criteria.Judge(judged.Study, judged.Verdict)
+		if err := gate.Print(out, judged.Study, judged.Verdict); err != nil {
+			return err
+		}
+	}
+	if err := criteria.Conclude(); err != nil || written.Verdict != replay.DifferentEngine {
+		return err
+	}
+	return cli.Reported{Status: cli.ExitDifferentEngine}
 }
 
 // noteDeviation says how far what was shown is from the record, if another engine made that.

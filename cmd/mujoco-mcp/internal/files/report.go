@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
+	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/prove"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
@@ -14,16 +15,18 @@ import (
 func ReportCommand() *cobra.Command {
 	var choice runChoice
 	var v prove.VerifyFlags
+	var criteria gate.Gate
 	request := handover.Request{Options: export.Options{Format: export.HTML}}
 	cmd := &cobra.Command{
 		Use:   "report [PATH...] " + runChoiceUsage + " -o FILE.html",
 		Short: "Verify and replay runs or a study, and write one HTML file about them",
 		Long: "Writes a self-contained report. Several bundles are read as the shards of one study.\n" +
-			"If a check of the record fails, the report is still written, says so at the top, " +
+			"If a check of the record fails, or a study misses its criteria, the report is still written, says so at the top, " +
 			"and the exit status is not 0.",
 	}
 	choice.addFlags(cmd)
 	v.AddFlags(cmd)
+	criteria.AddRequireFlag(cmd)
 	output := cli.OutputFlag(cmd, "the HTML `FILE` to write")
 	cmd.Flags().StringArrayVar(&request.Signals, "signal", nil,
 		"a `SIGNAL` to plot beside the guarded loads, in place of qpos; may be repeated")
@@ -33,12 +36,12 @@ func ReportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		kept := append([]string{cmd.Flag("seal").Value.String(), v.SignerPath}, inputs...)
+		kept := append([]string{cmd.Flag("seal").Value.String(), v.SignerPath, criteria.RequirePath}, inputs...)
 		path, err := stores.Destination(*output, kept...)
 		if err != nil {
 			return err
 		}
-		request.Choice, request.Verifier = choice.Choice, v.Verifier
+		request.Choice, request.Verifier, request.Require = choice.Choice, v.Verifier, criteria.Require
 		return handOver(cmd, inputs, *output, path, request)
 	}
 	return cmd
