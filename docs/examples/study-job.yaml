@@ -15,10 +15,13 @@ spec:
   # Each shard has its own retries. An eviction or a preemption uses none, and the new pod carries on.
   backoffLimitPerIndex: 6
   podFailurePolicy:
-    rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]
+    rules:
+      - {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}
+      # Status 1 means that trials ended in errors. The bundle is written, and a retry would change nothing.
+      - {action: FailIndex, onExitCodes: {operator: In, values: [1]}}
   template:
     spec:
-      restartPolicy: Never # both rules above require it
+      restartPolicy: Never # the policies above require it
       volumes:
         - {name: work, persistentVolumeClaim: {claimName: study}}
         - {name: secret, secret: {secretName: study-key}}

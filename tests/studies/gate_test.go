@@ -75,7 +75,7 @@ func TestAFailedVerdictFailsEachCommand(t *testing.T) {
 	requireExit(home, 2, []any{"verify", home.Store, "--batch", 2}, "no batch 2")
 	home.MustRun("export", home.Store, "--run", 2, "-o", "load.bundle")
 	requireExit(home, 2, []any{"verify", "load.bundle", "--require", "rate.json"}, "no batch to judge")
-	requireExit(home, 2, []any{"report", "load.bundle", "--require", "rate.json", "-o", "a.html"}, "no batch to judge")
+	requireExit(home, 2, []any{"report", "load.bundle", "--empty", "--require", "rate.json", "-o", "a.html"}, "no batch to judge")
 }
 
 func TestWithoutCriteriaACrashOrAHigherPeakFails(t *testing.T) {
