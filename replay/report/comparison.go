@@ -120,22 +120,28 @@ func (c *comparison) unequalConditions() (places []string) {
 
 // shifts gives the spread of b's value less a's, for the peak force and each metric that pairs share.
 func (c *comparison) shifts() (spreads []stats.Spread) {
-	add := func(name string, of func(*findings, *study.Trial) (float64, bool)) {
-		var differences []float64
-		for _, p := range c.pairs {
-			a, inA := of(c.a, p.a)
-			b, inB := of(c.b, p.b)
-			if inA && inB {
-				differences = append(differences, b-a)
-			}
-		}
-		if len(differences) > 0 {
+	for _, name := range c.a.quantities(maxSpreads) {
+		if differences := c.differences(name); len(differences) > 0 {
 			spreads = append(spreads, stats.SpreadOf(name, differences))
 		}
 	}
-	add(peakName, func(s *findings, t *study.Trial) (float64, bool) { return s.runOf[t].peakN, t.Guard != nil })
-	for _, metric := range firstOf(c.a.summary.Metrics, maxSpreads) {
-		add(metric.Name, func(_ *findings, t *study.Trial) (float64, bool) { return t.Metric(metric.Name) })
-	}
 	return spreads
+}
+
+// differences has b's value of the peak force or a metric less a's, in the pairs that have both.
+func (c *comparison) differences(quantity string) (differences []float64) {
+	of := func(s *findings, t *study.Trial) (float64, bool) {
+		if quantity == peakName {
+			return s.runOf[t].peakN, t.Guard != nil
+		}
+		return t.Metric(quantity)
+	}
+	for _, p := range c.pairs {
+		a, inA := of(c.a, p.a)
+		b, inB := of(c.b, p.b)
+		if inA && inB {
+			differences = append(differences, b-a)
+		}
+	}
+	return differences
 }

@@ -29,6 +29,9 @@ type design struct {
 // readDesign follows a rerun back to the batch that it repeats.
 func (s *findings) readDesign() error {
 	s.design.distributions = map[string][]string{}
+	for _, place := range s.sweptPlaces() {
+		s.design.distributions[place] = []string{"the grid, with each value under the same seeds"}
+	}
 	for batch := s.Batch; ; {
 		definition, err := batch.Definition()
 		if definition == nil {
@@ -53,8 +56,8 @@ func (s *findings) readDesign() error {
 func (s *findings) distributionsIn(definition *study.Definition) map[string][]string {
 	templates := []args.Object{definition.Config}
 	for _, trial := range s.Trials {
-		if trial.Index < len(definition.Configs) {
-			templates = append(templates, definition.Configs[trial.Index])
+		if s.RepeatOf(trial) < len(definition.Configs) {
+			templates = append(templates, definition.Configs[s.RepeatOf(trial)])
 		}
 	}
 	for _, call := range definition.Calls {
@@ -101,7 +104,7 @@ func (s *findings) seedsCountFrom() (first int64, counted bool) {
 	var offsets []int64 // from each trial's index
 	for _, trial := range s.Trials {
 		if config := s.config(trial); config != nil {
-			offsets = append(offsets, config.Seed-int64(trial.Index))
+			offsets = append(offsets, config.Seed-int64(s.RepeatOf(trial)))
 		}
 	}
 	offsets = slices.Compact(offsets)

@@ -38,6 +38,8 @@ type findings struct {
 	others   tries
 	// verdict is nil without criteria.
 	verdict *stats.Verdict
+	// groups is empty unless the study is a grid.
+	groups []*group
 }
 
 type problem struct {
@@ -67,7 +69,7 @@ func (r *Report) addStudies(batches []*study.Batch) {
 			}
 		}
 		s.sumUp()
-		s.traits = s.readTraits()
+		s.traits, s.groups = s.readTraits(), s.splitIntoGroups()
 		r.studies = append(r.studies, s)
 	}
 	r.comparisons = compareAll(r.studies)
@@ -82,9 +84,7 @@ func (r *Report) examineStudies(ctx context.Context) error {
 		return errors.New("--require: there is no batch to judge")
 	}
 	for _, s := range r.studies {
-		var err error
-		s.verdict, err = s.Judge(ctx, simulators, r.options.Require)
-		if err = cmp.Or(err, s.readDesign()); err != nil && r.Verdict() != replay.Diverged {
+		if err := cmp.Or(s.judge(ctx, simulators, r.options.Require), s.readDesign()); err != nil && r.Verdict() != replay.Diverged {
 			return err
 		}
 		if s.place <= maxStudies {
@@ -171,13 +171,13 @@ func (s *findings) reached(ending string) int {
 
 // aim is the ending of a trial that went well: success or, without outcomes, no trip and no error.
 func (s *findings) aim() string {
-	if s.summary.HasOutcomes() {
+	if s.summary.HasOutcomes() || s.IsGrid() && len(s.summary.Outcomes) > 0 {
 		return study.Success
 	}
 	return eventlog.StatusOK
 }
 
-// rate is that of the aim.
+// rate is that of the aim. A grid has none.
 func (s *findings) rate() (ending string, rate stats.Rate) {
 	if s.summary.HasOutcomes() {
 		return study.Success, *s.summary.Success

@@ -14,7 +14,7 @@ import (
 
 func (c *comparison) node() g.Node {
 	ending := eventlog.StatusOK
-	if c.a.summary.HasOutcomes() || c.b.summary.HasOutcomes() {
+	if c.a.aim() == study.Success || c.b.aim() == study.Success {
 		ending = study.Success
 	}
 	changed, unequal := c.changed(), c.unequalConditions()

@@ -111,7 +111,9 @@ func (r *Report) sideBySide() g.Node {
 		h.H2(text("The batches side by side")),
 		table("studies", heads, g.Map(r.studies, func(s *findings) g.Node {
 			rateCells := g.Group{h.Td(), h.Td()}
-			if s.summary.Trials > 0 {
+			if len(s.groups) > 0 {
+				rateCells = g.Group{h.Td(h.ColSpan("2"), s.gridInShort())}
+			} else if s.summary.Trials > 0 {
 				ending, rate := s.rate()
 				rateCells = g.Group{
 					h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" %s (%s to %s)", ending, percent(rate.Low), percent(rate.High))),
@@ -139,24 +141,33 @@ func (s *findings) node() g.Node {
 	if s.summary.Trials == 0 {
 		return g.Group{title, h.P(text("No trial of it is here."))}
 	}
-	spreads := firstOf(s.summary.Metrics, maxSpreads)
-	if s.summary.Peak != nil {
-		spreads = append([]stats.Spread{*s.summary.Peak}, spreads...)
-	}
 	return g.Group{
 		title,
-		s.rateLine(),
-		h.Div(h.Class("pair"), s.endingsTable(), spreadsTable("Quantity", spreads)),
-		h.P(strongestForce(s.runs())),
-		s.failedTrials(),
+		g.Iff(s.IsGrid(), s.gridResults),
+		g.Iff(!s.IsGrid(), s.pooledResults),
 		g.Map(s.problems, func(p problem) g.Node {
 			return h.Details(h.Summary(h.Class("minor"), textf("The error of trial %d", p.trial.Index)), h.Pre(h.Class("code"), text(p.text)))
 		}),
 		s.annotations(),
-		s.conditionPlots(),
+		g.Iff(!s.IsGrid(), s.conditionPlots),
 		s.auditorsQuestions(),
 		s.setup(),
 	}
+}
+
+func (s *findings) pooledResults() g.Node {
+	return g.Group{
+		s.rateLine(),
+		h.Div(h.Class("pair"), s.endingsTable(), spreadsTable("Quantity", s.spreads(maxSpreads))),
+		h.P(strongestForce(s.runs())),
+		s.failedTrials(),
+	}
+}
+
+func (s *findings) incompleteLine() g.Node {
+	return g.If(!s.completeness.IsWhole(), h.P(h.Class("problem warning"),
+		textf("This is not the whole study, so these figures are not the study's: the report has %s.", s.completeness.Headline()),
+		g.If(len(s.completeness.Doubled) > 0, text(" Doubled trials count each time."))))
 }
 
 func (s *findings) rateLine() g.Node {
@@ -167,9 +178,7 @@ func (s *findings) rateLine() g.Node {
 				s.reached(ending), wording.Count(s.summary.Trials, "trial"), percent(rate.Low), percent(rate.High))),
 		g.If(s.summary.Distinct < s.summary.Trials, h.P(h.Class("problem warning"),
 			textf("Some trials are identical. The interval counts them once, which leaves %d of %d.", s.summary.Distinct, s.summary.Trials))),
-		g.If(!s.completeness.IsWhole(), h.P(h.Class("problem warning"),
-			textf("This is not the whole study, so these figures are not the study's: the report has %s.", s.completeness.Headline()),
-			g.If(len(s.completeness.Doubled) > 0, text(" Doubled trials count each time.")))),
+		s.incompleteLine(),
 		g.If(!s.summary.HasOutcomes(), okMeaning),
 	}
 }

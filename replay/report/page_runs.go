@@ -62,6 +62,9 @@ func runColumns(runs []*run) []runColumn {
 	return slices.Concat([]runColumn{
 		{numberHead("Run"), always, func(r *run) g.Node { return h.Td(number, link(r, r.label())) }},
 		{numberHead("Trial"), isTrial, func(r *run) g.Node { return countCell(r.result.Index) }},
+		{head("Group"), func(r *run) bool { return isTrial(r) && r.result.Group != nil }, func(r *run) g.Node {
+			return h.Td(h.Class("value"), excerpt(valuesInShort(r.result.Group), cellBytes))
+		}},
 		{head("Session"), func(r *run) bool { return !isTrial(r) }, func(r *run) g.Node { return h.Td(h.Class("name"), text(r.Session)) }},
 		{head("Result"), always, func(r *run) g.Node { return h.Td(h.Class("whole"), resultTags(r.result)) }},
 		{numberHead("Steps"), always, func(r *run) g.Node { return countCell(r.StepsTaken()) }},

@@ -27,6 +27,7 @@ func (r *Report) section(run *run) g.Node {
 		g.If(run.problem != "", h.P(h.Class("problem "+string(verdictTone(run.verdict))),
 			text(sentence(run.problem)), text("."),
 			g.If(!run.isReadable(), text(" Plots and pictures are left out, since they come from the replay.")))),
+		g.If(run.groupName() != "", h.P(text("Its group: "), code(run.groupName()))),
 		run.engineNote(),
 		g.Iff(run.Events > 0, run.story),
 		g.If(len(run.remarks) > 0, table("annotations", g.Group{head("Computed"), annotationHeads},

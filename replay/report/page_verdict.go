@@ -11,7 +11,9 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -62,7 +64,9 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 		words = s.title() + " — " + words
 	}
 	var remarks g.Group
-	if s.summary.Trials > 0 {
+	if len(s.groups) > 0 {
+		remarks = append(remarks, h.P(s.gridInShort(), strongestForce(s.runs())))
+	} else if s.summary.Trials > 0 {
 		ending, rate := s.rate()
 		remarks = append(remarks, h.P(textf("%d of %s ended in %q (%s). ",
 			s.reached(ending), wording.Count(s.summary.Trials, "trial"), ending, percent(rate.Rate)), strongestForce(s.runs())))
@@ -115,7 +119,8 @@ func criteriaTable(v *stats.Verdict) g.Node {
 		}
 		return h.Tr(h.Td(h.Class("name"), text(inWords(c.Statistic)+" "), h.Small(soft, code(string(c.Statistic)))),
 			h.Td(h.Class("whole"), text(comparisons[c.Comparison]+" "+withUnit(c.Statistic, c.Bound))),
-			h.Td(h.B(text(found(c))), g.If(c.Lacking > 0, textf(", with no value in %s", wording.Count(c.Lacking, "trial")))),
+			h.Td(h.B(text(found(c))), g.If(c.Lacking > 0, textf(", with no value in %s", wording.Count(c.Lacking, "trial"))),
+				g.If(c.Group != "", h.Div(soft, text("in the worst group, "+study.Point{Values: configs.ParseDrawn(c.Group)}.String())))),
 			h.Td(outcome))
 	}))
 }

@@ -54,17 +54,19 @@ func (b *Batch) Points() (points []Point) {
 // GroupOf is the number of a trial's group in a grid.
 func (b *Batch) GroupOf(t *Trial) int { return t.Index % b.Study.Groups }
 
-// RepeatOf counts a grid's seeds or configs. Trials of different groups that agree in it met the same conditions.
-func (b *Batch) RepeatOf(t *Trial) int { return t.Index / b.Study.Groups }
+// RepeatOf counts a study's seeds or configs. Trials of different groups that agree in it met the same conditions.
+func (b *Batch) RepeatOf(t *Trial) int { return t.Index / max(b.Study.Groups, 1) }
 
 // GroupResult is what a group comes to.
 type GroupResult struct {
 	Point
 	Summary Summary
-	// Sample has every statistic that Groups.Statistics lists.
+	// Sample has every statistic that Groups.Columns shows.
 	Sample *stats.Sample
 	// Verdict is nil without criteria.
 	Verdict *stats.Verdict
+	// was is nil unless the grid is a rerun. It is the sample of the old runs.
+	was *stats.Sample
 }
 
 // Groups is what each group of a grid comes to.
@@ -95,16 +97,37 @@ func (b *Batch) Groups(ctx context.Context, simulators Simulators, changes *Chan
 		if err != nil {
 			return nil, err
 		}
-		result := GroupResult{point, point.Trials.Summary(), sample, sample.Judge(require)}
-		for _, metric := range result.Summary.Metrics {
-			sample.Spreads[names[metric.Name]] = metric
+		result := GroupResult{Point: point, Summary: point.Trials.Summary(), Sample: sample, Verdict: sample.Judge(require)}
+		addSpreads(sample, result.Summary, names)
+		if own := changesByGroup[point.Number]; own != nil {
+			earlier := own.Earlier(point.Trials)
+			result.was = &stats.Sample{Spreads: map[string]stats.Spread{}}
+			if addSpreads(result.was, earlier, names); len(earlier.Outcomes) > 0 {
+				result.was.Success = &stats.Rate{Rate: float64(earlier.Outcomes.of(Success)) / float64(earlier.Trials)}
+			}
 		}
-		sample.Spreads[stats.Peak], _ = result.Summary.spread(stats.Peak)
 		g.Results = append(g.Results, result)
 		verdicts = append(verdicts, stats.GroupVerdict{Verdict: result.Verdict, Group: configs.FormatDrawn(point.Values)})
 	}
 	g.Verdict = stats.JudgeGroups(require, verdicts, b.missing())
 	return g, nil
+}
+
+// addSpreads adds that of the peak, and those of the metrics under other names.
+func addSpreads(sample *stats.Sample, summary Summary, names map[string]string) {
+	for _, metric := range summary.Metrics {
+		if name, isNamed := names[metric.Name]; isNamed {
+			sample.Spreads[name] = metric
+		}
+	}
+	sample.Spreads[stats.Peak], _ = summary.spread(stats.Peak)
+}
+
+func (c Counts) of(name string) int {
+	if i := slices.IndexFunc(c, func(count Count) bool { return count.Name == name }); i >= 0 {
+		return c[i].Trials
+	}
+	return 0
 }
 
 // splitChanges gives them by the number of the group.
@@ -124,35 +147,6 @@ func (b *Batch) splitChanges(all *Changes) map[int]*Changes {
 		own.Changed = append(own.Changed, trial)
 	}
 	return split
-}
-
-// Statistics lists those of which some group has a value, and those that the criteria bound.
-// A brief list has only the main ones: the rate, the errors, the highest peak, and the medians of the first metrics.
-func (g *Groups) Statistics(brief bool) (listed []stats.Statistic) {
-	const mostOutcomes, mostMetrics, mostMetricsIfBrief = 12, 50, 4
-	all := []stats.Statistic{stats.SuccessRate, stats.SuccessLow, stats.SuccessHigh, stats.Errors}
-	if brief {
-		all = append(all, stats.Changed, stats.Peak+".max")
-		for _, metric := range g.metrics[:min(len(g.metrics), mostMetricsIfBrief)] {
-			all = append(all, stats.Statistic(metric+".median"))
-		}
-	} else {
-		all = append(all, stats.Trips, stats.Changed, stats.NewlyFailing)
-		for _, outcome := range g.outcomes[:min(len(g.outcomes), mostOutcomes)] {
-			all = append(all, stats.OfOutcome(outcome.Name))
-		}
-		for _, quantity := range append([]string{stats.Peak}, g.metrics[:min(len(g.metrics), mostMetrics)]...) {
-			all = append(all, stats.OfQuantity(quantity)...)
-		}
-	}
-	for _, statistic := range slices.Concat(all, g.require.Statistics()) {
-		hasValue := func(r GroupResult) bool { return r.Sample.Has(statistic) }
-		isWanted := slices.Contains(g.require.Statistics(), statistic) || slices.ContainsFunc(g.Results, hasValue)
-		if isWanted && !slices.Contains(listed, statistic) {
-			listed = append(listed, statistic)
-		}
-	}
-	return listed
 }
 
 // Repeats is that of the first group whose interval counts identical trials once.

@@ -1,7 +1,9 @@
 package study
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
@@ -35,30 +37,50 @@ func (tb *table) writeGridSummary(t *reply.Text) {
 	}
 }
 
-// writeGroups adds rows until t has room bytes, and returns their number. Brief ones have fewer statistics, to four digits.
 func (tb *table) writeGroups(t *reply.Text, brief bool, room int) (listed int) {
-	statistics := tb.groups.Statistics(brief)
-	t.Key("groups").Raw("{").Key("columns").Raw("[")
-	for _, swept := range tb.groups.Results[0].Values {
-		t.Quote(swept.Place)
+	return tb.groups.Write(t.Key("groups"), brief, room, func(value float64) *reply.Text {
+		if brief && tb.view.Precision == nil {
+			value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', briefDigits, 64), 64)
+		}
+		return tb.writeNumber(t, value)
+	})
+}
+
+// briefDigits are the significant ones of a brief table.
+const briefDigits = 4
+
+// Write adds the table as a JSON object, with rows until t has room bytes, and returns their number.
+// number writes each value that is no count.
+func (g *Groups) Write(t *reply.Text, brief bool, room int, number func(float64) *reply.Text) (listed int) {
+	columns := g.Columns(brief)
+	t.Raw("{").Key("columns").Raw("[")
+	for _, place := range g.Places() {
+		t.Quote(place)
 	}
 	t.Quote("trials")
-	for _, statistic := range statistics {
-		t.Quote(string(statistic))
+	for _, column := range columns {
+		t.Quote(column.Name())
 	}
-	if tb.groups.Verdict != nil {
+	if g.Verdict != nil {
 		t.Quote("passed")
 	}
 	t.End(']').Key("rows").Raw("[")
-	for _, result := range tb.groups.Results {
+	for _, result := range g.Results {
 		before := t.Len()
 		t.Raw("[")
 		for _, swept := range result.Values {
 			t.Raw(string(swept.Value))
 		}
 		t.Int(int64(result.Summary.Trials))
-		for _, statistic := range statistics {
-			tb.writeStatistic(t, result.Sample, statistic, brief)
+		for _, column := range columns {
+			switch value := column.Of(result); {
+			case math.IsNaN(value):
+				t.Raw("null")
+			case column.Statistic.IsCount():
+				t.Int(int64(value))
+			default:
+				number(value)
+			}
 		}
 		if result.Verdict != nil {
 			t.Bool(result.Verdict.Passed)
@@ -73,17 +95,71 @@ func (tb *table) writeGroups(t *reply.Text, brief bool, room int) (listed int) {
 	return listed
 }
 
-func (tb *table) writeStatistic(t *reply.Text, sample *stats.Sample, statistic stats.Statistic, brief bool) {
-	value, _ := sample.Value(statistic)
-	switch {
-	case math.IsNaN(value):
-		t.Raw("null")
-	case statistic.IsCount():
-		t.Int(int64(value))
-	case brief && tb.view.Precision == nil:
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 4, 64), 64)
-		t.Exact(rounded)
-	default:
-		tb.writeNumber(t, value)
+// Places lists those that the grid sweeps. It is empty until a trial has finished.
+func (g *Groups) Places() (places []string) {
+	if len(g.Results) > 0 {
+		for _, swept := range g.Results[0].Values {
+			places = append(places, swept.Place)
+		}
 	}
+	return places
+}
+
+// GroupColumn is a statistic of each group, or in a rerun, of the runs that each repeats.
+type GroupColumn struct {
+	Statistic stats.Statistic
+	isOld     bool
+}
+
+// Name is as in "cycle_s.median" or "was_cycle_s.median".
+func (c GroupColumn) Name() string {
+	if c.isOld {
+		return "was_" + string(c.Statistic)
+	}
+	return string(c.Statistic)
+}
+
+// Of is NaN if the group has no value.
+func (c GroupColumn) Of(result GroupResult) float64 {
+	sample := result.Sample
+	if c.isOld {
+		sample = cmp.Or(result.was, &stats.Sample{})
+	}
+	value, _ := sample.Value(c.Statistic)
+	return value
+}
+
+// Columns lists those in which some group has a value, and those that the criteria bound.
+// A brief list has only the main ones: the rate, the errors, the highest peak, and the medians of the first metrics.
+func (g *Groups) Columns(brief bool) (columns []GroupColumn) {
+	const mostOutcomes, mostMetrics, mostMainMetrics = 12, 50, 4
+	main := []stats.Statistic{stats.Peak + ".max"}
+	for _, metric := range g.metrics[:min(len(g.metrics), mostMainMetrics)] {
+		main = append(main, stats.Statistic(metric+".median"))
+	}
+	now := []stats.Statistic{stats.SuccessRate, stats.SuccessLow, stats.SuccessHigh, stats.Errors, stats.Changed}
+	if !brief {
+		now = append(now, stats.NewlyFailing, stats.Trips)
+		for _, outcome := range g.outcomes[:min(len(g.outcomes), mostOutcomes)] {
+			now = append(now, stats.OfOutcome(outcome.Name))
+		}
+		for _, quantity := range append([]string{stats.Peak}, g.metrics[:min(len(g.metrics), mostMetrics)]...) {
+			now = append(now, stats.OfQuantity(quantity)...)
+		}
+	}
+	required := g.require.Statistics()
+	add := func(column GroupColumn) {
+		hasValue := func(r GroupResult) bool { return !math.IsNaN(column.Of(r)) }
+		isWanted := !column.isOld && slices.Contains(required, column.Statistic) || slices.ContainsFunc(g.Results, hasValue)
+		if isWanted && !slices.Contains(columns, column) {
+			columns = append(columns, column)
+		}
+	}
+	for _, statistic := range slices.Concat(now, main, required) {
+		if statistic == stats.SuccessRate || slices.Contains(main, statistic) {
+			add(GroupColumn{statistic, true})
+		}
+		add(GroupColumn{statistic, false})
+	}
+	return columns
 }

@@ -44,16 +44,35 @@ type Simulators func(*eventlog.Log) Simulator
 // Judge holds the batch to the reader's own criteria, or if there are none, to the recorded ones.
 // The verdict is nil if there are neither.
 func (b *Batch) Judge(ctx context.Context, simulators Simulators, own stats.Require) (_ *stats.Verdict, err error) {
-	require := own
-	if len(own) == 0 {
-		if require, err = b.Require(); len(require) == 0 {
-			return nil, err
-		}
+	require, changes, err := b.grounds(own)
+	if err != nil || len(require) == 0 {
+		return nil, err
 	}
-	changes, err := b.Changes(b.parts[0].log, b.Number, ByResult)
+	return b.JudgeBy(ctx, simulators, changes, require)
+}
+
+// JudgeGroups is Judge for each group of a grid. It sums them up even without criteria.
+func (b *Batch) JudgeGroups(ctx context.Context, simulators Simulators, own stats.Require) (*Groups, error) {
+	require, changes, err := b.grounds(own)
 	if err != nil {
 		return nil, err
 	}
+	return b.Groups(ctx, simulators, changes, require)
+}
+
+// grounds gives the criteria to judge by, and if there are any and the batch is a rerun, its changes.
+func (b *Batch) grounds(own stats.Require) (require stats.Require, changes *Changes, err error) {
+	if require = own; len(own) == 0 {
+		if require, err = b.Require(); len(require) == 0 {
+			return nil, nil, err
+		}
+	}
+	changes, err = b.Changes(b.parts[0].log, b.Number, ByResult)
+	return require, changes, err
+}
+
+// JudgeBy holds the batch, or each group of a grid, to some criteria. changes is nil unless the batch is a rerun.
+func (b *Batch) JudgeBy(ctx context.Context, simulators Simulators, changes *Changes, require stats.Require) (*stats.Verdict, error) {
 	if b.IsGrid() {
 		groups, err := b.Groups(ctx, simulators, changes, require)
 		if err != nil {

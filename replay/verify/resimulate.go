@@ -74,7 +74,7 @@ type SideBySide struct {
 // Endings is one side of that.
 type Endings struct {
 	Counts study.Counts `json:"endings"`
-	// SuccessRate is nil unless a program returned an outcome on either side.
+	// SuccessRate is nil unless a program returned an outcome on either side. A grid has none.
 	SuccessRate *float64 `json:"success_rate,omitzero"`
 }
 
@@ -98,7 +98,7 @@ func Compare(batch uint64, recorded, resimulated []*study.Trial) SideBySide {
 	}
 	was, is := sum(recorded), sum(resimulated)
 	both.Recorded.Counts, both.Resimulated.Counts = was.Endings, is.Endings
-	if len(was.Outcomes)+len(is.Outcomes) > 0 {
+	if isGrid := recorded[0].Group != nil; !isGrid && len(was.Outcomes)+len(is.Outcomes) > 0 {
 		both.Recorded.SuccessRate, both.Resimulated.SuccessRate = &was.Success.Rate, &is.Success.Rate
 	}
 	return both

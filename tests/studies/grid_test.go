@@ -2,6 +2,7 @@ package studies
 
 import (
 	"encoding/csv"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -166,4 +167,23 @@ func TestALargeGridKeepsItsGroupsWithinTheReply(t *testing.T) {
 	require.EqualValues(t, 40, len(groupsOf(small))+int(small.Number("groups_omitted")))
 	require.Contains(t, groupsOf(server.Call("get_history", with(page, object{"max_bytes": 100_000})))[39], "speed.p95")
 	home.Replays()
+}
+
+func TestAGridsShardsAreJudgedTogether(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	file := writeStudy(home, object{"trials": 4, "grid": object{"params.goal": []float64{0.1, 0.2, 9}}, "require": object{"errors": "== 0"}})
+	var bundles []any
+	for shard := range 2 {
+		bundles = append(bundles, home.Path(fmt.Sprint(shard, ".bundle")))
+		home.Run("run", file, "--shard", fmt.Sprint(shard, "/2"), "--store", home.Path(fmt.Sprint(shard)), "-o", bundles[shard])
+	}
+	require.Contains(t, home.MustRun(append([]any{"verify"}, bundles...)...), "12 of 12 trials")
+	stricter := home.Run(append([]any{"verify", "--require", home.Write("rate.json", `{"success.rate": "> 0.5"}`)}, bundles...)...)
+	require.Equal(t, 1, stricter.Status, "the pooled rate would pass")
+	require.Contains(t, stricter.Stdout, `{"params.goal":9}`)
+
+	printed := home.MustRun("run", file, "--store", home.Store)
+	require.Regexp(t, `(?m)^0\.2 +4 +100\.0%.*\n9 +4 +0\.0%`, printed)
+	require.NotContains(t, printed, "success rate")
 }

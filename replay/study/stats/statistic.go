@@ -119,12 +119,6 @@ func (s *Sample) Value(statistic Statistic) (value float64, lacking int) {
 	return math.NaN(), 0
 }
 
-// Has reports whether the trials give a statistic.
-func (s *Sample) Has(statistic Statistic) bool {
-	value, _ := s.Value(statistic)
-	return !math.IsNaN(value)
-}
-
 func (s Spread) measure(name string) float64 {
 	if s.Count == 0 {
 		return math.NaN()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"text/tabwriter"
 
@@ -28,6 +29,8 @@ type comparison struct {
 	was, now study.Summary
 	// verdict is nil if there are no criteria.
 	verdict *stats.Verdict
+	// groups is nil unless the batch is a grid.
+	groups *study.Groups
 }
 
 // compare judges the rerun by the reader's criteria, or else by those of the old batch, unless that is only a shard.
@@ -49,11 +52,14 @@ func (r *rerunner) compare(ctx context.Context, old *eventlog.Log, result *run.R
 	if err != nil {
 		return nil, err
 	}
-	sample, err := batch.Sample(ctx, func(*eventlog.Log) study.Simulator { return simulator }, changes, require.Statistics())
-	if err != nil {
-		return nil, err
+	c := &comparison{Result: result, changes: changes, was: changes.Earlier(batch), now: batch.Summary()}
+	simulators := func(*eventlog.Log) study.Simulator { return simulator }
+	if !batch.IsGrid() {
+		c.verdict, err = batch.JudgeBy(ctx, simulators, changes, require)
+	} else if c.groups, err = batch.Groups(ctx, simulators, changes, require); err == nil {
+		c.verdict = c.groups.Verdict
 	}
-	return &comparison{result, changes, changes.Earlier(batch), batch.Summary(), sample.Judge(require)}, nil
+	return c, err
 }
 
 // conclude prints the comparison, and gives the exit status.
@@ -80,8 +86,7 @@ func (c *comparison) headline() string {
 
 func (c *comparison) print(w io.Writer) error {
 	cli.Printf(w, "%s\n", c.headline())
-	printRate(w, c.now)
-	if err := printSpreads(w, c.pairedSpreads()); err != nil {
+	if err := printStatistics(w, c.now, c.pairedSpreads(), c.groups); err != nil {
 		return err
 	}
 	printWarnings(w, c.Warnings)
@@ -142,8 +147,12 @@ func (c *comparison) json() string {
 	if c.verdict != nil {
 		c.verdict.Write(t.Key("verdict"), t.Exact)
 	}
-	writeSpreads(t, "was_", c.was)
-	writeSpreads(t, "", c.now)
+	if c.groups != nil {
+		c.groups.Write(t.Key("groups"), false, math.MaxInt, t.Exact)
+	} else {
+		writeSpreads(t, "was_", c.was)
+		writeSpreads(t, "", c.now)
+	}
 	t.Key("rows").Raw("[")
 	for _, trial := range c.changes.Changed {
 		t.Raw("{").Key("trial").Int(int64(trial.Index)).Key("was_run").Int(int64(trial.Reruns))

@@ -191,7 +191,7 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 		return err
 	}
 	log.Printf("recorded %s and %s to %s", wording.Count(result.Episodes, "episode"), wording.Count(result.Steps, "step"), store.Dir())
-	if err := printSummary(os.Stderr, &run.Result{Batch: batch}); err != nil {
+	if err := printSummary(os.Stderr, &run.Result{Batch: batch}, nil); err != nil {
 		return err
 	}
 	for _, line := range findings(result) {

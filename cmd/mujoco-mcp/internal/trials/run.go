@@ -173,9 +173,16 @@ func (r *studyRunner) conclude(ctx context.Context, out io.Writer, result *run.R
 	return r.gate.Conclude()
 }
 
-func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result, simulator study.Simulator) error {
+func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Result, simulator study.Simulator) (err error) {
 	if !*r.asJSON {
-		return printSummary(out, result)
+		var groups *study.Groups
+		if result.Batch.IsGrid() {
+			groups, err = result.Batch.JudgeGroups(ctx, func(*eventlog.Log) study.Simulator { return simulator }, r.gate.Require)
+		}
+		if err != nil {
+			return err
+		}
+		return printSummary(out, result, groups)
 	}
 	everything := study.View{History: true, Warnings: result.Warnings, Require: r.gate.Require}
 	everything.MaxBytes = new(math.MaxInt32)

@@ -13,17 +13,25 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
-// printSummary says what a batch came to.
-func printSummary(w io.Writer, result *run.Result) error {
+// printSummary says what a batch came to. groups is nil unless it is a grid.
+func printSummary(w io.Writer, result *run.Result, groups *study.Groups) error {
 	batch, summary := result.Batch, result.Batch.Summary()
 	cli.Printf(w, "%d of %s of %s: %s\n",
 		summary.Trials, wording.Count(batch.Share(), "trial"), batch.Name(), summary.Endings)
-	printRate(w, summary)
-	if err := printSpreads(w, spreadsOf(summary)); err != nil {
+	if err := printStatistics(w, summary, spreadsOf(summary), groups); err != nil {
 		return err
 	}
 	printWarnings(w, result.Warnings)
 	return printErrors(w, batch.Trials)
+}
+
+// printStatistics prints those of each group if there are groups, and otherwise those of all trials.
+func printStatistics(w io.Writer, summary study.Summary, spreads []stats.Spread, groups *study.Groups) error {
+	if groups != nil {
+		return printGroups(w, groups)
+	}
+	printRate(w, summary)
+	return printSpreads(w, spreads)
 }
 
 func spreadsOf(summary study.Summary) []stats.Spread {
