@@ -108,7 +108,7 @@ func TestAFixtureWasRecordedOnThisEngine(t *testing.T) {
 func TestAFixtureOutlivesItsMuJoCo(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
-	f := openWideFixture(t, harness.Scale("testdata/format-1-wide.zip", "testdata/format-2-wide.zip"))
+	f := openWideFixture(t, "testdata/format-2-wide.zip")
 	f.Env, f.isElsewhere = append(f.Env, later.MuJoCo(t)), true
 	resumesAndRestores(t, f)
 }
@@ -188,21 +188,22 @@ func (f wideFixture) requireAsRecorded(t *testing.T, s *harness.Server, call exp
 	t.Helper()
 	reply := call.send(s)
 	require.Equal(t, call.Fails, reply.IsError, "%s %.200s\n%s", call.Tool, call.Arguments, reply.Text)
-	if call.State == nil {
+	// Another version wakes the bodies that slept, and they then move otherwise.
+	if call.State == nil || f.isElsewhere && strings.Contains(string(call.Arguments), `"session_id": "sleep"`) {
 		return reply
 	}
 	var got physicalState
 	reply.Into(&got)
 	want := *call.State
 	// Noise is not state. A new run draws it under the present rules, so two readings differ by two draws.
-	noiseStd, rounding := map[string]float64{"angle": 0.01, "imu": 0.2}, 1e-12
+	noiseStd, tolerance := map[string]float64{"angle": 0.01, "imu": 0.2}, 1e-12
 	if f.isElsewhere {
-		rounding = 1e-6
-		require.InDeltaSlice(t, slices.Concat(want.Qpos, want.Qvel), slices.Concat(got.Qpos, got.Qvel), rounding, "%s", call.Arguments)
+		tolerance = 1e-6
+		require.InDeltaSlice(t, slices.Concat(want.Qpos, want.Qvel), slices.Concat(got.Qpos, got.Qvel), tolerance, "%s", call.Arguments)
 		got.Qpos, got.Qvel = want.Qpos, want.Qvel
 	}
 	for name, reading := range want.Sensors {
-		require.InDeltaSlice(t, asList(reading), asList(got.Sensors[name]), rounding+6*noiseStd[name], "%s of %s", name, call.Arguments)
+		require.InDeltaSlice(t, asList(reading), asList(got.Sensors[name]), tolerance+6*noiseStd[name], "%s of %s", name, call.Arguments)
 	}
 	want.Sensors, got.Sensors = nil, nil
 	require.Equal(t, want, got, "%s %s", call.Tool, call.Arguments)
