@@ -45,6 +45,8 @@ type Trial struct {
 	Model content.Hash
 	// StopsShort says that the record lacks the trial's last event, which no server does to a trial.
 	StopsShort bool
+	// AtEnd keeps the signals that have been measured for a statistic.
+	AtEnd EndValues
 
 	// before is how the run that it repeats had ended when its batch began, once that has been read.
 	before *TrialResult

@@ -3,13 +3,9 @@ package study
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
@@ -161,46 +157,4 @@ func countTrials(all []*Trial, matches func(*Trial) bool) (trials int) {
 		}
 	}
 	return trials
-}
-
-// measureAtEnd adds the spreads of signals. A trial that ended in an error has no value, and nor has what is no single number.
-func (b *Batch) measureAtEnd(ctx context.Context, simulators Simulators, signals []string, spreads map[string]stats.Spread) error {
-	ended := slices.DeleteFunc(slices.Clone(b.Trials), (*Trial).Failed)
-	if len(signals) == 0 || len(ended) == 0 {
-		return nil
-	}
-	values := make([][]float64, len(signals))
-	for i := range values {
-		values[i] = slices.Repeat([]float64{math.NaN()}, len(ended))
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(simulators(ended[0].Log).Workers(&eventlog.Run{Number: ended[0].Run, Batch: b.Number}))
-	for place, trial := range ended {
-		simulator := simulators(trial.Log)
-		group.Go(func() error {
-			return simulator.WithStateAfter(ctx, trial.Seq, func(sim *engine.Sim) error {
-				for i, name := range signals {
-					values[i][place] = numberOf(sim, name)
-				}
-				return nil
-			})
-		})
-	}
-	err := group.Wait()
-	for i, name := range signals {
-		spreads[name] = stats.SpreadOf(name, values[i])
-	}
-	return err
-}
-
-func numberOf(sim *engine.Sim, name string) float64 {
-	signal, err := sim.Signal(name)
-	if err != nil {
-		return math.NaN()
-	}
-	values, err := sim.Read(signal)
-	if err != nil || len(values) != 1 {
-		return math.NaN()
-	}
-	return values[0]
 }

@@ -59,6 +59,7 @@ func TestTheFormatPageCoversProgramsStatePartsAndBatches(t *testing.T) {
 	s := h.Start()
 	batch := recordFormat2(t, s)
 	require.Equal(t, args{"error": 1.0, "ok": 1.0, "tripped": 2.0}, batch.Get("counts"), batch.Text)
+	s.Call("run_trials", args{"session_id": "retry", "config": args{"seed": 2}, "trials": 2, "calls": []args{{"tool": "mujoco_step"}}})
 	s.Stop()
 	h.Replays()
 	read := func(choice ...any) []byte {

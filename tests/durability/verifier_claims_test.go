@@ -222,7 +222,10 @@ func (b *checkedBundle) checkDefinitions() {
 		}
 		if d := definitions[e.child("start").number("batch")]; d != nil {
 			index, ran := e.child("trial").number("index"), seeded{}
-			planned := d.Config.Seed + index
+			planned := index
+			if e.child("trial").child("study").number("rules") >= 3 {
+				planned += 1_000_000 * d.Config.Seed
+			}
 			if d.Seeds != nil {
 				planned = d.Seeds[index]
 			} else if d.Configs != nil {

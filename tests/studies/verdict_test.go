@@ -75,7 +75,7 @@ func TestAVerdictHasEachStatistic(t *testing.T) {
 func TestAMissingTrialNeverPasses(t *testing.T) {
 	t.Parallel()
 	home, server := start(t)
-	criteria := object{"errors": "== 0", "joint:x.qpos.min": "> 0"}
+	criteria := object{"errors": "== 0", "joint:x.qpos.min": "> 0", "load:puck.max": "== 0"}
 	begun := server.Call("run_trials", races(40, object{"require": criteria, "max_seconds": 0}))
 	require.Equal(t, [2]any{0.0, false}, criteriaOf(begun)["errors"])
 	require.Equal(t, begun.Get("remaining"), begun.Get("verdict", "missing_trials"))
@@ -83,7 +83,8 @@ func TestAMissingTrialNeverPasses(t *testing.T) {
 	requireExit(home, 1, []any{"rerun", home.Store}, "of 40 trials have no run to repeat")
 
 	server.Fail("run_trials", object{"resume": batchOf(begun), "require": object{"errors": "< 9"}}, "keeps its own")
-	require.Equal(t, true, server.Call("run_trials", object{"resume": batchOf(begun)}).Get("verdict", "passed"))
+	finished := server.Call("run_trials", object{"resume": batchOf(begun)})
+	require.Equal(t, true, finished.Get("verdict", "passed"), finished.Get("verdict"))
 	requireExit(home, 0, []any{"verify", home.Store}, ": passed")
 	home.Replays()
 }
@@ -98,6 +99,7 @@ func TestWrongCriteriaAreRefusedBeforeAnyTrial(t *testing.T) {
 		`not "< nan"`:           {"errors": "< nan"},
 		"only a rerun has":      {"changed": "== 0"},
 		`"y"`:                   {"joint:y.qpos.max": "< 1"},
+		"no part of the state":  {"record:x.max": "< 1"},
 		"has several numbers":   {"body:puck.pos.max": "< 1"},
 		`"peak_force_N.p99" is`: {"peak_force_N.p99": "< 1"},
 	} {

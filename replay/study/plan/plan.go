@@ -161,10 +161,10 @@ func (p *Plan) CheckRequire(model *engine.Model, text []byte, isRerun bool) erro
 	return nil
 }
 
-// checkQuantity lets pass whatever a program may yet record.
+// checkQuantity lets pass whatever may be the name of a metric.
 func (p *Plan) checkQuantity(sim *engine.Sim, name string) error {
 	kind, _, hasKind := strings.Cut(name, ":")
-	if name == "" || name == stats.Peak || p.Study.Program && (!hasKind || kind == "metric" || kind == "record") {
+	if name == "" || name == stats.Peak || p.Study.Program && (!hasKind || kind == "metric") {
 		return nil
 	}
 	signal, err := sim.Signal(name)

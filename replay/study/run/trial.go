@@ -21,6 +21,7 @@ type recording struct {
 	firstHeld, heldBytes int
 	// described is the cells of its row that the call's include asks for, if the reply may have room for them.
 	described []byte
+	atEnd     study.EndValues
 	// configNotes and guardNotes say what cannot take effect.
 	configNotes, guardNotes []string
 }
@@ -55,6 +56,7 @@ func (j *Job) runTrial(sim *engine.Sim, index int, withNotes bool, interrupted f
 	if err := j.makeCalls(&w, t, interrupted); err != nil {
 		return nil, err
 	}
+	t.atEnd = j.view.EndValues(sim)
 	if j.wantsDescriptions.Load() {
 		t.described = j.view.Describe(sim)
 	}

@@ -145,6 +145,7 @@ func (j *Job) write(finished *recording) error {
 		return err
 	}
 	result := finished.result(j.store.Committed())
+	result.AtEnd = finished.atEnd
 	j.results = append(j.results, result)
 	j.tally.Add(result.Status, result.Outcome, 1)
 	j.keepNotes(finished)
