@@ -27,6 +27,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/memo"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
@@ -40,6 +41,8 @@ type Replayer struct {
 	PlayEpisode EpisodePlayer
 
 	deviations deviations
+	// soundSources has the models whose files an earlier Replay has checked, since a report replays run by run.
+	soundSources memo.Map[content.Hash, struct{}]
 }
 
 // New returns a replayer that compiles the log's models with a library.

@@ -71,11 +71,12 @@ func (j *job) checkClaims(first *eventlog.Event) error {
 }
 
 func (j *job) checkSources(first *eventlog.Event) error {
-	if j.checkedSources[first.Start.Sources] {
+	sources := first.Start.Sources
+	if j.checkedSources[sources] {
 		return nil
 	}
-	j.checkedSources[first.Start.Sources] = true
-	if err := j.Log.CheckSources(first.Start.Sources); err != nil {
+	j.checkedSources[sources] = true
+	if _, err := j.soundSources.Get(sources, func() (struct{}, error) { return struct{}{}, j.Log.CheckSources(sources) }); err != nil {
 		return &eventlog.Damage{Seq: first.Seq, Problem: fmt.Sprintf("its model's files cannot be read (%v)", err)}
 	}
 	return nil

@@ -18,8 +18,8 @@ type design struct {
 	title string
 	// isKnown says that the record has the call that chose the conditions. For a rerun that is the first batch's.
 	isKnown bool
-	// listsConfigs says that the author wrote out a config for each trial.
-	listsConfigs bool
+	// listsConfigs says that the author wrote out a config for each trial, and listsSeeds other seeds than 0, 1, 2 and so on.
+	listsConfigs, listsSeeds bool
 	// repeats is the batch of which this one is a rerun, or 0.
 	repeats int64
 	// distributions has, by place, the different ones that the trials here drew from.
@@ -47,6 +47,9 @@ func (s *findings) readDesign() error {
 		}
 		if definition.Batch == 0 || uint64(definition.Batch) >= batch.Number {
 			s.design.isKnown, s.design.listsConfigs = definition.Run == 0, definition.Configs != nil
+			for i, seed := range definition.Seeds {
+				s.design.listsSeeds = s.design.listsSeeds || seed != int64(i)
+			}
 			return nil
 		}
 		batch = study.Assemble(batch.Logs()[0], uint64(definition.Batch), batch.Study, nil)
@@ -56,8 +59,8 @@ func (s *findings) readDesign() error {
 func (s *findings) distributionsIn(definition *study.Definition) map[string][]string {
 	templates := []args.Object{definition.Config}
 	for _, trial := range s.Trials {
-		if s.RepeatOf(trial) < len(definition.Configs) {
-			templates = append(templates, definition.Configs[s.RepeatOf(trial)])
+		if place := s.RepeatOf(trial); place < len(definition.Configs) {
+			templates = append(templates, definition.Configs[place])
 		}
 	}
 	for _, call := range definition.Calls {
@@ -83,51 +86,39 @@ func (s *findings) distributionsIn(definition *study.Definition) map[string][]st
 	return byPlace
 }
 
-// seeds lists the different seeds of the trials, ascending.
-func (s *findings) seeds() (seeds []int64) {
-	for _, trial := range s.Trials {
-		if config := s.config(trial); config != nil {
-			seeds = append(seeds, config.Seed)
+// seedsOf lists the different seeds of a batch's trials, ascending. A recorded script's are its own matter.
+func seedsOf(b *study.Batch) (seeds []int64) {
+	for _, trial := range b.Trials {
+		if trial.Run != 0 && !b.Study.Open {
+			seeds = append(seeds, trial.Seed)
 		}
 	}
 	slices.Sort(seeds)
 	return slices.Compact(seeds)
 }
 
-// seedsCountFrom reports whether the seeds were counted off, and from where. It goes by the trials, and not by how
-// the study was written, since a list of the seeds 0 to 99 picks nothing.
-func (s *findings) seedsCountFrom() (first int64, counted bool) {
-	seeds := s.seeds()
-	if s.completeness.IsWhole() {
-		return seeds[0], seeds[len(seeds)-1]-seeds[0] == int64(len(seeds)-1)
-	}
-	var offsets []int64 // from each trial's index
+// picking answers whether the trials were hand-picked. isDoubtful also holds if the record cannot tell.
+func (s *findings) picking() (answer string, isPicked, isDoubtful bool) {
+	var firsts []int64 // from which each trial's seed would have been counted
 	for _, trial := range s.Trials {
-		if config := s.config(trial); config != nil {
-			offsets = append(offsets, config.Seed-int64(s.RepeatOf(trial)))
+		if trial.Run != 0 {
+			firsts = append(firsts, trial.Seed-int64(s.RepeatOf(trial)))
 		}
 	}
-	offsets = slices.Compact(offsets)
-	return offsets[0], len(offsets) == 1
-}
-
-// picking answers whether the trials were hand-picked. There must be a seed.
-func (s *findings) picking() (answer string, isDoubtful bool) {
-	first, counted := s.seedsCountFrom()
-	switch {
-	case s.design.listsConfigs:
-		return "Yes: the author wrote out each trial's config.", true
-	case !counted && s.completeness.IsWhole():
-		return "Yes: the author listed the seeds, and they are not consecutive.", true
-	case !counted:
-		return "Perhaps: some trials are missing, and the seeds of those here do not follow their numbers.", true
+	switch firsts = slices.Compact(firsts); {
+	case s.Study.Open || len(firsts) == 0:
+		return "", false, false
+	case s.design.listsConfigs || s.Study.Listed:
+		return "Yes: the author wrote out each trial's config.", true, true
+	case s.design.listsSeeds || len(firsts) > 1 && !s.design.isKnown:
+		return "Yes: the author chose each trial's seed.", true, true
 	case !s.design.isKnown:
-		return fmt.Sprintf("The seeds count up from %d, but the record lacks the study's definition, "+
-			"so it cannot show that these were all.", first), true
-	case first != 0:
-		return fmt.Sprintf("The author chose the first seed, %d, and the others count up from it.", first), false
+		return fmt.Sprintf("The seeds here count up from %d, but the record lacks the study's definition, "+
+			"so it cannot show how they were chosen.", firsts[0]), false, true
+	case firsts[0] != 0:
+		return fmt.Sprintf("The author chose the first seed, %d, and the others count up from it.", firsts[0]), false, false
 	}
-	return "No: the seeds count up from 0, as they do by default.", false
+	return "No: the seeds count up from 0, as they do by default.", false, false
 }
 
 // listSeeds is as in "0 to 49, 60".

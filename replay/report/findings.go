@@ -77,9 +77,7 @@ func (r *Report) addStudies(batches []*study.Batch) {
 
 // examineStudies reads how each study was designed, and judges it. Verifying has told of any damage that it meets.
 func (r *Report) examineStudies(ctx context.Context) error {
-	simulators := func(log *eventlog.Log) study.Simulator {
-		return r.records[slices.IndexFunc(r.records, func(own *checkedLog) bool { return own.replayer != nil && own.replayer.Log == log })].replayer
-	}
+	simulators := func(log *eventlog.Log) study.Simulator { return r.recordOf(log).replayer }
 	if len(r.options.Require) > 0 && len(r.studies) == 0 && r.verifies() {
 		return errors.New("--require: there is no batch to judge")
 	}
@@ -88,10 +86,14 @@ func (r *Report) examineStudies(ctx context.Context) error {
 			return err
 		}
 		if s.place <= maxStudies {
-			s.others.unread = s.findTries()
+			s.others.unread = r.findTries(s)
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func (r *Report) recordOf(log *eventlog.Log) *checkedLog {
+	return r.records[slices.IndexFunc(r.records, func(own *checkedLog) bool { return own.replayer != nil && own.replayer.Log == log })]
 }
 
 func (s *findings) sumUp() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -140,6 +141,7 @@ func (r *Report) addRecord(ctx context.Context, log *replay.Replayer) (*export.P
 		}
 	}
 	own := &checkedLog{Verdict: verdict, replayer: log, starts: conditions.NewReader(log)}
+	own.batches = sync.OnceValues(func() ([]*try, error) { return readTries(ctx, log) })
 	r.records = append(r.records, own)
 	for _, number := range part.Runs {
 		summary := &eventlog.Run{Number: number}

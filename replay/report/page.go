@@ -119,6 +119,9 @@ func (r *Report) soundnessBanner() g.Node {
 		remark += " It shows that the record holds together. Nothing from elsewhere was at hand to show that it is the original."
 	}
 	causes := g.Map(r.failures(), func(line string) g.Node { return h.P(text(sentence(line) + ".")) })
+	if r.Verdict() == replay.DifferentEngine {
+		causes = nil // the checks, further down, say where the bits differ
+	}
 	return banner("verdict", verdictTone(r.Verdict()), r.soundness(),
 		r.bothResultsTable(), causes, deviationNote(r.deviation()), h.P(text(remark)))
 }

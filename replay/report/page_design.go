@@ -65,13 +65,11 @@ func (s *findings) doubts() (lines []string) {
 			lines = append(lines, wording.Count(len(runs), "trial")+" "+did)
 		}
 	}
-	if !s.Study.Open && len(s.seeds()) > 0 && s.completeness.IsWhole() {
-		if _, counted := s.seedsCountFrom(); !counted || s.design.listsConfigs {
-			lines = append(lines, "the trials were hand-picked")
-		}
+	if _, isPicked, _ := s.picking(); isPicked {
+		lines = append(lines, "the trials were hand-picked")
 	}
 	if tries := s.others.withSameProgram(); tries > 0 {
-		lines = append(lines, "the log has "+countBatches(tries, "other ")+" of this program")
+		lines = append(lines, "the log has "+countBatches(tries, "other ")+" that ran "+s.work())
 	}
 	count(s.idleRuns(), tookNoStep)
 	for _, c := range shortcuts {
@@ -79,6 +77,14 @@ func (s *findings) doubts() (lines []string) {
 		count(takers, c.did)
 	}
 	return lines
+}
+
+// work says what other batches are compared by. The log does not keep a recorded script.
+func (s *findings) work() string {
+	if s.Study.Open {
+		return "a script on this model"
+	}
+	return "this program"
 }
 
 func countBatches(count int, adjective string) string {
@@ -98,7 +104,7 @@ func (s *findings) auditorsQuestions() g.Node {
 		h.H3(text("Did the trials do the work?")),
 		s.shortcutList(),
 		h.H3(text("Other tries in the log")),
-		s.others.node(),
+		s.others.node(s.work()),
 	}
 }
 
@@ -110,11 +116,11 @@ func (s *findings) choice() g.Node {
 	if s.Study.Open {
 		return h.P(text("A recorded script chose its own conditions and seeds. The record has each episode's start, and not how that was drawn."))
 	}
-	seeds := s.seeds()
+	seeds := seedsOf(s.Batch)
 	if len(seeds) == 0 {
-		return h.P(text("No trial's config could be read."))
+		return h.P(text("No trial started."))
 	}
-	picking, isDoubtful := s.picking()
+	picking, _, isDoubtful := s.picking()
 	return h.Dl(
 		g.If(s.design.repeats != 0, fact("A rerun of", textf("batch %d, with its seeds and conditions", s.design.repeats))),
 		fact("Seeds", text(listSeeds(seeds))),

@@ -75,9 +75,9 @@ func strongest(runs []*run) (found *run) {
 	return found
 }
 
-// highestN is the peak over all the steps that are known.
+// highestN is the peak over all the steps that are known. What another engine measures is not the record's.
 func (r *run) highestN() float64 {
-	if r.detail == nil {
+	if r.detail == nil || r.deviation != nil {
 		return r.peakN
 	}
 	return max(r.peakN, r.detail.highestLoadN)
@@ -88,9 +88,11 @@ func strongestForce(runs []*run) g.Node {
 	if run == nil {
 		return nil
 	}
-	return g.Group{
-		text("The highest force on a guarded body is "), newtons(run.highestN()), text(", in run "), link(run, run.label()), text("."),
+	where := g.Group{text("run "), link(run, run.label())}
+	if run.study != nil && run.result != nil {
+		where = g.Group{text("trial "), link(run, fmt.Sprint(run.result.Index))}
 	}
+	return g.Group{text("The highest force on a guarded body is "), newtons(run.highestN()), text(", in "), where, text(".")}
 }
 
 func (s *findings) anchor() string { return fmt.Sprintf("study-%d", s.place) }
@@ -127,8 +129,10 @@ func (r *Report) sideBySide() g.Node {
 	}
 }
 
-func (s *findings) model() string {
-	for _, trial := range s.Trials {
+func (s *findings) model() string { return modelOf(s.Batch) }
+
+func modelOf(b *study.Batch) string {
+	for _, trial := range b.Trials {
 		if trial.Run != 0 {
 			return trial.Model.Short()
 		}

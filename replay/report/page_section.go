@@ -63,8 +63,8 @@ func (r *run) story() g.Node {
 			h.P(text("It ended in a failure"), g.If(r.FailedSteps == 0, text(", whose steps are not in that count")), text(":")),
 			h.Pre(h.Class("code"), excerpt(d.failure, failureBytes)),
 		}),
+		r.interventionLines(),
 		g.Iff(d.isScript, d.writeList),
-		g.If(!d.isScript, r.interventionLines()),
 		g.Map(d.trips, tripLine),
 		g.If(d.tripCount > len(d.trips), h.P(textf("There were %d trips in all.", d.tripCount))),
 		g.If(len(r.AllMetrics())+len(d.programs) > 0, h.Dl(
@@ -142,7 +142,10 @@ func (r *run) conditions() g.Node {
 	}
 }
 
-func hashFact(name string, hash content.Hash) g.Node { return fact(name, code(hash.String())) }
+// hashFact leaves out a hash that the record lacks.
+func hashFact(name string, hash content.Hash) g.Node {
+	return g.If(!hash.IsZero(), fact(name, code(hash.String())))
+}
 
 func (r *run) provenance() g.Node {
 	start := r.detail.start

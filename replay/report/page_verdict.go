@@ -63,6 +63,10 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 	if len(r.studies) > 1 {
 		words = s.title() + " — " + words
 	}
+	id, class := fmt.Sprint("criteria-", s.place), "verdict "+colour
+	if r.Verdict() == replay.Diverged {
+		return banner(id, class, words)
+	}
 	var remarks g.Group
 	if len(s.groups) > 0 {
 		remarks = append(remarks, h.P(s.gridInShort(), strongestForce(s.runs())))
@@ -83,7 +87,7 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 		remarks = append(remarks, h.P(h.B(text("Note: ")), text(strings.Join(doubts, "; ")+". "),
 			g.If(s.place <= maxStudies, h.A(h.Href("#"+s.designAnchor()), text("Details")))))
 	}
-	return banner(fmt.Sprint("criteria-", s.place), "verdict "+colour, words, remarks)
+	return banner(id, class, words, remarks)
 }
 
 // judgement is green only if the record bears it out.

@@ -45,6 +45,8 @@ type checkedLog struct {
 	replayer *replay.Replayer
 	starts   *conditions.Reader
 	name     string
+	// batches reads all of the log's, once.
+	batches func() ([]*try, error)
 	// place counts from 1 if there are several, and is otherwise 0.
 	place int
 }
@@ -213,7 +215,9 @@ func (r *checkedLog) about(remark string) string {
 func (r *Report) cautions() (lines []string) {
 	lines = slices.Clone(r.strangers)
 	say := func(holds func(*run) bool, word func(runs string) string) {
-		if runs := r.runsWhere(holds); len(runs) > 0 {
+		if runs := r.runsWhere(holds); len(runs) > 1 && len(runs) == len(r.runs) {
+			lines = append(lines, word("every run"))
+		} else if len(runs) > 0 {
 			lines = append(lines, word(listRuns(runs)))
 		}
 	}
@@ -224,7 +228,7 @@ func (r *Report) cautions() (lines []string) {
 		return runs + ": the start state is unchecked, since its origin is not in the record"
 	})
 	say(func(run *run) bool { return run.isReported }, func(runs string) string {
-		return runs + ": the program ran under real Python. The physics is checked against its tape, " +
+		return runs + ": the program ran under real Python. Its motion is checked, " +
 			"and its outcome and metrics are as reported, not checked"
 	})
 	say(func(run *run) bool { return run.start != nil && len(run.start.Lapsed) > 0 }, func(runs string) string {

@@ -1,162 +1,131 @@
 package report
 
 import (
+	"context"
 	"slices"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
+	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
 // A study that passed at the tenth try, or whose program was tuned on its own seeds, shows less than it seems to.
 
+// try is any batch of a log.
+type try struct {
+	*study.Entry
+	study eventlog.Study
+	seeds []int64
+	// model is that of its first trial, in short.
+	model string
+}
+
 // tries is the other batches that ran a study's program or some of its seeds.
 type tries struct {
 	// all has those of the same program first, and is otherwise in the order of the log.
-	all []try
+	all []relatedTry
 	// isPartial says that a log is a bundle or has been pruned, and so has only what somebody chose.
 	isPartial bool
 	// unread is why the other batches could not be read, if they could not.
 	unread error
 }
 
-type try struct {
-	*eventlog.Tally
-	title                  string
-	isEarlier              bool
-	sameProgram, sameSeeds bool
+type relatedTry struct {
+	*try
+	isEarlier, sameProgram, sameSeeds bool
 }
 
-func (s *findings) findTries() error {
-	var seeds []int64
-	if !s.Study.Open { // a script's seeds are its own matter
-		seeds = s.seeds()
+func readTries(ctx context.Context, r *replay.Replayer) (all []*try, err error) {
+	numbers, err := study.Numbers(r.Log)
+	if err != nil {
+		return nil, err
 	}
-	for _, log := range s.Logs() {
+	for _, number := range numbers {
+		batch, err := study.Read(r.Log, number)
+		if err != nil {
+			return nil, err
+		}
+		entry, err := batch.Describe(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, &try{entry, batch.Study, seedsOf(batch), modelOf(batch)})
+	}
+	return all, nil
+}
+
+func (r *Report) findTries(s *findings) error {
+	seeds := seedsOf(s.Batch)
+	isOwnSeed := func(seed int64) bool {
+		_, found := slices.BinarySearch(seeds, seed)
+		return found
+	}
+	isOwnProgram := func(call programs.Call) bool {
+		return slices.ContainsFunc(s.traits.programs, func(own programs.Call) bool { return own.Hash == call.Hash })
+	}
+	for _, log := range slices.Compact(s.Logs()) {
 		pruning, err := eventlog.First(log.Seqs(eventlog.EventQuery{Tool: eventlog.PruneTool}))
 		if err != nil {
 			return err
 		}
 		s.others.isPartial = s.others.isPartial || log.BundleSeal() != nil || pruning != nil
-		numbers, err := study.Numbers(log)
+		batches, err := r.recordOf(log).batches()
 		if err != nil {
 			return err
 		}
-		var place uint64 // of the study's own batch in this log
-		for _, run := range s.runs() {
-			if run.log() == log {
-				place = run.Batch
+		isOwn := func(t *try) bool {
+			if s.Study.Shards > 0 {
+				return t.study.Shards > 0 && t.study.Hash == s.Study.Hash
 			}
+			return t.Batch == s.Number
 		}
-		own, err := programsOfBatch(log, place)
-		if err != nil {
-			return err
-		}
-		for _, number := range slices.DeleteFunc(numbers, func(number uint64) bool { return number == place || place == 0 }) {
-			other, err := compareBatch(log, number, own, seeds)
-			if err != nil {
-				return err
-			}
-			isOwnShard := other.Tally != nil && s.Study.Shards > 0 && other.Study.Shards > 0 && other.Study.Hash == s.Study.Hash
-			if other.isEarlier = number < place; (other.sameProgram || other.sameSeeds) && !isOwnShard {
+		place := slices.IndexFunc(batches, isOwn)
+		for i, t := range batches {
+			sameWork := slices.ContainsFunc(t.Programs, isOwnProgram) || s.Study.Open && t.study.Open && t.model == s.model()
+			other := relatedTry{t, i < place, sameWork, slices.ContainsFunc(t.seeds, isOwnSeed)}
+			if !isOwn(t) && (other.sameProgram || other.sameSeeds) {
 				s.others.all = append(s.others.all, other)
 			}
 		}
 	}
 	rank := map[bool]int{false: 1}
-	slices.SortStableFunc(s.others.all, func(a, b try) int { return rank[a.sameProgram] - rank[b.sameProgram] })
+	slices.SortStableFunc(s.others.all, func(a, b relatedTry) int { return rank[a.sameProgram] - rank[b.sameProgram] })
 	return nil
 }
 
-// compareBatch takes the batch's counts from its tally, which also has the trials that were pruned.
-func compareBatch(log *eventlog.Log, number uint64, programs []content.Hash, seeds []int64) (other try, err error) {
-	if other.Tally, err = log.Tally(number); other.Tally == nil {
-		return other, err
-	}
-	theirs, err := programsOfBatch(log, number)
-	if err != nil {
-		return other, err
-	}
-	other.sameProgram = slices.ContainsFunc(theirs, func(hash content.Hash) bool { return slices.Contains(programs, hash) })
-	if definition, err := study.Assemble(log, number, other.Study, nil).Definition(); err != nil {
-		return other, err
-	} else if definition != nil {
-		other.title = definition.Name
-	}
-	if len(seeds) > 0 && !other.Study.Open {
-		other.sameSeeds, err = hasSeed(log, number, seeds)
-	}
-	return other, err
+func (t *tries) withSameProgram() int {
+	return len(slices.DeleteFunc(slices.Clone(t.all), func(other relatedTry) bool { return !other.sameProgram }))
 }
 
-// programsOfBatch has the hashes of those that its first trial ran.
-func programsOfBatch(log *eventlog.Log, batch uint64) (hashes []content.Hash, err error) {
-	first, err := eventlog.First(log.Runs(eventlog.RunQuery{Batch: batch}))
-	if first == nil || batch == 0 {
-		return nil, err
-	}
-	var d detail
-	err = d.readTimeline(log, first)
-	for _, p := range d.programs {
-		hashes = append(hashes, p.hash)
-	}
-	return hashes, err
-}
-
-// hasSeed reports whether a batch has a trial with one of some seeds, which are sorted.
-func hasSeed(log *eventlog.Log, batch uint64, seeds []int64) (bool, error) {
-	for run, err := range log.Runs(eventlog.RunQuery{Batch: batch}) {
-		if err != nil {
-			return false, err
-		}
-		first, err := log.Event(run.Number)
-		if err != nil {
-			return false, err
-		}
-		config, err := record.RunConfig(first.Start)
-		if _, found := slices.BinarySearch(seeds, config.Seed); found || err != nil {
-			return found, err
-		}
-	}
-	return false, nil
-}
-
-func (t *tries) withSameProgram() (count int) {
-	for _, other := range t.all {
-		if other.sameProgram {
-			count++
-		}
-	}
-	return count
-}
-
-func (t *tries) node() g.Node {
+func (t *tries) node(work string) g.Node {
 	const most = 20
-	sameSeeds := len(slices.DeleteFunc(slices.Clone(t.all), func(other try) bool { return !other.sameSeeds }))
-	scope := "The log cannot tell of tries that were made in another store."
+	scope := "The log cannot tell of tries that were not recorded in it."
 	if t.isPartial {
 		scope = "There may have been more: a bundle or a pruned store has only what somebody chose to keep."
 	}
-	if t.unread != nil {
+	switch {
+	case t.unread != nil:
 		return h.P(h.Class("problem warning"), textf("The other batches could not be read: %v.", t.unread))
+	case len(t.all) == 0:
+		return h.P(text("No other batch here ran "+work+" or these seeds. "), h.Span(soft, text(scope)))
 	}
-	if len(t.all) == 0 {
-		return h.P(text("No other batch here ran this program or these seeds. "), h.Span(soft, text(scope)))
+	sameSeeds := len(slices.DeleteFunc(slices.Clone(t.all), func(other relatedTry) bool { return !other.sameSeeds }))
+	heads := g.Group{
+		head("Batch"), head("When"), head(sentence(work)), head("These seeds"), numberHead("Trials"), head("Endings"), head("Verdict"),
 	}
-	heads := g.Group{head("Batch"), head("When"), head("This program"), head("These seeds"), numberHead("Trials"), head("Endings")}
-	yes := map[bool]string{true: "yes", false: "no"}
-	when := map[bool]string{true: "earlier", false: "later"}
+	yes, when := map[bool]string{true: "yes", false: "no"}, map[bool]string{true: "earlier", false: "later"}
 	return g.Group{
-		h.P(textf("%s ran this program, and %d ran some of these seeds. ", countBatches(t.withSameProgram(), "other "), sameSeeds),
+		h.P(textf("%s ran %s, and %d ran some of these seeds. ", countBatches(t.withSameProgram(), "other "), work, sameSeeds),
 			h.Span(soft, text(scope))),
-		table("tries", heads, g.Map(firstOf(t.all, most), func(other try) g.Node {
-			return h.Tr(h.Td(h.Class("name"), textf("%d %s", other.Batch, other.title)), h.Td(text(when[other.isEarlier])),
+		table("tries", heads, g.Map(firstOf(t.all, most), func(other relatedTry) g.Node {
+			return h.Tr(h.Td(h.Class("name"), textf("%d %s", other.Batch, other.Name)), h.Td(h.Class("whole"), text(when[other.isEarlier])),
 				h.Td(text(yes[other.sameProgram])), h.Td(text(yes[other.sameSeeds])),
-				countCell(other.Finished()), h.Td(h.Class("name"), text(study.EndingsOf(other.Tally).String())))
+				h.Td(number, textf("%d of %d", other.Summary.Trials, other.Size)),
+				h.Td(h.Class("name"), text(other.Summary.Endings.String())), h.Td(h.Class("whole"), text(other.Judgement())))
 		})),
 		g.If(len(t.all) > most, h.P(soft, textf("These are the first %d of %d.", most, len(t.all)))),
 	}

@@ -52,7 +52,12 @@ func Describe(ctx context.Context, log *eventlog.Log, simulator Simulator, numbe
 	if err != nil {
 		return nil, err
 	}
-	e := &Entry{Batch: number, State: b.State(), Varied: b.Places(), Size: b.Completeness().Size, Summary: b.Summary()}
+	return b.Describe(ctx, simulator)
+}
+
+// Describe is the function of that name, for a batch of one log that has been read.
+func (b *Batch) Describe(ctx context.Context, simulator Simulator) (e *Entry, err error) {
+	e = &Entry{Batch: b.Number, State: b.State(), Varied: b.Places(), Size: b.Completeness().Size, Summary: b.Summary()}
 	e.Annotations = slices.DeleteFunc(slices.Clone(b.Annotations), func(a Annotation) bool { return a.Batch == 0 })
 	if err := cmp.Or(e.readTrial(b), e.readDefinition(b)); err != nil {
 		return nil, err

@@ -108,15 +108,6 @@ func rateOf(ending string, all, distinct []*Trial) stats.Rate {
 	return stats.Rate{Rate: rate, Low: min(interval.Low, rate), High: max(interval.High, rate)}
 }
 
-// EndingsOf counts a tally's trials as Summary.Endings does.
-func EndingsOf(tally *eventlog.Tally) Counts {
-	endings := map[string]int{}
-	for _, count := range tally.Counts {
-		endings[ending(count.Status, count.Outcome)] += count.Trials
-	}
-	return countsOf(endings)
-}
-
 func metricSpreads(trials []*Trial) (spreads []stats.Spread) {
 	var names []string
 	values := map[string][]float64{}

@@ -22,7 +22,7 @@ func (b *bench) reports() {
 	}{
 		{"A state machine", "machine", 0},
 		{"A blind push", "blind", 0},
-		{"Admittance, 4 mm off, so that each times out", "admittance", 0.004},
+		{"The state machine, 8 mm off, so that most run to the timeout", "machine", 0.008},
 	} {
 		store, page := b.newStore(), filepath.Join(b.dir, "report.html")
 		server, study := b.overStdio(b.ourCommand(store)), connectorTrials(c.strategy, 100)

@@ -217,5 +217,6 @@ func TestProgramsOfFormat2AreReadOnAnotherEngine(t *testing.T) {
 		out := home.Run("report", path, "--run", 8, "-o", bundle+".html")
 		require.Equal(t, 3, out.Status, out.Stderr)
 		require.Contains(t, read(home.Path(bundle+".html")), "<svg")
+		require.NotContains(t, read(home.Path(bundle+".html")), "leaves that step out", "this engine's loads are not the record's")
 	}
 }

@@ -75,11 +75,11 @@ func TestAReportAnswersAnAuditor(t *testing.T) {
 
 	page := pageOn(t, home, home.Store, "--batch", honest)
 	saysInOrder(t, page, "Seating <b>", "Passed: 2 of 2 criteria met", "low end of its 95% interval", "at least 57%", "67.56%met",
-		"recorded before the first trial", "2 other batches of this program", "The record verifies",
+		"recorded before the first trial", "2 other batches that ran this program", "The record verifies",
 		"0 to 7 (8 seeds)", "No: the seeds count up from 0", "one of 0.2, 0.4", "normal, with mean 0 and standard deviation 0.001",
 		"Took no stepnone of 8Set the state directlynone of 8Applied outside forcesnone of 8Moved the scenenone of 8",
 		"2 other batches ran this program, and 2 ran some of these seeds",
-		fmt.Sprint(cheating, " Cornerslateryesno54 success, 1 error"), fmt.Sprint(rerun, " lateryesyes88 success"), fmt.Sprint(picked, " laternoyes44 ok"))
+		fmt.Sprint(cheating, " Cornerslateryesno5 of 54 success, 1 errorfailed"), fmt.Sprint(rerun, " lateryesyes8 of 88 success"), fmt.Sprint(picked, " laternoyes4 of 44 ok"))
 	top, _, _ := strings.Cut(page, "Checks of the record")
 	require.NotRegexp(t, `separation|Wilson|Kuiper|--\w|\bseal`, top)
 	require.NotRegexp(t, `\d\.\d{10}`, tags.ReplaceAllString(read(t, home.Path("page.html")), " "))
@@ -87,7 +87,7 @@ func TestAReportAnswersAnAuditor(t *testing.T) {
 	saysInOrder(t, pageOn(t, home, home.Store, "--batch", cheating), "Failed: 1 of 2 criteria met", "hand-picked", "1 trial took no step",
 		"wrote out each trial's config", "Took no step1 of 5: trial 0", "Set the state directly1 of 5: trial 1 (qvel)",
 		"Applied outside forces1 of 5: trial 3 (peg)", "Moved the scene1 of 5: trial 4 (socket)", "It applied outside forces: peg.")
-	saysInOrder(t, pageOn(t, home, home.Store, "--batch", picked), "No verdict", "3 to 5, 40 (4 seeds)", "Yes: the author listed the seeds",
+	saysInOrder(t, pageOn(t, home, home.Store, "--batch", picked), "No verdict", "3 to 5, 40 (4 seeds)", "Yes: the author chose each trial's seed",
 		"Set the state directly4 of 4", "Applied outside forces4 of 4", "Moved the scenenone of 4")
 	saysInOrder(t, pageOn(t, home, home.Store, "--batch", rerun), fmt.Sprint("A rerun ofbatch ", honest), "standard deviation 0.001", "uniform from 1 to 2")
 
@@ -125,6 +125,24 @@ func TestAnOldProgramsShortcutsAreFound(t *testing.T) {
 	home.Write("old.bundle", read(t, "testdata/format-2-shortcuts.bundle"))
 	saysInOrder(t, pageOn(t, home, "old.bundle"), "Took no step1 of 5: trial 0", "Set the state directly1 of 5: trial 1 (qvel)",
 		"Applied outside forces1 of 5: trial 3 (peg)", "Moved the scene1 of 5: trial 4 (socket)")
+}
+
+func TestAScriptsEarlierTriesAndStandingForcesAreFound(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	home := harness.NewHome(t)
+	withoutPictures(home)
+	home.Write("eval.py", `import sys, mujoco
+model = mujoco.MjModel.from_xml_string('<mujoco><worldbody><body><freejoint/><geom size=".1"/></body></worldbody></mujoco>')
+data = mujoco.MjData(model)
+data.xfrc_applied[1, 2] = float(sys.argv[1])
+mujoco.mj_step(model, data, 10)
+`)
+	for _, force := range []int{0, 40} {
+		home.MustRun("record", "--store", home.Store, "--", testkit.Python(t), "eval.py", force)
+	}
+	saysInOrder(t, pageOn(t, home, home.Store, "--all"), "1 other batch that ran a script on this model. Details",
+		"1 other batch that ran a script on this model; 1 trial applied outside forces", "It applied outside forces: data.xfrc_applied")
 }
 
 var clipSource = regexp.MustCompile(`data:image/gif;base64,([^"]*)`)

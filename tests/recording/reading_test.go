@@ -73,7 +73,7 @@ func TestAReportListsWhatWasWrittenInMidEpisode(t *testing.T) {
 	for _, listed := range []string{
 		`data.qpos</dt><dd>at step 30<`, `data.xfrc_applied</dt><dd>40 times, from step 30 to step 69<`,
 		`model.opt.gravity</dt><dd>2 times, from step 70 to step 140<`, "the script wrote nothing but controls",
-		"1 trial set the state directly; 1 trial applied outside forces", "1 trial changed the model",
+		"It applied outside forces: data.qfrc_applied, data.xfrc_applied.", "1 trial moved the scene", "1 trial changed the model",
 	} {
 		assert.True(t, strings.Contains(page, listed), listed)
 	}

@@ -53,8 +53,8 @@ func TestAReportPairsARerunAndNamesWhatChangedInTheModel(t *testing.T) {
 	page := reportOn(home, home.Store, "--batch", old, rerun)
 	require.Contains(t, page, "3 pairs, matched by the run that each rerun repeats: 1 ended differently")
 	require.Regexp(t, `actuator:push.gear: \[?1\b\S* → \[?0.8`, page)
-	require.Contains(t, page, "speed1.42857")
-	require.NotContains(t, page, "1.428571")
+	require.Contains(t, page, "speed1.429")
+	require.NotContains(t, page, "1.4285")
 
 	home.Write("after/.keep", "")
 	home.MustRun("export", home.Store, "--batch", old, "-o", "trials.bundle")
