@@ -21,6 +21,14 @@ signer_key = tsa.key
 signer_digest = sha256
 digests = sha256
 default_policy = 1.2.3.4
+other_policies = 1.2.3.5
+crypto_device = builtin
+certs = tsa.crt
+ess_cert_id_alg = sha256
+ess_cert_id_chain = no
+accuracy = secs:1
+ordering = no
+tsa_name = no
 END
 echo 01 > tsa.serial
 openssl req -x509 -config tsa.cnf -newkey rsa:2048 -nodes -days 30 -keyout tsa.key -out tsa.crt

@@ -36,7 +36,7 @@ type Program struct {
 	Python   bool     `json:"python,omitzero" doc:"Real Python with any library, if the server has --python."`
 	FilePath string   `json:"file_path,omitzero" doc:"With python, in place of program."`
 	Files    []string `json:"files,omitzero" most:"1000" doc:"Globs for its data."`
-	Hash     string   `json:"program_sha256,omitzero" doc:"In place of program: one in the log."`
+	Hash     string   `json:"program_sha256,omitzero" doc:"Of a logged program."`
 
 	real RealPython
 }

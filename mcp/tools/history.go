@@ -107,13 +107,17 @@ func listBatches(c *recorder.Call, r *replay.Replayer, a *historyArguments) erro
 	if err != nil {
 		return err
 	}
-	return page(c, a, study.EntryColumns, numbers, func(t *reply.Text, number uint64) (uint64, error) {
+	var columns []string
+	for _, column := range study.EntryColumns {
+		columns = append(columns, column.Name)
+	}
+	return page(c, a, columns, numbers, func(t *reply.Text, number uint64) (uint64, error) {
 		entry, err := study.Describe(c.Context(), r.Log, r, number)
 		if err != nil {
 			return 0, err
 		}
-		for _, write := range entry.Cells() {
-			write(t)
+		for _, column := range study.EntryColumns {
+			column.Write(entry, t)
 		}
 		return number, nil
 	})

@@ -9,7 +9,7 @@ import (
 
 type provenanceArguments struct {
 	SessionID string `json:"session_id"`
-	Run       int64  `json:"run" min:"1" doc:"In place of session_id: any run or trial."`
+	Run       int64  `json:"run" min:"1" doc:"In place of session_id."`
 	Seal      bool   `json:"seal" doc:"Add a signed seal of the log so far. Keep it to prove later that the log was not rewritten."`
 }
 

@@ -2,13 +2,10 @@ package report
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
@@ -64,40 +61,15 @@ func (s *findings) rankConditions() (conditions []*condition) {
 	return conditions
 }
 
-// conditionsOf is what was drawn and still held. If the client did the drawing, it is each value that is not common to the configs.
+// conditionsOf is what was drawn or listed for a trial, and still held.
 func (s *findings) conditionsOf(trial *study.Trial) (held []configs.Drawn) {
-	config := s.config(trial)
-	if len(trial.Drawn) > 0 || config == nil {
-		return slices.DeleteFunc(slices.Clone(trial.Drawn), func(drawn configs.Drawn) bool {
-			return config != nil && s.runOf[trial].start.HasLapsed(drawn.Place)
-		})
-	}
-	for _, setting := range settingsOf(config) {
-		_, isCommon := s.common[setting.Key]
-		if !isCommon && setting.Key != "seed" && !strings.HasPrefix(setting.Key, "metadata.") {
-			held = appendLeaves(held, setting.Key, setting.B)
+	for _, place := range s.places {
+		hasLapsed := s.config(trial) != nil && s.runOf[trial].start.HasLapsed(place)
+		if value := trial.Condition(place); value != nil && !hasLapsed {
+			held = append(held, configs.Drawn{Place: place, Value: value})
 		}
 	}
 	return held
-}
-
-func appendLeaves(leaves []configs.Drawn, place string, value jsontext.Value) []configs.Drawn {
-	var items []jsontext.Value
-	var members map[string]jsontext.Value
-	switch {
-	case len(leaves) >= maxConditions:
-	case value.Kind() == '[' && json.Unmarshal(value, &items) == nil:
-		for i, item := range items {
-			leaves = appendLeaves(leaves, fmt.Sprintf("%s[%d]", place, i), item)
-		}
-	case value.Kind() == '{' && json.Unmarshal(value, &members) == nil:
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			leaves = appendLeaves(leaves, place+"."+name, members[name])
-		}
-	default:
-		leaves = append(leaves, configs.Drawn{Place: place, Value: value})
-	}
-	return leaves
 }
 
 // arrange gives the samples their places on the axis, and reports whether they differ at all.

@@ -27,7 +27,9 @@ type findings struct {
 	// goal is the ending that the others are told from: success or ok, or if no trial had those, the most common.
 	goal string
 	// common has the settings that all trials share, by key.
-	common     map[string]string
+	common map[string]string
+	// places has those that vary, and conditions ranks them.
+	places     []string
 	conditions []*condition
 	traits     traits
 	// modelChanges has the parameters in which the model differs from the first study's, whose values are the As.
@@ -117,7 +119,7 @@ func (s *findings) sumUp() {
 			s.goal = ending.Name
 		}
 	}
-	s.common = s.commonSettings()
+	s.common, s.places = s.commonSettings(), firstOf(s.Places(), maxConditions)
 	s.conditions = s.rankConditions()
 }
 

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
@@ -41,7 +39,10 @@ type Entry struct {
 	// Size counts the trials of the whole study, and the Summary those that are here.
 	Size    int
 	Summary Summary
-	Verdict *stats.Verdict
+	// Success is nil without outcomes. In a grid it is that of BestGroup, which has the highest rate.
+	Success   *stats.Rate
+	BestGroup *Point
+	Verdict   *stats.Verdict
 	// Annotations are the batch's own.
 	Annotations []Annotation
 }
@@ -62,10 +63,22 @@ func (b *Batch) Describe(ctx context.Context, simulator Simulator) (e *Entry, er
 	if err := cmp.Or(e.readTrial(b), e.readDefinition(b)); err != nil {
 		return nil, err
 	}
+	e.findSuccess(b)
 	if !b.Running {
 		e.Verdict, err = b.Judge(ctx, func(*eventlog.Log) Simulator { return simulator }, nil)
 	}
 	return e, err
+}
+
+func (e *Entry) findSuccess(b *Batch) {
+	if e.Summary.HasOutcomes() {
+		e.Success = e.Summary.Success
+	}
+	for _, point := range b.Points() {
+		if s := point.Trials.Summary(); s.HasOutcomes() && (e.BestGroup == nil || s.Success.Rate > e.Success.Rate) {
+			e.Success, e.BestGroup = s.Success, &point
+		}
+	}
 }
 
 func (e *Entry) readTrial(b *Batch) error {
@@ -107,55 +120,6 @@ func (e *Entry) Judgement() string {
 		return "passed"
 	}
 	return "failed"
-}
-
-// EntryColumns names the cells that Entry.Cells gives.
-var EntryColumns = []string{
-	"batch", "state", "name", "started", "model", "program_sha256", "params", "varied", "parent",
-	"trials", "size", "success", "peak_force_N", "verdict", "annotations",
-}
-
-// Cells has a function for each of EntryColumns, which writes its JSON. Long values are cut, and rates have three decimals.
-func (e *Entry) Cells() []func(*reply.Text) {
-	const mostBytes, mostPlaces, decimals = 200, 8, 3
-	text := func(value string) func(*reply.Text) {
-		return func(t *reply.Text) { t.Optional(args.ClipTo(value, mostBytes)) }
-	}
-	value := func(isKnown bool, get func() any) func(*reply.Text) {
-		return func(t *reply.Text) {
-			if isKnown {
-				t.Value(get())
-			} else {
-				t.Raw("null")
-			}
-		}
-	}
-	number := func(n int) func(*reply.Text) { return func(t *reply.Text) { t.Int(int64(n)) } }
-	varied := append([]string{}, e.Varied[:min(len(e.Varied), mostPlaces)]...)
-	if more := len(e.Varied) - mostPlaces; more > 0 {
-		varied = append(varied, fmt.Sprintf("and %d more", more))
-	}
-	params := text(programs.Params(e.Programs))
-	if whole := programs.Params(e.Programs); whole != "" && len(whole) <= mostBytes {
-		params = func(t *reply.Text) { t.Raw(whole) }
-	}
-	s := e.Summary
-	return []func(*reply.Text){
-		number(int(e.Batch)), text(e.State), text(e.Name),
-		value(!e.Started.IsZero(), func() any { return e.Started.Format(time.RFC3339) }),
-		text(e.Model), text(programs.Hashes(e.Programs)), params, value(true, func() any { return varied }),
-		value(e.Parent != 0, func() any { return e.Parent }), number(s.Trials), number(e.Size),
-		value(s.HasOutcomes(), func() any {
-			return struct {
-				Rate float64 `json:"rate"`
-				Low  float64 `json:"low"`
-				High float64 `json:"high"`
-			}{reply.Round(s.Success.Rate, decimals), reply.Round(s.Success.Low, decimals), reply.Round(s.Success.High, decimals)}
-		}),
-		value(s.Peak != nil, func() any { return reply.Round(s.Peak.Max, decimals) }),
-		text(e.Judgement()),
-		func(t *reply.Text) { WriteAnnotations(t, e.Annotations) },
-	}
 }
 
 func (b *Batch) firstStarted() *Trial {

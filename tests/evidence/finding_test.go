@@ -96,7 +96,7 @@ func TestTheBestControllerIsFoundAgainAndToldFromTheOthers(t *testing.T) {
 	require.Contains(t, s.Call("diff", args{"run_a": first + 1, "run_b": best + 1, "max_bytes": 1000}).Text, "all the changes need max_bytes")
 	require.Contains(t, home.MustRun("diff", home.Store, first+1, strict+1), "params.limit: null -> 0")
 
-	home.MustRun("report", home.Store, "--batch", first, best, strict, "-o", "report.html")
+	refused(t, home.Run("report", home.Store, "--batch", first, best, strict, "-o", "report.html"), 1, "FAILED")
 	_, sideBySide, _ := strings.Cut(read(t, home.Path("report.html")), "What sets it apart")
 	sideBySide, _, _ = strings.Cut(sideBySide, "</table>")
 	for _, distinction := range []string{hashOf(picky)[:12], hashOf(lenient)[:12], "params.limit = 0"} {
@@ -127,6 +127,8 @@ func TestListedConfigsAndSeedsHaveColumns(t *testing.T) {
 		require.Equal(t, column(rows, "x"), column(rows, "params.x"))
 		require.NotContains(t, rows[0], "params.same")
 	}
+	grid := pickyStudy(s, args{"trials": 2, "grid": args{"params.limit": []int{0, 2, -1}}})
+	require.Subset(t, s.Call("get_history", args{"view": "batches", "batch": grid}).Rows()[0]["success"], args{"rate": 1.0, "best_group": "params.limit = 2"})
 	home.MustRun("export", home.Store, "--batch", reply.Get("batch"), "-o", "study.bundle")
 	home.MustRun("export", "study.bundle", "--per-trial", "-o", "trials.csv")
 	_, rows := readCSV(t, home.Path("trials.csv"))

@@ -61,7 +61,7 @@ func TestHistoryFilters(t *testing.T) {
 	require.Equal(t, args{
 		"run": float64(jammed.Run), "session_id": "jam", "status": "tripped", "steps": jammed.Get("steps_taken"),
 		"peak_force_N": jammed.Get("guard", "peak_force_N"), "metadata": args{"trial_id": 37.0, "lot": "x"}, "open": true,
-		"outcome": nil, "metrics": args{},
+		"outcome": nil, "metrics": args{}, "program_sha256": nil,
 	}, s.Call("get_history", args{"view": "runs", "run": jammed.Run}).Rows()[0])
 	event := s.Call("get_history", args{"seq": step.Seq})
 	require.Subset(t, event.Get(), args{"hash": step.Hash, "reply": step.Text, "state_hash": step.StateHash, "client": harness.ClientName})

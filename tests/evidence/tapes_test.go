@@ -92,9 +92,10 @@ func TestReadingATapeRunsNoPython(t *testing.T) {
 		require.Greater(t, len(rows), 270)
 		for _, row := range rows {
 			delete(row, "last_event_sha256")
+			delete(row, "program_sha256")
 		}
 		diff := home.Run("diff", home.Store, calls["short"].Run, calls["long"].Run).Stdout
-		note(rows, regexp.MustCompile(`call in .*`).ReplaceAllString(diff, ""))
+		note(rows, regexp.MustCompile(`(?m)^(the states part|qpos, qvel).*`).FindStringSubmatch(diff)[0])
 	}
 	require.Equal(t, results[0], results[1])
 }

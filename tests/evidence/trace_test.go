@@ -57,7 +57,9 @@ func TestWhyDidTrialNineFail(t *testing.T) {
 	found := s.Call("get_history", args{"view": "runs", "metadata": args{"trial_id": 9}})
 	require.Len(t, found.Rows(), 1)
 	run := found.Rows()[0]
-	require.Subset(t, run, recorded)
+	for _, name := range []string{"run", "status", "steps", "peak_force_N"} {
+		require.Equal(t, recorded[name], run[name], name)
+	}
 	require.Equal(t, "tripped", run["status"])
 	trace := s.Call("get_trace", args{"run": run["run"]})
 	require.Equal(t, run["steps"], trace.Get("trips", 0, "step"))

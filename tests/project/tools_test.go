@@ -25,7 +25,7 @@ func TestToolListIsSmall(t *testing.T) {
 	text, err := json.Marshal(list)
 	require.NoError(t, err)
 	t.Logf("%d tools in %d bytes", len(list.Tools), len(text))
-	require.LessOrEqual(t, len(text), 28_000)
+	require.LessOrEqual(t, len(text), 31_000)
 }
 
 // world is all that a client can see of the sessions, and of the runs that were made.

@@ -27,8 +27,8 @@ func (l *lister) batches(r *replay.Replayer) error {
 			return err
 		}
 		object := reply.New(0).Raw("{")
-		for i, write := range e.Cells() {
-			write(object.Key(study.EntryColumns[i]))
+		for _, column := range study.EntryColumns {
+			column.Write(e, object.Key(column.Name))
 		}
 		if err := l.row(jsontext.Value(object.End('}').Bytes()), header, batchCells(e)...); err != nil {
 			return err
@@ -42,8 +42,11 @@ func batchCells(e *study.Entry) []string {
 	if !e.Started.IsZero() {
 		started = e.Started.Format(time.DateTime)
 	}
-	if rate := e.Summary.Success; e.Summary.HasOutcomes() {
+	if rate := e.Success; rate != nil {
 		success = fmt.Sprintf("%.1f%% (%.1f to %.1f)", 100*rate.Rate, 100*rate.Low, 100*rate.High)
+	}
+	if e.BestGroup != nil {
+		success += " at best, with " + args.Clip(e.BestGroup.String())
 	}
 	if e.Summary.Peak != nil {
 		peakN = fmt.Sprintf("%.3f", e.Summary.Peak.Max)
