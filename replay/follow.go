@@ -295,7 +295,7 @@ func (c *Cursor) reachCheckpoint(p record.Point) error {
 		return nil // the tape's player has compared it
 	case p.OnTape:
 		return c.tolerate(c.diverged(p.Event, fmt.Sprintf("it does not reach its checkpoint at step %d", p.Step)))
-	case c.anchoredAt.Blob == p.Blob && c.anchoredAt.Event.Seq == p.Event.Seq:
+	case c.anchoredAt.Event != nil && c.anchoredAt.Blob == p.Blob && c.anchoredAt.Event.Seq == p.Event.Seq:
 		return nil
 	default:
 		err := c.anchor(p)
@@ -304,6 +304,18 @@ func (c *Cursor) reachCheckpoint(p record.Point) error {
 		}
 		return cmp.Or(err, c.report(p.Event, change))
 	}
+}
+
+// seekToStay is Seek for a cursor that goes no further. On another engine a program without a tape may end sooner than
+// it did. Its last state then stands for the steps that it lacks.
+func (c *Cursor) seekToStay(ctx context.Context, step int64) error {
+	if err := c.Seek(ctx, step); err != nil || c.Step() == step {
+		return err
+	}
+	state := c.Sim.State().Clone()
+	state.Steps = c.First.Start.Steps + step
+	_, err := c.Sim.Apply(&engine.Load{State: state}, nil)
+	return err
 }
 
 // measureDrift plays on from a state that is not the recorded one to the next that is, if the run has one.

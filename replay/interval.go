@@ -192,7 +192,7 @@ func (j *job) loadOrigin(ctx context.Context, fork *Cursor, saved record.Point) 
 	}
 	source, err := j.openAt(ctx, origin.Run, func(c *Cursor) error {
 		if c.deviations = &j.found; origin.Step < e.Step {
-			return c.Seek(ctx, origin.Step)
+			return c.seekToStay(ctx, origin.Step)
 		}
 		return c.seekEvent(ctx, origin.Seq)
 	})

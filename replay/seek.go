@@ -31,7 +31,7 @@ func (r *Replayer) After(ctx context.Context, seq uint64) (*Cursor, error) {
 
 // At returns a cursor at the state in which the run first reached a step.
 func (r *Replayer) At(ctx context.Context, run uint64, step int64) (*Cursor, error) {
-	return r.openAt(ctx, run, func(c *Cursor) error { return c.Seek(ctx, step) })
+	return r.openAt(ctx, run, func(c *Cursor) error { return c.seekToStay(ctx, step) })
 }
 
 func (r *Replayer) openAt(ctx context.Context, run uint64, seek func(*Cursor) error) (*Cursor, error) {

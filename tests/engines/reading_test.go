@@ -220,3 +220,18 @@ func TestProgramsOfFormat2AreReadOnAnotherEngine(t *testing.T) {
 		require.NotContains(t, read(home.Path(bundle+".html")), "leaves that step out", "this engine's loads are not the record's")
 	}
 }
+
+func TestAForkFindsAStepThatAnOldProgramNoLongerReaches(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Store, home.Damaged = claiming(t, "testdata/peg-on-3.11.bundle", sameEngine, unedited), true // it lacks its batch's call
+	s := home.Start()
+	const run = 32 // it succeeds here at an earlier attempt than in the record
+	trace := s.Call("get_trace", args{"run": run, "max_points": 5000})
+	last := trace.Number("to_step")
+	require.Less(t, len(trace.Rows()), int(last)-1)
+	fork := s.Call("fork", args{"run": run, "step": last - 1, "new_session_id": "f"})
+	require.NotEmpty(t, deviationIn(fork).Beyond)
+	s.Stop()
+	require.Less(t, replaysAs(home, "different_engine", home.Store, "--run", fork.Run).FirstDivergence.Seq, fork.Seq)
+}
