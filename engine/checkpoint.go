@@ -68,6 +68,9 @@ func UnpackCheckpoint(data []byte) (*Checkpoint, error) {
 		Integration: parseReals(packed.Integration), TreeAsleep: packed.TreeAsleep, Derived: parseReals(packed.Derived),
 	}
 	state := State{Physics: physics, Ctrl: parseReals(packed.Ctrl), Steps: packed.Steps, Latch: packed.Latch}
+	if _, err := splitComponents(physics.Integration, packed.Components); err != nil && packed.Components != nil {
+		return nil, fmt.Errorf("unreadable checkpoint: %w", err)
+	}
 	err := state.unpackParts(packed.Parts)
 	return &Checkpoint{state, packed.Layout, packed.Midway}, err
 }

@@ -14,11 +14,16 @@ const (
 	StateTolerance = 1e-6
 	// commandTolerance bounds the Distance of what a program commands from its tape.
 	commandTolerance = 1e-5
+	// commandShare is what such a distance counts toward RunTolerance. A controller's integrator keeps an honest
+	// difference for many commands, so they count for less than states.
+	commandShare = 1e-2
+	// leastHorizon, in seconds, keeps a fine timestep from making any velocity pass.
+	leastHorizon = 1e-3
 	// A peak, a metric or a reading may differ by valueShare of itself, or else by valueTolerance.
 	valueShare, valueTolerance = 1e-4, 1e-6
 )
 
-// RunTolerance bounds the sum of the distances of a run's states. Rounding gives a large one only now and then,
+// RunTolerance bounds the sum of the distances of a run's states and commands. Rounding gives a large one only now and then,
 // where a wrong model gives one at most checkpoints. It goes by steps, so that more checkpoints buy no more.
 func RunTolerance(steps int64) float64 {
 	const stepsForEach = 10_000
@@ -47,7 +52,8 @@ func Near(a, b float64) bool {
 type Deviation struct {
 	// Differs says that some bit was not the recorded one.
 	Differs bool
-	// State is the greatest distance from one of the recorded States that were reached, and Sum the sum of them all.
+	// State is the greatest distance from one of the recorded States that were reached.
+	// Sum is what counts toward RunTolerance.
 	State, Sum float64
 	States     int
 	// ForceN is the greatest difference in a peak or a trip.
@@ -110,7 +116,7 @@ func (d *Deviation) compareStates(s *Sim, recorded, replayed *State) {
 }
 
 // distance is the greatest Distance between two states' numbers, which furthest names. Both must fit the model.
-// A velocity or an acceleration counts by how far it moves a body in one step.
+// A velocity or an acceleration counts by how far it moves a body in one step, and a velocity in at least leastHorizon.
 func (s *Sim) distance(a, b *State) (distance float64, furthest *Difference) {
 	compare := func(name string, weight float64, ofA, ofB []float64) {
 		if len(ofA) != len(ofB) {
@@ -124,7 +130,7 @@ func (s *Sim) distance(a, b *State) (distance float64, furthest *Difference) {
 		}
 	}
 	step, start := s.Timestep(), 0
-	weights := map[string]float64{"qvel": step, "qacc_warmstart": step * step}
+	weights := map[string]float64{"qvel": max(step, leastHorizon), "qacc_warmstart": step * step}
 	for _, c := range s.layout().Components {
 		end := start + c.Size
 		compare(c.Name, cmp.Or(weights[c.Name], 1), a.Physics.Integration[start:end], b.Physics.Integration[start:end])

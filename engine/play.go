@@ -18,6 +18,7 @@ import (
 // Each checkpoint, trip and peak that it passes must be the tape's, or the error is a *tape.Mismatch, unless its watch has a Follower.
 // It is safe on any tape. It belongs to one goroutine at a time, and to one model.
 type Play struct {
+	index  *content.Tape
 	reader *tape.Reader
 	names  *tape.Names
 	states stateOps
@@ -27,7 +28,7 @@ type Play struct {
 
 // NewPlay reads nothing yet.
 func NewPlay(index *content.Tape, blobs tape.Blobs) *Play {
-	return &Play{reader: tape.NewReader(index, blobs)}
+	return &Play{index: index, reader: tape.NewReader(index, blobs)}
 }
 
 // tapePlace is the operation inside which, or before which, a Play has stopped.
@@ -44,6 +45,10 @@ func midwayOnTape(place tape.Place, sofar Outcome) *Midway {
 // next reads an operation of a tape that should be of this model.
 func (p *Play) next(model *Model) (*tape.Op, error) {
 	if p.names == nil {
+		// Without checkpoints, a few bytes could claim years of steps.
+		if p.index.Steps > MaxSteps+1 && p.index.Every > max(MaxSteps, model.CheckpointSpacing()) {
+			return nil, tape.Invalidf("it claims %d steps, and only every %d a checkpoint", p.index.Steps, p.index.Every)
+		}
 		p.names = new(model.tapeNames())
 	}
 	op, err := p.reader.Next()

@@ -160,6 +160,16 @@ func TestALargeStateHasFewerCheckpoints(t *testing.T) {
 	require.EqualValues(t, 400, sim.State().Steps)
 }
 
+func TestALongTapeNeedsCheckpoints(t *testing.T) {
+	t.Parallel()
+	const steps = 2_000_000_000
+	taped := newMemoryTape()
+	taped.Begin(tape.Names{}, steps+1)
+	require.NoError(t, errors.Join(taped.Add(&tape.Op{Kind: tape.Steps, Steps: steps}), taped.Add(&tape.Op{Kind: tape.End})))
+	_, err := start(t, compile(t, `<mujoco/>`)).Apply(taped.play(), nil)
+	require.ErrorContains(t, err, "it claims 2000000000 steps")
+}
+
 // forger changes each operation on its way to a tape.
 type forger struct {
 	*memoryTape

@@ -108,13 +108,17 @@ func (c *SourceCheck) steer(r *stepper) {
 	}
 }
 
-// isNear reports whether a program's numbers are within tolerance of a stored part, and notes if they differ at all.
+// isNear reports whether a program's numbers are within tolerance of a stored part, and if so notes how far they are.
+// The distances of commands add up, since a program that holds its controls, or adds to them, would carry each one on.
 func (c *SourceCheck) isNear(stored tape.Part, own []float64) bool {
-	near := func(a, b float64) bool { return Distance(a, b) <= commandTolerance }
-	if stored.Name == partTrip || stored.Name == partRecord { // these are readings, and drive nothing
-		near = func(a, b float64) bool { return Near(a, b) || Distance(a, b) <= commandTolerance }
+	isReading, furthest := stored.Name == partTrip || stored.Name == partRecord, 0.0
+	isNear := slices.EqualFunc(stored.Values, own, func(a, b float64) bool {
+		furthest = max(furthest, Distance(a, b))
+		return Distance(a, b) <= commandTolerance || isReading && Near(a, b)
+	})
+	if isNear && !isReading {
+		c.follower.Sum += commandShare * furthest
 	}
-	isNear := slices.EqualFunc(stored.Values, own, near)
 	c.follower.Differs = c.follower.Differs || isNear && CompareVectors("", stored.Values, own) != nil
 	return isNear
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // This file has what a replay asks of a record from another engine, beyond what any cursor compares.
@@ -29,12 +30,29 @@ func (r *Result) noteDeviation(d *Deviation) {
 	}
 }
 
-// concludeDeviation follows the replay of some runs.
-func (j *job) concludeDeviation(runs []*eventlog.Run) {
+// drift is the sum of a run's distances, and the steps that it was found over.
+type drift struct {
+	sum   float64
+	steps int64
+}
+
+// concludeDeviation follows the replay of some runs, which are in order. A run that takes over a state takes over
+// its origin's drift too, or else each link in a chain of forks could move the state by the whole tolerance.
+func (j *job) concludeDeviation(runs []*eventlog.Run) error {
+	if j.found.total() == nil {
+		return nil
+	}
+	drifts := map[uint64]drift{}
 	for _, run := range runs {
-		if sum, tolerance := j.found.byRun[run.Number], engine.RunTolerance(run.Steps); sum > tolerance {
+		origin, err := j.originRun(run)
+		if err != nil {
+			return err
+		}
+		whole := drift{drifts[origin].sum + j.found.byRun[run.Number], drifts[origin].steps + run.Steps}
+		drifts[run.Number] = whole
+		if tolerance := engine.RunTolerance(whole.steps); whole.sum > tolerance {
 			d := &Divergence{Seq: run.Last, Run: run.Number, EngineChange: j.found.total().EngineChange, step: math.MaxInt64}
-			d.Problem = fmt.Sprintf("the distances of the run's states add up to %.2g, and the tolerance is %.2g", sum, tolerance)
+			d.Problem = fmt.Sprintf("the distances of its states and commands add up to %.2g, and the tolerance is %.2g", whole.sum, tolerance)
 			if last, err := j.Log.Event(run.Last); err == nil {
 				d.Tool = last.Tool
 			}
@@ -42,6 +60,23 @@ func (j *job) concludeDeviation(runs []*eventlog.Run) {
 		}
 	}
 	j.result.noteDeviation(j.found.total())
+	return nil
+}
+
+// originRun is the run whose state another took over, or 0 if the log has none.
+func (j *job) originRun(run *eventlog.Run) (uint64, error) {
+	if !record.KindNamed(run.Tool).TakesOverState {
+		return 0, nil
+	}
+	first, err := j.Log.Event(run.Number)
+	if err != nil {
+		return 0, err
+	}
+	origin, _, err := j.OriginOf(first)
+	if origin == nil {
+		return 0, err
+	}
+	return origin.Run, nil
 }
 
 // checkEnd follows a run's last event. A state that the record has only as a hash cannot be compared within

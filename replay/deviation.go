@@ -69,7 +69,7 @@ func (d *Deviation) String() string {
 type deviations struct {
 	mu  sync.Mutex
 	sum *Deviation
-	// byRun, if not nil, has the sum of the distances of each run's states.
+	// byRun, if not nil, has each run's engine.Deviation.Sum.
 	byRun map[uint64]float64
 }
 

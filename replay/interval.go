@@ -45,7 +45,9 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- in
 			break
 		}
 		for _, point := range record.Points(e, 0) {
-			send(&point)
+			if !point.OnTape || !sourceProvesTape(e, build) {
+				send(&point)
+			}
 		}
 		if !e.Build.IsZero() {
 			if build, err = j.BuildFrom(first, e); err != nil {
@@ -58,6 +60,13 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- in
 		return &eventlog.Damage{Seq: run.Number, Problem: "the index has lost its checkpoint"}
 	}
 	return nil
+}
+
+// sourceProvesTape reports whether running an event's program checks all of its tape, so that playing the pieces
+// on other cores would add nothing. That is so for a built-in program on the engine that recorded it.
+func sourceProvesTape(e *eventlog.Event, recorder *record.Build) bool {
+	current, _ := engine.CurrentFingerprint() // no model is compiled if it fails
+	return e.Python.IsZero() && recorder != nil && recorder.Engine == current
 }
 
 // checkClaims makes the checks of a run's start that need no physics. It reads

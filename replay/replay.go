@@ -60,7 +60,9 @@ func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func
 		err = j.replay(ctx, own)
 	}
 	if err == nil {
-		j.concludeDeviation(own)
+		err = j.note(j.concludeDeviation(own))
+	}
+	if err == nil {
 		err = j.note(j.result.Find(&r.Reader, runs))
 	}
 	needsAudit := j.result.Verdict == DifferentEngine || j.found.total() != nil || j.result.ReportedPrograms > 0 || len(own) < len(runs)

@@ -126,6 +126,9 @@ func (r *Reader) enter(number int) error {
 		if err != nil {
 			return err
 		}
+		if r.header.Number != number {
+			return Invalidf("its piece %d was written as piece %d", number, r.header.Number)
+		}
 		r.loaded = number
 	}
 	clear(r.all)

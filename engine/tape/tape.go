@@ -124,6 +124,8 @@ const (
 
 // piece is the stored form of some operations.
 type piece struct {
+	// Number is its place in the tape. So no piece can stand twice, and reading costs no more than the stored bytes do.
+	Number int `msgpack:"number,omitempty"`
 	Names
 	Parts []declaration `msgpack:"parts"`
 	// Ops repeats itself and Numbers does not, so they compress better apart.

@@ -146,6 +146,7 @@ func TestABadTapeIsRefusedWithItsCause(t *testing.T) {
 		"no count":               func(s *stored) { s.index.Every = 0 },
 		"out of order":           func(s *stored) { s.index.Pieces[2].Step = s.index.Pieces[1].Step },
 		"does not start with a":  func(s *stored) { s.index.Pieces[1].Step += every },
+		"2 was written as piece": func(s *stored) { s.index.Pieces[2].Blob = s.index.Pieces[1].Blob },
 		"has no end":             func(s *stored) { s.index.Pieces = s.index.Pieces[:2] },
 		"before its 25":          func(s *stored) { s.index.Steps++ },
 		"not every 25 steps":     func(s *stored) { s.index.Every = 25 },

@@ -120,6 +120,7 @@ func (w *Writer) numberOf(position int, part declaration) int {
 }
 
 func (w *Writer) storePiece() error {
+	w.piece.Number = len(w.Index.Pieces)
 	data := content.Pack(&w.piece)
 	if _, fits := countNumbers(w.piece.Parts); !fits || len(data) > MaxPieceBytes {
 		return fmt.Errorf("the model's vectors are too large for a tape, of which a piece holds %d numbers", maxNumbers)

@@ -69,7 +69,7 @@ func check(ctx context.Context, r *record.Reader, runs []*eventlog.Run, events i
 	queues := make([]chan *eventlog.Event, r.Workers(runs...))
 	for i := range queues {
 		queues[i] = make(chan *eventlog.Event, 256)
-		group.Go(func() error { return a.work(queues[i]) })
+		group.Go(func() error { return a.work(ctx, queues[i]) })
 	}
 	group.Go(func() error { return a.note(a.deal(ctx, events, runs, queues)) })
 	if err := group.Wait(); err != nil {
@@ -148,7 +148,7 @@ func (a *auditJob) deal(
 	return nil
 }
 
-func (a *auditJob) work(events <-chan *eventlog.Event) error {
+func (a *auditJob) work(ctx context.Context, events <-chan *eventlog.Event) error {
 	open := map[uint64]*runAudit{}
 	for e := range events {
 		var err error
@@ -157,7 +157,7 @@ func (a *auditJob) work(events <-chan *eventlog.Event) error {
 			run, err = beginAudit(a.Reader, e)
 			open[e.Run] = run
 		} else if run != nil {
-			err = run.add(e)
+			err = run.add(ctx, e)
 		}
 		if err != nil || run != nil && e.Seq == run.last {
 			delete(open, e.Run)

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"math"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -52,7 +53,7 @@ func beginAudit(r *record.Reader, first *eventlog.Event) (*runAudit, error) {
 	return a, a.checkReply(record.KindOf(first), first, call, engine.Outcome{})
 }
 
-func (a *runAudit) add(e *eventlog.Event) (err error) {
+func (a *runAudit) add(ctx context.Context, e *eventlog.Event) (err error) {
 	var call calls.Arguments
 	var command engine.Command
 	if !e.IsError || e.Failure {
@@ -88,7 +89,7 @@ func (a *runAudit) add(e *eventlog.Event) (err error) {
 	case wasLatched != (a.ledger.Latch != nil) && e.State == a.previous.State:
 		return record.Altered(e, "it sets or clears the latch, and its state hash is the same")
 	}
-	if err := a.checkTape(e, record.CommandOf(call)); err != nil {
+	if err := a.checkTape(ctx, e, record.CommandOf(call)); err != nil {
 		return err
 	}
 	if err := a.checkCheckpoints(e); err != nil {

@@ -2,16 +2,18 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // checkTape reads an event's tape to its end, and holds the event's steps, guard, marks and state to it.
-func (a *runAudit) checkTape(e *eventlog.Event, call engine.Command) error {
+func (a *runAudit) checkTape(ctx context.Context, e *eventlog.Event, call engine.Command) error {
 	if err := record.CheckTapeForm(e, call, a.recorder); err != nil || e.Tape == nil {
 		return err
 	}
@@ -22,8 +24,12 @@ func (a *runAudit) checkTape(e *eventlog.Event, call engine.Command) error {
 	if record.TapeStart(e) != start {
 		return record.Altered(e, "it took %d steps, and its tape has %d", e.Step-start, e.Tape.Steps)
 	}
+	pieces := func(name content.Hash) ([]byte, error) {
+		data, err := record.Pieces(a.Log)(name)
+		return data, cmp.Or(context.Cause(ctx), err)
+	}
 	// The mark that passes the limit is kept, and fails the program.
-	taped, err := engine.SummarizeTape(e.Tape, record.Pieces(a.Log), a.first.Start.Steps+start, program.MaxMarks+1)
+	taped, err := engine.SummarizeTape(e.Tape, pieces, a.first.Start.Steps+start, program.MaxMarks+1)
 	if err != nil {
 		return cmp.Or(record.TapeError(e, err), err)
 	}

@@ -45,7 +45,7 @@ var (
 	_ = inRun(Kind{Name: calls.ModelInfo.Name, reply: textOrHash})
 
 	IK       = inRun(Kind{Name: calls.IK.Name, reply: textReply, UsesGoMaths: true})
-	Snapshot = inRun(Kind{Name: calls.GetSnapshot.Name, reply: textReply})
+	Snapshot = inRun(Kind{Name: calls.GetSnapshot.Name, must: keys("checkpoints"), reply: textReply})
 	// These two are in a run only if they show a live session.
 	Provenance = declare(Kind{Name: "mujoco_get_provenance", may: keys("run checkpoints"), reply: textReply})
 	Render     = declare(Kind{Name: "mujoco_render", may: keys("run checkpoints"), reply: hashOnly})

@@ -80,7 +80,12 @@ func TestTheFormatPageCoversProgramsStatePartsAndBatches(t *testing.T) {
 		"tape's peak":      func(e object) { delete(e.child("attempt").child("guard"), "peak") },
 		"tape's marks":     func(e object) { delete(e.child("attempt").child("program"), "marks") },
 		"tape's end":       func(e object) { delete(e, "failure") },
-		"trial's reply":    func(e object) { e["reply"] = "{}" },
+		"piece's number": func(e object) {
+			if index := e.child("tape"); index != nil {
+				index["pieces"] = slices.Repeat(field[[]any](index, "pieces"), 2)
+			}
+		},
+		"trial's reply": func(e object) { e["reply"] = "{}" },
 	} {
 		b := testkit.Must(verifyBundle(whole))
 		for _, e := range b.events {
@@ -88,4 +93,20 @@ func TestTheFormatPageCoversProgramsStatePartsAndBatches(t *testing.T) {
 		}
 		require.PanicsWithValue(t, problem, func() { b.checkClaims(b.manifest) })
 	}
+}
+
+func TestTheFormatPageCoversARecordedScript(t *testing.T) {
+	t.Parallel()
+	python, h := testkit.Python(t), harness.NewHome(t)
+	script := h.Write("fall.py", `import mujoco
+model = mujoco.MjModel.from_xml_string('<mujoco><worldbody><body><freejoint/><geom size=".1"/></body></worldbody></mujoco>')
+data = mujoco.MjData(model)
+mujoco.mj_step(model, data, 70)
+model.opt.gravity[2] = -1
+mujoco.mj_step1(model, data)
+mujoco.mj_step2(model, data)
+`)
+	h.MustRun("record", "--store", h.Store, "-o", bundleName, "--", python, script)
+	b := testkit.Must(verifyBundle(testkit.Must(os.ReadFile(h.Path(bundleName)))))
+	require.True(t, slices.ContainsFunc(b.events, func(e object) bool { return e.child("tape").number("steps") == 71 }))
 }

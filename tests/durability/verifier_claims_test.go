@@ -25,6 +25,15 @@ func configHash(config string) string {
 	return sha(string(text))
 }
 
+func checkComponents(checkpoint object) {
+	names, size := map[string]bool{}, int64(0)
+	for _, component := range checkpoint.children("components") {
+		check(!names[component.text("name")], "component's name")
+		names[component.text("name")], size = true, size+component.number("size")
+	}
+	check(len(names) == 0 || 8*size == int64(len(checkpoint.text("state"))), "components")
+}
+
 func stateHash(checkpoint object) string {
 	parts := []string{checkpoint.text("state"), checkpoint.text("ctrl"), le64(checkpoint.number("steps"))}
 	for _, item := range field[[]any](checkpoint, "tree_asleep") {
@@ -104,6 +113,7 @@ func (b *checkedBundle) follow(run *runClaims, e object) {
 	for _, named := range e.children("checkpoints") {
 		saved := unpack(b.need(named.text("blob")))
 		check(saved.number("steps") == run.first.child("start").number("steps")+named.number("step"), "checkpoint's step")
+		checkComponents(saved)
 		if named["midway"] != true {
 			check(stateHash(saved) == e.text("state"), "state hash")
 			check((saved.child("latch") != nil) == run.latched, "latch")
@@ -160,7 +170,8 @@ func (b *checkedBundle) checkBatches(runs map[int64]*runClaims, manifest []strin
 		}
 		index, study := trial.number("index"), trial.child("study")
 		check(e.text("session") == fmt.Sprintf("trial-%d.%d", end.batch, index), "trial's name")
-		check(index < study.number("size") && index%max(study.number("shards"), 1) == study.number("shard"), "trial's index")
+		isInStudy := index < study.number("size") || study["open"] == true
+		check(isInStudy && index%max(study.number("shards"), 1) == study.number("shard"), "trial's index")
 		found[end]++
 		check(study.number("size") == sizes[end.batch] && found[end] <= stated[end], "manifest's tally")
 	}

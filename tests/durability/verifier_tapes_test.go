@@ -21,7 +21,7 @@ const (
 	checkpointOp
 	endOp
 	failOp
-	recordOp
+	lastKnownOp = 12
 )
 
 type tapePart struct {
@@ -85,7 +85,7 @@ func (op tapeOp) asCheckpoint() object {
 			for _, value := range part.values {
 				saved["tree_asleep"] = append(field[[]any](saved, "tree_asleep"), int64(value))
 			}
-		case "weld anchors", "watched bodies":
+		case "weld anchors", "watched bodies", "model edits":
 			parts = append(parts, map[string]any{"name": part.name, "values": packed})
 		default:
 			saved["state"] = saved.text("state") + packed
@@ -100,12 +100,14 @@ func (b *checkedBundle) checkTape(run *runClaims, e object) {
 	var marks, recordedMarks []string
 	var last tapeOp
 	var step int64
-	for _, piece := range index.children("pieces") {
-		ops := decodePiece(unpack(b.need(piece.text("blob"))))
+	for number, piece := range index.children("pieces") {
+		stored := unpack(b.need(piece.text("blob")))
+		check(stored.number("number") == int64(number), "piece's number")
+		ops := decodePiece(stored)
 		check(piece.number("step") == 0 || piece.number("step") == step && ops[0].kind == checkpointOp, "tape's piece")
 		for _, op := range ops {
 			isDue := last.steps > 0 && step%index.number("every") == 0
-			check(last.kind != endOp && last.kind != failOp && op.kind <= recordOp && isDue == (op.kind == checkpointOp), "tape's order")
+			check(last.kind != endOp && last.kind != failOp && op.kind <= lastKnownOp && isDue == (op.kind == checkpointOp), "tape's order")
 			last, step = op, step+op.steps
 			switch limit, trip := op.part("limit"), op.part("trip"); {
 			case op.kind == markOp:

@@ -73,6 +73,9 @@ func TestACheckpointIsLoadedByTheNamesOfItsParts(t *testing.T) {
 	// What the record lacks is not taken from the simulation, so leaving it out hides nothing.
 	replaysAs(home, "different_engine", withLayout(t, home.Store, anotherVersion, func(c *engine.Checkpoint) { splice(c, "mocap_pos", 1) }))
 
+	misnamed := withLayout(t, home.Store, anotherVersion, func(c *engine.Checkpoint) { c.Layout.Components[1].Size++ })
+	require.Contains(t, home.Run("verify", misnamed).Stdout, "components do not fit")
+
 	original := forkOf(home)
 	for name, other := range forged {
 		require.Zero(t, *replaysAs(other, "consistent", other.Store).Deviation.State, name)

@@ -86,6 +86,7 @@ func TestOnlyAnHonestStudyIsConsistent(t *testing.T) {
 					forged := disguised(t, cheating.Store, honest.Store)
 					result := replaysAs(here, "different_engine", forged)
 					require.Greater(t, *result.Deviation.State, 1e-6, cheat)
+					t.Logf("%s: %.1e", cheat, *result.Deviation.State)
 					if testkit.Torture() {
 						logEachTrial(t, here, forged, cheat, rows)
 					}
@@ -143,6 +144,67 @@ func TestMoreCheckpointsHideNothing(t *testing.T) {
 	require.Contains(t, result.FirstDivergence.Problem, "add up to")
 }
 
+func TestAFineTimestepHidesNoVelocity(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	s.Call("load_model", args{"session_id": "a", "xml_string": strings.Replace(slider, "<worldbody>", `<option timestep="1e-5"/><worldbody>`, 1)})
+	swing(s, 1, args{"b": []float64{5000, 0, 0}}) // this gives it 5 cm/s, and moves it by 5e-7 m
+	s.Call("get_snapshot", args{"session_id": "a"})
+	swing(s, 1000, args{})
+	s.Stop()
+	require.Contains(t, replaysAs(home, "different_engine", withoutForces(t, home.Store)).FirstDivergence.Problem, "qvel[0]")
+}
+
+func TestAChainOfForksHidesNothing(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	s.Call("load_model", args{"session_id": "a", "xml_string": slider})
+	for range 4 {
+		swing(s, 1, args{"b": []float64{0.1, 0, 0}})
+		taken := s.Call("get_snapshot", args{"session_id": "a"})
+		s.Call("close_session", args{"session_id": "a"})
+		s.Call("fork", args{"seq": taken.Seq, "new_session_id": "a"})
+	}
+	s.Stop()
+	require.Contains(t, replaysAs(home, "different_engine", withoutForces(t, home.Store)).FirstDivergence.Problem, "add up to")
+}
+
+// A restore counts as checked if the log has its snapshot, so that one's state must be more than a hash.
+func TestASnapshotCannotVouchForAStateThatIsNotCompared(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	s.Call("load_model", args{"session_id": "a", "xml_string": slider})
+	swing(s, 10, args{"b": []float64{1000, 0, 0}})
+	var snapshot args
+	s.Call("get_snapshot", args{"session_id": "a"}).Into(&snapshot)
+	s.Call("restore_snapshot", args{"session_id": "a", "snapshot": snapshot})
+	s.Stop()
+	forged := claiming(t, withoutForces(t, home.Store), sameEngine, func(_ *eventlog.Log, e *eventlog.Event) {
+		if e.Tool == "mujoco_get_snapshot" || e.Tool == "mujoco_step" {
+			e.Checkpoints = nil
+		}
+	})
+	require.Contains(t, replaysAs(home, "diverged", forged).FirstDivergence.Problem, "checkpoints")
+}
+
+func TestATapeCannotCreepAwayFromItsSource(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	s := home.Start()
+	s.Call("load_model", args{"session_id": "a", "sample": "peg"})
+	// Each command is within tolerance of one that holds the controls, and together they move the peg by 2 mm.
+	const source = "def run(sim, params):\n    for _ in range(250):\n        sim.step(1, sim.read('ctrl') + 8e-6)\n"
+	s.Call("run_program", args{"session_id": "a", "program": source})
+	s.Stop()
+	forged := claiming(t, home.Store, anotherLibrary, func(_ *eventlog.Log, e *eventlog.Event) {
+		e.Arguments = strings.Replace(e.Arguments, " + 8e-6", "", 1)
+	})
+	require.Contains(t, replaysAs(home, "different_engine", forged).FirstDivergence.Problem, "add up to")
+}
+
 func TestFalseResultsAreNotConsistentOnAnyEngine(t *testing.T) {
 	t.Parallel()
 	home := elsewhere(t)
@@ -163,9 +225,13 @@ func TestFalseResultsAreNotConsistentOnAnyEngine(t *testing.T) {
 		"outcome": {func(_ *eventlog.Log, e *eventlog.Event) { e.Program.Outcome = "timeout" }, `outcome is "success"`},
 		"metric":  {func(_ *eventlog.Log, e *eventlog.Event) { e.Program.Metrics[0].Value *= 0.999 }, "metric seconds"},
 		"peak":    {func(_ *eventlog.Log, e *eventlog.Event) { e.Guard.PeakN *= 0.999 }, "peak"},
-		"gain":    {source("0.004 *", "0.0044 *"), "does not give its tape"},
-		"limit":   {source(", 12,", ", 11,"), "does not give its tape"},
-		"return":  {source(`return \"success`, `return \"jammed`), `outcome is "jammed"`},
+		"mark": {func(_ *eventlog.Log, e *eventlog.Event) {
+			e.Program.Marks = append(e.Program.Marks, content.Mark{Step: e.Step, Label: "seated"})
+		}, "marks"},
+		"trip":   {func(_ *eventlog.Log, e *eventlog.Event) { e.Guard.Tripped = !e.Guard.Tripped }, "trip"},
+		"gain":   {source("0.004 *", "0.0044 *"), "does not give its tape"},
+		"limit":  {source(", 12,", ", 11,"), "does not give its tape"},
+		"return": {source(`return \"success`, `return \"jammed`), `outcome is "jammed"`},
 	}
 	claims := []func(*record.Build){sameEngine, anotherVersion, func(b *record.Build) { b.Engine.GoMaths[0]++ }}
 	for name, lie := range lies {
