@@ -172,7 +172,7 @@ func (m *Map) SVG() []byte {
 		}
 	}
 	m.X.drawBelow(v, xs, m.X.Title)
-	v.text(point{0, smallType + 4}, smallType, start, "↓ "+shortened(m.Y.Title, 32))
+	v.text(point{0, smallType + 4}, smallType, start, shortened(m.Y.Title, 32))
 	const keyLeft, shadeWidth = 330, 12
 	for i := range shades {
 		v.box(point{float64(keyLeft + i*shadeWidth), 6}, shadeWidth, smallType, float64(i)/(shades-1))

@@ -44,11 +44,11 @@ func valuesInShort(values []configs.Drawn) string {
 }
 
 // label is the group's value at one of the grid's places.
-func (g *group) label(place int) string {
-	if place >= len(g.point.Values) { // only in a damaged record
+func (one *group) label(place int) string {
+	if place >= len(one.point.Values) { // only in a damaged record
 		return ""
 	}
-	return strings.Trim(string(g.point.Values[place].Value), `"`)
+	return strings.Trim(string(one.point.Values[place].Value), `"`)
 }
 
 // judge holds the study to the reader's criteria, or else to its own. In a grid, so it does each group.
@@ -87,29 +87,30 @@ type measure struct {
 	of      func(*group) chart.Estimate
 }
 
-var noEstimate = chart.Estimate{Value: math.NaN(), Low: math.NaN(), High: math.NaN()}
-
 // measures has the rate, the peak force, the first metrics, and the signals that the criteria bound.
 func (s *findings) measures() (all []measure) {
 	const mostMetrics = 8
 	if aim := s.aim(); aim == study.Success || s.reached(aim) < s.summary.Trials {
-		all = append(all, measure{"Share of " + strconv.Quote(aim), "its 95% interval", true, func(g *group) chart.Estimate {
-			rate := g.RateOf(aim)
+		all = append(all, measure{"Share of " + strconv.Quote(aim), "its 95% interval", true, func(one *group) chart.Estimate {
+			rate := one.RateOf(aim)
 			return chart.Estimate{Value: rate.Rate, Low: rate.Low, High: rate.High}
 		}})
 	}
 	quantities := s.quantities(mostMetrics)
 	for _, name := range quantities {
 		all = append(all, measure{"Median " + strings.Replace(name, peakName, "peak force (N)", 1), "the least and the greatest", false,
-			func(g *group) chart.Estimate { return g.median(name) }})
+			func(one *group) chart.Estimate {
+				spread := one.spread(name)
+				return chart.Estimate{Value: spread.Median, Low: spread.Min, High: spread.Max}
+			}})
 	}
 	if s.verdict == nil {
 		return all
 	}
 	for _, criterion := range s.verdict.Criteria {
 		if quantity := criterion.Statistic.Quantity(); quantity != "" && quantity != stats.Peak && !slices.Contains(quantities, quantity) {
-			all = append(all, measure{inWords(criterion.Statistic), "", false, func(g *group) chart.Estimate {
-				value, _ := g.sample.Value(criterion.Statistic)
+			all = append(all, measure{inWords(criterion.Statistic), "", false, func(one *group) chart.Estimate {
+				value, _ := one.sample.Value(criterion.Statistic)
 				return chart.Estimate{Value: value, Low: value, High: value}
 			}})
 		}
@@ -135,13 +136,14 @@ func (s *findings) quantities(mostMetrics int) (names []string) {
 	return names
 }
 
-func (g *group) median(quantity string) chart.Estimate {
-	for _, spread := range g.spreads(math.MaxInt) {
+// spread has no values if the group lacks the quantity.
+func (one *group) spread(quantity string) stats.Spread {
+	for _, spread := range one.spreads(math.MaxInt) {
 		if spread.Name == quantity {
-			return chart.Estimate{Value: spread.Median, Low: spread.Min, High: spread.Max}
+			return spread
 		}
 	}
-	return noEstimate
+	return stats.SpreadOf(quantity, nil)
 }
 
 // axis is a place at which the groups differ.
@@ -210,8 +212,8 @@ func (s *findings) worstAndBest() (worst, best *group) {
 	return slices.MinFunc(s.groups, byShare), slices.MaxFunc(s.groups, byShare)
 }
 
-func (g *group) share(ending string) float64 {
-	return float64(g.reached(ending)) / float64(g.summary.Trials)
+func (one *group) share(ending string) float64 {
+	return float64(one.reached(ending)) / float64(one.summary.Trials)
 }
 
 // pairBySeed counts a pair once if both of its trials only repeat others, since that adds no evidence.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
@@ -29,12 +28,12 @@ const (
 func (s *findings) gridInShort() g.Node {
 	aim := s.aim()
 	worst, best := s.worstAndBest()
-	words := g.Group{textf("%s of ", wording.Count(len(s.groups), "group")), code(strings.Join(s.sweptPlaces(), ", ")), text(". ")}
+	words := g.Group{textf("It is a grid of %s. ", wording.Count(len(s.groups), "group"))}
 	if worst.share(aim) == best.share(aim) {
 		words = append(words, textf("In each, %s ended in %q. ", percent(best.share(aim)), aim))
 	} else {
-		words = append(words, textf("The share of %q runs from %s (%s) to %s (%s). ",
-			aim, percent(worst.share(aim)), worst.name, percent(best.share(aim)), best.name))
+		words = append(words, textf("The share of %q runs from %s, with %s, to %s, with %s. ",
+			aim, percent(worst.share(aim)), worst.point, percent(best.share(aim)), best.point))
 	}
 	if s.verdict != nil {
 		passed := slices.DeleteFunc(slices.Clone(s.groups), func(one *group) bool { return !one.verdict.Passed })
@@ -98,9 +97,9 @@ func (s *findings) groupsTable() g.Node {
 	aim, quantities := s.aim(), s.quantities(maxGroupMetrics)
 	heads := g.Group{
 		g.Map(s.sweptPlaces(), func(place string) g.Node { return h.Th(h.Class("wraps"), excerpt(place, 60)) }),
-		numberHead("Trials"), head(sentence(aim) + " (95% interval)"), head(""), head("Other endings"),
-		g.Map(quantities, func(name string) g.Node { return wrappingHead(name + ": median, greatest") }),
 		g.If(s.verdict != nil, head("Criteria")),
+		numberHead("Trials"), head(sentence(aim) + " (95% interval)"), head("Other endings"),
+		g.Map(quantities, func(name string) g.Node { return wrappingHead(name + ": median, greatest") }),
 	}
 	rows := g.Map(firstOf(s.groups, maxGroupRows), func(one *group) g.Node {
 		var values g.Group
@@ -110,21 +109,28 @@ func (s *findings) groupsTable() g.Node {
 		rate := one.RateOf(aim)
 		others := slices.DeleteFunc(slices.Clone(one.summary.Endings), func(c study.Count) bool { return c.Name == aim })
 		return h.Tr(values,
+			g.Iff(s.verdict != nil, func() g.Node { return h.Td(criteriaTags(one.verdict)) }),
 			h.Td(number, textf("%d", one.summary.Trials),
 				g.If(one.summary.Distinct < one.summary.Trials, h.Div(soft, textf("%d distinct", one.summary.Distinct)))),
 			h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" (%s to %s)", percent(rate.Low), percent(rate.High))),
-			barCell(toneOf(aim), rate.Rate), h.Td(h.Class("name"), text(others.String())),
-			g.Map(quantities, func(name string) g.Node {
-				e := one.median(name)
-				return h.Td(number, g.If(!math.IsNaN(e.Value), g.Group{rounded(e.Value), h.Span(soft, text(", "), rounded(e.High))}))
-			}),
-			g.Iff(s.verdict != nil, func() g.Node { return h.Td(criteriaTags(one.verdict)) }))
+			h.Td(h.Class("name"), text(others.String())),
+			g.Map(quantities, one.spreadCell))
 	})
 	title := wording.Count(len(s.groups), "group")
 	if len(s.groups) > maxGroupRows {
 		title = fmt.Sprintf("The first %d of %s", maxGroupRows, title)
 	}
 	return folded(len(s.groups) <= mostUnfolded, title, table("groups", heads, rows))
+}
+
+// spreadCell says so if only some of the group's trials have the quantity.
+func (one *group) spreadCell(quantity string) g.Node {
+	spread := one.spread(quantity)
+	if spread.Count == 0 {
+		return h.Td()
+	}
+	return h.Td(number, rounded(spread.Median), h.Span(soft, text(", "), rounded(spread.Max)),
+		g.If(spread.Count < one.summary.Trials, h.Div(soft, text("in "+wording.Count(spread.Count, "trial")))))
 }
 
 func wrappingHead(name string) g.Node { return h.Th(h.Class("number wraps"), excerpt(name, 80)) }
@@ -144,18 +150,18 @@ func criteriaTags(v *stats.Verdict) g.Node {
 
 // pairsTable corrects each p for the number of pairs (Bonferroni), since among many, some differ by chance.
 func (s *findings) pairsTable() g.Node {
-	const mostUnfolded, mostInDetail = 30, 6
+	const mostUnfolded, mostInDetail, nameBytes = 30, 6, 60
 	aim, quantities, comparisons := s.aim(), s.quantities(maxGroupMetrics), s.pairsOfGroups()
 	allPairs := len(s.groups) * (len(s.groups) - 1) / 2
 	corrected := func(heads, tails int) float64 { return min(signTest(heads, tails)*float64(allPairs), 1) }
 	heads := g.Group{
 		head("A"), head("B"), wrappingHead("Shared seeds"), wrappingHead("Only A: " + aim), wrappingHead("Only B: " + aim), head("Which does better?"),
-		g.Map(quantities, func(name string) g.Node { return wrappingHead(name + ": B − A") }),
+		g.Map(quantities, func(name string) g.Node { return wrappingHead(name + ": B−A") }),
 	}
 	rows := g.Map(comparisons, func(c *comparison) g.Node {
 		onlyA, onlyB := c.discordant(aim)
-		return h.Tr(h.Td(h.Class("value"), excerpt(c.a.name, 100)), h.Td(h.Class("value"), excerpt(c.b.name, 100)),
-			countCell(len(c.pairs)), countCell(onlyA), countCell(onlyB), h.Td(h.Class("whole"), winner(onlyA, onlyB, corrected(onlyA, onlyB))),
+		return h.Tr(h.Td(h.Class("whole"), excerpt(c.a.name, nameBytes)), h.Td(h.Class("whole"), excerpt(c.b.name, nameBytes)),
+			countCell(len(c.pairs)), countCell(onlyA), countCell(onlyB), h.Td(h.Class("whole"), c.winner(onlyA, onlyB, corrected(onlyA, onlyB))),
 			g.Map(quantities, func(name string) g.Node { return shiftCell(c.differences(name), corrected) }))
 	})
 	title := "Every pair"
@@ -172,16 +178,16 @@ func (s *findings) pairsTable() g.Node {
 	}
 }
 
-func winner(onlyA, onlyB int, p float64) g.Node {
+func (c *comparison) winner(onlyA, onlyB int, p float64) g.Node {
 	switch {
 	case onlyA+onlyB == 0:
 		return h.Span(soft, text("no difference"))
 	case p >= significance:
 		return h.Span(soft, textf("within chance (%s)", pValue(p)))
 	case onlyA > onlyB:
-		return h.B(textf("A (%s)", pValue(p)))
+		return h.B(excerpt(c.a.name, 30), textf(" (%s)", pValue(p)))
 	}
-	return h.B(textf("B (%s)", pValue(p)))
+	return h.B(excerpt(c.b.name, 30), textf(" (%s)", pValue(p)))
 }
 
 // shiftCell takes the p of so many rises and so many falls.

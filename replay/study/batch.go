@@ -148,7 +148,7 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 	if b.Remaining() > 0 || b.Study.Open {
 		b.Running, err = isRunning(log, number)
 	}
-	return b, cmp.Or(err, p.check(number))
+	return b, cmp.Or(err, p.check(number), b.checkGroups())
 }
 
 // readUnstartedOfFormat1 adds the trials that could not start, whose events only their session's name ties to the batch.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -22,12 +23,13 @@ type Definition struct {
 
 // Design is the part of a Definition's arguments that readers show.
 type Design struct {
-	Name    string        `json:"name"`
-	Config  args.Object   `json:"config"`
-	Configs []args.Object `json:"configs"`
-	Seeds   []int64       `json:"seeds"`
-	Calls   []ListedCall  `json:"calls"`
-	Require args.Object   `json:"require"`
+	Name    string                 `json:"name"`
+	Config  args.Object            `json:"config"`
+	Configs []args.Object          `json:"configs"`
+	Seeds   []int64                `json:"seeds"`
+	Grid    *configs.GridAsWritten `json:"grid"`
+	Calls   []ListedCall           `json:"calls"`
+	Require args.Object            `json:"require"`
 	// Batch or Run is what a rerun repeats. Its Config is merged over theirs.
 	Batch int64 `json:"batch"`
 	Run   int64 `json:"run"`
@@ -58,9 +60,13 @@ func (b *Batch) Definition() (*Definition, error) {
 	return nil, nil
 }
 
-// Settings has what its one config gives, as it was written, by keys such as "friction.peg".
+// Settings has what its one config and its grid give, as it was written, by keys such as "friction.peg".
 func (d *Definition) Settings() map[string]string {
 	settings := map[string]string{}
+	if d.Grid != nil {
+		grid, _ := d.Grid.MarshalJSON() // it was read from JSON
+		settings["grid"] = string(grid)
+	}
 	keys, _ := reply.ParseObject(d.Config) // there may be none
 	for _, key := range keys {
 		if key.Value.Kind() != '{' {

@@ -51,6 +51,18 @@ func (b *Batch) Points() (points []Point) {
 	return points
 }
 
+// checkGroups requires the trials of one group to name the same values.
+func (b *Batch) checkGroups() error {
+	for _, point := range b.Points() {
+		for _, t := range point.Trials.Trials {
+			if configs.FormatDrawn(t.Group) != configs.FormatDrawn(point.Values) {
+				return contradiction(t.Seq, "its trial names other values than the rest of group %d of batch %d", point.Number, b.Number)
+			}
+		}
+	}
+	return nil
+}
+
 // GroupOf is the number of a trial's group in a grid.
 func (b *Batch) GroupOf(t *Trial) int { return t.Index % b.Study.Groups }
 

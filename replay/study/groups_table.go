@@ -76,7 +76,7 @@ func (g *Groups) Write(t *reply.Text, brief bool, room int, number func(float64)
 			switch value := column.Of(result); {
 			case math.IsNaN(value):
 				t.Raw("null")
-			case column.Statistic.IsCount():
+			case column.Statistic.IsCount() || column.countsValues:
 				t.Int(int64(value))
 			default:
 				number(value)
@@ -109,12 +109,17 @@ func (g *Groups) Places() (places []string) {
 type GroupColumn struct {
 	Statistic stats.Statistic
 	isOld     bool
+	// countsValues says that it has the number of trials with a value of the statistic's quantity.
+	countsValues bool
 }
 
-// Name is as in "cycle_s.median" or "was_cycle_s.median".
+// Name is as in "cycle_s.median", "was_cycle_s.median" or "cycle_s.trials".
 func (c GroupColumn) Name() string {
-	if c.isOld {
+	switch {
+	case c.isOld:
 		return "was_" + string(c.Statistic)
+	case c.countsValues:
+		return c.Statistic.Quantity() + ".trials"
 	}
 	return string(c.Statistic)
 }
@@ -125,12 +130,16 @@ func (c GroupColumn) Of(result GroupResult) float64 {
 	if c.isOld {
 		sample = cmp.Or(result.was, &stats.Sample{})
 	}
-	value, _ := sample.Value(c.Statistic)
+	value, lacking := sample.Value(c.Statistic)
+	if c.countsValues {
+		return float64(sample.Trials - lacking)
+	}
 	return value
 }
 
 // Columns lists those in which some group has a value, and those that the criteria bound.
 // A brief list has only the main ones: the rate, the errors, the highest peak, and the medians of the first metrics.
+// The last columns count the values of each quantity that only some of a group's trials have.
 func (g *Groups) Columns(brief bool) (columns []GroupColumn) {
 	const mostOutcomes, mostMetrics, mostMainMetrics = 12, 50, 4
 	main := []stats.Statistic{stats.Peak + ".max"}
@@ -157,9 +166,16 @@ func (g *Groups) Columns(brief bool) (columns []GroupColumn) {
 	}
 	for _, statistic := range slices.Concat(now, main, required) {
 		if statistic == stats.SuccessRate || slices.Contains(main, statistic) {
-			add(GroupColumn{statistic, true})
+			add(GroupColumn{Statistic: statistic, isOld: true})
 		}
-		add(GroupColumn{statistic, false})
+		add(GroupColumn{Statistic: statistic})
+	}
+	for _, column := range slices.Clone(columns) {
+		counts := GroupColumn{Statistic: stats.Statistic(column.Statistic.Quantity() + ".min"), countsValues: true}
+		isPartial := func(r GroupResult) bool { return counts.Of(r) > 0 && counts.Of(r) < float64(r.Summary.Trials) }
+		if column.Statistic.Quantity() != "" && slices.ContainsFunc(g.Results, isPartial) {
+			add(counts)
+		}
 	}
 	return columns
 }

@@ -49,17 +49,16 @@ func TestAControllerOfFiveModulesWithScipyRunsAsItStands(t *testing.T) {
 	require.NoError(t, os.CopyFS(home.Path("cell"), os.DirFS("testdata/cell")))
 	var study map[string]any
 	require.NoError(t, json.Unmarshal(testkit.Must(os.ReadFile("testdata/cell/study.json")), &study))
-	delete(study, "name")
-	delete(study, "grid")
-	study["trials"], study["config"].(map[string]any)["params"] = 6, object{"strategy": object{"choice": []string{"retry", "comply", "spiral"}}}
+	study["trials"] = 2 // for each of the grid's three strategies
 	home.Write("cell/study.json", string(testkit.Must(json.Marshal(study))))
 
-	require.Equal(t, map[string]int{"success": 5, "timeout": 1}, runStudy(home, "cell/study.json", "-o", "cell.bundle").Outcomes)
+	require.Equal(t, map[string]int{"success": 4, "attempts": 1, "timeout": 1}, runStudy(home, "cell/study.json", "-o", "cell.bundle").Outcomes)
 	require.Equal(t, []string{"kh/__init__.py", "kh/calibration.json", "kh/robot.py", "kh/strategies.py", "kh/utils.py", "main.py"},
 		exportedFiles(home, "cell.bundle"))
 	page := requireReadableWithoutPython(t, home.Path("cell.bundle"))
 	require.Regexp(t, `It ran under Python 3\.\d+\.\d+, .*numpy \d.*scipy \d`, page)
 	require.Contains(t, page, "class LowPass")
+	require.Contains(t, page, "retry against spiral: 1 seed ended differently")
 
 	require.Contains(t, home.MustRun("replay", "cell.bundle", "--python", python), "6 programs ran again under real Python")
 	require.Contains(t, home.MustRun("rerun", "cell.bundle", "--python", python), "0 of 6 trials changed")

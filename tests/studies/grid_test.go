@@ -4,12 +4,15 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
@@ -186,4 +189,54 @@ func TestAGridsShardsAreJudgedTogether(t *testing.T) {
 	printed := home.MustRun("run", file, "--store", home.Store)
 	require.Regexp(t, `(?m)^0\.2 +4 +100\.0%.*\n9 +4 +0\.0%`, printed)
 	require.NotContains(t, printed, "success rate")
+}
+
+func TestAGridsReportComparesItsGroupsOnTheirSeeds(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	home, server := start(t)
+	withoutPictures(home)
+	report := func(status int, arguments object) (*harness.Reply, string) {
+		reply := server.Call("run_trials", arguments)
+		require.Equal(t, status, home.Run("report", home.Store, "--batch", batchOf(reply), "-o", home.Path("report.html")).Status)
+		page := read(home.Path("report.html"))
+		require.NotContains(t, page, "<script>")
+		require.NotContains(t, page, `class="rate"`, "a rate across the groups means nothing")
+		results, _, _ := strings.Cut(page, "How the trials were chosen")
+		require.NotContains(t, results, "NaN")
+		return reply, results
+	}
+	tags := regexp.MustCompile(`(<[^>]*>\s*)+`)
+
+	reply, page := report(0, races(12, object{"grid": object{"params.goal": []float64{9, 0.1, 1}}}))
+	words, middle := tags.ReplaceAllString(page, "|"), int(groupsOf(reply)[2]["outcomes.success"].(float64))
+	require.Contains(t, words, "|9|0.1|12|0|12|0.1 (p = 0.001)|", "3 pairs, times 2 in 2**12")
+	require.Contains(t, words, fmt.Sprintf("|0.1|1|12|%d|0|", 12-middle))
+	require.Contains(t, words, "|0.1|1|9|params.goal|", "the curve's axis")
+	require.Equal(t, 6, strings.Count(page, `r="3.5"`), "three dots for the rate, and three for the speed")
+
+	_, page = report(1, races(1, object{
+		"grid":    object{"params.label": []string{"a", "<script>"}, massPlace: []float64{0.5, 2}},
+		"calls":   programCall(race, object{"label": ""}),
+		"require": object{"success.rate": "== 1"},
+	}))
+	words = tags.ReplaceAllString(page, "|")
+	require.Contains(t, words, "|100%|0%|a|100%|0%|", "the rows of the map")
+	require.Contains(t, words, "Every group must meet the criteria, and 2 of 4 do.")
+}
+
+func TestATrialCannotClaimAnotherGroup(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	batch, rows := runStudy(home, writeStudy(home, object{"trials": 2, "grid": object{"params.goal": []int{1, 2}}}), "--store", home.Store)
+	forged := rewritten(t, home.Store, func(e *eventlog.Event) {
+		if e.Trial != nil && e.Trial.Index == 2 {
+			e.Trial.Group = `{"params.goal":2}`
+		}
+	})
+	_, err := study.Read(forged, uint64(batch.Batch))
+	require.ErrorAs(t, err, new(*eventlog.Damage))
+
+	home.MustRun("export", home.Store, "--run", int(rows[0]["run"].(float64)), int(rows[1]["run"].(float64)), "-o", home.Path("some.bundle"))
+	require.Contains(t, home.MustRun("verify", home.Path("some.bundle")), "2 of 4 trials")
 }
