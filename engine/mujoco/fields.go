@@ -20,7 +20,7 @@ import (
 )
 
 // This file edits a model's fields by name, as a recorded script does. Edits come from other people's bundles,
-// so no field may be written from which MuJoCo takes an index, an address or the size of an array.
+// so a field from which MuJoCo takes an index, an address or the size of an array may be written only as references allows.
 
 // FieldEdit is how a field differs from the compiled model: the field's size, and then the index and the value
 // of each element that differs, in order. A flag is a field of its own, such as "disable.gravity".
@@ -49,6 +49,31 @@ var integerLimits = map[string]float64{
 	"jnt_limited": 1, "jnt_actfrclimited": 1, "jnt_actgravcomp": 1, "tendon_limited": 1, "tendon_actfrclimited": 1, "eq_active0": 1,
 	"actuator_ctrllimited": 1, "actuator_forcelimited": 1, "actuator_actlimited": 1, "light_active": 1, "light_castshadow": 1,
 	"actuator_gaintype": C.mjGAIN_MUSCLE, "actuator_biastype": C.mjBIAS_MUSCLE,
+}
+
+// references has the fields that choose a thing of the model, or its kind, and that scripts do change.
+// Each function says whether an element may hold a value.
+var references = map[string]func(m *C.mjModel, index int, value float64) bool{
+	"eq_obj1id": mayJoin, "eq_obj2id": mayJoin,
+	"geom_matid": func(m *C.mjModel, _ int, value float64) bool { return isWholeIn(value, -1, float64(m.nmat)-1) },
+	"geom_type": func(m *C.mjModel, index int, value float64) bool {
+		compiled := float64(mem.Ints(m.geom_type, m.ngeom)[index])
+		return isWholeIn(compiled, C.mjGEOM_SPHERE, C.mjGEOM_BOX) && isWholeIn(value, C.mjGEOM_SPHERE, C.mjGEOM_BOX)
+	},
+	"wrap_prm": func(m *C.mjModel, index int, value float64) bool { // for a geom, it is the index of a site
+		return mem.Ints(m.wrap_type, m.nwrap)[index] == C.mjWRAP_JOINT && math.Abs(value) <= C.mjMAXVAL
+	},
+}
+
+// mayJoin lets a weld or a connect take another body, as when a script grasps with one.
+func mayJoin(m *C.mjModel, index int, value float64) bool {
+	kind := mem.Ints(m.eq_type, m.neq)[index]
+	joinsBodies := (kind == C.mjEQ_WELD || kind == C.mjEQ_CONNECT) && mem.Ints(m.eq_objtype, m.neq)[index] == C.mjOBJ_BODY
+	return joinsBodies && isWholeIn(value, 0, float64(m.nbody)-1)
+}
+
+func isWholeIn(value, least, most float64) bool {
+	return value >= least && value <= most && value == math.Trunc(value)
 }
 
 type member C.ShimField
@@ -92,7 +117,7 @@ func (m *Model) CheckEdit(name string, edit FieldEdit) (applies bool, err error)
 		if !(previous < index && index < edit[0]) || index != math.Trunc(index) {
 			return false, fmt.Errorf("its index %v is out of order, or outside the field", index)
 		}
-		if !f.mayHold(name, value) {
+		if !m.mayHold(name, f, index, value) {
 			return false, fmt.Errorf("that field cannot hold %v", value)
 		}
 		previous = index
@@ -105,6 +130,8 @@ func (f field) isReal() bool { return f.dtype == C.SHIM_DOUBLE || f.dtype == C.S
 func (m *Model) mayWrite(name string, f field) bool {
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
 	switch {
+	case references[name] != nil:
+		return true
 	case f.bit != 0:
 		return name != "enable.sleep" // it changes what the state consists of
 	case name == "eq_data":
@@ -127,8 +154,10 @@ func (m *Model) hasPlainActuators() bool {
 	return within(c.actuator_dyntype, C.mjDYN_MUSCLE) && within(c.actuator_gaintype, C.mjGAIN_MUSCLE) && within(c.actuator_biastype, C.mjBIAS_MUSCLE)
 }
 
-func (f field) mayHold(name string, value float64) bool {
+func (m *Model) mayHold(name string, f field, index, value float64) bool {
 	switch {
+	case references[name] != nil:
+		return index < float64(f.count) && references[name](m.c, int(index), value)
 	case f.bit != 0:
 		return value == 0 || value == 1
 	case name == "geom_condim" || name == "pair_dim":
@@ -138,7 +167,7 @@ func (f field) mayHold(name string, value float64) bool {
 	case f.isReal() || f.dtype == C.SHIM_NO_FIELD:
 		return math.Abs(value) <= math.MaxFloat32 || strings.HasSuffix(name, "range") && !math.IsNaN(value)
 	}
-	return value >= 0 && value <= integerLimits[name] && value == math.Trunc(value)
+	return isWholeIn(value, 0, integerLimits[name])
 }
 
 // element points to one of the field's elements in a model.

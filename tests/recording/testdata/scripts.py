@@ -20,6 +20,8 @@ TETRAHEDRON = b"v 0 0 0\nv .2 0 0\nv 0 .2 0\nv 0 0 .2\nf 1 3 2\nf 1 2 4\nf 1 4 3
 MESH = """<mujoco><compiler meshdir="meshes"/><include file="./parts/floor.xml"/><asset><mesh name="t" file="t.obj"/></asset>
 <worldbody><body pos="0 0 .1"><freejoint/><geom type="mesh" mesh="t"/></body></worldbody></mujoco>"""
 FLOOR = b'<mujoco><worldbody><geom type="plane" size="1 1 .1"/></worldbody></mujoco>'
+GRASP = """<asset><material name="red"/></asset><equality><weld body1="arm" body2="target" active="false"/></equality>
+<tendon><fixed stiffness="2"><joint joint="shoulder" coef="1"/></fixed></tendon>"""
 OLD_ROPE = """<flexcomp name="rope" type="grid" dim="1" count="3 1 1" spacing=".1 .1 .1" pos="0 -1 .3">
 <edge equality="true"/><contact vertcollide="false"/></flexcomp>"""
 
@@ -78,6 +80,18 @@ def edits():
     swing(m, d, 70)
     m.geom_contype[:] = 0
     swing(m, d, 30)
+
+
+def references():
+    with open(ARM) as file:
+        m = mujoco.MjModel.from_xml_string(file.read().replace("<actuator>", GRASP + "<actuator>"))
+    d = mujoco.MjData(m)
+    m.wrap_prm[0] = 3
+    m.geom_matid[3] = 0
+    m.geom("box").type[0] = mujoco.mjtGeom.mjGEOM_SPHERE
+    swing(m, d, 100)
+    m.eq_obj2id[0], d.eq_active[0] = m.body("box").id, 1
+    swing(m, d, 20)
 
 
 def calls():
@@ -285,7 +299,7 @@ def passive():
 def retyped():
     m, d = load()
     swing(m, d, 30)
-    m.geom("box").type[0] = mujoco.mjtGeom.mjGEOM_SPHERE
+    m.geom("ground").type[0] = mujoco.mjtGeom.mjGEOM_PLANE
     swing(m, d, 200)
 
 
