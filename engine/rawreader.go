@@ -242,11 +242,13 @@ func compareInputs(a, b *inputWalker) *InputDifference {
 	return nil
 }
 
-// unionOfKeys puts the warm start last, since it follows from the rest.
+// unionOfKeys puts the controls and the warm start last, since they often follow from the rest.
 func unionOfKeys[V any](a, b map[string]V) []string {
 	keys := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
-	if i := slices.Index(keys, "data."+warmStart); i >= 0 {
-		keys = append(slices.Delete(keys, i, i+1), "data."+warmStart)
+	for _, last := range []string{"data.ctrl", "data." + warmStart} {
+		if i := slices.Index(keys, last); i >= 0 {
+			keys = append(slices.Delete(keys, i, i+1), last)
+		}
 	}
 	return keys
 }

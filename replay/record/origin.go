@@ -19,7 +19,12 @@ type Unproven struct {
 	UncheckedCount int              `json:"unchecked_start_count,omitzero"`
 	// ReportedPrograms counts the programs whose outcomes and metrics only real Python can check.
 	ReportedPrograms int `json:"programs_reported_not_checked,omitzero"`
+	// ReportedEpisodes counts a recorded script's. Nothing can check their outcomes and metrics.
+	ReportedEpisodes int `json:"episodes_reported_not_checked,omitzero"`
 }
+
+// ScriptsWord says so.
+const ScriptsWord = "outcomes and metrics are the recorded script's word, and only the physics can be checked"
 
 // UncheckedStart is one of them.
 type UncheckedStart struct {
@@ -36,6 +41,9 @@ func (u *Unproven) Find(r *Reader, runs []*eventlog.Run) error {
 		u.ReportedPrograms++
 	}
 	for _, run := range runs {
+		if run.Tool == Episode.Name {
+			u.ReportedEpisodes++
+		}
 		if !KindNamed(run.Tool).TakesOverState {
 			continue
 		}
@@ -63,6 +71,9 @@ func (u *Unproven) Findings() (lines []string) {
 	}
 	if u.ReportedPrograms > 0 {
 		lines = append(lines, ReportedPrograms(u.ReportedPrograms))
+	}
+	if u.ReportedEpisodes > 0 {
+		lines = append(lines, ScriptsWord)
 	}
 	return lines
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
@@ -29,9 +30,10 @@ type process struct {
 	number uint32
 	stream *stream
 	// open has each simulation's present episode, and held the finished ones that wait.
-	open     map[uint32]*episode
-	held     []*episode
-	backlogs map[uint32]*backlog
+	open      map[uint32]*episode
+	held      []*episode
+	heldSince time.Time
+	backlogs  map[uint32]*backlog
 	// horizon is the length of the longest rollout that was seen.
 	horizon int64
 	// leases has the compiled models of the open episodes, by number.

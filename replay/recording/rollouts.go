@@ -5,11 +5,15 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 )
 
 // This file leaves out the rollouts that a planner tries in other MjData than the real one. The script's hook
 // recognises the planner, but only after its first rounds. So episodes that may be of those wait for their place in the log.
-const mostHeld, mostHeldSteps = 4096, 1000
+const (
+	mostHeld, mostHeldSteps = 4096, 1000
+	longestHold             = 30 * time.Second
+)
 
 // hold takes a finished episode. Those before it were no rollouts if it starts neither as a copy nor as they did.
 func (p *process) hold(e *episode) error {
@@ -18,8 +22,11 @@ func (p *process) hold(e *episode) error {
 			return err
 		}
 	}
-	p.held = append(p.held, e)
-	if p.options.Rollouts || e.rollouts > 0 || e.index.Steps > mostHeldSteps && !e.precedesCopy || len(p.held) >= mostHeld {
+	if p.held = append(p.held, e); len(p.held) == 1 {
+		p.heldSince = time.Now()
+	}
+	isReal := e.rollouts > 0 || e.index.Steps > mostHeldSteps && !e.precedesCopy
+	if isReal || p.options.Rollouts || len(p.held) >= mostHeld || time.Since(p.heldSince) > longestHold {
 		return p.logHeld()
 	}
 	return nil

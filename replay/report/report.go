@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/conditions"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
@@ -227,6 +228,7 @@ func (r *Report) cautions() (lines []string) {
 	say(func(run *run) bool { return run.start != nil && run.start.Unchecked != "" }, func(runs string) string {
 		return runs + ": the start state is unchecked, since its origin is not in the record"
 	})
+	say(func(run *run) bool { return run.Tool == record.Episode.Name }, func(runs string) string { return runs + ": " + record.ScriptsWord })
 	say(func(run *run) bool { return run.isReported }, func(runs string) string {
 		return runs + ": the program ran under real Python. Its motion is checked, " +
 			"and its outcome and metrics are as reported, not checked"

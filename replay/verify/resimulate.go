@@ -12,6 +12,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
@@ -22,8 +23,11 @@ import (
 
 // Resimulate makes a run's calls again from its start, as a rerun would, and records nothing.
 // The result has only a status and an outcome. A run that this engine cannot even start ends in an error.
-// The result is nil for a run that needs real Python, which is never run unasked.
+// The result is nil for a run that needs real Python, which is never run unasked, and for a recorded script, whose code is not kept.
 func Resimulate(ctx context.Context, r *replay.Replayer, run uint64) (*study.Trial, error) {
+	if recorded, err := r.Log.Run(run); err != nil || recorded.Tool == record.Episode.Name {
+		return nil, err
+	}
 	result := &study.Trial{Run: run, Status: eventlog.StatusError}
 	p, err := plan.NewRerun(ctx, r, &study.RerunArguments{Run: int64(run)}, []byte("{}"), 0, engine.CurrentRules)
 	if err != nil {

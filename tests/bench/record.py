@@ -1,4 +1,4 @@
-"""record.py JOB CALLS: a script for `mujoco-mcp record`, which times its own loop by its thread's CPU time."""
+"""record.py JOB CALLS: a script for `mujoco-mcp record`, which times its own loop, with its waits for the recorder."""
 
 import json
 import math
@@ -25,7 +25,7 @@ def resident_mb(pid: int) -> float:
 
 def main(job: str, calls: int) -> None:
     if job.startswith("pendulum"):
-        began = time.thread_time()
+        began = time.perf_counter()
         steps = pendulum(calls, int(job.partition("-")[2] or 1))
     else:
         import gymnasium
@@ -33,13 +33,13 @@ def main(job: str, calls: int) -> None:
         env = gymnasium.make(job)
         env.reset(seed=0)
         env.action_space.seed(0)
-        began = time.thread_time()
+        began = time.perf_counter()
         for _ in range(calls):
             _, _, terminated, truncated, _ = env.step(env.action_space.sample())
             if terminated or truncated:
                 env.reset()
         steps = calls * env.unwrapped.frame_skip
-    seconds = time.thread_time() - began
+    seconds = time.perf_counter() - began
     memory = {"OwnMB": resident_mb(os.getpid()), "RecorderMB": resident_mb(os.getppid())}
     print(json.dumps({"Seconds": seconds, "Calls": calls, "Steps": steps, **memory}))
 

@@ -93,6 +93,20 @@ func TestASignalIsTheScriptsToAnswer(t *testing.T) {
 	assert.EqualValues(t, 120, h.Replays())
 }
 
+func TestTwoScriptsInOneFolderAreRecordedAtOnce(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h, python := harness.NewHome(t), testkit.Python(t)
+	first := exec.Command(harness.Binary, "record", python, scripts, "terminated")
+	first.Dir, first.Env = h.Dir, h.Env
+	output := bufio.NewReader(testkit.Must(first.StdoutPipe()))
+	require.NoError(t, first.Start())
+	assert.Equal(t, "ready\n", testkit.Must(output.ReadString('\n')))
+	assert.Regexp(t, "recorded 1 episode .*/record-2\n", h.Run("record", python, scripts, "plain").Stderr)
+	require.NoError(t, first.Process.Signal(syscall.SIGTERM))
+	assert.EqualError(t, first.Wait(), "exit status 7")
+}
+
 func TestTheScriptGoesOnWhenTheStoreCannotGrow(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()

@@ -59,6 +59,15 @@ func TestDiffNamesTheFirstInputOrFieldThatDiffers(t *testing.T) {
 	}
 }
 
+func TestDiffNamesAStartBeforeTheControlsThatFollowFromIt(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	recorded(h, testkit.Python(t), "sweep")
+	runs := runsOf(h)
+	assert.Contains(t, h.MustRun("diff", h.Store, runs[0].Run, runs[2].Run), "at step 0: data.qvel[0] is 1 in a and 2 in b")
+}
+
 func TestAReportListsWhatWasWrittenInMidEpisode(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
@@ -74,6 +83,7 @@ func TestAReportListsWhatWasWrittenInMidEpisode(t *testing.T) {
 		`data.qpos</dt><dd>at step 30<`, `data.xfrc_applied</dt><dd>40 times, from step 30 to step 69<`,
 		`model.opt.gravity</dt><dd>2 times, from step 70 to step 140<`, "the script wrote nothing but controls",
 		"It applied outside forces: data.qfrc_applied, data.xfrc_applied.", "1 trial moved the scene", "1 trial changed the model",
+		"outcomes and metrics are the recorded script",
 	} {
 		assert.True(t, strings.Contains(page, listed), listed)
 	}

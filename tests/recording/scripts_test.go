@@ -53,6 +53,7 @@ func TestAnotherVersionIsCheckedOnItsOwnMuJoCoAndReadOnOurs(t *testing.T) {
 				out := h.Run(append([]any{"replay", h.Store}, elsewhere...)...)
 				assert.Equal(t, 3, out.Status, out.Stdout+out.Stderr)
 				assert.Contains(t, out.Stdout, "MuJoCo "+version+" then")
+				assert.NotContains(t, out.Stdout, "re-simulated:", "a script's outcome cannot be")
 			}
 			server := h.Start()
 			for _, r := range runsOf(h) {
@@ -104,6 +105,7 @@ func TestAScriptGivesItsOutcomeMetricsAndMarks(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
 	assert.Contains(t, recorded(h, testkit.Python(t), "results").Stderr, "success rate 50")
+	assert.Contains(t, h.MustRun("replay", h.Store), "outcomes and metrics are the recorded script's word")
 	runs := runsOf(h)
 	require.Len(t, runs, 2)
 	for i, outcome := range []string{"failure", "success"} {

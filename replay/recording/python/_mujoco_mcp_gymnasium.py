@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import struct
 import threading
@@ -15,6 +14,7 @@ import _mujoco_mcp_wire as wire
 
 Method = Callable[..., Any]
 UNKNOWN, FAILED, SUCCEEDED = range(3)
+REWARD = struct.Struct("<d")
 
 
 class PerThread(threading.local):
@@ -37,11 +37,14 @@ def step(method: Method, env: object, *arguments: Any, **keywords: Any) -> Any:
         stepped, thread.is_stepping = wire.thread.stepped, False
         wire.thread.stepped = stepped or earlier
     if stepped is not None:
-        simulations[id(env)] = stepped
-        with contextlib.suppress(TypeError, ValueError, LookupError, AttributeError):  # such as a vector of rewards
+        if simulations.get(id(env)) is not stepped:
+            simulations[id(env)] = stepped
+        try:
             success = result[-1].get("is_success", result[-1].get("success"))
             verdict = UNKNOWN if success is None else SUCCEEDED if success else FAILED
-            stepped.say(wire.REWARD, struct.pack("<d", float(result[1])), verdict)
+            stepped.say(wire.REWARD, REWARD.pack(float(result[1])), verdict)
+        except (TypeError, ValueError, LookupError, AttributeError):
+            pass  # such as a vector of rewards
     return result
 
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
@@ -31,6 +32,9 @@ import (
 
 // The exit statuses of a shell, for a command that cannot start and for one that a signal ended.
 const exitNotStarted, exitBySignal = 127, 128
+
+// patience is how long the checks may go on after the script without a word.
+const patience = 5 * time.Second
 
 // ignoredAtStart has the signals that the script must ignore too, as under nohup. It is read before main listens for them.
 var ignoredAtStart = slices.DeleteFunc([]os.Signal{syscall.SIGHUP, syscall.SIGINT}, func(s os.Signal) bool { return !signal.Ignored(s) })
@@ -75,29 +79,38 @@ func RecordCommand() *cobra.Command {
 				return err
 			}
 		}
-		dir, err := r.storeDir()
-		if err != nil {
-			return err
-		}
-		return r.record(context.WithoutCancel(cmd.Context()), dir) // a signal is the script's to answer
+		return r.record(context.WithoutCancel(cmd.Context())) // a signal is the script's to answer
 	}
 	return cmd
 }
 
-func (r *scriptRecorder) storeDir() (string, error) {
+// openStore opens the named store, or else the first of this folder's that no other recording holds.
+func (r *scriptRecorder) openStore(ctx context.Context) (*eventlog.Store, error) {
 	if named := cmp.Or(r.store, os.Getenv(settings.StoreVariable)); named != "" {
-		return compiler.AbsolutePath(named)
+		dir, err := compiler.AbsolutePath(named)
+		if err != nil {
+			return nil, err
+		}
+		return stores.OpenForWriting(ctx, dir)
 	}
 	group, err := stores.MakeWorkingGroup()
-	return filepath.Join(group, "record"), err
+	if err != nil {
+		return nil, err
+	}
+	for name, next := "record", 2; ; name, next = fmt.Sprint("record-", next), next+1 {
+		store, err := stores.OpenForWriting(ctx, filepath.Join(group, name))
+		if !errors.As(err, new(*eventlog.HeldError)) {
+			return store, err
+		}
+	}
 }
 
-func (r *scriptRecorder) record(ctx context.Context, dir string) error {
+func (r *scriptRecorder) record(ctx context.Context) error {
 	own, err := settings.Read()
 	if err != nil {
 		return err
 	}
-	store, err := stores.OpenForWriting(ctx, dir)
+	store, err := r.openStore(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,7 +132,9 @@ func (r *scriptRecorder) record(ctx context.Context, dir string) error {
 		<-signals
 		stopChecking()
 	}()
+	notice := time.AfterFunc(patience, func() { log.Print("checking the last episodes on the script's MuJoCo; Ctrl-C skips that") })
 	result := recorder.Finish(status)
+	notice.Stop()
 	if err := errors.Join(r.report(ctx, store, result), store.Close()); err != nil {
 		result.Failures = append(result.Failures, err.Error())
 	}
