@@ -133,6 +133,7 @@ func TestAWrongGridIsRefusedBeforeAnyTrial(t *testing.T) {
 	for want, grid := range map[string]any{
 		"must start with one of keyframe, friction":     object{"goal": []int{1}},
 		`did you mean "params.goal"?`:                   object{"params.gaol": []int{1}},
+		`did you mean "params.goal.speed"?`:             object{"params.goal.sped": []int{1}},
 		`did you mean "puck"?`:                          object{"set.body:pukc.mass": []int{1}},
 		`did you mean "mass"?`:                          object{"set.body:puck.mas": []int{1}},
 		`"puck" is not a mocap body`:                    object{"mocap.puck.pos[0]": []int{1}},

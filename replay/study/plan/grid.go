@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
@@ -80,19 +82,25 @@ func (p *Plan) checkIsRead(base configs.Template, place configs.Place, code func
 	text := p.programText(code)
 	words := word.FindAllString(text, -1)
 	// A name that the study's params lead through need not be in the program.
-	names = names[min(len(base.Reach(place).Params()), len(names)):]
-	unnamed := slices.IndexFunc(word.FindAllString(strings.Join(names, " "), -1), func(w string) bool { return !slices.Contains(words, w) })
+	needed := word.FindAllString(strings.Join(names[len(base.Reach(place).Params()):], " "), -1)
+	unnamed := slices.IndexFunc(needed, func(w string) bool { return !slices.Contains(words, w) })
 	if unnamed < 0 {
 		return nil
 	}
 	valid := base.Places()
 	for _, read := range paramRead.FindAllStringSubmatch(text, -1) {
-		if name := "params." + read[1]; !slices.Contains(valid, name) {
-			valid = append(valid, name)
+		valid = append(valid, "params."+read[1])
+	}
+	if before, isLast := strings.CutSuffix(place.String(), needed[unnamed]); isLast && len(names) > 1 {
+		for _, w := range words {
+			if levenshtein.ComputeDistance(w, args.Clip(needed[unnamed])) == 1 {
+				valid = append(valid, before+w)
+			}
 		}
 	}
+	slices.Sort(valid)
 	return fmt.Errorf("the params do not have it, and no program or expression names it%s. "+
-		"If a program reads it all the same, give it a value in params", args.Suggest(place.String(), valid))
+		"If a program reads it all the same, give it a value in params", args.Suggest(place.String(), slices.Compact(valid)))
 }
 
 // programText joins the text of every program's files.
