@@ -62,13 +62,16 @@ async def run_study(simulator: Simulator, session_id: str, sockets: list[Socket]
         if not sockets:
             break
         configs = [socket.config(attempt) for socket in sockets]
-        # A row takes under 100 bytes, so this bound has room for them all.
+        # A row takes under 300 bytes, so this bound has room for them all.
         table = await simulator.call(
-            "run_trials", session_id=session_id, configs=configs, calls=[INSERT], max_bytes=2000 + 100 * len(configs)
+            "run_trials", session_id=session_id, configs=configs, calls=[INSERT], max_bytes=2000 + 300 * len(configs)
         )
         if table["counts"]["error"]:
             raise Failure(f"trials ended in errors: {table['errors']}")
-        latest = [Trial(socket, attempt, **row) for socket, row in zip(sockets, rows(table), strict=True)]
+        latest = [
+            Trial(socket, attempt, row["run"], row["status"], row["steps"], row["peak_force_N"])
+            for socket, row in zip(sockets, rows(table), strict=True)
+        ]
         trials += latest
         sockets = [trial.socket for trial in latest if trial.status == "tripped"]
     return trials

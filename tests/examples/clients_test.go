@@ -98,7 +98,7 @@ func TestInsertionStudy(t *testing.T) {
 	output := mustShell(h, "python docs/examples/insertion_study.py "+h.StartHTTP().URL())
 	cost := numbers(t, output, `(\d+) calls, (\d+) bytes of replies`)
 	require.EqualValues(t, 3, cost[0])
-	require.Less(t, cost[1], 15_000.0)
+	require.Less(t, cost[1], 25_000.0)
 	require.Greater(t, numbers(t, output, `replay identical, (\S+) N at step`)[0], 20.0)
 
 	whole, inserted := trialsIn(t, h, h.Store), 0
