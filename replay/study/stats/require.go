@@ -81,7 +81,8 @@ func (c Criterion) Needs() string {
 	return c.Comparison + " " + strconv.FormatFloat(c.Bound, 'g', -1, 64)
 }
 
-func (c Criterion) holds(value float64) bool {
+// Holds is false for NaN.
+func (c Criterion) Holds(value float64) bool {
 	switch c.Comparison {
 	case "<":
 		return value < c.Bound

@@ -125,3 +125,26 @@ func (s Spread) measure(name string) float64 {
 	}
 	return []float64{s.Min, s.Median, s.Mean, s.P95, s.Max}[slices.Index(measures, name)]
 }
+
+// Of gives the statistic from one number for each trial: its value of the quantity, or else 1 if it counts.
+// It is NaN if no trial has a number.
+func (s Statistic) Of(values []float64) float64 {
+	if quantity := s.Quantity(); quantity != "" {
+		return SpreadOf(quantity, slices.Clone(values)).measure(string(s[len(quantity)+1:]))
+	}
+	if !slices.ContainsFunc(values, isFinite) {
+		return math.NaN()
+	}
+	count := 0
+	for _, value := range values {
+		if value == 1 {
+			count++
+		}
+	}
+	if s.IsCount() {
+		return float64(count)
+	}
+	rate := Wilson(count, len(values))
+	value, _ := (&Sample{Success: &rate}).Value(s)
+	return value
+}

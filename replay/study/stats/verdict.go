@@ -37,7 +37,7 @@ func (s *Sample) Judge(require Require) *Verdict {
 	v := &Verdict{Passed: true, Missing: s.Missing}
 	for _, criterion := range require {
 		value, lacking := s.Value(criterion.Statistic)
-		passed := s.Trials > 0 && s.Missing == 0 && lacking == 0 && criterion.holds(value)
+		passed := s.Trials > 0 && s.Missing == 0 && lacking == 0 && criterion.Holds(value)
 		v.Criteria = append(v.Criteria, Result{Criterion: criterion, Value: value, Lacking: lacking, Passed: passed})
 		v.Passed = v.Passed && passed
 	}
@@ -81,7 +81,7 @@ func (r Result) Rounded() float64 {
 	rounded := r.Value
 	for digits := 4; digits <= 17 && !r.Statistic.IsCount(); digits++ {
 		rounded, _ = strconv.ParseFloat(strconv.FormatFloat(r.Value, 'g', digits, 64), 64)
-		if r.holds(rounded) == r.holds(r.Value) {
+		if r.Holds(rounded) == r.Holds(r.Value) {
 			break
 		}
 	}
