@@ -131,7 +131,8 @@ func (p *removal) removeAll(q EventQuery) error {
 }
 
 // removeBatchCalls removes the calls that started or resumed a batch, since they hold every trial's config
-// and row. What else is said about the batch stays as long as one of its trials does.
+// and row. So do those of its search, whose answer can no longer be checked.
+// What else is said about the batch stays as long as one of its trials does.
 func (p *removal) removeBatchCalls(batch uint64) error {
 	kept, err := p.keepsAny(RunQuery{Batch: batch})
 	if err != nil {
@@ -144,6 +145,13 @@ func (p *removal) removeBatchCalls(batch uint64) error {
 	switch first, err := p.log.Event(batch); {
 	case err == nil && first.StartsBatch():
 		about, p.batchCalls = append(about, first), append(p.batchCalls, batch)
+		if first.Batch != nil && first.Batch.Round != nil && !p.events[first.Batch.Round.Search] {
+			if err := p.removeBatchCalls(first.Batch.Round.Search); err != nil {
+				return err
+			}
+		}
+	case err == nil && first.Search != nil:
+		about = append(about, first)
 	case err != nil && !errors.Is(err, ErrNotFound):
 		return err
 	}

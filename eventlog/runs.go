@@ -106,7 +106,9 @@ func (l *Log) notA(wanted string, number uint64) error {
 		return is("it is a run")
 	case e != nil && e.Run != 0:
 		return is("it is an event (%s) that belongs to run %d", e.Tool, e.Run)
-	case e != nil && e.Completes != 0 && !e.External:
+	case e != nil && e.Search != nil:
+		return is(`it is a search, each of whose rounds is a batch; history's view "batches" lists them, given this number`)
+	case e != nil && e.Completes != 0 && !e.External && e.Tool != SearchTool:
 		return is("it is the event that ended batch %d", e.Completes)
 	case e != nil:
 		return is("it is an event (%s) outside every run", e.Tool)

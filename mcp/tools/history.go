@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
 
 type historyArguments struct {
@@ -63,7 +64,7 @@ func history(c *recorder.Call, a *historyArguments) error {
 	if a.Batch != 0 {
 		a.SessionID = "" // each trial has a session of its own
 	}
-	if err := log.CheckNumbers(a.runQuery()); err != nil {
+	if err := checkNumbers(log, a); err != nil {
 		return err
 	}
 	if a.othersRuns, err = c.Sessions().OthersRuns(a.SessionID); err != nil {
@@ -97,6 +98,14 @@ func history(c *recorder.Call, a *historyArguments) error {
 	return listEvents(c, log, a)
 }
 
+// checkNumbers lets batch be a search in the views that show one.
+func checkNumbers(log *eventlog.Log, a *historyArguments) error {
+	if _, isSearch, err := log.RoundsOf(uint64(a.Batch)); err != nil || isSearch && (a.View == "batches" || a.View == "trials") {
+		return err
+	}
+	return log.CheckNumbers(a.runQuery())
+}
+
 func listBatches(c *recorder.Call, r *replay.Replayer, a *historyArguments) error {
 	if a.Run != 0 || a.Tool != "" || a.Status != "" || a.Outcome != "" || len(a.Metadata) > 0 {
 		return errors.New(`view "batches" is narrowed only by session_id or batch; view "runs" takes the other filters`)
@@ -112,7 +121,7 @@ func listBatches(c *recorder.Call, r *replay.Replayer, a *historyArguments) erro
 		columns = append(columns, column.Name)
 	}
 	return page(c, a, columns, numbers, func(t *reply.Text, number uint64) (uint64, error) {
-		entry, err := study.Describe(c.Context(), r.Log, r, number)
+		entry, err := search.Describe(c.Context(), r.Log, r, number)
 		if err != nil {
 			return 0, err
 		}

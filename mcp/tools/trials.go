@@ -17,6 +17,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
 
 type trialsArguments struct{ study.TrialsArguments }
@@ -43,7 +44,7 @@ func trialTools() []*tool {
 		"A regression test: repeat a batch or a run under the same drawn conditions, on another model, config or program, "+
 			"as a new batch. Lists the trials whose outcome or status changed, or whose peak rose.",
 		rerun)
-	return []*tool{trials, again, declare(record.Annotation.Name, adds,
+	return []*tool{trials, again, searchTool(), declare(record.Annotation.Name, adds,
 		"Record a remark or a verdict on a run or a batch. It is shown beside what was computed, "+
 			"and never replaces it.", annotate)}
 }
@@ -170,6 +171,13 @@ func listTrials(c *recorder.Call, a *historyArguments) error {
 	}
 	if a.Batch == 0 {
 		return whichBatch(replayer.Log)
+	}
+	if _, isSearch, _ := replayer.Log.RoundsOf(uint64(a.Batch)); isSearch { // checkNumbers has reported any error
+		found, err := search.Read(c.Context(), replayer.Log, replayer, uint64(a.Batch))
+		if err == nil {
+			c.Text = found.Reply(nil, nil)
+		}
+		return err
 	}
 	batch, err := study.Read(replayer.Log, uint64(a.Batch))
 	if err != nil {

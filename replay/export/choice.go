@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -12,7 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
-// Choice says which runs to hand over: some by number, a session's, some batches', or if it is zero, all.
+// Choice says which runs to hand over: some by number, a session's, some batches' or searches', or if it is zero, all.
 type Choice struct {
 	Runs    []uint64
 	Session string
@@ -30,6 +31,8 @@ type Part struct {
 	Runs   []uint64
 	// Batches has those that were chosen or have a chosen run, with the chosen trials only.
 	Batches []*study.Batch
+	// Searches lists those that were chosen as a whole. Their rounds are among the Batches.
+	Searches []uint64
 }
 
 // Studies joins the shards among the parts' batches.
@@ -119,7 +122,11 @@ func (c Choice) findRuns(part *Part) (batches []uint64, err error) {
 		}
 		return batches, err
 	}
-	for _, query := range c.queries() {
+	queries, err := c.queries(part)
+	if err != nil {
+		return nil, err
+	}
+	for _, query := range queries {
 		if err := part.Log.CheckNumbers(query); err != nil {
 			return batches, err
 		}
@@ -142,12 +149,34 @@ func (c Choice) findRuns(part *Part) (batches []uint64, err error) {
 	return batches, err
 }
 
-func (c Choice) queries() (queries []eventlog.RunQuery) {
-	for _, batch := range c.Batches {
-		queries = append(queries, eventlog.RunQuery{Batch: batch})
+// queries also notes the part's searches.
+func (c Choice) queries(part *Part) (queries []eventlog.RunQuery, err error) {
+	for _, number := range c.Batches {
+		batches, isSearch, err := part.Log.RoundsOf(number)
+		if err != nil {
+			return nil, err
+		}
+		if isSearch {
+			part.Searches = append(part.Searches, number)
+		} else {
+			batches = []uint64{number}
+		}
+		for _, batch := range batches {
+			if query := (eventlog.RunQuery{Batch: batch}); !slices.ContainsFunc(queries, func(q eventlog.RunQuery) bool { return q.Batch == batch }) {
+				queries = append(queries, query)
+			}
+		}
 	}
-	if len(queries) == 0 {
-		queries = append(queries, eventlog.RunQuery{Session: c.Session, Except: c.Except, SkipEmpty: !c.Empty})
+	if len(c.Batches) > 0 {
+		return queries, nil
 	}
-	return queries
+	for search, err := range part.Log.Searches(eventlog.Range{}) {
+		if err != nil {
+			return nil, err
+		}
+		if c.Session == "" {
+			part.Searches = append(part.Searches, search.Seq)
+		}
+	}
+	return []eventlog.RunQuery{{Session: c.Session, Except: c.Except, SkipEmpty: !c.Empty}}, nil
 }

@@ -62,7 +62,7 @@ func Write(ctx context.Context, w io.Writer, logs []*replay.Replayer, o Options)
 	if err != nil {
 		return nil, err
 	}
-	var wholeBatches []uint64
+	wholeBatches := parts[0].Searches
 	if len(o.Runs) == 0 && o.Session == "" {
 		for _, batch := range parts[0].Batches {
 			wholeBatches = append(wholeBatches, batch.Number)

@@ -74,6 +74,9 @@ var (
 	batchResume = declare(Kind{label: "the resuming of a batch", must: keys("intent about")})
 	BatchAnswer = declare(Kind{label: "the answer for a batch", must: keys("completes"), may: keys("about")})
 
+	// Search is either of the two events of a call that starts or resumes a search. Its rounds are calls of TrialsTool.
+	Search = declare(Kind{Name: SearchTool, may: keys("intent search code completes about")})
+
 	// Recording is either of the two events of the command record, whose batch has the script's episodes.
 	Recording = declare(Kind{Name: "record", may: keys("intent batch completes about")})
 
@@ -95,7 +98,10 @@ const (
 	RerunTool  = "mujoco_rerun"
 )
 
-// BatchTools lists them.
+// SearchTool starts or resumes a search.
+const SearchTool = eventlog.SearchTool
+
+// BatchTools lists those that work on a batch.
 var BatchTools = []string{TrialsTool, RerunTool}
 
 // KindOf tells what an event claims to be. Kind.CheckForm and CheckOutside hold it to that.

@@ -146,7 +146,7 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 		}
 	}
 	if b.Remaining() > 0 || b.Study.Open {
-		b.Running, err = isRunning(log, number)
+		b.Running, err = IsRunning(log, number)
 	}
 	return b, cmp.Or(err, p.check(number), b.checkGroups())
 }

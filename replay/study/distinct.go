@@ -35,6 +35,9 @@ func likenessOf(run *eventlog.Run, start *eventlog.RunStart) likeness {
 	return likeness{start.ConfigHash, content.Sum([]byte(unseeded)), content.Sum(result)}
 }
 
+// Repeats reports whether a trial came to the very state and results of another.
+func (t *Trial) Repeats(other *Trial) bool { return t.like.result == other.like.result }
+
 // Distinct has the first of each set of identical trials. Those have one result, and either the same config and seed,
 // or a config on which no seed had any effect. Seeds that happen to draw the same choice are distinct samples.
 func (b *Batch) Distinct() (trials []*Trial) {

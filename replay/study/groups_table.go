@@ -14,10 +14,13 @@ import (
 func (tb *table) writeGridSummary(t *reply.Text) {
 	const bytesPerMetric = 300
 	s, bound := tb.summary, tb.view.Bound()
-	tb.metrics = s.Metrics[:min(len(s.Metrics), bound/bytesPerMetric)]
-	t.Key("counts").Value(s.Statuses)
-	if tb.batch.Study.Program {
-		writeWithin(t, "outcomes", "{}", s.Outcomes, bound/8, func(c Count) { t.Key(c.Name).Int(int64(c.Trials)) })
+	if tb.batch.Study.Groups == 1 { // as in a search's confirmation, nothing would be pooled
+		tb.writeSummary(t)
+	} else {
+		tb.metrics = s.Metrics[:min(len(s.Metrics), bound/bytesPerMetric)]
+		if t.Key("counts").Value(s.Statuses); tb.batch.Study.Program {
+			writeWithin(t, "outcomes", "{}", s.Outcomes, bound/8, func(c Count) { t.Key(c.Name).Int(int64(c.Trials)) })
+		}
 	}
 	if tb.view.After > 0 || len(tb.groups.Results) == 0 { // the first page had them
 		return

@@ -34,7 +34,7 @@ type Entry struct {
 	Programs []programs.Call
 	// Varied has the batch's Places, after those that a rerun changed.
 	Varied []string
-	// Parent is the batch or the run that a rerun repeats.
+	// Parent is the batch or the run that a rerun repeats, or the search of a round.
 	Parent uint64
 	// Size counts the trials of the whole study, and the Summary those that are here.
 	Size    int
@@ -108,6 +108,9 @@ func (e *Entry) readDefinition(b *Batch) error {
 		changed := slices.Sorted(maps.Keys(d.Settings()))
 		e.Varied = append(changed, slices.DeleteFunc(e.Varied, func(place string) bool { return slices.Contains(changed, place) })...)
 	}
+	if start := d.Event.Batch; start != nil && start.Round != nil {
+		e.Parent = start.Round.Search
+	}
 	return nil
 }
 
@@ -169,8 +172,8 @@ func (b *Batch) State() string {
 	return StateFinished
 }
 
-// isRunning reports whether the store's present writer has begun a call on a batch, and has not yet logged that call's tally.
-func isRunning(log *eventlog.Log, number uint64) (bool, error) {
+// IsRunning reports whether the store's present writer has begun a call on a batch or a search, and has not yet logged that call's tally.
+func IsRunning(log *eventlog.Log, number uint64) (bool, error) {
 	if log.BundleSeal() != nil {
 		return false, nil
 	}
@@ -189,12 +192,8 @@ func isRunning(log *eventlog.Log, number uint64) (bool, error) {
 	return err == nil && log.HasWriterOf(start), err
 }
 
-// ofSession lists the batches that ran on a session's model, and their reruns, ascending. The runs in except are not the session's.
-func ofSession(log *eventlog.Log, id string, except map[uint64]bool) (own []uint64, err error) {
-	numbers, err := Numbers(log)
-	if err != nil {
-		return nil, err
-	}
+// ofSession keeps the batches and searches that ran on a session's model, and their reruns, ascending. The runs in except are not the session's.
+func ofSession(log *eventlog.Log, numbers []uint64, id string, except map[uint64]bool) (own []uint64, err error) {
 	for _, number := range numbers {
 		start, err := log.Event(number)
 		if errors.Is(err, eventlog.ErrNotFound) {
@@ -204,8 +203,8 @@ func ofSession(log *eventlog.Log, id string, except map[uint64]bool) (own []uint
 			return nil, err
 		}
 		isOwn := start.Session == id
-		if start.Batch != nil {
-			lender, err := log.Run(start.Batch.ModelRun)
+		if modelRun := modelRunOf(start); modelRun != 0 {
+			lender, err := log.Run(modelRun)
 			if err != nil && !errors.Is(err, eventlog.ErrNotFound) {
 				return nil, err
 			}
@@ -220,10 +219,20 @@ func ofSession(log *eventlog.Log, id string, except map[uint64]bool) (own []uint
 	return own, nil
 }
 
+func modelRunOf(start *eventlog.Event) uint64 {
+	switch {
+	case start.Batch != nil:
+		return start.Batch.ModelRun
+	case start.Search != nil:
+		return start.Search.ModelRun
+	}
+	return 0
+}
+
 // LastUsed is the time of a run's last event, or of the last trial that has since run on its session's model.
 func LastUsed(log *eventlog.Log, run *eventlog.Run) (time.Time, error) {
 	last := run.Updated()
-	for _, tool := range record.BatchTools {
+	for _, tool := range append([]string{record.SearchTool}, record.BatchTools...) {
 		since := eventlog.Range{From: run.Last + 1, NewestFirst: true}
 		call, err := eventlog.First(log.Events(eventlog.EventQuery{Session: run.Session, Tool: tool, Range: since}))
 		if err != nil {
@@ -247,16 +256,42 @@ func LastUsed(log *eventlog.Log, run *eventlog.Run) (time.Time, error) {
 }
 
 // Find lists the batches that meet a query's Batch, Session and Range, in the Range's order.
+// A search stands for its rounds, which are listed after it only if Batch names it.
 func Find(log *eventlog.Log, q eventlog.RunQuery) (numbers []uint64, err error) {
-	if q.Session == "" {
-		numbers, err = Numbers(log)
-	} else {
-		numbers, err = ofSession(log, q.Session, q.Except)
+	if q.Batch != 0 {
+		numbers, _, err = log.RoundsOf(q.Batch)
+		numbers = append([]uint64{q.Batch}, numbers...)
+	} else if numbers, err = foldRounds(log); err == nil && q.Session != "" {
+		numbers, err = ofSession(log, numbers, q.Session, q.Except)
 	}
 	if q.NewestFirst {
 		slices.Reverse(numbers)
 	}
 	return slices.DeleteFunc(numbers, func(number uint64) bool {
-		return q.Batch != 0 && number != q.Batch || number < q.From || q.To != 0 && number > q.To
+		return number < q.From || q.To != 0 && number > q.To
 	}), err
+}
+
+// foldRounds is Numbers with each search in place of its rounds.
+func foldRounds(log *eventlog.Log) ([]uint64, error) {
+	numbers, err := Numbers(log)
+	if err != nil {
+		return nil, err
+	}
+	isRound := map[uint64]bool{}
+	for search, err := range log.Searches(eventlog.Range{}) {
+		if err != nil {
+			return nil, err
+		}
+		rounds, _, err := log.RoundsOf(search.Seq)
+		if err != nil {
+			return nil, err
+		}
+		for _, round := range rounds {
+			isRound[round] = true
+		}
+		numbers = append(numbers, search.Seq)
+	}
+	slices.Sort(numbers)
+	return slices.DeleteFunc(numbers, func(number uint64) bool { return isRound[number] }), nil
 }

@@ -65,6 +65,17 @@ type Simulator interface {
 	Workers(runs ...*eventlog.Run) int
 }
 
+// WithoutPhysics is a Simulator that leaves out whatever needs a simulation.
+type WithoutPhysics struct{}
+
+// WithStateAfter does nothing.
+func (WithoutPhysics) WithStateAfter(context.Context, uint64, func(*engine.Sim) error) error {
+	return nil
+}
+
+// Workers is 1.
+func (WithoutPhysics) Workers(...*eventlog.Run) int { return 1 }
+
 // HistoryCall is the call that gives a page of a batch's table.
 func HistoryCall(batch uint64, q Query) string {
 	text, _ := json.Marshal(struct { // it is plain data

@@ -89,7 +89,7 @@ func (b *Batch) Summary() Summary {
 		}
 	}
 	s.Outcomes, s.Endings, s.Metrics = countsOf(outcomes), countsOf(endings), metricSpreads(b.Trials)
-	if b.Study.Program && s.Trials > 0 && !b.IsGrid() {
+	if b.Study.Program && s.Trials > 0 && (!b.IsGrid() || b.Study.Groups == 1) {
 		s.Success = new(rateOf(Success, b.Trials, distinct))
 	}
 	if len(peaks) > 0 {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -25,7 +26,7 @@ type Replayed struct {
 func Replay(ctx context.Context, r *replay.Replayer, scope record.Scope, progress func(done, total int64)) (*Replayed, error) {
 	result, err := r.Replay(ctx, scope, progress)
 	if err == nil && scope.IsWhole() {
-		err = checkBatches(ctx, r, true, result.Note)
+		err = cmp.Or(checkBatches(ctx, r, true, result.Note), result.Note(new(Coverage).addSearches(ctx, r)))
 	}
 	if err != nil || result.Verdict == replay.Diverged {
 		return &Replayed{Result: result}, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
@@ -27,7 +28,9 @@ type Coverage struct {
 type Account struct {
 	Name  string `json:"name"`
 	Batch uint64 `json:"batch,omitzero"`
-	Whole bool   `json:"whole"`
+	// Search is that of a round, if the log has it. Its own account then stands for the round's.
+	Search uint64 `json:"search,omitzero"`
+	Whole  bool   `json:"whole"`
 	*study.Completeness
 	Line string `json:"text"`
 	// Verdict is set by Criteria.Judge.
@@ -35,6 +38,8 @@ type Account struct {
 
 	// shards is nil unless the account is of a sharded study.
 	shards *study.Batch
+	// search is nil unless the account is of one.
+	search *search.Record
 }
 
 func accountOf(b *study.Batch) Account {
@@ -85,7 +90,7 @@ func Cover(log *eventlog.Log) (c Coverage, err error) {
 // Gaps has a line for each batch that is not whole, and one for trials that stop short. They are to be said first.
 func (c *Coverage) Gaps() (lines []string) {
 	for _, account := range c.Batches {
-		if !account.Whole {
+		if !account.Whole && account.Search == 0 {
 			lines = append(lines, account.Line)
 		}
 	}
@@ -96,7 +101,7 @@ func (c *Coverage) Gaps() (lines []string) {
 func (c *Coverage) Remarks() (lines []string) {
 	const mostListed = 5
 	for _, account := range c.Batches {
-		if account.Whole {
+		if account.Whole && account.Search == 0 {
 			lines = append(lines, account.Line)
 		}
 	}

@@ -24,8 +24,8 @@ type Criteria struct {
 // The logs must still be open. joined is what JoinShards gave. Nothing in a damaged log is judged.
 func (c Criteria) Judge(ctx context.Context, verdicts []*Verdict, joined *Study) (judged []*Account, err error) {
 	simulators := map[*eventlog.Log]study.Simulator{}
-	judge := func(account *Account, batch *study.Batch) (err error) {
-		account.Verdict, err = batch.Judge(ctx, func(log *eventlog.Log) study.Simulator { return simulators[log] }, c.Own)
+	judge := func(account *Account, subject subject) (err error) {
+		account.Verdict, err = subject.Judge(ctx, func(log *eventlog.Log) study.Simulator { return simulators[log] }, c.Own)
 		if account.Verdict != nil {
 			judged = append(judged, account)
 		}
@@ -72,6 +72,7 @@ func (c Criteria) choose(v *Verdict) (chosen []*Account, err error) {
 		}
 		chosen = append(chosen, all[i])
 	}
+	all = slices.DeleteFunc(all, func(a *Account) bool { return a.Search != 0 })
 	switch {
 	case len(chosen) > 0:
 		return chosen, nil
@@ -89,7 +90,15 @@ func (a *Account) number() uint64 {
 	return a.Batch
 }
 
-func (a *Account) read(log *eventlog.Log) (*study.Batch, error) {
+// subject is a batch or a search.
+type subject interface {
+	Judge(ctx context.Context, simulators study.Simulators, own stats.Require) (*stats.Verdict, error)
+}
+
+func (a *Account) read(log *eventlog.Log) (subject, error) {
+	if a.search != nil {
+		return a.search, nil
+	}
 	if a.shards != nil {
 		return a.shards, nil
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -33,15 +32,6 @@ type table struct {
 // unfinishedBatches keeps, by number, what has been read of the batches that later calls may resume.
 type unfinishedBatches map[uint64]*study.RecordedReplies
 
-// withoutPhysics leaves out the cells that need a simulation.
-type withoutPhysics struct{}
-
-func (withoutPhysics) WithStateAfter(context.Context, uint64, func(*engine.Sim) error) error {
-	return nil
-}
-
-func (withoutPhysics) Workers(...*eventlog.Run) int { return 1 }
-
 func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, withPhysics bool, unfinished unfinishedBatches) error {
 	tb, err := readTable(r, e, unfinished)
 	if tb == nil {
@@ -63,7 +53,7 @@ func checkTable(ctx context.Context, r *replay.Replayer, e *eventlog.Event, with
 		return err
 	}
 	tolerates := build.Tolerance(e.Tool)
-	m, err := tb.compare(ctx, withoutPhysics{}, tolerates)
+	m, err := tb.compare(ctx, study.WithoutPhysics{}, tolerates)
 	if m != nil {
 		return &eventlog.Damage{Seq: e.Seq, Problem: m.String()}
 	}
@@ -133,7 +123,7 @@ func (tb *table) compare(ctx context.Context, simulator study.Simulator, tolerat
 	}
 	recorded := tb.recorded
 	expected, err := reply.ParseObject([]byte(text))
-	if simulator == (withoutPhysics{}) && tb.needsPhysics() {
+	if simulator == (study.WithoutPhysics{}) && tb.needsPhysics() {
 		recorded, expected = tb.plainCells(expected)
 	}
 	if mismatches := reply.Compare(recorded, expected, tolerates); err == nil && len(mismatches) > 0 {

@@ -111,7 +111,10 @@ func (v *Verifier) checkWhole(ctx context.Context, r *replay.Replayer, result *V
 	if result.Unchecked, err = checkUnplannedBatches(r.Log); err != nil {
 		return err
 	}
-	return checkBatches(ctx, r, false, func(found error) error { return found })
+	if err := checkBatches(ctx, r, false, func(found error) error { return found }); err != nil {
+		return err
+	}
+	return result.addSearches(ctx, r)
 }
 
 // conclude takes in damage, and returns any other error.

@@ -31,6 +31,8 @@ var sections = []section{
 	{"tapes", "Tapes", (*bench).tapes},
 	{"python", "Real Python", (*bench).realPython},
 	{"record", "Recording a script", (*bench).recording},
+	{"search", "Searches", (*bench).searches},
+	{"optimizers", "Searches beside other optimizers", (*bench).optimizers},
 	{"start", "Starting, loading and memory", (*bench).starting},
 	{"tools", "Every tool", (*bench).everyTool},
 	{"scale", "Large logs", (*bench).scale},

@@ -116,10 +116,9 @@ func TestTheFitFindsWhatTheTraceWasMadeWith(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
 	h := newPythonReader(t)
-	h.Env = append(h.Env, "MUJOCO_MCP_STORE="+h.Store)
-	output := mustShell(h, "python docs/examples/fit_trace.py docs/examples/fit/trace.csv | tail -1")
-	fit := numbers(t, output, `friction (\S+), stiffness (\S+) N/m, error (\S+) N`)
-	require.InEpsilon(t, 0.42, fit[0], 0.05)
+	output := mustShell(h, "mujoco-mcp run docs/examples/fit/study.json --store store -o fit.bundle")
+	fit := numbers(t, output, `(?s)tip\[0\]":(\S+),"set.joint:spring.stiffness":(\S+)}.*error_N.mean +(\S+)`)
+	require.InEpsilon(t, 0.42, fit[0], 0.03)
 	require.InEpsilon(t, 1800, fit[1], 0.02)
 	require.Less(t, fit[2], 0.07)
 }

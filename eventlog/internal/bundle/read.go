@@ -196,7 +196,7 @@ func (r *reader) takeEvent(stored []byte) error {
 
 // mayHold reports whether a bundle of this format can have an event that is outside every run.
 func (r *reader) mayHold(e *event.Event) bool {
-	return r.version >= 2 && e.About != 0 || r.version >= 3 && e.StartsBatch()
+	return r.version >= 2 && e.About != 0 || r.version >= 3 && (e.StartsBatch() || e.Search != nil)
 }
 
 func (r *reader) takeBlob(hash content.Hash, size uint64) error {

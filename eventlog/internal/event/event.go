@@ -71,10 +71,11 @@ type Event struct {
 	External bool   `msgpack:"external,omitempty"`
 	Facts    string `msgpack:"facts,omitempty"`
 
-	Batch   *BatchStart `msgpack:"batch,omitempty"`
-	Trial   *TrialStart `msgpack:"trial,omitempty"`
-	Tally   *Tally      `msgpack:"tally,omitempty"`
-	Pruning *Pruning    `msgpack:"pruning,omitempty"`
+	Batch   *BatchStart  `msgpack:"batch,omitempty"`
+	Search  *SearchStart `msgpack:"search,omitempty"`
+	Trial   *TrialStart  `msgpack:"trial,omitempty"`
+	Tally   *Tally       `msgpack:"tally,omitempty"`
+	Pruning *Pruning     `msgpack:"pruning,omitempty"`
 
 	// Hash is the Merkle leaf hash of the stored bytes.
 	Hash     content.Hash `msgpack:"-"`
@@ -187,7 +188,7 @@ func (e *Event) Spill() {
 }
 
 // StartsBatch reports whether the event is the intent whose number a batch has.
-func (e *Event) StartsBatch() bool { return e.Intent && !e.External && e.About == 0 }
+func (e *Event) StartsBatch() bool { return e.Intent && !e.External && e.About == 0 && e.Search == nil }
 
 // IsHalfOfCall reports whether the event is one of the two of a call that is logged before its work.
 func (e *Event) IsHalfOfCall() bool { return e.Intent || e.Completes != 0 }

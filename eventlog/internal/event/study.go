@@ -55,6 +55,8 @@ type BatchStart struct {
 	ModelRun uint64 `msgpack:"model_run"`
 	// Lists is a JSON object with the model's own value of each list that the config lacks, and of which the grid sweeps an element.
 	Lists string `msgpack:"lists,omitempty"`
+	// Round is nil unless a search ran the batch.
+	Round *Round `msgpack:"round,omitempty"`
 }
 
 // TrialStart is on a trial's first event. A trial that could not start has only that event: an error About its batch.

@@ -42,6 +42,8 @@ type File struct {
 	Size int
 	// Python is the name or the path of the real interpreter that it asks for, or empty.
 	Python string
+	// Search is nil for a plain study.
+	Search *study.Question
 
 	trials           trialsAsWritten
 	dir, programPath string
@@ -66,6 +68,7 @@ type fileKeys struct {
 	Trials  *int                   `json:"trials" min:"1" max:"1000000"`
 	Grid    *configs.GridAsWritten `json:"grid"`
 	Require args.Object            `json:"require"`
+	Search  *study.Question        `json:"search"`
 }
 
 // modelKey is a path, "sample:NAME", or the arguments of mujoco_load_model.
@@ -100,7 +103,12 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 	}
 	var err error
 	conditions := &study.TrialsArguments{Configs: keys.Configs, Config: keys.Config, Seeds: keys.Seeds, Trials: keys.Trials, Grid: keys.Grid}
-	if f.Size, err = Size(conditions, seedsPerReplicate); err != nil {
+	if f.Search = keys.Search; f.Search != nil {
+		err = f.fitSearch(&keys)
+	} else {
+		f.Size, err = Size(conditions, seedsPerReplicate)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if _, err = stats.ParseRequire(keys.Require); err != nil {
@@ -137,6 +145,19 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 		return nil, fmt.Errorf("program: %w", err)
 	}
 	return f, f.setProgram(program.Program{Source: source, Params: keys.Params})
+}
+
+// fitSearch lets a search's require stand beside it or inside it.
+func (f *File) fitSearch(keys *fileKeys) error {
+	switch {
+	case keys.Grid != nil:
+		return errors.New("give either grid or search")
+	case len(f.Search.Require) > 0 && len(keys.Require) > 0:
+		return errors.New("give require either in search or beside it")
+	case len(f.Search.Require) > 0:
+		keys.Require, f.trials.Require, f.Search.Require = f.Search.Require, f.Search.Require, nil
+	}
+	return nil
 }
 
 func (f *File) setProgram(call program.Program) error {
@@ -194,12 +215,17 @@ func ModelNamed(name string) calls.LoadArguments {
 	return calls.LoadArguments{FilePath: name}
 }
 
-// Arguments gives those of mujoco_run_trials. They do not depend on the spacing or the line ends of the files.
+// Arguments gives those of mujoco_run_trials or mujoco_search. They do not depend on the spacing or the line ends of the files.
 func (f *File) Arguments(sessionID string) ([]byte, error) {
-	return json.Marshal(struct {
+	text, err := json.Marshal(struct {
 		SessionID string `json:"session_id"`
 		trialsAsWritten
 	}{sessionID, f.trials})
+	if err != nil || f.Search == nil {
+		return text, err
+	}
+	question, err := json.Marshal(f.Search)
+	return configs.MergeObjects(text, question), err
 }
 
 // ReadProgram reads a Python file, and refuses one that does not compile.

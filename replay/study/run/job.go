@@ -22,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
 
 // Runner is what the jobs on one store share. It is safe for concurrent use.
@@ -70,7 +71,7 @@ func (Unbounded) Fit(context.Context, int64) error { return nil }
 // Without has nothing to lend.
 func (Unbounded) Without(_ context.Context, wait func() error) error { return wait() }
 
-// Job is one call's work on a batch. It is used for one Start, Rerun or Resume.
+// Job is one call's work on a batch. It is used for one Start, Rerun, Resume, Search or ResumeSearch.
 type Job struct {
 	*Runner
 	caller  Caller
@@ -81,6 +82,10 @@ type Job struct {
 	model record.Model
 	// lists is for the intent of a new batch.
 	lists string
+	// round is for the intent of a search's new batch. A search's maxSeconds holds for all its rounds.
+	round      *eventlog.Round
+	isRound    bool
+	maxSeconds *float64
 	// pending lists the indexes of the trials to run.
 	pending []int
 	view    study.View
@@ -108,32 +113,45 @@ func (j *Job) Close() {
 
 // Result is what a job came to.
 type Result struct {
-	// Batch is as the job left it.
+	// Batch or Search is as the job left it.
 	Batch    *study.Batch
+	Search   *search.Record
 	Warnings []string
 	// Reply is the text for the event that completes the call.
 	Reply string
 }
 
 // Start runs a new batch on a session's model. The session is left untouched.
-func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *record.Writer, shard plan.Shard) (_ *Result, err error) {
-	j.model, j.view = session.Model, a.View(record.TrialsTool, a.Options)
-	if j.plan, err = plan.Trials(a, j.caller.Arguments, j.model.Hash, shard, engine.CurrentRules); err != nil {
+func (j *Job) Start(ctx context.Context, a *study.TrialsArguments, session *record.Writer, shard plan.Shard) (*Result, error) {
+	j.model = session.Model
+	return j.start(ctx, a, session.Run(), shard)
+}
+
+// start runs a new batch on the job's model, which is that of a run.
+func (j *Job) start(ctx context.Context, a *study.TrialsArguments, modelRun uint64, shard plan.Shard) (*Result, error) {
+	j.view = a.View(record.TrialsTool, a.Options)
+	if err := j.prepare(ctx, a, j.caller.Arguments, shard); err != nil {
 		return nil, err
 	}
-	if err := j.preparePrograms(ctx, j.store.Committed()); err != nil {
-		return nil, err
-	}
-	if err := j.plan.CheckRequire(j.model.Model, a.Require, false); err != nil {
-		return nil, err
-	}
-	if j.lists, err = j.plan.FitGrid(j.model.Model, j.caller.Python.Code); err != nil {
-		return nil, err
-	}
-	if err := j.begin(ctx, session.Run()); err != nil {
+	if err := j.begin(ctx, modelRun); err != nil {
 		return nil, err
 	}
 	return j.finish(ctx)
+}
+
+// prepare plans new trials on the job's model. text is their arguments as they are recorded.
+func (j *Job) prepare(ctx context.Context, a *study.TrialsArguments, text []byte, shard plan.Shard) (err error) {
+	if j.plan, err = plan.Trials(a, text, j.model.Hash, shard, engine.CurrentRules); err != nil {
+		return err
+	}
+	if err := j.preparePrograms(ctx, j.store.Committed()); err != nil {
+		return err
+	}
+	if err := j.plan.CheckRequire(j.model.Model, a.Require, false); err != nil {
+		return err
+	}
+	j.lists, err = j.plan.FitGrid(j.model.Model, j.caller.Python.Code)
+	return err
 }
 
 // Rerun repeats, as a new batch, runs that old has. They run on a session's model, or if that is nil, on their own.
@@ -271,19 +289,26 @@ func (j *Job) begin(ctx context.Context, modelRun uint64) error {
 	if err := j.caller.Python.Store(j.store, j.code); err != nil {
 		return err
 	}
-	intent := &eventlog.Event{Code: j.code, Batch: &eventlog.BatchStart{Study: j.plan.Study, ModelRun: modelRun, Lists: j.lists}}
+	intent := &eventlog.Event{Code: j.code, Batch: &eventlog.BatchStart{Study: j.plan.Study, ModelRun: modelRun, Lists: j.lists, Round: j.round}}
 	j.shareArguments(intent)
+	if err := j.recordNew(intent); err != nil {
+		return err
+	}
+	j.batch, j.pending = intent.Seq, j.plan.Indexes
+	j.tally = &eventlog.Tally{Batch: j.batch, Study: j.plan.Study}
+	return nil
+}
+
+// recordNew logs the intent of a new batch or search, and holds its number until the job is closed.
+func (j *Job) recordNew(intent *eventlog.Event) error {
 	release, err := j.locks.takeNew(func() (uint64, error) {
 		err := j.caller.RecordIntent(intent)
 		return intent.Seq, err
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		j.cleanup = append(j.cleanup, release)
 	}
-	j.cleanup = append(j.cleanup, release)
-	j.batch, j.pending = intent.Seq, j.plan.Indexes
-	j.tally = &eventlog.Tally{Batch: j.batch, Study: j.plan.Study}
-	return nil
+	return err
 }
 
 // finish runs the trials, logs their tally, and makes the reply.
@@ -296,6 +321,8 @@ func (j *Job) finish(ctx context.Context) (*Result, error) {
 	switch err = cmp.Or(err, j.store.Write(tally)); {
 	case errors.Is(err, engine.ErrOtherOrder):
 		return nil, fmt.Errorf("the rerun would be another experiment: %w", err)
+	case err != nil && j.isRound:
+		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("the batch stopped after %d of %d trials: %w. %s",
 			j.tally.Finished(), j.size(), err, study.ResumeAdvice(j.batch))

@@ -18,6 +18,9 @@ import (
 // Resume runs the trials that a batch lacks. If another job is at work on it, it waits for that one.
 func (j *Job) Resume(ctx context.Context, batch uint64, options study.Options) (*Result, error) {
 	j.batch = batch
+	if err := j.checkIsNoRound(); err != nil {
+		return nil, err
+	}
 	if err := j.caller.Room.Without(ctx, func() error { return j.waitForBatch(ctx, options.MaxSeconds) }); err != nil {
 		return nil, err
 	}

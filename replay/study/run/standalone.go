@@ -36,10 +36,13 @@ type Standalone struct {
 
 // Study runs a study file's trials, or one shard's. If the store has a batch of exactly this model, program and
 // conditions, it runs what that one lacks, after telling onResume.
-func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shard, onResume func(*eventlog.Tally)) (*Result, error) {
+func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shard, onResume func(what string)) (*Result, error) {
 	if file.Size > plan.MaxShardTrials*max(shard.Count, 1) {
 		return nil, fmt.Errorf("one process takes at most %d trials, not %d; split them with --shard",
 			plan.MaxShardTrials, file.Size)
+	}
+	if file.Search != nil && shard.Count > 0 {
+		return nil, errors.New("a search cannot be split with --shard, since each round depends on those before")
 	}
 	if err := file.ReadCode(ctx, s.Python, s.Store); err != nil {
 		return nil, err
@@ -57,6 +60,9 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 	if err != nil {
 		return nil, err
 	}
+	if file.Search != nil {
+		return s.search(ctx, build, text, session, onResume)
+	}
 	var a study.TrialsArguments
 	if err := args.DecodeRecorded(text, &a); err != nil { // a file has limits of its own
 		return nil, err
@@ -66,7 +72,7 @@ func (s *Standalone) Study(ctx context.Context, file *plan.File, shard plan.Shar
 		return nil, err
 	}
 	if earlier != nil {
-		onResume(earlier)
+		onResume(fmt.Sprintf("batch %d, which has %d of its %d trials", earlier.Batch, earlier.Finished(), earlier.Study.Share()))
 		text = fmt.Appendf(nil, `{"resume":%d}`, earlier.Batch)
 		return s.call(build, record.TrialsTool, text, nil, func(j *Job) (*Result, error) {
 			return j.Resume(ctx, earlier.Batch, study.Options{})
@@ -86,7 +92,7 @@ func findBatch(log *eventlog.Log, a *study.TrialsArguments, arguments []byte, mo
 		if err != nil {
 			return nil, err
 		}
-		if e.Batch == nil {
+		if e.Batch == nil || e.Batch.Round != nil {
 			continue
 		}
 		if s := e.Batch.Study; s.Hash != wanted.Study.Hash || s.Shard != shard.Index || s.Shards != shard.Count {
@@ -217,28 +223,38 @@ func (s *Standalone) load(ctx context.Context, build content.Hash, a *calls.Load
 	return w, nil
 }
 
-// call logs a job's intent, and then its reply or its error. A job that is refused before its intent logs nothing.
-// session may be nil.
+// call logs a job as a call of the command. session may be nil.
 func (s *Standalone) call(
 	build content.Hash, tool string, arguments []byte, session *record.Writer, work func(*Job) (*Result, error),
 ) (*Result, error) {
-	completion := &eventlog.Event{Tool: tool, Client: record.CommandLine}
+	completion := &eventlog.Event{Tool: tool}
 	if session != nil {
 		completion.Session, completion.State = session.ID, session.Sim.Hash()
 	}
-	recordIntent := func(intent *eventlog.Event) error {
-		intent.Tool, intent.Client, intent.Arguments, intent.Intent = tool, completion.Client, string(arguments), true
+	caller := Caller{
+		Client: record.CommandLine, Arguments: arguments, Began: time.Now(), Build: build,
+		Models: s.Models, Python: s.Python, Room: Unbounded{}, Progress: s.Progress,
+	}
+	appendDurably := func(events ...*eventlog.Event) error { return s.Store.Append(eventlog.SyncAlways, events...) }
+	return NewRunner(s.Store).call(caller, completion, appendDurably, work)
+}
+
+// call logs a job's intent, and then its reply or its error. A job that is refused before its intent logs nothing.
+// completion has the tool and the session of both events.
+func (r *Runner) call(
+	caller Caller, completion *eventlog.Event, write func(...*eventlog.Event) error, work func(*Job) (*Result, error),
+) (*Result, error) {
+	completion.Client = caller.Client
+	caller.RecordIntent = func(intent *eventlog.Event) error {
+		intent.Tool, intent.Client, intent.Arguments, intent.Intent = completion.Tool, caller.Client, string(caller.Arguments), true
 		intent.Session, intent.State = completion.Session, completion.State
-		err := s.Store.Append(eventlog.SyncAlways, intent)
+		err := write(intent)
 		if err == nil {
 			completion.Completes, completion.About = intent.Seq, BatchOf(intent)
 		}
 		return err
 	}
-	job := NewRunner(s.Store).NewJob(Caller{
-		Client: completion.Client, Arguments: arguments, Began: time.Now(), Build: build,
-		Models: s.Models, Python: s.Python, Room: Unbounded{}, RecordIntent: recordIntent, Progress: s.Progress,
-	})
+	job := r.NewJob(caller)
 	defer job.Close()
 	result, err := work(job)
 	switch {
@@ -249,5 +265,5 @@ func (s *Standalone) call(
 	default:
 		completion.Reply = result.Reply
 	}
-	return result, errors.Join(err, s.Store.Append(eventlog.SyncAlways, completion))
+	return result, errors.Join(err, write(completion))
 }

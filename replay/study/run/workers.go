@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,13 +115,16 @@ func (j *Job) work(ctx context.Context) (err error) {
 func (j *Job) next() (place int, more bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	limit := j.view.MaxSeconds
-	late := limit != nil && j.started > 0 && time.Since(j.caller.Began).Seconds() >= *limit
-	if late || j.started == len(j.pending) {
+	if j.started > 0 && j.isLate() || j.started == len(j.pending) {
 		return 0, false
 	}
 	j.started++
 	return j.started - 1, true
+}
+
+func (j *Job) isLate() bool {
+	limit := cmp.Or(j.view.MaxSeconds, j.maxSeconds)
+	return limit != nil && time.Since(j.caller.Began).Seconds() >= *limit
 }
 
 // deliver logs trials in the order of pending, so that run numbers do not depend on timing.

@@ -53,7 +53,11 @@ func LogCommand() *cobra.Command {
 			return l.stores()
 		}
 		return stores.WithLog(arguments, func(r *replay.Replayer) error {
-			if err := l.checkFilters(r.Log); err != nil {
+			_, isSearch, err := r.Log.RoundsOf(l.query.Batch)
+			if isSearch {
+				return l.batches(r)
+			}
+			if err = cmp.Or(err, l.checkFilters(r.Log)); err != nil {
 				return err
 			}
 			if batches {

@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
 
 func (l *lister) batches(r *replay.Replayer) error {
@@ -22,7 +23,7 @@ func (l *lister) batches(r *replay.Replayer) error {
 		return err
 	}
 	for _, batch := range numbers {
-		e, err := study.Describe(l.ctx, r.Log, r, batch)
+		e, err := search.Describe(l.ctx, r.Log, r, batch)
 		if err != nil {
 			return err
 		}

@@ -215,7 +215,7 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 	if r.writeBundle == nil {
 		return nil
 	}
-	if err = r.writeBundle(ctx, current, batch); err == nil {
+	if err = r.writeBundle(ctx, current, &run.Result{Batch: batch}); err == nil {
 		log.Printf("wrote %s", *r.output)
 	}
 	return err

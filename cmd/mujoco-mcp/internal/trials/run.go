@@ -121,10 +121,7 @@ func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan
 	log.Printf("recording to %s", runner.Store.Dir())
 	meter := cli.NewMeter("trials")
 	runner.Progress = meter.Update
-	result, err := runner.Study(ctx, file, plan.Shard(r.shard), func(done *eventlog.Tally) {
-		log.Printf("carrying on with batch %d, which has %d of its %d trials",
-			done.Batch, done.Finished(), done.Study.Share())
-	})
+	result, err := runner.Study(ctx, file, plan.Shard(r.shard), func(what string) { log.Printf("carrying on with %s", what) })
 	meter.Clear()
 	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted; the finished trials are kept, and the same command carries on")
@@ -137,10 +134,13 @@ func (r *studyRunner) run(cmd *cobra.Command, runner *run.Standalone, file *plan
 		return err
 	}
 	if writeBundle != nil {
-		if err := writeBundle(ctx, current, result.Batch); err != nil {
+		if err := writeBundle(ctx, current, result); err != nil {
 			return err
 		}
 		log.Printf("wrote %s", *r.output)
+	}
+	if result.Search != nil {
+		return r.concludeSearch(ctx, out, result, replay.New(current, runner.Models))
 	}
 	return r.conclude(ctx, out, result, replay.New(current, runner.Models))
 }
@@ -193,7 +193,7 @@ func (r *studyRunner) print(ctx context.Context, out io.Writer, result *run.Resu
 	return err
 }
 
-type bundleWriter func(context.Context, *eventlog.Log, *study.Batch) error
+type bundleWriter func(context.Context, *eventlog.Log, *run.Result) error
 
 // prepareBundle checks the bundle's path and loads the key before any trial runs, and returns what writes it afterwards.
 func prepareBundle(output string, inputs []string) (bundleWriter, error) {
@@ -202,10 +202,16 @@ func prepareBundle(output string, inputs []string) (bundleWriter, error) {
 		return nil, err
 	}
 	key, err := settings.SigningKey()
-	return func(ctx context.Context, from *eventlog.Log, batch *study.Batch) error {
-		return export.WriteWhole(path, func(w io.Writer) error {
-			return from.WriteBundle(ctx, w, batch.Runs(), key, batch.Number)
-		})
+	return func(ctx context.Context, from *eventlog.Log, result *run.Result) error {
+		batches, whole := []*study.Batch{result.Batch}, []uint64(nil)
+		if search := result.Search; search != nil {
+			batches, whole = search.Batches(), []uint64{search.Event.Seq}
+		}
+		var runs []uint64
+		for _, batch := range batches {
+			runs, whole = append(runs, batch.Runs()...), append(whole, batch.Number)
+		}
+		return export.WriteWhole(path, func(w io.Writer) error { return from.WriteBundle(ctx, w, runs, key, whole...) })
 	}, err
 }
 

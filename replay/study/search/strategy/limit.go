@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
 
 // Bracket is what is known of a limit. Each candidate may be nil.
@@ -75,10 +79,28 @@ func (s *Search) nextForLimit() *Round {
 		return s.newCandidates([][]float64{{r.Lo}})
 	case isLast && b.Failed == nil:
 		return s.newCandidates([][]float64{{r.Hi}})
-	case r.IsNarrow(held, failed):
+	case r.IsNarrow(held, failed) && affordable == 1:
 		return nil
+	case r.IsNarrow(held, failed):
+		return s.newCandidates(s.probe(b.Held))
 	}
 	return s.newCandidates([][]float64{{r.at((r.Fraction(held) + r.Fraction(failed)) / 2)}})
+}
+
+// probe tries the middle of the last wide gap in the quarter of the way before a limit, where lone failures are the most likely.
+func (s *Search) probe(held *Candidate) [][]float64 {
+	r, settled := s.Ranges[0], s.settled()
+	way := r.Fraction(held.Point[0])
+	for i := slices.Index(settled, held); i >= 0; i-- {
+		before, after := 0.0, r.Fraction(settled[i].Point[0])
+		if i > 0 {
+			before = r.Fraction(settled[i-1].Point[0])
+		}
+		if after > way*3/4 && after-before > way/12 {
+			return [][]float64{{r.at((before + after) / 2)}}
+		}
+	}
+	return nil
 }
 
 // scan spaces values evenly, as many as leave enough candidates to bisect one gap to a 256th of the range.
@@ -91,10 +113,25 @@ func (s *Search) scan(affordable int) (points [][]float64) {
 		}
 	}
 	if gaps == 0 {
-		return [][]float64{s.pointAt([]float64{0.5})}
+		return [][]float64{s.Middle()}
 	}
 	for i := range gaps + 1 {
 		points = append(points, s.pointAt([]float64{float64(i) / float64(gaps)}))
 	}
 	return points
+}
+
+// Culprit gives a criterion that a limit's failed candidate cannot meet, and the trial that is furthest on the wrong side of it.
+func (s *Search) Culprit(failed *Candidate) (criterion stats.Criterion, trial int) {
+	criterion = s.Require[slices.IndexFunc(s.Require, func(c stats.Criterion) bool {
+		return s.cannotHold(c, failed.Results[c.Statistic])
+	})]
+	values := failed.Results[criterion.Statistic]
+	if lacking := slices.IndexFunc(values, math.IsNaN); lacking >= 0 {
+		return criterion, lacking
+	}
+	if least, _ := s.reach(criterion.Statistic, values); least >= criterion.Bound {
+		return criterion, floats.MaxIdx(values)
+	}
+	return criterion, floats.MinIdx(values)
 }

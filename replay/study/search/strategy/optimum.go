@@ -87,7 +87,7 @@ func (s *Search) opening(total int, random *rand.Rand) *Round {
 func (s *Search) newCandidates(points [][]float64) *Round {
 	r := &Round{To: s.stageAfter(0)}
 	for _, point := range points {
-		if s.find(point) == nil && !hasPoint(r.Points, point) {
+		if s.Find(point) == nil && !hasPoint(r.Points, point) {
 			r.Points = append(r.Points, point)
 		}
 	}
@@ -110,7 +110,7 @@ func (s *Search) propose(leader *Candidate, count int, spent float64, random *ra
 	}
 	for _, proposed := range fractions {
 		point := s.pointAt(proposed)
-		if s.find(point) != nil || hasPoint(points, point) { // the model has nothing new to ask there
+		if s.Find(point) != nil || hasPoint(points, point) { // the model has nothing new to ask there
 			for i := range proposed {
 				proposed[i] = random.Float64()
 			}

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -65,3 +66,6 @@ func (p *Problem) fractionsOf(point []float64) (fractions []float64) {
 	}
 	return fractions
 }
+
+// Middle is the point halfway along every range.
+func (p *Problem) Middle() []float64 { return p.pointAt(slices.Repeat([]float64{0.5}, len(p.Ranges))) }

@@ -72,6 +72,7 @@ type Search struct {
 	// Confirmed and Baseline are the results of the answer and of the starting values under fresh conditions, once told.
 	Confirmed, Baseline Results
 
+	answer *Candidate
 	rounds int
 }
 
@@ -88,18 +89,27 @@ func (p *Problem) Statistics() []stats.Statistic {
 // LeastBudget is enough for two candidates and the confirmation.
 func (p *Problem) LeastBudget() int { return 4 * p.Trials }
 
+// Confirms reports whether a round runs the answer under the fresh conditions.
+func (p *Problem) Confirms(r Round) bool { return r.From == freshSet*p.Trials && r.Points != nil }
+
 // Allows reports whether a round may come next, on whichever CPU its points were proposed.
 func (s *Search) Allows(r Round) bool {
 	if r.From >= r.To || r.From < 0 || r.To > Sets*s.Trials || s.Used+r.Size() > s.Budget {
 		return false
 	}
 	if r.To > freshSet*s.Trials {
-		next := s.confirmation()
-		return next != nil && r.From == next.From && r.To == next.To && slices.EqualFunc(r.Points, next.Points, slices.Equal)
+		isWhole := r.From == freshSet*s.Trials && r.To == Sets*s.Trials
+		if s.Confirmed != nil {
+			return isWhole && r.Points == nil && s.Baseline == nil
+		}
+		return isWhole && len(r.Points) == 1 && s.Find(r.Points[0]) != nil && s.isComplete(s.Find(r.Points[0]))
+	}
+	if r.To > s.Trials && (s.Objective == "" || r.From != secondSet*s.Trials) {
+		return false
 	}
 	for i, point := range r.Points {
 		var trials int
-		if known := s.find(point); known != nil {
+		if known := s.Find(point); known != nil {
 			trials = known.Trials
 		}
 		if trials != r.From || !s.contains(point) || hasPoint(r.Points[:i], point) {
@@ -113,7 +123,8 @@ func hasPoint(points [][]float64, point []float64) bool {
 	return slices.ContainsFunc(points, func(other []float64) bool { return slices.Equal(other, point) })
 }
 
-func (s *Search) find(point []float64) *Candidate {
+// Find is nil for a point that was not tried.
+func (s *Search) Find(point []float64) *Candidate {
 	for _, c := range s.Candidates {
 		if slices.Equal(c.Point, point) {
 			return c
@@ -127,8 +138,8 @@ func (s *Search) Tell(r Round, results []Results) {
 	switch {
 	case r.Points == nil:
 		s.Baseline = results[0]
-	case r.From == freshSet*s.Trials:
-		s.Confirmed = results[0]
+	case s.Confirms(r):
+		s.answer, s.Confirmed = s.Find(r.Points[0]), results[0]
 	default:
 		for i, point := range r.Points {
 			s.add(point, r, results[i])
@@ -139,7 +150,7 @@ func (s *Search) Tell(r Round, results []Results) {
 }
 
 func (s *Search) add(point []float64, r Round, results Results) {
-	c := s.find(point)
+	c := s.Find(point)
 	if c == nil {
 		c = &Candidate{Point: point, Results: Results{}}
 		s.Candidates = append(s.Candidates, c)
@@ -168,8 +179,19 @@ func (s *Search) Next() (next *Round) {
 	return next
 }
 
-// Best is the answer so far, or nil. That of a limit meets the criteria, but an optimum may only come the nearest.
+// IsOver reports whether Next would be nil, at little cost.
+func (s *Search) IsOver() bool { return (s.Confirmed != nil || s.Objective == "") && s.Next() == nil }
+
+// Best is the candidate that was confirmed, or until then, the Choice.
 func (s *Search) Best() *Candidate {
+	if s.answer != nil {
+		return s.answer
+	}
+	return s.Choice()
+}
+
+// Choice is the best by the results so far, or nil. That of a limit meets the criteria, but an optimum may only come the nearest.
+func (s *Search) Choice() *Candidate {
 	if s.Objective == "" {
 		return s.Bracket().Held
 	}
