@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -22,16 +21,18 @@ func Describe(ctx context.Context, log *eventlog.Log, simulator study.Simulator,
 	if err != nil {
 		return nil, err
 	}
-	e := &study.Entry{}
+	e := &study.Entry{
+		Batch: number, Name: cmp.Or(r.Name, r.Question()), Started: r.Event.Time(), Varied: r.Places, Size: r.Problem.Budget,
+	}
 	if batches := r.Batches(); len(batches) > 0 {
-		if e, err = study.Describe(ctx, log, simulator, batches[0].Number); err != nil {
+		first, err := batches[0].Describe(ctx, simulator)
+		if err != nil {
 			return nil, err
 		}
+		e.Model, e.Programs = first.Model, first.Programs
 	}
-	e.Batch, e.Name, e.Started, e.Parent = number, cmp.Or(r.Name, r.Question()), r.Event.Time(), 0
-	e.Varied, e.Size, e.Summary, e.Verdict, e.Annotations = slices.Clone(r.Places), r.Problem.Budget, study.Summary{}, nil, nil
 	if r.Answer != nil {
-		e.Summary = r.Answer.Batch.Summary()
+		e.Summary, e.Success = r.Answer.Batch.Summary(), r.Answer.Sample.Success
 	}
 	e.Summary.Trials = r.Used()
 	if r.IsFinished() {
