@@ -44,11 +44,13 @@ func (c *Ctrl) appendChanges(s *Sim, changes []inputChange) ([]inputChange, erro
 	for i, value := range c.Vector {
 		changes = append(changes, inputChange{i, value})
 	}
-	err := lookup.EachInput(&model.Layout, c.Named, func(index int, value float64) {
-		changes = append(changes, inputChange{index, value})
-	})
-	if err != nil {
-		return nil, fmt.Errorf("ctrl: %w", err)
+	if len(c.Named) > 0 {
+		err := lookup.EachInput(&model.Layout, c.Named, func(index int, value float64) {
+			changes = append(changes, inputChange{index, value})
+		})
+		if err != nil {
+			return nil, fmt.Errorf("ctrl: %w", err)
+		}
 	}
 	for _, change := range changes[first:] {
 		if !(math.Abs(change.value) <= maxValue) {

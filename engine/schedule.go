@@ -66,7 +66,7 @@ func (p *schedule) build(s *Sim, motion *Step, fromWindow bool) error {
 		if motion.NSteps != nil {
 			whole.NSteps = *motion.NSteps
 		}
-		return cmp.Or(p.addSegment(s, &whole), p.checkLength())
+		return p.addSegment(s, &whole)
 	}
 	if motion.NSteps != nil || !motion.Ctrl.IsZero() || motion.Ramp {
 		return errors.New("segments takes the place of nsteps and ctrl; give those, and ramp, inside each segment")
@@ -83,10 +83,6 @@ func (p *schedule) build(s *Sim, motion *Step, fromWindow bool) error {
 			return fmt.Errorf("segments[%d]: %w", i, err)
 		}
 	}
-	return p.checkLength()
-}
-
-func (p *schedule) checkLength() error {
 	if len(p.segments) == 0 || p.steps > MaxSteps {
 		return fmt.Errorf("segments must add up to between 1 and %d steps, not %d; split the schedule over several calls",
 			MaxSteps, p.steps)
@@ -103,7 +99,10 @@ func (p *schedule) addSegment(s *Sim, given *Segment) error {
 	if p.changes, err = given.Ctrl.appendChanges(s, p.changes); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.addPoses(s.Model, given.Mocap), p.addPushes(s.Model, given.Forces)); err != nil {
+	if err := p.addPoses(s.Model, given.Mocap); err != nil {
+		return err
+	}
+	if err := p.addPushes(s.Model, given.Forces); err != nil {
 		return err
 	}
 	p.segments = append(p.segments, segment{given.NSteps, given.Ramp, len(p.changes), len(p.pushes)})

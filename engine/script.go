@@ -104,11 +104,14 @@ func (d *Driver) Do(command Command) (Outcome, error) {
 	}
 	d.taper.command(command, outcome)
 	d.count(command, outcome)
-	if err = cmp.Or(d.taper.err, err); err == nil && outcome.Midway != nil {
-		return outcome, ErrTooManySteps
-	}
 	d.untilPause -= outcome.Taken
-	if err == nil && d.untilPause <= 0 {
+	switch {
+	case d.taper.err != nil:
+		err = d.taper.err
+	case err != nil:
+	case outcome.Midway != nil:
+		err = ErrTooManySteps
+	case d.untilPause <= 0:
 		err = d.Pause()
 	}
 	return outcome, err

@@ -123,11 +123,14 @@ const (
 )
 
 // piece is the stored form of some operations.
-type piece struct {
+type piece = pieceOf[[]declaration]
+
+// pieceOf lets the writer give declarations that are encoded already.
+type pieceOf[Declarations any] struct {
 	// Number is its place in the tape. So no piece can stand twice, and reading costs no more than the stored bytes do.
 	Number int `msgpack:"number,omitempty"`
 	Names
-	Parts []declaration `msgpack:"parts"`
+	Parts Declarations `msgpack:"parts"`
 	// Ops repeats itself and Numbers does not, so they compress better apart.
 	Ops     []byte `msgpack:"ops"`
 	Numbers []byte `msgpack:"numbers"`

@@ -4,6 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
+
+	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -30,21 +34,44 @@ type Writer struct {
 	// Index lists the stored pieces. It is whole after the operation that closes the tape.
 	Index content.Tape
 
-	piece piece
+	*draft
 	// step is what the index will say of the piece.
 	step int64
-	// numbers gives each declared part's place in the header, and last has its latest values.
+}
+
+// draft is the piece that is being written.
+type draft struct {
+	piece piece
+	// numbers gives each declared part's place in the header. Its latest values are in last, from its place in starts.
 	numbers map[declaration]int
-	last    [][]float64
-	// previous has the numbers of the parts of the latest operation, which the next is likely to repeat.
-	previous []int
+	starts  []int
+	last    []float64
+	// previous has for each kind the numbers of its latest operation's parts, which the next is likely to repeat.
+	previous [len(kindNames)][]int
 	// headerBytes is about the header's size, and checkpointed is what size was after the latest checkpoint.
 	headerBytes, checkpointed int
+	// packed is the encoding of packedParts, which an earlier piece declared.
+	packed      msgpack.RawMessage
+	packedParts []declaration
+}
+
+// drafts lends the memory of one tape to the next, since a study writes thousands of short ones.
+var drafts = sync.Pool{New: func() any { return &draft{numbers: map[declaration]int{}} }}
+
+// empty leaves only the names, and the memory.
+func (d *draft) empty() {
+	d.piece = piece{0, d.piece.Names, d.piece.Parts[:0], d.piece.Ops[:0], d.piece.Numbers[:0]}
+	d.starts, d.last, d.headerBytes, d.checkpointed = d.starts[:0], d.last[:0], 0, 0
+	for kind := range d.previous {
+		d.previous[kind] = d.previous[kind][:0]
+	}
+	clear(d.numbers)
 }
 
 // Begin implements Sink.
 func (w *Writer) Begin(names Names, every int64) int64 {
-	w.piece.Names, w.Index.Every, w.numbers = names, every, map[declaration]int{}
+	w.draft = drafts.Get().(*draft)
+	w.piece.Names, w.Index.Every = names, every
 	return every
 }
 
@@ -65,9 +92,14 @@ func (w *Writer) Add(op *Op) error {
 	if op.Kind == Checkpoint {
 		w.checkpointed = w.size()
 	}
-	if op.Kind.Closes() {
-		return w.storePiece()
+	if !op.Kind.Closes() {
+		return nil
 	}
+	if err := w.storePiece(); err != nil {
+		return err
+	}
+	drafts.Put(w.draft)
+	w.draft = nil
 	return nil
 }
 
@@ -85,9 +117,9 @@ func (w *Writer) encode(op *Op) {
 	numbers := w.piece.Numbers
 	for i := range op.Parts {
 		part := &op.Parts[i]
-		number := w.numberOf(i, declaration{part.Name, part.Of, len(part.Values)})
+		number := w.numberOf(&w.previous[op.Kind], i, declaration{part.Name, part.Of, len(part.Values)})
 		ops = binary.AppendUvarint(ops, uint64(number))
-		last, changed := w.last[number], -1
+		last, changed := w.last[w.starts[number]:], -1
 		for n, value := range part.Values {
 			if change := math.Float64bits(value) - math.Float64bits(last[n]); change != 0 {
 				ops, numbers = binary.AppendUvarint(ops, uint64(n-changed)), binary.AppendVarint(numbers, int64(change))
@@ -100,28 +132,28 @@ func (w *Writer) encode(op *Op) {
 }
 
 // numberOf finds or declares the part at a position of an operation.
-func (w *Writer) numberOf(position int, part declaration) int {
-	if position < len(w.previous) && w.piece.Parts[w.previous[position]] == part {
-		return w.previous[position]
+func (w *Writer) numberOf(previous *[]int, position int, part declaration) int {
+	if position < len(*previous) && w.piece.Parts[(*previous)[position]] == part {
+		return (*previous)[position]
 	}
 	number, declared := w.numbers[part]
 	if !declared {
 		const keyBytes = 24
-		number = len(w.last)
-		w.numbers[part], w.last = number, append(w.last, make([]float64, part.Size))
+		number = len(w.starts)
+		w.numbers[part], w.starts = number, append(w.starts, len(w.last))
+		w.last = append(w.last, make([]float64, part.Size)...)
 		w.piece.Parts = append(w.piece.Parts, part)
 		w.headerBytes += keyBytes + len(part.Name) + len(part.Of)
 	}
-	if position == len(w.previous) {
-		w.previous = append(w.previous, 0)
+	if position == len(*previous) {
+		*previous = append(*previous, 0)
 	}
-	w.previous[position] = number
+	(*previous)[position] = number
 	return number
 }
 
 func (w *Writer) storePiece() error {
-	w.piece.Number = len(w.Index.Pieces)
-	data := content.Pack(&w.piece)
+	data := w.pack(len(w.Index.Pieces))
 	if _, fits := countNumbers(w.piece.Parts); !fits || len(data) > MaxPieceBytes {
 		return fmt.Errorf("the model's vectors are too large for a tape, of which a piece holds %d numbers", maxNumbers)
 	}
@@ -130,10 +162,17 @@ func (w *Writer) storePiece() error {
 		return err
 	}
 	w.Index.Pieces = append(w.Index.Pieces, content.Piece{Step: w.step, Blob: name})
-	w.piece = piece{Names: w.piece.Names, Ops: w.piece.Ops[:0], Numbers: w.piece.Numbers[:0]}
-	w.step, w.last, w.previous, w.headerBytes, w.checkpointed = 0, nil, nil, 0, 0
-	clear(w.numbers)
+	w.step = 0
+	w.empty()
 	return nil
+}
+
+// pack encodes the piece. The trials of a study mostly declare the same parts, and encoding those costs more than the rest.
+func (d *draft) pack(number int) []byte {
+	if !slices.Equal(d.packedParts, d.piece.Parts) || d.packed == nil {
+		d.packedParts, d.packed = slices.Clone(d.piece.Parts), content.Pack(d.piece.Parts)
+	}
+	return content.Pack(&pieceOf[msgpack.RawMessage]{number, d.piece.Names, d.packed, d.piece.Ops, d.piece.Numbers})
 }
 
 func countNumbers(parts []declaration) (total int, fits bool) {

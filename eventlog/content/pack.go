@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -19,19 +20,28 @@ const (
 
 var errCut = errors.New("msgpack value is cut short")
 
+// packBuffers spare Pack the growing of a buffer for each small value.
+var packBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+const maxPooledBytes = 64 << 10
+
 // Pack returns value's msgpack form. Only the project's own plain types are
 // packed, so a failure is a programming error and panics.
 func Pack(value any) []byte {
-	var buf bytes.Buffer
-	buf.Grow(512)
+	buf := packBuffers.Get().(*bytes.Buffer)
+	buf.Reset()
 	enc := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(enc)
-	enc.Reset(&buf)
+	enc.Reset(buf)
 	enc.UseCompactInts(true)
 	if err := enc.Encode(value); err != nil {
 		panic(fmt.Sprintf("content: packing %T: %v", value, err))
 	}
-	return buf.Bytes()
+	if buf.Cap() > maxPooledBytes {
+		return buf.Bytes()
+	}
+	defer packBuffers.Put(buf)
+	return bytes.Clone(buf.Bytes())
 }
 
 // Unpack decodes exactly one msgpack value. It is safe on forged input: the

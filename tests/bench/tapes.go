@@ -78,6 +78,10 @@ func (b *bench) tapingCost(released string) {
 		t := inTurns(7, ways...)
 		row(label, t[0], fmt.Sprintf("%s (%+.1f%%)", short(t[1]), 100*(t[1].Seconds()/t[0].Seconds()-1)))
 	}
+	swingUp := programCalls(string(must(os.ReadFile("tests/programs/testdata/pendulum_swingup.py"))))
+	compare("100 pendulum trials", "pendulum", b.pick("pendulum")[0], object{
+		"session_id": "pendulum", "trials": 100, "calls": swingUp, "config": object{"joint_noise_std": object{"hinge": 0.01}},
+	})
 	compare("100 peg trials", "peg", b.largest(), pegStudy(100))
 	if b.models != "" {
 		compare("20 connector trials", "arm", b.connector(), connectorTrials("machine", 20))
