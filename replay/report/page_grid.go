@@ -97,7 +97,7 @@ func (s *findings) groupsTable() g.Node {
 	aim, quantities := s.aim(), s.quantities(maxGroupMetrics)
 	heads := g.Group{
 		g.Map(s.sweptPlaces(), func(place string) g.Node { return h.Th(h.Class("wraps"), excerpt(place, 60)) }),
-		g.If(s.verdict != nil, head("Criteria")),
+		g.If(s.verdict != nil, head("Criteria not met")),
 		numberHead("Trials"), head(sentence(aim) + " (95% interval)"), head("Other endings"),
 		g.Map(quantities, func(name string) g.Node { return wrappingHead(name + ": median, greatest") }),
 	}
@@ -138,7 +138,7 @@ func wrappingHead(name string) g.Node { return h.Th(h.Class("number wraps"), exc
 // criteriaTags names the criteria that a group does not meet.
 func criteriaTags(v *stats.Verdict) g.Node {
 	if v.Passed {
-		return tag(good, "met")
+		return tag(good, "none")
 	}
 	if v.Missing > 0 {
 		return tag(bad, "not whole")

@@ -79,7 +79,8 @@ func TestAGridGivesEachGroupItsOwnStatisticsUnderTheSameSeeds(t *testing.T) {
 
 func TestAGridTakesWhatItDoesNotSweepFromTheModel(t *testing.T) {
 	t.Parallel()
-	home, server := start(t)
+	home := harness.NewHome(t)
+	server := home.Start()
 	server.Call("load_model", object{"session_id": "m", "xml_string": `<mujoco><worldbody>
 		<body name="goal" mocap="true" pos="1 2 3"><geom name="pad" size=".1" friction=".7 .2 .1"/></body></worldbody></mujoco>`})
 	const reads = "def run(sim, params):\n    sim.metric('friction', sum(sim.read('geom:pad.friction')))\n"
@@ -87,9 +88,9 @@ func TestAGridTakesWhatItDoesNotSweepFromTheModel(t *testing.T) {
 		"session_id": "m", "calls": programCall(reads, nil), "include": "body:goal.pos", "seeds": []int{4, 5}, "max_seconds": 0,
 		"grid": []object{{"mocap.goal.pos[1]": 5, "friction.pad[0]": 0}, {"mocap.goal.pos[1]": object{"uniform": []int{6, 7}}, "friction.pad[0]": 1}},
 	})
-	for reply.Number("remaining") > 0 {
-		reply = server.Call("run_trials", object{"resume": batchOf(reply)})
-	}
+	require.Positive(t, reply.Number("remaining"))
+	server.Kill()
+	reply = home.Start().Call("run_trials", object{"resume": batchOf(reply)})
 	rows := reply.Rows()
 	require.Equal(t, []any{1.0, 5.0, 3.0}, rows[2]["body:goal.pos"])
 	require.InDelta(t, 6.5, rows[3]["mocap.goal.pos[1]"], 0.5)
@@ -190,6 +191,10 @@ func TestAGridsShardsAreJudgedTogether(t *testing.T) {
 	printed := home.MustRun("run", file, "--store", home.Store)
 	require.Regexp(t, `(?m)^0\.2 +4 +100\.0%.*\n9 +4 +0\.0%`, printed)
 	require.NotContains(t, printed, "success rate")
+
+	heavier := home.Run("rerun", home.Store, "--config", home.Write("heavy.json", `{"set": {"body:puck.mass": 7}}`))
+	require.Equal(t, 1, heavier.Status)
+	require.Regexp(t, `(?m)^0\.1 +4 +100\.0% +100\.0%.*\n0\.2 +4 +100\.0% +0\.0%`, heavier.Stdout, "each group's rate, as it was and is")
 }
 
 func TestAGridsReportComparesItsGroupsOnTheirSeeds(t *testing.T) {
