@@ -11,8 +11,9 @@ import (
 
 // Clip draws a few states, each under its label, and returns them with a GIF that plays them in a loop.
 // The free camera holds still, and frames the whole motion of what it looks at.
+// To keep the GIF under aimBytes, it leaves out more and more of the slight changes in shading.
 func (r *Renderer) Clip(
-	ctx context.Context, model *engine.Model, stills []Still, options Options,
+	ctx context.Context, model *engine.Model, stills []Still, options Options, aimBytes int,
 ) (frames []*image.RGBA, gif []byte, err error) {
 	// However many frames there are, a loop takes about this long, and then rests on the last.
 	const playSeconds, restCentiseconds = 2, 100
@@ -29,10 +30,16 @@ func (r *Renderer) Clip(
 		label(frame, face, stills[i].Label)
 	}
 	var encoded bytes.Buffer
-	err = movie.WriteGIF(&encoded, max(len(frames)/playSeconds, 1), movie.Clip{
-		Size: size, Frames: len(frames), Colours: colours, RestCentiseconds: restCentiseconds,
-		Draw: func(frame int) (*image.RGBA, error) { return frames[frame], nil },
-	})
+	for _, tolerance := range []uint8{8, 20, 40} {
+		encoded.Reset()
+		err = movie.WriteGIF(&encoded, max(len(frames)/playSeconds, 1), movie.Clip{
+			Size: size, Frames: len(frames), Colours: colours, Tolerance: tolerance, RestCentiseconds: restCentiseconds,
+			Draw: func(frame int) (*image.RGBA, error) { return frames[frame], nil },
+		})
+		if err != nil || encoded.Len() <= aimBytes {
+			break
+		}
+	}
 	return frames, encoded.Bytes(), err
 }
 

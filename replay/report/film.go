@@ -22,6 +22,8 @@ type Take struct {
 	Body   string
 	Size   image.Point
 	Stills []Still
+	// AimBytes is what the GIF should stay under.
+	AimBytes int
 }
 
 // Still is a state to be drawn, and the words to put on it.
@@ -35,20 +37,21 @@ type FilmFunc func(context.Context, Take) (frames []*image.RGBA, gif []byte, err
 
 // allowance is what each section may take of the page's bytes and of the time to write it.
 type allowance struct {
-	frames int
-	size   image.Point
+	frames, clipBytes int
+	size              image.Point
 	// plotShares is the number of parts into which a plot divides the steps.
 	plotShares int
 }
 
 // allowanceOf keeps a page of maxSections within 10 MB, and its frames to about 800.
 func allowanceOf(sections int) allowance {
-	const framesInAll, fewest, most, roomy = 800, 8, 24, 30
-	frames := min(max(framesInAll/max(sections, 1), fewest), most)
+	const framesInAll, clipBytesInAll, fewest, most, roomy = 800, 4_200_000, 8, 24, 30
+	sections = max(sections, 1)
+	frames, clipBytes := min(max(framesInAll/sections, fewest), most), clipBytesInAll/sections
 	if sections <= roomy {
-		return allowance{frames, image.Pt(400, 300), 300}
+		return allowance{frames, clipBytes, image.Pt(400, 300), 300}
 	}
-	return allowance{frames, image.Pt(320, 240), 100}
+	return allowance{frames, clipBytes, image.Pt(320, 240), 100}
 }
 
 // picture is a clip or a still.
@@ -72,7 +75,7 @@ func (r *Report) film(ctx context.Context, rec *trace.Sampler, d *detail, body s
 		keyName, keyStep = "Peak force", d.highestLoadStep
 	}
 	steps := spreadSteps(rec.Run.Steps, keyStep, r.allowance.frames)
-	take := Take{Body: body, Size: r.allowance.size}
+	take := Take{Body: body, Size: r.allowance.size, AimBytes: r.allowance.clipBytes}
 	for _, step := range steps {
 		// The measurements have proven these states. A key step is shown as the run reached it, and any other as the run left it.
 		still, err := stillAt(ctx, rec, step, step != keyStep || step == 0 || step == rec.Run.Steps && len(d.trips) == 0)

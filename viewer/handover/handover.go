@@ -129,7 +129,7 @@ func (r Request) film(ctx context.Context, take report.Take) ([]*image.RGBA, []b
 	for i, still := range take.Stills {
 		stills[i] = viewer.Still(still)
 	}
-	return r.Renderer.Clip(ctx, take.Model, stills, view)
+	return r.Renderer.Clip(ctx, take.Model, stills, view, take.AimBytes)
 }
 
 func (r Request) writeVideo(ctx context.Context, log *replay.Replayer, path string) (*Written, error) {

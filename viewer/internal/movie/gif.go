@@ -47,7 +47,8 @@ func WriteGIF(w io.Writer, fps int, clip Clip) error {
 		}
 		changes := image.NewPaletted(picture.Rect, palette)
 		for i := range shown {
-			if index := 1 + mapper.index(picture.Pix[4*i:]); index != shown[i] {
+			pixel := picture.Pix[4*i:]
+			if index := 1 + mapper.index(pixel); index != shown[i] && (frame == 0 || !isNear(palette[shown[i]], pixel, clip.Tolerance)) {
 				shown[i], changes.Pix[i] = index, index
 			}
 		}
@@ -70,4 +71,10 @@ func WriteGIF(w io.Writer, fps int, clip Clip) error {
 	}
 	_, err := io.WriteString(w, gifTrailer)
 	return err
+}
+
+func isNear(shown color.Color, rgb []byte, tolerance uint8) bool {
+	c := shown.(color.RGBA)
+	gap := func(a, b uint8) uint8 { return max(a, b) - min(a, b) }
+	return max(gap(c.R, rgb[0]), gap(c.G, rgb[1]), gap(c.B, rgb[2])) <= tolerance
 }
