@@ -22,6 +22,6 @@ func TestWilsonIntervalsAreTheRootsOfTheScoreTest(t *testing.T) {
 func TestASpreadInterpolatesAndPassesOverWhatIsNotFinite(t *testing.T) {
 	spread := SpreadOf("x", []float64{4, math.NaN(), 1, 3, math.Inf(1), 2})
 	require.InDelta(t, 3.85, spread.P95, 1e-12)
-	require.Equal(t, Spread{"x", 4, 1, 2.5, spread.P95, 4}, spread)
+	require.Equal(t, Spread{"x", 4, 1, 2.5, 2.5, spread.P95, 4}, spread)
 	require.True(t, math.IsNaN(SpreadOf("x", nil).Median))
 }
