@@ -93,6 +93,6 @@ func (m *Model) PlainSpacing() int64 {
 // another engine. A session does not know when it will end. A trial does, so it stores its last state unless that is large.
 func (m *Model) MayEndUnstored(steps int64, isTrial bool) bool {
 	const mostSteps = 600
-	isSmall := m.CheckpointSpacing() == leastSpacing
-	return steps == 0 || steps < min(m.PlainSpacing(), mostSteps) && !(isTrial && isSmall)
+	storesLast := isTrial && m.CheckpointSpacing() == leastSpacing
+	return steps == 0 || steps < min(m.PlainSpacing(), mostSteps) && !storesLast
 }

@@ -112,7 +112,7 @@ func (v *Interventions) AddWrites(writes []content.Write) {
 
 // AddStart takes the state in which a recorded script took its first step. A force that it had applied by then stays on.
 func (v *Interventions) AddStart(start *Checkpoint) {
-	values := start.State.Physics.Integration
+	values := start.Physics.Integration
 	for _, component := range start.Layout.Components {
 		size := min(max(component.Size, 0), len(values))
 		if isAppliedForce(component.Name) {

@@ -97,18 +97,3 @@ func (t *tool) refuseInSession(request *recorder.Request, arguments []byte, caus
 		return cause
 	}
 }
-
-// declareInSession makes a tool that works on the session that its arguments name.
-func declareInSession[A hasLane](
-	name string, does calls.Effect, description string, handle func(*recorder.Call, *recorder.Session, *A) error,
-) *tool {
-	t := declare(name, does, description, func(c *recorder.Call, a *A) error {
-		s, err := c.Sessions().Use((*a).lane())
-		if err != nil {
-			return err
-		}
-		return handle(c, s, a)
-	})
-	t.concernsOwnRun = true
-	return t
-}

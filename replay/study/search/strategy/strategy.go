@@ -25,12 +25,10 @@ type Problem struct {
 	Seed           int64
 }
 
-// A search has three sets of Trials conditions, which it numbers in one sequence.
+// A search has three sets of Trials conditions, which it numbers in one sequence. Every candidate meets set 0.
 const (
-	// commonSet is met by every candidate.
-	commonSet = iota
 	// secondSet is met by a leader, since the best of many has often met its criteria by luck.
-	secondSet
+	secondSet = iota + 1
 	// freshSet has no part in the choice. It confirms the answer.
 	freshSet
 	// Sets counts them.
