@@ -82,7 +82,7 @@ bench: build python mujocos
 
 lint: mujoco linter controllers
 	.deps/controllers/bin/ruff check --quiet
-	.deps/controllers/bin/mypy --strict --cache-dir .deps/mypy engine/cpython/worker.py
+	.deps/controllers/bin/mypy --strict --cache-dir .deps/mypy engine/cpython/worker.py docs/noise.py
 	.deps/controllers/bin/mypy --strict --cache-dir .deps/mypy --ignore-missing-imports replay/recording/python
 	@unformatted=$$(gofmt -l */); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(WINDOW_PATHS) go vet -tags window ./...

@@ -24,7 +24,7 @@ const (
 	choice     = "choice"
 )
 
-// distribution stands in a config in place of a value. docs/log-format.md gives the formulas of its draws.
+// distribution stands in a config in place of a value. docs/noise.py gives the formulas of its draws.
 type distribution struct {
 	kind string
 	at   Place

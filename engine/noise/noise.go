@@ -1,5 +1,5 @@
 // Package noise makes the random numbers of noise and of a config's draws. Each is a hash of its seed and its place,
-// so reading one changes nothing, and there is no generator to save. docs/log-format.md gives the formulas.
+// so reading one changes nothing, and there is no generator to save. docs/noise.py gives the formulas.
 package noise
 
 import (

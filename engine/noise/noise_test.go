@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,8 +42,7 @@ func TestNoiseHasTheSameBitsEverywhere(t *testing.T) {
 
 func TestNoiseIsWhatTheManualSays(t *testing.T) {
 	t.Parallel()
-	page := testkit.Must(os.ReadFile("../../docs/log-format.md"))
-	formulas := regexp.MustCompile("(?s)## Noise.*?```python\n(.*?)```").FindSubmatch(page)[1]
+	formulas := testkit.Must(os.ReadFile("../../docs/noise.py"))
 	printed, err := exec.Command(testkit.Python(t), "-c", string(formulas)+fmt.Sprintf(`
 for seed in range(-5, %d - 5):
     print(noise(1.0, 2, seed, 7, 3, ""))

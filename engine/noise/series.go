@@ -2,7 +2,7 @@ package noise
 
 import "math"
 
-// The functions behind noise and draws. They are the ones printed in docs/log-format.md, operation for
+// The functions behind noise and draws. They are the ones in docs/noise.py, operation for
 // operation, and short so that anyone can follow them. Each product is converted to float64 before it is
 // added to anything, which forbids the compiler to fuse the two.
 

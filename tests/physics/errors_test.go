@@ -93,7 +93,8 @@ func TestBadCallsAreExplainedAndLoggedAndChangeNothing(t *testing.T) {
 	events := home.Events()
 	for _, failure := range failures {
 		require.True(t, events[failure.Seq-1].IsError)
-		require.Equal(t, failure.Text, events[failure.Seq-1].Reply)
+		logged, _, _ := strings.Cut(failure.Text, "\nThe server's working directory is")
+		require.Equal(t, logged, events[failure.Seq-1].Reply)
 	}
 	require.NoFileExists(t, home.Path("MUJOCO_LOG.TXT"))
 	home.Replays()

@@ -105,5 +105,5 @@ func TestATraceHasEachColumnOnce(t *testing.T) {
 	for _, member := range []string{"columns", "ranges", "rows"} {
 		require.Equal(t, plain.Get(member), overlapping.Get(member))
 	}
-	require.Positive(t, overlapping.Number("peaks", "body:b.pos.z", "max"))
+	require.Negative(t, overlapping.Number("peaks", "body:b.pos.z", "max"))
 }

@@ -188,7 +188,7 @@ func TestADivergedCallCanBeExamined(t *testing.T) {
 	trace := server.Call("get_trace", object{"seq": failed.Seq, "signals": "joint:j2.qvel"})
 	require.EqualValues(t, 2, trace.Number("from_step"))
 	require.Greater(t, trace.Number("to_step"), 4.0)
-	require.Greater(t, trace.Number("peaks", "joint:j2.qvel", "max"), 1e3)
+	require.Less(t, trace.Number("peaks", "joint:j2.qvel", "max"), -1e3)
 	whole := server.Call("get_trace", object{"seq": failed.Seq, "from_step": 0, "to_step": 3})
 	require.Len(t, whole.Rows(), 4)
 

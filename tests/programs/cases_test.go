@@ -71,7 +71,8 @@ func requireSameResult(t *testing.T, expected result, actual *harness.Reply) {
 	require.Equal(t, expected.Outcome, outcome.Outcome)
 	require.EqualValues(t, expected.StepsTaken, actual.Number("steps_taken"))
 	require.Equal(t, expected.printed, actual.Get("printed"))
-	require.InDelta(t, expected.PeakN, actual.Number("guard", "peak_force_N"), near(expected.PeakN))
+	peak, _ := actual.Get("guard", "peak_force_N").(float64) // with nothing guarded it is null, and the reference's is 0
+	require.InDelta(t, expected.PeakN, peak, near(expected.PeakN))
 	require.Len(t, actual.Get("metrics"), len(expected.Metrics))
 	for name, value := range expected.Metrics {
 		require.InDelta(t, value, actual.Number("metrics", name), near(value), name)

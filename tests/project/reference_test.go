@@ -40,29 +40,22 @@ func requireGenerated(t *testing.T, page, current string) {
 	require.Equal(t, current, text[mark[1]:], "%s is out of date; run make docs", page)
 }
 
-// The page says in words that annotations, the usual exceptions and the built-in types' methods work, so those are not listed.
+// docs/programs.md says in words that annotations, the usual exceptions and the built-in types' methods work, so those are not listed.
 func TestSubsetReferenceIsCurrent(t *testing.T) {
 	t.Parallel()
 	subset := pytest.SubsetOf(python.At(object.Latest))
 	groups := append([]pytest.Group{{Name: "builtins", Names: subset.Builtins}}, subset.Modules...)
 	forAnnotations := []string{"collections.abc", "numpy.typing", "typing"}
 	var current strings.Builder
-	current.WriteString("\n")
-	var small []string
 	for _, group := range groups {
-		switch {
-		case len(group.Names) == 0 || slices.Contains(forAnnotations, group.Name):
-		case len(group.Names) <= object.MostNamesInRefusal && group.Name != "builtins":
-			small = append(small, "`"+group.Name+"`")
-		default:
-			current.WriteString(wrapped("- `"+group.Name+"`:", group.Names))
+		if len(group.Names) > 0 && !slices.Contains(forAnnotations, group.Name) {
+			current.WriteString("\n" + wrapped(group.Name+":", group.Names))
 		}
 	}
-	current.WriteString(wrapped("- The common names of these modules, which a refusal lists:", small))
-	requireGenerated(t, "docs/programs.md", current.String())
+	requireGenerated(t, "docs/subset.txt", current.String())
 }
 
-// wrapped continues an item of a list with words, on as many lines as they need.
+// wrapped continues a line with words, on as many lines as they need.
 func wrapped(line string, words []string) (text string) {
 	const width = 150
 	for _, word := range words {
@@ -89,10 +82,14 @@ var explainedArguments = map[string][]string{
 	"conditions.md":             {"config"},
 	"limits.md#bounded-replies": {"max_bytes"},
 	"models.md":                 {"attach", "actuators", "floating_base", "plain_urdf"},
+	"programs.md#real-python":   {"python", "files", "program_sha256"},
 	"stepping.md#stepping":      {"ctrl", "ramp", "forces", "mocap", "until", "segments"},
 	"studies.md":                {"calls", "configs", "seeds", "trials", "resume", "max_seconds"},
+	"studies.md#grids":          {"grid"},
+	"studies.md#searches":       {"vary", "maximize", "minimize"},
+	"studies.md#verdicts":       {"require"},
 	"tools.md#replies":          {"include", "precision"},
-	"viewer.md#pictures":        {"camera", "lookat", "distance", "frames", "contacts"},
+	"viewer.md#pictures":        {"camera", "lookat", "distance", "azimuth", "elevation", "frames", "contacts"},
 }
 
 // explanationOf gives the link to an argument's section, or "".

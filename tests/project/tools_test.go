@@ -117,6 +117,10 @@ func prepareCall(s *harness.Server, tool string) harness.Args {
 		"run_program":          with(harness.Args{"program": "def run(sim, params): sim.step()"}),
 		"configure_experiment": with(harness.Args{"config": harness.Args{"seed": 1}}),
 		"run_trials":           with(harness.Args{"seeds": []int{1}, "calls": []harness.Args{{"tool": "mujoco_step"}}}),
+		"search": with(harness.Args{
+			"trials": 1, "calls": []harness.Args{{"tool": "mujoco_step"}},
+			"vary": harness.Args{"set.body:box.mass": []int{1, 2}}, "budget": 20, "minimize": "time.max",
+		}),
 	}
 	if arguments, found := special[tool]; found {
 		return arguments

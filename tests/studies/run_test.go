@@ -66,7 +66,11 @@ func TestAMistakeInAStudyFileIsNamedWithItsPlace(t *testing.T) {
 	home.Write("study/bad.py", "def run(sim, params):\n    return (\n")
 	const valid = `"model": "slider.xml", "program": "race.py", "trials": 2`
 	for text, place := range map[string]string{
-		"{" + valid + ",\r\n  \"config\": {\"seed\": 1,}}":                        "line 2, column 24",
+		"{" + valid + ",\r\n  \"config\": {\"seed\": 1,}}":                        "line 2, column 24: this is not valid JSON: it allows no comma after the last item",
+		"{" + valid + `, "seeds": [1, 2, ]}`:                                      "no comma after the last item",
+		"{" + valid + " // two are enough\n}":                                     "no comments",
+		"# A study\n{" + valid + "}":                                              "line 1, column 1: this is not valid JSON: it has no comments",
+		"{" + valid + `, /* "seeds": [1] */}`:                                     "no comments",
 		"{" + valid + `, "trials": 3}`:                                            "duplicate",
 		"{" + valid + `, "confg": {}}`:                                            `"config"`,
 		"{" + valid + `, "config": {"friction": {"puck": [1, "x", 0]}}}`:          "config.friction.puck[1]",
@@ -82,6 +86,14 @@ func TestAMistakeInAStudyFileIsNamedWithItsPlace(t *testing.T) {
 		require.Contains(t, out.Stderr, place)
 	}
 	require.Contains(t, home.Run("run", "study/race.json", "--shard", "4/3").Stderr, "from 0 to N-1")
+}
+
+func TestAStudyFilesPathsMayStartAtHome(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	writeStudy(home, nil)
+	path := home.Write("elsewhere/study.json", `{"model": "~/study/slider.xml", "program": "~/study/race.py", "params": {"goal": 1}, "trials": 2}`)
+	require.Contains(t, home.Run("run", path).Stdout, "2 of 2 trials")
 }
 
 func sortedByTrial(rows []object) []object {

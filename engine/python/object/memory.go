@@ -3,6 +3,7 @@ package object
 import (
 	"errors"
 	"math"
+	"runtime"
 	"runtime/metrics"
 )
 
@@ -88,15 +89,25 @@ func (t *Thread) settle(pending int64) {
 }
 
 func (t *Thread) checkHeap(allocated int64) {
+	most := max(heapBackstop*t.limits.MemoryBytes, 1<<30)
+	if min(t.heapGrowth(), allocated) <= most {
+		return
+	}
+	// Go counts as live all that was allocated during its last collection, which on a busy server is mostly garbage.
+	runtime.GC()
+	if t.heapGrowth() > most {
+		panic(t.Abort(ErrHeapExhausted))
+	}
+}
+
+func (t *Thread) heapGrowth() int64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	heap := int64(sample[0].Value.Uint64())
 	if t.memory.heapFloor == 0 || heap < t.memory.heapFloor {
 		t.memory.heapFloor = heap
 	}
-	if min(allocated, heap-t.memory.heapFloor) > max(heapBackstop*t.limits.MemoryBytes, 1<<30) {
-		panic(t.Abort(ErrHeapExhausted))
-	}
+	return heap - t.memory.heapFloor
 }
 
 // liveBytes walks all that the program can reach. It also drops the references that only spare slots, spare frames

@@ -63,7 +63,7 @@ func (l *Library) Refusal(name string, public []string) string {
 		return message + "; " + instead
 	}
 	if len(public) > MostNamesInRefusal {
-		return message + "; write it with the functions that docs/programs.md lists"
+		return message + "; write it with the functions that docs/subset.txt lists"
 	}
 	return message + "; " + l.Name + " has " + strings.Join(public, ", ")
 }

@@ -15,7 +15,11 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
 )
 
-// TermKind is the first byte of a term's keys.
+// TermKind is the first byte of a term's keys. Stores keep these bytes.
+//
+// A term's body is the name, the text or the number that its kind speaks of, and empty for a yes or no.
+// A tag's is its name, a zero byte and its value: a string's text, or else JSON with sorted keys and shortest floats.
+// A run that has rules and more than 32 tags is listed under RunsWithManyTags in place of its tags.
 type TermKind byte
 
 const (

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
@@ -140,6 +142,11 @@ func parseFile(text []byte, dir, python string) (*File, error) {
 		}
 		return f, nil
 	}
+	if strings.HasPrefix(f.programPath, "~/") {
+		if f.programPath, err = compiler.AbsolutePath(f.programPath); err != nil {
+			return nil, fmt.Errorf("program: %w", err)
+		}
+	}
 	source, err := ReadProgram(f.programPath)
 	if err != nil {
 		return nil, fmt.Errorf("program: %w", err)
@@ -250,7 +257,8 @@ func ReadJSON(path string) ([]byte, error) {
 	var value jsontext.Value
 	err = json.Unmarshal(text, &value)
 	if mistake, located := errors.AsType[*jsontext.SyntacticError](err); located {
-		return nil, fmt.Errorf("%s: %s: this is not valid JSON: %w", path, place(text, int(mistake.ByteOffset)), mistake.Err)
+		offset := min(int(mistake.ByteOffset), len(text))
+		return nil, fmt.Errorf("%s: %s: this is not valid JSON: %w", path, place(text, offset), cmp.Or(commonSlip(text[offset:]), mistake.Err))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -258,8 +266,24 @@ func ReadJSON(path string) ([]byte, error) {
 	return value, nil
 }
 
+// commonSlip names what JavaScript and Python allow and JSON does not, if the text starts with that.
+func commonSlip(text []byte) error {
+	switch {
+	case commentStart.Match(text):
+		return errors.New("it has no comments; remove this one")
+	case trailingComma.Match(text):
+		return errors.New("it allows no comma after the last item; remove this one")
+	}
+	return nil
+}
+
+var (
+	commentStart  = regexp.MustCompile(`^(//|/\*|#)`)
+	trailingComma = regexp.MustCompile(`^,\s*[]}]`)
+)
+
 func place(text []byte, offset int) string {
-	before := text[:min(offset, len(text))]
+	before := text[:offset]
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
 	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column)
 }
