@@ -62,7 +62,7 @@ class Simulation(wire.Channel):
         self.has_first_half = self.takes_halves = False
         # While a step runs under a control callback: the states before and after each of its calls.
         self.controlled: list[bytes] | None = None
-        # The times at which other simulations started from this one's state.
+        # The times at which other simulations started from this one's state, in its present episode.
         self.copied_at: set[float] = set()
         self.is_ignored = self.has_failed = False
         # Once the recorder may leave rollouts out of the episode, only it knows where the checkpoints fall.
@@ -105,7 +105,7 @@ class Simulation(wire.Channel):
         self.spacing = self.until_checkpoint = LEAST_SPACING * (1 + (self.before.nbytes + edited_bytes) // SMALL_STATE_BYTES)
         copied = source.number if source else 0
         self.begin({"model": watch.origin.number, "components": watch.components, "every": self.spacing, "copied_from": copied})
-        self.edits = {}
+        self.edits, self.copied_at = {}, set()
         self.send_edits()
         for name in UNRECORDED_CALLBACKS:
             if getattr(mujoco, f"get_mjcb_{name}")() is not None:

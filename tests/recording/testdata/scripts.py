@@ -243,6 +243,15 @@ def sweep():
             swing(m, d, 40, gain)
 
 
+def settled():
+    """Each trial starts as a copy of another MjData, which is no planner either."""
+    m, settling = load()
+    for steps in 11, 12, 13, 14:
+        mujoco.mj_resetData(m, settling)
+        swing(m, settling, steps)
+        swing(m, copy.copy(settling), 20)
+
+
 def foreign():
     """Models that MuJoCo 3.12 cannot load, if this is 3.3.7."""
     with open(ARM) as file:
