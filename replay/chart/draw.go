@@ -193,7 +193,7 @@ func (a *axes) addToLegend(pen pen, label string) {
 
 func (a *axes) drawCurves(p panel) {
 	for i, c := range p.curves {
-		pixels, pen := make([]point, len(c.points)), pen{colour: palette[i], width: 1.6}
+		pixels, pen := make([]point, len(c.points)), pen{colour: palette[i], width: 1.6, dashed: c.dashed}
 		for n, value := range c.points {
 			pixels[n] = a.pixel(value)
 		}

@@ -71,6 +71,8 @@ type curve struct {
 	low, high float64
 	// peak is the first point that is furthest from zero.
 	peak point
+	// dashed lets a curve beneath it show.
+	dashed bool
 }
 
 func (f *Figure) curve(column int, label string) curve {
@@ -136,13 +138,13 @@ func (f *Figure) ownPanels(signal engine.ProbedSignal) (panels []panel) {
 		if signal.Gauge == signals.LoadGauge {
 			p.guarded = signal.Body
 		}
-		f.addCurves(&p, signal.Start+first, labels[first:first+group.Width])
+		f.addCurves(&p, signal.Start+first, labels[first:first+group.Width], false)
 		panels, first = append(panels, p.thinned()), first+group.Width
 	}
 	return panels
 }
 
-// overlay draws signals on one pair of axes, which has a unit if they all have the same.
+// overlay draws signals on one pair of axes, which has a unit if they all have the same. All but the first are dashed.
 func (f *Figure) overlay(names []string) panel {
 	p, units := panel{title: shortened(strings.Join(names, " + "), titleLetters)}, map[string]bool{}
 	for _, signal := range f.rec.Probe.Signals {
@@ -155,7 +157,7 @@ func (f *Figure) overlay(names []string) panel {
 		for _, group := range signal.Groups {
 			p.unit, units[group.Unit] = group.Unit, true
 		}
-		f.addCurves(&p, signal.Start, signal.Labels())
+		f.addCurves(&p, signal.Start, signal.Labels(), len(p.curves) > 0)
 	}
 	if len(units) > 1 {
 		p.unit = ""
@@ -164,10 +166,10 @@ func (f *Figure) overlay(names []string) panel {
 }
 
 // addCurves takes the columns from first on.
-func (f *Figure) addCurves(p *panel, first int, labels []string) {
+func (f *Figure) addCurves(p *panel, first int, labels []string, dashed bool) {
 	for i, label := range labels {
 		c := f.curve(first+i, short(label))
-		if len(c.points) == 0 {
+		if c.dashed = dashed; len(c.points) == 0 {
 			continue
 		}
 		if len(p.curves) == 0 || c.peak.outdoes(p.highest.peak) {

@@ -110,6 +110,8 @@ func (s *findings) picking() (answer string, isPicked, isDoubtful bool) {
 		return "", false, false
 	case s.design.listsConfigs || s.Study.Listed:
 		return "Yes: the author wrote out each trial's config.", true, true
+	case s.search != nil:
+		return "No: these seeds follow those on which the search chose its answer.", false, false
 	case s.design.listsSeeds || len(firsts) > 1 && !s.design.isKnown:
 		return "Yes: the author chose each trial's seed.", true, true
 	case !s.design.isKnown:

@@ -41,8 +41,9 @@ type detail struct {
 	// highestLoadN is over all steps of the plotted bodies, also those before the first guard.
 	highestLoadN    float64
 	highestLoadStep int64
-	// plots is an svg element.
+	// plots is an svg element. overlays says that it draws some signals together, as a measurement and its simulation.
 	plots    []byte
+	overlays bool
 	pictures []picture
 }
 

@@ -103,7 +103,8 @@ func (r *Report) chooseSections() []*run {
 		ending     string
 		reproduces bool
 	}
-	ranked := slices.SortedStableFunc(slices.Values(r.runs), func(a, b *run) int {
+	listed := r.runsWhere(func(run *run) bool { return !run.isOnTheWay() })
+	ranked := slices.SortedStableFunc(slices.Values(listed), func(a, b *run) int {
 		return cmp.Or(len(b.remarks)-len(a.remarks), cmp.Compare(b.peakN, a.peakN))
 	})
 	turn, taken := map[*run]int{}, map[kind]int{}

@@ -42,6 +42,8 @@ type findings struct {
 	verdict *stats.Verdict
 	// groups is empty unless the study is a grid.
 	groups []*group
+	// search is nil unless the study is the confirmation of one's answer.
+	search *searched
 }
 
 type problem struct {
@@ -60,6 +62,9 @@ func (r *Report) addStudies(batches []*study.Batch) {
 	}
 	for _, batch := range batches {
 		s := &findings{Batch: batch, name: batch.Name(), place: len(r.studies) + 1, runOf: map[*study.Trial]*run{}}
+		if s.search = r.searches[batch]; s.search != nil {
+			s.name = s.search.Label()
+		}
 		for _, trial := range batch.Trials {
 			if run := runs[key{trial.Log, trial.Run}]; run != nil {
 				run.study, s.runOf[trial] = s, run
@@ -87,6 +92,9 @@ func (r *Report) examineStudies(ctx context.Context) error {
 		if err := cmp.Or(s.judge(ctx, simulators, r.options.Require), s.readDesign()); err != nil && r.Verdict() != replay.Diverged {
 			return err
 		}
+		if s.search != nil {
+			s.readSearchDesign()
+		}
 		if s.place <= maxStudies {
 			s.others.unread = r.findTries(s)
 		}
@@ -100,7 +108,9 @@ func (r *Report) recordOf(log *eventlog.Log) *checkedLog {
 
 func (s *findings) sumUp() {
 	const maxProblems = 5
-	s.completeness, s.summary = s.Completeness(), s.Summary()
+	if s.completeness, s.summary = s.Completeness(), s.Summary(); s.search != nil {
+		s.completeness = s.search.Completeness()
+	}
 	var peaks []float64
 	for _, trial := range s.Trials {
 		if run := s.runOf[trial]; run != nil && run.Guard != nil {

@@ -53,6 +53,10 @@ func (one *group) label(place int) string {
 
 // judge holds the study to the reader's criteria, or else to its own. In a grid, so it does each group.
 func (s *findings) judge(ctx context.Context, simulators study.Simulators, own stats.Require) (err error) {
+	if s.search != nil {
+		s.verdict, err = s.search.Judge(ctx, simulators, own)
+		return err
+	}
 	if !s.IsGrid() {
 		s.verdict, err = s.Judge(ctx, simulators, own)
 		return err

@@ -15,19 +15,21 @@ const maxLoads = 4
 // illustrate plots the guarded loads and the chosen signals, and films the run.
 func (r *Report) illustrate(ctx context.Context, run *run) error {
 	replayer, signals := run.record.replayer, r.options.Signals
-	if len(signals) == 0 {
-		signals = []string{"qpos"}
-	}
 	cursor, err := replayer.OpenWhole(ctx, run.Number)
 	if err != nil {
 		return err
 	}
 	loads, err := trace.GuardedLoads(replayer, cursor)
+	if err == nil && len(signals) == 0 && run.search != nil {
+		signals, err = fitPlots(cursor)
+	}
 	if err != nil {
 		cursor.Close()
 		return err
 	}
-	loads = firstOf(loads, maxLoads)
+	if loads = firstOf(loads, maxLoads); len(signals) == 0 {
+		signals = []string{"qpos"}
+	}
 	rec, err := trace.OnCursor(cursor, slices.Concat(loads, signals))
 	if err != nil {
 		return err
@@ -37,6 +39,7 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 		rec.UseAllCores(replayer)
 	}
 	d, figure := run.detail, chart.New(rec, r.allowance.plotShares)
+	d.overlays = len(rec.Overlays) > 0
 	hardest := 0 // among the loads
 	err = rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
 		figure.Add(step, m.Row)

@@ -45,7 +45,7 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 		return nil, err
 	}
 	o.Verifier.Only = o.Runs
-	r := &Report{options: o}
+	r := &Report{options: o, searches: map[*study.Batch]*searched{}}
 	var parts []*export.Part
 	for _, log := range logs {
 		part, err := r.addRecord(ctx, log)
@@ -79,6 +79,11 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	}
 	if err := r.findErrata(ctx); err != nil {
 		return nil, err
+	}
+	for _, part := range parts {
+		if err := r.foldSearches(ctx, part); err != nil {
+			return nil, err
+		}
 	}
 	r.addStudies(export.Studies(parts))
 	if err := r.resimulate(ctx); err != nil {

@@ -45,7 +45,7 @@ func (r *Report) Write(w io.Writer) error {
 		h.Body(
 			h.H1(text(r.heading())),
 			h.P(soft, text("From "), code(r.recordNames()), textf(", written %s by mujoco-mcp %s. ", date(time.Now()), build.Version),
-				text("Everything here is simulated; nothing was measured on hardware.")),
+				text("Every run here is simulated; none was made on hardware.")),
 			r.verdicts(),
 			g.If(len(r.errata) > 0, banner("errata", bad, "Some of these results are wrong, though they replay as recorded",
 				bullets(r.errata), h.P(text("Run the experiment again with this release.")))),

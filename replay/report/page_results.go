@@ -34,7 +34,7 @@ func (r *Report) results() g.Node {
 }
 
 func (r *Report) otherRuns() []*run {
-	return r.runsWhere(func(run *run) bool { return run.study == nil })
+	return r.runsWhere(func(run *run) bool { return run.study == nil && run.search == nil })
 }
 
 func (r *Report) otherResults() g.Node {
@@ -142,8 +142,11 @@ func modelOf(b *study.Batch) string {
 
 func (s *findings) node() g.Node {
 	title := h.H2(h.ID(s.anchor()), text("How the trials of "+s.name+" ended"))
+	if s.search != nil {
+		title = s.searchResults()
+	}
 	if s.summary.Trials == 0 {
-		return g.Group{title, h.P(text("No trial of it is here."))}
+		return g.Group{title, g.If(s.search == nil, h.P(text("No trial of it is here.")))}
 	}
 	return g.Group{
 		title,

@@ -10,7 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
-// runTables has a row for every run.
+// runTables has a row for every run but those on a search's way.
 func (r *Report) runTables() g.Node {
 	const mostUnfolded = 30
 	if len(r.runs) == 0 {
@@ -19,15 +19,17 @@ func (r *Report) runTables() g.Node {
 	sections := len(r.runsWhere(func(run *run) bool { return run.detail != nil }))
 	tables := g.Group{
 		h.H2(h.ID("runs"), text("Runs")),
-		g.If(sections < len(r.runs), h.P(textf("All %d were replayed, and %d have a section below. The limit is %d: "+
+		g.If(sections < len(r.runs), h.P(textf("All %d were replayed. Below are sections on %d, and the limit is %d: "+
 			"the trials that failed, and of the others those with annotations or the highest forces.", len(r.runs), sections, maxSections))),
+		g.If(len(r.searches) > 0, h.P(text("A search's trials are listed only if they confirm its answer, or show where it fails. "+
+			"For the others, report on one of its rounds with --batch."))),
 		g.If(r.NoFrames() != "", h.P(soft, text("Pictures are missing: "+r.NoFrames()))),
 	}
 	for _, s := range r.studies {
 		title := wording.Count(len(s.runOf), "trial") + " of " + s.name
 		tables = append(tables, folded(len(r.runs) <= mostUnfolded, title, runTable(s.runs())))
 	}
-	if others := r.otherRuns(); len(others) > 0 {
+	if others := r.runsWhere(func(run *run) bool { return run.study == nil && !run.isOnTheWay() }); len(others) > 0 {
 		tables = append(tables, runTable(others))
 	}
 	return tables

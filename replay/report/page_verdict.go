@@ -47,10 +47,10 @@ func (s *findings) title() string {
 	return s.design.title + " (" + s.name + ")"
 }
 
-// verdicts has a banner for each study that has criteria, and for a study that is alone.
+// verdicts has a banner for each search, each study that has criteria, and for a study that is alone.
 func (r *Report) verdicts() g.Node {
 	shown := slices.DeleteFunc(slices.Clone(r.studies), func(s *findings) bool {
-		return len(r.studies) > 1 && s.verdict == nil && len(s.doubts()) == 0
+		return len(r.studies) > 1 && s.search == nil && s.verdict == nil && len(s.doubts()) == 0
 	})
 	return g.Group{
 		g.Map(firstOf(shown, maxStudies), r.verdictBanner),
@@ -68,6 +68,9 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 		return banner(id, class, words)
 	}
 	var remarks g.Group
+	if s.search != nil {
+		remarks = append(remarks, s.search.inShort())
+	}
 	if len(s.groups) > 0 {
 		remarks = append(remarks, h.P(s.gridInShort(), strongestForce(s.runs())))
 	} else if s.summary.Trials > 0 {

@@ -29,6 +29,8 @@ type Report struct {
 	runs        []*run
 	studies     []*findings
 	comparisons []*comparison
+	// searches is by the batch that stands for each among the studies.
+	searches map[*study.Batch]*searched
 	// strangers says which of several bundles are not of the study whose shards the others are.
 	strangers []string
 	// errata has a line for each fault of an earlier release that the runs met.
@@ -77,6 +79,8 @@ type run struct {
 	// study is nil outside a batch, and detail for a run that has only a row.
 	study  *findings
 	detail *detail
+	// search is nil unless the run is a trial of one that was chosen as a whole.
+	search *searched
 }
 
 func (r *run) log() *eventlog.Log { return r.record.replayer.Log }
@@ -186,7 +190,11 @@ func (r *Report) soundness() string {
 // Remarks are the lines to say after the headline: how the trials ended, and what is wrong or unproven.
 func (r *Report) Remarks() (lines []string) {
 	for _, s := range r.studies {
-		lines = append(lines, s.String())
+		if s.search != nil {
+			lines = append(append(lines, s.search.String()), s.search.Notes()...)
+		} else {
+			lines = append(lines, s.String())
+		}
 	}
 	return slices.Concat(lines, r.engineRemarks(), r.failures(), r.errata, r.cautions())
 }

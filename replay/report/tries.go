@@ -11,11 +11,12 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
 
 // A study that passed at the tenth try, or whose program was tuned on its own seeds, shows less than it seems to.
 
-// try is any batch of a log.
+// try is any batch or search of a log.
 type try struct {
 	*study.Entry
 	study eventlog.Study
@@ -40,20 +41,20 @@ type relatedTry struct {
 }
 
 func readTries(ctx context.Context, r *replay.Replayer) (all []*try, err error) {
-	numbers, err := study.Numbers(r.Log)
+	numbers, err := study.FoldRounds(r.Log)
 	if err != nil {
 		return nil, err
 	}
 	for _, number := range numbers {
-		batch, err := study.Read(r.Log, number)
+		entry, batches, err := search.DescribeWithBatches(ctx, r.Log, r, number)
 		if err != nil {
 			return nil, err
 		}
-		entry, err := batch.Describe(ctx, r)
-		if err != nil {
-			return nil, err
+		t := &try{Entry: entry}
+		for _, batch := range batches {
+			t.study, t.seeds, t.model = batch.Study, append(t.seeds, seedsOf(batch)...), modelOf(batch)
 		}
-		all = append(all, &try{entry, batch.Study, seedsOf(batch), modelOf(batch)})
+		all = append(all, t)
 	}
 	return all, nil
 }
@@ -81,7 +82,7 @@ func (r *Report) findTries(s *findings) error {
 			if s.Study.Shards > 0 {
 				return t.study.Shards > 0 && t.study.Hash == s.Study.Hash
 			}
-			return t.Batch == s.Number
+			return t.Batch == s.Number || s.search != nil && t.Batch == s.search.Event.Seq
 		}
 		place := slices.IndexFunc(batches, isOwn)
 		for i, t := range batches {

@@ -47,16 +47,7 @@ type Entry struct {
 	Annotations []Annotation
 }
 
-// Describe reads a batch's entry. It simulates only for a verdict on a signal.
-func Describe(ctx context.Context, log *eventlog.Log, simulator Simulator, number uint64) (*Entry, error) {
-	b, err := Read(log, number)
-	if err != nil {
-		return nil, err
-	}
-	return b.Describe(ctx, simulator)
-}
-
-// Describe is the function of that name, for a batch of one log that has been read.
+// Describe gives the entry of a batch of one log. It simulates only for a verdict on a signal.
 func (b *Batch) Describe(ctx context.Context, simulator Simulator) (e *Entry, err error) {
 	e = &Entry{Batch: b.Number, State: b.State(), Varied: b.Places(), Size: b.Completeness().Size, Summary: b.Summary()}
 	e.Annotations = slices.DeleteFunc(slices.Clone(b.Annotations), func(a Annotation) bool { return a.Batch == 0 })
@@ -261,7 +252,7 @@ func Find(log *eventlog.Log, q eventlog.RunQuery) (numbers []uint64, err error) 
 	if q.Batch != 0 {
 		numbers, _, err = log.RoundsOf(q.Batch)
 		numbers = append([]uint64{q.Batch}, numbers...)
-	} else if numbers, err = foldRounds(log); err == nil && q.Session != "" {
+	} else if numbers, err = FoldRounds(log); err == nil && q.Session != "" {
 		numbers, err = ofSession(log, numbers, q.Session, q.Except)
 	}
 	if q.NewestFirst {
@@ -272,8 +263,8 @@ func Find(log *eventlog.Log, q eventlog.RunQuery) (numbers []uint64, err error) 
 	}), err
 }
 
-// foldRounds is Numbers with each search in place of its rounds.
-func foldRounds(log *eventlog.Log) ([]uint64, error) {
+// FoldRounds is Numbers with each search in place of its rounds.
+func FoldRounds(log *eventlog.Log) ([]uint64, error) {
 	numbers, err := Numbers(log)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
@@ -24,18 +23,13 @@ func (c *Coverage) addSearches(ctx context.Context, r *replay.Replayer) error {
 		if err != nil {
 			return err
 		}
-		isRound := map[uint64]bool{}
-		for _, batch := range s.Batches() {
-			isRound[batch.Number] = true
-		}
 		for i := range c.Batches {
-			if isRound[c.Batches[i].Batch] {
+			if s.HasRound(c.Batches[i].Batch) {
 				c.Batches[i].Search = intent.Seq
 			}
 		}
 		c.Batches = append(c.Batches, Account{
-			Name: fmt.Sprintf("search %d", intent.Seq), Batch: intent.Seq, Whole: s.IsFinished(), Line: s.String(),
-			Completeness: &study.Completeness{Present: s.Used(), Size: s.Used()}, search: s,
+			Name: s.Label(), Batch: intent.Seq, Whole: s.IsFinished(), Line: s.String(), Completeness: s.Completeness(), search: s,
 		})
 	}
 	return nil

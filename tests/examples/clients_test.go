@@ -121,4 +121,9 @@ func TestTheFitFindsWhatTheTraceWasMadeWith(t *testing.T) {
 	require.InEpsilon(t, 0.42, fit[0], 0.03)
 	require.InEpsilon(t, 1800, fit[1], 0.02)
 	require.Less(t, fit[2], 0.07)
+
+	mustShell(h, "mujoco-mcp report fit.bundle -o fit.html")
+	top, _, _ := strings.Cut(mustShell(h, "cat fit.html"), "How the answer&#39;s trials ended")
+	require.Regexp(t, `record:measured \+ record:simulated.*>record:measured\[1\]<.*dasharray.*>record:simulated\[0\]<`, top)
+	require.Contains(t, top, "The seed changes nothing, so its confirmation only repeats it.")
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -212,7 +211,6 @@ func TestAGridsReportComparesItsGroupsOnTheirSeeds(t *testing.T) {
 		require.NotContains(t, results, "NaN")
 		return reply, results
 	}
-	tags := regexp.MustCompile(`(<[^>]*>\s*)+`)
 
 	reply, page := report(0, races(12, object{"grid": object{"params.goal": []float64{9, 0.1, 1}}}))
 	words, middle := tags.ReplaceAllString(page, "|"), int(groupsOf(reply)[2]["outcomes.success"].(float64))

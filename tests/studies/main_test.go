@@ -118,6 +118,9 @@ func inCheckout(path string) string { return testkit.Must(filepath.Abs(filepath.
 
 func read(path string) string { return string(testkit.Must(os.ReadFile(path))) }
 
+// tags matches what lies between the pieces of a page's text.
+var tags = regexp.MustCompile(`(<[^>]*>\s*)+`)
+
 func withoutPictures(home *harness.Home) {
 	home.Env = append(home.Env, "MUJOCO_GL=egl", "__EGL_VENDOR_LIBRARY_FILENAMES="+home.Path("none.json"))
 }

@@ -125,6 +125,9 @@ func (d *Definition) Question() string {
 	return fmt.Sprintf("search to %s %s", d.Goal(), d.Problem.Objective)
 }
 
+// Title is its name, or else its Question.
+func (d *Definition) Title() string { return cmp.Or(d.Name, d.Question()) }
+
 // IsLimit reports whether it seeks how far its one place can go.
 func (d *Definition) IsLimit() bool { return d.Problem.Objective == "" && !d.Problem.Maximize }
 

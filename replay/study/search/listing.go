@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
@@ -10,19 +9,35 @@ import (
 
 // Describe reads the entry of a batch or a search. A search counts all its trials, and has the results of its answer's confirmation.
 func Describe(ctx context.Context, log *eventlog.Log, simulator study.Simulator, number uint64) (*study.Entry, error) {
+	entry, _, err := DescribeWithBatches(ctx, log, simulator, number)
+	return entry, err
+}
+
+// DescribeWithBatches also gives the batch itself, or the search's rounds.
+func DescribeWithBatches(ctx context.Context, log *eventlog.Log, simulator study.Simulator, number uint64) (*study.Entry, []*study.Batch, error) {
 	_, isSearch, err := log.RoundsOf(number)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !isSearch {
-		return study.Describe(ctx, log, simulator, number)
+		batch, err := study.Read(log, number)
+		if err != nil {
+			return nil, nil, err
+		}
+		entry, err := batch.Describe(ctx, simulator)
+		return entry, []*study.Batch{batch}, err
 	}
 	r, err := Read(ctx, log, simulator, number)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	entry, err := r.describe(ctx, log, simulator)
+	return entry, r.Batches(), err
+}
+
+func (r *Record) describe(ctx context.Context, log *eventlog.Log, simulator study.Simulator) (*study.Entry, error) {
 	e := &study.Entry{
-		Batch: number, Name: cmp.Or(r.Name, r.Question()), Started: r.Event.Time(), Varied: r.Places, Size: r.Problem.Budget,
+		Batch: r.Event.Seq, Name: r.Title(), Started: r.Event.Time(), Varied: r.Places, Size: r.Problem.Budget,
 	}
 	if batches := r.Batches(); len(batches) > 0 {
 		first, err := batches[0].Describe(ctx, simulator)
@@ -39,7 +54,7 @@ func Describe(ctx context.Context, log *eventlog.Log, simulator study.Simulator,
 		e.State, e.Verdict = study.StateFinished, r.Verdict()
 		return e, nil
 	}
-	running, err := study.IsRunning(log, number)
+	running, err := study.IsRunning(log, r.Event.Seq)
 	if e.State = study.StateStopped; running {
 		e.State = study.StateRunning
 	}

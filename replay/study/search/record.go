@@ -242,6 +242,20 @@ func (r *Record) Batches() (batches []*study.Batch) {
 	return batches
 }
 
+// HasRound reports whether a batch is one of its own.
+func (r *Record) HasRound(batch uint64) bool {
+	isIt := func(round *Round) bool { return round != nil && round.Batch.Number == batch }
+	return slices.ContainsFunc(r.Rounds, isIt) || isIt(r.Open)
+}
+
+// Completeness counts the trials that have run. How many a search will take is not known until it is finished.
+func (r *Record) Completeness() *study.Completeness {
+	return &study.Completeness{Present: r.Used(), Size: r.Used(), AtLeast: !r.IsFinished()}
+}
+
+// Label is as in "search 3".
+func (r *Record) Label() string { return fmt.Sprintf("search %d", r.Event.Seq) }
+
 // Trials lists a candidate's, in the order of its Results.
 func (r *Record) Trials(c *strategy.Candidate) []*study.Trial { return r.trials[c] }
 

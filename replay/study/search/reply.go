@@ -171,14 +171,14 @@ func (r *Record) gain() (gain float64, isKnown bool) {
 
 // isWithinChance holds for no gain, too. Where the seed changes nothing, there is no chance.
 func (r *Record) isWithinChance() bool {
-	if r.seedsHaveNoEffect() {
+	if r.SeedsHaveNoEffect() {
 		return r.State.Gain() <= 0
 	}
 	return r.State.GainIsWithinChance()
 }
 
-// seedsHaveNoEffect reports whether the answer's fresh trials repeat its first ones exactly, and the start draws nothing more.
-func (r *Record) seedsHaveNoEffect() bool {
+// SeedsHaveNoEffect reports whether the answer's fresh trials repeat its first ones exactly, and the start draws nothing more.
+func (r *Record) SeedsHaveNoEffect() bool {
 	first := r.Trials(r.State.Best())
 	for i, fresh := range r.Answer.Batch.Trials {
 		if !fresh.Repeats(first[i]) || r.Baseline != nil && len(r.Baseline.Batch.Trials[i].Drawn) > len(r.Start)+len(fresh.Drawn)-len(r.Places) {
@@ -264,7 +264,7 @@ func (r *Record) notesOnLimit() (notes sentences) {
 
 // String is one line, as in "search 3: 40 of up to 60 trials in 19 rounds; best {...}".
 func (r *Record) String() string {
-	line := fmt.Sprintf("search %d: %d of up to %s, in %s", r.Event.Seq, r.Used(),
+	line := fmt.Sprintf("%s: %d of up to %s, in %s", r.Label(), r.Used(),
 		wording.Count(r.Problem.Budget, "trial"), wording.Count(len(r.Batches()), "round"))
 	switch best := r.State.Best(); {
 	case !r.IsFinished():

@@ -30,7 +30,7 @@ func (r *studyRunner) concludeSearch(ctx context.Context, out io.Writer, result 
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("search %d", s.Event.Seq)
+	name := s.Label()
 	if r.gate.Judge(name, verdict); verdict == nil {
 		failed := s.Answer.Batch.Summary().Statuses[eventlog.StatusError]
 		checkAloud(out, &r.gate, name, "no trial ends in an error", failed == 0, fmt.Sprintf("%d of the answer's trials ended in an error", failed))
