@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/recorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
@@ -179,7 +180,7 @@ func listEvents(c *recorder.Call, log *eventlog.Log, a *historyArguments) (err e
 		return err
 	}
 	columns := []string{
-		"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error", "outcome",
+		"seq", "time", "tool", "session_id", "run", "step", "status", "peak_force_N", "arguments", "error", "outcome", "program_sha256",
 	}
 	return page(c, a, columns, events, func(t *reply.Text, e *eventlog.Event) (uint64, error) {
 		return e.Seq, writeEvent(t, log, e)
@@ -257,7 +258,11 @@ func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {
 	} else {
 		t.Raw("null")
 	}
-	t.Optional(e.Outcome())
+	var called []programs.Call
+	if e.Tool == record.Program.Name || e.StartsBatch() {
+		called = programs.CallsIn(arguments)
+	}
+	t.Optional(e.Outcome()).Optional(args.ClipTo(programs.Hashes(called), excerptBytes))
 	return err
 }
 

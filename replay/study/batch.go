@@ -112,6 +112,8 @@ type Batch struct {
 	Running bool
 
 	parts []part
+	// lacksTally says that its last call has not ended, which alone shows that a recorded script was cut off.
+	lacksTally bool
 	// canResume says that the log is a store, and has the call that started the batch.
 	canResume bool
 	// groupSize counts the trials that a Group should have. It is 0 for a whole batch.
@@ -146,9 +148,13 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 		}
 	}
 	if b.Remaining() > 0 || b.Study.Open {
-		b.Running, err = IsRunning(log, number)
+		call, err := unfinishedCall(log, number)
+		if err != nil {
+			return nil, err
+		}
+		b.lacksTally, b.Running = call != nil, call != nil && log.HasWriterOf(call)
 	}
-	return b, cmp.Or(err, p.check(number), b.checkGroups())
+	return b, cmp.Or(p.check(number), b.checkGroups())
 }
 
 // readUnstartedOfFormat1 adds the trials that could not start, whose events only their session's name ties to the batch.

@@ -157,7 +157,7 @@ func (b *Batch) State() string {
 	switch {
 	case b.Running:
 		return StateRunning
-	case b.Remaining() > 0:
+	case b.Remaining() > 0 || b.lacksTally:
 		return StateStopped
 	}
 	return StateFinished
@@ -165,22 +165,28 @@ func (b *Batch) State() string {
 
 // IsRunning reports whether the store's present writer has begun a call on a batch or a search, and has not yet logged that call's tally.
 func IsRunning(log *eventlog.Log, number uint64) (bool, error) {
+	call, err := unfinishedCall(log, number)
+	return call != nil && log.HasWriterOf(call), err
+}
+
+// unfinishedCall returns the intent of a store's last call on a batch, or nil if that call has logged its tally.
+func unfinishedCall(log *eventlog.Log, number uint64) (*eventlog.Event, error) {
 	if log.BundleSeal() != nil {
-		return false, nil
+		return nil, nil
 	}
 	for e, err := range log.Events(eventlog.EventQuery{About: number, Range: eventlog.Range{NewestFirst: true}}) {
 		if err != nil || e.Tally != nil || e.Completes != 0 {
-			return false, err
+			return nil, err
 		}
 		if e.Intent {
-			return log.HasWriterOf(e), nil
+			return e, nil
 		}
 	}
 	start, err := log.Event(number)
 	if errors.Is(err, eventlog.ErrNotFound) {
-		return false, nil
+		return nil, nil
 	}
-	return err == nil && log.HasWriterOf(start), err
+	return start, err
 }
 
 // ofSession keeps the batches and searches that ran on a session's model, and their reruns, ascending. The runs in except are not the session's.

@@ -72,6 +72,7 @@ func TestTheBestControllerIsFoundAgainAndToldFromTheOthers(t *testing.T) {
 	ran := s.Send("run_program", byHash, harness.Key("once"))
 	require.Equal(t, "success", ran.Get("outcome"))
 	require.Equal(t, ran.Seq, s.Send("run_program", byHash, harness.Key("once")).Seq)
+	require.Equal(t, hashOf(lenient), s.Call("get_history", args{"run": ran.Run, "tool": "run_program"}).Rows()[0]["program_sha256"])
 	s.Fail("run_program", args{"session_id": "s", "program_sha256": hashOf("")}, "the log has no program")
 	s.Fail("run_program", args{"session_id": "s", "program_sha256": hashOf(lenient), "program": picky}, "is not that of program")
 	s.Fail("run_program", args{"session_id": "s", "program_sha256": hashOf(lenient), "python": true}, "a built-in program's")
