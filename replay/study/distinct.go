@@ -38,25 +38,22 @@ func likenessOf(run *eventlog.Run, start *eventlog.RunStart) likeness {
 // Repeats reports whether a trial came to the very state and results of another.
 func (t *Trial) Repeats(other *Trial) bool { return t.like.result == other.like.result }
 
-// Distinct has the first of each set of identical trials. Those have one result, and either the same config and seed,
-// or a config on which no seed had any effect. Seeds that happen to draw the same choice are distinct samples.
+// Distinct has the first of each set of identical trials, which have one config and one result.
+// Two seeds are two samples, even with one result, if seeds have any effect on that config: if its trials
+// differ in result, or if it is one of several that were drawn.
 func (b *Batch) Distinct() (trials []*Trial) {
-	type group struct {
-		first     *Trial
-		seedTells bool
-	}
-	groups := map[content.Hash]*group{}
+	// Both are by the config without its seed.
+	anyResult, resultsDiffer := map[content.Hash]content.Hash{}, map[content.Hash]bool{}
 	for _, t := range b.Trials {
-		if g := groups[t.like.unseeded]; g == nil {
-			groups[t.like.unseeded] = &group{first: t}
-		} else if g.first.like.result != t.like.result {
-			g.seedTells = true
+		if other, seen := anyResult[t.like.unseeded]; seen && other != t.like.result {
+			resultsDiffer[t.like.unseeded] = true
 		}
+		anyResult[t.like.unseeded] = t.like.result
 	}
 	seen := map[likeness]bool{}
 	for _, t := range b.Trials {
 		key := t.like
-		if drawsVary := len(t.Drawn) > 0 && len(groups) > 1; !drawsVary && !groups[key.unseeded].seedTells {
+		if seedMatters := resultsDiffer[key.unseeded] || len(t.Drawn) > 0 && len(anyResult) > 1; !seedMatters {
 			key.config = content.Hash{}
 		}
 		if t.Run == 0 || !seen[key] {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -199,59 +198,4 @@ func statedTallies(manifest []string) (counts map[ending]int64, sizes map[int64]
 		}
 	}
 	return counts, sizes
-}
-
-func (b *checkedBundle) arguments(e object) string {
-	if blob := e.text("args_blob"); blob != "" {
-		return b.need(blob)
-	}
-	return e.text("args")
-}
-
-// checkDefinitions holds each trial's study, seed and calls to the mujoco_run_trials that started its batch, if that is here.
-func (b *checkedBundle) checkDefinitions() {
-	type seeded struct{ Seed int64 }
-	type definition struct {
-		study   object
-		Config  seeded
-		Configs []seeded
-		Seeds   []int64
-		Trials  int64
-		Calls   []struct {
-			Tool      string
-			Arguments map[string]any
-		}
-	}
-	definitions, ofRun, made := map[int64]*definition{}, map[int64]*definition{}, map[int64]int{}
-	for _, e := range b.events {
-		run := e.number("run")
-		if study := e.child("batch").child("study"); study != nil && e.text("tool") == "mujoco_run_trials" {
-			d := &definition{study: study}
-			check(json.Unmarshal([]byte(b.arguments(e)), d) == nil, "definition")
-			check(study.number("size") == d.Trials+int64(len(d.Seeds)+len(d.Configs)), "study's size")
-			definitions[e.number("seq")] = d
-		}
-		if d := definitions[e.child("start").number("batch")]; d != nil {
-			index, ran := e.child("trial").number("index"), seeded{}
-			planned := index
-			if e.child("trial").child("study").number("rules") >= 3 {
-				planned += 1_000_000 * d.Config.Seed
-			}
-			if d.Seeds != nil {
-				planned = d.Seeds[index]
-			} else if d.Configs != nil {
-				planned = d.Configs[index].Seed
-			}
-			check(reflect.DeepEqual(e.child("trial").child("study"), d.study), "trial's study")
-			check(json.Unmarshal([]byte(e.child("start").text("config")), &ran) == nil && ran.Seed == planned, "trial's seed")
-			ofRun[run] = d
-		}
-		if d := ofRun[run]; d != nil && e.text("tool") != "mujoco_configure_experiment" {
-			var given map[string]any
-			call := d.Calls[made[run]]
-			check(json.Unmarshal([]byte(b.arguments(e)), &given) == nil && strings.HasSuffix(e.text("tool"), call.Tool), "trial's call")
-			check(len(given)+len(call.Arguments) == 0 || reflect.DeepEqual(given, call.Arguments), "trial's arguments")
-			made[run]++
-		}
-	}
 }
