@@ -20,6 +20,7 @@ func (b *bench) tapes() {
 		fmt.Printf("\n%s is not set, so the cost of recording is not measured.\n", releasedSetting)
 	}
 	b.seekInTape()
+	b.replayOfOneProgram()
 }
 
 func (b *bench) connector() model {
@@ -108,4 +109,23 @@ func (b *bench) seekInTape() {
 		}
 		server.stop()
 	}
+}
+
+// replayOfOneProgram shows that a tape is played on all cores. A built-in program's source is checked too, which takes one.
+func (b *bench) replayOfOneProgram() {
+	const steps = 50_000
+	source := fmt.Sprintf("def run(sim, params):\n    for _ in range(%d):\n        sim.step()\n", steps)
+	m := b.largest("humanoid")
+	ways := []func() time.Duration{b.helper().bare(m, steps, 1)}
+	for _, python := range []bool{true, false} {
+		store := b.newStore()
+		server := b.overStdio(b.ourCommand(store, "--python", b.python))
+		server.load("long", m)
+		server.call("run_program", object{"session_id": "long", "program": source, "python": python})
+		server.stop()
+		ways = append(ways, once(func() { b.cli("replay", store) }))
+	}
+	t := inTurns(3, ways...)
+	header("replay of one program of 50,000 steps", "Cores × bare", "Real Python's tape", "A built-in program's source and tape")
+	row(m.name, onAllCores(t[0]), share(t[1], onAllCores(t[0])), share(t[2], onAllCores(t[0])))
 }
