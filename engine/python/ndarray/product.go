@@ -23,6 +23,10 @@ func (a *Array) matrix(vectorIsRow bool) matrix {
 
 // multiply writes x y to out, row by row.
 func multiply(out []Cell, x, y *matrix, dtype DType) {
+	if dtype == Float && x.rows > 1 && y.columns >= abreast {
+		multiplyAbreast(out, x, y)
+		return
+	}
 	for row := range x.rows {
 		for column := range y.columns {
 			i, j := x.at+row*x.rowStride, y.at+column*y.columnStride
@@ -42,6 +46,38 @@ func dotFloats(xs, ys []Cell, i, j, xStep, yStep, n int) (total float64) {
 		i, j = i+xStep, j+yStep
 	}
 	return total
+}
+
+// abreast is how many sums dotsAbreast takes at once. With more, Go's compiler runs out of amd64's registers.
+const abreast = 6
+
+// dotsAbreast is dotFloats for lines of y that start at neighbouring cells. One sum must wait for each of its
+// additions, but several can overlap. Each keeps its order, and so its bits.
+func dotsAbreast(out []Cell, x, y line, n int) {
+	var s0, s1, s2, s3, s4, s5 float64
+	for i, j := x.at, y.at; n > 0; n, i, j = n-1, i+x.step, j+y.step {
+		factor, row := x.cells[i], (*[abreast]Cell)(y.cells[j:j+abreast])
+		s0 += float64(factor * row[0])
+		s1 += float64(factor * row[1])
+		s2 += float64(factor * row[2])
+		s3 += float64(factor * row[3])
+		s4 += float64(factor * row[4])
+		s5 += float64(factor * row[5])
+	}
+	*(*[abreast]Cell)(out) = [...]Cell{s0, s1, s2, s3, s4, s5}
+}
+
+// multiplyAbreast copies a few columns of y at a time to a panel, which stays in the cache while x goes by.
+func multiplyAbreast(out []Cell, x, y *matrix) {
+	panel := slices.Grow(make([]Cell, 0, 16*abreast), y.rows*abreast)[:y.rows*abreast]
+	for next := 0; next < y.columns; next += abreast {
+		column := min(next, y.columns-abreast) // the last panel may overlap the one before
+		from := lane{y.cells, y.at + column*y.columnStride, []int{y.rowStride, y.columnStride}}
+		copyCells(lane{panel, 0, []int{abreast, 1}}, from, []int{y.rows, abreast})
+		for row := range x.rows {
+			dotsAbreast(out[row*y.columns+column:], line{x.cells, x.at + row*x.rowStride, x.columnStride}, line{panel, 0, abreast}, y.rows)
+		}
+	}
 }
 
 func dotInts(xs, ys []Cell, i, j, xStep, yStep, n int) (total int64) {
@@ -156,10 +192,30 @@ func Convolve(h Host, a, b *Array) *Array {
 	xs, ys := a.As(h, dtype).Cells(h), b.As(h, dtype).Cells(h)
 	result := New(h, dtype, len(xs)+len(ys)-1)
 	h.Work(len(xs)*len(ys)/2 + 4*result.size)
+	if dtype == Float && result.size >= abreast && allFinite(xs) && allFinite(ys) {
+		convolveAbreast(result.cells, xs, ys)
+		return result
+	}
 	for k := range result.cells {
 		first := max(0, k-len(ys)+1)
 		n := min(k, len(xs)-1) - first + 1
 		multiply(result.cells[k:], &matrix{xs, first, 1, n, 0, 1}, &matrix{ys, k - first, n, 1, -1, 0}, dtype)
 	}
 	return result
+}
+
+// convolveAbreast pads ys with zeros, so that neighbouring sums have the same range of xs. A finite number times zero
+// leaves a sum's bits as they are.
+func convolveAbreast(out, xs, ys []Cell) {
+	var zeros [abreast - 1]Cell
+	padded := slices.Concat(zeros[:], ys, zeros[:])
+	for next := 0; next < len(out); next += abreast {
+		k := min(next, len(out)-abreast)
+		first, end := max(0, k-len(ys)+1), min(k+abreast, len(xs))
+		dotsAbreast(out[k:], line{xs, first, 1}, line{padded, len(zeros) + k - first, -1}, end-first)
+	}
+}
+
+func allFinite(xs []Cell) bool {
+	return !slices.ContainsFunc(xs, func(x Cell) bool { return !finite(x) })
 }

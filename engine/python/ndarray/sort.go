@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 	"sort"
 )
 
@@ -21,13 +20,18 @@ func compare(x, y Cell, dtype DType) int {
 func ArgSort(h Host, a *Array, axis int, stable bool) *Array {
 	return sortRuns(h, a, axis, Int, func(out, run []Cell) {
 		h.Work(4 * len(run) * bits.Len(uint(len(run)))) // it compares at one remove
-		for i := range out {
-			out[i] = IntCell(int64(i))
+		keys := make([]Cell, len(run))
+		for i, x := range run {
+			if a.DType == Float && math.IsNaN(x) {
+				x = math.NaN()
+			} else if a.DType == Float && x == 0 {
+				x = 0
+			}
+			keys[i], out[i] = sortKey(x, a.DType), IntCell(int64(i))
 		}
-		order := func(i, j Cell) int { return compare(run[CellInt(i)], run[CellInt(j)], a.DType) }
-		slices.SortFunc(out, func(i, j Cell) int { return cmp.Or(order(i, j), compare(i, j, Int)) })
+		sortByKeys(keys, out)
 		for i := 1; i < len(out) && !stable; i++ {
-			if order(out[i-1], out[i]) == 0 {
+			if CellInt(keys[i-1]) == CellInt(keys[i]) {
 				panic(h.Errorf(Unsupported, "numpy's order for equal values depends on the CPU; "+
 					`write np.argsort(a, kind="stable")`))
 			}
@@ -38,10 +42,76 @@ func ArgSort(h Host, a *Array, axis int, stable bool) *Array {
 // Sort returns a copy that is sorted along a valid axis.
 func Sort(h Host, a *Array, axis int) *Array {
 	return sortRuns(h, a, axis, a.DType, func(out, run []Cell) {
-		copy(out, run)
-		// Zeros and NaNs of two signs are ordered too, so that the result does not depend on Go's algorithm.
-		slices.SortFunc(out, func(x, y Cell) int { return cmp.Or(compare(x, y, a.DType), compare(x, y, Int)) })
+		numbers, nans := out[:0], out[len(out):]
+		for _, x := range run {
+			if a.DType == Float && math.IsNaN(x) {
+				nans = out[len(out)-len(nans)-1:]
+				nans[0] = x
+			} else {
+				numbers = append(numbers, sortKey(x, a.DType))
+			}
+		}
+		sortByKeys(numbers, nil)
+		sortByKeys(nans, nil) // by their bits
+		for i, key := range numbers {
+			numbers[i] = sortKey(key, a.DType)
+		}
 	})
+}
+
+// sortKey gives an int that is ordered as the number is, with -0.0 before 0.0. It is its own inverse.
+func sortKey(x Cell, dtype DType) Cell {
+	if dtype != Float {
+		return x
+	}
+	return IntCell(CellInt(x) ^ CellInt(x)>>63&math.MaxInt64)
+}
+
+// sortByKeys sorts ints stably, and moves their companions with them, if there are any.
+func sortByKeys(keys, companions []Cell) {
+	const leastForRadix = 96
+	if len(keys) >= leastForRadix {
+		radixSort(keys, companions)
+		return
+	}
+	for i := 1; i < len(keys); i++ {
+		key, at := keys[i], i
+		for ; at > 0 && CellInt(key) < CellInt(keys[at-1]); at-- {
+			keys[at] = keys[at-1]
+		}
+		keys[at] = key
+		if companions != nil {
+			companion := companions[i]
+			copy(companions[at+1:], companions[at:i])
+			companions[at] = companion
+		}
+	}
+}
+
+// radixSort makes a pass for each byte of the keys, from the lowest. The passes are even in number, so the last one
+// fills the caller's slices.
+func radixSort(keys, companions []Cell) {
+	movedKeys, movedCompanions := make([]Cell, len(keys)), make([]Cell, len(companions))
+	for shift := 0; shift < 64; shift += 8 {
+		digit := func(key Cell) uint8 { return uint8((math.Float64bits(key) ^ 1<<63) >> (shift & 63)) }
+		var places [256]int
+		for _, key := range keys {
+			places[digit(key)]++
+		}
+		before := 0
+		for d, count := range &places {
+			places[d], before = before, before+count
+		}
+		for i, key := range keys {
+			place := places[digit(key)]
+			places[digit(key)] = place + 1
+			movedKeys[place] = key
+			if i < len(companions) {
+				movedCompanions[place] = companions[i]
+			}
+		}
+		keys, movedKeys, companions, movedCompanions = movedKeys, keys, movedCompanions, companions
+	}
 }
 
 func sortRuns(h Host, a *Array, axis int, dtype DType, sortRun func(out, run []Cell)) *Array {

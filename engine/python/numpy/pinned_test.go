@@ -24,6 +24,16 @@ func TestBitsArePinned(t *testing.T) {
 		"np.arange(0.3, 9, 0.7), np.linspace(0, 1, 9), np.polyval(v, 0.3), np.corrcoef(noise(3, 9)), np.logaddexp(v, 1)",
 		"np.einsum('ij,jk', noise(3, 9), noise(9, 2)), la.cholesky(np.cov(noise(4, 9))), np.random.RandomState(1).randn(9)",
 	))
+	// These are large enough for the kernels that take several sums at once, the radix sort and every path of a transform.
+	assert.Equal(t, "b4f53fabbfacd1c54bb62060c42be35341edd253c7fdc171f62cd6f649eb3d5a", digest(t,
+		"x = noise(23, 19); x @ x.T, x.T @ x, x[::-2, ::3] @ x[:7, ::-1], noise(2, 3, 19) @ x.T, x[:, :0] @ x[:0]",
+		"x = noise(45); [np.convolve(x[:m], x[-k:]) for m in (1, 4, 7, 45) for k in (1, 3, 6, 44)], np.convolve(x, odd)",
+		"x = np.r_[noise(200).round(1), odd, -odd]; [(np.sort(y), np.signbit(np.sort(y))) for y in (x, x[-30:])]",
+		"x = np.r_[noise(200).round(1), odd, -odd]; [np.argsort(y, kind='stable') for y in (x, x[-30:], x > 0)]",
+		"np.sort((noise(2, 150) * 1e17).astype(int)), np.argsort(noise(150, 2), 0), np.tanh(4 * noise(300))",
+		"[(z.real, z.imag) for z in [np.fft.fft(noise(k)) for k in range(1, 70)] + [np.fft.rfft(noise(10000))]]",
+		"x = noise(12, 3); [(z.real, z.imag, z.real.sum()) for k in (8, 12, 20) for z in [np.fft.rfft(x, k, 0), np.fft.fft(-0.0 * x, k)]]",
+	))
 	assert.Equal(t, "ad9951c1ea39c5645de30d44aa98faf4e816cfb19473afefe58c956c89dd4bc1", digest(t,
 		"z = np.fft.rfft(noise(50)); z.real, np.angle(z), np.polynomial.polynomial.polyval(0.3, noise(5))",
 	))

@@ -135,8 +135,35 @@ func Tanh(x float64) float64 {
 	case size > 20:
 		return math.Copysign(1, x)
 	}
-	e := expm1(size + size)
-	return math.Copysign(e.div(e.add(whole(2))).hi, x)
+	if quick, isSure := quickTanh(size); isSure {
+		return math.Copysign(quick, x)
+	}
+	return math.Copysign(tanh(size).hi, x)
+}
+
+func tanh(x float64) wide {
+	e := expm1(x + x)
+	return e.div(e.add(whole(2)))
+}
+
+// quickTanh is tanh(x).hi, for x up to 20, unless it is not sure. This is Ziv's test: both are within 2⁻⁶³ of the truth,
+// so they round alike unless that is near a tie, as it is for one x in a hundred.
+func quickTanh(x float64) (y float64, isSure bool) {
+	const margin = 0x1p-60
+	// With x = j/64 + d, the result is value + slope × t/(1 + value × t), where t is tanh d, and that ratio is d + bend.
+	j := nearest(x * 64)
+	d, at := x-float64(j/64), &hyperbolicTangents[int(j)]
+	square := float64(d * d)
+	series := float64(square*(62.0/2835)) - 17.0/315
+	series = float64(square*(float64(square*series)+2.0/15)) - 1.0/3
+	rest := float64(square * d * series)
+	pull := float64(at.value.hi * (d + rest))
+	bend := (rest - float64(pull*d)) / (1 + pull)
+	rise := product(at.slope.hi, d)
+	s := orderedSum(at.value.hi, rise.hi)
+	s.lo += float64(at.slope.hi*bend) + (float64(at.slope.lo*d) + at.value.lo + rise.lo)
+	y = s.hi + (s.lo + float64(margin*s.hi))
+	return y, y == s.hi+(s.lo-float64(margin*s.hi))
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

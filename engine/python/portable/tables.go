@@ -1,11 +1,13 @@
 package portable
 
-// The tables are summed from their series as the package loads, which takes some 50 µs.
+// The tables are summed from their series as the package loads, which takes some 100 µs.
 var (
 	powersOfTwo    = tabulatePowers()      // 2^(j/64)
 	logarithms     = tabulateLogarithms()  // log(j/128), from j = firstLogarithm
 	sines, cosines = tabulateCircle()      // of j/64
 	arctangents    = tabulateArctangents() // of j/64
+
+	hyperbolicTangents = tabulateHyperbolicTangents() // of j/64
 )
 
 const firstLogarithm, lastLogarithm = 90, 182
@@ -65,6 +67,14 @@ func tabulateCircle() (sin, cos [52]wide) {
 func tabulateArctangents() (table [65]wide) {
 	for j := range 64 {
 		table[j+1] = table[j].add(oddSeries(whole(64).div(whole(64*64+j*(j+1))), -1))
+	}
+	return table
+}
+
+func tabulateHyperbolicTangents() (table [20*64 + 1]struct{ value, slope wide }) {
+	for j := range table {
+		value := tanh(float64(j) / 64)
+		table[j].value, table[j].slope = value, one.add(value.mul(value).neg())
 	}
 	return table
 }
