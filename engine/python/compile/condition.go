@@ -102,6 +102,8 @@ func (l *comparison) apply(f *frame, a, b value) value {
 	switch {
 	case l.rich && a.IsFloat() && b.IsFloat():
 		return object.Bool(object.Holds(l.op, a.Float(), b.Float()))
+	case l.rich && a.IsInt() && b.IsInt():
+		return object.Bool(object.Holds(l.op, a.Int(), b.Int()))
 	case l.rich:
 		return f.T.Compare(l.op, a, b)
 	case l.kind == syntax.Is || l.kind == syntax.IsNot:

@@ -12,6 +12,12 @@ const (
 
 // Hash returns a hash of v. It is CPython's wherever that is the same in every process.
 func (t *Thread) Hash(v Value) int64 {
+	if tuple := v.tuple(); tuple != nil {
+		t.Enter()
+		hash := tuple.Hash(t)
+		t.Leave()
+		return hash
+	}
 	switch o := v.Object().(type) {
 	case nil:
 		return t.hashScalar(v)

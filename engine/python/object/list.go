@@ -241,6 +241,12 @@ func (t *Thread) repeat(items []Value, times int) []Value {
 func (t *Thread) compareSequences(op Op, a, b *[]Value) Value {
 	for i := 0; i < len(*a) && i < len(*b); i++ {
 		x, y := (*a)[i], (*b)[i]
+		if x.IsInt() && y.IsInt() {
+			if t.Work(2); x == y { // as Same charges
+				continue
+			}
+			return Bool(Holds(op, x.Int(), y.Int()))
+		}
 		if t.Same(x, y) {
 			continue
 		}

@@ -130,6 +130,9 @@ func (t *Thread) Compare(op Op, a, b Value) Value {
 	if a.isNumber() && b.isNumber() {
 		return compareNumbers(op, a, b)
 	}
+	if x, y := a.tuple(), b.tuple(); x != nil && y != nil {
+		return t.compareTuples(op, x, y)
+	}
 	if scalarMeetsArray(op, a, b) {
 		return NumpyBinary(t, op, a, b)
 	}
@@ -147,6 +150,15 @@ func (t *Thread) Compare(op Op, a, b Value) Value {
 		return Bool((a == b) == (op == Eq))
 	}
 	panic(t.TypeErrorf("'%s' not supported between instances of '%s' and '%s'", op, a.TypeName(), b.TypeName()))
+}
+
+// compareTuples is a short cut for keys and the entries of heaps. It charges what the long way does.
+func (t *Thread) compareTuples(op Op, a, b *Tuple) Value {
+	t.Work(workPerBuiltin)
+	t.Enter()
+	result := t.compareSequences(op, &a.Items, &b.Items)
+	t.Leave()
+	return result
 }
 
 func (t *Thread) dispatchCompare(op Op, a, b Value) Value {
@@ -197,6 +209,9 @@ func (t *Thread) Less(a, b Value) bool {
 	if a.IsFloat() && b.IsFloat() {
 		return a.Float() < b.Float()
 	}
+	if x, y := a.tuple(), b.tuple(); x != nil && y != nil {
+		return t.Truth(t.compareTuples(Lt, x, y))
+	}
 	return t.Truth(t.Compare(Lt, a, b))
 }
 
@@ -204,6 +219,9 @@ func (t *Thread) Less(a, b Value) bool {
 func (t *Thread) Same(a, b Value) bool {
 	t.Work(2)
 	if a != b {
+		if x, y := a.tuple(), b.tuple(); x != nil && y != nil {
+			return t.compareTuples(Eq, x, y).Bool()
+		}
 		return t.Equal(a, b)
 	}
 	if a.IsFloating() && math.IsNaN(a.Float()) {

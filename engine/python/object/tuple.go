@@ -74,7 +74,11 @@ func (u *Tuple) Hash(t *Thread) int64 {
 	sum := uint64(prime5)
 	for _, item := range u.Items {
 		t.Work(2)
-		sum = bits.RotateLeft64(sum+uint64(t.Hash(item))*prime2, 31) * prime1
+		hash := uint64(item.Int())
+		if !item.IsInt() || hash >= hashModulus {
+			hash = uint64(t.Hash(item))
+		}
+		sum = bits.RotateLeft64(sum+hash*prime2, 31) * prime1
 	}
 	sum += uint64(len(u.Items)) ^ (prime5 ^ 3527539)
 	if int64(sum) == -1 {

@@ -186,6 +186,12 @@ func (v Value) instance() *Instance {
 	return nil
 }
 
+// tuple is nil for what is not exactly a tuple.
+func (v Value) tuple() *Tuple {
+	tuple, _ := v.Object().(*Tuple)
+	return tuple
+}
+
 // is reports whether v is s itself.
 func (v Value) is(s *Str) bool { return v.ptr == unsafe.Pointer(s) }
 
