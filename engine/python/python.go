@@ -158,7 +158,7 @@ func (p *Program) Run(options Options, host func(t *object.Thread, run object.Va
 		module := t.NewModule(object.MainModule, nil)
 		p.module.Run(t, module)
 		if host != nil {
-			run := module.Global(Entry)
+			run := module.Global(t, Entry)
 			if run.IsAbsent() {
 				panic(t.Errorf(object.NameError, "name '%s' is not defined", Entry))
 			}

@@ -164,3 +164,17 @@ func TestTheSubsetIsListedFromTheCode(t *testing.T) {
 	assert.Contains(t, subset.Types, pytest.Group{Name: "tuple", Names: []string{"count", "index"}})
 	assert.Contains(t, subset.Modules, pytest.Group{Name: "tools", Names: []string{"ONE", "calls", "invert", "lacking"}})
 }
+
+func TestEveryDefinitionOfEveryLibraryCompilesAndRuns(t *testing.T) {
+	env := python.At(object.Latest).Env
+	for name, library := range env.Libraries {
+		thread := env.NewThread(python.DefaultLimits)
+		assert.Nil(t, thread.Guard(func() {
+			module := thread.Import(name).Object().(*object.Module)
+			thread.Importer(thread, module)
+			for global := range module.Index {
+				assert.False(t, module.Global(thread, global).IsAbsent(), "%s.%s", library.Name, global)
+			}
+		}), name)
+	}
+}

@@ -44,23 +44,35 @@ type Module struct {
 	Entry *syntax.FunctionDef
 
 	code    *object.Code
-	globals map[string]int
-	exports []string // the globals that are not imported modules
+	globals globals
 	caches  int
+}
+
+// globals describes a module's variables. The parts of a library share one, to which only the first part adds.
+type globals struct {
+	slots    map[string]int
+	imported map[string]string         // as in variable
+	deferred map[string]func() *Module // the definitions that were set aside
+}
+
+func newGlobals() globals {
+	return globals{map[string]int{}, map[string]string{}, map[string]func() *Module{}}
 }
 
 // Defines reports whether the module assigns to a global name.
 func (m *Module) Defines(name string) bool {
-	_, ok := m.globals[name]
+	_, ok := m.globals.slots[name]
 	return ok
 }
 
-// Run runs the module's statements in a fresh instance.
+// Run runs the module's statements in a fresh instance, which may come with its globals.
 func (m *Module) Run(t *object.Thread, instance *object.Module) {
-	t.Work(len(m.globals) + m.caches)
-	instance.Globals = make([]value, len(m.globals))
+	t.Work(len(m.globals.slots) + m.caches)
+	if instance.Globals == nil {
+		instance.Globals = make([]value, len(m.globals.slots))
+	}
 	instance.Caches = make([]object.AttrCache, m.caches)
-	instance.Index = m.globals
+	instance.Index, instance.Define = m.globals.slots, m.globals.define
 	t.Call(object.Of(t.NewFunction(m.code, instance)))
 }
 
@@ -85,10 +97,10 @@ type compiler struct {
 
 // Compile compiles a program whose host will call the function named entry. Its error is a *syntax.Error.
 func (env *Environment) Compile(tree *syntax.Module, entry string) (*Module, error) {
-	return env.compile(tree, entry, nil)
+	return env.compile(tree, entry, nil, newGlobals())
 }
 
-func (env *Environment) compile(tree *syntax.Module, entry string, library *object.Library) (m *Module, err error) {
+func (env *Environment) compile(tree *syntax.Module, entry string, library *object.Library, shared globals) (m *Module, err error) {
 	defer func() {
 		switch caught := recover().(type) {
 		case nil:
@@ -108,10 +120,10 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 		}
 	}
 	c := &compiler{
-		resolution: resolve(tree, entry, rebound),
+		resolution: resolve(tree, entry, rebound, shared),
 		env:        env,
 		library:    library,
-		module:     &Module{globals: map[string]int{}},
+		module:     &Module{globals: shared},
 		names:      map[string]*object.Str{},
 		folder:     env.NewThread(foldingLimits),
 		folded:     map[syntax.Expr]value{},
@@ -120,12 +132,11 @@ func (env *Environment) compile(tree *syntax.Module, entry string, library *obje
 		hoisted:    map[syntax.Expr]int{},
 		orderFree:  map[syntax.Expr]bool{},
 	}
-	for slot, v := range c.root.ordered {
-		v.slot = slot
-		c.module.globals[v.name] = slot
-		if env.Libraries[v.imported] == nil {
-			c.module.exports = append(c.module.exports, v.name)
+	for _, v := range c.root.ordered {
+		if !c.module.Defines(v.name) {
+			shared.slots[v.name], shared.imported[v.name] = len(shared.slots), v.imported
 		}
+		v.slot = shared.slots[v.name]
 	}
 	for _, statement := range tree.Body {
 		def, ok := statement.(*syntax.FunctionDef)

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -32,31 +31,16 @@ func (env *Environment) NewThread(limits object.Limits) *object.Thread {
 	return t
 }
 
-// source compiles a library's source once. A fault in it is ours, and so a panic.
-func (env *Environment) source(library *object.Library) *Module {
-	compiled, ok := env.sources.Load(library)
-	if !ok {
-		compiled, _ = env.sources.LoadOrStore(library, sync.OnceValue(func() *Module {
-			tree, err := syntax.Parse(library.Source)
-			var module *Module
-			if err == nil {
-				keepVersion(tree, env.Version)
-				module, err = env.compile(tree, "", library)
-			}
-			if err != nil {
-				panic(fmt.Sprintf("the library %s: %v", library.Name, err))
-			}
-			return module
-		}))
-	}
-	return compiled.(func() *Module)()
-}
-
 // PublicNames lists a library's names in order, without its submodules.
 func (env *Environment) PublicNames(library *object.Library) []string {
 	names := slices.Collect(maps.Keys(library.Native()))
 	if library.Source != "" {
-		names = append(names, env.source(library).exports...)
+		shared := env.source(library).globals
+		for name := range shared.slots {
+			if env.Libraries[shared.imported[name]] == nil {
+				names = append(names, name)
+			}
+		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "_") })
 	slices.Sort(names)

@@ -126,6 +126,9 @@ func (c *compiler) unbound(v *variable, place object.Place) expr {
 	if global := c.root.variables[v.name]; global != nil && global != v {
 		return c.loadVariable(global, place)
 	}
+	if c.module.globals.deferred[v.name] != nil {
+		return func(f *frame) value { return f.Module.Global(f.T, v.name) }
+	}
 	if predefined := c.predefined(v.name); !predefined.IsAbsent() {
 		return constant(predefined)
 	}

@@ -48,7 +48,7 @@ type resolver struct {
 }
 
 // resolve starts again if it finds that the program binds a reduction's name that is not yet in rebound.
-func resolve(tree *syntax.Module, entry string, rebound map[string]bool) *resolution {
+func resolve(tree *syntax.Module, entry string, rebound map[string]bool, shared globals) *resolution {
 	root := newScope(moduleScope, nil, "")
 	r := &resolver{
 		scope: root, rebound: rebound, asLoops: map[*syntax.GeneratorExp]bool{}, walruses: map[*scope][]string{},
@@ -60,6 +60,11 @@ func resolve(tree *syntax.Module, entry string, rebound map[string]bool) *resolu
 	for _, statement := range tree.Body {
 		r.visit(statement)
 	}
+	for _, m := range r.mentions {
+		if _, inOtherPart := shared.slots[m.name]; inOtherPart && root.variables[m.name] == nil {
+			r.bindIn(root, m.name, shared.imported[m.name])
+		}
+	}
 	known := len(rebound)
 	for _, m := range r.mentions {
 		if m.binds && slices.Contains(reductions, m.name) {
@@ -67,7 +72,7 @@ func resolve(tree *syntax.Module, entry string, rebound map[string]bool) *resolu
 		}
 	}
 	if len(rebound) > known {
-		return resolve(tree, entry, rebound)
+		return resolve(tree, entry, rebound, shared)
 	}
 	for _, m := range r.nonlocals {
 		if v := m.scope.lookup(m.name); v == nil || v.owner.kind == moduleScope {

@@ -126,3 +126,12 @@ func complexFunctions() map[string]value {
 		}),
 	)
 }
+
+func fftMembers() map[string]value {
+	all := complexFunctions()
+	all["_fourier"] = object.Of(object.NewBuiltin("_fourier(a, count)", func(t *thread, args []value) value {
+		re, im := ndarray.Fourier(host(t), asArray(args[0]), t.ToIndex(args[1]))
+		return t.Pair(wrap(re), wrap(im))
+	}))
+	return all
+}

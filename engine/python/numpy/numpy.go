@@ -42,7 +42,7 @@ func Libraries() []*object.Library {
 			Name: "numpy", Members: members, Source: source("numpy"), Incomplete: true, Instead: instead(),
 			AlsoInWildcard: "exceptions fft linalg polynomial random testing typing frexp gcd lcm ldexp modf",
 		},
-		{Name: "numpy.fft", Members: complexFunctions, Source: source("fft"), Incomplete: true},
+		{Name: "numpy.fft", Members: fftMembers, Source: source("fft"), Incomplete: true},
 		{Name: "numpy.testing", Source: source("testing"), Incomplete: true},
 		{Name: "numpy.polynomial", Instead: polynomialInstead},
 		{Name: "numpy.polynomial.polynomial", Source: source("polynomial"), Incomplete: true, Instead: polynomialInstead},
@@ -141,5 +141,5 @@ func inSource(t *thread, module, name string) value {
 	if m.Index == nil {
 		t.Importer(t, m)
 	}
-	return m.Global(name)
+	return m.Global(t, name)
 }

@@ -91,9 +91,12 @@ func (t *Thread) chooseRoute(v Value, name *Str, cache *AttrCache) {
 	switch o := v.Object().(type) {
 	case *Super:
 	case *Module:
+		// A library never assigns a public name twice.
 		member, isNative := o.Library.member(name.text)
-		if !isNative {
-			member = o.Global(name.text) // a library never assigns a public name twice
+		if !t.InVersion1() && name.text[0] != '_' {
+			member = o.attr(t, name) // which also imports, and finds submodules
+		} else if !isNative {
+			member = o.Global(t, name.text)
 		}
 		if !member.IsAbsent() && IsPublic(name.text) {
 			found.route, found.owner, found.attr = routeConstant, v, member

@@ -77,6 +77,8 @@ type Module struct {
 	Globals []Value
 	Caches  []AttrCache
 	Index   map[string]int
+	// Define binds a global of a library, if the compiler has put that off.
+	Define func(t *Thread, module *Module, name string)
 }
 
 // NewModule returns a module with no globals yet, which lives as long as the run.
@@ -108,11 +110,15 @@ func (*Module) Type() *Type { return moduleType }
 func (m *Module) Measure(meter *Meter) { meter.Values(m.Globals) }
 
 // Global returns a global variable, or an absent value.
-func (m *Module) Global(name string) Value {
-	if slot, ok := m.Index[name]; ok {
-		return m.Globals[slot]
+func (m *Module) Global(t *Thread, name string) Value {
+	slot, ok := m.Index[name]
+	if !ok {
+		return Value{}
 	}
-	return Value{}
+	if m.Globals[slot].IsAbsent() {
+		m.Define(t, m, name)
+	}
+	return m.Globals[slot]
 }
 
 func (m *Module) attr(t *Thread, name *Str) Value {
@@ -125,7 +131,7 @@ func (m *Module) attr(t *Thread, name *Str) Value {
 	if m.Index == nil && m.Library.Source != "" && t.Libraries[m.Name+"."+name.text] == nil {
 		t.Importer(t, m)
 	}
-	if v := m.Global(name.text); !v.IsAbsent() && IsPublic(name.text) {
+	if v := m.Global(t, name.text); !v.IsAbsent() && IsPublic(name.text) {
 		return v
 	}
 	if submodule := m.Name + "." + name.text; t.Libraries[submodule] != nil {

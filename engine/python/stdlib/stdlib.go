@@ -38,7 +38,7 @@ func Libraries() []*object.Library {
 			"partialmethod":  "write a method that calls the other",
 			"singledispatch": "choose with isinstance",
 		}),
-		library("heapq", nil, nil),
+		library("heapq", heapMembers, nil),
 		library("itertools", nil, nil),
 		library("json", jsonMembers, map[string]string{
 			"dump": "a program has no files: print json.dumps(value)",

@@ -57,6 +57,10 @@ def heappushpop(heap: list, item: object, /) -> object:
     return heapreplace(heap, item) if heap and heap[0] < item else item
 
 
+if not _IN_VERSION_1:  # the same in Go, at another cost
+    heapify, heappush, heappop, heapreplace, heappushpop = _heapify, _heappush, _heappop, _heapreplace, _heappushpop
+
+
 def _first_in_order(n: int, iterable: object, key: object, reverse: bool) -> list:
     if n <= 0:
         return []

@@ -44,7 +44,10 @@ def _spectrum(a: _Data, n: int | None, axis: int, halved: bool) -> object:
     n = a.shape[-1] if n is None else n
     if n < 1:
         raise ValueError(f"Invalid number of FFT data points ({n}) specified.")
-    re, im = _transform(_fitted(a, int(n)))
+    if _IN_VERSION_1:
+        re, im = _transform(_fitted(a, int(n)))
+    else:
+        re, im = _fourier(a if n == a.shape[-1] else _fitted(a, int(n)), int(n) // 2 + 1 if halved else int(n))
     im[..., ::n if n % 2 else n // 2] = 0  # exactly, so that these angles are 0 or pi
     return _complex(*[part[..., :n // 2 + 1 if halved else n].swapaxes(axis, -1) for part in (re, im)])
 
