@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -24,11 +25,18 @@ type programResult struct {
 	Steps   int `json:"steps_taken"`
 }
 
+func (r programResult) mustBe(underCPython programResult, program string) {
+	if r != underCPython {
+		check(fmt.Errorf("%s gave %v in the server and %v under CPython", program, r, underCPython))
+	}
+}
+
 func (b *bench) programs() {
 	python := b.helper()
 	b.compareWithCPython(python, "Programs", "cases.json")
 	b.compareWithCPython(python, "Programs written without sight of the subset", "unseen.json")
 	b.stepsAndReads(python)
+	b.kernels(python)
 }
 
 // modelOf reports false for a model that is not at hand.
@@ -67,9 +75,7 @@ func (b *bench) compareWithCPython(python helper, title, list string) {
 		inServer := server.runsOf(string(must(os.ReadFile(path))), c.Config, &ours)
 		first := inServer()
 		t := inTurns(9, python.program(m, path, c.Config, &theirs), inServer)
-		if ours != theirs {
-			check(fmt.Errorf("%s gave %v in the server and %v under CPython", c.Program, ours, theirs))
-		}
+		ours.mustBe(theirs, c.Program)
 		row(c.Program, ours.Steps, t[0], faster(t[1], t[0]), first)
 		logSum += math.Log(t[0].Seconds() / t[1].Seconds())
 		measured++
@@ -105,5 +111,21 @@ func (b *bench) stepsAndReads(python helper) {
 `, steps)
 		t := inTurns(15, python.bare(m, steps, 1), server.runsOf(source, object{}, new(programResult)))
 		row(m.name, t[0], t[1], fmt.Sprintf("%.2f", t[1].Seconds()/t[0].Seconds()))
+	}
+}
+
+// kernels times computing alone. numpy has one thread, as a program has.
+func (b *bench) kernels(python helper) {
+	const path = "tests/bench/kernels.py"
+	source, server, m := string(must(os.ReadFile(path))), b.ours(), b.pick("pendulum")[0]
+	server.load("program", m)
+	header("Kernels, each repeated", "CPython with numpy", "mujoco_run_program", "Times as long")
+	for _, kernel := range regexp.MustCompile(`(?m)^    "(.+)": \(\(`).FindAllStringSubmatch(source, -1) {
+		name := kernel[1]
+		config := object{"params": object{"kernel": name}}
+		var ours, theirs programResult
+		t := inTurns(5, python.program(m, path, config, &theirs), server.runsOf(source, config, &ours))
+		ours.mustBe(theirs, name)
+		row(name, t[0], t[1], fmt.Sprintf("%.1f", t[1].Seconds()/t[0].Seconds()))
 	}
 }
