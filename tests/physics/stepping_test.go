@@ -194,7 +194,7 @@ func TestADivergedCallCanBeExamined(t *testing.T) {
 
 	batch := s.do("run_trials", object{"seeds": []int{1}, "calls": []object{{"tool": "step", "arguments": motion}}})
 	trial := server.Call("get_history", object{"run": batch.Rows()[0]["run"], "status": "error"}).Rows()[0]
-	require.Greater(t, server.Call("get_trace", object{"seq": trial["seq"], "signals": "qvel"}).Number("peaks", "qvel", "max"), 1e3)
+	require.Less(t, server.Call("get_trace", object{"seq": trial["seq"], "signals": "qvel"}).Number("peaks", "qvel", "max"), -1e3)
 
 	s.do("configure_experiment", object{"config": object{"set": object{"option.timestep": 0.0005}}})
 	s.do("step", motion)

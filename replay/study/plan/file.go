@@ -258,7 +258,7 @@ func ReadJSON(path string) ([]byte, error) {
 	err = json.Unmarshal(text, &value)
 	if mistake, located := errors.AsType[*jsontext.SyntacticError](err); located {
 		offset := min(int(mistake.ByteOffset), len(text))
-		return nil, fmt.Errorf("%s: %s: this is not valid JSON: %w", path, place(text, offset), cmp.Or(commonSlip(text[offset:]), mistake.Err))
+		return nil, fmt.Errorf("%s: %s: this is not valid JSON: %w", path, place(text, offset), cmp.Or(commonSlip(text[:offset], text[offset:]), mistake.Err))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -266,20 +266,20 @@ func ReadJSON(path string) ([]byte, error) {
 	return value, nil
 }
 
-// commonSlip names what JavaScript and Python allow and JSON does not, if the text starts with that.
-func commonSlip(text []byte) error {
+// commonSlip names what JavaScript and Python allow and JSON does not, if that is where the decoder stopped.
+func commonSlip(before, after []byte) error {
 	switch {
-	case commentStart.Match(text):
+	case commentStart.Match(after):
 		return errors.New("it has no comments; remove this one")
-	case trailingComma.Match(text):
-		return errors.New("it allows no comma after the last item; remove this one")
+	case closing.Match(after) && (after[0] == ',' || bytes.HasSuffix(bytes.TrimSpace(before), []byte(","))):
+		return errors.New("it allows no comma after the last item")
 	}
 	return nil
 }
 
 var (
-	commentStart  = regexp.MustCompile(`^(//|/\*|#)`)
-	trailingComma = regexp.MustCompile(`^,\s*[]}]`)
+	commentStart = regexp.MustCompile(`^(//|/\*|#)`)
+	closing      = regexp.MustCompile(`^,?\s*[]}]`)
 )
 
 func place(text []byte, offset int) string {
