@@ -138,6 +138,15 @@ func (p *process) printedBytes() int64 {
 	return size
 }
 
+// checkRoom reports whether the interpreter could print any more.
+func (p *process) checkRoom() error {
+	size := p.printedBytes()
+	if _, err := p.output.WriteString("\n"); err != nil {
+		return err
+	}
+	return p.output.Truncate(size)
+}
+
 // takePrinted returns up to the last most bytes that were printed since it was last called.
 func (p *process) takePrinted(most int64) string {
 	size := p.printedBytes()

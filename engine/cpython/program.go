@@ -3,6 +3,7 @@ package cpython
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -14,6 +15,9 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
+
+// ErrMachine marks an error that is no result of the program, such as a full disk.
+var ErrMachine = errors.New("this machine could not run the program")
 
 // Program is code that is ready to run, until its pool is closed. It is safe for concurrent use.
 type Program struct {
@@ -59,7 +63,7 @@ func (p *Program) Python() *content.Python {
 func (p *Program) Run(driver *engine.Driver, params args.Object) error {
 	w, err := p.pool.take(p, driver.Pause)
 	if err != nil {
-		return cmp.Or(driver.Pause(), program.Failed(driver, err.Error(), nil))
+		return cmp.Or(driver.Pause(), fmt.Errorf("%w: %w", ErrMachine, err)) // Load has shown that the program can be imported
 	}
 	defer p.pool.release(w)
 	order := struct {

@@ -144,7 +144,8 @@ func (w *worker) checkPrinted() error {
 }
 
 // finish waits for the end of an order, and also returns what was printed. root is the folder of the program's files.
-// sim serves the program's calls, and is nil unless the order is to run it. The error is a *programError, or one of pause.
+// sim serves the program's calls, and is nil unless the order is to run it. The error is a *programError,
+// one of pause, or has ErrMachine.
 func (w *worker) finish(root string, sim *simServer) (_ *report, printed string, err error) {
 	result, err := w.converse(sim)
 	if err == nil {
@@ -161,6 +162,12 @@ func (w *worker) finish(root string, sim *simServer) (_ *report, printed string,
 		failure.message = w.ending()
 	case err != nil:
 		return nil, "", err
+	}
+	if err != nil || result.Error != "" {
+		if err := w.checkRoom(); err != nil {
+			w.awaitsOrder = false
+			return nil, "", fmt.Errorf("%w: there is no room for what it prints: %w", ErrMachine, err)
+		}
 	}
 	printed = relativeTo(root, w.takePrinted(maxPrintedBytes))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cpython"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -120,7 +121,7 @@ func (j *Job) makeCalls(w *record.Writer, t *recording, interrupted func(int) er
 		w.Sim.RefuseVectors(all[place].UnknownOrders)
 		outcome, err := w.Apply(j.store, e, all[place].Command, nil, interrupted)
 		if err != nil {
-			if cancelled := interrupted(0); cancelled != nil || errors.Is(err, record.ErrCheckpointLost) || errors.Is(err, engine.ErrOtherOrder) {
+			if cancelled := interrupted(0); cancelled != nil || stopsBatch(err) {
 				return cmp.Or(cancelled, err)
 			}
 			record.SetError(e, record.ErrorText(err))
@@ -147,6 +148,11 @@ func (j *Job) makeCalls(w *record.Writer, t *recording, interrupted func(int) er
 	}
 	t.events[len(t.events)-1].Final = true
 	return nil
+}
+
+// stopsBatch reports whether a call's error says nothing about its trial. As a result, it would count against the study for good.
+func stopsBatch(err error) bool {
+	return errors.Is(err, record.ErrCheckpointLost) || errors.Is(err, cpython.ErrMachine) || errors.Is(err, engine.ErrOtherOrder)
 }
 
 func (t *recording) noteGuards(sim *engine.Sim, command engine.Command, outcome engine.Outcome) {
