@@ -2,6 +2,8 @@ package record
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
@@ -28,6 +30,9 @@ func ModelOf(first *eventlog.Event, compiled *compiler.Lease) Model {
 	return Model{compiled, first.Start.Source, first.Start.Sources}
 }
 
+// ErrModelLost marks an error of the store, as opposed to one of the model.
+var ErrModelLost = errors.New("the model's files could not be stored")
+
 // StoreModel compiles a model, and stores its files. source names it for people. The caller releases it.
 func StoreModel(ctx context.Context, store *eventlog.Store, models *compiler.Library, source string, input compiler.Input) (Model, error) {
 	group := store.NewBlobGroup()
@@ -45,7 +50,7 @@ func StoreModel(ctx context.Context, store *eventlog.Store, models *compiler.Lib
 	group.Add(blobs...)
 	if err := group.Put(); err != nil {
 		loaded.Release()
-		return Model{}, err
+		return Model{}, fmt.Errorf("%w: %w", ErrModelLost, err)
 	}
 	return model, nil
 }

@@ -48,7 +48,7 @@ type lease struct {
 	episodes int
 }
 
-// serve reads a process to its end. After an error, the episodes that are open end where they stand.
+// serve reads a process to its end. After an error, its open episodes are dropped: cut short, they would count as trials that did not succeed.
 func (r *Recorder) serve(ctx context.Context, socket net.Conn, number uint32) (err error) {
 	p := &process{Recorder: r, number: number, open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{}}
 	if p.stream, err = openStream(socket, filepath.Join(r.folder, fmt.Sprint("buffer-", number)), number); err != nil {
@@ -61,11 +61,14 @@ func (r *Recorder) serve(ctx context.Context, socket net.Conn, number uint32) (e
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		err = nil
+		err = p.catchUpAll(ctx)
 	}
-	err = cmp.Or(err, p.catchUpAll(ctx))
 	for _, simulation := range slices.Sorted(maps.Keys(p.open)) {
-		err = cmp.Or(err, p.end(simulation))
+		if err == nil {
+			err = p.end(simulation)
+		} else {
+			p.drop(simulation)
+		}
 	}
 	p.releaseIdleModels()
 	return cmp.Or(err, p.logHeld(), p.stream.close())
@@ -76,8 +79,7 @@ func (p *process) take(ctx context.Context, f *frame) error {
 	case helloFrame:
 		return decode(f.payload, &p.interpreter)
 	case modelFrame:
-		p.stream.answer(p.addModel(ctx, f.payload))
-		return nil
+		return p.addModel(ctx, f.payload)
 	case rolloutFrame:
 		return p.dropRollouts(ctx, f.simulation, f.count)
 	}
@@ -109,19 +111,22 @@ func (p *process) apply(ctx context.Context, f *frame) error {
 	return e.note(f)
 }
 
-func (p *process) addModel(ctx context.Context, payload []byte) (number uint32) {
+// addModel answers with the model's number. After a 0 the script offers a poorer form of it, which a full disk must not cause.
+func (p *process) addModel(ctx context.Context, payload []byte) error {
 	model, number, err := p.storeModel(ctx, payload)
-	if err != nil {
+	switch {
+	case errors.Is(err, record.ErrModelLost):
+		return err
+	case err != nil:
 		p.unusable = listOnce(p.unusable, err.Error())
-		return 0
-	}
-	if p.leases[number] != nil {
+	case p.leases[number] != nil:
 		model.Release()
-		return number
+	default:
+		p.releaseIdleModels()
+		p.leases[number] = &lease{Model: model}
 	}
-	p.releaseIdleModels()
-	p.leases[number] = &lease{Model: model}
-	return number
+	p.stream.answer(number)
+	return nil
 }
 
 func (p *process) releaseIdleModels() {
@@ -195,8 +200,7 @@ func (p *process) end(simulation uint32) error {
 	if e == nil {
 		return nil
 	}
-	delete(p.open, simulation)
-	p.leases[e.Model].episodes--
+	p.drop(simulation)
 	if e.taper.Steps() == 0 {
 		return nil
 	}
@@ -204,4 +208,10 @@ func (p *process) end(simulation uint32) error {
 		return err
 	}
 	return p.hold(e)
+}
+
+// drop forgets a simulation's open episode.
+func (p *process) drop(simulation uint32) {
+	p.leases[p.open[simulation].Model].episodes--
+	delete(p.open, simulation)
 }

@@ -217,7 +217,11 @@ func (r *Recorder) Finish(exitStatus int) *Result {
 	tally, completion := record.Tally.New(), record.Recording.New()
 	tally.About, tally.Tally = r.result.Batch, &r.tally
 	completion.Client, completion.Completes, completion.About, completion.Reply = record.CommandLine, r.result.Batch, r.result.Batch, string(reply)
-	r.fail(cmp.Or(err, r.store.Append(eventlog.SyncAlways, tally, completion)))
+	events := []*eventlog.Event{tally, completion}
+	if exitStatus != 0 || len(r.result.Failures) > 0 {
+		events = events[1:] // the tally would say that these are all the episodes
+	}
+	r.fail(cmp.Or(err, r.store.Append(eventlog.SyncAlways, events...)))
 	r.fail(os.RemoveAll(r.folder))
 	return &r.result
 }

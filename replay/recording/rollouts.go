@@ -80,8 +80,7 @@ func (p *process) dropEarlierRollouts(origin *episode) {
 	p.held = slices.DeleteFunc(p.held, drops)
 	for simulation, e := range p.open {
 		if drops(e) {
-			delete(p.open, simulation)
-			p.leases[e.Model].episodes--
+			p.drop(simulation)
 		}
 	}
 }

@@ -112,8 +112,6 @@ type Batch struct {
 	Running bool
 
 	parts []part
-	// lacksTally says that its last call has not ended, which alone shows that a recorded script was cut off.
-	lacksTally bool
 	// canResume says that the log is a store, and has the call that started the batch.
 	canResume bool
 	// groupSize counts the trials that a Group should have. It is 0 for a whole batch.
@@ -128,7 +126,9 @@ type part struct {
 	// tally is nil if the record has none. sealed says that an event bears it out, and not only a bundle's manifest.
 	tally  *eventlog.Tally
 	sealed bool
-	trials []*Trial
+	// isTallied says that the batch's last batch_tally counts all its finished trials.
+	isTallied bool
+	trials    []*Trial
 }
 
 // Read returns a batch. The error is Damage if its trials and its counts contradict each other.
@@ -148,13 +148,9 @@ func Read(log *eventlog.Log, number uint64) (*Batch, error) {
 		}
 	}
 	if b.Remaining() > 0 || b.Study.Open {
-		call, err := unfinishedCall(log, number)
-		if err != nil {
-			return nil, err
-		}
-		b.lacksTally, b.Running = call != nil, call != nil && log.HasWriterOf(call)
+		b.Running, err = IsRunning(log, number)
 	}
-	return b, cmp.Or(p.check(number), b.checkGroups())
+	return b, cmp.Or(err, p.check(number), b.checkGroups())
 }
 
 // readUnstartedOfFormat1 adds the trials that could not start, whose events only their session's name ties to the batch.

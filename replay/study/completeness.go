@@ -17,6 +17,8 @@ type Completeness struct {
 	AtLeast bool `json:"size_is_lower_bound,omitzero"`
 	// LeftOut counts, by ending, the trials that finished and were pruned or not chosen.
 	LeftOut Counts `json:"left_out,omitempty"`
+	// CutOff says that a recorded script, or its recording, has not ended well. AtLeast is then set.
+	CutOff bool `json:"cut_off,omitzero"`
 	// SignersWord says that LeftOut and NeverRan rest on a bundle's manifest, and not on a sealed event.
 	SignersWord bool `json:"counts_are_signers_word,omitzero"`
 	NeverRan    int  `json:"never_ran,omitzero"`
@@ -37,14 +39,14 @@ type Span [2]int
 
 // IsWhole reports whether every trial is here, once and to its end.
 func (c *Completeness) IsWhole() bool {
-	return c.Present == c.Size && len(c.Doubled)+len(c.StopsShort) == 0
+	return c.Present == c.Size && !c.CutOff && len(c.Doubled)+len(c.StopsShort) == 0
 }
 
 // Completeness accounts for every trial of the batch's study, those of other shards too.
 func (b *Batch) Completeness() *Completeness {
 	c := &Completeness{Size: b.Study.Size, AtLeast: b.Study.Size == 0, Running: b.Running}
 	if b.Study.Open {
-		c.Size, c.AtLeast = b.Share(), false
+		c.Size, c.AtLeast, c.CutOff = b.Share(), b.isCutOff(), b.isCutOff()
 	}
 	next := 0
 	for _, t := range b.Trials {
@@ -65,6 +67,9 @@ func (b *Batch) Completeness() *Completeness {
 	c.AbsentShards = b.absentShards()
 	return c
 }
+
+// isCutOff holds for a recording without a tally, since nothing else says how many episodes there were.
+func (b *Batch) isCutOff() bool { return b.Study.Open && len(b.parts) > 0 && !b.parts[0].isTallied }
 
 func (b *Batch) absentShards() (absent []Span) {
 	present := map[int]bool{}
@@ -170,8 +175,8 @@ func (p *part) check(batch uint64) error {
 	}
 	// An earlier tally could be shown in place of the last, so only a full one is proof.
 	p.sealed = p.sealed || recorded.Tally.Finished() == p.study.Share()-p.study.Lacking
-	// A recording has only one.
-	p.sealed = p.sealed || p.study.Open && recorded.Tally.Finished() == p.tally.Finished()
+	p.isTallied = recorded.Tally.Finished() == p.tally.Finished()
+	p.sealed = p.sealed || p.study.Open && p.isTallied // a recording has only one
 	return nil
 }
 
@@ -196,7 +201,8 @@ func (c *Completeness) Rest() (clauses []string) {
 	say(c.SignersWord, "those counts are the signer's word")
 	say(c.Unknown > 0, "%d unaccounted for", c.Unknown)
 	say(len(c.AbsentShards) > 0, "absent: %s", listSpans("shard", c.AbsentShards))
-	say(c.AtLeast, "this record of format 1 tells neither the batch's size nor how other trials ended")
+	say(c.CutOff && !c.Running, "the script or its recording did not end well, so episodes may be missing")
+	say(c.AtLeast && !c.CutOff, "this record of format 1 tells neither the batch's size nor how other trials ended")
 	say(len(c.Missing) > 0 && !c.Running, "missing: %s", listSpans("trial", c.Missing))
 	say(len(c.Doubled) > 0, "doubled: %s", listSpans("trial", c.Doubled))
 	say(len(c.StopsShort) > 0, "stopping short of the end: %s", listSpans("trial", c.StopsShort))

@@ -157,7 +157,7 @@ func (b *Batch) State() string {
 	switch {
 	case b.Running:
 		return StateRunning
-	case b.Remaining() > 0 || b.lacksTally:
+	case b.Remaining() > 0 || b.isCutOff():
 		return StateStopped
 	}
 	return StateFinished
@@ -165,28 +165,22 @@ func (b *Batch) State() string {
 
 // IsRunning reports whether the store's present writer has begun a call on a batch or a search, and has not yet logged that call's tally.
 func IsRunning(log *eventlog.Log, number uint64) (bool, error) {
-	call, err := unfinishedCall(log, number)
-	return call != nil && log.HasWriterOf(call), err
-}
-
-// unfinishedCall returns the intent of a store's last call on a batch, or nil if that call has logged its tally.
-func unfinishedCall(log *eventlog.Log, number uint64) (*eventlog.Event, error) {
 	if log.BundleSeal() != nil {
-		return nil, nil
+		return false, nil
 	}
 	for e, err := range log.Events(eventlog.EventQuery{About: number, Range: eventlog.Range{NewestFirst: true}}) {
 		if err != nil || e.Tally != nil || e.Completes != 0 {
-			return nil, err
+			return false, err
 		}
 		if e.Intent {
-			return e, nil
+			return log.HasWriterOf(e), nil
 		}
 	}
 	start, err := log.Event(number)
 	if errors.Is(err, eventlog.ErrNotFound) {
-		return nil, nil
+		return false, nil
 	}
-	return start, err
+	return err == nil && log.HasWriterOf(start), err
 }
 
 // ofSession keeps the batches and searches that ran on a session's model, and their reruns, ascending. The runs in except are not the session's.

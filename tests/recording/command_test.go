@@ -76,6 +76,15 @@ func TestWhatAKilledScriptHadSteppedIsKept(t *testing.T) {
 	h := harness.NewHome(t)
 	assert.Equal(t, 128+int(syscall.SIGKILL), record(h, testkit.Python(t), "killed").Status)
 	assert.EqualValues(t, 5003, h.Replays())
+
+	// It may have had more episodes to run.
+	assert.Contains(t, h.MustRun("log", h.Store, "--batches"), "stopped")
+	h.MustRun("export", h.Store, "--all", "-o", "all.bundle")
+	for _, path := range []string{h.Store, "all.bundle"} {
+		assert.Regexp(t, `1 of at least 1 trials.*did not end well`, h.MustRun("verify", path))
+		assert.Equal(t, 1, h.Run("verify", path, "--whole").Status)
+		assert.Equal(t, 1, h.Run("verify", path, "--require", h.Write("require.json", `{"errors": "== 0"}`)).Status)
+	}
 }
 
 func TestASignalIsTheScriptsToAnswer(t *testing.T) {
