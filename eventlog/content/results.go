@@ -1,12 +1,17 @@
 package content
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Metric is a number that a program recorded.
 type Metric struct {
 	Name  string  `msgpack:"name"`
 	Value float64 `msgpack:"value"`
 }
+
+func (m Metric) String() string { return fmt.Sprintf("%s=%v", m.Name, m.Value) }
 
 // WithMetric sets a metric in a list, where it keeps the place of its first use.
 func WithMetric(metrics []Metric, metric Metric) []Metric {

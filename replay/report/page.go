@@ -36,6 +36,7 @@ func (r *Report) Write(w io.Writer) error {
 	if verdict := r.Verdict(); verdict != replay.Identical && verdict != replay.Consistent || slices.ContainsFunc(r.studies, misses) {
 		title = "Not passed: " + title
 	}
+	isUnconfirmed := r.Verdict() == replay.DifferentEngine // then no rate is shown before the re-simulated one
 	page := h.Doctype(h.HTML(h.Lang("en"),
 		h.Head(
 			h.Meta(h.Charset("utf-8")),
@@ -46,11 +47,12 @@ func (r *Report) Write(w io.Writer) error {
 			h.H1(text(r.heading())),
 			h.P(soft, text("From "), code(r.recordNames()), textf(", written %s by mujoco-mcp %s. ", date(time.Now()), build.Version),
 				text("Every run here is simulated; none was made on hardware.")),
+			g.If(isUnconfirmed, r.soundnessBanner()),
 			r.verdicts(),
 			g.If(len(r.errata) > 0, banner("errata", bad, "Some of these results are wrong, though they replay as recorded",
 				bullets(r.errata), h.P(text("Run the experiment again with this release.")))),
 			r.coverageBanner(),
-			r.soundnessBanner(),
+			g.If(!isUnconfirmed, r.soundnessBanner()),
 			r.results(),
 			r.runTables(),
 			g.Map(r.runsWhere(func(run *run) bool { return run.detail != nil && run.failed() }), r.section),

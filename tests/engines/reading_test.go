@@ -216,7 +216,9 @@ func TestProgramsOfFormat2AreReadOnAnotherEngine(t *testing.T) {
 		require.Equal(t, 1+1904, strings.Count(read(home.Path(bundle+".csv")), "\n"))
 		out := home.Run("report", path, "--run", 8, "-o", bundle+".html")
 		require.Equal(t, 3, out.Status, out.Stderr)
-		require.Contains(t, read(home.Path(bundle+".html")), "<svg")
+		_, first, _ := strings.Cut(read(home.Path(bundle+".html")), `class="headline`)
+		require.Regexp(t, `^[^%]*NOT CONFIRMED`, first, "a rate comes before the warning")
+		require.Contains(t, first, "<svg")
 		require.NotContains(t, read(home.Path(bundle+".html")), "leaves that step out", "this engine's loads are not the record's")
 	}
 }
