@@ -37,10 +37,12 @@ func (s subject) lay() (path string) {
 }
 
 // show runs every kind of reading command, verify and replay first. What one writes to a file counts as its output.
-func (s subject) show(run uint64) (outputs []harness.Output) {
+// runs has the flags that choose those of a table.
+func (s subject) show(runs string) (outputs []harness.Output) {
 	path := s.lay()
 	for _, command := range []string{
-		"verify --json", "replay --json", "log --json", "log --runs --json", fmt.Sprintf("export --run %d --format csv -o out", run), "export --all --format bundle -o out",
+		"verify --json", "replay --json", "log --json", "log --runs --json", "log --batches --json",
+		"export --format csv -o out " + runs, "export --all --format bundle -o out",
 	} {
 		words := strings.Fields(command)
 		var stdout, stderr strings.Builder
@@ -133,32 +135,52 @@ func TestFlipsAndCutsAreReportedOrChangeNothing(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t)
 	server, _ := recordStudy(h, 20)
-	run := server.Call("model_info", args{"session_id": "arm"}).Run
+	flipAndCut(t, h, server, fmt.Sprint("--run ", server.Call("get_state", readArm).Run), harness.Scale(2, 100), 0)
+}
+
+func TestFlipsAndCutsOfTapesAndSearchesAreReportedOrChangeNothing(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	writeSources(h)
+	require.Zero(t, runUntil(h, never, recordCommand(h, 2, 120)...).Status)
+	server := h.Start("--python", testkit.Python(t))
+	server.Call("load_model", in("arm", args{"xml_string": slider}))
+	server.Call("search", in("arm", with(shoves(builtIn(args{"force": 0.5}), 2), quickestShove(10))))
+	server.Call("run_program", in("arm", underPython(args{"force": 1})))
+	server.Fail("run_program", in("arm", builtIn(args{"force": 1, "divisor": 0})), "ZeroDivisionError")
+	server.Call("run_program", in("arm", builtIn(args{"force": -1})))
+	flipAndCut(t, h, server, "--all", harness.Scale(1, 25), 4)
+}
+
+// flipAndCut kills a server, and changes its store as that leaves it, as a clean exit does, and as a bundle.
+func flipAndCut(t *testing.T, h *harness.Home, server *harness.Server, runs string, size, seed int) {
+	server.Call("model_info", args{"session_id": "arm"})
 	server.Kill()
 	killed := readFiles(h.Store)
 	h.Start().Stop()
 	h.MustRun("export", h.Store, "--all", "-o", bundleName)
 	key := "XDG_DATA_HOME=" + h.Path(".local/share")
-	for seed, c := range []struct {
+	for i, c := range []struct {
 		name    string
 		files   map[string][]byte
 		changes int
 	}{
-		{"a store", readFiles(h.Store), harness.Scale(4, 700)},
-		{"a killed store", killed, harness.Scale(2, 300)},
-		{"a bundle", map[string][]byte{bundleName: testkit.Must(os.ReadFile(h.Path(bundleName)))}, harness.Scale(2, 1000)},
+		{"a store", readFiles(h.Store), size * harness.Scale(2, 7)},
+		{"a killed store", killed, size * harness.Scale(1, 3)},
+		{"a bundle", map[string][]byte{bundleName: testkit.Must(os.ReadFile(h.Path(bundleName)))}, size * harness.Scale(1, 10)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			s, random, reported := subject{harness.NewHome(t), c.files}, seeded(t, seed), 0
+			s, random, reported := subject{harness.NewHome(t), c.files}, seeded(t, seed+i), 0
 			s.Damaged, s.Env = true, append(s.Env, key, "XDG_CONFIG_HOME="+h.Path(".config"))
-			expected := s.show(run)
+			expected := s.show(runs)
 			for _, out := range expected {
 				require.Zero(t, out.Status, out.Stderr)
 			}
 			for range c.changes {
 				spoiled, change := s.spoiled(random)
-				if judge(t, change, expected, spoiled.show(run)) {
+				if judge(t, change, expected, spoiled.show(runs)) {
 					reported++
 				}
 			}

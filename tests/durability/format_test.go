@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -95,18 +96,42 @@ func TestTheFormatPageCoversProgramsStatePartsAndBatches(t *testing.T) {
 	}
 }
 
-func TestTheFormatPageCoversARecordedScript(t *testing.T) {
+// opsOn decodes the tape of the first event that fits.
+func (b *checkedBundle) opsOn(fits func(object) bool) (ops []tapeOp) {
+	for _, piece := range b.events[slices.IndexFunc(b.events, fits)].child("tape").children("pieces") {
+		ops = append(ops, decodePiece(unpack(b.need(piece.text("blob"))))...)
+	}
+	return ops
+}
+
+func TestTheFormatPageCoversTheTapesOfAllThreeWriters(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	python, h := testkit.Python(t), harness.NewHome(t)
-	script := h.Write("fall.py", `import mujoco
-model = mujoco.MjModel.from_xml_string('<mujoco><worldbody><body><freejoint/><geom size=".1"/></body></worldbody></mujoco>')
-data = mujoco.MjData(model)
-mujoco.mj_step(model, data, 70)
-model.opt.gravity[2] = -1
-mujoco.mj_step1(model, data)
-mujoco.mj_step2(model, data)
-`)
-	h.MustRun("record", "--store", h.Store, "-o", bundleName, "--", python, script)
+	writeSources(h)
+	h.MustRun("record", "--store", h.Store, "--", python, testkit.Must(filepath.Abs("../recording/testdata/scripts.py")), "edits,calls,writes,control")
+	s := h.Start("--python", python)
+	s.Call("load_model", in("real", args{"xml_string": slider}))
+	s.Call("run_program", in("real", underPython(args{"force": 1})))
+	speed := s.Call("get_state", in("real", args{"precision": 17})).Vector("qvel")
+	s.Fail("run_program", in("real", underPython(args{"force": 1, "divisor": 0})))
+	s.Call("load_model", in("built-in", args{"xml_string": slider}))
+	s.Call("run_program", in("built-in", builtIn(args{"force": 1})))
+	s.Call("search", in("built-in", with(shoves(builtIn(args{"force": 0.5}), 2), quickestShove(10))))
+	h.MustRun("export", h.Store, "--all", "-o", bundleName)
 	b := testkit.Must(verifyBundle(testkit.Must(os.ReadFile(h.Path(bundleName)))))
-	require.True(t, slices.ContainsFunc(b.events, func(e object) bool { return e.child("tape").number("steps") == 71 }))
+
+	programOf := func(session string) []tapeOp {
+		return b.opsOn(func(e object) bool { return e.text("session") == session && e["tape"] != nil })
+	}
+	ops := programOf("real")
+	require.Equal(t, programOf("built-in"), ops)
+	require.Equal(t, tapeOp{kind: recordOp, parts: []tapePart{{"record", "speed", speed}}}, ops[len(ops)-2])
+
+	// The first script turns gravity down after 70 steps.
+	ops = b.opsOn(func(e object) bool { return e.text("tool") == "script" })
+	require.Contains(t, ops[70+1].parts, tapePart{"model", "opt.gravity", []float64{3, 2, -3}})
+	require.PanicsWithValue(t, "script's writes", func() { checkScript(ops, nil) })
+	ops[len(ops)-1].part("qpos").values[0]++
+	require.PanicsWithValue(t, "script's crc", func() { checkScript(ops, nil) })
 }

@@ -21,6 +21,8 @@ import (
 type stepper struct {
 	session string
 	nsteps  int
+	// isProgram says that a program takes the steps, so that each call has a tape.
+	isProgram bool
 	// done counts the answered calls, of which the first is the load.
 	done int
 }
@@ -29,7 +31,12 @@ func (s *stepper) call() (tool string, arguments, meta args) {
 	if meta = harness.Key(fmt.Sprint(s.session, "/", s.done)); s.done == 0 {
 		return "load_model", args{"session_id": s.session, "sample": "cartpole"}, meta
 	}
-	return "step", args{"session_id": s.session, "nsteps": s.nsteps, "ctrl": []float64{math.Sin(float64(s.done))}}, meta
+	motion := args{"nsteps": s.nsteps, "ctrl": []float64{math.Sin(float64(s.done))}}
+	if s.isProgram {
+		const source = "def run(sim, params):\n    sim.step(**params)\n"
+		return "run_program", args{"session_id": s.session, "program": source, "params": motion}, meta
+	}
+	return "step", in(s.session, motion), meta
 }
 
 func (s *stepper) accept(reply *harness.Reply) error {
@@ -86,7 +93,10 @@ func TestKillsAtRandomMomentsUnderLoad(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			h, random := harness.NewHome(t), seeded(t, seed)
-			l := &load{steppers: []*stepper{{session: "a", nsteps: 1}, {session: "b", nsteps: 1}, {session: "c", nsteps: 7}, {session: "d", nsteps: 100}}}
+			l := &load{steppers: []*stepper{
+				{session: "a", nsteps: 1}, {session: "b", nsteps: 1}, {session: "c", nsteps: 7}, {session: "d", nsteps: 100},
+				{session: "e", nsteps: 70, isProgram: true},
+			}}
 			var startup time.Duration
 			kills, early := harness.Scale(5, 25), 0
 			for kill := range kills {
@@ -141,7 +151,7 @@ func TestKillsAmongClientsOfOneDefaultStore(t *testing.T) {
 			}
 			for i, nsteps := range []int{1, 7, 100} {
 				g := &guest{ended: make(chan error, 1)}
-				g.steppers = []*stepper{{session: fmt.Sprint("a", i), nsteps: 1}, {session: fmt.Sprint("b", i), nsteps: nsteps}}
+				g.steppers = []*stepper{{session: fmt.Sprint("a", i), nsteps: 1}, {session: fmt.Sprint("b", i), nsteps: nsteps, isProgram: i == 1}}
 				guests = append(guests, g)
 				start(g)
 			}

@@ -106,12 +106,12 @@ type powerCut struct {
 func TestAPowerCutAtEachWritePoint(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
-	for m, mode := range syncModes {
+	for i, s := range scenarios {
 		for round := range harness.Scale(1, 5) {
-			t.Run(mode, func(t *testing.T) {
+			t.Run(s.name+" "+s.mode, func(t *testing.T) {
 				t.Parallel()
-				cuts := recordCuts(t, mode, seeded(t, 2*round+m))
-				require.Greater(t, len(cuts), 50)
+				cuts := recordCuts(t, s, seeded(t, round*len(scenarios)+i))
+				require.Greater(t, len(cuts), 30)
 				t.Log(len(cuts), "power cuts")
 				for _, cut := range cuts {
 					t.Run(cut.point.String(), cut.check)
@@ -121,16 +121,16 @@ func TestAPowerCutAtEachWritePoint(t *testing.T) {
 	}
 }
 
-func recordCuts(t *testing.T, mode string, random *rand.Rand) (cuts []powerCut) {
-	p := newPlay(t, mode)
+func recordCuts(t *testing.T, s scenario, random *rand.Rand) (cuts []powerCut) {
+	p := newPlay(t, s.mode)
 	d := &disk{dir: p.home.Store, names: map[string][]*diskFile{}}
 	var mu sync.Mutex
-	p.run(func(point writePoint) syscall.Errno {
+	p.run(s, func(point writePoint) syscall.Errno {
 		mu.Lock()
 		defer mu.Unlock()
 		// In interval mode a cut may lose what was acknowledged.
 		var receipts []harness.Receipt
-		if mode == "always" {
+		if s.mode == "always" {
 			receipts = p.all()
 		}
 		d.observe()

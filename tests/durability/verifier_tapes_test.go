@@ -2,10 +2,13 @@ package durability
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
@@ -21,7 +24,10 @@ const (
 	checkpointOp
 	endOp
 	failOp
-	lastKnownOp = 12
+	recordOp
+	scriptStepsOp
+	halvesOp
+	controlledOp
 )
 
 type tapePart struct {
@@ -98,6 +104,7 @@ func (op tapeOp) asCheckpoint() object {
 func (b *checkedBundle) checkTape(run *runClaims, e object) {
 	index, start, results := e.child("tape"), run.last.number("step"), e
 	var marks, recordedMarks []string
+	var all []tapeOp
 	var last tapeOp
 	var step int64
 	for number, piece := range index.children("pieces") {
@@ -107,8 +114,11 @@ func (b *checkedBundle) checkTape(run *runClaims, e object) {
 		check(piece.number("step") == 0 || piece.number("step") == step && ops[0].kind == checkpointOp, "tape's piece")
 		for _, op := range ops {
 			isDue := last.steps > 0 && step%index.number("every") == 0
-			check(last.kind != endOp && last.kind != failOp && op.kind <= lastKnownOp && isDue == (op.kind == checkpointOp), "tape's order")
-			last, step = op, step+op.steps
+			check(last.kind != endOp && last.kind != failOp && op.kind <= controlledOp && isDue == (op.kind == checkpointOp), "tape's order")
+			all, last, step = append(all, op), op, step+op.steps
+			if count := op.part("steps"); count.name != "" || op.kind == checkpointOp {
+				check(int64(count.values[0]) == run.first.child("start").number("steps")+start+step, "tape's checkpoint")
+			}
 			switch limit, trip := op.part("limit"), op.part("trip"); {
 			case op.kind == markOp:
 				marks = append(marks, fmt.Sprintln(start+step, "", op.part("text").of, 0, 0))
@@ -133,5 +143,38 @@ func (b *checkedBundle) checkTape(run *runClaims, e object) {
 	check(peak == field[float64](results.child("guard"), "peak"), "tape's peak")
 	if last.kind == endOp && last.part("steps").name != "" {
 		check(stateHash(last.asCheckpoint()) == e.text("state"), "tape's state")
+	}
+	if e.text("tool") == "script" {
+		checkScript(all, e.child("program").children("writes"))
+	}
+}
+
+type write struct{ times, first, last int64 }
+
+// checkScript holds a recorded script's states to its checksums, and its list of writes to its operations.
+func checkScript(ops []tapeOp, listed []object) {
+	found, step, crc := map[string]write{}, int64(0), 0.0
+	for _, op := range ops {
+		if op.steps > 0 {
+			crc = op.part("crc").values[0]
+		}
+		if op.kind == checkpointOp || op.kind == endOp {
+			check(float64(crc32.ChecksumIEEE([]byte(op.asCheckpoint().text("state")))&0xffff) == crc, "script's crc")
+		}
+		for _, part := range op.parts {
+			name := "data." + part.of
+			if part.name == "model" {
+				name = "model." + part.of
+			} else if part.name != "state" && !strings.HasPrefix(part.name, "control_") || part.of == "applied_ctrl" || part.of == "qacc_warmstart" {
+				continue
+			}
+			earlier := cmp.Or(found[name], write{first: step})
+			found[name] = write{earlier.times + 1, earlier.first, step}
+		}
+		step += op.steps
+	}
+	check(len(listed) == len(found), "script's writes")
+	for _, w := range listed {
+		check(found[w.text("field")] == write{w.number("times"), w.number("first"), w.number("last")}, "script's writes")
 	}
 }

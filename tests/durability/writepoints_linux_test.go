@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -19,25 +21,81 @@ import (
 // crash stands in the script for a kill of the server, so that the next one has a journal to recover.
 const crash = "crash"
 
-// script, with the shutdown and the pruning that follow it, meets every kind of write.
-var script = []call{
-	{"load_model", args{"session_id": "kept", "sample": "pendulum"}},
-	{"step", args{"session_id": "kept", "nsteps": 5, "ctrl": []float64{1}}},
-	{"load_model", args{"session_id": "pruned", "xml_string": bulkyModel(140 << 10)}},
-	{"close_session", args{"session_id": "pruned"}},
-	{"step", args{"session_id": "kept", "nsteps": 7}},
-	{tool: crash},
-	{"run_trials", args{"session_id": "kept", "seeds": []int{1, 2}, "calls": []args{{"tool": "mujoco_step"}}}},
-	{"step", args{"session_id": "kept", "nsteps": 11}},
+// Each script, with the shutdown and the pruning that follow it, meets every kind of write. Its third call starts
+// the run that is pruned, and its last one gives the time that all its steps come to.
+var (
+	plainScript = []call{
+		{"load_model", args{"session_id": "kept", "sample": "pendulum"}},
+		{"step", args{"session_id": "kept", "nsteps": 5, "ctrl": []float64{1}}},
+		{"load_model", args{"session_id": "pruned", "xml_string": bulkyModel(140 << 10)}},
+		{"close_session", args{"session_id": "pruned"}},
+		{"step", args{"session_id": "kept", "nsteps": 7}},
+		{tool: crash},
+		{"run_trials", args{"session_id": "kept", "seeds": []int{1, 2}, "calls": []args{{"tool": "mujoco_step"}}}},
+		{"step", args{"session_id": "kept", "nsteps": 11}},
+	}
+	tapedScript = []call{
+		{"load_model", args{"session_id": "kept", "xml_string": slider}},
+		{"run_program", in("kept", builtIn(args{"force": 1, "steps": 5}))},
+		{"load_model", args{"session_id": "pruned", "xml_string": slider}},
+		{"run_program", in("pruned", builtIn(args{"force": 1, "steps": 11_000}))}, // too large a tape for the journal
+		{"close_session", args{"session_id": "pruned"}},
+		{"run_program", in("kept", underPython(args{"force": 1, "steps": 7}))},
+		{tool: crash},
+		{"search", in("kept", with(shoves(builtIn(args{"force": 0.5}), 2), quickestShove(10)))},
+		{"step", args{"session_id": "kept", "nsteps": 11}},
+	}
+)
+
+// A scenario is played to its end whatever happens to its writes, and checks what is left.
+type scenario struct {
+	name, mode string
+	// quickFaults is how many of its write points get a fault in a quick run.
+	quickFaults int
+	run         func(*play)
 }
 
-// play is a client that gets through the script whatever happens, by restarting the server and repeating calls.
+var scenarios = []scenario{
+	{"calls", "always", 3, (*play).followPlain},
+	{"calls", "interval", 3, (*play).followPlain},
+	{"tapes", "always", 1, (*play).followTaped},
+	{"a recording", "always", 1, (*play).record},
+}
+
+func (p *play) followPlain() { p.follow(plainScript) }
+
+func (p *play) followTaped() {
+	writeSources(p.home)
+	p.flags = []string{"--python", testkit.Python(p.t)}
+	if p.follow(tapedScript); p.undisturbed != nil {
+		require.Equal(p.t, p.undisturbed, trialEndings(p.home.Store))
+		p.home.MustRun("verify", p.home.Store, "--whole")
+		p.home.Replays()
+	}
+}
+
+func (p *play) record() {
+	writeSources(p.home)
+	var out harness.Output
+	p.watched(func() { out = runUntil(p.home, never, recordCommand(p.home, 3, 4000)...) })
+	if p.undisturbed == nil {
+		require.Zero(p.t, out.Status, out.Stderr)
+		return
+	}
+	requireRecorded(p.t, p.home, out, p.undisturbed)
+}
+
+// play is a client that gets through a script whatever happens, by restarting the server and repeating calls.
 type play struct {
 	t       *testing.T
 	home    *harness.Home
 	mode    string
+	flags   []string
 	watched func(func())
+	// undisturbed has the endings of the scenario's trials when nothing goes wrong. It is nil in the play that finds them.
+	undisturbed []string
 	ledger
+	script  []call
 	replies []*harness.Reply
 	// attempt makes the key new after a recorded failure.
 	attempt int
@@ -45,12 +103,17 @@ type play struct {
 
 func newPlay(t *testing.T, mode string) *play {
 	p := &play{t: t, home: harness.NewHome(t), mode: mode}
-	p.home.Damaged = true // run verifies more often, and faster
+	p.home.Damaged = true // a scenario verifies more often, and faster
 	return p
 }
 
-func (p *play) run(decide func(writePoint) syscall.Errno) {
+func (p *play) run(s scenario, decide func(writePoint) syscall.Errno) {
 	p.watched = watch(p.t, p.home.Store, decide)
+	s.run(p)
+}
+
+func (p *play) follow(script []call) {
+	p.script = slices.Clone(script)
 	for lives := 0; len(p.replies) < len(script); lives++ {
 		require.Less(p.t, lives, 4, "one fault took several restarts")
 		p.serve()
@@ -78,10 +141,10 @@ func (p *play) hasRun(number uint64) bool {
 
 func (p *play) serve() {
 	var server *harness.Process
-	p.watched(func() { server = p.home.Spawn("--sync", p.mode) })
+	p.watched(func() { server = p.home.Spawn(append(p.flags, "--sync", p.mode)...) })
 	client := connect(server)
-	for client != nil && len(p.replies) < len(script) {
-		if next := script[len(p.replies)]; next.tool == crash {
+	for client != nil && len(p.replies) < len(p.script) {
+		if next := p.script[len(p.replies)]; next.tool == crash {
 			p.replies = append(p.replies, nil)
 			server.Kill()
 			break
@@ -92,6 +155,8 @@ func (p *play) serve() {
 	_ = server.Stdin.Close() // the client may have closed it
 	server.Wait()
 }
+
+var searchAdvice = regexp.MustCompile(`mujoco_search with \{"resume":(\d+)\}|"search":(\d+)`)
 
 // send reports whether the server can go on.
 func (p *play) send(client *harness.Client, next call) bool {
@@ -116,29 +181,42 @@ func (p *play) send(client *harness.Client, next call) bool {
 		// A batch whose table cannot be logged has still recorded its trials, and says so.
 		require.Regexp(p.t, `changed nothing|(?s)must not be repeated.*"batch":`, reply.Text)
 	}
+	if advice := searchAdvice.FindStringSubmatch(reply.Text); advice != nil {
+		p.script[len(p.replies)].arguments = args{"resume": advice[1] + advice[2]}
+	}
 	p.attempt++ // so a call that did change something would do it twice
 	require.Less(p.t, p.attempt, 3, reply.Text)
 	return true
 }
 
-// atEachPoint plays the script once for each write point, or in a quick run for a few, with a fault at that point.
-func atEachPoint(t *testing.T, quickOffset int, fault func(writePoint) syscall.Errno) {
-	for m, mode := range syncModes {
-		t.Run(mode, func(t *testing.T) {
+// atEachPoint plays each scenario once for each write point, or in a quick run for a few, with a fault at that point.
+func atEachPoint(t *testing.T, seed int, fault func(writePoint) syscall.Errno) {
+	for i, s := range scenarios {
+		t.Run(s.name+" "+s.mode, func(t *testing.T) {
 			t.Parallel()
-			stride := harness.Scale(36, 1)
-			for target, reached := 1+(quickOffset+m*stride/2)%stride, true; reached; target += stride {
+			// run counts the write points from 1.
+			run := func(p *play, target int64) (points int64) {
+				var count atomic.Int64
+				p.run(s, func(point writePoint) syscall.Errno {
+					if count.Add(1) != target {
+						return 0
+					}
+					p.t.Log("fault at", point)
+					return fault(point)
+				})
+				return count.Load()
+			}
+			first := newPlay(t, s.mode)
+			points, undisturbed := run(first, 0), trialEndings(first.home.Store)
+			require.Greater(t, points, int64(30), "the writes were not seen")
+			require.NotEmpty(t, undisturbed)
+			t.Log(points, "write points")
+			stride := harness.Scale(points/int64(s.quickFaults)+1, 1)
+			for target := 1 + seeded(t, seed+i).Int64N(stride); target <= points; target += stride {
 				t.Run(fmt.Sprint(target), func(t *testing.T) {
-					var count atomic.Int64
-					defer func() { reached = count.Load() >= int64(target) }()
-					newPlay(t, mode).run(func(point writePoint) syscall.Errno {
-						if count.Add(1) != int64(target) {
-							return 0
-						}
-						t.Log("fault at", point)
-						return fault(point)
-					})
-					require.Greater(t, count.Load(), int64(50), "the writes were not seen")
+					p := newPlay(t, s.mode)
+					p.undisturbed = undisturbed
+					run(p, target)
 				})
 			}
 		})

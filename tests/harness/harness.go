@@ -84,6 +84,8 @@ type Home struct {
 	Damaged bool
 	// isDefault says that Store is where servers record without being told to.
 	isDefault bool
+	// temp is the TMPDIR.
+	temp string
 }
 
 // NewHome makes a Home that is checked and removed when the test ends.
@@ -93,7 +95,7 @@ func NewHome(t testing.TB) *Home {
 	// A socket's path must be short, and a killed server leaves its socket behind.
 	temp, err := os.MkdirTemp("", "t")
 	require.NoError(t, err)
-	h := &Home{T: t, Dir: dir, Store: filepath.Join(dir, "store")}
+	h := &Home{T: t, Dir: dir, Store: filepath.Join(dir, "store"), temp: temp}
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "MUJOCO_MCP_") && !strings.HasPrefix(variable, "XDG_") && !strings.Contains(variable, "DISPLAY=") {
 			h.Env = append(h.Env, variable)
@@ -110,6 +112,12 @@ func NewHome(t testing.TB) *Home {
 		}
 	})
 	return h
+}
+
+// AwaitNoTemporaryFiles waits until the home's TMPDIR is empty.
+func (h *Home) AwaitNoTemporaryFiles() {
+	h.T.Helper()
+	testkit.Await(h.T, "the temporary files to go", func() bool { return len(testkit.Must(os.ReadDir(h.temp))) == 0 })
 }
 
 // Path is a path in the working directory.
