@@ -10,6 +10,7 @@ package recorder
 import (
 	"sync"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -32,7 +33,11 @@ func New(store *eventlog.Store) *Recorder {
 	r := &Recorder{store: store, runner: run.NewRunner(store)}
 	r.started = sync.OnceValues(func() (content.Hash, error) { return record.ServerStart(store) })
 	// Hashing the program takes a moment, for which only the first append need wait.
-	go func() { _, _ = r.started() }()
+	// One goroutine does that first and the rest after it, so that a core stays free for the handshake.
+	go func() {
+		_, _ = compiler.CodeHash()
+		_, _ = r.started()
+	}()
 	return r
 }
 

@@ -85,7 +85,7 @@ func (m Meeting) reachHost(ctx context.Context) (*wire, greeting, error) {
 	const mostStarts = 5
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	stamp, err := ownStamp()
+	var err error
 	for starts := 0; err == nil && ctx.Err() == nil; time.Sleep(retryPeriod) {
 		connection, absent := dial()
 		if absent != nil {
@@ -99,6 +99,10 @@ func (m Meeting) reachHost(ctx context.Context) (*wire, greeting, error) {
 			starts++
 		}
 		host := newWire(connection)
+		stamp, err := ownStamp() // while a new host starts
+		if err != nil {
+			return nil, greeting{}, errors.Join(err, host.Close())
+		}
 		if greeted, err := greet(ctx, host, stamp); err == nil {
 			return host, greeted, nil
 		}

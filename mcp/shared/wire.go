@@ -11,9 +11,11 @@ package shared
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"net"
 	"os"
+	"sync"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -78,10 +80,11 @@ type Exit struct {
 
 // ownStamp identifies this program and its engine without reading their files. The C library's
 // maths is sampled, since the environment can choose among its variants.
-func ownStamp() (string, error) {
+var ownStamp = sync.OnceValues(func() (string, error) {
 	files, err := compiler.CodeStamp()
-	return files + "," + content.Sum(content.Pack(mujoco.LibmSamples())).String(), err
-}
+	samples, _ := binary.Append(nil, binary.NativeEndian, mujoco.LibmSamples()) // floats have a fixed size
+	return files + "," + content.Sum(samples).String(), err
+})
 
 // wire is either end of a connection. One goroutine may send while another receives.
 type wire struct {

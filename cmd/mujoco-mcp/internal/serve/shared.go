@@ -16,6 +16,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/settings"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/shared"
 	"github.com/mujoco-mcp/mujoco-mcp/mcp/transport"
@@ -53,6 +54,7 @@ func joinHost(ctx context.Context, own *settings.Settings) error {
 }
 
 func runHost(ctx context.Context, dir string) error {
+	go func() { _, _ = compiler.CodeHash() }() // the first call waits for it
 	host, err := shared.NewHost()
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
@@ -129,7 +128,7 @@ func Destination(path string, inputs ...string) (string, error) {
 
 // OpenForWriting opens a store for writing.
 func OpenForWriting(ctx context.Context, dir string) (*eventlog.Store, error) {
-	go func() { _, _ = record.CurrentBuild() }() // while the store opens
+	go func() { _, _ = compiler.CodeHash() }() // while the store opens
 	store, err := eventlog.Open(ctx, dir)
 	if errors.As(err, new(*eventlog.HeldError)) {
 		return nil, err
