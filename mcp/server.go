@@ -4,7 +4,8 @@ package mcp
 
 import (
 	"context"
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -36,40 +37,42 @@ func NewEndpoint(set *tools.Set) *transport.Endpoint {
 		//nolint:staticcheck // clients of the older protocol versions set a log level
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
 	})
-	for _, tool := range set.Declarations() {
-		protocol.AddTool(tool, s.handle)
-	}
 	protocol.AddResourceTemplate(tools.ExportsTemplate, s.readExport)
-	protocol.AddReceivingMiddleware(s.aroundCalls)
+	protocol.AddReceivingMiddleware(s.offerTools)
 	return &transport.Endpoint{
-		SDK: protocol, Interrupt: set.Recorder.Interrupt, UploadDir: set.StoreDir, MaxRequestBytes: set.MaxRequestBytes,
+		SDK: protocol, CallTool: s.callTool, Interrupt: set.Recorder.Interrupt,
+		UploadDir: set.StoreDir, MaxRequestBytes: set.MaxRequestBytes,
 	}
 }
 
-// aroundCalls is the middleware for tools/call. The SDK would refuse an unknown tool unlogged.
-func (s *server) aroundCalls(next sdk.MethodHandler) sdk.MethodHandler {
+// offerTools stands in for the SDK's own list of tools. That would refuse an unknown tool unlogged,
+// and takes milliseconds of each start to inspect the schemas.
+func (s *server) offerTools(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		call, isCall := request.(*sdk.CallToolRequest)
-		if !isCall {
-			return next(ctx, method, request)
+		if call, isCall := request.(*sdk.CallToolRequest); isCall {
+			return s.callTool(ctx, call)
 		}
-		if !s.tools.Has(call.Params.Name) {
-			return nil, s.refuseUnknownTool(ctx, call)
-		}
-		growStack(0)
 		result, err := next(ctx, method, request)
-		return lighten(call, result), err
+		if list, isList := result.(*sdk.ListToolsResult); isList && err == nil {
+			list.Tools = s.tools.Declarations()
+			slices.SortFunc(list.Tools, func(a, b *sdk.Tool) int { return strings.Compare(a.Name, b.Name) })
+		}
+		return result, err
 	}
 }
 
-// refuseUnknownTool logs the call, and returns the protocol error that MCP asks for. Its data has the receipt.
-func (s *server) refuseUnknownTool(ctx context.Context, call *sdk.CallToolRequest) error {
+// callTool answers an unknown tool with the protocol error that MCP asks for. Its data has the receipt.
+func (s *server) callTool(ctx context.Context, call *sdk.CallToolRequest) (sdk.Result, error) {
+	growStack(0)
 	reply := s.record(ctx, call)
+	if s.tools.Has(call.Params.Name) {
+		return resultOf(call, reply), nil
+	}
 	refusal := &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: reply.Text}
 	if reply.Receipt != nil {
 		refusal.Data, _ = json.Marshal(sdk.Meta{ReceiptKey: reply.Receipt}) // it has only numbers and hashes
 	}
-	return refusal
+	return nil, refusal
 }
 
 // growStack takes a request's new goroutine to its working size at once. Growing by
@@ -91,32 +94,6 @@ func (s *server) record(ctx context.Context, call *sdk.CallToolRequest) recorder
 		defer finish()
 	}
 	return s.tools.Call(ctx, request, call.Params.Name, call.Params.Arguments, call.Params.Meta[IdempotencyKey])
-}
-
-func (s *server) handle(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-	reply := s.record(ctx, call)
-	result := &sdk.CallToolResult{IsError: reply.IsError, Content: []sdk.Content{&sdk.TextContent{Text: reply.Text}}}
-	if reply.PNG != nil {
-		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: "image/png", Data: reply.PNG})
-	}
-	if link := tools.LinkIn(call.Params.Name, reply.Text); link != nil && takesLinks(call) {
-		result.Content = append(result.Content, link)
-	}
-	if reply.Receipt == nil {
-		return result, nil
-	}
-	result.Meta = sdk.Meta{ReceiptKey: reply.Receipt}
-	if reply.Receipt.IsFailure {
-		// Clients keep _meta from the model, and the reply was written before its event had a number.
-		result.Content = append(result.Content, &sdk.TextContent{Text: fmt.Sprintf("Its seq is %d.", reply.Receipt.Seq)})
-	}
-	return result, nil
-}
-
-// takesLinks is false for a client of a protocol version that has none, and would refuse the whole result.
-func takesLinks(call *sdk.CallToolRequest) bool {
-	const linksSince = "2025-06-18"
-	return call.ProtocolVersion() >= linksSince
 }
 
 func (s *server) readExport(ctx context.Context, read *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {

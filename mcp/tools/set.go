@@ -69,7 +69,9 @@ func NewSet(options Options) *Set {
 func (s *Set) Declarations() []*sdk.Tool {
 	tools := make([]*sdk.Tool, len(s.names))
 	for i, name := range s.names {
-		tools[i] = &s.byName[name].Tool
+		t := s.byName[name]
+		tools[i] = new(t.Tool)
+		tools[i].InputSchema = args.SchemaFor(t.arguments)
 	}
 	return tools
 }

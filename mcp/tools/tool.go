@@ -16,6 +16,8 @@ const reads, adds, sets, replaces = calls.Reads, calls.Adds, calls.Sets, calls.R
 
 type tool struct {
 	sdk.Tool
+	// arguments points to an empty struct, which gives the schema when a client asks for it.
+	arguments any
 	// prepare reads the arguments, fills in the request's lane, and returns the call's handler.
 	prepare func(request *recorder.Request, arguments []byte) func(*recorder.Call) error
 	// concernsOwnRun says that the arguments name nothing beyond their session's current run, so even a refusal may join that run.
@@ -52,9 +54,7 @@ func newTool[A any](
 	if does != reads {
 		annotations.DestructiveHint = new(does == replaces)
 	}
-	t := &tool{Tool: sdk.Tool{
-		Name: name, Description: description, InputSchema: args.SchemaFor(empty()), Annotations: annotations,
-	}}
+	t := &tool{Tool: sdk.Tool{Name: name, Description: description, Annotations: annotations}, arguments: empty()}
 	t.prepare = func(request *recorder.Request, arguments []byte) func(*recorder.Call) error {
 		decoded := empty()
 		if err := args.Decode(arguments, decoded); err != nil {

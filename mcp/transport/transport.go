@@ -4,6 +4,7 @@ package transport
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -23,6 +24,8 @@ const ShutdownPatience = 5 * time.Second
 // Endpoint is the server that a transport carries messages for.
 type Endpoint struct {
 	SDK *sdk.Server
+	// CallTool is what the SDK does with a call that it has accepted.
+	CallTool func(context.Context, *sdk.CallToolRequest) (sdk.Result, error)
 	// Interrupt cancels the calls under way, and any later ones.
 	Interrupt func()
 	// UploadDir holds a large request until there is memory for it.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -163,7 +164,18 @@ func TestPipelinedCallsKeepTheirOrder(t *testing.T) {
 	}
 }
 
+// A call with _meta goes through the SDK, and one without it is answered directly.
 func TestACancelledCallChangesNothing(t *testing.T) {
+	t.Parallel()
+	t.Run("plain", func(t *testing.T) { cancelTwoCalls(t, toolCall) })
+	t.Run("with _meta", func(t *testing.T) {
+		cancelTwoCalls(t, func(id any, tool string, arguments args) string {
+			return request(id, "tools/call", args{"name": "mujoco_" + tool, "arguments": arguments, "_meta": args{"a": 1}})
+		})
+	})
+}
+
+func cancelTwoCalls(t *testing.T, toolCall func(id any, tool string, arguments args) string) {
 	t.Parallel()
 	home := harness.NewHome(t)
 	w := dial(t, home)
@@ -171,10 +183,11 @@ func TestACancelledCallChangesNothing(t *testing.T) {
 	w.call("load_model", args{"session_id": "other", "sample": "pendulum"})
 	before := w.call("step", args{"session_id": "a"}).Result.Meta.Receipt
 	w.send(toolCall("running", "step", args{"session_id": "a", "nsteps": 100_000}))
-	w.send(toolCall("waiting", "reset", args{"session_id": "a"}))
+	time.Sleep(50 * time.Millisecond) // so that it is read alone, and its reader runs it
+	w.send(toolCall(7, "reset", args{"session_id": "a"}))
 	require.Contains(t, w.ask(request("running", "ping", args{})).Error.Message, "in use")
 	w.call("step", args{"session_id": "other", "nsteps": 1000})
-	w.send(request(nil, "notifications/cancelled", args{"requestId": "waiting"}))
+	w.send(request(nil, "notifications/cancelled", args{"requestId": 7}))
 	w.call("step", args{"session_id": "other", "nsteps": 1000})
 	w.send(request(nil, "notifications/cancelled", args{"requestId": "running"}))
 	w.send(toolCall("after", "get_state", args{"session_id": "a"}))
@@ -207,5 +220,14 @@ func TestALineWithNoIDIsRefusedWithinTheVersionsSchema(t *testing.T) {
 		}
 		require.Equal(t, 7.0, w.ask(rawCall(7, "step", "NaN")).ID)
 		w.Stop()
+	}
+}
+
+func TestACallsIDComesBackExactly(t *testing.T) {
+	t.Parallel()
+	w := dial(t, harness.NewHome(t))
+	for _, id := range []string{`0`, `-3`, `9007199254740991`, `9007199254740993`, `""`, `"a\"b"`} {
+		m := w.ask(`{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"name":"mujoco_list_sessions"}}`)
+		require.Contains(t, m.line, `"id":`+id+`,"result":`)
 	}
 }

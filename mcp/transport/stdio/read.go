@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 
@@ -20,6 +21,8 @@ import (
 // maxInFlight bounds the requests that a client can have waiting. Beyond it, input is not read.
 const maxInFlight = 1024
 
+const callMethod, handshakeMethod = "tools/call", "initialize"
+
 // inputLine is a line of input, or if it was refused, only its two ends.
 type inputLine struct {
 	text    []byte
@@ -29,23 +32,40 @@ type inputLine struct {
 }
 
 func (c *connection) Read(context.Context) (jsonrpc.Message, error) {
-	for {
+	select {
+	case message, more := <-c.forSDK:
+		if !more {
+			return nil, c.inputErr
+		}
+		return message, nil
+	case <-c.open.Done():
+		return nil, io.EOF
+	}
+}
+
+// readInput deals with each line, until the input or the connection ends, or another goroutine has taken over.
+func (c *connection) readInput() {
+	for c.open.Err() == nil {
 		line, err := c.readLine()
 		switch {
 		case line.refusal != nil:
 			c.reject(line.text, jsonrpc.CodeInvalidRequest, c.server.UploadProblem(line.refusal))
 		case len(line.text) > 0:
-			if message := c.accept(line); message != nil {
-				return message, nil
+			if call := c.asPlainCall(line.text); call == nil {
+				c.passToSDK(line)
+			} else if stillReader := c.answerDirectly(call, line); !stillReader {
+				return
 			}
 			continue
 		default:
 			line.release()
 		}
 		if err != nil {
-			close(c.inputEnded) // the SDK reads no more after an error
-			c.awaitReplies(0)
-			return nil, err
+			close(c.inputEnded)
+			c.awaitReplies(0) // the SDK would cancel its calls
+			c.inputErr = err
+			close(c.forSDK)
+			return
 		}
 	}
 }
@@ -74,34 +94,53 @@ func (c *connection) readLine() (line inputLine, err error) {
 	return line, err
 }
 
-// accept returns the line's message, or answers the line with an error and returns nil.
-func (c *connection) accept(line inputLine) jsonrpc.Message {
+// passToSDK gives the SDK the line's message, or answers the line with an error.
+func (c *connection) passToSDK(line inputLine) {
 	message, problem := decodeLine(line.text)
 	if problem != nil {
 		c.reject(line.text, problem.Code, problem.Message)
 		line.release()
-		return nil
+		return
 	}
-	c.await(func() bool { return !c.unqueued.IsValid() && len(c.inFlight)+c.unwritten < maxInFlight })
 	request, isRequest := message.(*jsonrpc.Request)
 	// A subscription lasts until the connection ends, so nothing waits for its reply.
 	if !isRequest || !request.IsCall() || request.Method == "subscriptions/listen" {
+		c.await(c.isReadyForMore)
 		c.mu.Unlock()
 		line.release()
-		return message
+		if isRequest && request.Method == "notifications/cancelled" {
+			c.noteCancellation(request.Params)
+		}
+	} else if admitted, _ := c.admit(request.ID, flight{method: request.Method, release: line.release}); !admitted {
+		return
 	}
-	if _, inUse := c.inFlight[request.ID]; inUse {
+	select {
+	case c.forSDK <- message:
+	case <-c.open.Done():
+	}
+}
+
+func (c *connection) isReadyForMore() bool {
+	return !c.unqueued.IsValid() && len(c.inFlight)+c.unwritten < maxInFlight
+}
+
+// admit begins a request's flight, or refuses the request. alone says that no other awaits its reply.
+func (c *connection) admit(id jsonrpc.ID, request flight) (admitted, alone bool) {
+	c.await(c.isReadyForMore)
+	if _, inUse := c.inFlight[id]; inUse || c.open.Err() != nil {
 		c.mu.Unlock()
-		c.reject(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the request id %v is in use", request.ID.Raw()))
-		line.release()
-		return nil
+		if inUse {
+			c.reject(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the request id %v is in use", id.Raw()))
+		}
+		request.release()
+		return false, false
 	}
 	defer c.mu.Unlock()
-	c.inFlight[request.ID] = flight{release: line.release, handshake: request.Method == "initialize"}
-	if request.Method == "tools/call" || request.Method == "initialize" {
-		c.unqueued = request.ID
+	c.inFlight[id] = request
+	if request.method == callMethod || request.method == handshakeMethod {
+		c.unqueued = id
 	}
-	return message
+	return true, len(c.inFlight) == 1
 }
 
 func decodeLine(line []byte) (jsonrpc.Message, *jsonrpc.Error) {

@@ -29,27 +29,28 @@ func Serve(ctx context.Context, s *transport.Endpoint, in io.Reader, out io.Writ
 	c := &connection{
 		server: s, in: bufio.NewReaderSize(in, 64<<10), out: out, inFlight: map[jsonrpc.ID]flight{},
 	}
-	c.inputEnded = make(chan struct{})
+	c.inputEnded, c.forSDK, c.failed = make(chan struct{}), make(chan jsonrpc.Message), make(chan error, 1)
 	c.writing = semaphore.NewWeighted(1)
 	c.changed.L = &c.mu
 	c.open, c.end = context.WithCancel(context.Background())
-	cutOff := make(chan struct{})
-	c.account = budget.Open(sync.OnceFunc(func() { close(cutOff) }))
+	c.account = budget.Open(func() { c.fail(errStoppedReading) })
+	c.calls = budget.WithAccount(context.WithValue(context.WithoutCancel(ctx), connectionKey{}, c), c.account)
+	c.relief = newRelief(c.readInput)
 	defer c.Close()
 
-	calls := context.WithValue(context.WithoutCancel(ctx), connectionKey{}, c)
-	session, err := s.SDK.Connect(budget.WithAccount(calls, c.account), c, nil)
-	if err != nil {
+	var err error
+	if c.session, err = s.SDK.Connect(c.calls, c, nil); err != nil {
 		return err
 	}
+	go c.readInput()
 	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
+	go func() { ended <- c.session.Wait() }()
 	select {
 	case err := <-ended:
 		return err
-	case <-cutOff:
+	case err := <-c.failed:
 		s.Interrupt()
-		return errStoppedReading
+		return err
 	case <-c.watchReader():
 	case <-ctx.Done():
 	}
@@ -73,11 +74,22 @@ func Queued(ctx context.Context, id jsonrpc.ID) func() {
 // survives a bad line, writes the replies in flight at the end of input, and keeps calls in order.
 type connection struct {
 	server  *transport.Endpoint
-	in      *bufio.Reader
+	session *sdk.ServerSession
 	account *budget.Account
+	// calls is the parent of each request's context.
+	calls context.Context
+	// failed has the first reason to drop the client.
+	failed chan error
 	// open lasts until Close.
 	open context.Context
 	end  context.CancelFunc
+
+	// in belongs to the one goroutine that is in readInput and has not been relieved.
+	in     *bufio.Reader
+	relief *relief
+	// forSDK has the messages that are not answered directly. Once it is closed, inputErr says why.
+	forSDK   chan jsonrpc.Message
+	inputErr error
 	// inputEnded is closed once the last line has been read.
 	inputEnded chan struct{}
 
@@ -97,10 +109,13 @@ type connection struct {
 }
 
 type flight struct {
+	method string
 	// release gives back the request's memory.
 	release func()
+	// cancel is nil if the SDK runs the request.
+	cancel context.CancelFunc
 	// A cancelled request gets no reply.
-	handshake, cancelled bool
+	cancelled bool
 }
 
 func (c *connection) Connect(context.Context) (sdk.Connection, error) { return c, nil }
@@ -111,6 +126,13 @@ func (c *connection) Close() error {
 	c.update(c.end)
 	c.account.Close()
 	return nil
+}
+
+func (c *connection) fail(cause error) {
+	select {
+	case c.failed <- cause:
+	default:
+	}
 }
 
 func (c *connection) update(change func()) {
@@ -160,6 +182,9 @@ func (c *connection) DropResponse(id jsonrpc.ID) {
 		if request, known := c.inFlight[id]; known {
 			request.cancelled = true
 			c.inFlight[id] = request
+			if request.cancel != nil {
+				request.cancel()
+			}
 		}
 	})
 }
@@ -188,8 +213,10 @@ func (c *connection) land(response *jsonrpc.Response) (request flight) {
 		request = c.inFlight[response.ID]
 		delete(c.inFlight, response.ID)
 		c.unwritten++
-		var agreed sdk.InitializeResult
-		if request.handshake && json.Unmarshal(response.Result, &agreed) == nil {
+		var agreed struct {
+			ProtocolVersion string `json:"protocolVersion"`
+		}
+		if request.method == handshakeMethod && json.Unmarshal(response.Result, &agreed) == nil {
 			c.negotiated = agreed.ProtocolVersion
 		}
 	})
