@@ -11,7 +11,8 @@ import (
 // Of an event that it is told to remove, only the hash is kept.
 func (l *Log) copyInto(ctx context.Context, to *database.DB, remove func(*Event) bool) error {
 	needed := newBlobSet(l)
-	return l.db.ScanOpened(ctx, func(entries []event.Entry) error {
+	const commitBytes = 1 << 20
+	return l.db.ScanOpened(ctx, commitBytes, func(entries []event.Entry) error {
 		blobs := blobCopier{from: l.db, to: to}
 		for i, next := range entries {
 			switch e := next.Event; {

@@ -15,6 +15,15 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 )
 
+// openForged opens bytes under their own hash and number.
+func openForged(stored []byte) (*Event, error) {
+	var claimed Event
+	_ = content.Unpack(stored, &claimed) // Open meets the same error
+	entry := event.Entry{Seq: claimed.Seq, Hash: merkle.LeafHash(stored), Stored: stored}
+	err := entry.Open()
+	return entry.Event, err
+}
+
 // FuzzEvent gives forged events their right hash, as a forger would.
 func FuzzEvent(f *testing.F) {
 	_, h := recorded(f, 60, 12)
@@ -24,11 +33,11 @@ func FuzzEvent(f *testing.F) {
 	f.Add([]byte("\x81\xabcheckpoints\xdd\xff\xff\xff\xff"))
 	f.Add(bytes.Repeat([]byte{0x91}, 1000))
 	f.Fuzz(func(t *testing.T, stored []byte) {
-		e, err := event.UnpackEvent(stored)
-		if err != nil {
+		e, err := openForged(stored)
+		if err != nil || e == nil {
 			return
 		}
-		again, err := event.UnpackEvent(content.Pack(e))
+		again, err := openForged(content.Pack(e))
 		require.NoError(t, err)
 		require.Equal(t, content.Pack(e), content.Pack(again))
 		derived := index.NewIndexer(database.NewIndexDigest())

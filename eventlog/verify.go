@@ -58,7 +58,8 @@ func (l *Log) VerifyEach(
 	if err := v.checkBlobs(ctx); err != nil {
 		return nil, err
 	}
-	err = l.db.ScanOpened(ctx, func(entries []event.Entry) error {
+	const groupBytes = 256 << 10 // so that a group stays in the CPU's cache from one check to the next
+	err = l.db.ScanOpened(ctx, groupBytes, func(entries []event.Entry) error {
 		for i := range entries {
 			if err := v.add(&entries[i]); err != nil {
 				return err

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bytes"
 	"context"
 	"runtime"
 	"slices"
@@ -25,24 +26,27 @@ func parseEntry(key, value []byte) (event.Entry, error) {
 
 // scanEntries passes every entry to visit, in order and in groups, outside any transaction.
 // The entries before an unreadable one are still visited.
-func (db *DB) scanEntries(visit func([]event.Entry) error) error {
-	const groupEntries, groupBytes = 2048, 1 << 20
+func (db *DB) scanEntries(groupBytes int, visit func([]event.Entry) error) error {
+	const usualEntryBytes = 512
+	groupEntries := groupBytes / usualEntryBytes
 	for last, more := uint64(0), true; more; {
-		group, arena := make([]event.Entry, 0, groupEntries), make([]byte, 0, groupBytes)
+		group, heldBytes := make([]event.Entry, 0, groupEntries), 0
 		readErr := db.view(func(tx *transaction) error {
 			cursor := tx.cursor(eventsBucket)
+			cursor.ReadAhead()
 			key, value := cursor.Seek(numberKey(last + min(last, 1)))
 			for ; key != nil && !tx.isLater(keyNumber(key)); key, value = cursor.Next() {
-				if len(group) == groupEntries || len(arena) > groupBytes-event.MaxInlineBytes {
+				if len(group) == groupEntries || heldBytes > groupBytes {
 					return nil
 				}
 				e, err := parseEntry(key, value)
 				if err != nil {
 					return err
 				}
-				arena = append(arena, e.Stored...)
-				e.Stored = arena[len(arena)-len(e.Stored):]
-				group, last = append(group, e), e.Seq
+				if db.file == nil { // its pages are mapped, and last only as long as the transaction
+					e.Stored = bytes.Clone(e.Stored)
+				}
+				group, heldBytes, last = append(group, e), heldBytes+len(e.Stored), e.Seq
 			}
 			more = false
 			return nil
@@ -93,7 +97,7 @@ func (db *DB) Commit(entries []event.Entry, blobs []*StoredBlob) error {
 
 // ScanOpened is scanEntries with the events checked and decoded on every core.
 // The entries before a bad one are still visited.
-func (db *DB) ScanOpened(ctx context.Context, visit func([]event.Entry) error) error {
+func (db *DB) ScanOpened(ctx context.Context, groupBytes int, visit func([]event.Entry) error) error {
 	type opened struct {
 		group []event.Entry
 		err   error
@@ -103,7 +107,7 @@ func (db *DB) ScanOpened(ctx context.Context, visit func([]event.Entry) error) e
 	var scanErr error
 	workers.Go(func() error {
 		defer close(queue)
-		scanErr = db.scanEntries(func(group []event.Entry) error {
+		scanErr = db.scanEntries(groupBytes, func(group []event.Entry) error {
 			result := make(chan opened, 1)
 			select {
 			case queue <- result:
@@ -112,7 +116,7 @@ func (db *DB) ScanOpened(ctx context.Context, visit func([]event.Entry) error) e
 			}
 			go func() {
 				for i := range group {
-					if err := group[i].Open(); err != nil {
+					if err := group[i].OpenInPlace(); err != nil {
 						result <- opened{group[:i], err}
 						return
 					}

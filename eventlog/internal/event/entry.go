@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unsafe"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/damage"
@@ -21,11 +22,18 @@ type Entry struct {
 }
 
 // Open checks and decodes the entry's event, if it has one.
-func (e *Entry) Open() error {
+func (e *Entry) Open() error { return e.open(string(e.Stored)) }
+
+// OpenInPlace is Open for stored bytes that will never change. The event's texts may share them.
+func (e *Entry) OpenInPlace() error {
+	return e.open(unsafe.String(unsafe.SliceData(e.Stored), len(e.Stored)))
+}
+
+func (e *Entry) open(text string) error {
 	if len(e.Stored) == 0 {
 		return nil
 	}
-	event, err := UnpackEvent(e.Stored)
+	event, err := unpack(e.Stored, text)
 	unknown, newer := errors.AsType[*content.UnknownFieldError](err)
 	switch {
 	case event.Hash != e.Hash:
@@ -42,10 +50,10 @@ func (e *Entry) Open() error {
 	return nil
 }
 
-// UnpackEvent decodes an event's stored bytes. The event has their Hash, also after an error.
-func UnpackEvent(stored []byte) (*Event, error) {
+// unpack decodes an event's stored bytes, of which text is a lasting copy. The event has their Hash, also after an error.
+func unpack(stored []byte, text string) (*Event, error) {
 	e := &Event{Hash: merkle.LeafHash(stored)}
-	if unpackPlain(stored, e) {
+	if unpackPlain(text, e) {
 		return e, nil
 	}
 	return e, content.UnpackKnown(stored, e)

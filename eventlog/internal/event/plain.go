@@ -1,7 +1,6 @@
 package event
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -14,8 +13,8 @@ import (
 
 // unpackPlain decodes an event that has only a step's keys, each in the form that Pack gives it.
 // For any other bytes it reports false, and leaves e for the general decoder to judge.
-func unpackPlain(stored []byte, e *Event) bool {
-	r, plain := plainReader{rest: string(stored)}, Event{Hash: e.Hash}
+func unpackPlain(stored string, e *Event) bool {
+	r, plain := plainReader{rest: stored}, Event{Hash: e.Hash}
 	for range r.members() {
 		switch r.text() {
 		case "seq":
@@ -73,10 +72,11 @@ func (r *plainReader) expect(text string) {
 	}
 }
 
-func (r *plainReader) bigEndian(size int) uint64 {
-	var padded [8]byte
-	copy(padded[8-size:], r.take(size))
-	return binary.BigEndian.Uint64(padded[:])
+func (r *plainReader) bigEndian(size int) (number uint64) {
+	for _, b := range []byte(r.take(size)) {
+		number = number<<8 | uint64(b)
+	}
+	return number
 }
 
 func (r *plainReader) code() byte { return byte(r.bigEndian(1)) }

@@ -17,15 +17,15 @@ func TestThePlainDecoderAgreesWithTheGeneralOneOrDeclines(t *testing.T) {
 	}
 	stored := content.Pack(&step)
 	var read Event
-	require.True(t, unpackPlain(stored, &read))
+	require.True(t, unpackPlain(string(stored), &read))
 	require.Equal(t, step, read)
 	for at := range stored {
-		require.False(t, unpackPlain(stored[:at], new(Event)))
+		require.False(t, unpackPlain(string(stored[:at]), new(Event)))
 		for bit := range 8 {
 			changed := bytes.Clone(stored)
 			changed[at] ^= 1 << bit
 			var plain, general Event
-			if unpackPlain(changed, &plain) {
+			if unpackPlain(string(changed), &plain) {
 				require.NoError(t, content.UnpackKnown(changed, &general))
 				require.Equal(t, content.Pack(&general), content.Pack(&plain))
 			}

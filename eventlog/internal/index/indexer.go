@@ -14,8 +14,15 @@ import (
 // Writing and verifying share it, and differ only in the Store.
 type Indexer struct {
 	store    Store
-	postings map[Term][]uint64
+	postings map[Term]*posting
 	runs     map[uint64]*runChange
+	// latest has the last posting of each kind, which the next event usually continues.
+	latest [1 << 7]*posting
+}
+
+type posting struct {
+	term    Term
+	numbers []uint64
 }
 
 type runChange struct{ before, after *event.Run }
@@ -32,7 +39,7 @@ type Store interface {
 }
 
 func NewIndexer(store Store) *Indexer {
-	return &Indexer{store, map[Term][]uint64{}, map[uint64]*runChange{}}
+	return &Indexer{store: store, postings: map[Term]*posting{}, runs: map[uint64]*runChange{}}
 }
 
 // Add extends t by an entry that has been opened.
@@ -61,7 +68,7 @@ func (x *Indexer) Add(t *merkle.Tree, next *event.Entry) error {
 		run := event.NewRun(e)
 		x.runs[e.Run] = &runChange{after: run}
 		for _, t := range fixedTerms(run) {
-			x.postings[t] = append(x.postings[t], run.Number)
+			x.post(t, run.Number)
 		}
 		return nil
 	}
@@ -82,10 +89,22 @@ func (x *Indexer) Add(t *merkle.Tree, next *event.Entry) error {
 	return nil
 }
 
+func (x *Indexer) post(t Term, number uint64) {
+	p := x.latest[t.Kind]
+	if p == nil || p.term != t {
+		if p = x.postings[t]; p == nil {
+			p = &posting{term: t}
+			x.postings[t] = p
+		}
+		x.latest[t.Kind] = p
+	}
+	p.numbers = append(p.numbers, number)
+}
+
 func (x *Indexer) postEvent(e *event.Event) {
 	post := func(applies bool, t Term) {
 		if applies {
-			x.postings[t] = append(x.postings[t], e.Seq)
+			x.post(t, e.Seq)
 		}
 	}
 	post(true, Term{Kind: EventsOfTool, Text: e.Tool})
@@ -153,7 +172,7 @@ func (x *Indexer) openRun(number uint64) (*event.Run, error) {
 // Flush passes to the store what has been derived since the last flush.
 func (x *Indexer) Flush() error {
 	for _, t := range slices.SortedFunc(maps.Keys(x.postings), Term.compare) {
-		if err := x.store.Post(t, x.postings[t]); err != nil {
+		if err := x.store.Post(t, x.postings[t].numbers); err != nil {
 			return err
 		}
 	}
@@ -163,6 +182,7 @@ func (x *Indexer) Flush() error {
 		}
 	}
 	clear(x.postings)
+	clear(x.latest[:])
 	clear(x.runs)
 	return nil
 }

@@ -62,6 +62,8 @@ type Commit struct {
 	// The pages are in mapped, or else in file.
 	mapped []byte
 	file   *fileCommit
+	// ahead is set in the copy that belongs to a cursor which reads ahead.
+	ahead *readAhead
 }
 
 // Of returns the commit from which a transaction started. It is valid until the transaction ends or commits.
@@ -79,6 +81,9 @@ func Of(tx *bolt.Tx) *Commit {
 func (c *Commit) read(id, size uint64) []byte {
 	if id < firstDataPage || id >= c.count {
 		panic(badPage(id, "is referred to, but lies outside the file"))
+	}
+	if c.ahead != nil {
+		return c.ahead.read(c, id, size)
 	}
 	if c.file != nil {
 		return c.file.read(id*c.pageSize, size)

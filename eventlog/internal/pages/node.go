@@ -52,6 +52,7 @@ func (c *Commit) node(id uint64, flags uint32) node {
 		panic(badPage(id, "has a changed length"))
 	}
 	if c.file != nil && (!n.leaf || flags == bucketFlag) {
+		n.data = bytes.Clone(data) // it may lie among pages that were read ahead
 		c.file.cache(id, n)
 	}
 	return n
