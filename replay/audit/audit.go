@@ -66,9 +66,9 @@ func check(ctx context.Context, r *record.Reader, runs []*eventlog.Run, events i
 	a := &auditJob{Reader: r}
 	a.damage, _ = errors.AsType[*eventlog.Damage](record.CheckRulesAdvance(runs))
 	group, ctx := errgroup.WithContext(ctx)
-	queues := make([]chan *eventlog.Event, r.Workers(runs...))
+	queues := make([]chan []*eventlog.Event, r.Workers(runs...))
 	for i := range queues {
-		queues[i] = make(chan *eventlog.Event, 256)
+		queues[i] = make(chan []*eventlog.Event, 4)
 		group.Go(func() error { return a.work(ctx, queues[i]) })
 	}
 	group.Go(func() error { return a.note(a.deal(ctx, events, runs, queues)) })
@@ -96,6 +96,9 @@ type auditJob struct {
 
 // note keeps the earliest damage, and returns any other error.
 func (a *auditJob) note(err error) error {
+	if err == nil {
+		return nil
+	}
 	damage, damaged := errors.AsType[*eventlog.Damage](err)
 	if !damaged && !errors.Is(err, engine.ErrNewer) {
 		return err
@@ -112,10 +115,22 @@ func (a *auditJob) note(err error) error {
 
 // deal gives all the events of a run to one queue, in order, and checks the others itself.
 func (a *auditJob) deal(
-	ctx context.Context, events iter.Seq2[*eventlog.Event, error], runs []*eventlog.Run, queues []chan *eventlog.Event,
-) error {
+	ctx context.Context, events iter.Seq2[*eventlog.Event, error], runs []*eventlog.Run, queues []chan []*eventlog.Event,
+) (err error) {
+	const handSize = 128 // events go in hands, since each send may wake a thread
+	hands := make([][]*eventlog.Event, len(queues))
+	send := func(to int) error {
+		select {
+		case queues[to] <- hands[to]:
+			hands[to] = make([]*eventlog.Event, 0, handSize)
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 	defer func() {
-		for _, queue := range queues {
+		for i, queue := range queues {
+			err = cmp.Or(err, send(i)) // also after damage, since these events may have an earlier one
 			close(queue)
 		}
 	}()
@@ -139,32 +154,39 @@ func (a *auditJob) deal(
 		index, _ := slices.BinarySearchFunc(runs, e.Run, func(run *eventlog.Run, number uint64) int {
 			return cmp.Compare(run.Number, number)
 		})
-		select {
-		case queues[index%len(queues)] <- e:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		to := index % len(queues)
+		if hands[to] = append(hands[to], e); len(hands[to]) == handSize {
+			if err := send(to); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (a *auditJob) work(ctx context.Context, events <-chan *eventlog.Event) error {
+func (a *auditJob) work(ctx context.Context, hands <-chan []*eventlog.Event) error {
 	open := map[uint64]*runAudit{}
-	for e := range events {
-		var err error
-		run := open[e.Run]
-		if e.Start != nil {
-			run, err = beginAudit(a.Reader, e)
-			open[e.Run] = run
-		} else if run != nil {
-			err = run.add(ctx, e)
-		}
-		if err != nil || run != nil && e.Seq == run.last {
-			delete(open, e.Run)
-		}
-		if err = a.note(err); err != nil {
-			return err
+	for hand := range hands {
+		for _, e := range hand {
+			if err := a.note(a.follow(ctx, open, e)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// follow checks a run's next event. It forgets the run after its last event, or one that fails.
+func (a *auditJob) follow(ctx context.Context, open map[uint64]*runAudit, e *eventlog.Event) (err error) {
+	run := open[e.Run]
+	if e.Start != nil {
+		run, err = beginAudit(a.Reader, e)
+		open[e.Run] = run
+	} else if run != nil {
+		err = run.add(ctx, e)
+	}
+	if err != nil || run != nil && e.Seq == run.last {
+		delete(open, e.Run)
+	}
+	return err
 }

@@ -18,6 +18,7 @@ type runAudit struct {
 	last            uint64
 	recorder        *record.Build
 
+	loop   loopCall
 	ledger record.Ledger
 	// state is nil unless a checkpoint has the present one.
 	state *engine.State
@@ -57,7 +58,7 @@ func (a *runAudit) add(ctx context.Context, e *eventlog.Event) (err error) {
 	var call calls.Arguments
 	var command engine.Command
 	if !e.IsError || e.Failure {
-		if call, err = record.Arguments(a.Log, e); err != nil {
+		if call, err = a.loop.arguments(a.Log, e); err != nil {
 			return err
 		}
 	}
