@@ -62,10 +62,22 @@ type picture struct {
 	source string
 }
 
+func (r *Report) canFilm() bool { return r.options.Film != nil && r.noFrames.Load() == nil }
+
+// gatherStills has a sampler keep, by step, the evenly spread states that it passes while it measures.
+func (r *Report) gatherStills(rec *trace.Sampler) map[int64]Still {
+	passed := map[int64]Still{}
+	if r.canFilm() {
+		rec.Stops = spreadSteps(rec.Run.Steps, 0, r.allowance.frames)
+		rec.AtStop = func(step int64) { passed[step] = stillOf(rec) }
+	}
+	return passed
+}
+
 // film gives a run's clip, and two of its frames for a closer look and for paper: the end, and the first trip or else
 // the highest load. body is the guarded one, if any. A failure to draw is noted in the report, and is no error.
-func (r *Report) film(ctx context.Context, rec *trace.Sampler, d *detail, body string) error {
-	if r.options.Film == nil || r.noFrames.Load() != nil {
+func (r *Report) film(ctx context.Context, rec *trace.Sampler, passed map[int64]Still, d *detail, body string) error {
+	if !r.canFilm() {
 		return nil
 	}
 	keyName, keyStep := "Start", int64(0)
@@ -78,9 +90,13 @@ func (r *Report) film(ctx context.Context, rec *trace.Sampler, d *detail, body s
 	take := Take{Body: body, Size: r.allowance.size, AimBytes: r.allowance.clipBytes}
 	for _, step := range steps {
 		// The measurements have proven these states. A key step is shown as the run reached it, and any other as the run left it.
-		still, err := stillAt(ctx, rec, step, step != keyStep || step == 0 || step == rec.Run.Steps && len(d.trips) == 0)
-		if err != nil {
-			return err
+		leaving := step != keyStep || step == 0 || step == rec.Run.Steps && len(d.trips) == 0
+		still, wasPassed := passed[step]
+		if !wasPassed || !leaving {
+			if err := seekStill(ctx, rec, step, leaving); err != nil {
+				return err
+			}
+			still = stillOf(rec)
 		}
 		take.Stills = append(take.Stills, still)
 	}
@@ -119,7 +135,7 @@ func spreadSteps(last, key int64, count int) []int64 {
 	return slices.Compact(steps)
 }
 
-func stillAt(ctx context.Context, rec *trace.Sampler, step int64, leaving bool) (Still, error) {
+func seekStill(ctx context.Context, rec *trace.Sampler, step int64, leaving bool) error {
 	err := rec.JumpBefore(step)
 	if err == nil {
 		err = rec.Forward(ctx, step)
@@ -127,11 +143,15 @@ func stillAt(ctx context.Context, rec *trace.Sampler, step int64, leaving bool) 
 	if err == nil && leaving {
 		err = rec.Linger(ctx)
 	}
+	return err
+}
+
+func stillOf(rec *trace.Sampler) Still {
 	label := wording.Number(rec.Sim.Time()) + " s"
 	if phase := rec.Phase(); phase != "" {
 		label += ", " + phase
 	}
-	return Still{slices.Clone(rec.Sim.State().Physics.Integration), label}, err
+	return Still{slices.Clone(rec.Sim.State().Physics.Integration), label}
 }
 
 func dataURL(format string, data []byte) string {

@@ -40,6 +40,7 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	}
 	d, figure := run.detail, chart.New(rec, r.allowance.plotShares)
 	d.overlays = len(rec.Overlays) > 0
+	stills := r.gatherStills(rec)
 	hardest := 0 // among the loads
 	err = rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
 		figure.Add(step, m.Row)
@@ -63,5 +64,5 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	if len(loads) > 0 {
 		body = strings.TrimPrefix(loads[hardest], "load:")
 	}
-	return r.film(ctx, rec, d, body)
+	return r.film(ctx, rec, stills, d, body)
 }

@@ -26,6 +26,10 @@ type Sampler struct {
 	Guards []GuardSpan
 	// Marks is filled likewise, with the programs' marks and the acknowledgements.
 	Marks []eventlog.Mark
+	// Stops are ascending steps from From to To. A sampler that measures on one core calls AtStop
+	// as the run leaves each, which spares a reader of those states a second pass.
+	Stops  []int64
+	AtStop func(step int64)
 	selection
 
 	// marked is the last event whose marks were gathered.
@@ -106,7 +110,10 @@ func (s *Sampler) measureAlone(ctx context.Context, visit func(*engine.Measureme
 		return err
 	}
 	detach := s.attach(visit)
-	err := s.Forward(ctx, s.To+1)
+	err := s.passStops(ctx)
+	if err == nil {
+		err = s.Forward(ctx, s.To+1)
+	}
 	if err == nil {
 		err = s.Sim.Measure(s.Probe)
 	}
@@ -115,6 +122,19 @@ func (s *Sampler) measureAlone(ctx context.Context, visit func(*engine.Measureme
 		return err
 	}
 	return s.Prove(ctx)
+}
+
+func (s *Sampler) passStops(ctx context.Context) error {
+	for _, step := range s.Stops {
+		if err := s.Forward(ctx, step); err != nil {
+			return err
+		}
+		if err := s.Linger(ctx); err != nil {
+			return err
+		}
+		s.AtStop(step)
+	}
+	return nil
 }
 
 // attach has the cursor measure, and gather Marks anew, until detach is called.
