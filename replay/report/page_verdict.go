@@ -113,6 +113,8 @@ func (r *Report) judgement(s *findings) (tone, string) {
 		return warning, "Passed as recorded, but not confirmed here: " + tally
 	case len(r.errata) > 0:
 		return warning, "Passed, but some results are wrong: " + tally
+	case len(r.unplanned(s.runs())) > 0:
+		return warning, "Passed, but these may not be the planned trials: " + tally
 	}
 	return good, "Passed: " + tally
 }

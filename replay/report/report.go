@@ -222,7 +222,7 @@ func (r *checkedLog) about(remark string) string {
 
 // cautions are what a sound record can still leave open.
 func (r *Report) cautions() (lines []string) {
-	lines = slices.Clone(r.strangers)
+	lines = append(slices.Clone(r.strangers), r.unplanned(r.runs)...)
 	say := func(holds func(*run) bool, word func(runs string) string) {
 		if runs := r.runsWhere(holds); len(runs) > 1 && len(runs) == len(r.runs) {
 			lines = append(lines, word("every run"))
@@ -248,6 +248,18 @@ func (r *Report) cautions() (lines []string) {
 		if record.Audit != nil && record.BackwardCount > 0 {
 			events := wording.Count(record.BackwardCount, "event")
 			lines = append(lines, record.about(fmt.Sprintf("time runs backward at %s, first at event %d", events, record.Backward[0])))
+		}
+	}
+	return lines
+}
+
+// unplanned has a line for each batch of some runs whose trials could not be held to its plan.
+func (r *Report) unplanned(runs []*run) (lines []string) {
+	for _, record := range r.records {
+		for _, batch := range record.Unchecked {
+			if slices.ContainsFunc(runs, func(run *run) bool { return run.record == record && run.Batch == batch.Batch }) {
+				lines = append(lines, record.about(batch.String()))
+			}
 		}
 	}
 	return lines

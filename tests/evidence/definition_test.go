@@ -147,7 +147,11 @@ func TestTrialsWithoutADefinitionAreHeldToEachOther(t *testing.T) {
 	home := harness.NewHome(t)
 	copied := testkit.Must(filepath.Abs("testdata/copied-trials.bundle")) // of format 2, with copies in place of its failures
 	refused(t, home.Run("verify", copied), 0, "comes without its definition", "copies of another trial's config")
-	refused(t, home.Run("verify", copied, "--whole"), 1, "copies of another trial's config")
+	refused(t, home.Run("verify", copied, "--whole"), 1, "FAILED "+copied, "copies of another trial's config")
+	withoutPictures(home)
+	page := pageOn(t, home, copied, "--require", home.Write("require.json", `{"success.rate": "== 1"}`))
+	saysInOrder(t, page, "Passed, but these may not be the planned trials", "copies of another trial's config: 17 trials", "The record verifies")
+	require.NotContains(t, page, "None is missing")
 
 	s := startWithBall(home)
 	batch := pickyStudy(s, nil)

@@ -74,13 +74,13 @@ func (v *verifyCommand) run(ctx context.Context, out io.Writer, paths []string) 
 			verdict, err = verify.Unopened(path, err)
 		}
 		if err != nil {
-			return errors.Join(err, printVerdicts(out, *v.asJSON, nil, verdicts))
+			return errors.Join(err, v.print(out, nil, verdicts))
 		}
 		verdicts = append(verdicts, verdict)
 	}
 	joined := verify.JoinShards(verdicts)
 	judged, err := verify.Criteria{Own: v.Require, Batches: v.batches}.Judge(ctx, verdicts, joined)
-	if err := errors.Join(err, printVerdicts(out, *v.asJSON, joined, verdicts)); err != nil {
+	if err := errors.Join(err, v.print(out, joined, verdicts)); err != nil {
 		return err
 	}
 	v.checkRecords(verdicts, joined)
@@ -156,11 +156,11 @@ func (v *VerifyFlags) verify(ctx context.Context, r *replay.Replayer) (*verify.V
 	return v.Verify(ctx, r)
 }
 
-// printVerdicts says first what is missing. joined may be nil.
-func printVerdicts(w io.Writer, asJSON bool, joined *verify.Study, verdicts []*verify.Verdict) (err error) {
-	if asJSON {
-		for _, v := range verdicts {
-			err = errors.Join(err, cli.PrintJSON(w, v))
+// print says first what is missing. joined may be nil.
+func (v *verifyCommand) print(w io.Writer, joined *verify.Study, verdicts []*verify.Verdict) (err error) {
+	if *v.asJSON {
+		for _, verdict := range verdicts {
+			err = errors.Join(err, cli.PrintJSON(w, verdict))
 		}
 		if joined != nil {
 			err = errors.Join(err, cli.PrintJSON(w, joined))
@@ -170,12 +170,16 @@ func printVerdicts(w io.Writer, asJSON bool, joined *verify.Study, verdicts []*v
 	if joined != nil {
 		printFindings(w, joined.OK, joined.Account.Line, joined.Strangers)
 	}
-	for _, v := range verdicts {
-		for _, gap := range v.Gaps() {
+	for _, verdict := range verdicts {
+		for _, gap := range verdict.Gaps() {
 			cli.Printf(w, "%s\n", gap)
 		}
-		printFindings(w, v.OK, v.Path, append(v.Remarks(), v.Findings()...))
-		for _, account := range v.Batches {
+		ok, subject := verdict.OK, verdict.Path
+		if ok && *v.whole && !verdict.IsWhole() {
+			ok, subject = false, subject+": the record is sound, but trials are missing or may be others than were planned"
+		}
+		printFindings(w, ok, subject, append(verdict.Remarks(), verdict.Findings()...))
+		for _, account := range verdict.Batches {
 			err = errors.Join(err, gate.Print(w, account.Name, account.Verdict))
 		}
 	}
