@@ -98,8 +98,11 @@ func mayHaveHoles(text []byte) bool {
 // Seed is the one under which it draws.
 func (t Template) Seed() int64 { return t.config.Seed }
 
+// Draws reports whether it has a distribution.
+func (t Template) Draws() bool { return len(t.skeleton) > 1 }
+
 // HasHoles reports whether it has a distribution or an expression.
-func (t Template) HasHoles() bool { return len(t.skeleton) > 1 || len(t.expressions) > 0 }
+func (t Template) HasHoles() bool { return t.Draws() || len(t.expressions) > 0 }
 
 // ParamNames lists the names in its params, which are the same under every seed.
 func (t Template) ParamNames() []string { return MemberNames(t.config.Params) }

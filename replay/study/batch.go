@@ -270,9 +270,8 @@ func OfRun(log *eventlog.Log, run *eventlog.Run, first *eventlog.Event) *Trial {
 		t.Index, _ = strconv.Atoi(index) // Read checks the name
 	}
 	if run != nil {
-		t.Run, t.Seq, t.Model, t.like = run.Number, run.Last, first.Start.Model, likenessOf(run, first.Start)
-		t.Seed, _ = cutSeed(first.Start.Config)
-		t.listed = listedValues(first)
+		t.Run, t.Seq, t.Model, t.like = run.Number, run.Last, first.Start.Model, t.likenessOf(run, first)
+		t.Seed, t.listed = t.like.seed, listedValues(first)
 		t.Status, t.Outcome, t.Steps, t.Guard, t.Metrics = run.Status(), run.Outcome, run.StepsTaken(), run.Guard, run.Metrics
 	}
 	return t

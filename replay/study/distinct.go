@@ -13,8 +13,10 @@ import (
 
 // likeness is what tells one trial from another.
 type likeness struct {
-	// config covers the seed, and unseeded does not. Both are zero for a trial that could not start.
-	config, unseeded content.Hash
+	// conditions covers what was drawn, or if nothing was, the config without its seed. So a label in a config
+	// does not make a second sample of one draw.
+	conditions content.Hash
+	seed       int64
 	// result covers the last state, the ending, the peak and the metrics.
 	result content.Hash
 }
@@ -29,32 +31,35 @@ func cutSeed(config string) (seed int64, unseeded string) {
 	return seed, strings.TrimPrefix(unseeded, ",")
 }
 
-func likenessOf(run *eventlog.Run, start *eventlog.RunStart) likeness {
-	_, unseeded := cutSeed(start.Config)
+func (t *Trial) likenessOf(run *eventlog.Run, first *eventlog.Event) likeness {
+	seed, conditions := cutSeed(first.Start.Config)
+	if len(t.Drawn) > len(t.Group) {
+		conditions = first.Trial.Drawn
+	}
 	result := fmt.Append(run.State[:len(run.State):len(run.State)], run.Status(), run.Outcome, run.Guard, run.Metrics)
-	return likeness{start.ConfigHash, content.Sum([]byte(unseeded)), content.Sum(result)}
+	return likeness{content.Sum([]byte(conditions)), seed, content.Sum(result)}
 }
 
 // Repeats reports whether a trial came to the very state and results of another.
 func (t *Trial) Repeats(other *Trial) bool { return t.like.result == other.like.result }
 
-// Distinct has the first of each set of identical trials, which have one config and one result.
-// Two seeds are two samples, even with one result, if seeds have any effect on that config: if its trials
-// differ in result, or if it is one of several that were drawn.
+// Distinct has the first of each set of identical trials, which have the same conditions and result.
+// Two seeds are two samples, even with one result, if seeds have any effect under those conditions: if their trials
+// differ in result, or if they are one draw of several.
 func (b *Batch) Distinct() (trials []*Trial) {
-	// Both are by the config without its seed.
+	// Both are by the conditions.
 	anyResult, resultsDiffer := map[content.Hash]content.Hash{}, map[content.Hash]bool{}
 	for _, t := range b.Trials {
-		if other, seen := anyResult[t.like.unseeded]; seen && other != t.like.result {
-			resultsDiffer[t.like.unseeded] = true
+		if other, seen := anyResult[t.like.conditions]; seen && other != t.like.result {
+			resultsDiffer[t.like.conditions] = true
 		}
-		anyResult[t.like.unseeded] = t.like.result
+		anyResult[t.like.conditions] = t.like.result
 	}
 	seen := map[likeness]bool{}
 	for _, t := range b.Trials {
 		key := t.like
-		if seedMatters := resultsDiffer[key.unseeded] || len(t.Drawn) > 0 && len(anyResult) > 1; !seedMatters {
-			key.config = content.Hash{}
+		if seedMatters := resultsDiffer[key.conditions] || len(t.Drawn) > 0 && len(anyResult) > 1; !seedMatters {
+			key.seed = 0
 		}
 		if t.Run == 0 || !seen[key] {
 			trials, seen[key] = append(trials, t), true

@@ -155,11 +155,16 @@ func TestIdenticalTrialsCountOnceInAnInterval(t *testing.T) {
 	_, server := start(t)
 	light := object{"set": object{"body:puck.mass": object{"uniform": []float64{0.5, 0.9}}}}
 	eitherMass := object{"set": object{"body:puck.mass": object{"choice": []float64{0.5, 0.9}}}}
+	var labelled []object
+	for i := range 8 {
+		labelled = append(labelled, with(light, object{"params": object{"label": i}}))
+	}
 	for name, c := range map[string]struct {
 		conditions object
 		distinct   int
 	}{
 		"configs with no seed": {object{"configs": slices.Repeat([]object{light}, 8)}, 1},
+		"labelled configs":     {object{"configs": labelled}, 1},
 		"repeated seeds":       {object{"config": light, "seeds": []int{1, 2, 1, 2, 1, 2, 3, 3}}, 3},
 		"nothing varies":       {object{"config": object{"params": object{"goal": 0}}, "trials": 8}, 1},
 		"draws that coincide":  {object{"config": eitherMass, "trials": 8}, 8},
@@ -169,6 +174,7 @@ func TestIdenticalTrialsCountOnceInAnInterval(t *testing.T) {
 		n := float64(c.distinct)
 		require.InDelta(t, n/(n+1.959964*1.959964), reply.Number("success", "low"), 1e-6, name)
 		require.Equal(t, c.distinct < 8, strings.Contains(reply.Text, "give each its own seed"), name)
+		require.Equal(t, c.conditions["configs"] != nil, strings.Contains(reply.Text, "8 configs draw under only 1 seed"), name)
 	}
 }
 

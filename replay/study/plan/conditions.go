@@ -11,6 +11,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // conditions gives each trial of a study its config. A grid's groups take turns, so that a study which is cut short
@@ -120,6 +121,21 @@ func (c *conditions) template(repeat int) (configs.Template, error) {
 		}
 	}
 	return template, err
+}
+
+// sharedSeeds warns of listed configs that draw under the same seed, which their author may take for separate samples.
+func (c *conditions) sharedSeeds() (warnings []string) {
+	drawing, seeds := 0, map[int64]bool{}
+	for i := range c.listed {
+		if template, err := c.template(i); err == nil && template.Draws() { // Check tells of the error
+			drawing, seeds[template.Seed()] = drawing+1, true
+		}
+	}
+	if len(seeds) == drawing {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d configs draw under only %s, and one seed always draws the same; to vary the draws, give each its own seed",
+		drawing, wording.Count(len(seeds), "seed"))}
 }
 
 // ofTrial is the template that a trial draws from.

@@ -40,7 +40,7 @@ func Trials(a *study.TrialsArguments, text []byte, model content.Hash, shard Sha
 		if err := p.takeParams(); err != nil {
 			return nil, err
 		}
-		p.Study.Listed = a.Configs != nil
+		p.Study.Listed, p.Warnings = a.Configs != nil, c.sharedSeeds()
 		p.UsesAllGiven = c.params != nil || a.Trials != nil && c.written(0).Seed() != 0
 	}
 	for index := range p.Study.Size {
