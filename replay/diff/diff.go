@@ -168,7 +168,7 @@ func diffModels(log *eventlog.Log, d *Diff, runA, runB *replay.Cursor) error {
 	return nil
 }
 
-// callsFrom yields the calls that changed rec's state after origin.
+// callsFrom yields the calls that changed rec's state after origin, and the failed one in which a trial ends.
 func callsFrom(log *eventlog.Log, rec *trace.Sampler, origin eventlog.Origin) iter.Seq2[*RecordedCall, error] {
 	return func(yield func(*RecordedCall, error) bool) {
 		for e, err := range log.RunEvents(rec.Run, nil) {
@@ -176,7 +176,8 @@ func callsFrom(log *eventlog.Log, rec *trace.Sampler, origin eventlog.Origin) it
 				yield(nil, err)
 				return
 			}
-			if e.IsError || e.Start != nil || e.Seq <= origin.Seq && e.Step <= origin.Step {
+			leftNoTrace := e.IsError && (!rec.EndsInAttempt() || e.Seq != rec.Run.Last)
+			if leftNoTrace || e.Start != nil || e.Seq <= origin.Seq && e.Step <= origin.Step {
 				continue
 			}
 			command, err := record.Command(log, e)

@@ -44,7 +44,9 @@ func TestAFailedTrialKeepsAllThatItDid(t *testing.T) {
 	require.InDelta(t, peak, trace.Number("ranges", "load:peg", "max"), 1e-6)
 	require.Equal(t, steps, trace.Number("trips", 0, "step"))
 	require.Equal(t, -0.08, s.Call("get_trace", args{"run": run, "signals": []string{"record:aim"}}).Number("ranges", "record:aim", "last"))
-	require.Equal(t, steps, s.Call("diff", args{"run_a": gentle["run"], "run_b": run}).Number("steps_b"))
+	difference := s.Call("diff", args{"run_a": gentle["run"], "run_b": run})
+	require.Equal(t, steps, difference.Number("steps_b"))
+	require.Empty(t, difference.Get("calls"), "both made the same call")
 	s.Fail("fork", args{"run": run, "step": 50}, "inside the program that failed")
 	require.Regexp(t, `error +118 +71\.338`, home.MustRun("log", home.Store, "--runs"))
 

@@ -101,6 +101,11 @@ func TestWithoutCriteriaACrashOrAHigherPeakFails(t *testing.T) {
 	require.Equal(t, 3, result.Changed)
 	require.InDelta(t, 1.3, result.Now.Median/result.Was.Median, 0.01)
 	require.Equal(t, map[string]bool{"no trial changes": false, "every trial is repeated": true}, checksIn(home))
+
+	own := writeStudy(home, object{"program": "press.py", "config": nil, "trials": 1, "params": object{"force": 5}})
+	home.MustRun("run", own, "-o", "own.bundle")
+	config := home.Write("config.json", `{"params": {"force": 10}}`)
+	requireExit(home, 1, []any{"rerun", "own.bundle", "--config", config}, "1 of 1 trial changed")
 }
 
 func TestShardsAreJudgedTogether(t *testing.T) {
