@@ -130,40 +130,32 @@ func Cosh(x float64) float64 {
 func Tanh(x float64) float64 {
 	size := math.Abs(x)
 	switch {
-	case size < tiny || math.IsNaN(x):
-		return x
 	case size > 20:
 		return math.Copysign(1, x)
+	case !(size >= tiny):
+		return x
 	}
-	if quick, isSure := quickTanh(size); isSure {
-		return math.Copysign(quick, x)
+	// With size = j/64 + d, the result is value + slope × d/(1 + w), where w is value × d + d coth d - 1.
+	const shift = 0x1.8p46 // leaves j in the last bits
+	shifted := size + shift
+	d, at := size-(shifted-shift), &hyperbolicTangents[uint16(math.Float64bits(shifted))]
+	square := float64(d * d)
+	w := float64(at.value.hi*d) + float64(square*(1.0/3)) + float64(square*square*(float64(square*(2.0/945))-1.0/45))
+	rise := product(at.slope.hi, d)
+	s := orderedSum(at.value.hi, rise.hi)
+	s.lo += float64(at.slope.lo*d) + at.value.lo + rise.lo
+	// Ziv's test: this and tanh are within 2⁻⁶³ of the truth, so they round alike unless that is near a tie.
+	bend, margin := rise.hi*w/(1+w), float64(0x1p-60*s.hi)
+	if y := s.hi + (s.lo + margin - bend); y == s.hi+(s.lo-margin-bend) {
+		return math.Copysign(y, x)
 	}
 	return math.Copysign(tanh(size).hi, x)
 }
 
+// tanh is the long way, which defines Tanh's bits.
 func tanh(x float64) wide {
 	e := expm1(x + x)
 	return e.div(e.add(whole(2)))
-}
-
-// quickTanh is tanh(x).hi, for x up to 20, unless it is not sure. This is Ziv's test: both are within 2⁻⁶³ of the truth,
-// so they round alike unless that is near a tie, as it is for one x in a hundred.
-func quickTanh(x float64) (y float64, isSure bool) {
-	const margin = 0x1p-60
-	// With x = j/64 + d, the result is value + slope × t/(1 + value × t), where t is tanh d, and that ratio is d + bend.
-	j := nearest(x * 64)
-	d, at := x-float64(j/64), &hyperbolicTangents[int(j)]
-	square := float64(d * d)
-	series := float64(square*(62.0/2835)) - 17.0/315
-	series = float64(square*(float64(square*series)+2.0/15)) - 1.0/3
-	rest := float64(square * d * series)
-	pull := float64(at.value.hi * (d + rest))
-	bend := (rest - float64(pull*d)) / (1 + pull)
-	rise := product(at.slope.hi, d)
-	s := orderedSum(at.value.hi, rise.hi)
-	s.lo += float64(at.slope.hi*bend) + (float64(at.slope.lo*d) + at.value.lo + rise.lo)
-	y = s.hi + (s.lo + float64(margin*s.hi))
-	return y, y == s.hi+(s.lo-float64(margin*s.hi))
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -76,21 +76,17 @@ func TestBitsArePinned(t *testing.T) {
 	assert.Equal(t, "7ca3e3200159304b3f7314548a6be989e38bdd0d557c52268d550df823887081", fmt.Sprintf("%x", digest.Sum(nil)))
 }
 
-func TestQuickTanhRoundsAsTheLongWayDoes(t *testing.T) {
-	count, sure := 300_000, 0
+func TestTanhRoundsAsTheLongWayDoes(t *testing.T) {
+	count := 300_000
 	if testkit.Torture() {
 		count *= 1000
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range count {
-		x := math.Ldexp(20*random.Float64(), -(i % 14))
-		if quick, isSure := quickTanh(x); isSure {
-			if sure++; quick != tanh(x).hi {
-				t.Fatalf("tanh(%x) is %x, and not %x", x, tanh(x).hi, quick)
-			}
+		if x := math.Ldexp(20*random.Float64(), -(i % 14)); x >= tiny && Tanh(x) != tanh(x).hi {
+			t.Fatalf("tanh(%x) is %x, and not %x", x, tanh(x).hi, Tanh(x))
 		}
 	}
-	assert.Greater(t, sure, count/100*97)
 }
 
 func TestGammaIsPinned(t *testing.T) {
