@@ -39,6 +39,9 @@ func (c *compiler) arithmetic(at syntax.Node, op object.Op, left, right operand,
 			if a.IsFloat() && b.IsFloat() && n.op <= object.Mul {
 				return floats(n.op, a.Float(), b.Float())
 			}
+			if areSummable(a, b) && n.op <= object.Sub {
+				return ints(n.op, a.Int(), b.Int())
+			}
 			if a.IsAbsent() || b.IsAbsent() {
 				a, b = n.left.eval(f), n.right.eval(f)
 			}
@@ -50,6 +53,9 @@ func (c *compiler) arithmetic(at syntax.Node, op object.Op, left, right operand,
 			b := n.right.peek(f)
 			if a.IsFloat() && b.IsFloat() && n.op <= object.Mul {
 				return floats(n.op, a.Float(), b.Float())
+			}
+			if areSummable(a, b) && n.op <= object.Sub {
+				return ints(n.op, a.Int(), b.Int())
 			}
 			return n.applyOver(f, a, n.right.get(f), n.left.spent(f, a))
 		}
@@ -84,6 +90,19 @@ func floats(op object.Op, x, y float64) value {
 		x -= y
 	}
 	return object.Float(x)
+}
+
+// areSummable reports whether both are ints whose sum and difference cannot overflow.
+func areSummable(a, b value) bool {
+	return a.IsInt() && b.IsInt() && a.Int() == int64(int32(a.Int())) && b.Int() == int64(int32(b.Int()))
+}
+
+// ints adds or subtracts.
+func ints(op object.Op, x, y int64) value {
+	if op == object.Sub {
+		y = -y
+	}
+	return object.Int(x + y)
 }
 
 // spent returns v, which the operand has just given, if it is an array that only the next operator will see.

@@ -144,6 +144,7 @@ func (s *attributeSetter) apply(f *frame, owner, v value) {
 
 func (c *compiler) unpacking(at syntax.Node, targets []syntax.Expr) store {
 	stores, star, place := c.targets(targets), slices.IndexFunc(targets, isStarred), placeOf(at)
+	row := c.rowSlots(&syntax.Tuple{Elts: targets})
 	return func(f *frame, v value) {
 		t := f.T
 		mark := t.Mark()
@@ -160,7 +161,11 @@ func (c *compiler) unpacking(at syntax.Node, targets []syntax.Expr) store {
 			items = unpackAround(t, t.Collect(v), star, len(stores))
 		}
 		for i, assign := range stores {
-			assign(f, items[i])
+			if row != nil {
+				f.Slots[row[i]] = items[i]
+			} else {
+				assign(f, items[i])
+			}
 		}
 		t.Release(mark)
 	}

@@ -106,13 +106,14 @@ func (c *compiler) sequence(list []syntax.Expr, create func(t *object.Thread, it
 
 func newList(t *object.Thread, items []value) value {
 	list := t.ListWithRoom(len(items))
-	list.Items = append(list.Items, items...)
+	list.Items = list.Items[:len(items)]
+	object.Copy(list.Items, items)
 	return object.Of(list)
 }
 
 func newTuple(t *object.Thread, items []value) value {
 	tuple := t.MakeTuple(len(items))
-	copy(tuple.Items, items)
+	object.Copy(tuple.Items, items)
 	return object.Of(tuple)
 }
 

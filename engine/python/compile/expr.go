@@ -134,7 +134,11 @@ func (o *operand) after(f *frame, earlier value) value {
 	if !o.calls || earlier.IsScalar() {
 		return o.eval(f)
 	}
-	return o.afterAll(f, earlier)
+	t, mark := f.T, f.T.Mark()
+	t.Keep(earlier)
+	v := o.eval(f)
+	t.Release(mark)
+	return v
 }
 
 func (o *operand) afterAll(f *frame, earlier ...value) value {
@@ -142,7 +146,7 @@ func (o *operand) afterAll(f *frame, earlier ...value) value {
 		return o.eval(f)
 	}
 	mark := f.T.Mark()
-	copy(f.T.Reserve(len(earlier)), earlier)
+	object.Copy(f.T.Reserve(len(earlier)), earlier)
 	v := o.eval(f)
 	f.T.Release(mark)
 	return v

@@ -39,6 +39,13 @@ func withRoom[Head, Item any](n int) (*Head, []Item) {
 	return new(Head), make([]Item, 0, n)
 }
 
+// Copy is copy for a few values that fit, where a loop is quicker than the runtime's call.
+func Copy(to, from []Value) {
+	for i, v := range from {
+		to[i].ptr, to[i].bits = v.ptr, v.bits
+	}
+}
+
 // MakeTuple returns a tuple of n absent items to fill.
 func (t *Thread) MakeTuple(n int) *Tuple {
 	t.Alloc(ObjectBytes + n*ValueBytes)

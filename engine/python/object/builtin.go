@@ -125,7 +125,7 @@ func (b *Builtin) arrange(t *Thread, args []Value, names []string) []Value {
 	}
 	slots := t.Reserve(size + extra)
 	rest, keywords := b.assign(t, b.Name, slots, args, names)
-	copy(slots[size:], rest)
+	Copy(slots[size:], rest)
 	if keywords != nil {
 		slots[size-1] = Of(keywords)
 	}
@@ -159,9 +159,7 @@ type Parameters struct {
 func (p *Parameters) assign(t *Thread, function string, slots, args []Value, names []string) ([]Value, *Dict) {
 	positional := len(args) - len(names)
 	direct := min(positional, p.Positional)
-	for i := range direct {
-		slots[i] = args[i]
-	}
+	Copy(slots, args[:direct])
 	if positional > direct && !p.HasRest {
 		if p.Incomplete {
 			panic(p.refuse(t, function, "this many positional arguments"))

@@ -13,9 +13,7 @@ func (t *Thread) Call(fn Value, args ...Value) Value {
 func (t *Thread) push(self Value, args []Value) []Value {
 	slots := t.Reserve(1 + len(args))
 	slots[0] = self
-	for i, arg := range args {
-		slots[1+i] = arg
-	}
+	Copy(slots[1:], args)
 	if self.IsAbsent() {
 		return slots[1:]
 	}

@@ -126,7 +126,7 @@ func (fn *Function) Call(t *Thread, args []Value, names []string) Value {
 	mark := t.top
 	slots := t.Reserve(fn.Code.Slots)
 	if len(names) == 0 && fn.Accepts(len(args)) {
-		copy(slots, args)
+		Copy(slots, args)
 		fn.FillDefaults(slots, len(args))
 	} else {
 		fn.arrange(t, slots, args, names)
@@ -141,9 +141,7 @@ func (fn *Function) callDirectly(t *Thread, self Value, args []Value) Value {
 	mark := t.top
 	slots := t.Reserve(fn.Code.Slots)
 	slots[0] = self
-	for i, arg := range args {
-		slots[1+i] = arg
-	}
+	Copy(slots[1:], args)
 	fn.FillDefaults(slots, 1+len(args))
 	result := t.Run(fn, slots)
 	t.top = mark

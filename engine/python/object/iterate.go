@@ -1,9 +1,6 @@
 package object
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 const workPerItem = 3
 
@@ -129,12 +126,15 @@ func (t *Thread) Each(iterable Value) iter.Seq[Value] {
 }
 
 // Collect returns the items of an iterable in a new slice, which it keeps as Keep does.
-func (t *Thread) Collect(iterable Value) []Value {
+func (t *Thread) Collect(iterable Value) []Value { return t.CollectIn(nil, iterable) }
+
+// CollectIn is Collect, but may use an empty slice's room.
+func (t *Thread) CollectIn(room []Value, iterable Value) []Value {
 	if items, ok := SequenceItems(iterable); ok {
 		t.AllocItems(len(items), ValueBytes)
 		t.Keep(iterable)
 		t.keepBuffer(len(items) * ValueBytes)
-		return slices.Clone(items)
+		return append(room, items...)
 	}
 	list := &List{}
 	t.Keep(Of(list))

@@ -247,6 +247,10 @@ func (t *Thread) compareSequences(op Op, a, b *[]Value) Value {
 			}
 			return Bool(Holds(op, x.Int(), y.Int()))
 		}
+		if x.IsFloat() && y.IsFloat() && x != y && x.Float() != y.Float() {
+			t.Work(2)
+			return Bool(Holds(op, x.Float(), y.Float()))
+		}
 		if t.Same(x, y) {
 			continue
 		}

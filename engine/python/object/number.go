@@ -225,6 +225,12 @@ func (t *Thread) numberUnary(op Op, v Value) Value {
 
 // compareNumbers compares an int with a float exactly, unless either is numpy's, which rounds the int.
 func compareNumbers(op Op, a, b Value) Value {
+	switch {
+	case a.IsInt() && b.IsInt():
+		return Bool(Holds(op, a.Int(), b.Int()))
+	case a.IsFloat() && b.IsFloat():
+		return Bool(Holds(op, a.Float(), b.Float()))
+	}
 	x, _ := a.Number()
 	y, _ := b.Number()
 	numpy := a.IsNumpy() || b.IsNumpy()
@@ -232,7 +238,7 @@ func compareNumbers(op Op, a, b Value) Value {
 	switch {
 	case !a.IsFloating() && !b.IsFloating():
 		holds = Holds(op, a.Int(), b.Int())
-	case numpy || x != y || a.IsFloat() && b.IsFloat():
+	case numpy || x != y:
 		holds = Holds(op, x, y)
 	case a.IsFloat():
 		holds = Holds(op.Swapped(), compareRounded(b.Int(), x), 0)

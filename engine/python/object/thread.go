@@ -148,7 +148,13 @@ func (t *Thread) growStack(n int) {
 }
 
 // Keep counts v as live memory until the running builtin or statement ends.
-func (t *Thread) Keep(v Value) { t.Reserve(1)[0] = v }
+func (t *Thread) Keep(v Value) {
+	if t.top >= len(t.stack) {
+		t.growStack(1)
+	}
+	t.stack[t.top] = v
+	t.top++
+}
 
 // Print adds to the printed text.
 func (t *Thread) Print(text string) {

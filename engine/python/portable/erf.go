@@ -24,7 +24,7 @@ func erfcFraction(x float64) float64 {
 		denominator = whole(n).scale(0.5).div(denominator).add(wide{x, 0})
 	}
 	mantissa, exponent := expParts(product(x, -x))
-	return ldexp(mantissa.mul(invSqrtPi).div(denominator).hi, exponent)
+	return Ldexp(mantissa.mul(invSqrtPi).div(denominator).hi, exponent)
 }
 
 // Erf returns the error function of x.

@@ -34,7 +34,7 @@ func roundedExp(x wide) float64 {
 		return x.hi
 	}
 	mantissa, exponent := expParts(x)
-	return ldexp(mantissa.hi, exponent)
+	return Ldexp(mantissa.hi, exponent)
 }
 
 // expm1 is e^x - 1 for |x| < 700.
@@ -44,7 +44,7 @@ func expm1(x float64) wide {
 		return orderedSum(p.hi, p.lo)
 	}
 	mantissa, exponent := expParts(wide{x, 0})
-	return mantissa.scale(ldexp(1, exponent)).add(one.neg())
+	return mantissa.scale(Ldexp(1, exponent)).add(one.neg())
 }
 
 // Exp returns e^x.

@@ -13,7 +13,7 @@ func log(x wide) wide {
 	c := float64(j / 128)
 	offset := wide{m - c, 0}
 	if x.lo != 0 {
-		offset = sum(offset.hi, ldexp(x.lo, -k))
+		offset = sum(offset.hi, Ldexp(x.lo, -k))
 	}
 	r := offset.div(wide{c, 0})
 	return logNearOne(r).add(logarithms[int(j)-firstLogarithm].add(ln2.mul(whole(k))))

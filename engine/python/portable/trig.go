@@ -44,7 +44,7 @@ func reduceLargeAngle(x float64) (r wide, quarters int) {
 	const half = 1<<32 - 1
 	r = wide{float64(int64(high<<2) >> 34), 0}.scale(0x1p-30)
 	for i, digit := range [...]uint64{high & half, middle >> 32, middle & half, low >> 32} {
-		r = r.add(wide{ldexp(float64(digit), -62-32*i), 0})
+		r = r.add(wide{Ldexp(float64(digit), -62-32*i), 0})
 	}
 	return r.mul(halfPi), int((high + 1<<61) >> 62)
 }
@@ -141,7 +141,7 @@ func Atan2(y, x float64) float64 {
 		return y / x
 	}
 	_, exponent := math.Frexp(max(math.Abs(x), math.Abs(y)))
-	return math.Copysign(angle(wide{ldexp(math.Abs(y), -exponent), 0}, wide{ldexp(x, -exponent), 0}).hi, y)
+	return math.Copysign(angle(wide{Ldexp(math.Abs(y), -exponent), 0}, wide{Ldexp(x, -exponent), 0}).hi, y)
 }
 
 // Atan returns the inverse tangent of x.
@@ -178,6 +178,6 @@ func Hypot(x, y float64) float64 {
 		return math.NaN()
 	}
 	_, exponent := math.Frexp(max(math.Abs(x), math.Abs(y)))
-	x, y = ldexp(x, -exponent), ldexp(y, -exponent)
-	return ldexp(product(x, x).add(product(y, y)).sqrt().hi, exponent)
+	x, y = Ldexp(x, -exponent), Ldexp(y, -exponent)
+	return Ldexp(product(x, x).add(product(y, y)).sqrt().hi, exponent)
 }

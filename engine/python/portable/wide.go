@@ -83,8 +83,8 @@ func nearest(x float64) float64 {
 	return (float64(x) + shift) - shift
 }
 
-// ldexp is math.Ldexp, faster in the common range.
-func ldexp(x float64, exponent int) float64 {
+// Ldexp is math.Ldexp, faster in the common range.
+func Ldexp(x float64, exponent int) float64 {
 	if exponent < -1022 || exponent > 1023 {
 		return math.Ldexp(x, exponent)
 	}

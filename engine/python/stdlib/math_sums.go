@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/python/object"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/python/portable"
 )
 
 func hypot(t *thread, args []value) value {
@@ -17,7 +18,7 @@ func hypot(t *thread, args []value) value {
 }
 
 func distance(t *thread, args []value) value {
-	p, q := t.Collect(args[0]), t.Collect(args[1])
+	p, q := t.CollectIn(make([]value, 0, 3), args[0]), t.CollectIn(make([]value, 0, 3), args[1])
 	if len(p) != len(q) {
 		panic(t.ValueErrorf("both points must have the same number of dimensions"))
 	}
@@ -45,7 +46,7 @@ func length(t *thread, coordinates []float64) value {
 	_, exponent := math.Frexp(largest)
 	var high, low float64
 	for _, x := range coordinates {
-		x = math.Ldexp(x, -exponent)
+		x = portable.Ldexp(x, -exponent)
 		square := float64(x * x)
 		sum := high + square
 		low += min(high, square) - (sum - max(high, square)) + math.FMA(x, x, -square)
@@ -53,7 +54,7 @@ func length(t *thread, coordinates []float64) value {
 	}
 	root := math.Sqrt(high + low)
 	root += (math.FMA(-root, root, high) + low) / (root + root)
-	return object.Float(math.Ldexp(root, exponent))
+	return object.Float(portable.Ldexp(root, exponent))
 }
 
 // workPerExactTerm is the cost of adding to an accumulator.
