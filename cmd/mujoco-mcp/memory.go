@@ -13,6 +13,7 @@ import (
 // Without the headroom, a small model's step takes the server a sixth longer, and verify a tenth.
 func manageMemory(ctx context.Context) {
 	const headroomBytes, quietBytes, period = 12 << 20, 64 << 10, 2 * time.Second
+	postponeFirstCollection(period)
 	headroom := make([]byte, headroomBytes) // counts as live, and being untouched, is not resident
 	defer runtime.KeepAlive(headroom)
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
@@ -25,5 +26,18 @@ func manageMemory(ctx context.Context) {
 			atLastRelease = now
 		}
 		atLastTick = now
+	}
+}
+
+// postponeFirstCollection has the headroom's effect until the first collection, or for a while.
+// Making the headroom causes one, which would fall in the middle of the start.
+func postponeFirstCollection(most time.Duration) {
+	const percent = 400 // of the least heap, 4 MB
+	defer debug.SetGCPercent(debug.SetGCPercent(percent))
+	collected := make(chan struct{})
+	runtime.AddCleanup(new(*byte), func(done chan struct{}) { close(done) }, collected)
+	select {
+	case <-collected:
+	case <-time.After(most):
 	}
 }

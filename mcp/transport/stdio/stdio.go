@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/semaphore"
@@ -227,14 +228,14 @@ func (c *connection) land(response *jsonrpc.Response) (request flight) {
 	return request
 }
 
-// writeResult has the SDK encode only the envelope, since it would scan the encoded result once more.
+// writeResult does without the SDK's encoder, which would scan the encoded result once more.
 func (c *connection) writeResult(response *jsonrpc.Response) error {
-	envelope, err := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: response.ID})
+	id, err := json.Marshal(response.ID.Raw(), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
-	const member = `,"result":`
-	line := make([]byte, 0, len(envelope)+len(member)+len(response.Result)+1)
-	line = append(append(append(line, envelope[:len(envelope)-1]...), member...), response.Result...)
-	return c.writeLine(append(line, '}'))
+	const start, member, end = `{"jsonrpc":"2.0","id":`, `,"result":`, "}"
+	line := make([]byte, 0, len(start+member+end+"\n")+len(id)+len(response.Result))
+	line = append(append(append(append(line, start...), id...), member...), response.Result...)
+	return c.writeLine(append(line, end...))
 }
