@@ -7,6 +7,7 @@ GOLANGCI_LINT ?= .deps/lint/bin/golangci-lint
 MUJOCO_MCP_TEST_PYTHON ?= $(CURDIR)/.deps/python/bin/python
 MUJOCO_MCP_TEST_CONTROLLERS ?= $(CURDIR)/.deps/controllers/bin/python
 MUJOCO_MCP_TEST_TORCH ?= $(CURDIR)/.deps/torch/bin/python
+MUJOCO_MCP_TEST_OPTUNA ?= $(CURDIR)/.deps/optuna/bin/python
 MUJOCO_MCP_TEST_MUJOCOS ?= $(CURDIR)/.deps
 MUJOCO_MCP_TEST_NODE ?= $(CURDIR)/.deps/node
 TESTS ?= ./...
@@ -25,7 +26,7 @@ CONDA_CREATE = "$(CONDA)" create --yes --quiet --override-channels --channel con
 PYTHON_READY = .deps/python/ready-2
 
 # The tests that need Python or Node are skipped until the target that installs it has run.
-TEST_PYTHON = $(foreach setting,$(addprefix MUJOCO_MCP_TEST_,PYTHON CONTROLLERS TORCH),$(setting)="$$(command -v "$($(setting))")") \
+TEST_PYTHON = $(foreach setting,$(addprefix MUJOCO_MCP_TEST_,PYTHON CONTROLLERS TORCH OPTUNA),$(setting)="$$(command -v "$($(setting))")") \
 	MUJOCO_MCP_TEST_MUJOCOS="$(MUJOCO_MCP_TEST_MUJOCOS)"
 TEST_NODE = $(if $(shell ls "$(MUJOCO_MCP_TEST_NODE)/node_modules" 2>/dev/null),MUJOCO_MCP_TEST_NODE="$(MUJOCO_MCP_TEST_NODE)" $(NODE_FIRST))
 SKIPS = $(CURDIR)/bin/test/skipped.txt
@@ -52,7 +53,7 @@ endef
 environment = [ -e .deps/$(1)/ready ] || { rm -rf .deps/$(1) && $(if $(CONDA),$(CONDA_CREATE) "$(CURDIR)/.deps/$(1)" $(2), \
 	python3 -m venv .deps/$(1) && .deps/$(1)/bin/pip install --quiet $(3)) && touch .deps/$(1)/ready; }
 
-.PHONY: build demo server-headless test torture slurm bench lint check-darwin docs install uninstall dist clean mujoco python controllers torch mujocos node zig linter release-tree
+.PHONY: build demo server-headless test torture slurm bench lint check-darwin docs install uninstall dist clean mujoco python controllers torch optuna mujocos node zig linter release-tree
 
 build: mujoco
 	$(call programs,bin)
@@ -77,7 +78,7 @@ torture:
 slurm:
 	apt-get install -y --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 
-bench: build python mujocos
+bench: build python mujocos controllers optuna
 	$(TEST_PYTHON) go run ./tests/bench $(BENCH_FLAGS)
 
 lint: mujoco linter controllers
@@ -133,6 +134,10 @@ controllers:
 
 torch:
 	@$(call environment,torch,python=3.12 numpy pytorch-cpu,numpy torch)
+
+# The optimizer beside which the benchmark measures searches.
+optuna:
+	@[ "$(origin MUJOCO_MCP_TEST_OPTUNA)" != file ] || $(call environment,optuna,python=3.12 optuna=4.8.0,optuna==4.8.0)
 
 # Other versions of MuJoCo, under which scripts are recorded.
 mujocos:

@@ -30,12 +30,13 @@ func (c *client) stepper(m model, burst int) func() time.Duration {
 func (b *bench) calls() {
 	models := b.pick("pendulum", "peg", "humanoid", "Panda", "flex", "hand")
 	reference, durable, interval := b.overStdio(b.referenceCommand()), b.ours(), b.ours("--sync", "interval")
-	shared := b.overStdio(b.defaultCommand())
-	header("Raw client, stdio", "Reference", "Default", "--store DIR", "--sync interval")
+	shared, floor := b.overStdio(b.defaultCommand()), b.overStdio(b.floorCommand())
+	header("Raw client, stdio", "Reference", "Default", "--store DIR", "--sync interval", "Only a pipe, a write and a sync")
 	for _, m := range models {
 		const burst = 500
-		t := inTurns(15, reference.stepper(m, burst), shared.stepper(m, burst), durable.stepper(m, burst), interval.stepper(m, burst))
-		row(m.name, t[0], faster(t[1], t[0]), faster(t[2], t[0]), faster(t[3], t[0]))
+		t := inTurns(15, reference.stepper(m, burst), shared.stepper(m, burst), durable.stepper(m, burst),
+			interval.stepper(m, burst), floor.stepper(m, burst))
+		row(m.name, t[0], faster(t[1], t[0]), faster(t[2], t[0]), faster(t[3], t[0]), faster(t[4], t[0]))
 	}
 
 	python := b.helper()

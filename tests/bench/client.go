@@ -26,7 +26,13 @@ type process struct {
 	stderr bytes.Buffer
 }
 
+// command does the work of a leading "env NAME=VALUE" itself, so that a start that is timed has no further process.
 func (b *bench) command(program string, arguments ...string) *exec.Cmd {
+	if program == "env" && strings.Contains(arguments[0], "=") && !strings.Contains(arguments[1], "=") {
+		cmd := b.command(arguments[1], arguments[2:]...)
+		cmd.Env = append(cmd.Env, arguments[0])
+		return cmd
+	}
 	cmd := exec.Command(program, arguments...)
 	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+b.dir, "XDG_CONFIG_HOME="+b.dir, "OPENBLAS_NUM_THREADS=1")
 	return cmd

@@ -64,6 +64,10 @@ func must[T any](value T, err error) T {
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) == 3 && os.Args[1] == floorFlag {
+		serveFloor(os.Args[2])
+		return
+	}
 	if err := run(os.Args[1:]); err != nil {
 		log.Fatal("bench: ", err)
 	}

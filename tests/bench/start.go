@@ -19,9 +19,11 @@ func (b *bench) starting() {
 	}
 	fresh := func() []string { return b.ourCommand(b.newStore()) }
 	t := inTurns(7, started(fresh, func(*client) {}), started(b.referenceCommand, func(*client) {}),
-		started(b.defaultCommand, func(c *client) { c.call("list_sessions", object{}) }), started(b.defaultCommand, func(*client) {}))
+		started(b.defaultCommand, func(c *client) { c.call("list_sessions", object{}) }), started(b.defaultCommand, func(*client) {}),
+		started(b.defaultCommand, func(c *client) { c.send(c.request("tools/list", "{}")) }))
 	row("Process start to the reply to initialize", t[3], t[1])
 	row("The same with --store DIR", t[0], "")
+	row("Process start to the list of tools", t[4], "")
 	row("Process start to the first recorded call", t[2], "")
 
 	store := b.newStore()

@@ -13,9 +13,18 @@ import (
 func (b *bench) viewer() {
 	m := b.largest("humanoid")
 	header("Measure", "Result")
-	server, session := b.ours(), object{"session_id": "shown"}
+	session := object{"session_id": "shown"}
+	first := func(c *client) time.Duration {
+		defer c.stop()
+		c.load("shown", m)
+		return timed(func() { c.call("render", session) })
+	}
+	server := b.ours()
 	server.load("shown", m)
-	row("First 640×480 mujoco_render of the "+m.name, timed(func() { server.call("render", session) }))
+	server.call("render", session) // the OpenGL driver keeps the shaders that it compiles in the cache folder
+	t := inTurns(3, func() time.Duration { return first(b.ours()) }, func() time.Duration { return b.withEmptyCache(first) })
+	row("A server's first 640×480 mujoco_render of the "+m.name, t[0])
+	row("The same with the OpenGL driver's cache empty", t[1])
 	row("A warm one, PNG included", inTurns(21, once(func() {
 		server.call("step", session)
 		server.call("render", session)
