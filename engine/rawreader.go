@@ -98,7 +98,7 @@ func (v *vetter) addState(vector []float64, components []Component) error {
 func (v *vetter) vet(op *tape.Op) (*tape.Op, error) {
 	v.op = tape.Op{Kind: op.Kind, Steps: op.Steps, Parts: v.op.Parts[:0]}
 	switch {
-	case op.Kind == tape.Mark:
+	case op.Kind == tape.Mark || op.Kind == tape.Record:
 		v.op.Kind = tape.RawSteps
 		return &v.op, nil
 	case op.Kind == tape.Checkpoint || op.Kind == tape.End:

@@ -142,6 +142,12 @@ func (t *RawTaper) Mark(label string) error {
 	return t.sink.Add(&tape.Op{Kind: tape.Mark, Parts: []tape.Part{{Name: partText, Of: label}}})
 }
 
+// Record keeps numbers at this step, as sim.record does.
+func (t *RawTaper) Record(name string, values []float64) error {
+	t.op = tape.Op{Kind: tape.Record, Parts: append(t.op.Parts[:0], tape.Part{Name: partRecord, Of: name, Values: values})}
+	return t.sink.Add(&t.op)
+}
+
 // Add takes the script's next call, which must not pass a checkpoint. It keeps none of its memory.
 func (t *RawTaper) Add(call *RawCall) error {
 	size := len(t.left)

@@ -10,7 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// Records reads from the run's tapes what its programs gave to sim.record, with no physics. Only the wanted names get values.
+// Records reads from the run's tapes what its programs gave to sim.record, or its script's rewards, with no physics. Only the wanted names get values.
 func (c *Cursor) Records(wanted func(name string) bool) (signals.Records, error) {
 	records := signals.Records{}
 	read := func(e *eventlog.Event, start int64) error {
@@ -18,6 +18,9 @@ func (c *Cursor) Records(wanted func(name string) bool) (signals.Records, error)
 		return cmp.Or(record.TapeError(e, err), err)
 	}
 	programs := eventlog.EventQuery{Run: c.Run.Number, Tool: record.Program.Name, Range: eventlog.Range{To: c.Run.Last}}
+	if c.Run.Tool == record.Episode.Name {
+		programs.Tool = record.Script.Name
+	}
 	for e, err := range c.log.Events(programs) {
 		if err == nil && e.Tape != nil && !e.IsError {
 			err = read(e, record.TapeStart(e))

@@ -24,6 +24,9 @@ var (
 	Episode = startsRun(Kind{Name: "episode"})
 )
 
+// ReturnMetric is the sum of an Episode's rewards.
+const ReturnMetric = "return"
+
 // The kinds that go on with a run.
 var (
 	Step        = inRun(Kind{Name: calls.Step.Name, may: keys("guard"), reply: stateReply, account: stepAccount})

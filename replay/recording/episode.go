@@ -23,8 +23,10 @@ import (
 
 const (
 	// unstable is the outcome of an episode that MuJoCo ended by resetting it.
-	unstable     = "unstable"
-	returnMetric = "return"
+	unstable = "unstable"
+	// terminatedMetric is 1 if the environment ended the episode, as when a walker falls, and otherwise 0.
+	terminatedMetric = "terminated"
+	rewardRecord     = "reward"
 	// maxTextBytes bounds a label, a metric's name and an outcome.
 	maxTextBytes = 200
 	// An episode keeps this much of its tape for its events' sync. More is stored ahead of them.
@@ -51,9 +53,9 @@ type episode struct {
 	caveats []string
 	metrics []content.Metric
 	// The script's own outcome and metrics come before those of its Gymnasium environment.
-	outcome, envOutcome string
-	hasReward           bool
-	envReturn           float64
+	outcome, envOutcome   string
+	hasReward             bool
+	envReturn, terminated float64
 	// rollouts counts those that a planner tried from its states.
 	rollouts int
 	// precedesCopy says that its simulation went on as a copy of another.
@@ -109,10 +111,11 @@ func (e *episode) note(f *frame) error {
 	case outcomeFrame:
 		e.outcome = cleanText(string(f.payload))
 	case rewardFrame:
-		for _, reward := range appendDoubles(nil, f.payload) {
-			e.hasReward, e.envReturn = true, e.envReturn+reward
+		if reward := appendDoubles(nil, f.payload); len(reward) == 1 {
+			e.hasReward, e.envReturn, e.terminated = true, e.envReturn+reward[0], float64(f.count/terminatedBit)
+			e.envOutcome = []string{"", "failure", study.Success}[min(f.count&^terminatedBit, 2)]
+			return e.taper.Record(rewardRecord, reward)
 		}
-		e.envOutcome = []string{"", "failure", study.Success}[min(f.count, 2)]
 	case returnFrame: // it ended no rollout
 	case caveatFrame:
 		e.caveat(cleanText(string(f.payload)))
@@ -159,8 +162,11 @@ func (e *episode) firstPose() []float64 {
 // close ends the tape, after which the episode needs no model.
 func (e *episode) close() error {
 	err := e.taper.End()
-	if e.hasReward && e.metricIndex(returnMetric) < 0 {
-		e.setMetric(returnMetric, e.envReturn)
+	if e.hasReward && e.metricIndex(record.ReturnMetric) < 0 {
+		e.setMetric(record.ReturnMetric, e.envReturn)
+	}
+	if e.hasReward && e.metricIndex(terminatedMetric) < 0 {
+		e.setMetric(terminatedMetric, e.terminated)
 	}
 	e.first, e.index, e.last, e.result = e.taper.Start, e.writer.Index, e.taper.State().Hash(), e.taper.Result
 	e.result.Outcome, e.result.Metrics = cmp.Or(e.outcome, e.envOutcome), e.metrics

@@ -49,7 +49,7 @@ type lease struct {
 }
 
 // serve reads a process to its end. After an error, its open episodes are dropped: cut short, they would count as trials that did not succeed.
-func (r *Recorder) serve(ctx context.Context, socket net.Conn, number uint32) (err error) {
+func (r *Recorder) serve(ctx context.Context, socket *net.UnixConn, number uint32) (err error) {
 	p := &process{Recorder: r, number: number, open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{}}
 	if p.stream, err = openStream(socket, filepath.Join(r.folder, fmt.Sprint("buffer-", number)), number); err != nil {
 		return err

@@ -93,6 +93,10 @@ type Result struct {
 	Departures []string `json:"departures,omitempty"`
 	// Failures has the first few reasons for which something that the script stepped is not in the log, or was not checked.
 	Failures []string `json:"failures,omitempty"`
+	// Terminated counts the episodes that their environment ended. Worst is the run with the lowest return, if any has one.
+	Terminated  int     `json:"-"`
+	Worst       uint64  `json:"-"`
+	WorstReturn float64 `json:"-"`
 	// ExitStatus is the script's.
 	ExitStatus int `json:"exit_status"`
 }
@@ -205,7 +209,7 @@ func (r *Recorder) Finish(exitStatus int) *Result {
 	cutOff := time.AfterFunc(lingerTime, func() {
 		r.locked(func() {
 			for socket := range r.sockets {
-				_ = socket.CloseRead() // what has been sent can still be read
+				_ = socket.SetReadDeadline(time.Now()) // it may just have closed
 			}
 		})
 	})
@@ -239,6 +243,10 @@ func (r *Recorder) logEpisode(e *episode) error {
 	}
 	r.tally.Add(eventlog.StatusOK, last.Outcome(), 1)
 	r.result.Episodes, r.result.Steps = r.result.Episodes+1, r.result.Steps+last.Step
+	r.result.Terminated += int(e.terminated)
+	if i := e.metricIndex(record.ReturnMetric); i >= 0 && (r.result.Worst == 0 || cmp.Less(e.metrics[i].Value, r.result.WorstReturn)) {
+		r.result.Worst, r.result.WorstReturn = first.Seq, e.metrics[i].Value
+	}
 	r.checks.add(first.Seq, e.process.Python)
 	return nil
 }

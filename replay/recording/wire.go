@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"syscall"
 )
 
 // Each process of the script connects to a Unix socket, and is sent the number of its buffer, as 4 bytes. It gathers frames
@@ -30,7 +31,7 @@ const (
 	markFrame                  // a label
 	metricFrame                // a name, a zero, and a double
 	outcomeFrame               // a text
-	rewardFrame                // a double. The count is 0, or 1 for a failure so far, or 2 for a success
+	rewardFrame                // a double. The count is 0, or 1 for a failure so far, or 2 for a success, plus terminatedBit
 	rolloutFrame               // the simulation goes on unrecorded, from the state of the one in the count
 	returnFrame                // the qpos and qvel to which it has jumped. The count is 1 if it takes single steps from here on
 	caveatFrame                // why the episode may not reproduce
@@ -43,6 +44,9 @@ const (
 	counterBytes    = 16
 	bufferBytes     = 128 << 10
 	maxPayloadBytes = math.MaxInt32
+	terminatedBit   = 4
+	// maxDrainedBytes is more than any socket holds.
+	maxDrainedBytes = 16 << 20
 )
 
 type frame struct {
@@ -52,7 +56,7 @@ type frame struct {
 
 // stream reads one process's frames.
 type stream struct {
-	socket net.Conn
+	socket *net.UnixConn
 	buffer *os.File
 	// received counts the bytes from the socket. rest is nil until that has closed.
 	received int64
@@ -63,7 +67,7 @@ type stream struct {
 }
 
 // openStream makes the buffer. It is written out, since a full disk would otherwise kill the script at a later write to its memory.
-func openStream(socket net.Conn, path string, number uint32) (*stream, error) {
+func openStream(socket *net.UnixConn, path string, number uint32) (*stream, error) {
 	if err := os.WriteFile(path, make([]byte, counterBytes+bufferBytes), 0o600); err != nil {
 		return nil, err
 	}
@@ -82,7 +86,7 @@ func (s *stream) close() error { return errors.Join(s.buffer.Close(), os.Remove(
 // answer cannot fail but by the process's death, which the next read finds.
 func (s *stream) answer(number uint32) { _ = binary.Write(s.socket, binary.LittleEndian, number) }
 
-// Read gives the socket's bytes, and then those of the buffer that were not sent.
+// Read gives the socket's bytes, and then those of the buffer that were not sent. A deadline on the socket cuts the process off.
 func (s *stream) Read(into []byte) (int, error) {
 	if s.rest != nil {
 		return s.rest.Read(into)
@@ -91,15 +95,35 @@ func (s *stream) Read(into []byte) (int, error) {
 	if s.received += int64(n); err == nil || n > 0 {
 		return n, nil
 	}
+	var drained []byte
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		drained = s.cutOff()
+	}
 	var counters struct{ Sent, Waiting int64 }
 	if err := binary.Read(s.buffer, binary.LittleEndian, &counters); err != nil {
 		return 0, err
 	}
-	s.rest = bytes.NewReader(nil)
-	if done := s.received - counters.Sent; done >= 0 && done < counters.Waiting {
-		s.rest = io.NewSectionReader(s.buffer, counterBytes+done, counters.Waiting-done)
+	s.rest = bytes.NewReader(drained)
+	if done := s.received + int64(len(drained)) - counters.Sent; done >= 0 && done < counters.Waiting {
+		s.rest = io.MultiReader(s.rest, io.NewSectionReader(s.buffer, counterBytes+done, counters.Waiting-done))
 	}
 	return s.rest.Read(into)
+}
+
+// cutOff stops the process from sending, and so from reusing its buffer. It first takes what the socket holds, which macOS would discard.
+func (s *stream) cutOff() (drained []byte) {
+	raw, _ := s.socket.SyscallConn() // the socket is open
+	_ = raw.Control(func(descriptor uintptr) {
+		for chunk := make([]byte, bufferBytes); len(drained) < maxDrainedBytes; {
+			n, _ := syscall.Read(int(descriptor), chunk) // it does not wait
+			if n <= 0 {
+				return
+			}
+			drained = append(drained, chunk[:n]...)
+		}
+	})
+	_ = s.socket.CloseRead() // it fails if the process has gone
+	return drained
 }
 
 // next returns a frame that is valid until the next call. The error is io.EOF at the end, also if a kill cut the last frame short.

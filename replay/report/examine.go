@@ -96,7 +96,7 @@ func (r *run) readResult(ctx context.Context) error {
 }
 
 // chooseSections takes what diverged, then in turns a run of each ending of each study.
-// Within an ending the annotated come first, and then the highest forces.
+// Within an ending the annotated come first, then the highest forces, and then the lowest returns.
 func (r *Report) chooseSections() []*run {
 	type kind struct {
 		study      *findings
@@ -105,7 +105,7 @@ func (r *Report) chooseSections() []*run {
 	}
 	listed := r.runsWhere(func(run *run) bool { return !run.isOnTheWay() })
 	ranked := slices.SortedStableFunc(slices.Values(listed), func(a, b *run) int {
-		return cmp.Or(len(b.remarks)-len(a.remarks), cmp.Compare(b.peakN, a.peakN))
+		return cmp.Or(len(b.remarks)-len(a.remarks), cmp.Compare(b.peakN, a.peakN), cmp.Compare(a.episodeReturn(), b.episodeReturn()))
 	})
 	turn, taken := map[*run]int{}, map[kind]int{}
 	for _, run := range ranked {
@@ -129,6 +129,12 @@ func (r *Report) chooseSections() []*run {
 	}
 	slices.SortStableFunc(ranked, func(a, b *run) int { return yields(a) - yields(b) })
 	return firstOf(ranked, maxSections)
+}
+
+// episodeReturn is 0 for a run that has none.
+func (r *run) episodeReturn() float64 {
+	value, _ := (&study.Trial{Metrics: r.Metrics}).Metric(record.ReturnMetric)
+	return value
 }
 
 // failed reports whether the run is a trial that counts against its study's rate.

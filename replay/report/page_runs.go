@@ -20,7 +20,7 @@ func (r *Report) runTables() g.Node {
 	tables := g.Group{
 		h.H2(h.ID("runs"), text("Runs")),
 		g.If(sections < len(r.runs), h.P(textf("All %d were replayed. Below are sections on %d, and the limit is %d: "+
-			"the trials that failed, and of the others those with annotations or the highest forces.", len(r.runs), sections, maxSections))),
+			"the trials that failed, and of the others those with annotations, the highest forces or the lowest returns.", len(r.runs), sections, maxSections))),
 		g.If(len(r.searches) > 0, h.P(text("A search's trials are listed only if they confirm its answer, or show where it fails. "+
 			"For the others, report on one of its rounds with --batch."))),
 		g.If(r.NoFrames() != "", h.P(soft, text("Pictures are missing: "+r.NoFrames()))),

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,51 +11,65 @@ import (
 // mujocosSetting names the folder with the environments of "make mujocos". That with MuJoCo 3.6.0 has Gymnasium.
 const mujocosSetting = "MUJOCO_MCP_TEST_MUJOCOS"
 
-// recordedLoop is what record.py measures of its own loop.
-type recordedLoop struct {
-	Seconds      float64
-	Calls, Steps int
-	// OwnMB and RecorderMB are resident memory at its end.
+// scriptAnswer is what record.py measures of itself. Wall includes its waits for the recorder.
+type scriptAnswer struct {
+	Wall, CPU         time.Duration
+	Steps             int
 	OwnMB, RecorderMB float64
 }
 
-func (b *bench) loop(python, job string, calls int, bundle string) (loop recordedLoop) {
-	command := []string{python, "tests/bench/record.py", job, fmt.Sprint(calls)}
-	if bundle != "" {
-		command = append([]string{b.binary, "record", "--store", b.newStore(), "-o", bundle}, command...)
-	}
-	var printed bytes.Buffer
-	cmd := b.command(command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr = &printed, nil
-	check(cmd.Run())
-	check(json.Unmarshal(printed.Bytes(), &loop))
-	return loop
+func askScript(script *process, question any) (answer scriptAnswer) {
+	check(json.Unmarshal(script.exchange(fmt.Append(nil, question)), &answer))
+	return answer
+}
+
+func endScript(script *process) {
+	check(script.in.Close())
+	check(script.cmd.Wait())
 }
 
 // recording has the targets 10% on Ant and Humanoid, 10 µs a call on the pendulum, 100 bytes a step on Ant, and flat memory.
 func (b *bench) recording() {
+	const path, turns = "tests/bench/record.py", 40
 	bundle := filepath.Join(b.dir, "record.bundle")
-	header("A script's loop", "A call, alone", "Recorded", "Bytes a step in a bundle")
-	compare := func(python, job string, calls int) {
-		var last recordedLoop
-		way := func(bundle string) func() time.Duration {
-			return func() time.Duration {
-				last = b.loop(python, job, calls, bundle)
-				return time.Duration(last.Seconds * float64(time.Second) / float64(last.Calls))
+	record := func(python, job string) *process {
+		return b.spawn(b.binary, "record", "--store", b.newStore(), "-o", bundle, python, path, job)
+	}
+	header("A script's loop", "A call, alone", "Recorded", "In the script's CPU time", "Bytes a step in a bundle")
+	compare := func(python, job string, callsInTurn int) {
+		scripts := []*process{b.spawn(python, path, job), record(python, job)}
+		var wall, cpu [2]time.Duration
+		steps := 0
+		for turn := range 1 + turns {
+			for i, script := range scripts {
+				answer := askScript(script, callsInTurn)
+				if turn > 0 { // the first loads the model
+					wall[i], cpu[i] = wall[i]+answer.Wall, cpu[i]+answer.CPU
+				}
+				steps += i * answer.Steps
 			}
 		}
-		t := inTurns(5, way(""), way(bundle))
-		row(job, t[0], fmt.Sprintf("+%s (%+.1f%%)", short(t[1]-t[0]), 100*(t[1].Seconds()/t[0].Seconds()-1)),
-			fmt.Sprintf("%.0f", float64(must(os.Stat(bundle)).Size())/float64(last.Steps)))
+		for _, script := range scripts {
+			endScript(script)
+		}
+		calls := time.Duration(turns * callsInTurn)
+		added := func(t [2]time.Duration) string {
+			return fmt.Sprintf("%+.1f µs (%+.1f%%)", ((t[1]-t[0])/calls).Seconds()*1e6, 100*(t[1].Seconds()/t[0].Seconds()-1))
+		}
+		row(job, wall[0]/calls, added(wall), added(cpu), fmt.Sprintf("%.0f", float64(must(os.Stat(bundle)).Size())/float64(steps)))
 	}
-	compare(b.python, "pendulum", 100_000)
+	compare(b.python, "pendulum", 10_000)
 	if gymnasium := filepath.Join(os.Getenv(mujocosSetting), "mujoco-3.6.0/bin/python"); os.Getenv(mujocosSetting) != "" {
-		compare(gymnasium, "Ant-v5", 3000)
-		compare(gymnasium, "Humanoid-v5", 2000)
+		compare(gymnasium, "Ant-v5", 200)
+		compare(gymnasium, "Humanoid-v5", 200)
 	}
+
 	header("Memory in one episode", "The script", "The recorder")
-	for _, steps := range []int{1_000_000, 10_000_000} {
-		loop := b.loop(b.python, "pendulum-10", steps/10, bundle)
-		row(fmt.Sprintf("%d steps", loop.Steps), fmt.Sprintf("%.0f MB", loop.OwnMB), fmt.Sprintf("%.0f MB", loop.RecorderMB))
+	script, steps := record(b.python, "pendulum-10"), 0
+	for _, calls := range []int{100_000, 400_000, 500_000} {
+		steps += askScript(script, calls).Steps
+		memory := askScript(script, "memory")
+		row(fmt.Sprintf("%d steps", steps), fmt.Sprintf("%.0f MB", memory.OwnMB), fmt.Sprintf("%.0f MB", memory.RecorderMB))
 	}
+	endScript(script)
 }

@@ -87,6 +87,18 @@ func TestWhatAKilledScriptHadSteppedIsKept(t *testing.T) {
 	}
 }
 
+func TestAProcessThatOutlivesTheScriptKeepsItsSteps(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	cmd := exec.Command(harness.Binary, "record", "--store", h.Store, testkit.Python(t), scripts, "outlived")
+	cmd.Dir, cmd.Env = h.Dir, h.Env
+	_ = testkit.Must(cmd.StdinPipe()) // it closes once the command has ended
+	printed, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(printed))
+	assert.EqualValues(t, 5003, h.Replays())
+}
+
 func TestASignalIsTheScriptsToAnswer(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()

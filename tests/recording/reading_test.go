@@ -1,7 +1,13 @@
 package recording
 
 import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -95,6 +101,45 @@ func TestAReportListsWhatWasWrittenInMidEpisode(t *testing.T) {
 		}
 	})
 	assert.Contains(t, h.Run("verify", hidden).Stdout, "the writes that it lists are not its tape's")
+}
+
+func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	out := recorded(h, pythonWith(t, "3.6.0"), "evaluation")
+	runs, printed := runsOf(h), json.NewDecoder(strings.NewReader(out.Stdout))
+	require.Len(t, runs, 6)
+	worst, falls := runs[4], 0
+	var rewards []float64
+	for _, r := range runs {
+		var episode struct {
+			Rewards    []float64
+			Terminated bool
+		}
+		require.NoError(t, printed.Decode(&episode))
+		assert.Equal(t, episode.Terminated, r.Metrics["terminated"] == 1)
+		falls += int(r.Metrics["terminated"])
+		if r.Run == worst.Run {
+			rewards = episode.Rewards
+		}
+	}
+	require.True(t, 0 < falls && falls < len(runs), falls)
+	assert.Regexp(t, fmt.Sprintf(`terminated by the environment: %d of 6\nlowest return: \S+, in run %d\n`, falls, worst.Run), out.Stderr)
+
+	h.MustRun("export", h.Store, "--run", worst.Run, "--signal", "record:reward", "-o", "worst.csv")
+	table := testkit.Must(csv.NewReader(bytes.NewReader(testkit.Must(os.ReadFile(h.Path("worst.csv"))))).ReadAll())
+	const stepsOfAnAction = 4
+	for i, reward := range rewards {
+		cell := table[1+stepsOfAnAction*(i+1)][slices.Index(table[0], "record:reward")]
+		assert.Equal(t, reward, testkit.Must(strconv.ParseFloat(cell, 64)))
+	}
+
+	h.Run("report", h.Store, "--all", "-o", "report.html") // its status says whether this MuJoCo agrees with the script's
+	page := string(testkit.Must(os.ReadFile(h.Path("report.html"))))
+	sections := regexp.MustCompile(`Run \d+, trial \d+`).FindAllString(page, -1)
+	assert.Contains(t, sections, fmt.Sprintf("Run %d, trial 4", worst.Run))
+	assert.Len(t, sections, 3)
 }
 
 func TestNoWriteFromATapeReachesMuJoCoUnchecked(t *testing.T) {

@@ -61,6 +61,8 @@ func TestAnotherVersionIsCheckedOnItsOwnMuJoCoAndReadOnOurs(t *testing.T) {
 				trace := server.Call("mujoco_get_trace", harness.Args{"run": r.Run, "signals": "qpos"})
 				assert.NotNil(t, trace.Get("deviation"), trace.Text)
 			}
+			filmed := h.Run("view", h.Store, "--run", runsOf(h)[0].Run, "--width", 64, "--height", 48, "-o", "run.gif")
+			assert.Regexp(t, `wrote run.gif: \d+ frames(.|\n)*Deviation`, filmed.Stdout+filmed.Stderr)
 		})
 	}
 }
@@ -129,7 +131,7 @@ func TestAGymnasiumEpisodeHasItsReturnAndItsSuccess(t *testing.T) {
 	require.Len(t, runs, 2)
 	for i, outcome := range []string{"failure", "success"} {
 		printed := testkit.Must(strconv.ParseFloat(returns[i], 64))
-		assert.Equal(t, run{runs[i].Run, int64(50 * (i + 1)), outcome, map[string]float64{"return": printed}}, runs[i])
+		assert.Equal(t, run{runs[i].Run, int64(50 * (i + 1)), outcome, map[string]float64{"return": printed, "terminated": 0}}, runs[i])
 	}
 }
 

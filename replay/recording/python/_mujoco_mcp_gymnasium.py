@@ -1,4 +1,4 @@
-"""Sends the reward and the success of each step of a Gymnasium environment, as it gives them before any wrapper."""
+"""Sends the reward, the termination and the success of each step of a Gymnasium environment, as it gives them before any wrapper."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import _mujoco_mcp_wire as wire
 
 Method = Callable[..., Any]
 UNKNOWN, FAILED, SUCCEEDED = range(3)
+TERMINATED = 4
 REWARD = struct.Struct("<d")
 
 
@@ -27,38 +28,40 @@ thread = PerThread()
 simulations: weakref.WeakValueDictionary[int, wire.Channel] = weakref.WeakValueDictionary()
 
 
-def step(method: Method, env: object, *arguments: Any, **keywords: Any) -> Any:
+def step(method: Method, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     if thread.is_stepping:
-        return method(env, *arguments, **keywords)
+        return method(*arguments, **keywords)
     earlier, wire.thread.stepped, thread.is_stepping = wire.thread.stepped, None, True
     try:
-        result = method(env, *arguments, **keywords)
+        result = method(*arguments, **keywords)
     finally:
         stepped, thread.is_stepping = wire.thread.stepped, False
         wire.thread.stepped = stepped or earlier
     if stepped is not None:
-        if simulations.get(id(env)) is not stepped:
-            simulations[id(env)] = stepped
+        if stepped.environment != id(arguments[0]):
+            stepped.environment = id(arguments[0])
+            simulations[stepped.environment] = stepped
         try:
-            success = result[-1].get("is_success", result[-1].get("success"))
+            info = result[-1]
+            success = info.get("is_success", info.get("success"))
             verdict = UNKNOWN if success is None else SUCCEEDED if success else FAILED
-            stepped.say(wire.REWARD, REWARD.pack(float(result[1])), verdict)
-        except (TypeError, ValueError, LookupError, AttributeError):
+            stepped.connection.say(wire.REWARD, stepped.number, REWARD.pack(result[1]), verdict + TERMINATED if result[2] else verdict)
+        except (TypeError, ValueError, LookupError, AttributeError, struct.error):
             pass  # such as a vector of rewards
     return result
 
 
-def reset(method: Method, env: object, *arguments: Any, **keywords: Any) -> Any:
-    if stepped := simulations.pop(id(env), None):
-        stepped.over = True
-    return method(env, *arguments, **keywords)
+def reset(method: Method, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if stepped := simulations.pop(id(arguments[0]), None):
+        stepped.over, stepped.environment = True, 0
+    return method(*arguments, **keywords)
 
 
 def wrap(method: Method, around: Method) -> Method:
     # It names nothing else of this module, since cloudpickle may copy it along with its class.
     @functools.wraps(method)
     def wrapper(*arguments: Any, **keywords: Any) -> Any:
-        return around(method, *arguments, **keywords)
+        return around(method, arguments, keywords)
 
     return wrapper
 

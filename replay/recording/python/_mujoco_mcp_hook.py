@@ -25,8 +25,14 @@ SMALL_STATE_BYTES = 64 << 10
 # A simulation is being planned for, once others have started from its state at this many of its steps.
 PLANNED_STEPS = 3
 KEEPS_ROLLOUTS = os.path.exists(os.path.join(os.path.dirname(__file__), "keep-rollouts"))
-# Callbacks whose effect no tape holds.
-UNRECORDED_CALLBACKS = ("passive", "contactfilter", "act_dyn", "act_gain", "act_bias")
+# The getters of the callbacks whose effect no tape holds.
+UNRECORDED_CALLBACKS = {
+    name: getter
+    for name in ("passive", "contactfilter", "act_dyn", "act_gain", "act_bias")
+    if (getter := getattr(mujoco, f"get_mjcb_{name}", None))
+}
+BEGINNING = b'{"model":%d,"components":%b,"every":%d,"copied_from":%d}'
+INTEGERS = (int, np.integer)
 
 step, step1, step2, forward = mujoco.mj_step, mujoco.mj_step1, mujoco.mj_step2, mujoco.mj_forward
 set_control = mujoco.set_mjcb_control
@@ -103,12 +109,11 @@ class Simulation(wire.Channel):
             watch.compare_large(self.model)
         edited_bytes = sum(map(len, watch.refresh(self.model).values()))
         self.spacing = self.until_checkpoint = LEAST_SPACING * (1 + (self.before.nbytes + edited_bytes) // SMALL_STATE_BYTES)
-        copied = source.number if source else 0
-        self.begin({"model": watch.origin.number, "components": watch.components, "every": self.spacing, "copied_from": copied})
+        self.begin(BEGINNING % (watch.origin.number, watch.components, self.spacing, source.number if source else 0))
         self.edits, self.copied_at = {}, set()
         self.send_edits()
-        for name in UNRECORDED_CALLBACKS:
-            if getattr(mujoco, f"get_mjcb_{name}")() is not None:
+        for name, callback in UNRECORDED_CALLBACKS.items():
+            if callback() is not None:
                 self.say(wire.CAVEAT, f"the script sets mjcb_{name}, whose effect is not recorded".encode())
         if control is None and get_mjcb_control() is not None:
             self.say(wire.CAVEAT, b"its mjcb_control is a C function, whose effect is not recorded")
@@ -122,7 +127,7 @@ class Simulation(wire.Channel):
 
     def copied_from(self) -> Simulation | None:
         """Finds the moving simulation whose last step ended where this one's next starts."""
-        if not self.before[self.velocity].any():
+        if len(simulations) == 1 or not self.before[self.velocity].any():
             return None
         motion = self.before[self.motion].tobytes()
         others = (other for other in list(simulations.values()) if other is not self and not other.over and not other.is_ignored)
@@ -142,7 +147,7 @@ class Simulation(wire.Channel):
         self.has_first_half = False
         if self.is_ignored:
             return
-        self.connection.say(kind, self.number, self.states + more, steps)
+        self.connection.say(kind, self.number, self.states + more if more else self.states, steps)
         self.until_checkpoint = self.until_checkpoint - steps or self.spacing
         self.over = not self.numbers[self.size] > self.numbers[0]  # MuJoCo resets a simulation that has become unstable
         thread.stepped = self
@@ -156,7 +161,7 @@ class Simulation(wire.Channel):
                 return
             self.send_edits()
             if control is None:
-                taken = 1 if self.steps_singly else min(steps, self.until_checkpoint)
+                taken = 1 if self.steps_singly else steps if steps < self.until_checkpoint else self.until_checkpoint
                 step(self.model, data, taken)
                 self.finish(data, wire.STEPS, taken)
             else:
@@ -205,7 +210,7 @@ def simulation(model: MjModel, data: MjData) -> Simulation | None:
 
 def mj_step(m: MjModel, d: MjData, nstep: int = 1) -> None:
     found = simulation(m, d)
-    if found is None or not isinstance(nstep, (int, np.integer)):
+    if found is None or not isinstance(nstep, INTEGERS):
         return cast(None, step(m, d, nstep))
     try:
         found.step(d, int(nstep))

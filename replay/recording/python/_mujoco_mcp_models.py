@@ -38,7 +38,7 @@ class Watch:
 
     def __init__(self, model: mujoco.MjModel, origin: Origin) -> None:
         self.origin = origin
-        self.components = describe_state(model)
+        self.components = json.dumps(describe_state(model)).encode()
         self.lock = threading.Lock()
         # For each field that has ever been edited: its size, then the index and value of each element that differs now.
         # A change makes a new dict.
@@ -51,28 +51,27 @@ class Watch:
         self.seen = {name: array.tobytes() for name, array in origin.compiled.items() if name not in self.large}
         self.small = list(small)
         # A few calls of memcmp tell whether anything changed. Only then are the fields looked at one by one.
-        self.regions = [(bytearray(), memory(start, end)) for start, end in spans(model, list(small.values()))]
+        self.regions = [memory(start, end) for start, end in spans(model, list(small.values()))]
+        self.copies: list[object] = [bytearray() for _ in self.regions]
 
     def refresh(self, model: mujoco.MjModel) -> dict[str, bytes]:
-        for copy, live in self.regions:
-            if copy != live:
-                self.compare_small(model)
-                break
+        if self.copies != self.regions:
+            self.compare_small(model)
         return self.edits
 
     def compare_small(self, model: mujoco.MjModel) -> None:
         with self.lock:
-            regions = [(bytearray(live), live) for _, live in self.regions]
+            copies: list[object] = [bytearray(region) for region in self.regions]
             present: dict[str, fields.Array] = {}
-            if regions[0][0] != self.regions[0][0]:
+            if copies[0] != self.copies[0]:
                 present |= fields.settings(model)
-            if regions[1:] != self.regions[1:]:
+            if copies[1:] != self.copies[1:]:
                 present |= {name: getattr(model, name) for name in self.small}
             for name, values in present.items():
                 if (data := values.tobytes()) != self.seen.get(name):
                     self.seen[name] = data
                     self.note(name, values.reshape(-1))
-            self.regions = regions
+            self.copies = copies
 
     def compare_large(self, model: mujoco.MjModel) -> None:
         with self.lock:
@@ -84,9 +83,11 @@ class Watch:
         if compiled is None or len(compiled) != len(values):
             return
         bits = f"u{values.itemsize}"
-        changed = np.flatnonzero(values.view(bits) != compiled.view(bits))
+        (changed,) = (values.view(bits) != compiled.view(bits)).nonzero()
+        if not len(changed) and name not in self.edits:
+            return
         edit = struct.pack("<d", len(values)) + np.column_stack((changed, values[changed])).astype("<f8").tobytes()
-        if (len(changed) or name in self.edits) and edit != self.edits.get(name):
+        if edit != self.edits.get(name):
             self.edits = {**self.edits, name: edit}
 
 

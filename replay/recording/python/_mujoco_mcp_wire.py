@@ -108,6 +108,8 @@ class Channel:
         self.number = next(_numbers)
         # Whether the next step starts an episode.
         self.over = True
+        # The id of the Gymnasium environment that stepped it last.
+        self.environment = 0
         weakref.finalize(self, _freed.append, self.number)
         self.report_freed()
 
@@ -119,9 +121,9 @@ class Channel:
             while _freed:  # a finaliser may run in the middle of a frame, so it cannot say this itself
                 self.connection.say(END, _freed.popleft())
 
-    def begin(self, description: dict[str, object]) -> None:
+    def begin(self, description: bytes) -> None:
         self.report_freed()
-        self.say(BEGIN, json.dumps(description).encode())
+        self.say(BEGIN, description)
         for label in thread.early_marks:
             self.say(MARK, text(label))
         thread.early_marks = ()

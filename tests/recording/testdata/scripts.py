@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import json
 import multiprocessing
 import os
 import pickle
@@ -325,6 +326,18 @@ def killed():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def outlived():
+    """Leaves a process behind that has stepped, and that lasts until its input ends."""
+    ready, stepped = os.pipe()
+    if os.fork():
+        os.read(ready, 1)
+        return
+    swing(*load(), 5003)
+    os.write(stepped, b".")
+    os.closerange(1, 3)
+    sys.stdin.read()
+
+
 def terminated():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))
     swing(*load())
@@ -364,6 +377,21 @@ def environment():
     for steps in 10, 20:
         env.reset(seed=steps)
         print(repr(sum((float(env.step(env.action_space.sample())[1]) for _ in range(steps)), np.float64(0)).item()))
+
+
+def evaluation():
+    """A hopper falls at once under a strong push of its thigh, and later under a weak one."""
+    import gymnasium
+
+    env = gymnasium.make("Hopper-v5", max_episode_steps=30)
+    for push in 0, 0.1, 0.2, 0.3, 1, 0.4:
+        env.reset(seed=0)
+        rewards, is_over = [], False
+        while not is_over:
+            _, reward, terminated, truncated, _ = env.step([-push, 0, 0])
+            rewards.append(float(reward))
+            is_over = terminated or truncated
+        print(json.dumps({"rewards": rewards, "terminated": terminated}))
 
 
 def vectorised():

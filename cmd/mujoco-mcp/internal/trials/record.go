@@ -222,6 +222,12 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 }
 
 func findings(result *recording.Result) (lines []string) {
+	if result.Terminated > 0 {
+		lines = append(lines, fmt.Sprintf("terminated by the environment: %d of %d", result.Terminated, result.Episodes))
+	}
+	if result.Worst != 0 && result.Episodes > 1 {
+		lines = append(lines, fmt.Sprintf("lowest return: %s, in run %d", wording.Number(result.WorstReturn), result.Worst))
+	}
 	if result.Rollouts > 0 {
 		lines = append(lines, fmt.Sprintf("left out: %s of a planner, which --rollouts keeps", wording.Count(result.Rollouts, "scratch rollout")))
 	}
