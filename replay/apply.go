@@ -121,8 +121,8 @@ func (c *Cursor) execute(
 		return outcome, nil
 	}
 	c.event, c.midway = e, outcome.Midway
-	if c.replies != nil && e.Tape != nil && watch.Resume == nil && (e.Python.IsZero() || record.HasReply(e)) {
-		// Other cursors play the rest of the tape meanwhile.
+	if c.replies != nil && e.Tape != nil && watch.Resume == nil && e.Python.IsZero() {
+		// Its source runs here, while other cursors play the rest of the tape.
 		err = c.replies.checkFromItsStart(ctx, e)
 	}
 	return outcome, err

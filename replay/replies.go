@@ -70,8 +70,8 @@ func (rc *replyChecker) check(
 		return rc.note(record.CheckProvenance(rc.cursor.log, rc.cursor.First, e, rc.build))
 	case call == nil:
 		return nil // a picture
-	case resumed && e.Tape != nil:
-		return nil // by the cursor that entered it
+	case resumed && e.Tape != nil && e.Python.IsZero():
+		return nil // by the cursor that entered it, and ran its source
 	case resumed && rc.context.Probe != nil:
 		return rc.checkFromItsStart(ctx, e)
 	}

@@ -211,6 +211,27 @@ func TestWhatAForgerCanAndCannotChange(t *testing.T) {
 	requireExit(home, 1, []any{"replay", boastful, "--python", python}, "success", "swung")
 }
 
+// Its tape is replayed in pieces, so the piece that checks the reply has not seen the trip or the mark.
+func TestTheReplyOfALongProgramIsChecked(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	server := start(t, home, "peg")
+	server.Call("run_program", underPython(body(
+		`assert sim.step_guarded("peg", 1, 900, {"ax": 0.01, "az": -0.03}).tripped`,
+		`sim.acknowledge_stop("backing out")`,
+		"sim.mark('touched')",
+		"for _ in range(30): sim.step(1000, {'az': 0})",
+		"return 'withdrawn'",
+	)))
+	server.Stop()
+	requireExit(home, 0, []any{"replay", home.Store}, "identical")
+	moved := forged(t, home.Store, func(e *eventlog.Event) {
+		require.Contains(t, e.Reply, `"qpos":[0.`)
+		e.Reply = strings.Replace(e.Reply, `"qpos":[0.`, `"qpos":[1.`, 1)
+	})
+	requireExit(home, 1, []any{"replay", moved}, "reply")
+}
+
 func TestAStudyIsJudgedWithoutItsPython(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
