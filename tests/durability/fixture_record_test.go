@@ -21,11 +21,12 @@ import (
 // fixtureFolder is where fixtures are recorded. Logs hold paths, and this one says nothing of anyone's machine.
 const fixtureFolder = "/tmp/mujoco-mcp-fixture"
 
-var newFixture = flag.String("new-fixture", "", "record a wide fixture into this new `file`, such as testdata/format-2-wide.zip")
+var newFixture = flag.String("new-fixture", "", "record a wide fixture into this new `file`, such as testdata/format-4-wide.zip")
 
-// recordFixture records with the build that MUJOCO_MCP_TEST_BINARY names, or else with this one:
+// recordFixture records with the build that MUJOCO_MCP_TEST_BINARY names, or else with this one.
+// It needs Xvfb, xdotool and "make python mujocos", and never replaces a file:
 //
-//	go test ./tests/durability -run TestWideFixtures -new-fixture testdata/format-2-wide.zip
+//	make test SHORT= TESTS='./tests/durability -run TestWideFixtures -new-fixture testdata/format-4-wide.zip'
 func recordFixture(t *testing.T) {
 	display := viewertest.StartDisplay(t)
 	viewertest.BuildWindow(t, filepath.Dir(harness.Binary))
@@ -53,11 +54,15 @@ func recordFixture(t *testing.T) {
 	h.AwaitHosts()
 	h.MustRun("prune", h.Store, "--run", pruned)
 
+	format3 := recordFormat3(h)
+	s.snapshots, files[standInBundle] = append(s.snapshots, format3.snapshots...), &fstest.MapFile{Data: recordStandIns(h)}
+
 	// The last server is killed, so the store has a journal, and events that no checkpoint follows.
 	s.Server = h.Start()
 	s.Call("load_model", in("killed", args{"sample": "cartpole"}))
 	s.Call("step", in("killed", args{"nsteps": 7, "ctrl": []float64{0.5}}))
 	s.Call("step", in("rig", args{"nsteps": 3}))
+	s.Call("run_program", in("taped", builtIn(args{"force": -1})))
 	s.Kill()
 	for i, store := range stores {
 		for name, data := range readFiles(store) {
@@ -68,7 +73,8 @@ func recordFixture(t *testing.T) {
 	files[bundleName] = &fstest.MapFile{Data: testkit.Must(os.ReadFile(h.Path(bundleName)))}
 
 	want := expectations{Engine: presentEngine(), Steps: h.Replays()}
-	want.Resuming = recordCalls(h.Start(), resumingCalls())
+	want.Reading = recordCalls(h.Start(), format3.readings)
+	want.Resuming = recordCalls(h.Start(), append(resumingCalls(), format3.resumptions...))
 	want.Restoring = recordCalls(h.Start(), restoringCalls(s.snapshots, false))
 	want.Elsewhere = recordCalls(harness.NewHome(t).Start(), restoringCalls(s.snapshots, true))
 	files["expected.json"] = &fstest.MapFile{Data: testkit.Must(json.MarshalIndent(want, "", " "))}
@@ -98,7 +104,7 @@ func moveASession(h *harness.Home, to *harness.Server) (fromStore string) {
 // resumingCalls go on with each session that the script left open, within its run.
 func resumingCalls() (calls []expectedCall) {
 	add := func(tool string, arguments args) { calls = append(calls, newCall(tool, arguments)) }
-	sessions := []string{"moved", "rig", "peg", "branch", "loose", "urdf", "hand", "absolute", "sleep", "played", "killed"}
+	sessions := []string{"moved", "rig", "peg", "branch", "loose", "urdf", "hand", "absolute", "sleep", "played", "killed", "taped", "real", "episode"}
 	for _, session := range sessions {
 		add("get_state", in(session, args{"precision": 17}))
 		add("step", in(session, args{"nsteps": 25, "precision": 17}))
@@ -146,27 +152,29 @@ func recordCalls(s *harness.Server, calls []expectedCall) []expectedCall {
 			calls[i].State = new(physicalState)
 			reply.Into(calls[i].State)
 		}
+		if !reply.IsError && slices.Contains([]string{"get_trace", "get_history"}, call.Tool) {
+			calls[i].Rows = reply.Rows()
+		}
 	}
 	s.Stop()
 	return calls
 }
 
-// recordArithmetic runs real controllers, whose states then pin the bits of the language's maths and of numpy's.
+// recordArithmetic runs real controllers, whose tapes then pin the bits of the language's maths and of numpy's.
+// Each adds about 60 KB, so they are few.
 func recordArithmetic(t *testing.T, s *harness.Server) {
 	const folder = "../programs/testdata/"
-	for _, list := range []string{"cases.json", "unseen.json"} {
-		var cases []struct {
-			Program, Model string
-			Config         json.RawMessage
-		}
-		require.NoError(t, json.Unmarshal(testkit.Must(os.ReadFile(folder+list)), &cases))
-		for _, c := range cases {
-			if sample, isSample := strings.CutPrefix(c.Model, "sample:"); isSample {
-				s.Call("load_model", in("controller", args{"sample": sample}))
-				s.Call("configure_experiment", in("controller", args{"config": c.Config}))
-				s.Call("run_program", in("controller", args{"program": string(testkit.Must(os.ReadFile(folder + c.Program)))}))
-				s.Call("close_session", in("controller", nil))
-			}
+	var cases []struct {
+		Program, Model string
+		Config         json.RawMessage
+	}
+	require.NoError(t, json.Unmarshal(testkit.Must(os.ReadFile(folder+"unseen.json")), &cases))
+	for _, c := range cases {
+		if slices.Contains([]string{"cartpole_kalman.py", "pendulum_mppi.py", "peg_coroutines.py"}, c.Program) {
+			s.Call("load_model", in("controller", args{"sample": strings.TrimPrefix(c.Model, "sample:")}))
+			s.Call("configure_experiment", in("controller", args{"config": c.Config}))
+			s.Call("run_program", in("controller", args{"program": string(testkit.Must(os.ReadFile(folder + c.Program)))}))
+			s.Call("close_session", in("controller", nil))
 		}
 	}
 }

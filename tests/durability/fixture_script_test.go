@@ -130,7 +130,7 @@ func (s *fixtureScript) tripsAndForks() {
 	s.Call("close_session", in("twin", nil))
 	changed := args{"friction": args{"peg": []float64{0.9, 0.005, 0.0001}}, "sensor_noise_std": args{"force": 0.5}, "seed": 8}
 	branch := s.Call("fork", args{"run": run, "step": 2, "new_session_id": "branch", "config": changed}).Run
-	s.Call("step", in("branch", args{"nsteps": 60000}))
+	s.Call("step", in("branch", args{"nsteps": 1500}))
 
 	s.Call("get_trace", args{"run": run, "max_points": 3})
 	s.Call("diff", args{"run_a": run, "run_b": branch})

@@ -27,8 +27,8 @@ type expectations struct {
 	Engine thirdPartyEngine
 	// Steps is how many a replay takes.
 	Steps int64
-	// Resuming and Restoring were called on the fixture's store, in that order, and Elsewhere on an empty one.
-	Resuming, Restoring, Elsewhere []expectedCall
+	// Reading, Resuming and Restoring were called on the fixture's store, in that order, and Elsewhere on an empty one.
+	Reading, Resuming, Restoring, Elsewhere []expectedCall
 }
 
 // thirdPartyEngine is the part of an engine's fingerprint that no change to this project can move.
@@ -48,6 +48,7 @@ type expectedCall struct {
 	Fails     bool           `json:",omitempty"`
 	StateHash string         `json:",omitempty"`
 	State     *physicalState `json:",omitempty"`
+	Rows      []args         `json:",omitempty"`
 }
 
 type physicalState struct {
@@ -63,7 +64,7 @@ func (c expectedCall) send(s *harness.Server) *harness.Reply {
 	return s.Send(c.Tool, c.Arguments, nil)
 }
 
-// wideFixture is unpacked in a home of its own, whose store is the fixture's.
+// wideFixture is unpacked in a home of its own, whose store is the fixture's. No Python is on its PATH.
 type wideFixture struct {
 	*harness.Home
 	expectations
@@ -77,6 +78,7 @@ func openWideFixture(t *testing.T, path string) wideFixture {
 	f := wideFixture{Home: harness.NewHome(t)}
 	require.NoError(t, os.CopyFS(f.Dir, archive))
 	require.NoError(t, json.Unmarshal(testkit.Must(fs.ReadFile(archive, "expected.json")), &f.expectations))
+	f.Env = append(f.Env, "PATH="+t.TempDir())
 	f.isElsewhere = f.Engine != presentEngine()
 	return f
 }
@@ -108,9 +110,15 @@ func TestAFixtureWasRecordedOnThisEngine(t *testing.T) {
 func TestAFixtureOutlivesItsMuJoCo(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
-	f := openWideFixture(t, "testdata/format-2-wide.zip")
-	f.Env, f.isElsewhere = append(f.Env, later.MuJoCo(t)), true
-	resumesAndRestores(t, f)
+	laterMuJoCo := later.MuJoCo(t)
+	for _, path := range testkit.Must(filepath.Glob("testdata/format-*-wide.zip")) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			f := openWideFixture(t, path)
+			f.Env, f.isElsewhere = append(f.Env, laterMuJoCo), true
+			resumesAndRestores(t, f)
+		})
+	}
 }
 
 // A fixture is never recorded again: every later release must read it as it is.
@@ -155,6 +163,13 @@ func readsWhole(t *testing.T, f wideFixture) {
 
 func resumesAndRestores(t *testing.T, f wideFixture) {
 	s := f.Start()
+	for _, call := range f.Reading {
+		rows := f.requireAsRecorded(t, s, call).Rows()
+		require.Len(t, rows, len(call.Rows), "%s", call.Arguments)
+		for i := 0; i < len(rows) && !f.isElsewhere; i++ {
+			require.Subset(t, rows[i], call.Rows[i], "%s", call.Arguments) // a later release may add columns
+		}
+	}
 	for _, call := range f.Resuming {
 		reply := f.requireAsRecorded(t, s, call)
 		if f.isElsewhere {
@@ -242,17 +257,22 @@ func TestTheFirstFixtureVerifiesReplaysAndGoesOn(t *testing.T) {
 }
 
 func requireEveryFeature(t *testing.T, store string) {
-	log := testkit.Must(eventlog.OpenLog(store))
-	defer log.Close()
-	events := testkit.Must(eventlog.Collect(log.Events(eventlog.EventQuery{})))
-	for name, has := range map[string]func(*eventlog.Event) bool{
+	requireEvents(t, store, map[string]func(*eventlog.Event) bool{
 		"a trial":             func(e *eventlog.Event) bool { return e.Start != nil && e.Start.Batch != 0 },
 		"a fork":              func(e *eventlog.Event) bool { return e.Start != nil && e.Start.Origin != nil },
 		"a trip":              func(e *eventlog.Event) bool { return e.Guard != nil && e.Guard.Tripped },
 		"a midway checkpoint": func(e *eventlog.Event) bool { return len(e.Checkpoints) > 0 && e.Checkpoints[0].Midway },
 		"a pruning":           func(e *eventlog.Event) bool { return e.Pruning != nil },
 		"a repeat":            func(e *eventlog.Event) bool { return e.Repeats != 0 },
-	} {
-		require.True(t, slices.ContainsFunc(events, has), name)
+	})
+}
+
+// requireEvents requires that a store or a bundle has an event of each description.
+func requireEvents(t *testing.T, path string, described map[string]func(*eventlog.Event) bool) {
+	log := testkit.Must(eventlog.OpenLog(path))
+	defer log.Close()
+	events := testkit.Must(eventlog.Collect(log.Events(eventlog.EventQuery{})))
+	for name, fits := range described {
+		require.True(t, slices.ContainsFunc(events, fits), name)
 	}
 }

@@ -59,7 +59,28 @@ func (b *checkedBundle) readArguments(e object, into any) {
 	if blob := e.text("args_blob"); blob != "" {
 		text = b.need(blob)
 	}
-	check(json.Unmarshal([]byte(text), into) == nil, "arguments")
+	check(json.Unmarshal(testkit.Must(json.Marshal(unquoted(text))), into) == nil, "arguments")
+}
+
+// unquoted replaces each string that holds JSON with its value.
+func unquoted(value any) any {
+	switch value := value.(type) {
+	case string:
+		var inner any
+		decoder := json.NewDecoder(strings.NewReader(value))
+		if decoder.UseNumber(); json.Valid([]byte(value)) && decoder.Decode(&inner) == nil {
+			return unquoted(inner)
+		}
+	case []any:
+		for i := range value {
+			value[i] = unquoted(value[i])
+		}
+	case map[string]any:
+		for key := range value {
+			value[key] = unquoted(value[key])
+		}
+	}
+	return value
 }
 
 // checkDefinitions holds each trial's study, seed and calls to the mujoco_run_trials that started its batch, if that is here.
