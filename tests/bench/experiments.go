@@ -90,6 +90,7 @@ func (b *bench) connectorStudy() {
 		for _, strategy := range connectorStrategies {
 			answer := server.call("run_trials", object{
 				"session_id": "arm", "trials": conditions, "config": connectorConfig(strategy), "calls": programCalls(source),
+				"max_bytes": 1_000_000,
 			})
 			largestReply = max(largestReply, len(answer.text()))
 			outcomes = append(outcomes, answer.column("outcome")...)
@@ -97,6 +98,9 @@ func (b *bench) connectorStudy() {
 	})
 	server.stop()
 	theirs, expected := b.connectorReference(connector, conditions)
+	if len(outcomes) != len(expected) {
+		panic("a reply lacks some trials' rows")
+	}
 	agreeing := 0
 	for i, outcome := range outcomes {
 		if outcome == expected[i] {
