@@ -48,14 +48,14 @@ func (t *Trial) Repeats(other *Trial) bool { return t.like.result == other.like.
 // differ in result, or if they are one draw of several.
 func (b *Batch) Distinct() (trials []*Trial) {
 	// Both are by the conditions.
-	anyResult, resultsDiffer := map[content.Hash]content.Hash{}, map[content.Hash]bool{}
+	anyResult, resultsDiffer := make(map[content.Hash]content.Hash, len(b.Trials)), map[content.Hash]bool{}
 	for _, t := range b.Trials {
 		if other, seen := anyResult[t.like.conditions]; seen && other != t.like.result {
 			resultsDiffer[t.like.conditions] = true
 		}
 		anyResult[t.like.conditions] = t.like.result
 	}
-	seen := map[likeness]bool{}
+	seen := make(map[likeness]bool, len(b.Trials))
 	for _, t := range b.Trials {
 		key := t.like
 		if seedMatters := resultsDiffer[key.conditions] || len(t.Drawn) > 0 && len(anyResult) > 1; !seedMatters {

@@ -41,7 +41,7 @@ func (j *Job) Resume(ctx context.Context, batch uint64, options study.Options) (
 	}
 	result, err := j.finish(ctx)
 	if err == nil && result.Batch.Remaining() > 0 {
-		known.trials = j.results
+		known.trials, known.tally = j.results, j.tally
 		j.unfinished.remember(batch, known)
 	}
 	return result, err
@@ -74,6 +74,9 @@ func (j *Job) recall(ctx context.Context, options study.Options) (*unfinishedBat
 			return nil, err
 		}
 		known = &unfinishedBatch{trials: done.Trials}
+		if known.tally, err = r.Log.Tally(j.batch); err != nil {
+			return nil, err
+		}
 	}
 	intent, err := resumableIntent(r.Log, j.batch)
 	if err != nil {
@@ -98,8 +101,10 @@ func (j *Job) recall(ctx context.Context, options study.Options) (*unfinishedBat
 	}
 	j.plan, j.view, j.results = known.plan, options.View(intent.Tool, known.options), known.trials
 	j.pending = slices.DeleteFunc(slices.Clone(j.plan.Indexes), func(index int) bool { return finished[index] })
-	if j.tally, err = r.Log.Tally(j.batch); err != nil || modelRun == intent.Batch.ModelRun {
-		return known, err
+	j.tally = new(*known.tally) // the last call's event keeps the old one
+	j.tally.Counts = slices.Clone(j.tally.Counts)
+	if modelRun == intent.Batch.ModelRun {
+		return known, nil
 	}
 	return known, j.noteEngine(ctx, r, modelRun, "the batch's earlier trials")
 }
@@ -140,6 +145,7 @@ type unfinishedBatch struct {
 	// options are those of the call that started it.
 	options study.Options
 	trials  []*study.Trial
+	tally   *eventlog.Tally
 }
 
 // unfinishedBatches remembers how far some batches have come, so that a batch which is
