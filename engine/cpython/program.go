@@ -66,6 +66,8 @@ func (p *Program) Run(driver *engine.Driver, params args.Object) error {
 		return cmp.Or(driver.Pause(), fmt.Errorf("%w: %w", ErrMachine, err)) // Load has shown that the program can be imported
 	}
 	defer p.pool.release(w)
+	runningPrograms.Add(1)
+	defer runningPrograms.Add(-1)
 	order := struct {
 		place
 		Params args.Object `json:"params"`

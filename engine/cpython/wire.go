@@ -12,7 +12,8 @@ import (
 )
 
 // The server and a worker take turns to send frames over sockets. A frame is a header, some float64s and a text, which
-// is JSON unless said otherwise. The header is four uint32s: the kind, the count of numbers, the bytes of text, and 0.
+// is JSON unless said otherwise. The header is four uint32s: the kind, the count of numbers, the bytes of text, and 0,
+// or 1 if the worker is to poll for the next frame.
 // Both ends are on one machine, so numbers are in its byte order.
 
 type frameKind uint32
@@ -70,6 +71,7 @@ type wire struct {
 	toWorker, fromWorker int
 	// waited is called after each tick in which nothing could be read or written. Its error ends the wait.
 	waited func() error
+	poller poller
 
 	// in[taken:] has been read from the socket, and is not part of a received frame yet.
 	in, out []byte
@@ -114,8 +116,11 @@ func newSocket() (ours int, theirs *os.File, err error) {
 
 // send returns io.EOF if the worker has gone.
 func (w *wire) send(f frame) error {
-	out := w.out[:0]
-	for _, field := range [...]int{int(f.kind), len(f.numbers), len(f.text), 0} {
+	out, polls := w.out[:0], 0
+	if f.kind == answer && w.poller.decide() {
+		polls = 1
+	}
+	for _, field := range [...]int{int(f.kind), len(f.numbers), len(f.text), polls} {
 		out = binary.NativeEndian.AppendUint32(out, uint32(field))
 	}
 	for _, number := range f.numbers {
@@ -161,7 +166,7 @@ func (w *wire) take(size int) ([]byte, error) {
 		w.in, w.taken = slices.Grow(append(w.in[:0], w.in[w.taken:]...), max(size, leastRoom)), 0
 	}
 	for len(w.in)-w.taken < size {
-		count, err := w.transfer(readBriefly, syscall.Read, w.fromWorker, w.in[len(w.in):cap(w.in)])
+		count, err := w.transfer(w.poller.read, syscall.Read, w.fromWorker, w.in[len(w.in):cap(w.in)])
 		if err != nil {
 			return nil, err
 		}

@@ -20,6 +20,7 @@ import json
 import operator
 import os
 import random
+import select
 import signal
 import struct
 import sys
@@ -43,11 +44,13 @@ SURVEY, LOAD, RUN, ANSWER, VALUE_ERROR, RUNTIME_ERROR, STOP = range(1, 8)
 DONE, STEP, READ, ACKNOWLEDGE, SET_STATE, IK, MARK, METRIC, RECORD = range(8, 17)
 NEEDS_NO_ANSWER = 0x100
 
-HEADER = struct.Struct("=III4x")
+HEADER = struct.Struct("=IIII")
 STEP_HEADER = struct.Struct(HEADER.format + "dd")
 STEP_RESULT = struct.Struct(HEADER.format + "dddd")
 MOST_NUMBERS = 1 << 18
 MOST_HELD_BYTES = 1 << 16
+# About as long as longestPoll in polling.go, which gives the reason.
+POLLS = range(100)
 # A signal is no longer sent with each step once it has gone unread for this many.
 STEPS_BETWEEN_REVIEWS = 16
 
@@ -69,7 +72,7 @@ def to_json(value: object) -> bytes:
 
 
 def frame(kind: int, text: bytes, numbers: bytes = b"") -> bytes:
-    return HEADER.pack(kind, len(numbers) // 8, len(text)) + numbers + text
+    return HEADER.pack(kind, len(numbers) // 8, len(text), 0) + numbers + text
 
 
 class Inbox:
@@ -100,6 +103,7 @@ class Link:
         self.read_into, self.write = io.FileIO(incoming, "r").readinto, io.FileIO(outgoing, "w").write
         self.held = b""  # frames that need no answer, and go with the next that does
         self.steps, self.others = Inbox(), Inbox()
+        self.polls, self.has_data = 0, functools.partial(select.select, [incoming], [], [], 0)
 
     def exchange(self, request: bytes, inbox: Inbox) -> tuple[int, int, bytes]:
         """Sends a frame, and returns the kind, the count of numbers and the text of the server's next."""
@@ -107,10 +111,14 @@ class Link:
             request, self.held = self.held + request, b""
         while request:
             request = request[self.write(request) :]
+        if self.polls:
+            for _ in POLLS:
+                if self.has_data()[0]:
+                    break
         got = self.read_into(inbox.memory)
         while got < HEADER.size:
             got += self.read_more(inbox.memory[got:])
-        kind, count, text_size = HEADER.unpack_from(inbox.memory)
+        kind, count, text_size, self.polls = HEADER.unpack_from(inbox.memory)
         end = HEADER.size + 8 * count
         if got == end and not text_size:
             return kind, count, b""
@@ -228,13 +236,13 @@ class Sim:
                 "body_name": body, "actuators": actuators, "shapes": shapes, "signals": list(self._expected),
                 "motion": {"ramp": bool(ramp), "until": until, "forces": forces, "mocap": mocap},
             })  # fmt: skip
-        request = STEP_HEADER.pack(STEP, 2 + len(numbers) // 8, len(text), operator.index(nsteps), limit) + numbers + text
+        request = STEP_HEADER.pack(STEP, 2 + len(numbers) // 8, len(text), 0, operator.index(nsteps), limit) + numbers + text
         inbox = self._link.steps
         kind, count, text = self._link.exchange(request, inbox)
         if kind != ANSWER:
             self._form, self._current = None, {}
             raise ERRORS[kind](text.decode())
-        _, _, _, self.time, taken, tripped, peak = STEP_RESULT.unpack_from(inbox.memory)
+        _, _, _, _, self.time, taken, tripped, peak = STEP_RESULT.unpack_from(inbox.memory)
         self._form = form if is_plain else None
         self._current = self._expected if count > 4 else {}  # the server leaves them all out if one cannot be read
         return SimpleNamespace(steps_taken=int(taken), tripped=tripped > 0, peak_force_N=peak, stopped_by=text.decode() or None)

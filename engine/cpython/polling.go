@@ -1,0 +1,46 @@
+package cpython
+
+import (
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// Waking an idle core takes longer than a small step does. So while each end of a wire can have a core of its own,
+// both poll for a moment before they sleep.
+
+const (
+	longestPoll = 50 * time.Microsecond
+	// framesOfRest follow a poll that was in vain, since the program is slow or the machine is busy.
+	framesOfRest = 200
+)
+
+// runningPrograms counts those of all pools.
+var runningPrograms atomic.Int64
+
+// poller decides for both ends of a wire. Its zero value is ready.
+type poller struct {
+	isOn bool
+	rest int
+}
+
+// decide is called for each frame to the worker, and reports whether both ends poll until the next.
+func (p *poller) decide() bool {
+	p.rest = max(p.rest-1, 0)
+	p.isOn = p.rest == 0 && 2*runningPrograms.Load() <= int64(runtime.GOMAXPROCS(0))
+	return p.isOn
+}
+
+// read is readBriefly, after any polling.
+func (p *poller) read(socket int, data []byte) (int, error) {
+	if p.isOn {
+		for began := time.Now(); time.Since(began) < longestPoll; {
+			if count, _, err := syscall.Recvfrom(socket, data, syscall.MSG_DONTWAIT); err == nil {
+				return count, nil
+			}
+		}
+		p.isOn, p.rest = false, framesOfRest
+	}
+	return readBriefly(socket, data)
+}
