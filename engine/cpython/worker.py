@@ -396,11 +396,38 @@ def files_matching(pattern: str, folder: str) -> list[str]:
     return [path for path in found if os.path.isfile(path) and os.path.basename(os.path.dirname(path)) != "__pycache__"]
 
 
+class Seeder:
+    """Seeds the usual generators. As an import finder, it also seeds a torch that is first imported during the trial."""
+
+    seed = 0
+
+    def start_trial(self, seed: int) -> None:
+        self.seed = seed
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        if "manual_seed" in members_of(sys.modules.get("torch")):
+            sys.modules["torch"].manual_seed(seed)
+
+    def find_spec(self, name: str, path: object, target: object = None) -> importlib.machinery.ModuleSpec | None:
+        spec = importlib.machinery.PathFinder.find_spec(name) if name == "torch" else None
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_seed(module: ModuleType) -> None:
+                execute(module)
+                if hasattr(module, "manual_seed"):  # else it is the user's own torch.py
+                    module.manual_seed(self.seed)
+
+            vars(spec.loader)["exec_module"] = execute_and_seed
+        return spec
+
+
 class Worker:
     """Serves the server's orders, one at a time."""
 
     def __init__(self, link: Link) -> None:
-        self.link, self.modules = link, Modules()
+        self.link, self.modules, self.seeder = link, Modules(), Seeder()
+        sys.meta_path.insert(0, self.seeder)
 
     def serve(self) -> None:
         orders: dict[int, Callable[..., Json]] = {SURVEY: self.survey, LOAD: self.load, RUN: self.run}
@@ -444,10 +471,7 @@ class Worker:
 
     def run(self, path: str, root: str, params: Json, seed: int) -> Json:
         sim = Sim(self.link, *self.link.others.floats[:2])
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-        if "torch" in self.modules.versions:
-            sys.modules["torch"].manual_seed(seed)
+        self.seeder.start_trial(seed)
         try:
             with np.errstate(), warnings.catch_warnings():
                 returned = self.modules.import_program(path, root)(sim, params)

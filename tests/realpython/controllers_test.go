@@ -90,6 +90,19 @@ func TestATorchPolicyBalancesAPole(t *testing.T) {
 	requireBalances(t, harness.Setting(t, harness.TorchSetting), "torch_policy.py", "policy.pt")
 }
 
+func TestTorchIsSeededWhenItIsFirstImportedInATrial(t *testing.T) {
+	testkit.NeedTorture(t)
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Write("main.py", body("import torch", `return torch.initial_seed() == params["seed"]`))
+	var configs []object
+	for seed := 1; seed <= 6; seed++ {
+		configs = append(configs, object{"seed": seed, "params": object{"seed": seed}})
+	}
+	writeStudy(home, object{"python": harness.Setting(t, harness.TorchSetting), "trials": nil, "configs": configs})
+	require.Equal(t, map[string]int{"success": 6}, runStudy(home, "study.json").Outcomes)
+}
+
 func TestOnlyWhatIsImportedOrListedIsKept(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
