@@ -275,12 +275,16 @@ func annotationCells(a study.Annotation) g.Node {
 }
 
 func (s *findings) setup() g.Node {
-	facts := g.Group{fact("Model", code(s.model()))}
+	var facts g.Group
+	isOnAnotherModel := func(t *study.Trial) bool { return t.Run != 0 && t.Model.Short() != s.model() }
+	if !slices.ContainsFunc(s.Trials, isOnAnotherModel) { // a script may load several
+		facts = append(facts, fact("Model", code(s.model())))
+	}
 	for _, p := range programsOf(s.runs()) {
 		facts = append(facts, fact("Program", p.link()))
 	}
 	for _, key := range firstOf(slices.Sorted(maps.Keys(s.common)), maxSettings) {
 		facts = append(facts, fact(key, setting(s.common[key])))
 	}
-	return g.Group{h.H3(text("The same in every trial")), h.Dl(facts)}
+	return g.If(len(facts) > 0, g.Group{h.H3(text("The same in every trial")), h.Dl(facts)})
 }

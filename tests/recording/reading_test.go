@@ -103,6 +103,18 @@ func TestAReportListsWhatWasWrittenInMidEpisode(t *testing.T) {
 	assert.Contains(t, h.Run("verify", hidden).Stdout, "the writes that it lists are not its tape's")
 }
 
+func TestAReportNamesAModelOnlyIfEveryEpisodeHadIt(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	for scripts, hasOneModel := range map[string]bool{"plain": true, "plain,spec": false} {
+		h := harness.NewHome(t)
+		recorded(h, testkit.Python(t), scripts)
+		h.MustRun("report", h.Store, "--all", "-o", "report.html")
+		page := string(testkit.Must(os.ReadFile(h.Path("report.html"))))
+		assert.Equal(t, hasOneModel, strings.Contains(page, "The same in every trial"), scripts)
+	}
+}
+
 func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
