@@ -41,6 +41,8 @@ done
 cat >"$out/cc" <<EOF
 #!/bin/sh
 export ZIG_GLOBAL_CACHE_DIR="$out/cache" ZIG_LOCAL_CACHE_DIR="$out/cache"
+# When Go asks what compiler this is, Zig leaves an empty object in the working directory.
+case "\$*" in *-###*) cd "$out" ;; esac
 exec "$deps/zig/bin/zig" cc -target aarch64-macos -fno-sanitize=all -Wno-unused-command-line-argument -L"$out" -F"$out" "\$@"
 EOF
 chmod +x "$out/cc"
