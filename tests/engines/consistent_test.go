@@ -206,6 +206,7 @@ func TestATapeCannotCreepAwayFromItsSource(t *testing.T) {
 }
 
 func TestFalseResultsAreNotConsistentOnAnyEngine(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := elsewhere(t)
 	here := onThisEngine(home)

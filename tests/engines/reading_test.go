@@ -45,6 +45,7 @@ func isSlight(t *testing.T, d deviation) {
 }
 
 func TestEveryReaderWorksOnAnotherEngineAndSaysSo(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := elsewhere(t)
 	s := home.Start()
@@ -204,6 +205,7 @@ func relabelled(t *testing.T, store, other string) string {
 }
 
 func TestProgramsOfFormat2AreReadOnAnotherEngine(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	// Release 0.2.0 recorded both. One is honest, from MuJoCo 3.11; the other claims other maths and false outcomes.

@@ -88,6 +88,7 @@ func TestCallsThatWaitForABatchLeaveRoomForOthers(t *testing.T) {
 }
 
 func TestAnotherClientsProgramSurvivesBatchesOfLargeStates(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	home := harness.NewHome(t)
 	home.Env = append(home.Env, stateSetting+"=100", "GOMAXPROCS=8")

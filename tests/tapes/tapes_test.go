@@ -202,6 +202,7 @@ def run(sim, params):
 }
 
 func TestAProgramOfFormat2IsReadWithoutAStoredTape(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	archive := testkit.Must(zip.OpenReader("../durability/testdata/format-2-wide.zip"))
 	defer archive.Close()
