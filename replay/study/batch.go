@@ -191,6 +191,9 @@ func readWithoutTally(log *eventlog.Log, number uint64) (*Batch, error) {
 	return b, b.readAnnotations(log)
 }
 
+// Tally is what the log counted when the batch was read from it, or nil if the record does not tell.
+func (b *Batch) Tally() *eventlog.Tally { return b.parts[0].tally }
+
 // Assemble makes a batch of trials that are at hand. It has no annotations and no tally.
 func Assemble(log *eventlog.Log, number uint64, study eventlog.Study, trials []*Trial) *Batch {
 	sortByIndex(trials)

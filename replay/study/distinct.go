@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,6 +55,9 @@ func (b *Batch) Distinct() (trials []*Trial) {
 			resultsDiffer[t.like.conditions] = true
 		}
 		anyResult[t.like.conditions] = t.like.result
+	}
+	if len(anyResult) == len(b.Trials) { // no two have the same conditions
+		return slices.Clone(b.Trials)
 	}
 	seen := make(map[likeness]bool, len(b.Trials))
 	for _, t := range b.Trials {

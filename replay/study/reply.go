@@ -151,7 +151,7 @@ func (b *Batch) Reply(ctx context.Context, simulator Simulator, view View) (stri
 // Remaining counts the trials that the batch has yet to run.
 func (b *Batch) Remaining() int {
 	finished := len(b.Trials)
-	if tally := b.parts[0].tally; tally != nil {
+	if tally := b.Tally(); tally != nil {
 		finished = tally.Finished()
 	}
 	return max(b.Study.Share()-b.Study.Lacking-finished, 0)

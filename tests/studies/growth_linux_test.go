@@ -90,12 +90,11 @@ func TestResumingAndCheckingABatchReadEachTrialOnce(t *testing.T) {
 		t.Logf("%d trials: %d MB to resume, %d MB to check", trials, resuming, checking)
 		return resuming, checking
 	}
-	// Each reply sums up all the trials so far, so the work grows a little faster than they do.
-	const growth, mostGrowth = 4, 6.5
+	const growth, mostGrowth = 4, 6
 	trials := harness.Scale(60, 150)
 	fewResuming, fewChecking := workFor(trials)
 	resuming, checking := workFor(growth * trials)
-	require.Less(t, float64(resuming), mostGrowth*float64(fewResuming))
+	require.Less(t, resuming, mostGrowth*fewResuming)
 	require.Less(t, checking, growth*fewChecking) // these include the size at the start
 }
 

@@ -73,10 +73,7 @@ func (j *Job) recall(ctx context.Context, options study.Options) (*unfinishedBat
 		if err != nil {
 			return nil, err
 		}
-		known = &unfinishedBatch{trials: done.Trials}
-		if known.tally, err = r.Log.Tally(j.batch); err != nil {
-			return nil, err
-		}
+		known = &unfinishedBatch{trials: done.Trials, tally: done.Tally()}
 	}
 	intent, err := resumableIntent(r.Log, j.batch)
 	if err != nil {
