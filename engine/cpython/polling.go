@@ -25,7 +25,7 @@ type poller struct {
 	rest int
 }
 
-// decide is called for each frame to the worker, and reports whether both ends poll until the next.
+// decide is called for each answer to the worker, and reports whether both ends poll until the next.
 func (p *poller) decide() bool {
 	p.rest = max(p.rest-1, 0)
 	p.isOn = p.rest == 0 && 2*runningPrograms.Load() <= int64(runtime.GOMAXPROCS(0))

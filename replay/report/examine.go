@@ -133,7 +133,10 @@ func (r *Report) chooseSections() []*run {
 
 // episodeReturn is 0 for a run that has none.
 func (r *run) episodeReturn() float64 {
-	value, _ := (&study.Trial{Metrics: r.Metrics}).Metric(record.ReturnMetric)
+	if r.result == nil {
+		return 0
+	}
+	value, _ := r.result.Metric(record.ReturnMetric)
 	return value
 }
 

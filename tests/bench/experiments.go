@@ -99,7 +99,7 @@ func (b *bench) connectorStudy() {
 	server.stop()
 	theirs, expected := b.connectorReference(connector, conditions)
 	if len(outcomes) != len(expected) {
-		panic("a reply lacks some trials' rows")
+		check(fmt.Errorf("the replies have %d rows for %d trials", len(outcomes), len(expected)))
 	}
 	agreeing := 0
 	for i, outcome := range outcomes {
