@@ -1,6 +1,6 @@
 package engine
 
-import "runtime"
+import "github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 
 const (
 	// stateCopies is about how often a busy simulation holds its state:
@@ -27,5 +27,5 @@ func SimsAtOnce(stateBytes int64) int {
 
 // JobBytes is about what a job takes that runs as many such simulations as it may.
 func JobBytes(stateBytes int64) int64 {
-	return stateCopies * stateBytes * int64(min(SimsAtOnce(stateBytes), runtime.GOMAXPROCS(0)))
+	return stateCopies * stateBytes * int64(min(SimsAtOnce(stateBytes), cores.Count()))
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/memo"
@@ -80,6 +81,7 @@ type Cursor struct {
 	// replies, if set, checks each event's form and reply. The calls that failed, and changed nothing, are then run too.
 	replies       *replyChecker
 	events, steps int64
+	yield         cores.Yielder
 }
 
 // Open returns a cursor with the run's model and config, not yet at any of its states.
@@ -243,6 +245,11 @@ func (c *Cursor) Play(ctx context.Context, interval Interval) error {
 	if err := c.jump(interval.From); err != nil {
 		return err
 	}
+	return c.playOn(ctx, interval)
+}
+
+// playOn is Play for a cursor that is at the interval's start.
+func (c *Cursor) playOn(ctx context.Context, interval Interval) error {
 	if interval.To == nil {
 		return c.playTo(ctx, afterEvent(c.Run.Last))
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/audit"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -19,18 +20,32 @@ type interval struct {
 	build *record.Build
 }
 
-func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- interval) error {
+// stretch is some intervals of a run in a row. One worker plays them, and so need not load the checkpoints between them.
+type stretch []interval
+
+// isFull keeps stretches short enough for the workers to finish together.
+func (j *job) isFull(s stretch) bool {
+	const mostIntervals, leastForEachCore = 16, 32
+	steps := s[len(s)-1].To.Step - s[0].From.Step
+	return len(s) == mostIntervals || steps*int64(leastForEachCore*cores.Count()) >= j.totalSteps
+}
+
+func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- stretch) error {
 	var from *record.Point
 	var first *eventlog.Event
 	var build *record.Build
+	var unsent stretch
 	send := func(to *record.Point) {
 		if from != nil {
+			unsent = append(unsent, interval{Interval{*from, to}, build})
+		}
+		if from = to; len(unsent) > 0 && (to == nil || j.isFull(unsent)) {
 			select {
-			case intervals <- interval{Interval{*from, to}, build}:
+			case stretches <- unsent:
 			case <-ctx.Done():
 			}
+			unsent = nil
 		}
-		from = to
 	}
 	defer send(nil) // also after an error: an earlier event may be bad too
 	for e, err := range j.Log.Events(eventlog.EventQuery{Run: run.Number, WithCheckpoint: true, Range: eventlog.Range{To: run.Last}}) {
@@ -66,7 +81,7 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, intervals chan<- in
 // on other cores would add nothing. That is so for a built-in program on the engine that recorded it.
 func sourceProvesTape(e *eventlog.Event, recorder *record.Build) bool {
 	current, _ := engine.CurrentFingerprint() // no model is compiled if it fails
-	return e.Python.IsZero() && recorder != nil && recorder.Engine == current
+	return e.Tool == record.Program.Name && e.Python.IsZero() && recorder != nil && recorder.Engine == current
 }
 
 // checkClaims makes the checks of a run's start that need no physics. It reads
@@ -91,7 +106,7 @@ func (j *job) checkSources(first *eventlog.Event) error {
 	return nil
 }
 
-func (j *job) work(ctx context.Context, intervals <-chan interval) error {
+func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
 	var c *Cursor
 	release := func() {
 		if c != nil {
@@ -99,22 +114,40 @@ func (j *job) work(ctx context.Context, intervals <-chan interval) error {
 		}
 	}
 	defer release()
-	for s := range intervals {
-		if j.settled(s.From.Event.Seq) {
+	for intervals := range stretches {
+		start := intervals[0].From.Event
+		if j.settled(start.Seq) {
 			continue
 		}
 		var err error
-		if c == nil || c.Run.Number != s.From.Event.Run {
+		if c == nil || c.Run.Number != start.Run {
 			previous := c
-			if c, err = j.Open(ctx, s.From.Event.Run); previous != nil {
+			if c, err = j.Open(ctx, start.Run); previous != nil {
 				previous.Close() // only now, so that a shared model stays loaded
 			}
 		}
 		if err == nil {
-			err = j.run(ctx, c, s)
+			err = j.runAll(ctx, c, intervals)
 		} else if ctx.Err() == nil {
-			err = j.unopenable(s.From.Event, err)
+			err = j.unopenable(start, err)
 		}
+		if err = j.note(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runAll goes on after a divergence, since a later interval may have one that no engine explains.
+func (j *job) runAll(ctx context.Context, c *Cursor, intervals stretch) error {
+	isThere := false
+	for _, s := range intervals {
+		if j.settled(s.From.Event.Seq) {
+			break
+		}
+		c.yield.IfDue()
+		err := j.run(ctx, c, s, isThere)
+		isThere = err == nil
 		if err = j.note(err); err != nil {
 			return err
 		}
@@ -133,7 +166,8 @@ func (j *job) unopenable(e *eventlog.Event, cause error) error {
 	return cause
 }
 
-func (j *job) run(ctx context.Context, c *Cursor, s interval) error {
+// run checks an interval. isThere says that the cursor has just reached its start, and found no difference.
+func (j *job) run(ctx context.Context, c *Cursor, s interval, isThere bool) error {
 	c.events, c.steps, c.deviations = 0, 0, &j.found
 	c.checkReplies(j.Replayer, s.build, j.note)
 	defer j.count(c)
@@ -143,7 +177,12 @@ func (j *job) run(ctx context.Context, c *Cursor, s interval) error {
 		}
 		c.events++
 	}
-	if err := c.Play(ctx, s.Interval); err != nil || s.To != nil {
+	play := c.Play
+	if isThere && c.physicsChange(s.From.Event) == "" {
+		c.jumped(s.From)
+		play = c.playOn
+	}
+	if err := play(ctx, s.Interval); err != nil || s.To != nil {
 		return err
 	}
 	return c.checkEnd()

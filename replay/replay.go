@@ -77,18 +77,18 @@ func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func
 
 func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 	group, ctx := errgroup.WithContext(ctx)
-	intervals := make(chan interval, 64)
+	stretches := make(chan stretch, 16)
 	group.Go(func() error {
-		defer close(intervals)
+		defer close(stretches)
 		for _, run := range runs {
-			if err := j.note(j.divide(ctx, run, intervals)); err != nil {
+			if err := j.note(j.divide(ctx, run, stretches)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	for range j.Workers(runs...) {
-		group.Go(func() error { return j.work(ctx, intervals) })
+		group.Go(func() error { return j.work(ctx, stretches) })
 	}
 	return group.Wait()
 }

@@ -3,13 +3,13 @@ package compiler
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco/variant"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
@@ -48,7 +48,7 @@ type Lease struct {
 func NewLibrary(settings Settings) *Library {
 	return &Library{
 		settings: settings, cache: diskCache(settings.CacheDir), models: map[content.Hash]*shared{},
-		compilers: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		compilers: semaphore.NewWeighted(int64(cores.Count())),
 	}
 }
 

@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -58,7 +58,7 @@ func (c *capture) confirm(l *listing, stored func(content.Hash) bool) (map[conte
 	contents, total := map[content.Hash][]byte{}, int64(0)
 	kept := make([]*bytes.Buffer, len(l.Sources.Files))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(cores.Count())
 	for i, file := range l.Sources.Files {
 		total += file.Size
 		if total > c.maxBytes {

@@ -1,10 +1,11 @@
 package cpython
 
 import (
-	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 )
 
 // Waking an idle core takes longer than a small step does. So while each end of a wire can have a core of its own,
@@ -28,7 +29,7 @@ type poller struct {
 // decide is called for each answer to the worker, and reports whether both ends poll until the next.
 func (p *poller) decide() bool {
 	p.rest = max(p.rest-1, 0)
-	p.isOn = p.rest == 0 && 2*runningPrograms.Load() <= int64(runtime.GOMAXPROCS(0))
+	p.isOn = p.rest == 0 && 2*runningPrograms.Load() <= int64(cores.Count())
 	return p.isOn
 }
 

@@ -17,12 +17,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 )
 
@@ -136,7 +136,7 @@ func (p *Pool) release(w *worker) {
 		w.kill()
 		return
 	}
-	if p.idle = append(p.idle, w); len(p.idle) > runtime.GOMAXPROCS(0) {
+	if p.idle = append(p.idle, w); len(p.idle) > cores.Count() {
 		p.idle[0].kill()
 		p.idle = p.idle[1:]
 	}

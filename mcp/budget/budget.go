@@ -14,12 +14,13 @@ package budget
 import (
 	"context"
 	"io"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 )
 
 // Requests and replies are counted by their text, of which the protocol's layers hold a few copies.
@@ -59,7 +60,7 @@ var process = struct {
 // A simulation's size is not known beforehand, so the least share limits their number: to 16, or two for each core.
 func WorkBytes(replyBytes int) int64 {
 	const copies = 4
-	return max(int64(workBytes/max(16, 2*runtime.GOMAXPROCS(0))), copies*int64(replyBytes))
+	return max(int64(workBytes/max(16, 2*cores.Count())), copies*int64(replyBytes))
 }
 
 // Account is what one client holds: a stdio connection, or one HTTP request.

@@ -6,7 +6,6 @@ package errata
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
@@ -118,7 +118,7 @@ func Find(ctx context.Context, r *replay.Replayer, runs []uint64) ([]Notice, err
 }
 
 // mostAtOnce bounds the runs that are examined at a time, since each may need a simulation.
-var mostAtOnce = min(runtime.GOMAXPROCS(0), 4)
+var mostAtOnce = min(cores.Count(), 4)
 
 // sharedAnswers has a func() (bool, error) for each question.
 type sharedAnswers struct{ sync.Map }

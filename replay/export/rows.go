@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"runtime"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/inorder"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
@@ -37,7 +37,7 @@ var errUnwanted = errors.New("no more rows are wanted")
 // blocks yields every row, in order. The rows are proven only once it has ended without an error.
 func (t *table) blocks(ctx context.Context) iter.Seq2[*block, error] {
 	goesAlone := func(e *entry) bool {
-		isLong := !t.PerTrial && (e.run.Steps >= longRun || len(t.entries) < runtime.GOMAXPROCS(0))
+		isLong := !t.PerTrial && (e.run.Steps >= longRun || len(t.entries) < cores.Count())
 		return isLong || e.run != nil && !e.part.FitsInOrder(e.run)
 	}
 	return func(yield func(*block, error) bool) {

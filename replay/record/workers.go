@@ -2,15 +2,15 @@ package record
 
 import (
 	"cmp"
-	"runtime"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 )
 
 // Workers is how many of some runs may be worked on side by side: one for each core, unless their states are large.
 func (r *Reader) Workers(runs ...*eventlog.Run) int {
-	workers := runtime.GOMAXPROCS(0)
+	workers := cores.Count()
 	for _, run := range runs {
 		workers = min(workers, r.simsAtOnce(run))
 	}
@@ -19,7 +19,7 @@ func (r *Reader) Workers(runs ...*eventlog.Run) int {
 
 // FitsInOrder reports whether there is memory for inorder.Run's tasks each to simulate a run like this one.
 func (r *Reader) FitsInOrder(run *eventlog.Run) bool {
-	return r.simsAtOnce(run) > runtime.GOMAXPROCS(0)
+	return r.simsAtOnce(run) > cores.Count()
 }
 
 // simsAtOnce judges by the run's first checkpoint, so that it needs no model.

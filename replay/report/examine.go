@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
@@ -27,7 +27,7 @@ const (
 func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.Context, *run)) error {
 	var group errgroup.Group
 	var done atomic.Int64
-	workers := runtime.GOMAXPROCS(0)
+	workers := cores.Count()
 	for _, run := range runs {
 		workers = min(workers, run.record.replayer.Workers(run.Run))
 	}

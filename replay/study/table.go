@@ -3,7 +3,6 @@ package study
 import (
 	"bytes"
 	"context"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
@@ -259,7 +259,7 @@ func (tb *table) write(ctx context.Context, t *reply.Text, trials []*Trial, room
 	if limit := tb.view.Limit; limit != nil {
 		trials = trials[:min(len(trials), *limit)]
 	}
-	for chunk := range slices.Chunk(trials, 4*runtime.GOMAXPROCS(0)) {
+	for chunk := range slices.Chunk(trials, 4*cores.Count()) {
 		described, err := tb.describe(ctx, chunk)
 		if err != nil {
 			return 0, err

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"runtime"
 	"slices"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/internal/inorder"
@@ -19,7 +19,7 @@ import (
 
 // UseAllCores lets a sampler that goes on to its run's end be measured in legs. The cursor then stays where it is.
 func (s *Sampler) UseAllCores(r *replay.Replayer) {
-	if runtime.GOMAXPROCS(0) > 1 && r.FitsInOrder(s.Run) {
+	if cores.Count() > 1 && r.FitsInOrder(s.Run) {
 		s.opener = r
 	}
 }
@@ -47,7 +47,7 @@ func (h *harvest) add(m engine.Measurement) (full bool) {
 }
 
 func (s *Sampler) measureInLegs(ctx context.Context, visit func(*engine.Measurement)) error {
-	idle := make(chan *Sampler, runtime.GOMAXPROCS(0)+2) // as many as inorder.Run runs at once
+	idle := make(chan *Sampler, cores.Count()+2) // as many as inorder.Run runs at once
 	defer func() {
 		for len(idle) > 0 {
 			(<-idle).Close()

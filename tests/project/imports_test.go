@@ -25,7 +25,7 @@ func logPart(path string) int {
 
 // engineParts are the packages in engine, with "" for engine itself. Each may import only those after it.
 var engineParts = []string{
-	"calls", "compiler", "cpython", "program", "pairing", "", "tape", "configs", "set", "signals", "reply", "noise", "lookup",
+	"calls", "compiler", "cpython", "program", "pairing", "", "tape", "configs", "set", "signals", "reply", "noise", "lookup", "cores",
 	"mujoco/variant", "mujoco/mjspec", "mujoco/ik", "mujoco", "mujoco/internal/mem", "python", "args", "tape",
 }
 

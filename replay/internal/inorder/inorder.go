@@ -4,8 +4,9 @@ package inorder
 import (
 	"context"
 	"iter"
-	"runtime"
 	"sync"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 )
 
 // maxAhead is how many results a task can have waiting before it has to wait itself.
@@ -23,7 +24,7 @@ func Run[T any](ctx context.Context, tasks iter.Seq2[Task[T], error]) iter.Seq2[
 		defer running.Wait()
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		queue := make(chan *output[T], runtime.GOMAXPROCS(0))
+		queue := make(chan *output[T], cores.Count())
 		running.Go(func() {
 			defer close(queue)
 			for task, err := range tasks {

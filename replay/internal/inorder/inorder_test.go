@@ -3,11 +3,12 @@ package inorder
 import (
 	"context"
 	"errors"
-	"runtime"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 )
 
 func TestInOrderKeepsOrderAndStaysNearTheReader(t *testing.T) {
@@ -41,7 +42,7 @@ func TestInOrderKeepsOrderAndStaysNearTheReader(t *testing.T) {
 	for result, err := range Run(t.Context(), endless) {
 		if last = err; err == nil {
 			require.Equal(t, next, result)
-			require.LessOrEqual(t, int(made.Load())-next, (runtime.GOMAXPROCS(0)+2)*maxAhead)
+			require.LessOrEqual(t, int(made.Load())-next, (cores.Count()+2)*maxAhead)
 			next++
 		}
 	}

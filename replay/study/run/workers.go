@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"maps"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 )
@@ -55,7 +55,7 @@ func (j *Job) shareArguments(e *eventlog.Event) {
 
 // runTrials runs the pending trials on every core. It returns once the trials that finished are in the log, also after an error.
 func (j *Job) runTrials(ctx context.Context) error {
-	count := min(runtime.GOMAXPROCS(0), len(j.pending), engine.SimsAtOnce(j.model.StateBytes()))
+	count := min(cores.Count(), len(j.pending), engine.SimsAtOnce(j.model.StateBytes()))
 	j.window, j.waiting = make(chan struct{}, 32*count), map[int]*recording{}
 	j.view.Described = map[int][]byte{}
 	j.wantsDescriptions.Store(len(j.view.Include) > 0)
@@ -84,9 +84,9 @@ func (j *Job) work(ctx context.Context) (err error) {
 		return err
 	}
 	defer sim.Close()
-	var yield yielder
+	var yield cores.Yielder
 	interrupted := func(int) error {
-		yield.yieldIfDue()
+		yield.IfDue()
 		return context.Cause(ctx)
 	}
 	for {
@@ -184,19 +184,5 @@ func (j *Job) warn(note string) {
 	hasRoom := len(j.view.Warnings) < min(mostWarnings, j.view.Bound()/replyBytesForEach)
 	if hasRoom && !slices.Contains(j.view.Warnings, note) {
 		j.view.Warnings = append(j.view.Warnings, note)
-	}
-}
-
-// Go's monitor thread takes the processor from a goroutine that has been in C without yielding for 10 ms, and
-// then polls every 20 µs. So the workers of a batch yield.
-
-// yielder belongs to one goroutine.
-type yielder struct{ last time.Time }
-
-func (y *yielder) yieldIfDue() {
-	const period = 5 * time.Millisecond
-	if time.Since(y.last) >= period {
-		runtime.Gosched()
-		y.last = time.Now()
 	}
 }

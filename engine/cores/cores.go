@@ -1,0 +1,30 @@
+// Package cores keeps every core busy with MuJoCo.
+//
+// Go's monitor thread takes the processor from a goroutine in C if no other processor is idle, or if the goroutine has
+// not yielded for 10 ms. Each time it goes back to polling every 20 µs, which costs a batch of a small model a tenth.
+package cores
+
+import (
+	"runtime"
+	"time"
+)
+
+var count = runtime.GOMAXPROCS(0)
+
+// Count is the number of cores that the process was given when it started.
+func Count() int { return count }
+
+// SpareProcessor lets Go schedule on one processor more than there are cores, so that one is idle.
+func SpareProcessor() { runtime.GOMAXPROCS(count + 1) }
+
+// Yielder belongs to one goroutine that spends its time in C.
+type Yielder struct{ last time.Time }
+
+// IfDue yields every few milliseconds.
+func (y *Yielder) IfDue() {
+	const period = 5 * time.Millisecond
+	if time.Since(y.last) >= period {
+		runtime.Gosched()
+		y.last = time.Now()
+	}
+}
