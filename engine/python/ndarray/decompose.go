@@ -140,6 +140,10 @@ func Eigenvalues(h Host, a *Array, inVersion1 bool) (re, im *Array) {
 	if lapack.Dlahqr(false, false, n, low, high, a.cells, n, re.cells[:high+1], im.cells[:high+1], 0, 0, nil, 1) > 0 {
 		panic(h.Errorf(LinAlgError, "Eigenvalues did not converge"))
 	}
+	if !inVersion1 && high-low >= 2 && isMirrored(re.cells[low:high+1], im.cells[low:high+1]) {
+		panic(h.Errorf(Unsupported, "the eigenvalues of this matrix are not supported, since they come in pairs x and -x, whose "+
+			"order rounding decides; for an undamped system, take the square roots of those of its stiffness block"))
+	}
 	for _, i := range pairs {
 		if !inVersion1 && re.cells[i] < re.cells[i+1] {
 			re.cells[i], re.cells[i+1] = re.cells[i+1], re.cells[i]

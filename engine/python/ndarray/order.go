@@ -174,3 +174,23 @@ func balancedPairs(a *Array) (firstRows []int) {
 	}
 	return firstRows
 }
+
+// isMirrored reports whether -x is an eigenvalue with each x, and not only as its conjugate.
+// The QR iteration then has no reason to find one before the other.
+func isMirrored(re, im []float64) bool {
+	const rounding = 1e-9
+	var largest, largestReal float64
+	for i := range re {
+		largest, largestReal = max(largest, math.Abs(re[i]), math.Abs(im[i])), max(largestReal, math.Abs(re[i]))
+	}
+	for i := range re {
+		hasMirror := false
+		for k := range re {
+			hasMirror = hasMirror || max(math.Abs(re[i]+re[k]), math.Abs(im[i]+im[k])) <= rounding*largest
+		}
+		if !hasMirror {
+			return false
+		}
+	}
+	return largestReal > rounding*largest
+}
