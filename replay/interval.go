@@ -48,7 +48,9 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- st
 		}
 	}
 	defer send(nil) // also after an error: an earlier event may be bad too
-	for e, err := range j.Log.Events(eventlog.EventQuery{Run: run.Number, WithCheckpoint: true, Range: eventlog.Range{To: run.Last}}) {
+	// A script's event has no checkpoint but those on its tape.
+	query := eventlog.EventQuery{Run: run.Number, WithCheckpoint: run.Tool != record.Episode.Name, Range: eventlog.Range{To: run.Last}}
+	for e, err := range j.Log.Events(query) {
 		if err == nil && e.Start != nil {
 			first = e
 			err = j.checkClaims(e)
