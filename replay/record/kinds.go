@@ -27,6 +27,9 @@ var (
 // ReturnMetric is the sum of an Episode's rewards.
 const ReturnMetric = "return"
 
+// Unfinished is the outcome of an Episode that its script's exit cut off. It counts in no statistic.
+const Unfinished = "unfinished"
+
 // The kinds that go on with a run.
 var (
 	Step        = inRun(Kind{Name: calls.Step.Name, may: keys("guard"), reply: stateReply, account: stepAccount})

@@ -53,11 +53,13 @@ type episode struct {
 	caveats []string
 	metrics []content.Metric
 	// The script's own outcome and metrics come before those of its Gymnasium environment.
-	outcome, envOutcome   string
-	hasReward             bool
-	envReturn, terminated float64
+	outcome, envOutcome    string
+	hasReward, isTruncated bool
+	envReturn, terminated  float64
 	// rollouts counts those that a planner tried from its states.
 	rollouts int
+	// isUnfinished says that its script's exit cut it off, so it has no return.
+	isUnfinished bool
 	// precedesCopy says that its simulation went on as a copy of another.
 	precedesCopy bool
 }
@@ -116,6 +118,8 @@ func (e *episode) note(f *frame) error {
 			e.envOutcome = []string{"", "failure", study.Success}[min(f.count&^terminatedBit, 2)]
 			return e.taper.Record(rewardRecord, reward)
 		}
+	case truncatedFrame:
+		e.isTruncated = true
 	case returnFrame: // it ended no rollout
 	case caveatFrame:
 		e.caveat(cleanText(string(f.payload)))
@@ -140,6 +144,19 @@ func (e *episode) setMetric(name string, value float64) {
 	}
 }
 
+func (e *episode) setMetricUnlessSet(name string, value float64) {
+	if e.metricIndex(name) < 0 {
+		e.setMetric(name, value)
+	}
+}
+
+func (e *episode) wasEndedByEnv() bool { return e.terminated > 0 || e.isTruncated }
+
+// mayGoOn reports whether it is a Gymnasium episode of which neither the environment nor the script has given a result.
+func (e *episode) mayGoOn() bool {
+	return e.hasReward && !e.wasEndedByEnv() && e.envOutcome != study.Success && e.outcome == "" && e.metricIndex(record.ReturnMetric) < 0
+}
+
 func (e *episode) steps() int64 {
 	if e.taper != nil {
 		return e.taper.Steps()
@@ -162,11 +179,11 @@ func (e *episode) firstPose() []float64 {
 // close ends the tape, after which the episode needs no model.
 func (e *episode) close() error {
 	err := e.taper.End()
-	if e.hasReward && e.metricIndex(record.ReturnMetric) < 0 {
-		e.setMetric(record.ReturnMetric, e.envReturn)
-	}
-	if e.hasReward && e.metricIndex(terminatedMetric) < 0 {
-		e.setMetric(terminatedMetric, e.terminated)
+	if e.isUnfinished {
+		e.outcome = record.Unfinished
+	} else if e.hasReward {
+		e.setMetricUnlessSet(record.ReturnMetric, e.envReturn)
+		e.setMetricUnlessSet(terminatedMetric, e.terminated)
 	}
 	e.first, e.index, e.last, e.result = e.taper.Start, e.writer.Index, e.taper.State().Hash(), e.taper.Result
 	e.result.Outcome, e.result.Metrics = cmp.Or(e.outcome, e.envOutcome), e.metrics

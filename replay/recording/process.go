@@ -34,6 +34,8 @@ type process struct {
 	held      []*episode
 	heldSince time.Time
 	backlogs  map[uint32]*backlog
+	// longest has the steps of each model's longest episode that its environment ended.
+	longest map[uint32]int64
 	// horizon is the length of the longest rollout that was seen.
 	horizon int64
 	// leases has the compiled models of the open episodes, by number.
@@ -50,7 +52,10 @@ type lease struct {
 
 // serve reads a process to its end. After an error, its open episodes are dropped: cut short, they would count as trials that did not succeed.
 func (r *Recorder) serve(ctx context.Context, socket *net.UnixConn, number uint32) (err error) {
-	p := &process{Recorder: r, number: number, open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{}}
+	p := &process{
+		Recorder: r, number: number,
+		open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{}, longest: map[uint32]int64{},
+	}
 	if p.stream, err = openStream(socket, filepath.Join(r.folder, fmt.Sprint("buffer-", number)), number); err != nil {
 		return err
 	}
@@ -65,7 +70,7 @@ func (r *Recorder) serve(ctx context.Context, socket *net.UnixConn, number uint3
 	}
 	for _, simulation := range slices.Sorted(maps.Keys(p.open)) {
 		if err == nil {
-			err = p.end(simulation)
+			err = p.endForGood(simulation)
 		} else {
 			p.drop(simulation)
 		}
@@ -92,7 +97,7 @@ func (p *process) apply(ctx context.Context, f *frame) error {
 	case beginFrame:
 		return p.begin(ctx, f)
 	case endFrame:
-		return p.end(f.simulation)
+		return p.endForGood(f.simulation)
 	case failureFrame:
 		p.fail(fmt.Errorf("a simulation could not be recorded: %s", f.payload))
 		return p.end(f.simulation)
@@ -207,7 +212,19 @@ func (p *process) end(simulation uint32) error {
 	if err := e.close(); err != nil {
 		return err
 	}
+	if e.wasEndedByEnv() {
+		p.longest[e.Model] = max(p.longest[e.Model], e.steps())
+	}
 	return p.hold(e)
+}
+
+// endForGood is end for a simulation that is not stepped again. Its episode was cut off if the script has let a
+// longer one run to its end, and so has no limit of its own that this one could have met.
+func (p *process) endForGood(simulation uint32) error {
+	if e := p.open[simulation]; e != nil {
+		e.isUnfinished = e.mayGoOn() && e.steps() < p.longest[e.Model]
+	}
+	return p.end(simulation)
 }
 
 // drop forgets a simulation's open episode.

@@ -36,6 +36,7 @@ const (
 	returnFrame                // the qpos and qvel to which it has jumped. The count is 1 if it takes single steps from here on
 	caveatFrame                // why the episode may not reproduce
 	failureFrame               // why the simulation cannot be recorded
+	truncatedFrame             // its Gymnasium environment or a TimeLimit has ended the episode
 )
 
 const (

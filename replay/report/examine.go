@@ -142,7 +142,7 @@ func (r *run) episodeReturn() float64 {
 
 // failed reports whether the run is a trial that counts against its study's rate.
 func (r *run) failed() bool {
-	return r.study != nil && r.result != nil && r.result.Ending() != r.study.aim()
+	return r.study != nil && r.result != nil && r.study.Counts(r.result) && r.result.Ending() != r.study.aim()
 }
 
 // describe gives a run its section. Plots and pictures are re-simulated, so a run that diverged has none.

@@ -78,6 +78,9 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 		remarks = append(remarks, h.P(textf("%d of %s ended in %q (%s). ",
 			s.reached(ending), wording.Count(s.summary.Trials, "trial"), ending, percent(rate.Rate)), strongestForce(s.runs())))
 	}
+	if leftOut := s.summary.LeftOut(); leftOut != "" {
+		remarks = append(remarks, h.P(text(leftOut)))
+	}
 	if v := s.verdict; v != nil {
 		source := "The criteria were recorded before the first trial."
 		if len(r.options.Require) > 0 {

@@ -125,7 +125,7 @@ func (t *tries) node(work string) g.Node {
 		table("tries", heads, g.Map(firstOf(t.all, most), func(other relatedTry) g.Node {
 			return h.Tr(h.Td(h.Class("name"), textf("%d %s", other.Batch, other.Name)), h.Td(h.Class("whole"), text(when[other.isEarlier])),
 				h.Td(text(yes[other.sameProgram])), h.Td(text(yes[other.sameSeeds])),
-				h.Td(number, textf("%d of %d", other.Summary.Trials, other.Size)),
+				h.Td(number, textf("%d of %d", other.Summary.Present(), other.Size)),
 				h.Td(h.Class("name"), text(other.Summary.Endings.String())), h.Td(h.Class("whole"), text(other.Judgement())))
 		})),
 		g.If(len(t.all) > most, h.P(soft, textf("These are the first %d of %d.", most, len(t.all)))),

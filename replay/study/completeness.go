@@ -244,8 +244,10 @@ func (b *Batch) Name() string {
 func (b *Batch) String() string {
 	c := b.Completeness()
 	line := c.Headline() + " of " + b.Name()
-	if len(b.Trials) > 0 {
-		line += fmt.Sprintf(": %s", b.Summary().Endings)
+	if summary := b.Summary(); summary.Unfinished > 0 {
+		line += fmt.Sprintf(": %s, %d unfinished", summary.Endings, summary.Unfinished)
+	} else if summary.Trials > 0 {
+		line += fmt.Sprintf(": %s", summary.Endings)
 	}
 	return strings.Join(append([]string{line}, c.Rest()...), "; ")
 }

@@ -2,7 +2,6 @@ package study
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -48,19 +47,20 @@ func (t *Trial) Repeats(other *Trial) bool { return t.like.result == other.like.
 // Two seeds are two samples, even with one result, if seeds have any effect under those conditions: if their trials
 // differ in result, or if they are one draw of several.
 func (b *Batch) Distinct() (trials []*Trial) {
+	counted := b.counted()
 	// Both are by the conditions.
-	anyResult, resultsDiffer := make(map[content.Hash]content.Hash, len(b.Trials)), map[content.Hash]bool{}
-	for _, t := range b.Trials {
+	anyResult, resultsDiffer := make(map[content.Hash]content.Hash, len(counted)), map[content.Hash]bool{}
+	for _, t := range counted {
 		if other, seen := anyResult[t.like.conditions]; seen && other != t.like.result {
 			resultsDiffer[t.like.conditions] = true
 		}
 		anyResult[t.like.conditions] = t.like.result
 	}
-	if len(anyResult) == len(b.Trials) { // no two have the same conditions
-		return slices.Clone(b.Trials)
+	if len(anyResult) == len(counted) { // no two have the same conditions
+		return counted
 	}
-	seen := make(map[likeness]bool, len(b.Trials))
-	for _, t := range b.Trials {
+	seen := make(map[likeness]bool, len(counted))
+	for _, t := range counted {
 		key := t.like
 		if seedMatters := resultsDiffer[key.conditions] || len(t.Drawn) > 0 && len(anyResult) > 1; !seedMatters {
 			key.seed = 0

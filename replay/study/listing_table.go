@@ -34,7 +34,7 @@ var EntryColumns = []EntryColumn{
 	{"params", (*Entry).writeParams},
 	{"varied", (*Entry).writeVaried},
 	{"parent", func(e *Entry, t *reply.Text) { writeRun(t, e.Parent) }},
-	{"trials", func(e *Entry, t *reply.Text) { t.Int(int64(e.Summary.Trials)) }},
+	{"trials", func(e *Entry, t *reply.Text) { t.Int(int64(e.Summary.Present())) }},
 	{"size", func(e *Entry, t *reply.Text) { t.Int(int64(e.Size)) }},
 	{"success", (*Entry).writeSuccess},
 	{stats.Peak, (*Entry).writePeak},

@@ -8,13 +8,17 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 // Summary is what some trials come to.
 type Summary struct {
 	// Distinct counts identical trials once.
 	Trials, Distinct int
+	// Unfinished counts a recording's episodes that were cut off. Nothing else here does.
+	Unfinished int
 	// Statuses counts ok, tripped and error.
 	Statuses map[string]int
 	// Outcomes counts what programs returned, in the trials that did not end in an error.
@@ -71,14 +75,32 @@ func (c Counts) String() string {
 	return strings.Join(words, ", ")
 }
 
+// Present counts the unfinished episodes too.
+func (s Summary) Present() int { return s.Trials + s.Unfinished }
+
+// LeftOut says how many episodes were cut off, or is empty.
+func (s Summary) LeftOut() string {
+	if s.Unfinished == 0 {
+		return ""
+	}
+	return fmt.Sprintf("No statistic counts %s, which the script's exit cut off.", wording.Count(s.Unfinished, "unfinished episode"))
+}
+
+// Counts reports whether a trial of the batch is part of its statistics.
+func (b *Batch) Counts(t *Trial) bool { return !b.Study.Open || t.Outcome != record.Unfinished }
+
+func (b *Batch) counted() []*Trial {
+	return slices.DeleteFunc(slices.Clone(b.Trials), func(t *Trial) bool { return !b.Counts(t) })
+}
+
 // Summary sums up the trials that the batch has here. Completeness says whether those are all.
 func (b *Batch) Summary() Summary {
-	distinct := b.Distinct()
-	s := Summary{Trials: len(b.Trials), Distinct: len(distinct)}
+	counted, distinct := b.counted(), b.Distinct()
+	s := Summary{Trials: len(counted), Distinct: len(distinct), Unfinished: len(b.Trials) - len(counted)}
 	s.Statuses = map[string]int{eventlog.StatusOK: 0, eventlog.StatusTripped: 0, eventlog.StatusError: 0}
 	outcomes, endings := map[string]int{}, map[string]int{}
 	var peaks []float64
-	for _, t := range b.Trials {
+	for _, t := range counted {
 		s.Statuses[t.Status]++
 		endings[t.Ending()]++
 		if t.Outcome != "" && !t.Failed() && !t.StopsShort {
@@ -88,9 +110,9 @@ func (b *Batch) Summary() Summary {
 			peaks = append(peaks, t.Guard.PeakN)
 		}
 	}
-	s.Outcomes, s.Endings, s.Metrics = countsOf(outcomes), countsOf(endings), metricSpreads(b.Trials)
+	s.Outcomes, s.Endings, s.Metrics = countsOf(outcomes), countsOf(endings), metricSpreads(counted)
 	if b.Study.Program && s.Trials > 0 && (!b.IsGrid() || b.Study.Groups == 1) {
-		s.Success = new(rateOf(Success, b.Trials, distinct))
+		s.Success = new(rateOf(Success, counted, distinct))
 	}
 	if len(peaks) > 0 {
 		s.Peak = new(stats.SpreadOf(stats.Peak, peaks))
@@ -99,7 +121,7 @@ func (b *Batch) Summary() Summary {
 }
 
 // RateOf is the share of the trials, of which there must be some, that had an ending. Its interval is that of the distinct ones.
-func (b *Batch) RateOf(ending string) stats.Rate { return rateOf(ending, b.Trials, b.Distinct()) }
+func (b *Batch) RateOf(ending string) stats.Rate { return rateOf(ending, b.counted(), b.Distinct()) }
 
 func rateOf(ending string, all, distinct []*Trial) stats.Rate {
 	hasIt := func(t *Trial) bool { return t.Ending() == ending }

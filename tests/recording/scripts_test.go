@@ -2,6 +2,7 @@ package recording
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,6 +134,24 @@ func TestAGymnasiumEpisodeHasItsReturnAndItsSuccess(t *testing.T) {
 		printed := testkit.Must(strconv.ParseFloat(returns[i], 64))
 		assert.Equal(t, run{runs[i].Run, int64(50 * (i + 1)), outcome, map[string]float64{"return": printed, "terminated": 0}}, runs[i])
 	}
+}
+
+func TestAnEpisodeThatTheScriptLeavesIsKeptAndCountsInNoStatistic(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	const note = "No statistic counts 2 unfinished episodes"
+	out := recorded(h, pythonWith(t, "3.6.0"), "left_early")
+	assert.Regexp(t, `(?s)6 of 6 trials of batch \d+: 4 ok\n.*return +4 .*`+note, out.Stderr)
+	assert.Equal(t, []int64{50, 50, 50, 50, 15, 15}, stepsOf(h))
+	for _, last := range runsOf(h)[4:] {
+		assert.Equal(t, "unfinished", last.Outcome)
+		assert.Empty(t, last.Metrics)
+	}
+	require.NoError(t, os.WriteFile(h.Path("require.json"), []byte(`{"return.min": "> -100", "time.min": "> 0.4"}`), 0o600))
+	assert.Contains(t, h.MustRun("verify", h.Store, "--require", "require.json"), "4 ok, 2 unfinished")
+	h.Run("report", h.Store, "--all", "-o", "report.html") // its status says whether this MuJoCo agrees with the script's
+	assert.Contains(t, string(testkit.Must(os.ReadFile(h.Path("report.html")))), note)
 }
 
 func TestVectorisedEnvironmentsAreRecordedUnderForkAndSpawn(t *testing.T) {

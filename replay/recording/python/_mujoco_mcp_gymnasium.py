@@ -46,8 +46,17 @@ def step(method: Method, arguments: tuple[Any, ...], keywords: dict[str, Any]) -
             success = info.get("is_success", info.get("success"))
             verdict = UNKNOWN if success is None else SUCCEEDED if success else FAILED
             stepped.connection.say(wire.REWARD, stepped.number, REWARD.pack(result[1]), verdict + TERMINATED if result[2] else verdict)
+            if result[3]:
+                stepped.say(wire.TRUNCATED)
         except (TypeError, ValueError, LookupError, AttributeError, struct.error):
             pass  # such as a vector of rewards
+    return result
+
+
+def step_with_time_limit(method: Method, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    result = method(*arguments, **keywords)
+    if result[3] and (stepped := simulations.get(id(arguments[0].unwrapped))):
+        stepped.say(wire.TRUNCATED)
     return result
 
 
@@ -69,6 +78,8 @@ def wrap(method: Method, around: Method) -> Method:
 def patch(core: ModuleType) -> None:
     def wrap_methods(subclass: type, /, **keywords: Any) -> None:
         super(core.Env, subclass).__init_subclass__(**keywords)
+        if subclass.__name__ == "TimeLimit" and subclass.__module__.startswith("gymnasium."):
+            setattr(subclass, step.__name__, wrap(vars(subclass)[step.__name__], step_with_time_limit))
         for around in (step, reset):
             method = vars(subclass).get(around.__name__)
             if callable(method) and not issubclass(subclass, core.Wrapper):

@@ -394,6 +394,16 @@ def evaluation():
         print(json.dumps({"rewards": rewards, "terminated": terminated}))
 
 
+def left_early():
+    """As an evaluation in several environments does, it stops in the middle of their episodes."""
+    import gymnasium
+
+    envs = gymnasium.make_vec("HalfCheetah-v5", 2, "sync", max_episode_steps=10)
+    envs.reset(seed=0)
+    for _ in range(25):
+        envs.step(np.zeros(envs.action_space.shape))
+
+
 def vectorised():
     import gymnasium
 

@@ -59,7 +59,7 @@ func batchCells(e *study.Entry) []string {
 		parent = number(e.Parent)
 	}
 	return []string{
-		number(e.Batch), started, e.State, e.Name, fmt.Sprintf("%d of %d", e.Summary.Trials, e.Size), success, peakN, e.Judgement(), model,
+		number(e.Batch), started, e.State, e.Name, fmt.Sprintf("%d of %d", e.Summary.Present(), e.Size), success, peakN, e.Judgement(), model,
 		programsCell(e.Programs), args.Clip(programs.Params(e.Programs)), args.Clip(strings.Join(e.Varied, " ")), parent,
 		annotationsCell(e.Annotations),
 	}

@@ -223,7 +223,7 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 
 func findings(result *recording.Result) (lines []string) {
 	if result.Terminated > 0 {
-		lines = append(lines, fmt.Sprintf("terminated by the environment: %d of %d", result.Terminated, result.Episodes))
+		lines = append(lines, fmt.Sprintf("terminated by the environment: %d of %d", result.Terminated, result.Episodes-result.Unfinished))
 	}
 	if result.Worst != 0 && result.Episodes > 1 {
 		lines = append(lines, fmt.Sprintf("lowest return: %s, in run %d", wording.Number(result.WorstReturn), result.Worst))

@@ -17,9 +17,12 @@ import (
 func printSummary(w io.Writer, result *run.Result, groups *study.Groups) error {
 	batch, summary := result.Batch, result.Batch.Summary()
 	cli.Printf(w, "%d of %s of %s: %s\n",
-		summary.Trials, wording.Count(batch.Share(), "trial"), batch.Name(), summary.Endings)
+		summary.Present(), wording.Count(batch.Share(), "trial"), batch.Name(), summary.Endings)
 	if err := printStatistics(w, summary, spreadsOf(summary), groups); err != nil {
 		return err
+	}
+	if leftOut := summary.LeftOut(); leftOut != "" {
+		cli.Printf(w, "note: %s\n", leftOut)
 	}
 	printWarnings(w, result.Warnings)
 	return printErrors(w, batch.Trials)
