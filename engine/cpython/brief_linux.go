@@ -1,26 +1,16 @@
 package cpython
 
 import (
-	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
-// These do not tell Go's scheduler that they block. It would take the processor away for each wait of over 20 µs, which
-// costs as many context switches as the frames do. The core is not free anyway, since the worker is using it.
-// When the scheduler does need the processor, its signal ends the wait: a socket with a timeout is never restarted.
-
-func readBriefly(socket int, data []byte) (int, error) {
-	return rawCall(syscall.SYS_READ, socket, data)
-}
-
-func writeBriefly(socket int, data []byte) (int, error) {
-	return rawCall(syscall.SYS_WRITE, socket, data)
-}
-
-func rawCall(trap uintptr, socket int, data []byte) (int, error) {
-	count, _, errno := syscall.RawSyscall(trap, uintptr(socket), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(count), nil
+// waitBriefly is waitFor, but does not tell Go's scheduler that it blocks. That would take the processor away for each
+// wait of over 20 µs, which costs as many context switches as the frames do. The core is not free anyway, since the
+// worker is using it. When the scheduler does need the processor, its signal ends the wait.
+func waitBriefly(pipe unix.PollFd) bool {
+	timeout := unix.NsecToTimespec(int64(tick))
+	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&pipe)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+	return errno == 0 && ready > 0
 }

@@ -2,6 +2,4 @@
 
 package cpython
 
-import "syscall"
-
-var readBriefly, writeBriefly = syscall.Read, syscall.Write
+var waitBriefly = waitFor

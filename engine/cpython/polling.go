@@ -2,8 +2,9 @@ package cpython
 
 import (
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 )
@@ -33,15 +34,16 @@ func (p *poller) decide() bool {
 	return p.isOn
 }
 
-// read is readBriefly, after any polling.
-func (p *poller) read(socket int, data []byte) (int, error) {
-	if p.isOn {
-		for began := time.Now(); time.Since(began) < longestPoll; {
-			if count, _, err := syscall.Recvfrom(socket, data, syscall.MSG_DONTWAIT); err == nil {
-				return count, nil
-			}
-		}
-		p.isOn, p.rest = false, framesOfRest
+// poll reports whether the pipe became ready while it was polled.
+func (p *poller) poll(pipe unix.PollFd) bool {
+	if !p.isOn {
+		return false
 	}
-	return readBriefly(socket, data)
+	for began := time.Now(); time.Since(began) < longestPoll; {
+		if isReadyWithin(0, pipe) {
+			return true
+		}
+	}
+	p.isOn, p.rest = false, framesOfRest
+	return false
 }

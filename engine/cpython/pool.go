@@ -2,7 +2,7 @@
 //
 // A Pool has the interpreter's processes, each of which runs worker.py. Capture finds a program's files, and Load makes
 // them ready to run. They always run from a private copy, so what a log keeps is what ran.
-// A worker passes each call of sim over a socket to program.Methods, which the built-in Python uses too.
+// A worker passes each call of sim over a pipe to program.Methods, which the built-in Python uses too.
 //
 // Nothing else in the product starts an interpreter for a program. So code runs only where a Pool has been made,
 // which takes an interpreter that the user has named.

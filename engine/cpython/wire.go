@@ -9,9 +9,11 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// The server and a worker take turns to send frames over sockets. A frame is a header, some float64s and a text, which
+// The server and a worker take turns to send frames over pipes. A frame is a header, some float64s and a text, which
 // is JSON unless said otherwise. The header is four uint32s: the kind, the count of numbers, the bytes of text, and 0,
 // or 1 if the worker is to poll for the next frame.
 // Both ends are on one machine, so numbers are in its byte order.
@@ -52,7 +54,7 @@ const (
 	// mostNumbers is the size of a worker's inbox. It has room for any signal.
 	mostNumbers  = 1 << 18
 	maxTextBytes = 64 << 20
-	// tick is the longest that the socket blocks.
+	// tick is the longest that a wait for a pipe blocks.
 	tick = 50 * time.Millisecond
 )
 
@@ -64,16 +66,16 @@ type frame struct {
 
 var errGarbled = errors.New("the Python process sent something that is no call of sim; only one thread may use sim")
 
-// wire is the server's end of the sockets. It blocks its thread and does not use Go's poller, so that the kernel
+// wire is the server's end of the pipes. It blocks its thread and does not use Go's poller, so that the kernel
 // hands a core straight from one end to the other.
 type wire struct {
-	// There is a socket for each direction. On one, Linux would also wake the waiting side when its own frame is read.
-	toWorker, fromWorker int
+	// Neither blocks. Sockets would add 3 µs to a round trip.
+	toWorker, fromWorker unix.PollFd
 	// waited is called after each tick in which nothing could be read or written. Its error ends the wait.
 	waited func() error
 	poller poller
 
-	// in[taken:] has been read from the socket, and is not part of a received frame yet.
+	// in[taken:] has been read from the pipe, and is not part of a received frame yet.
 	in, out []byte
 	taken   int
 	last    frame
@@ -81,37 +83,38 @@ type wire struct {
 
 // newWire also returns the worker's ends, which the caller must close: the one that it reads, and the one that it writes.
 func newWire() (w *wire, reads, writes *os.File, err error) {
-	w = &wire{}
-	if w.toWorker, reads, err = newSocket(); err != nil {
+	w = &wire{toWorker: unix.PollFd{Events: unix.POLLOUT}, fromWorker: unix.PollFd{Events: unix.POLLIN}}
+	if reads, err = newPipe(&w.toWorker); err != nil {
 		return nil, nil, nil, err
 	}
-	if w.fromWorker, writes, err = newSocket(); err != nil {
-		return nil, nil, nil, errors.Join(err, syscall.Close(w.toWorker), reads.Close())
+	if writes, err = newPipe(&w.fromWorker); err != nil {
+		return nil, nil, nil, errors.Join(err, unix.Close(int(w.toWorker.Fd)), reads.Close())
 	}
 	return w, reads, writes, nil
 }
 
-func (w *wire) close() { _, _ = syscall.Close(w.toWorker), syscall.Close(w.fromWorker) }
+func (w *wire) close() { _, _ = unix.Close(int(w.toWorker.Fd)), unix.Close(int(w.fromWorker.Fd)) }
 
-// newSocket returns two connected ends, of which ours blocks for a tick at most.
-func newSocket() (ours int, theirs *os.File, err error) {
-	syscall.ForkLock.RLock() // macOS cannot make a socket close on exec in one step
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(ends[0])
-		syscall.CloseOnExec(ends[1])
+// newPipe gives us the end that suits our events, and returns the other.
+func newPipe(ours *unix.PollFd) (theirs *os.File, err error) {
+	var ends [2]int
+	syscall.ForkLock.RLock() // macOS cannot make a pipe close on exec in one step
+	if err = unix.Pipe(ends[:]); err == nil {
+		unix.CloseOnExec(ends[0])
+		unix.CloseOnExec(ends[1])
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		return 0, nil, err
+		return nil, err
 	}
-	timeout := syscall.NsecToTimeval(int64(tick))
-	for _, option := range []int{syscall.SO_RCVTIMEO, syscall.SO_SNDTIMEO} {
-		if err := syscall.SetsockoptTimeval(ends[0], syscall.SOL_SOCKET, option, &timeout); err != nil {
-			return 0, nil, errors.Join(err, syscall.Close(ends[0]), syscall.Close(ends[1]))
-		}
+	if ours.Events == unix.POLLOUT {
+		slices.Reverse(ends[:])
 	}
-	return ends[0], os.NewFile(uintptr(ends[1]), "socket"), nil
+	if err := unix.SetNonblock(ends[0], true); err != nil {
+		return nil, errors.Join(err, unix.Close(ends[0]), unix.Close(ends[1]))
+	}
+	ours.Fd = int32(ends[0])
+	return os.NewFile(uintptr(ends[1]), "pipe"), nil
 }
 
 // send returns io.EOF if the worker has gone.
@@ -128,7 +131,7 @@ func (w *wire) send(f frame) error {
 	}
 	w.out = append(out, f.text...)
 	for rest := w.out; len(rest) > 0; {
-		count, err := w.transfer(writeBriefly, syscall.Write, w.toWorker, rest)
+		count, err := w.transfer(unix.Write, w.toWorker, true, rest)
 		if err != nil {
 			return err
 		}
@@ -166,7 +169,7 @@ func (w *wire) take(size int) ([]byte, error) {
 		w.in, w.taken = slices.Grow(append(w.in[:0], w.in[w.taken:]...), max(size, leastRoom)), 0
 	}
 	for len(w.in)-w.taken < size {
-		count, err := w.transfer(w.poller.read, syscall.Read, w.fromWorker, w.in[len(w.in):cap(w.in)])
+		count, err := w.transfer(unix.Read, w.fromWorker, w.poller.poll(w.fromWorker), w.in[len(w.in):cap(w.in)])
 		if err != nil {
 			return nil, err
 		}
@@ -176,19 +179,30 @@ func (w *wire) take(size int) ([]byte, error) {
 	return w.in[w.taken-size : w.taken], nil
 }
 
-// transfer reads or writes at least one byte: with one call that is for a brief wait, and if that is cut short, with another.
-func (w *wire) transfer(brief, long func(int, []byte) (int, error), socket int, data []byte) (int, error) {
-	for call := brief; ; call = long {
-		count, err := call(socket, data)
-		switch {
-		case count > 0:
-			return count, nil
-		case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.EINTR):
+// transfer reads or writes at least one byte. It waits first, unless the pipe is likely to be ready.
+func (w *wire) transfer(call func(int, []byte) (int, error), pipe unix.PollFd, isReady bool, data []byte) (int, error) {
+	for wait := waitBriefly; ; isReady = false {
+		if !isReady && !wait(pipe) {
 			if err := w.waited(); err != nil {
 				return 0, err
 			}
-		default:
+			wait = waitFor
+			continue
+		}
+		count, err := call(int(pipe.Fd), data)
+		if count > 0 {
+			return count, nil
+		}
+		if !errors.Is(err, unix.EAGAIN) {
 			return 0, io.EOF
 		}
 	}
+}
+
+// waitFor reports whether a pipe became ready within a tick, and before any signal.
+func waitFor(pipe unix.PollFd) bool { return isReadyWithin(tick, pipe) }
+
+func isReadyWithin(wait time.Duration, pipe unix.PollFd) bool {
+	ready, err := unix.Poll([]unix.PollFd{pipe}, int(wait.Milliseconds()))
+	return err == nil && ready > 0
 }

@@ -124,7 +124,7 @@ func (w *worker) look() error {
 		w.idleFor, w.stepped = 0, false
 	}
 	switch {
-	case w.hasExited(): // a child that it forked may hold the socket open
+	case w.hasExited(): // a child that it forked may hold the pipe open
 		return io.EOF
 	case w.idleFor > w.patience:
 		return stuckError{&program.LimitError{

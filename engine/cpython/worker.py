@@ -1,7 +1,7 @@
 """Runs programs for mujoco-mcp under the user's own Python, 3.10 or later with numpy.
 
 The server does the physics and checks every argument. This file imports the program, and passes on what it asks of sim.
-Descriptors 3 and 4 are sockets from and to the server. wire.go describes the frames.
+Descriptors 3 and 4 are pipes from and to the server. wire.go describes the frames.
 """
 
 from __future__ import annotations
@@ -95,7 +95,7 @@ def size_of(shape: list[int]) -> int:
 
 
 class Link:
-    """The sockets to the server."""
+    """The pipes to the server."""
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         for descriptor in (incoming, outgoing):
