@@ -109,9 +109,9 @@ func (j *job) checkSources(first *eventlog.Event) error {
 }
 
 func (j *job) work(ctx context.Context, stretches <-chan stretch) error {
-	var c *Cursor
+	c := j.lent
 	release := func() {
-		if c != nil {
+		if c != nil && c != j.lent {
 			c.Close()
 		}
 	}

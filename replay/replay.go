@@ -42,8 +42,19 @@ type Result struct {
 // checkpoints run on all cores, and each must end in exactly the state from which the next begins. An
 // altered event or blob is a divergence too. progress, if not nil, is told how many steps are done.
 func (r *Replayer) Replay(ctx context.Context, scope record.Scope, progress func(done, total int64)) (*Result, error) {
-	j := &job{Replayer: r, progress: progress, result: Result{Verdict: Identical}, checkedSources: map[content.Hash]bool{}}
-	j.found.byRun = map[uint64]float64{}
+	return (&job{Replayer: r, progress: progress}).check(ctx, scope)
+}
+
+// ReplayOn is Replay for a cursor's run, on that cursor alone and in order, so that its probe sees each step.
+// The cursor is then only an ordinary reader again.
+func (r *Replayer) ReplayOn(ctx context.Context, c *Cursor) (*Result, error) {
+	defer func() { c.replies, c.deviations = nil, &r.deviations }()
+	return (&job{Replayer: r, lent: c}).check(ctx, record.Scope{Run: c.Run.Number})
+}
+
+func (j *job) check(ctx context.Context, scope record.Scope) (*Result, error) {
+	r := j.Replayer
+	j.result.Verdict, j.checkedSources, j.found.byRun = Identical, map[content.Hash]bool{}, map[uint64]float64{}
 	runs, err := r.RunsIn(scope)
 	if err == nil && scope.IsWhole() {
 		err = j.checkOutsideRuns(runs)
@@ -87,7 +98,11 @@ func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 		}
 		return nil
 	})
-	for range j.Workers(runs...) {
+	workers := j.Workers(runs...)
+	if j.lent != nil {
+		workers = 1
+	}
+	for range workers {
 		group.Go(func() error { return j.work(ctx, stretches) })
 	}
 	return group.Wait()
@@ -114,6 +129,8 @@ type job struct {
 	totalSteps     int64
 	checkedSources map[content.Hash]bool
 	found          deviations
+	// lent, if not nil, is the one cursor that does all the work.
+	lent *Cursor
 
 	mu     sync.Mutex
 	result Result

@@ -53,7 +53,7 @@ func (c *Cursor) commandFor(ctx context.Context, e *eventlog.Event, command engi
 	if !isProgram {
 		return c.tapeOrCommand(e, command), nil
 	}
-	isWhole := watch.Resume == nil && watch.StopAfter == 0 && c.probe == nil
+	isWhole := watch.Resume == nil && watch.StopAfter == 0
 	reel := c.reelOf(e)
 	switch isReal := programs.Real(command) != nil; {
 	case isReal && reel == nil:
@@ -63,7 +63,7 @@ func (c *Cursor) commandFor(ctx context.Context, e *eventlog.Event, command engi
 	case isWhole && e.Tape != nil && c.replies != nil:
 		watch.Tape = tape.NewChecker(tape.NewReader(e.Tape, record.Pieces(c.log)))
 		return script, nil
-	case isWhole && (reel == nil || c.runsSources):
+	case isWhole && c.probe == nil && (reel == nil || c.runsSources):
 		return script, nil
 	case reel != nil:
 		return reel.play, nil

@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"bytes"
 	"context"
 	"image"
 
@@ -17,7 +16,6 @@ func (r *Renderer) Clip(
 ) (frames []*image.RGBA, gif []byte, err error) {
 	// However many frames there are, a loop takes about this long, and then rests on the last.
 	const playSeconds, restCentiseconds = 2, 100
-	const colours = 63
 	if frames, err = r.drawSteadily(ctx, model, stills, options); err != nil {
 		return nil, nil, err
 	}
@@ -29,18 +27,11 @@ func (r *Renderer) Clip(
 	for i, frame := range frames {
 		label(frame, face, stills[i].Label)
 	}
-	var encoded bytes.Buffer
-	for _, tolerance := range []uint8{8, 20, 40} {
-		encoded.Reset()
-		err = movie.WriteGIF(&encoded, max(len(frames)/playSeconds, 1), movie.Clip{
-			Size: size, Frames: len(frames), Colours: colours, Tolerance: tolerance, RestCentiseconds: restCentiseconds,
-			Draw: func(frame int) (*image.RGBA, error) { return frames[frame], nil },
-		})
-		if err != nil || encoded.Len() <= aimBytes {
-			break
-		}
-	}
-	return frames, encoded.Bytes(), err
+	gif, err = movie.SmallGIF(max(len(frames)/playSeconds, 1), movie.Clip{
+		Size: size, Frames: len(frames), RestCentiseconds: restCentiseconds,
+		Draw: func(frame int) (*image.RGBA, error) { return frames[frame], nil },
+	}, aimBytes)
+	return frames, gif, err
 }
 
 func (r *Renderer) drawSteadily(ctx context.Context, model *engine.Model, stills []Still, options Options) ([]*image.RGBA, error) {

@@ -4,7 +4,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
-	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 // What one run's section lists at most.
@@ -34,17 +33,7 @@ type detail struct {
 	isScript bool
 	writes   []content.Write
 
-	trips     []trace.GuardSpan
-	tripCount int
-	marks     []eventlog.Mark
-	markCount int
-	// highestLoadN is over all steps of the plotted bodies, also those before the first guard.
-	highestLoadN    float64
-	highestLoadStep int64
-	// plots is an svg element. overlays says that it draws some signals together, as a measurement and its simulation.
-	plots    []byte
-	overlays bool
-	pictures []picture
+	illustration
 }
 
 // recordedBy is the program that recorded a run from an event on.

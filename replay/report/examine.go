@@ -27,9 +27,11 @@ const (
 func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.Context, *run)) error {
 	var group errgroup.Group
 	var done atomic.Int64
-	workers := cores.Count()
+	workers := cores.Count() + 1 // one may be waiting for the renderer
 	for _, run := range runs {
-		workers = min(workers, run.record.replayer.Workers(run.Run))
+		if replayer := run.record.replayer; !replayer.FitsInOrder(run.Run) {
+			workers = min(workers, replayer.Workers(run.Run))
+		}
 	}
 	group.SetLimit(workers)
 	for _, run := range runs {
@@ -47,12 +49,17 @@ func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.
 	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
-func judge(ctx context.Context, run *run) {
+func (r *Report) judge(ctx context.Context, run *run) {
 	summary, err := run.log().Run(run.Number)
 	var result *replay.Result
 	if err == nil {
 		run.Run = summary
-		result, err = run.record.replayer.Replay(ctx, record.Scope{Run: run.Number}, nil)
+		if run.expectsSection {
+			result = r.illustrateInReplay(ctx, run)
+		}
+		if result == nil {
+			result, err = run.record.replayer.Replay(ctx, record.Scope{Run: run.Number}, nil)
+		}
 	}
 	if run.verdict = replay.Identical; err != nil {
 		run.fail(err)
@@ -149,8 +156,12 @@ func (r *run) failed() bool {
 func (r *Report) describe(ctx context.Context, run *run) {
 	run.detail = &detail{}
 	err := errors.Join(run.detail.readProvenance(run.log(), run.Number), run.detail.readTimeline(run.log(), run.Run))
-	if err == nil && run.isReadable() {
-		err = r.illustrate(ctx, run)
+	switch {
+	case err != nil || !run.isReadable():
+	case run.early != nil:
+		run.detail.illustration = *run.early
+	default:
+		err = r.illustrate(ctx, run, &run.detail.illustration, (*trace.Sampler).Measurements)
 	}
 	run.fail(err)
 }

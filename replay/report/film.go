@@ -76,7 +76,7 @@ func (r *Report) gatherStills(rec *trace.Sampler) map[int64]Still {
 
 // film gives a run's clip, and two of its frames for a closer look and for paper: the end, and the first trip or else
 // the highest load. body is the guarded one, if any. A failure to draw is noted in the report, and is no error.
-func (r *Report) film(ctx context.Context, rec *trace.Sampler, passed map[int64]Still, d *detail, body string) error {
+func (r *Report) film(ctx context.Context, rec *trace.Sampler, passed map[int64]Still, d *illustration, body string) error {
 	if !r.canFilm() {
 		return nil
 	}

@@ -6,14 +6,35 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/chart"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/trace"
 )
 
 const maxLoads = 4
 
+// illustration is what a run's steps show.
+type illustration struct {
+	trips     []trace.GuardSpan
+	tripCount int
+	marks     []eventlog.Mark
+	markCount int
+	// highestLoadN is over all steps of the plotted bodies, also those before the first guard.
+	highestLoadN    float64
+	highestLoadStep int64
+	// plots is an svg element. overlays says that it draws some signals together, as a measurement and its simulation.
+	plots    []byte
+	overlays bool
+	pictures []picture
+}
+
+type (
+	visitor  = func(step int64, m *engine.Measurement) error
+	measurer = func(*trace.Sampler, context.Context, visitor) error
+)
+
 // illustrate plots the guarded loads and the chosen signals, and films the run.
-func (r *Report) illustrate(ctx context.Context, run *run) error {
+func (r *Report) illustrate(ctx context.Context, run *run, d *illustration, measure measurer) error {
 	replayer, signals := run.record.replayer, r.options.Signals
 	cursor, err := replayer.OpenWhole(ctx, run.Number)
 	if err != nil {
@@ -38,11 +59,11 @@ func (r *Report) illustrate(ctx context.Context, run *run) error {
 	if len(r.runs) == 1 {
 		rec.UseAllCores(replayer)
 	}
-	d, figure := run.detail, chart.New(rec, r.allowance.plotShares)
+	figure := chart.New(rec, r.allowance.plotShares)
 	d.overlays = len(rec.Overlays) > 0
 	stills := r.gatherStills(rec)
 	hardest := 0 // among the loads
-	err = rec.Measurements(ctx, func(step int64, m *engine.Measurement) error {
+	err = measure(rec, ctx, func(step int64, m *engine.Measurement) error {
 		figure.Add(step, m.Row)
 		for i, load := range m.Row[1 : 1+len(loads)] { // time comes first
 			if load > d.highestLoadN {

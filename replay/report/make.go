@@ -74,7 +74,12 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	if err := r.checkNames(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.inParallel(ctx, r.runs, judge); err != nil {
+	expected := 0
+	if !slices.ContainsFunc(parts, func(part *export.Part) bool { return len(part.Searches) > 0 }) { // few of those trials are shown
+		expected = r.expectSections()
+	}
+	r.allowance = allowanceOf(expected)
+	if err := r.inParallel(ctx, r.runs, r.judge); err != nil {
 		return nil, err
 	}
 	if err := r.findErrata(ctx); err != nil {
@@ -94,7 +99,11 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	}
 	r.compareModels(ctx)
 	sections := r.chooseSections()
-	r.allowance = allowanceOf(len(sections))
+	if r.allowance = allowanceOf(len(sections)); len(sections) > expected {
+		for _, run := range sections {
+			run.early = nil // it may have taken more than its share
+		}
+	}
 	return r, r.inParallel(ctx, sections, r.describe)
 }
 

@@ -79,6 +79,9 @@ type run struct {
 	// study is nil outside a batch, and detail for a run that has only a row.
 	study  *findings
 	detail *detail
+	// expectsSection asks for the early illustration, which is made in the replay.
+	expectsSection bool
+	early          *illustration
 	// search is nil unless the run is a trial of one that was chosen as a whole.
 	search *searched
 }

@@ -81,15 +81,36 @@ func onSelection(c *replay.Cursor, chosen selection) (*Sampler, error) {
 // border of two calls comes twice, under each one's control. A measurement is valid during the call
 // only, and is proven by the recorded hashes only once this returns nil. An error from visit ends it.
 func (s *Sampler) Measurements(ctx context.Context, visit func(step int64, m *engine.Measurement) error) error {
+	if s.opener != nil && s.To >= s.Run.Steps && !s.EndsInAttempt() {
+		return s.measureBy(ctx, s.measureInLegs, visit)
+	}
+	return s.measureBy(ctx, s.measureAlone, visit)
+}
+
+// MeasureInReplay is Measurements of a whole trial, and its replay, in one pass.
+// The measurements hold only if no call of the trial failed, and the verdict is identical.
+func (s *Sampler) MeasureInReplay(
+	ctx context.Context, r *replay.Replayer, visit func(step int64, m *engine.Measurement) error,
+) (result *replay.Result, err error) {
+	replayAndMeasure := func(ctx context.Context, visit func(*engine.Measurement)) (err error) {
+		defer s.attach(visit)()
+		if result, err = r.ReplayOn(ctx, s.Cursor); err != nil {
+			return err
+		}
+		return s.Sim.Measure(s.Probe)
+	}
+	err = s.measureBy(ctx, replayAndMeasure, visit)
+	return result, err
+}
+
+func (s *Sampler) measureBy(
+	ctx context.Context, measure func(context.Context, func(*engine.Measurement)) error, visit func(int64, *engine.Measurement) error,
+) error {
 	if err := s.checkRange(); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	measure := s.measureAlone
-	if s.opener != nil && s.To == s.Run.Steps && !s.EndsInAttempt() {
-		measure = s.measureInLegs
-	}
 	s.Guards, s.Marks = nil, nil
 	err := measure(ctx, func(m *engine.Measurement) {
 		if step := m.Steps - s.First.Start.Steps; step >= s.From && step <= s.To && ctx.Err() == nil {

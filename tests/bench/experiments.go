@@ -97,7 +97,7 @@ func (b *bench) connectorStudy() {
 		}
 	})
 	server.stop()
-	theirs, expected := b.connectorReference(connector, conditions)
+	theirs, expected := b.connectorReference(b.drawnConnectorConfigs(conditions))
 	if len(outcomes) != len(expected) {
 		check(fmt.Errorf("the replies have %d rows for %d trials", len(outcomes), len(expected)))
 	}
@@ -116,11 +116,10 @@ func (b *bench) connectorStudy() {
 		fmt.Sprintf("%.1f MB, %.1f MB", float64(diskBytes()-diskBefore)/1e6, float64(storedBytes()-storedBefore)/1e6))
 }
 
-// connectorReference has the server draw the same conditions, and runs them under CPython.
-func (b *bench) connectorReference(connector model, conditions int) (time.Duration, []any) {
+// drawnConnectorConfigs has the server draw the study's conditions.
+func (b *bench) drawnConnectorConfigs(conditions int) (configs []json.RawMessage) {
 	server := b.ours()
-	server.load("arm", connector)
-	var configs []json.RawMessage
+	server.load("arm", b.connector())
 	for _, strategy := range connectorStrategies {
 		for seed := range conditions {
 			config := connectorConfig(strategy)
@@ -131,14 +130,26 @@ func (b *bench) connectorReference(connector model, conditions int) (time.Durati
 		}
 	}
 	server.stop()
-	file := filepath.Join(b.dir, "configs.json")
-	check(os.WriteFile(file, must(json.Marshal(configs)), 0o600))
-	var result struct {
-		Seconds  float64
-		Outcomes []any
+	return configs
+}
+
+// connectorReference runs each list of configs in a CPython process of its own, all at once.
+func (b *bench) connectorReference(shares ...[]json.RawMessage) (longest time.Duration, outcomes []any) {
+	var processes []*process
+	for i, configs := range shares {
+		file := filepath.Join(b.dir, fmt.Sprintf("configs-%d.json", i))
+		check(os.WriteFile(file, must(json.Marshal(configs)), 0o600))
+		processes = append(processes, b.spawn(b.python, "tests/bench/study_reference.py", b.connector().path, connectorProgram, file))
 	}
-	check(json.Unmarshal(b.spawn(b.python, "tests/bench/study_reference.py", connector.path, connectorProgram, file).readLine(), &result))
-	return time.Duration(result.Seconds * float64(time.Second)), result.Outcomes
+	for _, p := range processes {
+		var result struct {
+			Seconds  float64
+			Outcomes []any
+		}
+		check(json.Unmarshal(p.readLine(), &result))
+		longest, outcomes = max(longest, time.Duration(result.Seconds*float64(time.Second))), append(outcomes, result.Outcomes...)
+	}
+	return longest, outcomes
 }
 
 // column is one column of a reply's table.

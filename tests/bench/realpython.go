@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 )
 
@@ -54,9 +55,15 @@ func (b *bench) connectorUnderPython() {
 	check(os.WriteFile(file, must(json.Marshal(study)), 0o600))
 	store := b.newStore()
 	ours := timed(func() { b.cli("run", file, "--store", store) })
-	theirs, _ := b.connectorReference(b.connector(), conditions)
+	drawnConfigs, shares := b.drawnConnectorConfigs(conditions), make([][]json.RawMessage, runtime.NumCPU())
+	for i, config := range drawnConfigs {
+		shares[i%len(shares)] = append(shares[i%len(shares)], config)
+	}
+	theirs, _ := b.connectorReference(drawnConfigs)
+	onEachCore, _ := b.connectorReference(shares...)
 	header("Five strategies under 100 conditions, in real Python", "Time")
 	row("CPython, in one process, unrecorded", theirs)
+	row("The same, shared among a process on each core", faster(onEachCore, theirs))
 	row("mujoco-mcp run", faster(ours, theirs))
 	row("mujoco-mcp replay", timed(func() { b.cli("replay", store) }))
 	row("mujoco-mcp replay --python", timed(func() { b.cli("replay", store, "--python", b.python) }))

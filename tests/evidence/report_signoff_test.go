@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/viewertest"
@@ -183,4 +184,43 @@ func TestEachFailedTrialPlaysItsOwnMotion(t *testing.T) {
 	require.Less(t, up[len(up)-1].Min.Y, up[0].Min.Y-10)
 	require.Greater(t, down[len(down)-1].Min.Y, down[0].Min.Y+10)
 	require.Less(t, thin[0].Dx(), up[0].Dx()/2, "a trial is drawn with its own shapes")
+}
+
+// A batch's unsuccessful trials are illustrated during their replay, and a single run after it.
+func TestATrialIsShownAndCheckedAlikeInItsBatchAndAlone(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	const program = `def run(sim, params):
+    sim.step(70)
+    sim.mark("push")
+    sim.step_guarded("peg", 5, 900, {"az": -0.03}, ramp=True)
+    sim.metric("depth", sim.read("qpos")[2])
+    return "jammed"
+`
+	home := harness.NewHome(t)
+	s := home.Start()
+	load(s, "peg", "peg")
+	config := args{"mocap": args{"socket": args{"pos": []any{args{"uniform": []float64{0.003, 0.004}}, 0, 0}}}}
+	batch := s.Call("run_trials", args{"session_id": "peg", "trials": 2, "config": config, "calls": programCall(program)}).Get("batch")
+	s.Stop()
+	sectionsOf := func(choice ...any) []string {
+		pageOn(t, home, append([]any{home.Store}, choice...)...)
+		return strings.Split(read(t, home.Path("page.html")), "<article")[1:]
+	}
+	pictures := regexp.MustCompile(`(?s)<svg.*?</svg>|src="data:[^"]*"`)
+	sections := sectionsOf("--batch", batch)
+	require.Len(t, sections, 2)
+	for _, section := range sections {
+		alone := sectionsOf("--run", regexp.MustCompile(`Run (\d+), trial`).FindStringSubmatch(section)[1])[0]
+		require.Contains(t, section, "<svg")
+		require.Equal(t, pictures.FindAllString(alone, -1), pictures.FindAllString(section, -1))
+	}
+
+	forged := rewrite(t, home.Store, func(e *eventlog.Event) {
+		if e.Program != nil {
+			e.Program.Metrics[0].Value++
+		}
+	})
+	refused(t, home.Run("report", forged, "--batch", batch, "-o", "page.html"), 1, "the metrics are")
+	require.NotContains(t, read(t, home.Path("page.html")), "<img")
 }

@@ -2,7 +2,6 @@ package movie
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"image"
 	"image/color"
@@ -23,21 +22,44 @@ const (
 )
 
 func writeGIFFile(_ context.Context, file *os.File, fps int, clip Clip) error {
-	return WriteGIF(file, fps, clip)
+	mapper, err := mapperOf(clip, 255)
+	if err != nil {
+		return err
+	}
+	return writeGIF(file, fps, clip, mapper, 0)
 }
 
-// WriteGIF encodes each frame as a GIF of its own and splices them, because image/gif takes a movie only whole.
-// All frames share one palette, so that still parts neither flicker nor take space.
-func WriteGIF(w io.Writer, fps int, clip Clip) error {
-	colours, samples := new(histogram), min(paletteFrames, clip.Frames)
+// SmallGIF has few colours, and leaves out the more of the slight changes, the further it would be above aimBytes.
+func SmallGIF(fps int, clip Clip, aimBytes int) ([]byte, error) {
+	const colours = 63
+	mapper, err := mapperOf(clip, colours)
+	var encoded bytes.Buffer
+	for _, tolerance := range []uint8{8, 20, 40} {
+		if err != nil || encoded.Len() > 0 && encoded.Len() <= aimBytes {
+			break
+		}
+		encoded.Reset()
+		err = writeGIF(&encoded, fps, clip, mapper, tolerance)
+	}
+	return encoded.Bytes(), err
+}
+
+// mapperOf chooses one palette for all frames, so that still parts neither flicker nor take space.
+func mapperOf(clip Clip, colours int) (mapper, error) {
+	counts, samples := new(histogram), min(paletteFrames, clip.Frames)
 	for sample := range samples {
 		picture, err := clip.Draw(sample * (clip.Frames - 1) / max(samples-1, 1))
 		if err != nil {
-			return err
+			return mapper{}, err
 		}
-		colours.add(picture)
+		counts.add(picture)
 	}
-	mapper := newMapper(colours.palette(cmp.Or(clip.Colours, 255)))
+	return newMapper(counts.palette(colours)), nil
+}
+
+// writeGIF encodes each frame as a GIF of its own and splices them, because image/gif takes a movie only whole.
+// A pixel keeps its colour while each channel is within the tolerance of it.
+func writeGIF(w io.Writer, fps int, clip Clip, mapper mapper, tolerance uint8) error {
 	palette := append(color.Palette{unchanged: color.RGBA{}}, mapper.palette...)
 	shown := make([]uint8, clip.Size.X*clip.Size.Y)
 	for frame := range clip.Frames {
@@ -48,7 +70,7 @@ func WriteGIF(w io.Writer, fps int, clip Clip) error {
 		changes := image.NewPaletted(picture.Rect, palette)
 		for i := range shown {
 			pixel := picture.Pix[4*i:]
-			if index := 1 + mapper.index(pixel); index != shown[i] && (frame == 0 || !isNear(palette[shown[i]], pixel, clip.Tolerance)) {
+			if index := 1 + mapper.index(pixel); index != shown[i] && (frame == 0 || !isNear(palette[shown[i]], pixel, tolerance)) {
 				shown[i], changes.Pix[i] = index, index
 			}
 		}

@@ -27,10 +27,6 @@ type Clip struct {
 	Size   image.Point
 	Frames int
 	Draw   func(frame int) (*image.RGBA, error)
-	// Colours, if not 0, bounds a GIF's palette further, which makes the file smaller.
-	Colours int
-	// Tolerance is how far a channel of a GIF's pixel may be off before the pixel is drawn anew.
-	Tolerance uint8
 	// RestCentiseconds is how much longer a GIF shows its last frame.
 	RestCentiseconds int
 }
