@@ -46,6 +46,27 @@ const reacher = `def run(sim, params):
     sim.metric("cost", cost / 300)
 `
 
+const ringer = `import math
+def run(sim, params):
+    sim.set_state(qpos=[0.2])
+    squares = 0.0
+    for _ in range(150):
+        sim.step(10)
+        squares += (sim.read("qpos")[0] - 0.2 * math.exp(-0.6 * sim.time) * math.cos(7 * sim.time)) ** 2
+    sim.metric("error", math.sqrt(squares / 150))
+`
+
+const tracker = `import numpy as np
+def run(sim, params):
+    kp, kd, cost = np.array(params["kp"]), np.array(params["kd"]), 0.0
+    for _ in range(150):
+        error = 0.6 * np.sin(np.array([3, 5]) * sim.time) - sim.read("qpos")
+        torque = kp * error - kd * sim.read("qvel")
+        sim.step(10, torque)
+        cost += error @ error + 0.002 * torque @ torque
+    sim.metric("cost", cost / 150)
+`
+
 func problems() []problem {
 	return []problem{
 		{"A friction and a stiffness: error (N)", object{"file_path": must(filepath.Abs("docs/examples/fit/probe.xml"))},
@@ -66,6 +87,16 @@ func problems() []problem {
 		}, map[string][2]float64{
 			"params.speed": {0.01, 0.2}, "set.actuator:az.kp": {1000, 8000}, "set.joint:z.damping": {20, 200},
 		}, "time.mean", 120},
+		{"A pendulum's spring and damper, from its swing: error (rad)", object{"sample": "pendulum"},
+			object{"trials": 1, "calls": programCalls(ringer)},
+			map[string][2]float64{"set.joint:hinge.stiffness": {0, 40}, "set.joint:hinge.damping": {0.02, 3}}, "error.mean", 40},
+		{"An arm's four gains, with an unknown load: cost", object{"sample": "arm2"}, object{
+			"trials": 4, "calls": programCalls(tracker), "config": object{
+				"params": object{"kp": []float64{5, 5}, "kd": []float64{0.5, 0.5}}, "set": object{"body:forearm.mass": drawn("uniform", 0.4, 2)},
+			},
+		}, map[string][2]float64{
+			"params.kp[0]": {1, 200}, "params.kp[1]": {1, 200}, "params.kd[0]": {0.02, 10}, "params.kd[1]": {0.02, 10},
+		}, "cost.mean", 200},
 	}
 }
 

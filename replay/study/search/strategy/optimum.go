@@ -98,12 +98,18 @@ func (s *Search) newCandidates(points [][]float64) *Round {
 }
 
 // propose looks more and more near the leader as the share of the budget that is spent grows.
+// Once the leader's hollow is well known, it looks into the next best, which may prove deeper.
 func (s *Search) propose(leader *Candidate, count int, spent float64, random *rand.Rand) (points [][]float64) {
 	observations := s.observations(leader)
 	nearby := min(int(float64(count)*(0.2+0.8*spent)+random.Float64()), count)
+	const lastForTheLeader = 0.2
+	local := observations
+	if spent < 1-lastForTheLeader {
+		local = surrogate.FromUnsettled(observations)
+	}
 	var fractions [][]float64
 	if nearby > 0 {
-		fractions = surrogate.Nearby(observations, nearby, random)
+		fractions = surrogate.Nearby(local, nearby, random)
 	}
 	if nearby < count {
 		fractions = append(fractions, surrogate.Anywhere(observations, count-nearby, random)...)

@@ -59,6 +59,26 @@ func Nearby(observations []Observation, count int, random *rand.Rand) [][]float6
 	return around.propose(nearest, count, random)
 }
 
+// FromUnsettled leaves out the observations before the best one that has no better one near it, and few next to it.
+// If there is none, it leaves out nothing.
+func FromUnsettled(observations []Observation) []Observation {
+	const near, nextTo = 0.25, 0.05
+	for i, o := range observations[:len(observations)*3/4] {
+		countWithin := func(reach float64, others []Observation) (count int) {
+			for _, other := range others {
+				if floats.Distance(o.Point, other.Point, math.Inf(1)) < reach {
+					count++
+				}
+			}
+			return count
+		}
+		if countWithin(near, observations[:i]) == 0 && countWithin(nextTo, observations) <= 2*len(o.Point) {
+			return observations[i:]
+		}
+	}
+	return observations
+}
+
 // box is a part of the cube. A model works in its box's own coordinates, which run from 0 to 1.
 type box struct{ lo, hi []float64 }
 
