@@ -170,7 +170,24 @@ func (p *problem) bySearch(server *client, seed int) point {
 	return found.Best
 }
 
-// optimizers judges every answer on seeds that no optimizer saw, and gives the median of ten searches.
+// middleOf takes an even number of outcomes.
+func (p *problem) middleOf(outcomes []outcome) string {
+	var values, failures []float64
+	for _, o := range outcomes {
+		values, failures = append(values, o.value), append(failures, o.failures)
+	}
+	middle := func(all []float64) float64 {
+		slices.Sort(all)
+		return (all[len(all)/2-1] + all[len(all)/2]) / 2
+	}
+	if p.study["require"] != nil {
+		return fmt.Sprintf("%.4g, with %.0f%% failing", middle(values), 100*middle(failures))
+	}
+	return fmt.Sprintf("%.4g", middle(values))
+}
+
+// optimizers gives the median of ten searches. Where seeds matter, it judges each answer under the optimizer's own,
+// which shows how well it optimized, and under some that none saw.
 func (b *bench) optimizers() {
 	const searches, judgingSeed, judgingTrials = 10, 1000, 40
 	if os.Getenv(optunaSetting) == "" {
@@ -187,16 +204,15 @@ func (b *bench) optimizers() {
 			judging["trials"] = judgingTrials
 		}
 		median := func(optimize func(seed int) point) string {
-			var values, failures []float64
+			var own, fresh []outcome
 			for seed := range searches {
-				o := p.evaluate(server, judging, []point{optimize(seed)})[0]
-				values, failures = append(values, o.value), append(failures, o.failures)
+				answer := []point{optimize(seed)}
+				own, fresh = append(own, p.evaluate(server, p.withSeed(seed), answer)...), append(fresh, p.evaluate(server, judging, answer)...)
 			}
-			middle := func(all []float64) float64 { slices.Sort(all); return (all[searches/2-1] + all[searches/2]) / 2 }
-			if p.study["require"] != nil {
-				return fmt.Sprintf("%.4g, with %.0f%% failing", middle(values), 100*middle(failures))
+			if p.study["trials"].(int) == 1 {
+				return p.middleOf(own)
 			}
-			return fmt.Sprintf("%.4g", middle(values))
+			return p.middleOf(own) + "; fresh: " + p.middleOf(fresh)
 		}
 		row(p.name, p.budget, median(func(seed int) point { return p.bySearch(server, seed) }),
 			median(func(seed int) point { return p.byOptuna(server, optuna, seed) }),
