@@ -39,19 +39,20 @@ func Anywhere(observations []Observation, count int, random *rand.Rand) [][]floa
 	return box{make([]float64, dimensions), slices.Repeat([]float64{1}, dimensions)}.propose(modelled, count, random)
 }
 
-// Nearby proposes points from a model of the best observation and its neighbours, within the box that those span.
+// Nearby proposes points from a model of the best observation and its neighbours, within the box that the nearest few span.
 func Nearby(observations []Observation, count int, random *rand.Rand) [][]float64 {
 	best := observations[0].Point
 	nearest := slices.SortedStableFunc(slices.Values(observations), func(a, b Observation) int {
 		return cmp.Compare(floats.Distance(a.Point, best, 2), floats.Distance(b.Point, best, 2))
 	})
 	nearest = nearest[:min(len(nearest), 4+5*len(best), mostModelled)]
+	spanning := nearest[:min(len(nearest), 1+2*len(best))]
 	// A coordinate that all the neighbours share, such as a bound, must still be free to move.
-	leastReach := max(floats.Distance(nearest[len(nearest)-1].Point, best, 2)/8, 1e-6)
+	leastReach := max(floats.Distance(spanning[len(spanning)-1].Point, best, 2)/8, 1e-6)
 	var around box
 	for i, centre := range best {
 		reach := leastReach
-		for _, near := range nearest {
+		for _, near := range spanning {
 			reach = max(reach, math.Abs(near.Point[i]-centre))
 		}
 		around.lo, around.hi = append(around.lo, max(centre-reach, 0)), append(around.hi, min(centre+reach, 1))
