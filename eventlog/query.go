@@ -66,12 +66,18 @@ func (l *Log) Events(q EventQuery) iter.Seq2[*Event, error] {
 // RunEvents yields a run's events that follow after, or all of them for nil, up to the run's last.
 // It follows their links, so that none is missed without an error.
 func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
+	return l.RunEventsUpTo(run, after, run.Last)
+}
+
+// RunEventsUpTo is RunEvents for a reader who will stop at the event with a seq. It reads no later one.
+func (l *Log) RunEventsUpTo(run *Run, after *Event, last uint64) iter.Seq2[*Event, error] {
+	last = min(last, run.Last)
 	return func(yield func(*Event, error) bool) {
 		reached := Run{Last: run.Number - 1}
 		if after != nil {
 			reached = Run{Last: after.Seq, LastHash: after.Hash}
 		}
-		for e, err := range l.Events(EventQuery{Run: run.Number, Range: Range{From: reached.Last + 1, To: run.Last}}) {
+		for e, err := range l.Events(EventQuery{Run: run.Number, Range: Range{From: reached.Last + 1, To: last}}) {
 			if err == nil && (e.Run != run.Number || (e.Start != nil) != (e.Seq == run.Number)) {
 				err = damage.At(e.Seq, "the index puts it in run %d, where it does not belong", run.Number)
 			} else if err == nil && e.Start == nil {
@@ -86,7 +92,9 @@ func (l *Log) RunEvents(run *Run, after *Event) iter.Seq2[*Event, error] {
 				return
 			}
 		}
-		if reached.LastHash != run.LastHash {
+		if last < run.Last && reached.Last != last {
+			yield(nil, damage.At(last, "it should be in run %d, and is missing", run.Number))
+		} else if last == run.Last && reached.LastHash != run.LastHash {
 			yield(nil, damage.At(run.Last, "it should be the last of run %d, and is missing or rewritten", run.Number))
 		}
 	}

@@ -220,7 +220,7 @@ func (c *Cursor) playTo(ctx context.Context, g goal) error {
 	if reached() {
 		return nil
 	}
-	for e, err := range c.log.RunEvents(c.Run, c.event) {
+	for e, err := range c.log.RunEventsUpTo(c.Run, c.event, g.seq) {
 		if err == nil {
 			err = context.Cause(ctx)
 		}

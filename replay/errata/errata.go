@@ -6,6 +6,7 @@ package errata
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // erratum is one fault.
@@ -64,6 +66,18 @@ func (s *subject) model(ctx context.Context) (_ *compiler.Lease, err error) {
 		s.lease, err = s.Models.Rebuild(ctx, s.sources, s.Log.Blob)
 	}
 	return s.lease, err
+}
+
+// eventsOf yields the run's events of a kind, without reading its others.
+func (s *subject) eventsOf(kind *record.Kind) iter.Seq2[*eventlog.Event, error] {
+	ofTool := s.Log.Events(eventlog.EventQuery{Run: s.run.Number, Tool: kind.Name})
+	return func(yield func(*eventlog.Event, error) bool) {
+		for e, err := range ofTool {
+			if (err != nil || record.KindOf(e) == kind) && !yield(e, err) {
+				return
+			}
+		}
+	}
 }
 
 func (s *subject) close() { s.lease.Release() }

@@ -24,22 +24,20 @@ func metFalseReach(ctx context.Context, s *subject) (met bool, err error) {
 		return false, nil
 	}
 	var programs []string
-	for e, err := range s.Log.RunEvents(s.run, nil) {
-		if err != nil {
-			return false, err
-		}
-		kind := record.KindOf(e)
-		if kind != record.IK && kind != record.Program {
-			continue
-		}
-		arguments, err := s.Log.Arguments(e)
-		if err == nil && kind == record.IK {
-			met, err = s.isFalseReply(ctx, e, arguments)
-		} else if asksIK.Match(arguments) {
-			programs = append(programs, string(arguments))
-		}
-		if met || err != nil {
-			return met, ignoreDivergence(err)
+	for _, kind := range []*record.Kind{record.IK, record.Program} {
+		for e, err := range s.eventsOf(kind) {
+			if err != nil {
+				return false, err
+			}
+			arguments, err := s.Log.Arguments(e)
+			if err == nil && kind == record.IK {
+				met, err = s.isFalseReply(ctx, e, arguments)
+			} else if asksIK.Match(arguments) {
+				programs = append(programs, string(arguments))
+			}
+			if met || err != nil {
+				return met, ignoreDivergence(err)
+			}
 		}
 	}
 	if programs == nil {

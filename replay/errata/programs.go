@@ -6,7 +6,6 @@ import (
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
-	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
@@ -30,7 +29,7 @@ func oldProgramMatches(pattern *regexp.Regexp) func(context.Context, *subject) (
 		if s.rules.Language() > 1 {
 			return false, nil
 		}
-		for e, err := range s.Log.Events(eventlog.EventQuery{Run: s.first.Run}) {
+		for e, err := range s.eventsOf(record.Program) {
 			if err != nil {
 				return false, err
 			}

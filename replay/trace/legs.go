@@ -14,7 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
-// A long sampler is measured in legs, each from one checkpoint to the next and on a core of its own.
+// A long sampler is measured in legs, each from one checkpoint to a later one and on a core of its own.
 // A leg must end in exactly the state from which the next begins, so together they give what one pass would.
 
 // UseAllCores lets a sampler that goes on to its run's end be measured in legs. The cursor then stays where it is.
@@ -73,6 +73,8 @@ func (s *Sampler) measureInLegs(ctx context.Context, visit func(*engine.Measurem
 func (s *Sampler) legs(idle chan *Sampler) iter.Seq2[inorder.Task[*harvest], error] {
 	return func(yield func(inorder.Task[*harvest], error) bool) {
 		from := record.Point{Event: s.First, Checkpoint: s.First.Checkpoints[0]}
+		const legsForEachCore, enoughSteps = 32, 1000 // for starting a leg to cost little
+		leastSteps := min((s.Run.Steps-s.From)/int64(legsForEachCore*cores.Count()), enoughSteps)
 		within := eventlog.Range{From: s.First.Seq + 1, To: s.Run.Last}
 		for e, err := range s.Log().Events(eventlog.EventQuery{Run: s.Run.Number, WithCheckpoint: true, Range: within}) {
 			if err != nil {
@@ -80,7 +82,7 @@ func (s *Sampler) legs(idle chan *Sampler) iter.Seq2[inorder.Task[*harvest], err
 				return
 			}
 			for _, to := range record.Points(e, s.From) {
-				if to.Step >= s.Run.Steps {
+				if to.Step >= s.Run.Steps || to.Step >= s.From && to.Step-from.Step < leastSteps {
 					continue
 				}
 				if to.Step >= s.From && !yield(s.leg(replay.Interval{From: from, To: &to}, idle), nil) {
@@ -110,11 +112,7 @@ func (s *Sampler) leg(interval replay.Interval, idle chan *Sampler) inorder.Task
 			worker.Run, worker.From, worker.To = s.Run, s.From, s.To
 		}
 		err = worker.measureLeg(ctx, interval, emit)
-		select {
-		case idle <- worker:
-		default: // the number of cores has grown since idle was made
-			worker.Close()
-		}
+		idle <- worker
 		return err
 	}
 }
