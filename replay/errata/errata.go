@@ -70,7 +70,7 @@ func (s *subject) model(ctx context.Context) (_ *compiler.Lease, err error) {
 
 // eventsOf yields the run's events of a kind, without reading its others.
 func (s *subject) eventsOf(kind *record.Kind) iter.Seq2[*eventlog.Event, error] {
-	ofTool := s.Log.Events(eventlog.EventQuery{Run: s.run.Number, Tool: kind.Name})
+	ofTool := s.Log.Events(eventlog.EventQuery{Run: s.first.Run, Tool: kind.Name})
 	return func(yield func(*eventlog.Event, error) bool) {
 		for e, err := range ofTool {
 			if (err != nil || record.KindOf(e) == kind) && !yield(e, err) {
