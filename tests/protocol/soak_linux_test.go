@@ -84,14 +84,14 @@ func soak(t *testing.T, p *harness.Process, play func(round int)) {
 	}
 	require.NotZero(t, before.Goroutines)
 	// A recorder may still be at work on the last round.
-	testkit.Await(t, "it to hold no more descriptors and children than before", func() bool {
-		if after.Descriptors <= before.Descriptors && after.Children <= before.Children {
+	testkit.Await(t, "it to hold no more descriptors, children and goroutines than before", func() bool {
+		const ofTimers = 2
+		if after.Descriptors <= before.Descriptors && after.Children <= before.Children && after.Goroutines <= before.Goroutines+ofTimers {
 			return true
 		}
 		after = measure(t, p)
 		return false
 	})
-	require.LessOrEqual(t, after.Goroutines, before.Goroutines+2) // a timer's may be running
 	// Resident memory swings with Go's collector. A few seconds do not settle the heap, but a
 	// simulation leaked by each session would come to 900 MB in them.
 	require.Less(t, after.AllocatedMB-before.AllocatedMB, harness.Scale(300.0, 40.0))
