@@ -30,7 +30,7 @@ func (c *client) stepper(m model, burst int) func() time.Duration {
 func (b *bench) calls() {
 	models := b.pick("pendulum", "peg", "humanoid", "Panda", "flex", "hand")
 	reference, durable, interval := b.overStdio(b.referenceCommand()), b.ours(), b.ours("--sync", "interval")
-	shared, floor := b.overStdio(b.defaultCommand()), b.overStdio(b.floorCommand())
+	shared, floor := b.byDefault(), b.overStdio(b.floorCommand())
 	header("Raw client, stdio", "Reference", "Default", "--store DIR", "--sync interval", "Only a pipe, a write and a sync")
 	for _, m := range models {
 		const burst = 500

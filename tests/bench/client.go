@@ -26,20 +26,18 @@ type process struct {
 	stderr bytes.Buffer
 }
 
-// command does the work of a leading "env NAME=VALUE" itself, so that a start that is timed has no further process.
 func (b *bench) command(program string, arguments ...string) *exec.Cmd {
-	if program == "env" && strings.Contains(arguments[0], "=") && !strings.Contains(arguments[1], "=") {
-		cmd := b.command(arguments[1], arguments[2:]...)
-		cmd.Env = append(cmd.Env, arguments[0])
-		return cmd
-	}
 	cmd := exec.Command(program, arguments...)
 	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+b.dir, "XDG_CONFIG_HOME="+b.dir, "OPENBLAS_NUM_THREADS=1")
 	return cmd
 }
 
 func (b *bench) spawn(program string, arguments ...string) *process {
-	p := &process{cmd: b.command(program, arguments...)}
+	return b.start(b.command(program, arguments...))
+}
+
+func (b *bench) start(cmd *exec.Cmd) *process {
+	p := &process{cmd: cmd}
 	p.in, p.out, p.cmd.Stderr = must(p.cmd.StdinPipe()), bufio.NewReaderSize(must(p.cmd.StdoutPipe()), 1<<20), &p.stderr
 	check(p.cmd.Start())
 	b.started = append(b.started, p)
@@ -164,15 +162,17 @@ func (b *bench) ourCommand(store string, flags ...string) []string {
 	return append([]string{b.binary, "--store", store}, flags...)
 }
 
-// defaultCommand is a client of a new default store, which another process holds.
-func (b *bench) defaultCommand() []string {
-	return []string{"env", "XDG_DATA_HOME=" + b.newStore(), b.binary}
-}
-
 func (b *bench) referenceCommand() []string { return []string{b.python, "tests/bench/reference.py"} }
 
-func (b *bench) overStdio(command []string) *client {
-	p := b.spawn(command[0], command[1:]...)
+// byDefault is a client of a new default store, which another process holds.
+func (b *bench) byDefault() *client {
+	return b.overStdio([]string{b.binary}, "XDG_DATA_HOME="+b.newStore())
+}
+
+func (b *bench) overStdio(command []string, environment ...string) *client {
+	cmd := b.command(command[0], command[1:]...)
+	cmd.Env = append(cmd.Env, environment...)
+	p := b.start(cmd)
 	c := (&client{process: p, send: p.exchange}).initialize()
 	must(io.WriteString(p.in, initialized+"\n"))
 	return c

@@ -7,20 +7,20 @@ import (
 
 func (b *bench) starting() {
 	header("Measure", "Ours", "Reference")
-	started := func(command func() []string, work func(*client)) func() time.Duration {
+	started := func(start func() *client, work func(*client)) func() time.Duration {
 		return func() time.Duration {
 			var c *client
 			defer func() { c.stop() }()
 			return timed(func() {
-				c = b.overStdio(command())
+				c = start()
 				work(c)
 			})
 		}
 	}
-	fresh := func() []string { return b.ourCommand(b.newStore()) }
-	t := inTurns(7, started(fresh, func(*client) {}), started(b.referenceCommand, func(*client) {}),
-		started(b.defaultCommand, func(c *client) { c.call("list_sessions", object{}) }), started(b.defaultCommand, func(*client) {}),
-		started(b.defaultCommand, func(c *client) { c.send(c.request("tools/list", "{}")) }))
+	withStore, theirs := func() *client { return b.ours() }, func() *client { return b.overStdio(b.referenceCommand()) }
+	t := inTurns(7, started(withStore, func(*client) {}), started(theirs, func(*client) {}),
+		started(b.byDefault, func(c *client) { c.call("list_sessions", object{}) }), started(b.byDefault, func(*client) {}),
+		started(b.byDefault, func(c *client) { c.send(c.request("tools/list", "{}")) }))
 	row("Process start to the reply to initialize", t[3], t[1])
 	row("The same with --store DIR", t[0], "")
 	row("Process start to the list of tools", t[4], "")
@@ -66,7 +66,7 @@ func (b *bench) starting() {
 
 func (b *bench) withEmptyCache(measure func(*client) time.Duration) time.Duration {
 	store := b.newStore()
-	c := b.overStdio(append([]string{"env", "XDG_CACHE_HOME=" + store + "-cache"}, b.ourCommand(store)...))
+	c := b.overStdio(b.ourCommand(store), "XDG_CACHE_HOME="+store+"-cache")
 	defer c.stop()
 	return measure(c)
 }

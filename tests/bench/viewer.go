@@ -41,7 +41,7 @@ func (b *bench) viewer() {
 func (b *bench) playback(m model) {
 	display := ":" + strings.TrimSpace(string(b.spawn("Xvfb", "-displayfd", "1", "-screen", "0", "1280x960x24", "-nolisten", "tcp").readLine()))
 	store, session := b.newStore(), object{"session_id": "shown"}
-	server := b.overStdio(append([]string{"env", "DISPLAY=" + display}, b.ourCommand(store)...))
+	server := b.overStdio(b.ourCommand(store), "DISPLAY="+display)
 	defer server.stop()
 	server.load("shown", m)
 	row("mujoco_open_viewer", timed(func() { server.call("open_viewer", session) }))
