@@ -33,6 +33,7 @@ var update = flag.Bool("update", false, "rewrite the snapshot of the language's 
 // released has the SHA-256 of the snapshot of each version that users have. A release adds its own.
 var released = map[object.Version]string{
 	1: "25f4bfd9db73365f9ee9215cc0f11c74b04286f65d3cbb0f6efc3fd8b3a92ed9",
+	2: "3500274128d4a07fc44cde598e53491e1c914fafadfe1ac1ce972c41572552c5",
 }
 
 // rulesWith has rules under which programs run in each version.

@@ -11,7 +11,7 @@ import (
 )
 
 // Version is this release of mujoco-mcp.
-const Version = "0.2.0"
+const Version = "0.3.0"
 
 // Build says which program recorded an event. It is the blob that Event.Build names.
 type Build struct {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,6 +17,9 @@ import (
 
 // standInBundle has episodes from an older MuJoCo, of models that the one which recorded the fixture could not load.
 const standInBundle = "stand-ins.bundle"
+
+// rewardsBundle has a Gymnasium environment's episodes, from an older MuJoCo too.
+const rewardsBundle = "rewards.bundle"
 
 // format3Script makes the calls that format 2 could not hold.
 type format3Script struct {
@@ -52,10 +56,10 @@ func withPython(h *harness.Home, python string) *harness.Home {
 	return &other
 }
 
-func recordStandIns(h *harness.Home) []byte {
-	python := filepath.Join(os.Getenv("MUJOCO_MCP_TEST_MUJOCOS"), "mujoco-3.3.7/bin/python")
-	withPython(h, python).MustRun("record", "--store", "older", "-o", standInBundle, "python", "scripts.py", "foreign")
-	return testkit.Must(os.ReadFile(h.Path(standInBundle)))
+func recordOnOlderMuJoCo(h *harness.Home, version, script, bundle string) *fstest.MapFile {
+	python := filepath.Join(os.Getenv("MUJOCO_MCP_TEST_MUJOCOS"), "mujoco-"+version, "bin/python")
+	withPython(h, python).MustRun("record", "--store", "older", "-o", bundle, "python", "scripts.py", script)
+	return &fstest.MapFile{Data: testkit.Must(os.ReadFile(h.Path(bundle)))}
 }
 
 func (s *format3Script) trace(seq uint64, signals ...string) {
@@ -131,4 +135,11 @@ func TestTheFixtureOfFormat3HasAllThatCameWithIt(t *testing.T) {
 	f.MustRun("verify", standInBundle, "--whole")
 	require.EqualValues(t, 240, requireReplay(f.Home, standInBundle, true))
 	require.Contains(t, f.MustRun("export", standInBundle, "--all", "-o", "all.csv"), "MuJoCo 3.3.7 then")
+
+	testkit.Must(verifyBundle(testkit.Must(os.ReadFile(f.Path(rewardsBundle)))))
+	f.Write("require.json", `{"success.rate": "== 0.5", "return.min": "== 6", "return.max": "== 10", "terminated.mean": "== 0.5"}`)
+	require.Contains(t, f.MustRun("verify", rewardsBundle, "--whole", "--require", "require.json"), "1 unfinished")
+	require.EqualValues(t, 2*(6+10+3), requireReplay(f.Home, rewardsBundle, true))
+	f.MustRun("export", rewardsBundle, "--all", "--signal", "record:reward", "-o", "rewards.csv")
+	require.Contains(t, string(testkit.Must(os.ReadFile(f.Path("rewards.csv")))), "record:reward")
 }

@@ -55,7 +55,9 @@ func recordFixture(t *testing.T) {
 	h.MustRun("prune", h.Store, "--run", pruned)
 
 	format3 := recordFormat3(h)
-	s.snapshots, files[standInBundle] = append(s.snapshots, format3.snapshots...), &fstest.MapFile{Data: recordStandIns(h)}
+	s.snapshots = append(s.snapshots, format3.snapshots...)
+	files[standInBundle] = recordOnOlderMuJoCo(h, "3.3.7", "foreign", standInBundle)
+	files[rewardsBundle] = recordOnOlderMuJoCo(h, "3.6.0", "rewarded", rewardsBundle)
 
 	// The last server is killed, so the store has a journal, and events that no checkpoint follows.
 	s.Server = h.Start()

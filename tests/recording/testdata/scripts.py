@@ -404,6 +404,30 @@ def left_early():
         envs.step(np.zeros(envs.action_space.shape))
 
 
+def rewarded():
+    """An environment with no file of its own: an episode that succeeds, one that runs out of time, and one that is left."""
+    import gymnasium
+
+    class Drop(gymnasium.Env):
+        model = mujoco.MjModel.from_xml_string("<mujoco><worldbody><body><freejoint/><geom size='.1'/></body></worldbody></mujoco>")
+        data = mujoco.MjData(model)
+
+        def reset(self, *, seed=None, options=None):
+            mujoco.mj_resetData(self.model, self.data)
+            return 0, {}
+
+        def step(self, push):
+            self.data.qfrc_applied[0] = push
+            mujoco.mj_step(self.model, self.data, 2)
+            arrived = self.data.qvel[0] > 0.1
+            return 0, 1.0, arrived, False, {"is_success": arrived}
+
+    env = gymnasium.wrappers.TimeLimit(Drop(), 10)
+    for push, steps in (20, 10), (0, 10), (1, 3):
+        env.reset()
+        any(any(env.step(push)[2:4]) for _ in range(steps))
+
+
 def vectorised():
     import gymnasium
 
