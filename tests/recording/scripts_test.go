@@ -20,7 +20,7 @@ var episodes = map[string][]int64{
 	"sources": {120, 120, 120}, "spec": {300}, "edits": {240}, "calls": {320}, "writes": {60, 70, 10, 20}, "control": {130},
 	"threads": {400, 400, 400, 400}, "processes": {70, 30, 120}, "planner": {30},
 	"references": {120}, "raising": {10}, "planners": {25, 12, 12}, "never_reset": {6}, "sweep": {40, 40, 40, 40, 40, 40, 40, 40},
-	"settled": {11, 12, 13, 14, 20, 20, 20, 20},
+	"settled": {11, 12, 13, 14, 20, 20, 20, 20}, "pieces": {21_100},
 }
 
 func TestEachWayToUseMuJoCoReplaysBitForBit(t *testing.T) {

@@ -44,6 +44,14 @@ def plain():
     print(repr(float(d.qpos[0])))
 
 
+def pieces():
+    """Its tape has three pieces, which are replayed apart. The later ones need the edit in the first."""
+    m, d = load()
+    swing(m, d, 100)
+    m.dof_damping[0] += 0.3
+    swing(m, d, 21_000)
+
+
 def sources():
     m = mujoco.MjModel.from_xml_string(MESH, {"t.obj": TETRAHEDRON, "./parts/floor.xml": FLOOR})
     swing(m, mujoco.MjData(m))
