@@ -90,7 +90,8 @@ var resultColumns = []column{
 
 var trialColumns = []column{
 	{"success", truth, func(s *subject) any {
-		if s.result.Outcome == "" && (s.trial == nil || !s.study.Study.Program) {
+		isJudged := s.trial != nil && s.study.Study.Program && !s.study.Study.Open // a script need not give outcomes
+		if s.result.Outcome == "" && !isJudged || s.trial != nil && !s.study.Counts(s.result) {
 			return nil
 		}
 		return s.result.Succeeded()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 )
 
 // Completeness says how much of a batch or a study is here, and what became of the rest.
@@ -244,9 +245,11 @@ func (b *Batch) Name() string {
 func (b *Batch) String() string {
 	c := b.Completeness()
 	line := c.Headline() + " of " + b.Name()
-	if summary := b.Summary(); summary.Unfinished > 0 {
-		line += fmt.Sprintf(": %s, %d unfinished", summary.Endings, summary.Unfinished)
-	} else if summary.Trials > 0 {
+	summary := b.Summary()
+	if summary.Unfinished > 0 {
+		summary.Endings = append(summary.Endings, Count{record.Unfinished, summary.Unfinished})
+	}
+	if len(b.Trials) > 0 {
 		line += fmt.Sprintf(": %s", summary.Endings)
 	}
 	return strings.Join(append([]string{line}, c.Rest()...), "; ")

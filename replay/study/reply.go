@@ -160,6 +160,9 @@ func (b *Batch) Remaining() int {
 func (tb *table) note(omitted, next int) string {
 	b, view := tb.batch, tb.view
 	var sentences []string
+	if leftOut := tb.summary.LeftOut(); leftOut != "" {
+		sentences = append(sentences, leftOut)
+	}
 	if repeats := tb.summary.Repeats(); repeats != "" {
 		sentences = append(sentences, repeats)
 	}

@@ -152,6 +152,11 @@ func TestAnEpisodeThatTheScriptLeavesIsKeptAndCountsInNoStatistic(t *testing.T) 
 	assert.Contains(t, h.MustRun("verify", h.Store, "--require", "require.json"), "4 ok, 2 unfinished")
 	h.Run("report", h.Store, "--all", "-o", "report.html") // its status says whether this MuJoCo agrees with the script's
 	assert.Contains(t, string(testkit.Must(os.ReadFile(h.Path("report.html")))), note)
+	h.MustRun("export", h.Store, "--all", "--per-trial", "-o", "trials.csv")
+	assert.Contains(t, string(testkit.Must(os.ReadFile(h.Path("trials.csv")))), ",ok,unfinished,,15,", "its success is not false")
+	server := h.Start()
+	batch := server.Call("mujoco_get_history", harness.Args{"view": "batches"}).Rows()[0]["batch"]
+	assert.Contains(t, server.Call("mujoco_get_history", harness.Args{"view": "trials", "batch": batch}).Text, note)
 }
 
 func TestVectorisedEnvironmentsAreRecordedUnderForkAndSpawn(t *testing.T) {
