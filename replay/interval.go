@@ -48,9 +48,7 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- st
 		}
 	}
 	defer send(nil) // also after an error: an earlier event may be bad too
-	// A script's event has no checkpoint but those on its tape.
-	query := eventlog.EventQuery{Run: run.Number, WithCheckpoint: run.Tool != record.Episode.Name, Range: eventlog.Range{To: run.Last}}
-	for e, err := range j.Log.Events(query) {
+	for e, err := range j.Log.Events(record.EventsWithPoints(run)) {
 		if err == nil && e.Start != nil {
 			first = e
 			err = j.checkClaims(e)

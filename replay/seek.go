@@ -159,7 +159,7 @@ func (c *Cursor) JumpBefore(step int64) error {
 			return c.jump(record.TapePoint(c.attempt, reel.start+before))
 		}
 	}
-	seqs, err := eventlog.Collect(c.log.Seqs(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: eventlog.Range{To: c.Run.Last}}))
+	seqs, err := eventlog.Collect(c.log.Seqs(record.EventsWithPoints(c.Run)))
 	best := record.Point{Event: c.First, Checkpoint: c.First.Checkpoints[0]}
 	sort.Search(len(seqs), func(i int) bool {
 		var e *eventlog.Event

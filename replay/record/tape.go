@@ -48,6 +48,12 @@ func Points(e *eventlog.Event, before int64) (points []Point) {
 	return points
 }
 
+// EventsWithPoints chooses a run's events that may have Points. The index lacks a tape that no checkpoint follows, which
+// is short unless it is a script's or a whole trial's. Such a run has only two events, so both are chosen.
+func EventsWithPoints(run *eventlog.Run) eventlog.EventQuery {
+	return eventlog.EventQuery{Run: run.Number, WithCheckpoint: run.Events > 2, Range: eventlog.Range{To: run.Last}}
+}
+
 // TapePoint is the checkpoint of an event's tape at a step of its run.
 func TapePoint(e *eventlog.Event, step int64) Point {
 	return Point{Event: e, Checkpoint: eventlog.Checkpoint{Step: step, Midway: true}, OnTape: true}

@@ -75,8 +75,9 @@ func (s *Sampler) legs(idle chan *Sampler) iter.Seq2[inorder.Task[*harvest], err
 		from := record.Point{Event: s.First, Checkpoint: s.First.Checkpoints[0]}
 		const legsForEachCore, enoughSteps = 32, 1000 // for starting a leg to cost little
 		leastSteps := min((s.Run.Steps-s.From)/int64(legsForEachCore*cores.Count()), enoughSteps)
-		within := eventlog.Range{From: s.First.Seq + 1, To: s.Run.Last}
-		for e, err := range s.Log().Events(eventlog.EventQuery{Run: s.Run.Number, WithCheckpoint: true, Range: within}) {
+		later := record.EventsWithPoints(s.Run)
+		later.From = s.First.Seq + 1
+		for e, err := range s.Log().Events(later) {
 			if err != nil {
 				yield(nil, err)
 				return

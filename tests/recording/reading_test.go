@@ -48,6 +48,19 @@ func TestAForkOfAnEpisodeHasItsStateAndItsEditedModel(t *testing.T) {
 	h.Replays()
 }
 
+func TestReadingInsideAnEpisodeStartsAtItsNearestCheckpoint(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	recorded(h, testkit.Python(t), "pieces,edits,calls,control")
+	server := h.Start()
+	for _, r := range runsOf(h) {
+		end := server.Call("mujoco_get_trace", harness.Args{"run": r.Run, "signals": "qpos", "from_step": r.Steps - 5})
+		assert.Zero(t, end.Number("deviation", "state"), "it comes to the recorded end")
+		assert.Contains(t, []float64{1, 2}, end.Number("deviation", "checkpoints"))
+	}
+}
+
 func TestDiffNamesTheFirstInputOrFieldThatDiffers(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
