@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/audit"
@@ -102,6 +103,7 @@ func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 	if j.lent != nil {
 		workers = 1
 	}
+	defer cores.BorrowSpare()()
 	for range workers {
 		group.Go(func() error { return j.work(ctx, stretches) })
 	}

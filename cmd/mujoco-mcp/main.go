@@ -22,7 +22,6 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/trials"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/upkeep"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/compiler"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/cores"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/mujoco"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer"
@@ -39,7 +38,6 @@ func main() {
 	viewer.RunIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	cores.SpareProcessor()
 	go manageMemory(ctx)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		if _, printed := errors.AsType[cli.Reported](err); !printed {

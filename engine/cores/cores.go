@@ -6,6 +6,7 @@ package cores
 
 import (
 	"runtime"
+	"sync"
 	"time"
 )
 
@@ -14,8 +15,23 @@ var count = runtime.GOMAXPROCS(0)
 // Count is the number of cores that the process was given when it started.
 func Count() int { return count }
 
-// SpareProcessor lets Go schedule on one processor more than there are cores, so that one is idle.
-func SpareProcessor() { runtime.GOMAXPROCS(count + 1) }
+var spare struct {
+	sync.Mutex
+	borrowers int
+}
+
+// BorrowSpare lets Go schedule on one processor more than there are cores, so that one is idle, until release is called.
+// It is only for a time, since work that is all in Go is a quarter slower with it.
+func BorrowSpare() (release func()) {
+	lend := func(change int) {
+		spare.Lock()
+		defer spare.Unlock()
+		spare.borrowers += change
+		runtime.GOMAXPROCS(count + min(spare.borrowers, 1))
+	}
+	lend(1)
+	return func() { lend(-1) }
+}
 
 // Yielder belongs to one goroutine that spends its time in C.
 type Yielder struct{ last time.Time }

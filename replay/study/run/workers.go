@@ -59,6 +59,9 @@ func (j *Job) runTrials(ctx context.Context) error {
 	j.window, j.waiting = make(chan struct{}, 32*count), map[int]*recording{}
 	j.view.Described = map[int][]byte{}
 	j.wantsDescriptions.Store(len(j.view.Include) > 0)
+	if count == cores.Count() {
+		defer cores.BorrowSpare()()
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range count {
 		group.Go(func() error { return j.work(ctx) })
