@@ -231,6 +231,8 @@ func TestIKArrivesAtRandomPosesOfSharedArms(t *testing.T) {
 				}
 				pos, quat := judge.rest(arm.frame, ctrl)
 				s.arrives(t, arm.frame, pos, quat)
+				// A spare joint would wander, until a jump leaves the Panda's wrist chattering at its force limit.
+				s.do("step", object{"nsteps": 1000, "ctrl": arm.middle, "ramp": true})
 			}
 		})
 	}
