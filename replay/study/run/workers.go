@@ -35,7 +35,9 @@ type workers struct {
 	// The first started of the pending trials have been given to a worker, and the first written are in the log.
 	started, written int
 	// waiting has, by place in pending, the trials that finished before an earlier one.
-	waiting        map[int]*recording
+	waiting map[int]*recording
+	// hasLostTrial says that one could not be logged.
+	hasLostTrial   bool
 	describedBytes int
 	warnedOfConfig bool
 }
@@ -67,6 +69,9 @@ func (j *Job) runTrials(ctx context.Context) error {
 		group.Go(func() error { return j.work(ctx) })
 	}
 	err := group.Wait()
+	if j.hasLostTrial { // those after it would be logged before it
+		return err
+	}
 	for _, place := range slices.Sorted(maps.Keys(j.waiting)) {
 		if writeErr := j.write(j.waiting[place]); writeErr != nil {
 			return errors.Join(err, writeErr)
@@ -138,6 +143,7 @@ func (j *Job) deliver(place int, finished *recording) error {
 	for j.waiting[place] = finished; j.waiting[j.written] != nil; j.written++ {
 		if err := j.write(j.waiting[j.written]); err != nil {
 			clear(j.waiting)
+			j.hasLostTrial = true
 			return err
 		}
 		delete(j.waiting, j.written)
