@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -230,8 +231,14 @@ func TestIKArrivesAtRandomPosesOfSharedArms(t *testing.T) {
 					ctrl = append(ctrl, middle+arm.spread*(2*random.Float64()-1))
 				}
 				pos, quat := judge.rest(arm.frame, ctrl)
-				s.arrives(t, arm.frame, pos, quat)
-				// A spare joint would wander, until a jump leaves the Panda's wrist chattering at its force limit.
+				if solution := s.do("ik", object{"frame": arm.frame, "pos": pos, "quat": quat}); solution.Get("reached") == true {
+					s.arrives(t, arm.frame, pos, quat)
+				} else { // a jump can leave the Panda's wrist chattering at its force limit
+					require.Less(t, solution.Number("error"), 1e-5, solution.Text)
+					speeds := s.do("step", object{"nsteps": 3000, "ctrl": solution.Get("ctrl")}).Vector("qvel")
+					require.Greater(t, max(slices.Max(speeds), -slices.Min(speeds)), 0.01, "it came to rest after all: %s", solution.Text)
+				}
+				// Else a spare joint would wander, and the jumps would grow.
 				s.do("step", object{"nsteps": 1000, "ctrl": arm.middle, "ramp": true})
 			}
 		})

@@ -48,20 +48,22 @@ func TestFiveConnectorStrategiesAgreeWithCPython(t *testing.T) {
 	server = home.Start()
 	var configs []object
 	var ours, theirs []any
+	steps := 0.0
 	for _, strategy := range []string{"blind", "retry", "spiral", "admittance", "machine"} {
 		config := connectorConfig(strategy, func(place string) any { return connectorDistributions[place] })
 		reply := server.Call("run_trials", races(100, object{"config": config, "calls": programCall(read(programs+"/connector.py"), nil)}))
 		t.Logf("%s: %v in %d bytes", strategy, reply.Get("outcomes"), len(reply.Text))
-		require.Len(t, reply.Rows(), 100)
+		require.EqualValues(t, 100, reply.Number("counts", "ok")+reply.Number("counts", "tripped"))
 		require.Less(t, len(reply.Text), 16_000)
 		for _, row := range trialsOf(server, batchOf(reply), nil) {
 			configs = append(configs, connectorConfig(strategy, func(place string) any { return row[place] }))
-			ours = append(ours, row["outcome"])
+			ours, steps = append(ours, row["outcome"]), steps+row["steps"].(float64)
 		}
 	}
 	server.Stop()
 	t.Logf("the log grew by %d bytes", logBytes()-before)
-	require.Less(t, logBytes()-before, int64(5e6))
+	require.Len(t, ours, 500)
+	require.Less(t, float64(logBytes()-before)/steps, 30.0, "bytes for each step of a tape")
 
 	reference := exec.Command(python, "testdata/yardstick.py", programs, model)
 	reference.Stdin, reference.Stderr = bytes.NewReader(testkit.Must(json.Marshal(configs))), os.Stderr
