@@ -212,21 +212,20 @@ func (a *Account) waitOnOthers(wait func() error) error {
 
 func (a *Account) cutOffStalledOthers() {
 	for key := range process.accounts.Range {
-		if other := key.(*Account); other != a {
-			other.cutOffIfStalled()
+		if other := key.(*Account); other != a && other.isStalledInTheWay() {
+			other.cutOff()
+			other.Close() // at once, or the rest would seem to be in the way too
 		}
 	}
 }
 
-func (a *Account) cutOffIfStalled() {
+func (a *Account) isStalledInTheWay() bool {
 	if since := a.writingSince.Load(); since == nil || time.Since(*since) < stallPatience {
-		return
+		return false
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	holdsRequests := a.requests[process.ordinaryRequests]+a.requests[process.largeRequests] > 0
 	holdsNeededReplies := a.unread.level.Load() > chunkBytes && !process.unread.hasRoom()
-	if !a.closed && (holdsRequests || holdsNeededReplies) {
-		a.cutOff()
-	}
+	return !a.closed && (holdsRequests || holdsNeededReplies)
 }
