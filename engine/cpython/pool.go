@@ -58,11 +58,9 @@ func Find(name string) (string, error) {
 // Pool starts a worker whenever a program is to run and none is idle. It is safe for concurrent use.
 type Pool struct {
 	interpreter Interpreter
-	// folder has worker.py, and a copy of each program that has been loaded.
-	folder func() (string, error)
-
-	// made is that folder's name once it has been made.
-	made string
+	// folder makes it at the first call, and sets made.
+	folder func() (*folder, error)
+	made   *folder
 
 	mu   sync.Mutex
 	idle []*worker
@@ -71,18 +69,11 @@ type Pool struct {
 // NewPool starts nothing yet. The caller must close it.
 func NewPool(interpreter Interpreter) *Pool {
 	p := &Pool{interpreter: interpreter}
-	p.folder = sync.OnceValues(p.makeFolder)
+	p.folder = sync.OnceValues(func() (_ *folder, err error) {
+		p.made, err = newFolder()
+		return p.made, err
+	})
 	return p
-}
-
-func (p *Pool) makeFolder() (folder string, err error) {
-	if p.made, err = os.MkdirTemp("", "mujoco-mcp-python-"); err != nil {
-		return "", err
-	}
-	if folder, err = filepath.EvalSymlinks(p.made); err != nil { // so that a module has one path, also on macOS
-		return "", err
-	}
-	return folder, os.WriteFile(filepath.Join(folder, workerName), workerSource, 0o400)
 }
 
 // Close ends the workers and removes the copies. No program may be running.
@@ -91,7 +82,9 @@ func (p *Pool) Close() {
 		w.kill()
 	}
 	p.idle = nil
-	_ = os.RemoveAll(p.made) // what a program has made undeletable stays
+	if p.made != nil {
+		p.made.remove()
+	}
 }
 
 // take returns a worker that has loaded a program, or with nil, one that has loaded none. Its pause is the one given.
@@ -203,7 +196,7 @@ func (p *Pool) Load(ctx context.Context, code *Code) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.MkdirTemp(folder, "program")
+	root, err := os.MkdirTemp(folder.path, "program")
 	if err == nil {
 		err = code.unpack(root)
 	}

@@ -17,7 +17,7 @@ import (
 // watchdog is a shell script that leads a worker's process group. Its input is a pipe that only the server can write to,
 // so its read returns when the server dies, by whatever means. It needs nothing from the worker, which may be stuck in
 // native code, and nothing that macOS lacks.
-const watchdog = `read line; /bin/rm -rf "$0"; kill -KILL 0`
+const watchdog = `read line; kill -KILL 0`
 
 // defaults come before the user's environment, which overrides them. There is a worker for each core, so libraries get one
 // thread. The order of a set of strings would otherwise differ between workers.
@@ -33,10 +33,10 @@ type process struct {
 	output *os.File
 }
 
-// startProcess does not wait for the interpreter to be ready. folder has worker.py, and is removed if the server dies.
-func startProcess(interpreter string, environment []string, folder string) (_ *process, err error) {
+// startProcess does not wait for the interpreter to be ready.
+func startProcess(interpreter string, environment []string, folder *folder) (_ *process, err error) {
 	p := &process{exited: make(chan struct{})}
-	if p.output, err = newOutput(folder); err != nil {
+	if p.output, err = newOutput(folder.path); err != nil {
 		return nil, err
 	}
 	var reads, writes *os.File
@@ -51,7 +51,8 @@ func startProcess(interpreter string, environment []string, folder string) (_ *p
 			p.kill()
 		}
 	}()
-	p.watchdog = exec.Command("/bin/sh", "-c", watchdog, folder)
+	p.watchdog = exec.Command("/bin/sh", "-c", watchdog)
+	p.watchdog.ExtraFiles = []*os.File{folder.inUse}
 	p.watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if _, err = p.watchdog.StdinPipe(); err != nil { // the Cmd keeps the pipe open until it is waited for
 		return nil, err
@@ -59,7 +60,7 @@ func startProcess(interpreter string, environment []string, folder string) (_ *p
 	if err = p.watchdog.Start(); err != nil {
 		return nil, err
 	}
-	p.python = exec.Command(interpreter, filepath.Join(folder, workerName))
+	p.python = exec.Command(interpreter, filepath.Join(folder.path, workerName))
 	p.python.Env = slices.Concat(defaults, environment)
 	p.python.Stdout, p.python.Stderr, p.python.ExtraFiles = p.output, p.output, []*os.File{reads, writes}
 	p.python.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.watchdog.Process.Pid}
@@ -115,7 +116,7 @@ func (p *process) hasExited() bool {
 	}
 }
 
-// ending says how an interpreter went that has closed its socket.
+// ending says how an interpreter went that has closed its pipe.
 func (p *process) ending() string {
 	if !p.exitsWithin(time.Second) {
 		return "the Python process closed its connection to the server"

@@ -67,13 +67,13 @@ func (e *programError) Error() string { return e.message + program.LastPrinted("
 // stuckError is the reason for which the server ends a worker.
 type stuckError struct{ error }
 
-func startWorker(interpreter Interpreter, folder string, pause func() error) (*worker, error) {
+func startWorker(interpreter Interpreter, folder *folder, pause func() error) (*worker, error) {
 	process, err := startProcess(interpreter.Path, interpreter.Environment, folder)
 	if err == nil {
 		w := &worker{process: process, interpreter: interpreter, pause: pause}
 		w.waited = w.look
 		w.begin(importPatience)
-		if _, _, err = w.finish(folder, nil); err == nil {
+		if _, _, err = w.finish(folder.path, nil); err == nil {
 			return w, nil
 		}
 		w.kill()

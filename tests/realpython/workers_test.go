@@ -116,6 +116,15 @@ func TestNoWorkerOutlivesACancellationOrAKilledServer(t *testing.T) {
 	}
 }
 
+func TestAServerThatIsKilledWithNoWorkerLeavesNoFiles(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	server := start(t, home, "pendulum")
+	server.Fail("run_program", underPython("import os\n"+body("os._exit(3)")), "exited with status 3")
+	server.Kill()
+	home.AwaitNoTemporaryFiles()
+}
+
 // isRunning is false for a zombie, which stays where no process adopts orphans.
 func isRunning(pid string) bool {
 	state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
