@@ -42,7 +42,7 @@ var (
 	// A call stays inside the part of a segment that was written in advance, where a sync is cheapest.
 	callLimits = journalLimits{blobBytes: 256 << 10, drainBytes: journal.SegmentBytes / 2, pendingBytes: 8 << 20}
 	// Trials are drained seldom, since each drain costs syncs. Their pendingBytes is the lower, so they wait before calls do.
-	trialLimits = journalLimits{blobBytes: 2 << 20, drainBytes: 1 << 20, pendingBytes: 2 << 20}
+	trialLimits = journalLimits{blobBytes: 2 << 20, drainBytes: 512 << 10, pendingBytes: 2 << 20}
 )
 
 // Append records events, all or none, and fills in their Seq, Micros and Hash. An event with

@@ -37,7 +37,7 @@ type EventQuery struct {
 	// Status is as Event.Status gives it. Seqs does not apply StatusOK.
 	Status   string
 	External bool
-	// WithCheckpoint needs Run.
+	// WithCheckpoint counts those on a tape too. It needs Run.
 	WithCheckpoint bool
 	// Except leaves out the events of some runs, and those that end them. Seqs does not apply it.
 	Except map[uint64]bool

@@ -323,8 +323,9 @@ func (c *Cursor) measureDrift(ctx context.Context) error {
 	if c.adrift == "" || c.midway != nil {
 		return nil
 	}
-	ahead := eventlog.Range{From: c.event.Seq + 1, To: c.Run.Last}
-	e, err := eventlog.First(c.log.Events(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: ahead}))
+	ahead := record.EventsWithPoints(c.Run)
+	ahead.From = c.event.Seq + 1
+	e, err := eventlog.First(c.log.Events(ahead))
 	if e == nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- st
 // on other cores would add nothing. That is so for a built-in program on the engine that recorded it.
 func sourceProvesTape(e *eventlog.Event, recorder *record.Build) bool {
 	current, _ := engine.CurrentFingerprint() // no model is compiled if it fails
-	return e.Tool == record.Program.Name && e.Python.IsZero() && recorder != nil && recorder.Engine == current
+	return e.Python.IsZero() && recorder != nil && recorder.Engine == current
 }
 
 // checkClaims makes the checks of a run's start that need no physics. It reads

@@ -103,11 +103,23 @@ func (j *job) replay(ctx context.Context, runs []*eventlog.Run) error {
 	if j.lent != nil {
 		workers = 1
 	}
-	defer cores.BorrowSpare()()
+	if workers == cores.Count() && isMostlyPhysics(runs) {
+		defer cores.BorrowSpare()()
+	}
 	for range workers {
 		group.Go(func() error { return j.work(ctx, stretches) })
 	}
 	return group.Wait()
+}
+
+// isMostlyPhysics reports whether replay will spend more time on the runs' steps than on reading their events.
+func isMostlyPhysics(runs []*eventlog.Run) bool {
+	const stepsAsSlowAsAnEvent = 4 // of a small model
+	var surplus int64
+	for _, run := range runs {
+		surplus += run.Steps - stepsAsSlowAsAnEvent*int64(run.Events)
+	}
+	return surplus > 0
 }
 
 func (j *job) checkOutsideRuns(runs []*eventlog.Run) error {

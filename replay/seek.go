@@ -46,18 +46,23 @@ func (r *Replayer) openAt(ctx context.Context, run uint64, seek func(*Cursor) er
 	return c, nil
 }
 
+// seekEvent starts from no tape, since it may have to run the programs' sources.
 func (c *Cursor) seekEvent(ctx context.Context, seq uint64) error {
-	e, err := eventlog.First(c.log.Events(eventlog.EventQuery{Run: c.Run.Number, WithCheckpoint: true, Range: eventlog.Range{To: seq, NewestFirst: true}}))
-	if err != nil {
-		return err
+	earlier := record.EventsWithPoints(c.Run)
+	earlier.Range = eventlog.Range{To: seq, NewestFirst: true}
+	for e, err := range c.log.Events(earlier) {
+		if err != nil {
+			return err
+		}
+		if len(e.Checkpoints) == 0 {
+			continue
+		}
+		if err := c.jump(record.Point{Event: e, Checkpoint: e.Checkpoints[len(e.Checkpoints)-1]}); err != nil {
+			return err
+		}
+		return c.playTo(ctx, afterEvent(seq))
 	}
-	if e == nil || len(e.Checkpoints) == 0 {
-		return &eventlog.Damage{Seq: c.Run.Number, Problem: "the index has lost its checkpoint"}
-	}
-	if err := c.jump(record.Point{Event: e, Checkpoint: e.Checkpoints[len(e.Checkpoints)-1]}); err != nil {
-		return err
-	}
-	return c.playTo(ctx, afterEvent(seq))
+	return &eventlog.Damage{Seq: c.Run.Number, Problem: "the index has lost its checkpoint"}
 }
 
 // CheckStep refuses a step that the run does not have.

@@ -38,7 +38,10 @@ func main() {
 	viewer.RunIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	go manageMemory(ctx)
+	if os.Getenv("GOGC") == "" {
+		keepLeastHeap(0)
+	}
+	go releaseWhenQuiet(ctx)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		if _, printed := errors.AsType[cli.Reported](err); !printed {
 			log.Print(wording.Printable(err.Error()))

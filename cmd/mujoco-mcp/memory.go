@@ -8,20 +8,33 @@ import (
 	"time"
 )
 
-// manageMemory suits Go's collector to a program whose live heap is tiny and whose work comes in bursts.
+// This file suits Go's collector to a program whose live heap is tiny and whose work comes in bursts.
 // Under load it would run every two hundred calls or few thousand events, and afterwards it would keep the freed pages.
-// Without the headroom, a small model's step takes the server a sixth longer, and verify a tenth.
-func manageMemory(ctx context.Context) {
-	const headroomBytes, quietBytes, period = 12 << 20, 64 << 10, 2 * time.Second
-	postponeFirstCollection(period)
-	headroom := make([]byte, headroomBytes) // counts as live, and being untouched, is not resident
-	defer runtime.KeepAlive(headroom)
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+
+const (
+	// leastHeapMB is how far the heap may always grow. Without it a small model's step takes the server a sixth longer, and verify a tenth.
+	leastHeapMB = 24
+	// Go lets a heap grow to at least goLeastHeapMB times the percentage.
+	goLeastHeapMB = 4
+)
+
+// keepLeastHeap sets the collector's percentage, now and after each collection. inForce is the present one.
+func keepLeastHeap(inForce int) {
+	liveMB := max(int(readMetric("/gc/heap/live:bytes")>>20), goLeastHeapMB)
+	percent := max(100*(leastHeapMB-liveMB)/liveMB, 100)
+	if percent != inForce {
+		debug.SetGCPercent(percent)
+	}
+	runtime.AddCleanup(new(*byte), keepLeastHeap, percent)
+}
+
+// releaseWhenQuiet gives freed pages back to the system after a burst.
+func releaseWhenQuiet(ctx context.Context) {
+	const burstBytes, quietBytes, period = 1500 << 10, 64 << 10, 2 * time.Second
 	var atLastTick, atLastRelease uint64
 	for tick := time.Tick(period); ctx.Err() == nil; <-tick {
-		metrics.Read(allocated)
-		now := allocated[0].Value.Uint64()
-		if now-atLastTick < quietBytes && now-atLastRelease > headroomBytes/8 {
+		now := readMetric("/gc/heap/allocs:bytes")
+		if now-atLastTick < quietBytes && now-atLastRelease > burstBytes {
 			debug.FreeOSMemory()
 			atLastRelease = now
 		}
@@ -29,15 +42,8 @@ func manageMemory(ctx context.Context) {
 	}
 }
 
-// postponeFirstCollection has the headroom's effect until the first collection, or for a while.
-// Making the headroom causes one, which would fall in the middle of the start.
-func postponeFirstCollection(most time.Duration) {
-	const percent = 400 // of the least heap, 4 MB
-	defer debug.SetGCPercent(debug.SetGCPercent(percent))
-	collected := make(chan struct{})
-	runtime.AddCleanup(new(*byte), func(done chan struct{}) { close(done) }, collected)
-	select {
-	case <-collected:
-	case <-time.After(most):
-	}
+func readMetric(name string) uint64 {
+	samples := []metrics.Sample{{Name: name}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64()
 }

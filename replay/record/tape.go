@@ -31,7 +31,7 @@ func TapeStart(e *eventlog.Event) int64 {
 // Points lists the checkpoints from which an event's steps can be simulated, in order. Those of its tape are
 // many, so it gives the ones that start a piece, and the last before a step of the run, which may be 0.
 func Points(e *eventlog.Event, before int64) (points []Point) {
-	if e.Tape != nil && !e.IsError && tape.CheckIndex(e.Tape) == nil { // whoever plays a bad one reports it
+	if e.HasCheckpointOnTape() && tape.CheckIndex(e.Tape) == nil { // whoever plays a bad one reports it
 		start := TapeStart(e)
 		steps := []int64{tape.CheckpointBefore(e.Tape, before-start)}
 		for _, piece := range e.Tape.Pieces {
@@ -48,10 +48,9 @@ func Points(e *eventlog.Event, before int64) (points []Point) {
 	return points
 }
 
-// EventsWithPoints chooses a run's events that may have Points. The index lacks a tape that no checkpoint follows, which
-// is short unless it is a script's or a whole trial's. Such a run has only two events, so both are chosen.
+// EventsWithPoints chooses a run's events that have Points.
 func EventsWithPoints(run *eventlog.Run) eventlog.EventQuery {
-	return eventlog.EventQuery{Run: run.Number, WithCheckpoint: run.Events > 2, Range: eventlog.Range{To: run.Last}}
+	return eventlog.EventQuery{Run: run.Number, WithCheckpoint: true, Range: eventlog.Range{To: run.Last}}
 }
 
 // TapePoint is the checkpoint of an event's tape at a step of its run.

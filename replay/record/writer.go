@@ -195,7 +195,7 @@ func (w *Writer) dueAfter(e *eventlog.Event) int64 {
 	switch spacing := w.Sim.Model.PlainSpacing(); {
 	case len(e.Checkpoints) > 0:
 		return e.Checkpoints[len(e.Checkpoints)-1].Step + spacing
-	case e.Tape != nil && !e.IsError && e.Tape.Steps >= e.Tape.Every:
+	case e.HasCheckpointOnTape():
 		return e.Step - e.Tape.Steps%e.Tape.Every + spacing
 	}
 	return w.dueStep

@@ -93,9 +93,8 @@ type Result struct {
 	Departures []string `json:"departures,omitempty"`
 	// Failures has the first few reasons for which something that the script stepped is not in the log, or was not checked.
 	Failures []string `json:"failures,omitempty"`
-	// Terminated counts the episodes that their environment ended, and Unfinished those that were cut off.
+	// Terminated counts the episodes that their environment ended.
 	// Worst is the run with the lowest return, if any has one.
-	Unfinished  int     `json:"-"`
 	Terminated  int     `json:"-"`
 	Worst       uint64  `json:"-"`
 	WorstReturn float64 `json:"-"`
@@ -245,9 +244,7 @@ func (r *Recorder) logEpisode(e *episode) error {
 	}
 	r.tally.Add(eventlog.StatusOK, last.Outcome(), 1)
 	r.result.Episodes, r.result.Steps = r.result.Episodes+1, r.result.Steps+last.Step
-	if r.result.Terminated += int(e.terminated); e.isUnfinished {
-		r.result.Unfinished++
-	}
+	r.result.Terminated += int(e.terminated)
 	if i := e.metricIndex(record.ReturnMetric); i >= 0 && (r.result.Worst == 0 || cmp.Less(e.metrics[i].Value, r.result.WorstReturn)) {
 		r.result.Worst, r.result.WorstReturn = first.Seq, e.metrics[i].Value
 	}

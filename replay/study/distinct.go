@@ -43,7 +43,7 @@ func (t *Trial) likenessOf(run *eventlog.Run, first *eventlog.Event) likeness {
 // Repeats reports whether a trial came to the very state and results of another.
 func (t *Trial) Repeats(other *Trial) bool { return t.like.result == other.like.result }
 
-// Distinct has the first of each set of identical trials, which have the same conditions and result.
+// Distinct has the first of each set of identical trials, which have the same conditions and result. It must not be changed.
 // Two seeds are two samples, even with one result, if seeds have any effect under those conditions: if their trials
 // differ in result, or if they are one draw of several.
 func (b *Batch) Distinct() (trials []*Trial) {

@@ -44,7 +44,7 @@ func numberOf(sim *engine.Sim, name string) float64 {
 
 // measureAtEnd adds the spreads of signals. A trial that ended in an error has no value.
 func (b *Batch) measureAtEnd(ctx context.Context, simulators Simulators, signals []string, spreads map[string]stats.Spread) error {
-	ended := slices.DeleteFunc(b.counted(), (*Trial).Failed)
+	ended := slices.DeleteFunc(slices.Clone(b.counted()), (*Trial).Failed)
 	unmeasured := slices.DeleteFunc(slices.Clone(ended), func(t *Trial) bool { return t.AtEnd.has(signals) })
 	group, ctx := errgroup.WithContext(ctx)
 	for i, trial := range unmeasured {

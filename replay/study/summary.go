@@ -89,7 +89,11 @@ func (s Summary) LeftOut() string {
 // Counts reports whether a trial of the batch is part of its statistics.
 func (b *Batch) Counts(t *Trial) bool { return !b.Study.Open || t.Outcome != record.Unfinished }
 
+// counted must not be changed.
 func (b *Batch) counted() []*Trial {
+	if !b.Study.Open {
+		return b.Trials
+	}
 	return slices.DeleteFunc(slices.Clone(b.Trials), func(t *Trial) bool { return !b.Counts(t) })
 }
 

@@ -161,6 +161,11 @@ type Blob struct {
 // Time is when the event was appended.
 func (e *Event) Time() time.Time { return time.UnixMicro(e.Micros).UTC() }
 
+// HasCheckpointOnTape reports whether the event's steps are its run's, and have a checkpoint among them on a tape.
+func (e *Event) HasCheckpointOnTape() bool {
+	return e.Tape != nil && !e.IsError && e.Tape.Steps >= e.Tape.Every
+}
+
 // Attach has data stored together with the event, and returns its name.
 func (e *Event) Attach(data []byte) content.Hash {
 	hash := content.Sum(data)

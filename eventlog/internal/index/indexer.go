@@ -110,7 +110,7 @@ func (x *Indexer) postEvent(e *event.Event) {
 	post(true, Term{Kind: EventsOfTool, Text: e.Tool})
 	post(e.Session != "", Term{Kind: EventsOfSession, Text: e.Session})
 	post(e.Run != 0, Term{Kind: EventsOfRun, Number: e.Run})
-	post(len(e.Checkpoints) > 0, Term{Kind: EventsWithCheckpoint, Number: e.Run})
+	post(len(e.Checkpoints) > 0 || e.HasCheckpointOnTape(), Term{Kind: EventsWithCheckpoint, Number: e.Run})
 	post(e.IsError, Term{Kind: EventsFailed})
 	post(e.Guard != nil && e.Guard.Tripped, Term{Kind: EventsTripped})
 	post(e.External, Term{Kind: EventsExternal})

@@ -209,7 +209,7 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 	if err := printSummary(os.Stderr, &run.Result{Batch: batch}, nil); err != nil {
 		return err
 	}
-	for _, line := range findings(result) {
+	for _, line := range findings(result, batch.Summary().Trials) {
 		cli.Printf(os.Stderr, "%s\n", line)
 	}
 	if r.writeBundle == nil {
@@ -221,9 +221,10 @@ func (r *scriptRecorder) report(ctx context.Context, store *eventlog.Store, resu
 	return err
 }
 
-func findings(result *recording.Result) (lines []string) {
+// findings is given the count of the episodes that were not cut off.
+func findings(result *recording.Result, finished int) (lines []string) {
 	if result.Terminated > 0 {
-		lines = append(lines, fmt.Sprintf("terminated by the environment: %d of %d", result.Terminated, result.Episodes-result.Unfinished))
+		lines = append(lines, fmt.Sprintf("terminated by the environment: %d of %d", result.Terminated, finished))
 	}
 	if result.Worst != 0 && result.Episodes > 1 {
 		lines = append(lines, fmt.Sprintf("lowest return: %s, in run %d", wording.Number(result.WorstReturn), result.Worst))
