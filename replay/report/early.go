@@ -17,14 +17,13 @@ func (r *Report) expectSections() int {
 	var unsuccessful []*run
 	others, batches := 0, map[uint64]bool{}
 	for _, run := range r.runs {
-		summary, err := run.log().Run(run.Number) // the replay tells of damage
 		switch {
-		case err != nil || summary.Batch == 0 || summary.Failed:
+		case run.Batch == 0 || run.Failed:
 			others++
-		case summary.Outcome != "" && summary.Outcome != study.Success:
+		case run.Outcome != "" && run.Outcome != study.Success:
 			unsuccessful = append(unsuccessful, run)
 		default:
-			batches[summary.Batch] = true
+			batches[run.Batch] = true
 		}
 	}
 	if len(unsuccessful) > maxSections || len(r.runs) == 1 { // one run is better replayed on all cores

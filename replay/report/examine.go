@@ -50,16 +50,13 @@ func (r *Report) inParallel(ctx context.Context, runs []*run, work func(context.
 }
 
 func (r *Report) judge(ctx context.Context, run *run) {
-	summary, err := run.log().Run(run.Number)
 	var result *replay.Result
-	if err == nil {
-		run.Run = summary
-		if run.expectsSection {
-			result = r.illustrateInReplay(ctx, run)
-		}
-		if result == nil {
-			result, err = run.record.replayer.Replay(ctx, record.Scope{Run: run.Number}, nil)
-		}
+	if run.expectsSection {
+		result = r.illustrateInReplay(ctx, run)
+	}
+	err := run.unread
+	if err == nil && result == nil {
+		result, err = run.record.replayer.Replay(ctx, record.Scope{Run: run.Number}, nil)
 	}
 	if run.verdict = replay.Identical; err != nil {
 		run.fail(err)
@@ -67,7 +64,7 @@ func (r *Report) judge(ctx context.Context, run *run) {
 		run.problem = result.FirstDivergence.Error()
 	}
 	run.isReported = result != nil && result.ReportedPrograms > 0
-	if summary != nil {
+	if run.unread == nil {
 		run.fail(run.readResult(ctx))
 	}
 }

@@ -43,9 +43,9 @@ type allowance struct {
 	plotShares int
 }
 
-// allowanceOf keeps a page of maxSections within 10 MB, and its frames to about 800.
+// allowanceOf keeps a page of maxSections within 10 MB, and its frames to about 600.
 func allowanceOf(sections int) allowance {
-	const framesInAll, clipBytesInAll, fewest, most, roomy = 800, 4_200_000, 8, 24, 30
+	const framesInAll, clipBytesInAll, fewest, most, roomy = 600, 4_200_000, 6, 24, 30
 	sections = max(sections, 1)
 	frames, clipBytes := min(max(framesInAll/sections, fewest), most), clipBytesInAll/sections
 	if sections <= roomy {
@@ -125,11 +125,16 @@ func (r *Report) film(ctx context.Context, rec *trace.Sampler, passed map[int64]
 	return nil
 }
 
-// spreadSteps chooses about count steps evenly from 0 to last, and key among them.
+// spreadSteps chooses up to count steps evenly from 0 to last. key takes the place of the nearest, other than those two.
 func spreadSteps(last, key int64, count int) []int64 {
-	steps := []int64{key}
-	for i := range int64(count) {
-		steps = append(steps, i*last/int64(count-1))
+	gaps := int64(count - 1)
+	var steps []int64
+	for i := range gaps + 1 {
+		steps = append(steps, i*last/gaps)
+	}
+	if key > 0 && key < last {
+		nearest := (key*gaps + last/2) / last
+		steps[min(max(nearest, 1), gaps-1)] = key
 	}
 	slices.Sort(steps)
 	return slices.Compact(steps)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,8 +159,9 @@ func (r *Report) addRecord(ctx context.Context, log *replay.Replayer) (*export.P
 	own.batches = sync.OnceValues(func() ([]*try, error) { return readTries(ctx, log) })
 	r.records = append(r.records, own)
 	for _, number := range part.Runs {
-		summary := &eventlog.Run{Number: number}
-		r.runs = append(r.runs, &run{Run: summary, record: own, end: ends[number], remarks: remarks[number]})
+		summary, unread := log.Log.Run(number)
+		summary = cmp.Or(summary, &eventlog.Run{Number: number})
+		r.runs = append(r.runs, &run{Run: summary, unread: unread, record: own, end: ends[number], remarks: remarks[number]})
 	}
 	return part, nil
 }

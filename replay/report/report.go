@@ -57,6 +57,8 @@ type checkedLog struct {
 // run is one run as recorded, and what its replay found.
 type run struct {
 	*eventlog.Run
+	// unread says why Run has only its number, if so.
+	unread  error
 	record  *checkedLog
 	end     study.End
 	remarks []study.Annotation

@@ -3,10 +3,12 @@ package movie
 import (
 	"bytes"
 	"context"
+	"errors"
 	"image"
 	"image/color"
 	"image/gif"
 	"io"
+	"math"
 	"os"
 )
 
@@ -33,20 +35,39 @@ func writeGIFFile(_ context.Context, file *os.File, fps int, clip Clip) error {
 func SmallGIF(fps int, clip Clip, aimBytes int) ([]byte, error) {
 	const colours = 63
 	mapper, err := mapperOf(clip, colours)
-	var encoded bytes.Buffer
-	for _, tolerance := range []uint8{8, 20, 40} {
-		if err != nil || encoded.Len() > 0 && encoded.Len() <= aimBytes {
+	if err != nil {
+		return nil, err
+	}
+	var encoded boundedBuffer
+	for _, try := range []struct {
+		tolerance uint8
+		mostBytes int
+	}{{8, aimBytes}, {20, aimBytes}, {40, math.MaxInt}} {
+		encoded = boundedBuffer{most: try.mostBytes}
+		if err = writeGIF(&encoded, fps, clip, mapper, try.tolerance); !errors.Is(err, errTooLarge) {
 			break
 		}
-		encoded.Reset()
-		err = writeGIF(&encoded, fps, clip, mapper, tolerance)
 	}
-	return encoded.Bytes(), err
+	return encoded.bytes, err
+}
+
+var errTooLarge = errors.New("the GIF is too large")
+
+type boundedBuffer struct {
+	bytes []byte
+	most  int
+}
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	if b.bytes = append(b.bytes, data...); len(b.bytes) > b.most {
+		return 0, errTooLarge
+	}
+	return len(data), nil
 }
 
 // mapperOf chooses one palette for all frames, so that still parts neither flicker nor take space.
 func mapperOf(clip Clip, colours int) (mapper, error) {
-	counts, samples := new(histogram), min(paletteFrames, clip.Frames)
+	counts, samples := histogram{}, min(paletteFrames, clip.Frames)
 	for sample := range samples {
 		picture, err := clip.Draw(sample * (clip.Frames - 1) / max(samples-1, 1))
 		if err != nil {
@@ -70,7 +91,10 @@ func writeGIF(w io.Writer, fps int, clip Clip, mapper mapper, tolerance uint8) e
 		changes := image.NewPaletted(picture.Rect, palette)
 		for i := range shown {
 			pixel := picture.Pix[4*i:]
-			if index := 1 + mapper.index(pixel); index != shown[i] && (frame == 0 || !isNear(palette[shown[i]], pixel, tolerance)) {
+			if frame > 0 && isNear(palette[shown[i]], pixel, tolerance) {
+				continue
+			}
+			if index := 1 + mapper.index(pixel); index != shown[i] {
 				shown[i], changes.Pix[i] = index, index
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"image"
 	"image/color"
+	"maps"
 	"math"
 	"slices"
 )
@@ -16,11 +17,16 @@ func cellOf(rgb []byte) int { return int(rgb[0]>>1)<<14 | int(rgb[1]>>1)<<7 | in
 func channelOf(cell, channel int) float64 { return float64(cell>>(14-7*channel)&127) * 255 / 127 }
 
 // histogram counts the pixels in each cell.
-type histogram [cells]uint32
+type histogram map[int]int
 
-func (h *histogram) add(picture *image.RGBA) {
-	for pixel := range slices.Chunk(picture.Pix, 4) {
-		h[cellOf(pixel)]++
+// add counts each run of pixels in one cell at once.
+func (h histogram) add(picture *image.RGBA) {
+	for rest := picture.Pix; len(rest) > 0; {
+		cell, run := cellOf(rest), 0
+		for ; len(rest) > 0 && cellOf(rest) == cell; rest = rest[4:] {
+			run++
+		}
+		h[cell] += run
 	}
 }
 
@@ -33,7 +39,7 @@ type cluster struct {
 	widest int
 }
 
-func (h *histogram) cluster(cells []int) cluster {
+func (h histogram) cluster(cells []int) cluster {
 	c := cluster{cells: cells}
 	for channel := range 3 {
 		var weights, sum, squares float64
@@ -51,15 +57,9 @@ func (h *histogram) cluster(cells []int) cluster {
 }
 
 // palette chooses up to size colours, by splitting the cluster with the most error at its mean.
-func (h *histogram) palette(size int) color.Palette {
-	var used []int
-	for cell, count := range h {
-		if count > 0 {
-			used = append(used, cell)
-		}
-	}
+func (h histogram) palette(size int) color.Palette {
 	const roundingError = 0.1
-	clusters := []cluster{h.cluster(used)}
+	clusters := []cluster{h.cluster(slices.Sorted(maps.Keys(h)))}
 	for len(clusters) < size && clusters[0].spread > roundingError {
 		worst := clusters[0]
 		var low, high []int
