@@ -69,6 +69,20 @@ func TestIKReachesRandomPosesOfThePanda(t *testing.T) {
 	require.GreaterOrEqual(t, reached, 190)
 }
 
+func TestIKSoonGivesUpOnlyBeyondTheArmsFullStretch(t *testing.T) {
+	t.Parallel()
+	sim := start(t, compile(t, `<mujoco><worldbody><body pos="0 0 1"><joint range="-170 170"/><geom size=".1"/>
+<body pos="1 0 0"><joint pos="-.2 0 0" range="-90 90"/><geom size=".1"/><site name="tip" pos="1 0 0"/></body></body></worldbody></mujoco>`))
+	at := func(y float64) *engine.Solution {
+		return solve(t, sim, engine.Target{Frame: "site:tip", Pos: [3]float64{0, y, 1}})
+	}
+	stretched, beyond, tooNear := at(1.9999), at(2.5), at(0.5)
+	require.True(t, stretched.Reached)
+	require.InDelta(t, 0.5, beyond.Error, 1e-5)
+	require.InDelta(t, math.Hypot(0.8, 1.2)-0.5, tooNear.Error, 1e-5)
+	require.Less(t, 2*beyond.Work, tooNear.Work)
+}
+
 const crane = `<mujoco><compiler angle="radian"/><option gravity="0 0 0" integrator="implicitfast"/><default><geom size=".05" contype="0"/></default>
 <worldbody><body name="fixed" pos="0 0 9"/>
 <body><joint name="turn"/><geom/><body pos="1 0 0"><joint name="reach" type="slide" axis="1 0 0" range="0 .5"/><geom/><site name="hook"/></body></body>

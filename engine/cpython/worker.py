@@ -19,6 +19,7 @@ import itertools
 import json
 import operator
 import os
+import py_compile
 import random
 import select
 import signal
@@ -465,7 +466,9 @@ class Worker:
     def load(self, path: str, root: str) -> Json:
         """Imports a program's libraries, so that its first trial here starts as the later ones do."""
         self.modules.import_program(path, root)
-        self.modules.forget_program()
+        for file in self.modules.forget_program():
+            if sys.dont_write_bytecode and file.endswith(".py"):  # each trial would compile it again, and the copy is ours
+                py_compile.compile(file, quiet=2)
         gc.freeze()  # so that collecting after each trial passes over the libraries
         return {}
 

@@ -19,7 +19,7 @@ func (s *Solver) ReachByGeometry(goal Goal) (*Reach, error) {
 		return nil, err
 	}
 	defer r.close()
-	best := r.tryStarts()
+	best := r.tryStarts(mostStarts)
 	copy(r.qpos, best.Qpos)
 	r.check(C.shim_kinematics(r.c, 1))
 	best.Ctrl, best.Work = map[int][]float64{}, r.work

@@ -29,6 +29,8 @@ const (
 	mostTurn = 0.5
 
 	mostStarts, mostIterations = 48, 80
+	// startsForTheNearest are enough for a goal that cannot be reached.
+	startsForTheNearest = 8
 	// mostWork bounds a search on a large model. It is about a second's.
 	mostWork = 300_000_000
 	mostDofs = 300
@@ -64,7 +66,11 @@ func (s *Solver) Reach(goal Goal) (*Reach, error) {
 		return nil, err
 	}
 	defer r.close()
-	best := r.tryStarts()
+	starts := mostStarts
+	if r.isPlain && r.isBeyondFullStretch() {
+		starts = startsForTheNearest
+	}
+	best := r.tryStarts(starts)
 	if r.isPlain {
 		var lengths []float64
 		for _, servo := range r.servos {
@@ -135,12 +141,30 @@ func (r *search) passWork() int64 {
 	return int64(400 + 100*(c.nbody+c.nv+c.nwrap+c.nflexelem) + 10*(c.ngeom+c.nsite) + c.nv*min(c.nv, 100))
 }
 
+// isBeyondFullStretch reports whether the goal is further from the first joint than all the links are long.
+func (r *search) isBeyondFullStretch() bool {
+	r.measure()
+	distance := func(a, b [3]float64) float64 {
+		return math.Sqrt(mem.SumOfSquares([]float64{a[0] - b[0], a[1] - b[1], a[2] - b[2]}))
+	}
+	end, _ := r.frameIn(r.c.data)
+	length := 0.0
+	for _, id := range slices.Backward(r.joints) {
+		if kind := r.model.Joints.Items[id].Type; kind != "hinge" && kind != "ball" {
+			return false
+		}
+		anchor := [3]float64(mem.Row(r.c.data.xanchor, 3, id))
+		length, end = length+distance(anchor, end), anchor
+	}
+	return distance(end, r.goal.Pos) > length+ReachedDistance
+}
+
 // tryStarts descends from the present pose, and then from starts ever further from it, until one reaches the goal.
-func (r *search) tryStarts() *Reach {
+func (r *search) tryStarts(starts int) *Reach {
 	const clearlyLower = 0.999 // of two equal misses, the one found first is nearer to the present pose
 	var best *Reach
 	present, random := slices.Clone(r.qpos), rand.NewPCG(0, 0)
-	for start := range mostStarts {
+	for start := range starts {
 		copy(r.qpos, present)
 		if start > 0 {
 			r.scatter(random, min(float64(start)/8, 1))

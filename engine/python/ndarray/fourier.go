@@ -38,54 +38,60 @@ func Fourier(h Host, a *Array, count int) (re, im *Array) {
 type fourierPlan struct {
 	n                    int
 	turns, chirp, filter []complex128
-	first, second        []complex128 // room to work in
+	// orderedTurns has, from index h on, the h turns of a pass of butterfliesFromReversed whose pairs lie h apart.
+	orderedTurns []complex128
+	room         []complex128
 }
 
 var fourierPlans sync.Pool
 
 func newFourierPlan(n, size int) *fourierPlan {
-	p := &fourierPlan{n: n, turns: make([]complex128, size/2), first: make([]complex128, size)}
+	p := &fourierPlan{n: n, turns: make([]complex128, size/2), room: make([]complex128, size)}
 	for i := range p.turns {
 		p.turns[i] = onUnitCircle(-math.Pi * float64(reversed(i, size/2)) / float64(size/2))
 	}
 	if n == size {
 		return p
 	}
-	p.chirp, p.filter, p.second = make([]complex128, n), make([]complex128, size), make([]complex128, size)
+	p.chirp, p.filter, p.orderedTurns = make([]complex128, n), make([]complex128, size), make([]complex128, size)
 	for k := range p.chirp {
 		z := onUnitCircle(math.Pi * float64(k*k%(2*n)) / float64(n))
 		p.chirp[k], p.filter[k], p.filter[(size-k)%size] = cmplx.Conj(z), z, z
 	}
 	p.butterflies(p.filter)
+	for half := 1; half < size; half *= 2 {
+		for i := range half {
+			p.orderedTurns[half+i] = p.turns[reversed(i, half)]
+		}
+	}
 	return p
 }
 
 func (p *fourierPlan) transform(xs, re, im []float64) {
-	size := len(p.first)
+	size := len(p.room)
 	if p.chirp == nil {
 		for i, x := range xs {
-			p.first[i] = complex(x, 0)
+			p.room[i] = complex(x, 0)
 		}
-		p.butterflies(p.first)
+		p.butterflies(p.room)
 		for k := range re {
-			z := p.first[reversed(k, size)]
+			z := p.room[reversed(k, size)]
 			re[k], im[k] = real(z), imag(z)
 		}
 		return
 	}
 	for i, x := range xs {
-		p.first[i] = complex(x*real(p.chirp[i]), x*imag(p.chirp[i]))
+		p.room[i] = complex(x*real(p.chirp[i]), x*imag(p.chirp[i]))
 	}
-	clear(p.first[len(xs):])
-	p.butterflies(p.first)
+	clear(p.room[len(xs):])
+	p.butterflies(p.room)
 	// With the parts exchanged before and after, a transform is the inverse.
-	for i, z := range p.first {
+	for i, z := range p.room {
 		z = times(z, p.filter[i])
-		p.second[reversed(i, size)] = complex(imag(z), real(z))
+		p.room[i] = complex(imag(z), real(z))
 	}
-	p.butterflies(p.second)
-	for k := range re {
-		z := p.second[reversed(k, size)]
+	p.butterfliesFromReversed(p.room, len(re))
+	for k, z := range p.room[:len(re)] {
 		z = times(complex(imag(z)/float64(size), real(z)/float64(size)), p.chirp[k])
 		re[k], im[k] = real(z), imag(z)
 	}
@@ -112,6 +118,33 @@ func (p *fourierPlan) butterflies(zs []complex128) {
 				c := times(cs[i], *turn)
 				a, c := as[i]+c, as[i]-c
 				as[i], bs[i], cs[i], ds[i] = a+b, a-b, c+d, c-d
+			}
+		}
+	}
+}
+
+// butterfliesFromReversed does the same operations on numbers that lie at their reversed indexes, and so leaves the
+// frequencies in order. It leaves out what only those after the first count need.
+func (p *fourierPlan) butterfliesFromReversed(zs []complex128, count int) {
+	q := 1
+	if bits.TrailingZeros(uint(len(zs)))%2 == 1 {
+		for i := 0; i < len(zs); i += 2 {
+			z := times(zs[i+1], p.turns[0])
+			zs[i], zs[i+1] = zs[i]+z, zs[i]-z
+		}
+		q = 2
+	}
+	for ; q < len(zs); q *= 4 {
+		n := min(q, count)
+		turns, lower, upper := p.orderedTurns[q:][:n], p.orderedTurns[2*q:][:n], p.orderedTurns[3*q:][:n]
+		for rest := zs; len(rest) > 0; rest = rest[4*q:] {
+			as, bs, cs, ds := rest[:n], rest[q:][:n], rest[2*q:][:n], rest[3*q:][:n]
+			for i, turn := range turns {
+				d := times(ds[i], turn)
+				c, d := times(cs[i]+d, lower[i]), times(cs[i]-d, upper[i])
+				b := times(bs[i], turn)
+				a, b := as[i]+b, as[i]-b
+				as[i], bs[i], cs[i], ds[i] = a+c, b+d, a-c, b-d
 			}
 		}
 	}
