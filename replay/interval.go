@@ -25,9 +25,9 @@ type stretch []interval
 
 // isFull keeps stretches short enough for the workers to finish together.
 func (j *job) isFull(s stretch) bool {
-	const mostIntervals, leastForEachCore = 16, 32
+	const mostIntervals = 16
 	steps := s[len(s)-1].To.Step - s[0].From.Step
-	return len(s) == mostIntervals || steps*int64(leastForEachCore*cores.Count()) >= j.totalSteps
+	return len(s) == mostIntervals || steps*cores.Parts() >= j.totalSteps
 }
 
 func (j *job) divide(ctx context.Context, run *eventlog.Run, stretches chan<- stretch) error {

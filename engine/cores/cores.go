@@ -15,6 +15,9 @@ var count = runtime.GOMAXPROCS(0)
 // Count is the number of cores that the process was given when it started.
 func Count() int { return count }
 
+// Parts is into how many parts to cut work for the cores to finish it together.
+func Parts() int64 { return 32 * int64(count) }
+
 var spare struct {
 	sync.Mutex
 	borrowers int

@@ -73,8 +73,8 @@ func (s *Sampler) measureInLegs(ctx context.Context, visit func(*engine.Measurem
 func (s *Sampler) legs(idle chan *Sampler) iter.Seq2[inorder.Task[*harvest], error] {
 	return func(yield func(inorder.Task[*harvest], error) bool) {
 		from := record.Point{Event: s.First, Checkpoint: s.First.Checkpoints[0]}
-		const legsForEachCore, enoughSteps = 32, 1000 // for starting a leg to cost little
-		leastSteps := min((s.Run.Steps-s.From)/int64(legsForEachCore*cores.Count()), enoughSteps)
+		const enoughSteps = 1000 // for starting a leg to cost little
+		leastSteps := min((s.Run.Steps-s.From)/cores.Parts(), enoughSteps)
 		later := record.EventsWithPoints(s.Run)
 		later.From = s.First.Seq + 1
 		for e, err := range s.Log().Events(later) {

@@ -67,6 +67,31 @@ def run(sim, params):
     sim.metric("cost", cost / 150)
 `
 
+const mover = `import numpy as np
+def run(sim, params):
+    goal, seconds = np.array([1.2, -1.5]), params["seconds"]
+    while sim.time < 3:
+        share = min(sim.time / seconds, 1)
+        error = goal * share**2 * (3 - 2 * share) - sim.read("qpos")
+        sim.step(10, params["kp"] * error - params["kd"] * sim.read("qvel"))
+        if sim.read("qpos")[0] > goal[0] + 0.02:
+            return "overshoot"
+        if np.abs(goal - sim.read("qpos")).max() < 0.02 and np.abs(sim.read("qvel")).max() < 0.2:
+            return "success"
+    return "timeout"
+`
+
+const placer = `def run(sim, params):
+    cost, tilt = 0.0, 0.0
+    for _ in range(200):
+        x, v, angle, spin = (sim.read("sensor:" + name) for name in ("cart_position", "cart_velocity", "pole_angle", "pole_velocity"))
+        sim.step(10, [params["kx"] * (x - 0.5) + params["kv"] * v + params["ka"] * angle + 5 * spin])
+        cost, tilt = cost + abs(x - 0.5), max(tilt, abs(angle))
+    sim.metric("cost", cost / 200)
+    sim.metric("tilt", tilt)
+    return tilt < 0.1
+`
+
 func problems() []problem {
 	return []problem{
 		{"A friction and a stiffness: error (N)", object{"file_path": must(filepath.Abs("docs/examples/fit/probe.xml"))},
@@ -97,6 +122,14 @@ func problems() []problem {
 		}, map[string][2]float64{
 			"params.kp[0]": {1, 200}, "params.kp[1]": {1, 200}, "params.kd[0]": {0.02, 10}, "params.kd[1]": {0.02, 10},
 		}, "cost.mean", 200},
+		{"An arm's quickest move, with no overshoot: time (s)", object{"sample": "arm2"}, object{
+			"trials": 6, "calls": programCalls(mover), "require": allSucceed,
+			"config": object{"set": object{"body:forearm.mass": drawn("uniform", 0.4, 2)}},
+		}, map[string][2]float64{"params.seconds": {0.2, 2}, "params.kp": {2, 100}, "params.kd": {0.1, 5}}, "time.mean", 240},
+		{"A cartpole's move, within a tilt: distance (m)", object{"sample": "cartpole"}, object{
+			"trials": 4, "calls": programCalls(placer), "require": object{"tilt.max": "< 0.1"},
+			"config": object{"set": object{"body:pole.mass": drawn("uniform", 0.05, 0.3)}},
+		}, map[string][2]float64{"params.kx": {0.5, 30}, "params.kv": {0.5, 30}, "params.ka": {15, 120}}, "cost.mean", 160},
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// The search was tuned on analytic functions, and on none of the problems here or in optimizers.go.
+// The search was tuned on analytic functions. docs/performance.md says which problems of optimizers.go were seen before that.
 
 // searchReply is that of mujoco_search.
 type searchReply struct {
