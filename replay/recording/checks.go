@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 )
@@ -14,8 +15,8 @@ type checkQueue struct {
 	recorder *Recorder
 	// players has one for each interpreter.
 	players map[string]*Player
-	// wake has a token if waiting may have grown, and is closed when it will not again.
-	wake    chan struct{}
+	// ending is closed once waiting will not grow again.
+	ending  chan struct{}
 	working sync.WaitGroup
 
 	mu      sync.Mutex
@@ -27,15 +28,23 @@ type check struct {
 	python string
 }
 
+// checkPeriod gathers episodes, since each round of checks costs a commit, which takes time from the script.
+const checkPeriod = 500 * time.Millisecond
+
 func startChecks(ctx context.Context, recorder *Recorder) *checkQueue {
-	q := &checkQueue{recorder: recorder, players: map[string]*Player{}, wake: make(chan struct{}, 1)}
+	q := &checkQueue{recorder: recorder, players: map[string]*Player{}, ending: make(chan struct{})}
 	q.working.Go(func() {
-		for range q.wake {
+		for tick, isLast := time.Tick(checkPeriod), false; !isLast; {
+			select {
+			case <-tick:
+			case <-q.ending:
+				isLast = true
+			}
 			q.mu.Lock()
 			checks := q.waiting
 			q.waiting = nil
 			q.mu.Unlock()
-			if err := q.run(ctx, checks); err != nil {
+			if err := q.run(ctx, checks, !isLast); err != nil {
 				if ctx.Err() == nil {
 					recorder.fail(fmt.Errorf("the episodes are not all checked: %w", err))
 				}
@@ -50,22 +59,21 @@ func (q *checkQueue) add(run uint64, python string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.waiting = append(q.waiting, check{run, python})
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
 }
 
 // finish waits for the last check.
 func (q *checkQueue) finish() {
-	close(q.wake)
+	close(q.ending)
 	q.working.Wait()
 	for _, player := range q.players {
 		_ = player.Close() // it has answered all that it was asked, or that is reported
 	}
 }
 
-func (q *checkQueue) run(ctx context.Context, checks []check) error {
+func (q *checkQueue) run(ctx context.Context, checks []check, isScriptRunning bool) error {
+	if len(checks) == 0 {
+		return nil
+	}
 	recorder := q.recorder
 	log, err := recorder.store.Read()
 	if err != nil {
@@ -74,7 +82,7 @@ func (q *checkQueue) run(ctx context.Context, checks []check) error {
 	r := replay.New(log, recorder.library)
 	for _, c := range checks {
 		if q.players[c.python] == nil {
-			q.players[c.python] = &Player{Python: c.python, Environment: recorder.options.Environment}
+			q.players[c.python] = &Player{Python: c.python, Environment: recorder.options.Environment, IsHumble: isScriptRunning}
 		}
 		r.PlayEpisode = q.players[c.python].Play
 		err := r.CheckEpisode(ctx, c.run)

@@ -37,6 +37,8 @@ import (
 type Player struct {
 	Python      string
 	Environment []string
+	// IsHumble has it yield the cores to other programs, such as the script.
+	IsHumble bool
 
 	mu      sync.Mutex
 	folder  string
@@ -72,6 +74,10 @@ func (p *Player) start(ctx context.Context) (err error) {
 	}
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(p.folder))
+	}
+	if p.IsHumble {
+		const niceness = 10
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, process.Process.Pid, niceness) // it may be nicer already
 	}
 	p.process, p.input, p.writer, p.answers = process, input, bufio.NewWriterSize(input, 64<<10), bufio.NewReader(output)
 	return nil

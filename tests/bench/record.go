@@ -30,7 +30,8 @@ func endScript(script *process) {
 
 // recording has the targets 10% on Ant and Humanoid, 10 µs a call on the pendulum, 100 bytes a step on Ant, and flat memory.
 func (b *bench) recording() {
-	const path, turns = "tests/bench/record.py", 40
+	// A turn is long enough for the checker to work beside the script, and the rest for it to finish before the plain one's.
+	const path, turns, rest = "tests/bench/record.py", 13, 1200 * time.Millisecond
 	bundle := filepath.Join(b.dir, "record.bundle")
 	record := func(python, job string) *process {
 		return b.spawn(b.binary, "record", "--store", b.newStore(), "-o", bundle, python, path, job)
@@ -38,30 +39,36 @@ func (b *bench) recording() {
 	header("A script's loop", "A call, alone", "Recorded", "In the script's CPU time", "Bytes a step in a bundle")
 	compare := func(python, job string, callsInTurn int) {
 		scripts := []*process{b.spawn(python, path, job), record(python, job)}
-		var wall, cpu [2]time.Duration
+		var wall, cpu [2][]time.Duration
 		steps := 0
 		for turn := range 1 + turns {
 			for i, script := range scripts {
 				answer := askScript(script, callsInTurn)
 				if turn > 0 { // the first loads the model
-					wall[i], cpu[i] = wall[i]+answer.Wall, cpu[i]+answer.CPU
+					wall[i], cpu[i] = append(wall[i], answer.Wall), append(cpu[i], answer.CPU)
 				}
 				steps += i * answer.Steps
 			}
+			time.Sleep(rest)
 		}
 		for _, script := range scripts {
 			endScript(script)
 		}
-		calls := time.Duration(turns * callsInTurn)
-		added := func(t [2]time.Duration) string {
-			return fmt.Sprintf("%+.1f µs (%+.1f%%)", ((t[1]-t[0])/calls).Seconds()*1e6, 100*(t[1].Seconds()/t[0].Seconds()-1))
+		calls := time.Duration(callsInTurn)
+		added := func(t [2][]time.Duration) string {
+			var gaps []time.Duration
+			for turn, alone := range t[0] {
+				gaps = append(gaps, t[1][turn]-alone)
+			}
+			return fmt.Sprintf("%+.1f µs (%+.1f%%)", (median(gaps)/calls).Seconds()*1e6, 100*median(gaps).Seconds()/median(t[0]).Seconds())
 		}
-		row(job, wall[0]/calls, added(wall), added(cpu), fmt.Sprintf("%.0f", float64(must(os.Stat(bundle)).Size())/float64(steps)))
+		bytesEach := float64(must(os.Stat(bundle)).Size()) / float64(steps)
+		row(job, median(wall[0])/calls, added(wall), added(cpu), fmt.Sprintf("%.0f", bytesEach))
 	}
-	compare(b.python, "pendulum", 10_000)
+	compare(b.python, "pendulum", 50_000)
 	if gymnasium := filepath.Join(os.Getenv(mujocosSetting), "mujoco-3.6.0/bin/python"); os.Getenv(mujocosSetting) != "" {
-		compare(gymnasium, "Ant-v5", 200)
-		compare(gymnasium, "Humanoid-v5", 200)
+		compare(gymnasium, "Ant-v5", 10_000)
+		compare(gymnasium, "Humanoid-v5", 10_000)
 	}
 
 	header("Memory in one episode", "The script", "The recorder")
