@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import array
 import ast
+import compileall
 import faulthandler
 import functools
 import gc
@@ -19,7 +20,6 @@ import itertools
 import json
 import operator
 import os
-import py_compile
 import random
 import select
 import signal
@@ -467,8 +467,7 @@ class Worker:
         """Imports a program's libraries, so that its first trial here starts as the later ones do."""
         self.modules.import_program(path, root)
         for file in self.modules.forget_program():
-            if sys.dont_write_bytecode and file.endswith(".py"):  # each trial would compile it again, and the copy is ours
-                py_compile.compile(file, quiet=2)
+            compileall.compile_file(file, quiet=2)  # under PYTHONDONTWRITEBYTECODE each trial would compile it again
         gc.freeze()  # so that collecting after each trial passes over the libraries
         return {}
 
