@@ -30,7 +30,6 @@ class Model:
         self.path = path
         self.model = mujoco.MjModel.from_binary_path(path) if path.endswith(".mjb") else mujoco.MjModel.from_xml_path(path)
         self.data = mujoco.MjData(self.model)
-        mujoco.set_mjcb_time(None)  # MjData has switched on the timers, which slow each step
         self.arrays = fields.arrays(self.model)
         self.compiled = {name: array.copy() for name, array in self.arrays.items()} | fields.settings(self.model)
         self.components = {name: (bit, size) for name, bit, size in fields.components(self.model)}
