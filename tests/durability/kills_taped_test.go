@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -71,20 +72,26 @@ func TestASearchThatIsKilledAgainAndAgainRunsTheSameTrials(t *testing.T) {
 			if seed%2 == 0 {
 				command = append(command, "--python", testkit.Python(t))
 			}
+			killUntilItEnds := func() (kills int) {
+				for ; ; kills++ {
+					kept := len(trialEndings(h.Store))
+					isDue := soonAfterTrial(h.Store, kept+1+random.IntN(8), random)
+					if kept == len(whole) {
+						isDue = never
+					}
+					out := runUntil(h, isDue, command...)
+					requireKept(t, h.Store, nil)
+					h.AwaitNoTemporaryFiles()
+					if out.Status >= 0 {
+						require.Zero(t, out.Status, out.Stderr)
+						return kills
+					}
+				}
+			}
 			kills := 0
-			for ; ; kills++ {
-				kept := len(trialEndings(h.Store))
-				isDue := soonAfterTrial(h.Store, kept+1+random.IntN(8), random)
-				if kept == len(whole) {
-					isDue = never
-				}
-				out := runUntil(h, isDue, command...)
-				requireKept(t, h.Store, nil)
-				h.AwaitNoTemporaryFiles()
-				if out.Status >= 0 {
-					require.Zero(t, out.Status, out.Stderr)
-					break
-				}
+			for try := 0; kills == 0 && try < 10; try++ { // a short search can end before the first kill lands
+				require.NoError(t, os.RemoveAll(h.Store))
+				kills = killUntilItEnds()
 			}
 			require.Positive(t, kills)
 			require.Equal(t, whole, trialEndings(h.Store))
