@@ -214,6 +214,7 @@ func TestChurnInARecordedScriptLeaksNothing(t *testing.T) {
 		testkit.Must(fmt.Fprintln(recorder.Stdin))
 		testkit.Must(finished.ReadString('\n'))
 		episodes += 15
+		testkit.Await(t, "the checker, which starts a while after the script", func() bool { return childrenOf(recorder.Cmd.Process.Pid) >= 2 })
 	})
 	require.NoError(t, recorder.Stdin.Close())
 	require.Zero(t, recorder.Wait())
