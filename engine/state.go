@@ -62,6 +62,7 @@ func (s *State) hash(buffer *[]byte) content.Hash {
 }
 
 func appendReals(b []byte, values []float64) []byte {
+	b = slices.Grow(b, 8*len(values))
 	for _, value := range values {
 		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(value))
 	}

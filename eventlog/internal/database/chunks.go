@@ -22,16 +22,31 @@ const (
 
 // The codecs are made on first use, and their options are valid.
 var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
-			zstd.WithWindowSize(chunkBytes), zstd.WithEncoderCRC(false))
-		return encoder
-	})
-	expander = sync.OnceValue(func() *zstd.Decoder {
+	compressor      = lazyCompressor(false)
+	smallCompressor = lazyCompressor(true)
+	expander        = sync.OnceValue(func() *zstd.Decoder {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(chunkBytes), zstd.WithDecoderConcurrency(0))
 		return decoder
 	})
 )
+
+func lazyCompressor(withoutHuffman bool) func() *zstd.Encoder {
+	return sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(chunkBytes),
+			zstd.WithEncoderCRC(false), zstd.WithNoEntropyCompression(withoutHuffman))
+		return encoder
+	})
+}
+
+func compress(chunk []byte) []byte {
+	// For a small model's checkpoint, a Huffman table takes two thirds of the time and saves almost nothing.
+	const smallBytes = 2 << 10
+	encoder := compressor
+	if len(chunk) < smallBytes {
+		encoder = smallCompressor
+	}
+	return format.WithChecksum(nil, encoder().EncodeAll(chunk, nil))
+}
 
 // StoredBlob is a blob as it lies on disk: zstd frames, each with a checksum.
 type StoredBlob struct {
@@ -53,15 +68,14 @@ func CompressBlobs(blobs []event.Blob) []*StoredBlob {
 		stored[i] = &StoredBlob{blob.Hash, size, make([][]byte, ChunkCount(size))}
 		for n := range stored[i].Chunks {
 			chunk := blob.Data[n*chunkBytes : min(size, int64(n+1)*chunkBytes)]
-			compress := func() error {
-				stored[i].Chunks[n] = format.WithChecksum(nil, compressor().EncodeAll(chunk, nil))
-				return nil
-			}
 			if len(chunk) < chunkBytes/8 {
-				_ = compress()
-			} else {
-				group.Go(compress)
+				stored[i].Chunks[n] = compress(chunk)
+				continue
 			}
+			group.Go(func() error {
+				stored[i].Chunks[n] = compress(chunk)
+				return nil
+			})
 		}
 	}
 	_ = group.Wait() // compressing cannot fail

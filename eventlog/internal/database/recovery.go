@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log"
 
+	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/event"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/internal/journal"
 )
@@ -81,8 +82,14 @@ func (db *DB) CommitEvent(e *event.Event) error {
 func (db *DB) CommitRecords(records []*journal.Record) error {
 	var entries []event.Entry
 	var blobs []event.Blob
+	seen := map[content.Hash]bool{} // a study's trials often share their first states
 	for _, r := range records {
-		entries, blobs = append(entries, r.Entries...), append(blobs, r.Blobs...)
+		entries = append(entries, r.Entries...)
+		for _, blob := range r.Blobs {
+			if !seen[blob.Hash] {
+				blobs, seen[blob.Hash] = append(blobs, blob), true
+			}
+		}
 	}
 	return db.Commit(entries, CompressBlobs(blobs))
 }
