@@ -39,7 +39,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if os.Getenv("GOGC") == "" {
-		keepLeastHeap(0)
+		keepLeastGrowth(0)
 	}
 	go releaseWhenQuiet(ctx)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {

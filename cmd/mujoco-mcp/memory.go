@@ -12,20 +12,21 @@ import (
 // Under load it would run every two hundred calls or few thousand events, and afterwards it would keep the freed pages.
 
 const (
-	// leastHeapMB is how far the heap may always grow. Without it a small model's step takes the server a sixth longer, and verify a tenth.
-	leastHeapMB = 24
+	// leastGrowthMB is how much may always be allocated between two collections.
+	// Without it a small model's step takes the server a sixth longer, and verify a tenth.
+	leastGrowthMB = 24
 	// Go lets a heap grow to at least goLeastHeapMB times the percentage.
 	goLeastHeapMB = 4
 )
 
-// keepLeastHeap sets the collector's percentage, now and after each collection. inForce is the present one.
-func keepLeastHeap(inForce int) {
+// keepLeastGrowth sets the collector's percentage, now and after each collection. inForce is the present one.
+func keepLeastGrowth(inForce int) {
 	liveMB := max(int(readMetric("/gc/heap/live:bytes")>>20), goLeastHeapMB)
-	percent := max(100*(leastHeapMB-liveMB)/liveMB, 100)
+	percent := max(100*leastGrowthMB/liveMB, 100)
 	if percent != inForce {
 		debug.SetGCPercent(percent)
 	}
-	runtime.AddCleanup(new(*byte), keepLeastHeap, percent)
+	runtime.AddCleanup(new(*byte), keepLeastGrowth, percent)
 }
 
 // releaseWhenQuiet gives freed pages back to the system after a burst.
