@@ -45,9 +45,13 @@ func (p *photographer) take(ctx context.Context, state []float64) (*image.RGBA, 
 	p.last = answer.Photo
 	p.note(p.last.Sight)
 	pixels := image.NewRGBA(image.Rectangle{Max: p.shot.Size})
-	for i := range p.shot.Size.X * p.shot.Size.Y {
-		rgb := p.last.RGB[3*i : 3*i+3]
-		*(*[4]byte)(pixels.Pix[4*i:]) = [4]byte{rgb[0], rgb[1], rgb[2], 0xff}
+	y := p.shot.Size.Y
+	for row := range slices.Chunk(p.last.RGB, 3*p.shot.Size.X) {
+		y--
+		into := pixels.Pix[y*pixels.Stride:]
+		for x := range p.shot.Size.X {
+			*(*[4]byte)(into[4*x:]) = [4]byte{row[3*x], row[3*x+1], row[3*x+2], 0xff}
+		}
 	}
 	return pixels, nil
 }

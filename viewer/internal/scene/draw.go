@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"image"
-	"slices"
 )
 
 const qualitySamples = 4
@@ -55,14 +54,12 @@ func (s *Scene) prepareOffscreen(size image.Point, quality bool) {
 	C.mjr_setBuffer(C.mjFB_OFFSCREEN, s.context)
 }
 
-// renderOffscreen returns rows of RGB bytes from the top down.
+// renderOffscreen returns rows of RGB bytes from the bottom up.
 func (s *Scene) renderOffscreen(size image.Point) []byte {
 	C.mjr_render(viewport(size), s.geoms, s.context)
 	pixels := make([]byte, 3*size.X*size.Y)
 	C.mjr_readPixels((*C.uchar)(&pixels[0]), nil, viewport(size), s.context)
-	rows := slices.Collect(slices.Chunk(pixels, 3*size.X))
-	slices.Reverse(rows)
-	return slices.Concat(rows...)
+	return pixels
 }
 
 func viewport(size image.Point) C.mjrRect {

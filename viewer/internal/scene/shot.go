@@ -59,7 +59,7 @@ type Pose struct {
 
 // Photo is a picture, with what it does not tell by itself.
 type Photo struct {
-	// RGB has the rows from the top down.
+	// RGB has the rows from the bottom up, as OpenGL gives them.
 	RGB   []byte
 	Pose  Pose
 	Sight Sight
