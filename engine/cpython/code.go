@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
@@ -20,9 +21,33 @@ const (
 // inlineName is the file of a program that was given as text.
 const inlineName = "program.py"
 
+// importsFile is added at the top of a program's files if its imports need it. The worker reads it.
+const importsFile = ".mujoco-mcp.pth"
+
+// imports tells of the modules that a program found through PYTHONPATH or an editable install.
+type imports struct {
+	// Folders are absolute, and have kept modules. Their copies must be searched, and before the originals.
+	Folders []string `json:"import_folders"`
+	// Unkept has the hash of each module that is neither kept nor installed. With an edit of one, it is another program.
+	Unkept []string `json:"unkept_sources"`
+}
+
+// text is that of importsFile: a folder to a line, and then a comment.
+func (i imports) text(root string) (text []byte) {
+	for _, folder := range i.Folders {
+		relative, _ := filepath.Rel(root, folder) // both are absolute
+		text = fmt.Appendf(text, "./%s\n", relative)
+	}
+	if len(i.Unkept) > 0 {
+		text = fmt.Appendf(text, "# sources that are not kept: %s\n", content.Sum([]byte(strings.Join(i.Unkept, ""))))
+	}
+	return text
+}
+
 // Code is a program with its files. It is immutable.
 type Code struct {
-	// Listing has the program's file first, and the others sorted. Their paths start from the deepest folder that has them all.
+	// Listing has the program's file first, the others sorted, and then any importsFile.
+	// Their paths start from the deepest folder that has them all.
 	Listing content.Sources
 	// Contents has the bytes of each file in the listing.
 	Contents [][]byte
@@ -91,11 +116,13 @@ func CheckListing(listing *content.Sources) error {
 }
 
 // readCode reads a program and its other files, whose paths are absolute and clean.
-func readCode(program string, others []string) (*Code, error) {
+func readCode(program string, others []string, found imports) (*Code, error) {
 	slices.Sort(others)
-	others = slices.DeleteFunc(slices.Compact(others), func(path string) bool { return path == program })
+	others = slices.DeleteFunc(slices.Compact(others), func(path string) bool {
+		return path == program || filepath.Base(path) == importsFile
+	})
 	paths := append([]string{program}, others...)
-	root := commonFolder(paths)
+	root := commonFolder(filepath.Dir(program), slices.Concat(paths, found.Folders))
 	var listing content.Sources
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -116,11 +143,14 @@ func readCode(program string, others []string) (*Code, error) {
 		}
 		c.add(listing.Files[i].Path, data)
 	}
-	return c, nil
+	if text := found.text(root); text != nil {
+		c.add(importsFile, text)
+	}
+	return c, CheckListing(&c.Listing)
 }
 
-func commonFolder(paths []string) string {
-	folder := filepath.Dir(paths[0])
+// commonFolder goes up from a folder until it has all the paths.
+func commonFolder(folder string, paths []string) string {
 	isOutside := func(path string) bool {
 		relative, _ := filepath.Rel(folder, path) // both are absolute
 		return !filepath.IsLocal(relative)

@@ -172,7 +172,7 @@ func (p *Pool) Capture(ctx context.Context, at Location) (*Code, error) {
 			return nil, fmt.Errorf("files: no file in %s matches %q", patternsFolder, at.Patterns[i])
 		}
 	}
-	return readCode(path, slices.Concat(append(found.Matches, found.Modules, stillThere(at.Earlier, folder))...))
+	return readCode(path, slices.Concat(append(found.Matches, found.Modules, stillThere(at.Earlier, folder))...), found.imports)
 }
 
 // stillThere finds the files of an earlier listing, which may be nil, from the folder of a new program.

@@ -50,6 +50,7 @@ type report struct {
 	Modules []string   `json:"modules"`
 	Matches [][]string `json:"matches"`
 	IsSpent bool       `json:"is_spent"`
+	imports
 
 	// A run gives what the program returned, or if that is no outcome, its type.
 	Returned     jsontext.Value `json:"returned"`

@@ -13,6 +13,7 @@ import faulthandler
 import functools
 import gc
 import glob
+import hashlib
 import importlib.machinery
 import importlib.util
 import io
@@ -28,6 +29,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -54,6 +56,8 @@ MOST_HELD_BYTES = 1 << 16
 POLLS = range(100)
 # A signal is no longer sent with each step once it has gone unread for this many.
 STEPS_BETWEEN_REVIEWS = 16
+# As in code.go.
+IMPORTS_FILE = ".mujoco-mcp.pth"
 
 
 class Stopped(BaseException):
@@ -313,24 +317,48 @@ def version_of(package: str) -> str:
         return ""
 
 
+def is_installation(folder: str) -> bool:
+    """Tells where packages are installed from a folder of sources, which PYTHONPATH or an editable install may name."""
+    return os.path.basename(folder) in ("site-packages", "dist-packages") or any(Path(folder).glob("*.dist-info"))
+
+
+def kept_import_folders(root: str) -> list[str]:
+    listing = Path(root, IMPORTS_FILE)
+    lines = listing.read_text("utf-8").splitlines() if listing.exists() else []
+    return [os.path.abspath(os.path.join(root, line)) for line in lines if not line.startswith("#")]
+
+
 class Modules:
     """Tells a program's own modules, which start fresh in each trial, from the libraries, which are imported once."""
 
     def __init__(self) -> None:
-        self.library_folders = sys.path = sys.path[1:]  # the first is this file's
+        sys.path = sys.path[1:]  # the first is this file's
+        self.installations = [sys.prefix, sys.base_prefix, *filter(is_installation, map(os.path.abspath, sys.path))]
         self.libraries = set(sys.modules)
         self.versions = {"numpy": np.__version__}
         self.root = os.path.dirname(__file__)
 
+    def is_installed(self, path: str) -> bool:
+        return any(is_within(path, folder) and not is_within(self.root, folder) for folder in self.installations)
+
     def is_own(self, path: str) -> bool:
         """A library may lie below the root too, as in a .venv."""
-        installed = (folder for folder in self.library_folders if not is_within(self.root, folder))
-        return is_within(path, self.root) and not any(is_within(path, folder) for folder in installed)
+        return is_within(path, self.root) and not self.is_installed(path)
+
+    def uninstalled(self) -> dict[str, str]:
+        """Returns the file of each imported module that is not installed, with the folder from which its name starts."""
+        found = {}
+        for name, module in list(sys.modules.items()):
+            for file in map(os.path.abspath, places_of(module)):
+                if name.partition(".")[0] not in sys.stdlib_module_names and not self.is_installed(file) and os.path.isfile(file):
+                    depth = name.count(".") + 1 + (os.path.basename(file) == "__init__.py")
+                    found[file] = os.path.abspath(os.path.join(file, *[os.pardir] * depth))
+        return found
 
     def import_program(self, path: str, root: str) -> Callable[[Sim, Json], object]:
         self.root, folder = root, os.path.dirname(path)
         os.chdir(folder)
-        sys.path = [folder, *dict.fromkeys(sys.path)]
+        sys.path = [folder, *dict.fromkeys(kept_import_folders(root) + sys.path)]
         name = os.path.splitext(os.path.basename(path))[0]
         if name in sys.modules or not name.isidentifier():
             name = "__program__"
@@ -452,15 +480,25 @@ class Worker:
         self.modules.import_program(path, folder)
         sys.dont_write_bytecode = not caches_code
         own_folders = [os.path.abspath(entry) for entry in sys.path if self.modules.is_own(entry)]
+        added_folders = {os.path.abspath(entry) for entry in sys.path if entry not in before + kept_import_folders(folder)}
+        uninstalled = self.modules.uninstalled()
         files = self.modules.forget_program()
         imported = set(files)
         for file in files:  # it grows
             if file.endswith(".py"):
                 files += set(filter(self.modules.is_own, later_imports(file, own_folders, file in imported))) - set(files)
+        modules = [os.path.abspath(file) for file in files]
+        matches = [files_matching(pattern, patterns_folder) for pattern in patterns]
+        kept = set(modules).union(*matches)
+        folders = {start for file, start in uninstalled.items() if file in kept}
+        folders |= {start for start in own_folders if any(is_within(file, start) for file in modules)}
+        folders -= {folder, *added_folders}  # the copy finds these by itself
         return {
-            "modules": [os.path.abspath(file) for file in files],
-            "matches": [files_matching(pattern, patterns_folder) for pattern in patterns],
-            "is_spent": sys.path != before or any(map(is_native, files)),
+            "modules": modules,
+            "matches": matches,
+            "import_folders": sorted(folders),
+            "unkept_sources": sorted(hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in uninstalled.keys() - kept),
+            "is_spent": sys.path != before or bool(folders) or any(map(is_native, files)),
         }
 
     def load(self, path: str, root: str) -> Json:

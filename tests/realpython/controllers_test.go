@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -133,6 +134,43 @@ if __name__ == "__main__":
 	}, exportedFiles(home, home.Store))
 	require.NotContains(t, home.MustRun("log", home.Store, "--json"), "hunter2")
 	require.NoDirExists(t, home.Path("src/__pycache__"))
+}
+
+func TestAnEditOfAPackageOnTheImportPathMakesAnotherProgram(t *testing.T) {
+	t.Parallel()
+	for name, layout := range map[string]struct {
+		program string
+		files   any
+		isKept  bool
+	}{
+		"below the program":     {program: "main.py", isKept: true},
+		"around the program":    {program: "src/ctl/main.py", isKept: true},
+		"elsewhere and listed":  {program: "scripts/main.py", files: []string{"src/ctl"}, isKept: true},
+		"elsewhere, not listed": {program: "scripts/main.py"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			home := harness.NewHome(t)
+			bare := home.Env
+			home.Env = append(slices.Clip(bare), "PYTHONPATH="+home.Path("src"), "PYTHONDONTWRITEBYTECODE=1")
+			home.Write("src/ctl/__init__.py", "")
+			home.Write(layout.program, "from ctl import tuning\n"+body("sim.step(1, [tuning.GAIN])", "return str(tuning.GAIN)"))
+			writeStudy(home, object{"program": layout.program, "files": layout.files})
+			for _, gain := range []string{"1", "2"} {
+				home.Write("src/ctl/tuning.py", "GAIN = "+gain+"\n")
+				require.Equal(t, map[string]int{gain: 4}, runStudy(home, "study.json").Outcomes)
+			}
+			home.Write("src/ctl/tuning.py", "GAIN = 3\n")
+			replay := []any{"replay", home.Store, "--python", testkit.Python(t)}
+			if !layout.isKept {
+				requireExit(home, 1, replay, "a file that was not kept")
+				return
+			}
+			require.Contains(t, home.MustRun(replay...), "8 programs ran again")
+			home.Env = bare
+			require.Contains(t, home.MustRun(replay...), "8 programs ran again")
+		})
+	}
 }
 
 func TestWhatIsMissingIsNamedBeforeAnyTrial(t *testing.T) {
