@@ -13,6 +13,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 )
 
@@ -102,7 +103,12 @@ var trialColumns = []column{
 
 // setupColumns are too long to repeat for each step, or are in config there.
 var setupColumns = []column{
-	ofRun("seed", integer, func(s *subject) any { return s.start.Holding.Seed }),
+	ofRun("seed", integer, func(s *subject) any {
+		if s.run.Tool == record.Episode.Name { // a script does its own seeding
+			return nil
+		}
+		return s.start.Holding.Seed
+	}),
 	ofRun("params", text, func(s *subject) any {
 		const mostBytes = 32_000 // a spreadsheet's cell holds little more
 		return orNil(args.ClipTo(programs.Params(s.programs), mostBytes))

@@ -27,6 +27,9 @@ var (
 // ReturnMetric is the sum of an Episode's rewards.
 const ReturnMetric = "return"
 
+// TerminatedMetric is 1 if the environment ended a recorded episode, as when a walker falls, and otherwise 0.
+const TerminatedMetric = "terminated"
+
 // Unfinished is the outcome of an Episode that its script's exit cut off. It counts in no statistic.
 const Unfinished = "unfinished"
 

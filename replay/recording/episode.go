@@ -24,9 +24,9 @@ import (
 const (
 	// unstable is the outcome of an episode that MuJoCo ended by resetting it.
 	unstable = "unstable"
-	// terminatedMetric is 1 if the environment ended the episode, as when a walker falls, and otherwise 0.
-	terminatedMetric = "terminated"
-	rewardRecord     = "reward"
+	// lengthMetric counts the environment's steps, each of which may be several of the physics.
+	lengthMetric = "length"
+	rewardRecord = "reward"
 	// maxTextBytes bounds a label, a metric's name and an outcome.
 	maxTextBytes = 200
 	// An episode keeps this much of its tape for its events' sync. More is stored ahead of them.
@@ -53,13 +53,13 @@ type episode struct {
 	caveats []string
 	metrics []content.Metric
 	// The script's own outcome and metrics come before those of its Gymnasium environment.
-	outcome, envOutcome    string
-	hasReward, isTruncated bool
-	envReturn, terminated  float64
+	outcome, envOutcome             string
+	isTruncated                     bool
+	envReturn, envSteps, terminated float64
 	// rollouts counts those that a planner tried from its states.
 	rollouts int
-	// isUnfinished says that its script's exit cut it off, so it has no return.
-	isUnfinished bool
+	// wasLeft says that it could have gone on when its simulation ended.
+	wasLeft bool
 	// precedesCopy says that its simulation went on as a copy of another.
 	precedesCopy bool
 }
@@ -114,7 +114,7 @@ func (e *episode) note(f *frame) error {
 		e.outcome = cleanText(string(f.payload))
 	case rewardFrame:
 		if reward := appendDoubles(nil, f.payload); len(reward) == 1 {
-			e.hasReward, e.envReturn, e.terminated = true, e.envReturn+reward[0], float64(f.count/terminatedBit)
+			e.envSteps, e.envReturn, e.terminated = e.envSteps+1, e.envReturn+reward[0], float64(f.count/terminatedBit)
 			e.envOutcome = []string{"", "failure", study.Success}[min(f.count&^terminatedBit, 2)]
 			return e.taper.Record(rewardRecord, reward)
 		}
@@ -154,7 +154,7 @@ func (e *episode) wasEndedByEnv() bool { return e.terminated > 0 || e.isTruncate
 
 // mayGoOn reports whether it is a Gymnasium episode of which neither the environment nor the script has given a result.
 func (e *episode) mayGoOn() bool {
-	return e.hasReward && !e.wasEndedByEnv() && e.envOutcome != study.Success && e.outcome == "" && e.metricIndex(record.ReturnMetric) < 0
+	return e.envSteps > 0 && !e.wasEndedByEnv() && e.envOutcome != study.Success && e.outcome == "" && e.metricIndex(record.ReturnMetric) < 0
 }
 
 func (e *episode) steps() int64 {
@@ -179,19 +179,24 @@ func (e *episode) firstPose() []float64 {
 // close ends the tape, after which the episode needs no model.
 func (e *episode) close() error {
 	err := e.taper.End()
-	if e.isUnfinished {
-		e.outcome = record.Unfinished
-	} else if e.hasReward {
-		e.setMetricUnlessSet(record.ReturnMetric, e.envReturn)
-		e.setMetricUnlessSet(terminatedMetric, e.terminated)
-	}
 	e.first, e.index, e.last, e.result = e.taper.Start, e.writer.Index, e.taper.State().Hash(), e.taper.Result
-	e.result.Outcome, e.result.Metrics = cmp.Or(e.outcome, e.envOutcome), e.metrics
 	e.taper, e.writer = nil, nil
 	return err
 }
 
-// events describes a closed episode as a trial. The store links the two.
+// conclude gives a closed episode its outcome and metrics. One that was cut off has no return.
+func (e *episode) conclude(wasCutOff bool) {
+	if wasCutOff {
+		e.outcome = record.Unfinished
+	} else if e.envSteps > 0 {
+		e.setMetricUnlessSet(record.ReturnMetric, e.envReturn)
+		e.setMetricUnlessSet(record.TerminatedMetric, e.terminated)
+		e.setMetricUnlessSet(lengthMetric, e.envSteps)
+	}
+	e.result.Outcome, e.result.Metrics = cmp.Or(e.outcome, e.envOutcome), e.metrics
+}
+
+// events describes a concluded episode as a trial. The store links the two.
 func (e *episode) events(batch uint64, of eventlog.Study, index int) (first, last *eventlog.Event, err error) {
 	session := eventlog.TrialSession(batch, index)
 	arguments, err := json.Marshal(calls.ScriptArguments{InSession: calls.InSession{SessionID: session}, Caveats: e.caveats, Rollouts: e.rollouts})

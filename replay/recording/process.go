@@ -34,8 +34,6 @@ type process struct {
 	held      []*episode
 	heldSince time.Time
 	backlogs  map[uint32]*backlog
-	// longest has the steps of each model's longest episode that its environment ended.
-	longest map[uint32]int64
 	// horizon is the length of the longest rollout that was seen.
 	horizon int64
 	// leases has the compiled models of the open episodes, by number.
@@ -54,7 +52,7 @@ type lease struct {
 func (r *Recorder) serve(ctx context.Context, socket *net.UnixConn, number uint32) (err error) {
 	p := &process{
 		Recorder: r, number: number,
-		open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{}, longest: map[uint32]int64{},
+		open: map[uint32]*episode{}, backlogs: map[uint32]*backlog{}, leases: map[uint32]*lease{},
 	}
 	if p.stream, err = openStream(socket, filepath.Join(r.folder, fmt.Sprint("buffer-", number)), number); err != nil {
 		return err
@@ -213,16 +211,15 @@ func (p *process) end(simulation uint32) error {
 		return err
 	}
 	if e.wasEndedByEnv() {
-		p.longest[e.Model] = max(p.longest[e.Model], e.steps())
+		p.locked(func() { p.longest[e.start.Model] = max(p.longest[e.start.Model], e.steps()) })
 	}
 	return p.hold(e)
 }
 
-// endForGood is end for a simulation that is not stepped again. Its episode was cut off if the script has let a
-// longer one run to its end, and so has no limit of its own that this one could have met.
+// endForGood is end for a simulation that is not stepped again.
 func (p *process) endForGood(simulation uint32) error {
 	if e := p.open[simulation]; e != nil {
-		e.isUnfinished = e.mayGoOn() && e.steps() < p.longest[e.Model]
+		e.wasLeft = e.mayGoOn()
 	}
 	return p.end(simulation)
 }

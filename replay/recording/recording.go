@@ -75,6 +75,10 @@ type Recorder struct {
 	tally   eventlog.Tally
 	sockets map[*net.UnixConn]bool
 	result  Result
+	// longest has the steps of each model's longest episode that its environment ended.
+	longest map[content.Hash]int64
+	// undecided has the episodes that were left, and that a process which is not yet read may show to have been cut off.
+	undecided []*episode
 }
 
 // Result is what a recording came to.
@@ -114,7 +118,9 @@ func listOnce(list []string, text string) []string {
 
 // Start logs the batch, and waits for the script's processes. Finish must follow.
 func Start(ctx context.Context, store *eventlog.Store, library *compiler.Library, options Options) (_ *Recorder, err error) {
-	r := &Recorder{store: store, library: library, options: options, sockets: map[*net.UnixConn]bool{}}
+	r := &Recorder{
+		store: store, library: library, options: options, sockets: map[*net.UnixConn]bool{}, longest: map[content.Hash]int64{},
+	}
 	if r.folder, err = unpackPython(); err != nil {
 		return nil, err
 	}
@@ -216,6 +222,9 @@ func (r *Recorder) Finish(exitStatus int) *Result {
 	})
 	r.reading.Wait()
 	cutOff.Stop()
+	for _, e := range r.undecided {
+		r.fail(r.logEpisode(e))
+	}
 	r.checks.finish()
 	r.result.ExitStatus = exitStatus
 	reply, err := json.Marshal(&r.result, jsontext.AllowInvalidUTF8(true))
@@ -231,10 +240,17 @@ func (r *Recorder) Finish(exitStatus int) *Result {
 	return &r.result
 }
 
-// logEpisode makes a finished episode the batch's next trial.
+// logEpisode makes a closed episode the batch's next trial, or leaves it undecided while other processes are read.
 func (r *Recorder) logEpisode(e *episode) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// A script that has let a longer episode run to its end has no limit of its own that this one could have met.
+	wasCutOff := e.wasLeft && e.steps() < r.longest[e.start.Model]
+	if e.wasLeft && !wasCutOff && len(r.sockets) > 1 && len(r.undecided) < mostHeld {
+		r.undecided = append(r.undecided, e)
+		return nil
+	}
+	e.conclude(wasCutOff)
 	first, last, err := e.events(r.tally.Batch, r.tally.Study, r.result.Episodes)
 	if err == nil {
 		err = r.store.Write(first, last)

@@ -132,7 +132,7 @@ func TestAGymnasiumEpisodeHasItsReturnAndItsSuccess(t *testing.T) {
 	require.Len(t, runs, 2)
 	for i, outcome := range []string{"failure", "success"} {
 		printed := testkit.Must(strconv.ParseFloat(returns[i], 64))
-		assert.Equal(t, run{runs[i].Run, int64(50 * (i + 1)), outcome, map[string]float64{"return": printed, "terminated": 0}}, runs[i])
+		assert.Equal(t, run{runs[i].Run, int64(50 * (i + 1)), outcome, map[string]float64{"return": printed, "terminated": 0, "length": float64(10 * (i + 1))}}, runs[i])
 	}
 }
 
@@ -157,6 +157,18 @@ func TestAnEpisodeThatTheScriptLeavesIsKeptAndCountsInNoStatistic(t *testing.T) 
 	server := h.Start()
 	batch := server.Call("mujoco_get_history", harness.Args{"view": "batches"}).Rows()[0]["batch"]
 	assert.Contains(t, server.Call("mujoco_get_history", harness.Args{"view": "trials", "batch": batch}).Text, note)
+}
+
+func TestAnEpisodeIsUnfinishedIfAnotherProcessEndedALongerOne(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	recorded(h, pythonWith(t, "3.6.0"), "left_early_in_processes")
+	outcomes := map[int64]string{}
+	for _, r := range runsOf(h) {
+		outcomes[r.Steps] = r.Outcome
+	}
+	assert.Equal(t, map[int64]string{50: "", 35: "", 15: "unfinished"}, outcomes)
 }
 
 func TestVectorisedEnvironmentsAreRecordedUnderForkAndSpawn(t *testing.T) {

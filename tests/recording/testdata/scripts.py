@@ -412,6 +412,21 @@ def left_early():
         envs.step(np.zeros(envs.action_space.shape))
 
 
+def left_early_in_processes():
+    """Only the first process sees an episode to its end."""
+    import gymnasium
+
+    makers = [lambda limit=limit: gymnasium.make("HalfCheetah-v5", max_episode_steps=limit) for limit in (10, 1000)]
+    envs = gymnasium.vector.AsyncVectorEnv(makers, context="fork")
+    envs.reset(seed=0)
+    for _ in range(7):
+        envs.step(np.zeros(envs.action_space.shape))
+    envs.reset(options={"reset_mask": np.array([False, True])})
+    for _ in range(3):
+        envs.step(np.zeros(envs.action_space.shape))
+    envs.close()
+
+
 def rewarded():
     """An environment with no file of its own: an episode that succeeds, one that runs out of time, and one that is left."""
     import gymnasium
