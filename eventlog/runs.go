@@ -107,7 +107,7 @@ func (l *Log) notA(wanted string, number uint64) error {
 	case e != nil && e.Run != 0:
 		return is("it is an event (%s) that belongs to run %d", e.Tool, e.Run)
 	case e != nil && e.Search != nil:
-		return is(`it is a search, each of whose rounds is a batch; history's view "batches" lists them, given this number`)
+		return is("it is a search, each of whose rounds is a batch; its confirmation names that of its answer")
 	case e != nil && e.Completes != 0 && !e.External && e.Tool != SearchTool:
 		return is("it is the event that ended batch %d", e.Completes)
 	case e != nil:

@@ -20,7 +20,7 @@ import (
 
 // noteDeviation takes in what was found on another engine. d may be nil.
 func (r *Result) noteDeviation(d *Deviation) {
-	if d == nil || !d.differs {
+	if r.Compared = r.Compared.Add(d); d == nil || !d.differs {
 		return
 	}
 	if r.Deviation = r.Deviation.Add(d); d.excess != nil {

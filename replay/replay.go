@@ -36,6 +36,8 @@ type Result struct {
 	FirstDivergence *Divergence `json:"first_divergence"`
 	// Deviation is nil unless another engine made the record, and this one gives other bits.
 	Deviation *Deviation `json:"deviation,omitzero"`
+	// Compared is like Deviation, but is also there if the bits are the same, so that several results can be added up.
+	Compared *Deviation `json:"-"`
 	record.Unproven
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
@@ -100,22 +101,39 @@ func (c *comparison) discordant(ending string) (onlyA, onlyB int) {
 // unequalConditions lists the places at which some pair of trials did not meet the same value.
 func (c *comparison) unequalConditions() (places []string) {
 	for _, p := range c.pairs {
-		differences := map[string]string{}
+		inA, inB := c.a.valuesOf(p.a), c.b.valuesOf(p.b)
 		for _, drawn := range slices.Concat(c.a.conditionsOf(p.a), c.b.conditionsOf(p.b)) {
-			if differences[drawn.Place] == string(drawn.Value) {
-				delete(differences, drawn.Place)
-			} else {
-				differences[drawn.Place] = string(drawn.Value)
-			}
-		}
-		for place := range differences {
-			if !slices.Contains(places, place) {
-				places = append(places, place)
+			if !isSameValue(inA[drawn.Place], inB[drawn.Place]) && !slices.Contains(places, drawn.Place) {
+				places = append(places, drawn.Place)
 			}
 		}
 	}
 	slices.Sort(places)
 	return places
+}
+
+// valuesOf has a trial's conditions by place, and what its config and its program's params have in the places that do not vary.
+func (s *findings) valuesOf(trial *study.Trial) map[string]string {
+	var fixed []configs.Drawn
+	if config := s.config(trial); config != nil {
+		fixed = study.ValuesOf(config.JSON())
+	}
+	for _, call := range firstOf(s.traits.programs, 1) {
+		fixed = append(fixed, study.ValuesOf(configs.Config{Params: call.Params}.JSON())...)
+	}
+	fixed = slices.DeleteFunc(fixed, func(value configs.Drawn) bool { return slices.Contains(s.places, value.Place) })
+	values := map[string]string{}
+	for _, value := range append(fixed, s.conditionsOf(trial)...) {
+		values[value.Place] = string(value.Value)
+	}
+	return values
+}
+
+// isSameValue takes 0 and 0.0 for one.
+func isSameValue(a, b string) bool {
+	x, errA := strconv.ParseFloat(a, 64)
+	y, errB := strconv.ParseFloat(b, 64)
+	return a == b || errA == nil && errB == nil && x == y
 }
 
 // shifts gives the spread of b's value less a's, for the peak force and each metric that pairs share.

@@ -72,7 +72,7 @@ func (s *findings) distinctions(all []*findings) g.Node {
 	}
 	var settings g.Group
 	for _, key := range slices.Sorted(maps.Keys(own.settings)) {
-		if slices.ContainsFunc(all, func(other *findings) bool { return other.traits.settings[key] != own.settings[key] }) {
+		if slices.ContainsFunc(all, func(other *findings) bool { return !isSameValue(other.traits.settings[key], own.settings[key]) }) {
 			settings = append(settings, h.Div(h.Code(excerpt(key+" = "+own.settings[key], 100))))
 		}
 	}

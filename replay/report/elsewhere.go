@@ -8,6 +8,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/verify"
 )
@@ -54,8 +55,11 @@ func (r *Report) resimulate(ctx context.Context) error {
 
 // deviation covers all the runs. It is nil if each gave the recorded bits.
 func (r *Report) deviation() (sum *replay.Deviation) {
+	if !slices.ContainsFunc(r.runs, func(run *run) bool { return run.deviation != nil }) {
+		return nil
+	}
 	for _, run := range r.runs {
-		sum = sum.Add(run.deviation)
+		sum = sum.Add(run.compared)
 	}
 	return sum
 }
@@ -97,6 +101,9 @@ func deviationNote(d *replay.Deviation) g.Node {
 
 // engineNote says what a run's plots and pictures are, if this engine does not give the recorded bits.
 func (r *run) engineNote() g.Node {
+	if r.Tool == record.Episode.Name && r.record.replayer.PlayEpisode != nil {
+		return h.P(soft, text("It was replayed on the script's MuJoCo. The plots and pictures are this engine's, started afresh at each checkpoint."))
+	}
 	if r.deviation == nil {
 		return nil
 	}

@@ -60,7 +60,7 @@ func (r *Report) judge(ctx context.Context, run *run) {
 	}
 	if run.verdict = replay.Identical; err != nil {
 		run.fail(err)
-	} else if run.verdict, run.deviation = result.Verdict, result.Deviation; result.FirstDivergence != nil {
+	} else if run.verdict, run.deviation, run.compared = result.Verdict, result.Deviation, result.Compared; result.FirstDivergence != nil {
 		run.problem = result.FirstDivergence.Error()
 	}
 	run.isReported = result != nil && result.ReportedPrograms > 0

@@ -10,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 )
@@ -171,6 +172,16 @@ func (s *findings) runs() (runs []*run) {
 		}
 	}
 	return runs
+}
+
+// terminated counts the recorded episodes that their environment ended, as it does when a walker falls.
+func (s *findings) terminated() (count int) {
+	for _, trial := range s.Trials {
+		if value, _ := trial.Metric(record.TerminatedMetric); value > 0 && s.Study.Open {
+			count++
+		}
+	}
+	return count
 }
 
 // reached counts the trials that ended in a way.

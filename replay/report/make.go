@@ -35,6 +35,8 @@ type Options struct {
 	// Film, if not nil, makes the pictures. Camera is the one that it uses, if any, which the models must have.
 	Film   FilmFunc
 	Camera string
+	// PlayEpisode, if not nil, checks recorded scripts in place of this engine.
+	PlayEpisode replay.EpisodePlayer
 	// Progress, if not nil, is told how many runs are done, from several goroutines.
 	Progress func(done, total int64)
 }
@@ -49,6 +51,7 @@ func Make(ctx context.Context, logs []*replay.Replayer, o Options) (*Report, err
 	r := &Report{options: o, searches: map[*study.Batch]*searched{}}
 	var parts []*export.Part
 	for _, log := range logs {
+		log.PlayEpisode = o.PlayEpisode
 		part, err := r.addRecord(ctx, log)
 		if err != nil {
 			return nil, err

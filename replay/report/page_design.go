@@ -27,7 +27,7 @@ var shortcuts = []shortcut{
 	{"set the state directly", func(v *engine.Interventions) []string { return v.State }},
 	{"applied outside forces", func(v *engine.Interventions) []string { return v.Forces }},
 	{"moved the scene", func(v *engine.Interventions) []string { return v.Scene }},
-	{"changed the model", func(v *engine.Interventions) []string { return v.Model }},
+	{"changed the model while running", func(v *engine.Interventions) []string { return v.Model }},
 }
 
 const tookNoStep = "took no step"

@@ -122,8 +122,12 @@ func (r *Report) sideBySide() g.Node {
 					barCell(toneOf(ending), rate.Rate),
 				}
 			}
-			return h.Tr(h.Td(h.Class("name"), s.link()), h.Td(h.Class("name"), s.distinctions(r.studies)),
-				h.Td(number, textf("%d of %d", s.completeness.Present, s.completeness.Size)), rateCells,
+			trials := textf("%d of %d", s.completeness.Present, s.completeness.Size)
+			if s.search != nil {
+				trials = textf("%d of the answer", s.summary.Trials)
+			}
+			return h.Tr(h.Td(h.Class("name"), h.Div(text(s.design.title)), s.link()),
+				h.Td(h.Class("name"), s.distinctions(r.studies)), h.Td(number, trials), rateCells,
 				h.Td(h.Class("name"), text(s.summary.Endings.String())))
 		})),
 	}

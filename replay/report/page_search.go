@@ -30,7 +30,7 @@ func (s *searched) inShort() g.Node {
 		}
 	}
 	if s.failing != nil {
-		words = append(words, textf(". It first fails at %v, as in run ", s.State.Bracket().Failed.Point[0]), link(s.failing, s.failing.label()))
+		words = append(words, textf(". It fails at %v, as in run ", s.State.Bracket().Failed.Point[0]), link(s.failing, s.failing.label()))
 	}
 	if words = append(words, text(". ")); s.Answer != nil && s.SeedsHaveNoEffect() {
 		words = append(words, text("The seed changes nothing, so its confirmation only repeats it."))

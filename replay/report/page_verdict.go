@@ -78,6 +78,9 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 		remarks = append(remarks, h.P(textf("%d of %s ended in %q (%s). ",
 			s.reached(ending), wording.Count(s.summary.Trials, "trial"), ending, percent(rate.Rate)), strongestForce(s.runs())))
 	}
+	if count := s.terminated(); count > 0 {
+		remarks = append(remarks, h.P(h.B(textf("The environment terminated %d of them.", count))))
+	}
 	if leftOut := s.summary.LeftOut(); leftOut != "" {
 		remarks = append(remarks, h.P(text(leftOut)))
 	}

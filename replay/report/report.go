@@ -69,8 +69,8 @@ type run struct {
 	// problem says why the verdict is neither identical nor consistent.
 	problem string
 	// deviation is nil if the replay gave the recorded bits, and resimulated if the report's runs all reproduce.
-	deviation   *replay.Deviation
-	resimulated *study.Trial
+	deviation, compared *replay.Deviation
+	resimulated         *study.Trial
 	// result and start are nil if the run's first event cannot be read.
 	result *study.Trial
 	start  *conditions.Start

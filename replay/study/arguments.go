@@ -2,7 +2,6 @@ package study
 
 import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
-	"github.com/mujoco-mcp/mujoco-mcp/engine/calls"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
@@ -15,7 +14,7 @@ type TrialsArguments struct {
 	Configs   []configs.Template     `json:"configs" most:"10000" brief:"true" doc:"One config for each trial, as in mujoco_configure_experiment. Up to 10000."`
 	Config    *configs.Template      `json:"config" brief:"true" doc:"With trials or seeds, in place of configs."`
 	Seeds     []int64                `json:"seeds" most:"10000" doc:"One trial for each."`
-	Trials    *int                   `json:"trials" min:"1" max:"10000" doc:"Seeds 0 to N-1, shifted by config.seed."`
+	Trials    *int                   `json:"trials" min:"1" max:"10000" doc:"N seeds, from 1000000*config.seed."`
 	Grid      *configs.GridAsWritten `json:"grid" brief:"true" doc:"{place: [values]}: every combination, each under the same seeds, as the table groups. Places are as params.gains.kp, set.body:tool.mass or mocap.socket.pos[0]. Or a list of {place: value}."`
 	Calls     []ListedCall           `json:"calls" most:"1000" doc:"What every trial does."`
 	Resume    int64                  `json:"resume" min:"1" doc:"A batch: run what is left of it. Needs no other argument."`
@@ -50,8 +49,8 @@ type Options struct {
 	Require    args.Object `json:"require" doc:"Criteria for a verdict, as {\"success.low\": \">= 0.95\", \"errors\": \"== 0\"}. Also trips, outcomes.NAME, changed, newly_failing, or .min .median .mean .p95 .max of peak_force_N, a metric or a signal."`
 	MaxSeconds *float64    `json:"max_seconds" min:"0" max:"1e9" doc:"Start no trial after this time; resume runs the remaining."`
 	Include    []string    `json:"include" most:"1000" doc:"Blocks and signals of the final state to add."`
-	calls.Rounding
-	MaxBytes *int `json:"max_bytes" min:"1000" max:"8000000" doc:"Bound on the reply. Default 16000."`
+	Precision  *int        `json:"precision" min:"0" max:"17" doc:"Decimals."`
+	MaxBytes   *int        `json:"max_bytes" min:"1000" max:"8000000" doc:"Bound on the reply. Default 16000."`
 }
 
 // DefaultMaxBytes bounds a batch's reply.

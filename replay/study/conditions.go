@@ -32,11 +32,11 @@ func listedValues(first *eventlog.Event) func() []configs.Drawn {
 		}
 	}
 	config := first.Start.Config
-	return sync.OnceValue(func() []configs.Drawn { return valuesOf([]byte(config)) })
+	return sync.OnceValue(func() []configs.Drawn { return ValuesOf([]byte(config)) })
 }
 
-// valuesOf leaves out the seed and the tags.
-func valuesOf(config []byte) (values []configs.Drawn) {
+// ValuesOf splits the JSON of a config into its places. It leaves out the seed and the tags.
+func ValuesOf(config []byte) (values []configs.Drawn) {
 	keys, _ := reply.ParseObject(config) // verify reports one that is not JSON
 	for _, key := range keys {
 		if key.Name != "seed" && key.Name != "metadata" {

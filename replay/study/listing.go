@@ -39,7 +39,7 @@ type Entry struct {
 	// Size counts the trials of the whole study, and the Summary those that are here.
 	Size    int
 	Summary Summary
-	// Success is nil without outcomes. In a grid it is that of BestGroup, which has the highest rate.
+	// Success is nil without outcomes. In a grid it is that of BestGroup, which has the highest rate, and in a search its answer's.
 	Success   *stats.Rate
 	BestGroup *Point
 	Verdict   *stats.Verdict

@@ -239,3 +239,17 @@ func TestAForkFindsAStepThatAnOldProgramNoLongerReaches(t *testing.T) {
 	s.Stop()
 	require.Less(t, replaysAs(home, "different_engine", home.Store, "--run", fork.Run).FirstDivergence.Seq, fork.Seq)
 }
+
+func TestAReportCountsTheCheckpointsThatReplayDoes(t *testing.T) {
+	t.Parallel()
+	home := elsewhere(t)
+	s := home.Start("--sample", "pendulum")
+	for _, ctrl := range []float64{0, 1} { // at rest, it has the same bits on both engines
+		s.Call("reset", args{"session_id": "main"})
+		s.Call("step", args{"session_id": "main", "nsteps": 20_000, "ctrl": []float64{ctrl}})
+	}
+	s.Stop()
+	here := onThisEngine(home)
+	counted := replaysAs(here, "consistent", home.Store).Deviation.Checkpoints
+	require.Contains(t, here.MustRun("report", home.Store, "--all", "-o", "report.html"), fmt.Sprintf("at %d checkpoints", counted))
+}

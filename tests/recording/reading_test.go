@@ -144,6 +144,7 @@ func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
 		}
 		require.NoError(t, printed.Decode(&episode))
 		assert.Equal(t, episode.Terminated, r.Metrics["terminated"] == 1)
+		assert.Len(t, episode.Rewards, int(r.Metrics["length"]))
 		falls += int(r.Metrics["terminated"])
 		if r.Run == worst.Run {
 			rewards = episode.Rewards
@@ -160,8 +161,14 @@ func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
 		assert.Equal(t, reward, testkit.Must(strconv.ParseFloat(cell, 64)))
 	}
 
-	h.Run("report", h.Store, "--all", "-o", "report.html") // its status says whether this MuJoCo agrees with the script's
+	h.MustRun("export", h.Store, "--all", "--per-trial", "-o", "episodes.csv")
+	table = testkit.Must(csv.NewReader(bytes.NewReader(testkit.Must(os.ReadFile(h.Path("episodes.csv"))))).ReadAll())
+	assert.Empty(t, table[1][slices.Index(table[0], "seed")], "the script's is not known")
+
+	assert.Contains(t, h.MustRun("report", h.Store, "--all", "--python", pythonWith(t, "3.6.0"), "-o", "report.html"), "6 runs replayed bit for bit")
 	page := string(testkit.Must(os.ReadFile(h.Path("report.html"))))
+	assert.Contains(t, page, fmt.Sprintf("The environment terminated %d of them.", falls))
+	assert.Contains(t, page, "plots and pictures are this engine")
 	sections := regexp.MustCompile(`Run \d+, trial \d+`).FindAllString(page, -1)
 	assert.Contains(t, sections, fmt.Sprintf("Run %d, trial 4", worst.Run))
 	assert.Len(t, sections, 3)

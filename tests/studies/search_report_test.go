@@ -67,6 +67,26 @@ func TestASearchsReportDrawsItsProgressAndJudgesItsConfirmation(t *testing.T) {
 	require.Contains(t, words, "No verdict: the record fails its checks")
 }
 
+func TestASearchIsComparedByItsAnswersTrials(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	home, server := start(t)
+	withoutPictures(home)
+	found := server.Call("search", tuning(object{"name": "Tuned"}))
+	again := func(force any) any {
+		calls := programCall(shove, object{"gains": object{"force": force}})
+		return server.Call("run_trials", object{"session_id": "s", "config": nearlyOneKg, "calls": calls, "seeds": []int{12, 13}}).Get("batch")
+	}
+	same, other := again(found.Get("best", forcePlace)), again(found.Number("best", forcePlace)/2)
+	unequal := regexp.MustCompile(`did not meet the same [^|]*` + forcePlace)
+
+	_, words := reportExiting(t, home, 0, home.Store, "--batch", found.Get("search"), "--batch", same)
+	require.Regexp(t, `side by side.*\|Tuned\|.*\|6 of the answer\|.*2 pairs`, words)
+	require.NotRegexp(t, unequal, words)
+	_, words = reportExiting(t, home, 0, home.Store, "--batch", found.Get("search"), "--batch", other)
+	require.Regexp(t, unequal, words)
+}
+
 func TestALimitsReportLeadsToItsFailingRunAndTellsOfOtherSearches(t *testing.T) {
 	t.Parallel()
 	home, server := start(t)
@@ -77,7 +97,7 @@ func TestALimitsReportLeadsToItsFailingRunAndTellsOfOtherSearches(t *testing.T) 
 
 	page, words := reportExiting(t, home, 0, home.Store, "--batch", holed.Get("search"))
 	failing := holed.Get("limit", "failing_run")
-	require.Contains(t, words, fmt.Sprintf("It first fails at %v, as in run |%v|", holed.Get("limit", "failed"), failing))
+	require.Contains(t, words, fmt.Sprintf("It fails at %v, as in run |%v|", holed.Get("limit", "failed"), failing))
 	require.Contains(t, page, fmt.Sprintf(`<article id="run-%v"`, failing))
 	require.Equal(t, 2, strings.Count(page, "<article"), "and the confirmation's one trial")
 	require.Contains(t, words, "The results are not monotonic")

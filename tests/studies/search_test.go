@@ -264,9 +264,11 @@ func TestAStudyFileSearchesOnceAndItsVerdictIsTheExitStatus(t *testing.T) {
 	question := object{"vary": object{massPlace: []float64{0.5, 2}}, "limit": massPlace, "budget": 10, "require": object{"success.rate": "== 1"}}
 	file := writeStudy(home, object{"config": nil, "trials": nil, "search": question})
 	first := home.MustRun("run", file, "--store", home.Store, "-o", "limit.bundle")
-	require.Regexp(t, `(?s)^search 3: 10 of up to 10 trials.*mass":0.99.*first fails at 1.0.*\(timeout\).*verdict on search 3: passed`, first)
+	require.Regexp(t, `(?s)^search 3: 10 of up to 10 trials.*mass":0.99.*it fails at 1.0.*\(timeout\).*verdict on search 3: passed`, first)
 	require.Equal(t, first, home.MustRun("run", file, "--store", home.Store))
 	require.Contains(t, home.MustRun("verify", "limit.bundle", "--whole"), "verdict on search 3: passed")
+	require.Contains(t, home.MustRun("log", "limit.bundle", "--batches"), "with "+massPlace+" = 0.99")
+	require.Contains(t, home.MustRun("rerun", "limit.bundle"), "0 of 1 trial changed")
 	require.Contains(t, home.Run("run", file, "--shard", "0/2").Stderr, "cannot be split")
 
 	question["vary"] = object{massPlace: []float64{1.5, 2}}

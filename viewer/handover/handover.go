@@ -32,6 +32,8 @@ type Request struct {
 	Unopened []*verify.Verdict
 	// Require, if not empty, is what a report judges by, in place of the recorded criteria.
 	Require stats.Require
+	// PlayEpisode, if not nil, checks recorded scripts for a report.
+	PlayEpisode replay.EpisodePlayer
 }
 
 // Written says what went into a file.
@@ -106,7 +108,7 @@ func (r Request) writeModels(ctx context.Context, log *replay.Replayer, dir stri
 func (r Request) writeReport(ctx context.Context, logs []*replay.Replayer, path string) (*Written, error) {
 	page, err := report.Make(ctx, logs, report.Options{
 		Choice: r.Choice, Signals: r.Signals, Progress: r.Progress, Verifier: r.Verifier, Unopened: r.Unopened,
-		Camera: r.View.Camera, Film: r.film, Require: r.Require,
+		Camera: r.View.Camera, Film: r.film, Require: r.Require, PlayEpisode: r.PlayEpisode,
 	})
 	if err != nil {
 		return nil, err

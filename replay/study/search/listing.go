@@ -48,6 +48,9 @@ func (r *Record) describe(ctx context.Context, log *eventlog.Log, simulator stud
 	}
 	if r.Answer != nil {
 		e.Summary, e.Success = r.Answer.Batch.Summary(), r.Answer.Sample.Success
+		for _, answer := range r.Answer.Batch.Points() { // there is one
+			e.BestGroup = &answer
+		}
 	}
 	e.Summary.Trials = r.Used()
 	if r.IsFinished() {

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
@@ -8,6 +10,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/prove"
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/stores"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/export"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/recording"
 	"github.com/mujoco-mcp/mujoco-mcp/viewer/handover"
 )
 
@@ -31,6 +34,7 @@ func ReportCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&request.Signals, "signal", nil,
 		"a `SIGNAL` to plot beside the guarded loads, in place of qpos; may be repeated")
 	cmd.Flags().StringVar(&request.View.Camera, "camera", "", "the model's camera, by `NAME`, for the pictures")
+	python := cli.PythonFlag(cmd, "check recorded scripts on the MuJoCo of the Python at `PATH`")
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		inputs, err := choice.inputs(cmd, arguments)
 		if err != nil {
@@ -42,6 +46,11 @@ func ReportCommand() *cobra.Command {
 			return err
 		}
 		request.Choice, request.Verifier, request.Require = choice.Choice, v.Verifier, criteria.Require
+		if *python != "" {
+			player := &recording.Player{Python: *python, Environment: os.Environ()}
+			defer player.Close()
+			request.PlayEpisode = player.Play
+		}
 		return handOver(cmd, inputs, *output, path, request)
 	}
 	return cmd

@@ -120,8 +120,12 @@ func printReplay(w io.Writer, result *verify.Replayed) {
 		cli.Printf(w, "%s\n", line)
 	}
 	if result.CheckedPrograms > 0 {
-		cli.Printf(w, "%s ran again under real Python, and gave the same tapes, outcomes and metrics\n",
-			wording.Count(result.CheckedPrograms, "program"))
+		closeness := ""
+		if result.Deviation != nil {
+			closeness = ", within tolerance"
+		}
+		cli.Printf(w, "%s ran again under real Python, and gave the same tapes, outcomes and metrics%s\n",
+			wording.Count(result.CheckedPrograms, "program"), closeness)
 	}
 	if result.External > 0 {
 		cli.Printf(w, "%s (Isaac Sim): not sent again, and not verified\n", wording.Count(result.External, "external event"))

@@ -22,6 +22,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/plan"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
 )
 
 type rerunner struct {
@@ -46,7 +47,7 @@ func RerunCommand() *cobra.Command {
 	}
 	r.asJSON = cli.JSONFlag(cmd)
 	r.gate.AddFlags(cmd)
-	cmd.Flags().Var((*cli.RunFlag)(&r.request.Batch), "batch", "the trials of this batch (default: the only one)")
+	cmd.Flags().Var((*cli.RunFlag)(&r.request.Batch), "batch", "the trials of this batch, or of this search's answer (default: the only one)")
 	cmd.Flags().Var((*cli.RunFlag)(&r.request.Run), "run", "this run")
 	cmd.Flags().StringVar(&r.model, "model", "", "a model `FILE` in place of the recorded one")
 	cmd.Flags().StringVar(&r.program, "program", "", "a Python `FILE` in place of the recorded program")
@@ -67,16 +68,36 @@ func RerunCommand() *cobra.Command {
 			if err := r.complete(old.Log); err != nil {
 				return err
 			}
+			if err := r.findAnswer(cmd.Context(), old); err != nil {
+				return err
+			}
 			return r.run(cmd.Context(), cmd.OutOrStdout(), old)
 		})
 	}
 	return cmd
 }
 
+// findAnswer has a search stand for the batch that confirmed its answer.
+func (r *rerunner) findAnswer(ctx context.Context, old *replay.Replayer) error {
+	_, isSearch, err := old.Log.RoundsOf(r.request.Batch)
+	if err != nil || !isSearch {
+		return err
+	}
+	found, err := search.Read(ctx, old.Log, old, r.request.Batch)
+	if err != nil {
+		return err
+	}
+	if found.Answer == nil {
+		return fmt.Errorf("search %d has no answer to rerun", r.request.Batch)
+	}
+	r.request.Batch = found.Answer.Batch.Number
+	return nil
+}
+
 // complete fills in the request from the flags' files and from the log.
 func (r *rerunner) complete(log *eventlog.Log) (err error) {
 	if r.request.Batch == 0 && r.request.Run == 0 {
-		batches, err := study.Numbers(log)
+		batches, err := study.FoldRounds(log)
 		if err != nil {
 			return err
 		}

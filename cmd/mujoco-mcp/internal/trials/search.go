@@ -44,7 +44,7 @@ func (r *studyRunner) concludeSearch(ctx context.Context, out io.Writer, result 
 func printSearch(w io.Writer, s *search.Record) error {
 	cli.Printf(w, "%s\n", cli.OneLine(s.String()))
 	if trial := s.FailingTrial(); trial != nil {
-		cli.Printf(w, "it first fails at %v, as in run %d (%s)\n", s.State.Bracket().Failed.Point[0], trial.Run, cli.OneLine(trial.Ending()))
+		cli.Printf(w, "it fails at %v, as in run %d (%s)\n", s.State.Bracket().Failed.Point[0], trial.Run, cli.OneLine(trial.Ending()))
 	}
 	if s.Answer != nil {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
