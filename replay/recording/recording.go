@@ -240,17 +240,28 @@ func (r *Recorder) Finish(exitStatus int) *Result {
 	return &r.result
 }
 
-// logEpisode makes a closed episode the batch's next trial, or leaves it undecided while other processes are read.
-func (r *Recorder) logEpisode(e *episode) error {
+// judgeEnding tells whether a closed episode was cut off, or else leaves it undecided while other processes are read.
+// A script that has let a longer episode run to its end has no limit of its own that this one could have met.
+func (r *Recorder) judgeEnding(e *episode) (wasCutOff, isDecided bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// A script that has let a longer episode run to its end has no limit of its own that this one could have met.
-	wasCutOff := e.wasLeft && e.steps() < r.longest[e.start.Model]
+	wasCutOff = e.wasLeft && e.steps() < r.longest[e.start.Model]
 	if e.wasLeft && !wasCutOff && len(r.sockets) > 1 && len(r.undecided) < mostHeld {
 		r.undecided = append(r.undecided, e)
+		return false, false
+	}
+	return wasCutOff, true
+}
+
+// logEpisode makes a closed episode the batch's next trial, unless it is left for Finish.
+func (r *Recorder) logEpisode(e *episode) error {
+	wasCutOff, isDecided := r.judgeEnding(e)
+	if !isDecided {
 		return nil
 	}
 	e.conclude(wasCutOff)
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	first, last, err := e.events(r.tally.Batch, r.tally.Study, r.result.Episodes)
 	if err == nil {
 		err = r.store.Write(first, last)

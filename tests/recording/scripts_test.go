@@ -171,6 +171,16 @@ func TestAnEpisodeIsUnfinishedIfAnotherProcessEndedALongerOne(t *testing.T) {
 	assert.Equal(t, map[int64]string{50: "", 35: "", 15: "unfinished"}, outcomes)
 }
 
+func TestAnEpisodeWithTooManyMetricsIsKeptAndFailsTheRecording(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	h := harness.NewHome(t)
+	out := h.Run("record", "--store", h.Store, "--", pythonWith(t, "3.6.0"), scripts, "crowded")
+	assert.Equal(t, 2, out.Status)
+	assert.Contains(t, out.Stderr, "an episode keeps only its first")
+	assert.Equal(t, []int64{5}, stepsOf(h))
+}
+
 func TestVectorisedEnvironmentsAreRecordedUnderForkAndSpawn(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()

@@ -427,6 +427,18 @@ def left_early_in_processes():
     envs.close()
 
 
+def crowded():
+    """Its own metrics leave no room for the environment's."""
+    import gymnasium
+    from mujoco_mcp import metric
+
+    env = gymnasium.make("HalfCheetah-v5")
+    env.reset(seed=0)
+    env.step(env.action_space.sample())
+    for i in range(1000):
+        metric(f"m{i}", i)
+
+
 def rewarded():
     """An environment with no file of its own: an episode that succeeds, one that runs out of time, and one that is left."""
     import gymnasium
