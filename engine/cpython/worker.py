@@ -332,11 +332,13 @@ class Modules:
     """Tells a program's own modules, which start fresh in each trial, from the libraries, which are imported once."""
 
     def __init__(self) -> None:
-        sys.path = sys.path[1:]  # the first is this file's
-        self.installations = [sys.prefix, sys.base_prefix, *filter(is_installation, map(os.path.abspath, sys.path))]
+        folders = [os.path.abspath(entry) for entry in sys.path[1:]]  # the first is this file's
+        self.installations = [sys.prefix, sys.base_prefix, os.path.dirname(os.__file__), *filter(is_installation, folders)]
         self.libraries = set(sys.modules)
         self.versions = {"numpy": np.__version__}
         self.root = os.path.dirname(__file__)
+        # A program's folder comes with its links resolved, and these are compared with it.
+        sys.path = [folder if self.is_installed(folder) else os.path.realpath(folder) for folder in folders]
 
     def is_installed(self, path: str) -> bool:
         return any(is_within(path, folder) and not is_within(self.root, folder) for folder in self.installations)
@@ -345,14 +347,21 @@ class Modules:
         """A library may lie below the root too, as in a .venv."""
         return is_within(path, self.root) and not self.is_installed(path)
 
-    def uninstalled(self) -> dict[str, str]:
-        """Returns the file of each imported module that is not installed, with the folder from which its name starts."""
-        found = {}
-        for name, module in list(sys.modules.items()):
-            for file in map(os.path.abspath, places_of(module)):
-                if name.partition(".")[0] not in sys.stdlib_module_names and not self.is_installed(file) and os.path.isfile(file):
-                    depth = name.count(".") + 1 + (os.path.basename(file) == "__init__.py")
-                    found[file] = os.path.abspath(os.path.join(file, *[os.pardir] * depth))
+    def sources(self) -> dict[str, str | None]:
+        """Returns the file of each module that is not installed, and is imported or may yet be. With each goes its import folder."""
+        found = {
+            file: import_folder(file, name)
+            for name, module in list(sys.modules.items())
+            for file in map(os.path.abspath, places_of(module))
+            if not self.is_installed(file) and os.path.isfile(file)
+        }
+        folders = [folder for folder in map(os.path.abspath, sys.path) if not self.is_installed(folder)]
+        files, imported = list(found), set(found)
+        for file in files:  # it grows
+            for later, folder in later_imports(file, folders, file in imported):
+                if later not in found and not self.is_installed(later):
+                    found[later] = folder
+                    files.append(later)
         return found
 
     def import_program(self, path: str, root: str) -> Callable[[Sim, Json], object]:
@@ -394,26 +403,38 @@ def is_native(path: str) -> bool:
     return path.endswith(tuple(importlib.machinery.EXTENSION_SUFFIXES))
 
 
-def later_imports(path: str, folders: list[str], was_imported: bool) -> Iterator[str]:
-    """Yields the files that a module may yet import: from its functions, or if it has not been imported, from anywhere."""
+def import_folder(file: str, name: str) -> str | None:
+    """Returns the folder from which a module's name leads to its file. There is none for an alias."""
+    path = Path(file)
+    module = str(path.parent if path.name == "__init__.py" else path.with_name(path.name.partition(".")[0]))
+    ending = os.sep + name.replace(".", os.sep)
+    return module.removesuffix(ending) or os.sep if module.endswith(ending) else None
+
+
+def later_imports(path: str, folders: list[str], was_imported: bool) -> Iterator[tuple[str, str | None]]:
+    """Yields the files that a module may yet import: from its functions, or if it has not been imported, from anywhere.
+
+    Each comes with the one of the folders that has it, unless the import is relative.
+    """
     try:
-        with open(path, "rb") as file:
-            tree = ast.parse(file.read())
+        tree = ast.parse(Path(path).read_bytes() if path.endswith(".py") else "")
     except (SyntaxError, ValueError):
         return  # importing it will say so
     scopes = [node for node in ast.walk(tree) if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))] if was_imported else [tree]
     for node in (node for scope in scopes for node in ast.walk(scope)):
         if isinstance(node, ast.Import):
-            names, starts = [alias.name for alias in node.names], folders
+            names, level = [alias.name for alias in node.names], 0
         elif isinstance(node, ast.ImportFrom):
-            names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
-            starts = [os.path.join(path, *[os.pardir] * node.level)] if node.level else folders
+            names, level = [f"{node.module or ''}.{alias.name}" for alias in node.names], node.level
         else:
             continue
-        for name, place in itertools.product(names, map(os.path.abspath, starts)):
+        starts = [os.path.abspath(os.path.join(path, *[os.pardir] * level))] if level else folders
+        for name, start in itertools.product(names, starts):
+            place = start
             for part in name.lstrip(".").split("."):
                 place = os.path.join(place, part)
-                yield from filter(os.path.isfile, (place + ".py", os.path.join(place, "__init__.py")))
+                for file in filter(os.path.isfile, (place + ".py", os.path.join(place, "__init__.py"))):
+                    yield file, None if level else start
 
 
 def files_matching(pattern: str, folder: str) -> list[str]:
@@ -479,26 +500,20 @@ class Worker:
         caches_code, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
         self.modules.import_program(path, folder)
         sys.dont_write_bytecode = not caches_code
-        own_folders = [os.path.abspath(entry) for entry in sys.path if self.modules.is_own(entry)]
         added_folders = {os.path.abspath(entry) for entry in sys.path if entry not in before + kept_import_folders(folder)}
-        uninstalled = self.modules.uninstalled()
-        files = self.modules.forget_program()
-        imported = set(files)
-        for file in files:  # it grows
-            if file.endswith(".py"):
-                files += set(filter(self.modules.is_own, later_imports(file, own_folders, file in imported))) - set(files)
-        modules = [os.path.abspath(file) for file in files]
+        sources = self.modules.sources()
+        self.modules.forget_program()
+        modules = list(filter(self.modules.is_own, sources))
         matches = [files_matching(pattern, patterns_folder) for pattern in patterns]
         kept = set(modules).union(*matches)
-        folders = {start for file, start in uninstalled.items() if file in kept}
-        folders |= {start for start in own_folders if any(is_within(file, start) for file in modules)}
+        folders = {start for file, start in sources.items() if start and file in kept}
         folders -= {folder, *added_folders}  # the copy finds these by itself
         return {
             "modules": modules,
             "matches": matches,
             "import_folders": sorted(folders),
-            "unkept_sources": sorted(hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in uninstalled.keys() - kept),
-            "is_spent": sys.path != before or bool(folders) or any(map(is_native, files)),
+            "unkept_sources": sorted(hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in sources.keys() - kept),
+            "is_spent": sys.path != before or bool(folders) or any(map(is_native, modules)),
         }
 
     def load(self, path: str, root: str) -> Json:

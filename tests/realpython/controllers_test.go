@@ -118,6 +118,7 @@ func TestOnlyWhatIsImportedOrListedIsKept(t *testing.T) {
 	home.Write("src/main.py", "\ufeffimport importlib, pathlib, sys\r\nimport early, installed\r\n"+`
 sys.path.append(str(pathlib.Path(__file__).resolve().parent.parent / "lib"))
 import shared
+sys.modules["as.an.old.pickle.names.early"] = early
 
 def run(sim, params):
     from later import on
@@ -142,19 +143,27 @@ func TestAnEditOfAPackageOnTheImportPathMakesAnotherProgram(t *testing.T) {
 		program string
 		files   any
 		isKept  bool
+		isLazy  bool
 	}{
 		"below the program":     {program: "main.py", isKept: true},
 		"around the program":    {program: "src/ctl/main.py", isKept: true},
 		"elsewhere and listed":  {program: "scripts/main.py", files: []string{"src/ctl"}, isKept: true},
 		"elsewhere, not listed": {program: "scripts/main.py"},
+		"lazy and listed":       {program: "scripts/main.py", files: []string{"src/ctl"}, isKept: true, isLazy: true},
+		"lazy, not listed":      {program: "scripts/main.py", isLazy: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			home := harness.NewHome(t)
 			bare := home.Env
-			home.Env = append(slices.Clip(bare), "PYTHONPATH="+home.Path("src"), "PYTHONDONTWRITEBYTECODE=1")
+			home.Env = append(slices.Clip(bare), "PYTHONPATH="+home.Path("link"), "PYTHONDONTWRITEBYTECODE=1")
 			home.Write("src/ctl/__init__.py", "")
-			home.Write(layout.program, "from ctl import tuning\n"+body("sim.step(1, [tuning.GAIN])", "return str(tuning.GAIN)"))
+			require.NoError(t, os.Symlink("src", home.Path("link")))
+			source := body("from ctl import tuning", "sim.step(1, [tuning.GAIN])", "return str(tuning.GAIN)")
+			if !layout.isLazy {
+				source = "import ctl.tuning\n" + source
+			}
+			home.Write(layout.program, source)
 			writeStudy(home, object{"program": layout.program, "files": layout.files})
 			for _, gain := range []string{"1", "2"} {
 				home.Write("src/ctl/tuning.py", "GAIN = "+gain+"\n")
