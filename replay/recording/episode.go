@@ -60,6 +60,8 @@ type episode struct {
 	rollouts int
 	// wasLeft says that it could have gone on when its simulation ended.
 	wasLeft bool
+	// wasReset says that another episode followed it in its simulation.
+	wasReset bool
 	// precedesCopy says that its simulation went on as a copy of another.
 	precedesCopy bool
 }

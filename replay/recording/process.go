@@ -154,7 +154,7 @@ func (p *process) begin(ctx context.Context, f *frame) error {
 	e := &episode{process: p, simulation: f.simulation}
 	err := decode(f.payload, &e.beginning)
 	if previous := p.open[f.simulation]; previous != nil {
-		previous.precedesCopy = e.CopiedFrom != 0
+		previous.wasReset, previous.precedesCopy = true, e.CopiedFrom != 0
 	}
 	if err := cmp.Or(p.end(f.simulation), err); err != nil {
 		return err
@@ -210,8 +210,8 @@ func (p *process) end(simulation uint32) error {
 	if err := e.close(); err != nil {
 		return err
 	}
-	if e.wasEndedByEnv() {
-		p.locked(func() { p.longest[e.start.Model] = max(p.longest[e.start.Model], e.steps()) })
+	if e.envSteps > 0 {
+		p.noteEnding(e)
 	}
 	return p.hold(e)
 }

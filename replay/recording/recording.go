@@ -75,9 +75,8 @@ type Recorder struct {
 	tally   eventlog.Tally
 	sockets map[*net.UnixConn]bool
 	result  Result
-	// longest has the steps of each model's longest episode that its environment ended.
-	longest map[content.Hash]int64
-	// undecided has the episodes that were left, and that a process which is not yet read may show to have been cut off.
+	habits  map[content.Hash]habit
+	// undecided has the episodes that were left, and that a simulation which is not yet read may show to have been cut off.
 	undecided []*episode
 }
 
@@ -119,7 +118,7 @@ func listOnce(list []string, text string) []string {
 // Start logs the batch, and waits for the script's processes. Finish must follow.
 func Start(ctx context.Context, store *eventlog.Store, library *compiler.Library, options Options) (_ *Recorder, err error) {
 	r := &Recorder{
-		store: store, library: library, options: options, sockets: map[*net.UnixConn]bool{}, longest: map[content.Hash]int64{},
+		store: store, library: library, options: options, sockets: map[*net.UnixConn]bool{}, habits: map[content.Hash]habit{},
 	}
 	if r.folder, err = unpackPython(); err != nil {
 		return nil, err
@@ -238,19 +237,6 @@ func (r *Recorder) Finish(exitStatus int) *Result {
 	r.fail(cmp.Or(err, r.store.Append(eventlog.SyncAlways, events...)))
 	r.fail(os.RemoveAll(r.folder))
 	return &r.result
-}
-
-// judgeEnding tells whether a closed episode was cut off, or else leaves it undecided while other processes are read.
-// A script that has let a longer episode run to its end has no limit of its own that this one could have met.
-func (r *Recorder) judgeEnding(e *episode) (wasCutOff, isDecided bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	wasCutOff = e.wasLeft && e.steps() < r.longest[e.start.Model]
-	if e.wasLeft && !wasCutOff && len(r.sockets) > 1 && len(r.undecided) < mostHeld {
-		r.undecided = append(r.undecided, e)
-		return false, false
-	}
-	return wasCutOff, true
 }
 
 // logEpisode makes a closed episode the batch's next trial, unless it is left for Finish.

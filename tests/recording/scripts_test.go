@@ -171,6 +171,24 @@ func TestAnEpisodeIsUnfinishedIfAnotherProcessEndedALongerOne(t *testing.T) {
 	assert.Equal(t, map[int64]string{50: "", 35: "", 15: "unfinished"}, outcomes)
 }
 
+func TestAnEpisodeThatOutlastsTheOthersCountsOnlyIfTheScriptHasALimit(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	for script, expected := range map[string][]string{
+		"left_after_a_fall":     {"", "unfinished", "unfinished"},
+		"left_at_a_fall":        {"", "unfinished", "unfinished"},
+		"left_at_its_own_limit": {"", ""},
+	} {
+		h := harness.NewHome(t)
+		assert.Contains(t, recorded(h, pythonWith(t, "3.6.0"), script).Stderr, "terminated by the environment: 1 of")
+		var outcomes []string
+		for _, r := range runsOf(h) {
+			outcomes = append(outcomes, r.Outcome)
+		}
+		assert.ElementsMatch(t, expected, outcomes, script)
+	}
+}
+
 func TestAnEpisodeWithTooManyMetricsIsKeptAndFailsTheRecording(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()

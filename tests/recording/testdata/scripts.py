@@ -412,6 +412,39 @@ def left_early():
         envs.step(np.zeros(envs.action_space.shape))
 
 
+def left_after_a_fall():
+    """The first hopper falls and starts again. The second outlasts it, and is left standing."""
+    import gymnasium
+
+    envs = gymnasium.make_vec("Hopper-v5", 2, "sync")
+    envs.reset(seed=0)
+    has_fallen = False
+    while not has_fallen:
+        has_fallen = envs.step(np.array([[-1, 0, 0], [0, 0, 0]]))[2][0]
+    for _ in range(3):
+        envs.step(np.zeros(envs.action_space.shape))
+
+
+def left_at_a_fall():
+    """It stops as soon as the last of three hoppers falls."""
+    import gymnasium
+
+    envs = gymnasium.make_vec("Hopper-v5", 3, "sync")
+    envs.reset(seed=0)
+    while not envs.step(np.array([[0, 0, 0], [0, 0, 0], [-1, 0, 0]]))[2].any():
+        pass
+
+
+def left_at_its_own_limit():
+    """Each hopper has an environment of its own, and 30 steps."""
+    import gymnasium
+
+    for push in 1, 0:
+        env = gymnasium.make("Hopper-v5")
+        env.reset(seed=0)
+        any(env.step([-push, 0, 0])[2] for _ in range(30))
+
+
 def left_early_in_processes():
     """Only the first process sees an episode to its end."""
     import gymnasium
