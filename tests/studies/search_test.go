@@ -192,6 +192,10 @@ func TestALimitIsFoundToOnePercentWithARunThatFails(t *testing.T) {
 	require.Equal(t, false, holed.Get("limit", "monotonic"))
 	require.Contains(t, holed.Get("note"), "not monotonic")
 
+	// With no budget for a scan, a failure at the start of the range must still show.
+	atOnce := server.Call("search", limit(object{"vary": object{forcePlace: []float64{1, 2.5}}, "config": object{"params": object{"hole": 1.2}}, "budget": 8}))
+	require.Equal(t, []any{nil, 1.0, false}, []any{atOnce.Get("best"), atOnce.Get("limit", "failed"), atOnce.Get("verdict", "passed")})
+
 	// The other place is drawn, so the lightest of the pucks decides.
 	anyMass := object{forcePlace: []float64{0.5, 4}, massPlace: []float64{0.5, 1}}
 	require.InDelta(t, 1.2, server.Call("search", limit(object{"vary": anyMass, "trials": 8, "budget": 80})).Number("limit", "held"), 0.2)

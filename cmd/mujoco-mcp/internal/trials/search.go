@@ -44,7 +44,10 @@ func (r *studyRunner) concludeSearch(ctx context.Context, out io.Writer, result 
 func printSearch(w io.Writer, s *search.Record) error {
 	cli.Printf(w, "%s\n", cli.OneLine(s.String()))
 	if trial := s.FailingTrial(); trial != nil {
-		cli.Printf(w, "it fails at %v, as in run %d (%s)\n", s.State.Bracket().Failed.Point[0], trial.Run, cli.OneLine(trial.Ending()))
+		failed := s.State.Bracket().Failed
+		missed, _ := s.State.Culprit(failed)
+		cli.Printf(w, "it fails at %v, as in run %d (%s), where %s is not %s\n",
+			failed.Point[0], trial.Run, cli.OneLine(trial.Ending()), cli.OneLine(string(missed.Statistic)), missed.Needs())
 	}
 	if s.Answer != nil {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

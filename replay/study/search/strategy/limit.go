@@ -104,7 +104,8 @@ func (s *Search) probe(held *Candidate) [][]float64 {
 }
 
 // scan spaces values evenly, as many as leave enough candidates to bisect one gap to a 256th of the range.
-// Bisection alone could never show that results are not monotonic. With too few candidates, the scan is only its first step.
+// Bisection alone could never show that results are not monotonic. With too few candidates, the scan is only its first step,
+// and Lo, from which the criteria must hold.
 func (s *Search) scan(affordable int) (points [][]float64) {
 	gaps := 0
 	for _, option := range []struct{ gaps, candidates int }{{2, 10}, {4, 11}, {8, 15}, {16, 40}} {
@@ -113,7 +114,7 @@ func (s *Search) scan(affordable int) (points [][]float64) {
 		}
 	}
 	if gaps == 0 {
-		return [][]float64{s.Middle()}
+		return [][]float64{{s.Ranges[0].Lo}, s.Middle()}
 	}
 	for i := range gaps + 1 {
 		points = append(points, s.pointAt([]float64{float64(i) / float64(gaps)}))
