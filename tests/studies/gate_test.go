@@ -65,6 +65,9 @@ func TestAFailedVerdictFailsEachCommand(t *testing.T) {
 		requireExit(home, 2, append(command, "--require", "rate.json", "--junit", "rate.json"), "would replace")
 	}
 
+	requireExit(home, 2, []any{"rerun", "a.bundle", "--program", home.Write("broken.py", "def ("), "--junit", "junit.xml"}, "line 1")
+	require.NoFileExists(t, home.Path("junit.xml"), "the last one said that all had passed")
+
 	withoutPictures(home)
 	requireExit(home, 1, []any{"report", "a.bundle", "-o", "a.html"}, "wrote a.html", "FAILED  success.rate")
 	requireExit(home, 0, []any{"report", "a.bundle", "-o", "a.html", "--require", "rate.json"}, "passed  success.rate")

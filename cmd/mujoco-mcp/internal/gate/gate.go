@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -65,11 +66,18 @@ func readRequire(path string) (stats.Require, error) {
 }
 
 // Prepare refuses, before any long work, a --junit that cannot be written or would replace one of the command's other files.
+// It removes an earlier result, which would pass for this command's if that ends in an error.
 func (g *Gate) Prepare(otherFiles ...string) (err error) {
-	if g.junitPath != "" {
-		g.junitPath, err = stores.Destination(g.junitPath, append([]string{g.RequirePath}, otherFiles...)...)
+	if g.junitPath == "" {
+		return nil
 	}
-	return err
+	if g.junitPath, err = stores.Destination(g.junitPath, append([]string{g.RequirePath}, otherFiles...)...); err != nil {
+		return err
+	}
+	if err := os.Remove(g.junitPath); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Check notes one check of a subject, such as "batch 3". The lines of problem are kept only if it failed.
