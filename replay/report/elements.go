@@ -16,6 +16,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/replay"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
@@ -152,6 +153,11 @@ func barCell(t tone, fraction float64) g.Node {
 }
 
 func percent(fraction float64) string { return wording.Percent(fraction, 0) }
+
+// interval has a decimal, so that an end just short of a criterion does not read as meeting it.
+func interval(rate stats.Rate) string {
+	return wording.Percent(rate.Low, 1) + " to " + wording.Percent(rate.High, 1)
+}
 
 func fact(name string, value g.Node) g.Node { return g.Group{h.Dt(text(name)), h.Dd(value)} }
 

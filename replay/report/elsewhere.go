@@ -101,7 +101,7 @@ func deviationNote(d *replay.Deviation) g.Node {
 
 // engineNote says what a run's plots and pictures are, if this engine does not give the recorded bits.
 func (r *run) engineNote() g.Node {
-	if r.Tool == record.Episode.Name && r.record.replayer.PlayEpisode != nil {
+	if r.Tool == record.Episode.Name && r.record.replayer.PlayEpisode != nil && r.reproduces() {
 		return h.P(soft, text("It was replayed on the script's MuJoCo. The plots and pictures are this engine's, started afresh at each checkpoint."))
 	}
 	if r.deviation == nil {

@@ -23,7 +23,7 @@ func (s *findings) conditionPlots() g.Node {
 	case len(s.conditions) == 0:
 		return nil
 	case len(s.summary.Endings) == 1:
-		return g.Group{h.P(soft, text("Every trial ended alike, so no condition made a difference.")), s.plots(s.conditions, 0)}
+		return g.Group{h.P(soft, text("Every trial ended alike, so no condition made a difference to the outcome.")), s.plots(s.conditions, 0)}
 	}
 	return g.Group{
 		h.H3(text("Outcome against each condition")),

@@ -112,7 +112,7 @@ func (s *findings) groupsTable() g.Node {
 			g.Iff(s.verdict != nil, func() g.Node { return h.Td(criteriaTags(one.verdict)) }),
 			h.Td(number, textf("%d", one.summary.Trials),
 				g.If(one.summary.Distinct < one.summary.Trials, h.Div(soft, textf("%d distinct", one.summary.Distinct)))),
-			h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" (%s to %s)", percent(rate.Low), percent(rate.High))),
+			h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" (%s)", interval(rate))),
 			h.Td(h.Class("name"), text(others.String())),
 			g.Map(quantities, one.spreadCell))
 	})

@@ -9,6 +9,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/record"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/stats"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
@@ -115,10 +116,12 @@ func (r *Report) sideBySide() g.Node {
 			rateCells := g.Group{h.Td(), h.Td()}
 			if len(s.groups) > 0 {
 				rateCells = g.Group{h.Td(h.ColSpan("2"), s.gridInShort())}
+			} else if mean := s.meanReturn(); mean != nil {
+				rateCells = g.Group{h.Td(h.ColSpan("2"), mean)}
 			} else if s.summary.Trials > 0 {
 				ending, rate := s.rate()
 				rateCells = g.Group{
-					h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" %s (%s to %s)", ending, percent(rate.Low), percent(rate.High))),
+					h.Td(h.Class("whole"), h.B(text(percent(rate.Rate))), textf(" %s (%s)", ending, interval(rate))),
 					barCell(toneOf(ending), rate.Rate),
 				}
 			}
@@ -181,12 +184,27 @@ func (s *findings) incompleteLine() g.Node {
 		g.If(len(s.completeness.Doubled) > 0, text(" Doubled trials count each time."))))
 }
 
+// meanReturn sums up a recording that has returns and no outcomes, of which a rate would say nothing. Otherwise it is nil.
+func (s *findings) meanReturn() g.Node {
+	i := slices.IndexFunc(s.summary.Metrics, func(m stats.Spread) bool { return m.Name == record.ReturnMetric && m.Count > 0 })
+	if i < 0 || !s.Study.Open || s.summary.HasOutcomes() {
+		return nil
+	}
+	m := s.summary.Metrics[i]
+	return g.Group{
+		h.B(text("Mean return " + wording.Number(m.Mean))),
+		textf(" in %s, from %s to %s", wording.Count(m.Count, "episode"), wording.Number(m.Min), wording.Number(m.Max)),
+	}
+}
+
 func (s *findings) rateLine() g.Node {
+	if mean := s.meanReturn(); mean != nil {
+		return g.Group{h.P(h.Class("rate"), mean), s.incompleteLine(), okMeaning}
+	}
 	ending, rate := s.rate()
 	return g.Group{
 		h.P(h.Class("rate"), h.B(text(percent(rate.Rate)+" "+ending)),
-			textf(" %d of %s; 95%% interval %s to %s",
-				s.reached(ending), wording.Count(s.summary.Trials, "trial"), percent(rate.Low), percent(rate.High))),
+			textf(" %d of %s; 95%% interval %s", s.reached(ending), wording.Count(s.summary.Trials, "trial"), interval(rate))),
 		g.If(s.summary.Distinct < s.summary.Trials, h.P(h.Class("problem warning"),
 			textf("Some trials are identical. The interval counts them once, which leaves %d of %d.", s.summary.Distinct, s.summary.Trials))),
 		s.incompleteLine(),

@@ -73,6 +73,8 @@ func (r *Report) verdictBanner(s *findings) g.Node {
 	}
 	if len(s.groups) > 0 {
 		remarks = append(remarks, h.P(s.gridInShort(), strongestForce(s.runs())))
+	} else if mean := s.meanReturn(); mean != nil {
+		remarks = append(remarks, h.P(mean, text(".")))
 	} else if s.summary.Trials > 0 {
 		ending, rate := s.rate()
 		remarks = append(remarks, h.P(textf("%d of %s ended in %q (%s). ",

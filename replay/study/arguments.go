@@ -46,7 +46,7 @@ type RerunArguments struct {
 // Options shape one call on a batch, and change none of its trials.
 type Options struct {
 	// Require is for stats.ParseRequire. Only the call that starts a batch has it.
-	Require    args.Object `json:"require" doc:"Criteria for a verdict, as {\"success.low\": \">= 0.95\", \"errors\": \"== 0\"}. Also trips, outcomes.NAME, changed, newly_failing, or .min .median .mean .p95 .max of peak_force_N, a metric or a signal."`
+	Require    args.Object `json:"require" doc:"Criteria for a verdict, as {\"success.low\": \">= 0.95\", \"errors\": \"== 0\"}. Also trips, outcomes.NAME, changed, newly_failing, or .min .median .mean .p95 .max of peak_force_N, a metric or a signal. A missing value fails."`
 	MaxSeconds *float64    `json:"max_seconds" min:"0" max:"1e9" doc:"Start no trial after this time; resume runs the remaining."`
 	Include    []string    `json:"include" most:"1000" doc:"Blocks and signals of the final state to add."`
 	Precision  *int        `json:"precision" min:"0" max:"17" doc:"Decimals."`

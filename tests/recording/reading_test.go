@@ -18,6 +18,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/engine/tape"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog"
 	"github.com/mujoco-mcp/mujoco-mcp/eventlog/content"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/forge"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/harness"
 	"github.com/mujoco-mcp/mujoco-mcp/tests/testkit"
@@ -135,7 +136,7 @@ func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
 	out := recorded(h, pythonWith(t, "3.6.0"), "evaluation")
 	runs, printed := runsOf(h), json.NewDecoder(strings.NewReader(out.Stdout))
 	require.Len(t, runs, 6)
-	worst, falls := runs[4], 0
+	worst, falls, sum := runs[4], 0, 0.0
 	var rewards []float64
 	for _, r := range runs {
 		var episode struct {
@@ -146,6 +147,7 @@ func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
 		assert.Equal(t, episode.Terminated, r.Metrics["terminated"] == 1)
 		assert.Len(t, episode.Rewards, int(r.Metrics["length"]))
 		falls += int(r.Metrics["terminated"])
+		sum += r.Metrics["return"]
 		if r.Run == worst.Run {
 			rewards = episode.Rewards
 		}
@@ -169,9 +171,14 @@ func TestAnEvaluationsWorstEpisodeIsNamedAndShown(t *testing.T) {
 	page := string(testkit.Must(os.ReadFile(h.Path("report.html"))))
 	assert.Contains(t, page, fmt.Sprintf("The environment terminated %d of them.", falls))
 	assert.Contains(t, page, "plots and pictures are this engine")
+	assert.Contains(t, page, "Mean return "+wording.Number(sum/6))
+	assert.NotContains(t, page, "100% ok")
 	sections := regexp.MustCompile(`Run \d+, trial \d+`).FindAllString(page, -1)
 	assert.Contains(t, sections, fmt.Sprintf("Run %d, trial 4", worst.Run))
 	assert.Len(t, sections, 3)
+
+	assert.NotZero(t, h.Run("report", h.Store, "--all", "--python", h.Path("no-python"), "-o", "unchecked.html").Status)
+	assert.NotContains(t, string(testkit.Must(os.ReadFile(h.Path("unchecked.html")))), "It was replayed")
 }
 
 func TestNoWriteFromATapeReachesMuJoCoUnchecked(t *testing.T) {

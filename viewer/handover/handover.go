@@ -127,6 +127,12 @@ func (r Request) film(ctx context.Context, take report.Take) ([]*image.RGBA, []b
 	if take.Body != "" && view.Camera == "" && view.LookAt.Name == "" && view.LookAt.Point == nil {
 		view.LookAt.Name = "body:" + take.Body
 	}
+	// Gymnasium draws through a camera of this name. A walker goes too far for one that holds still.
+	const following = "track"
+	isAimed := view.Camera != "" || view.LookAt.Name != "" || view.LookAt.Point != nil || cmp.Or(view.Distance, view.Azimuth, view.Elevation) != nil
+	if _, hasIt := take.Model.Cameras.ID(following); hasIt && !isAimed {
+		view.Camera = following
+	}
 	stills := make([]viewer.Still, len(take.Stills))
 	for i, still := range take.Stills {
 		stills[i] = viewer.Still(still)
