@@ -42,7 +42,9 @@ type Entry struct {
 	// Success is nil without outcomes. In a grid it is that of BestGroup, which has the highest rate, and in a search its answer's.
 	Success   *stats.Rate
 	BestGroup *Point
-	Verdict   *stats.Verdict
+	// Ties counts the other groups with that rate.
+	Ties    int
+	Verdict *stats.Verdict
 	// Annotations are the batch's own.
 	Annotations []Annotation
 }
@@ -66,8 +68,12 @@ func (e *Entry) findSuccess(b *Batch) {
 		e.Success = e.Summary.Success
 	}
 	for _, point := range b.Points() {
-		if s := point.Trials.Summary(); s.HasOutcomes() && (e.BestGroup == nil || s.Success.Rate > e.Success.Rate) {
-			e.Success, e.BestGroup = s.Success, &point
+		switch s := point.Trials.Summary(); {
+		case !s.HasOutcomes():
+		case e.BestGroup == nil || s.Success.Rate > e.Success.Rate:
+			e.Success, e.BestGroup, e.Ties = s.Success, &point, 0
+		case s.Success.Rate == e.Success.Rate:
+			e.Ties++
 		}
 	}
 }

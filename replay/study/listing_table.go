@@ -83,6 +83,9 @@ func (e *Entry) writeSuccess(t *reply.Text) {
 	if e.BestGroup != nil {
 		writeShort(t.Key("best_group"), e.BestGroup.String())
 	}
+	if e.Ties > 0 {
+		t.Key("groups_as_good").Int(int64(e.Ties))
+	}
 	t.End('}')
 }
 

@@ -130,6 +130,9 @@ func TestListedConfigsAndSeedsHaveColumns(t *testing.T) {
 	}
 	grid := pickyStudy(s, args{"trials": 2, "grid": args{"params.limit": []int{0, 2, -1}}})
 	require.Subset(t, s.Call("get_history", args{"view": "batches", "batch": grid}).Rows()[0]["success"], args{"rate": 1.0, "best_group": "params.limit = 2"})
+	tied := pickyStudy(s, args{"trials": 2, "grid": args{"params.limit": []int{0, -1, 2, 3}}})
+	require.Equal(t, 1.0, s.Call("get_history", args{"view": "batches", "batch": tied}).Rows()[0]["success"].(args)["groups_as_good"])
+	require.Contains(t, home.MustRun("log", home.Store, "--batches"), "params.limit = 2 and 1 other")
 	home.MustRun("export", home.Store, "--batch", reply.Get("batch"), "-o", "study.bundle")
 	home.MustRun("export", "study.bundle", "--per-trial", "-o", "trials.csv")
 	_, rows := readCSV(t, home.Path("trials.csv"))

@@ -14,6 +14,7 @@ import (
 	"github.com/mujoco-mcp/mujoco-mcp/replay/programs"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/search"
+	"github.com/mujoco-mcp/mujoco-mcp/replay/wording"
 )
 
 func (l *lister) batches(r *replay.Replayer) error {
@@ -48,6 +49,9 @@ func batchCells(e *study.Entry) []string {
 	}
 	if e.BestGroup != nil {
 		success += " at best, with " + args.Clip(e.BestGroup.String())
+	}
+	if e.Ties > 0 {
+		success += " and " + wording.Count(e.Ties, "other")
 	}
 	if e.Summary.Peak != nil {
 		peakN = fmt.Sprintf("%.3f", e.Summary.Peak.Max)
