@@ -332,13 +332,13 @@ class Modules:
     """Tells a program's own modules, which start fresh in each trial, from the libraries, which are imported once."""
 
     def __init__(self) -> None:
-        folders = [os.path.abspath(entry) for entry in sys.path[1:]]  # the first is this file's
-        self.installations = [sys.prefix, sys.base_prefix, os.path.dirname(os.__file__), *filter(is_installation, folders)]
+        del sys.path[0]  # this file's
+        self.installations = [os.path.dirname(os.__file__), *filter(is_installation, map(os.path.abspath, sys.path))]
         self.libraries = set(sys.modules)
         self.versions = {"numpy": np.__version__}
         self.root = os.path.dirname(__file__)
         # A program's folder comes with its links resolved, and these are compared with it.
-        sys.path = [folder if self.is_installed(folder) else os.path.realpath(folder) for folder in folders]
+        sys.path = [os.path.realpath(entry) if os.path.isdir(entry) and not self.is_installed(entry) else entry for entry in sys.path]
 
     def is_installed(self, path: str) -> bool:
         return any(is_within(path, folder) and not is_within(self.root, folder) for folder in self.installations)
@@ -355,10 +355,9 @@ class Modules:
             for file in map(os.path.abspath, places_of(module))
             if not self.is_installed(file) and os.path.isfile(file)
         }
-        folders = [folder for folder in map(os.path.abspath, sys.path) if not self.is_installed(folder)]
         files, imported = list(found), set(found)
         for file in files:  # it grows
-            for later, folder in later_imports(file, folders, file in imported):
+            for later, folder in later_imports(file, file in imported):
                 if later not in found and not self.is_installed(later):
                     found[later] = folder
                     files.append(later)
@@ -393,7 +392,7 @@ class Modules:
             elif found and not own and name.isidentifier() and not name.startswith("_") and name not in sys.stdlib_module_names:
                 self.versions[name] = version_of(name)
         self.libraries = set(sys.modules)
-        sys.path = [folder for folder in sys.path if not self.is_own(folder)]
+        sys.path = [entry for entry in sys.path if not (self.is_own(entry) and os.path.isdir(entry))]  # an import hook's is no folder
         gc.collect()  # a module's functions refer to its globals, so only this frees what it loaded
         return files
 
@@ -411,10 +410,20 @@ def import_folder(file: str, name: str) -> str | None:
     return module.removesuffix(ending) or os.sep if module.endswith(ending) else None
 
 
-def later_imports(path: str, folders: list[str], was_imported: bool) -> Iterator[tuple[str, str | None]]:
+def folders_with(package: str) -> list[str]:
+    """Returns those in which an import would find a top-level name, without importing it."""
+    try:
+        spec = importlib.util.find_spec(package)
+    except (ImportError, ValueError):
+        return []
+    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    return [os.path.dirname(os.path.abspath(place)) for place in places if place and os.path.exists(place)]
+
+
+def later_imports(path: str, was_imported: bool) -> Iterator[tuple[str, str | None]]:
     """Yields the files that a module may yet import: from its functions, or if it has not been imported, from anywhere.
 
-    Each comes with the one of the folders that has it, unless the import is relative.
+    Each comes with its import folder, unless the import is relative.
     """
     try:
         tree = ast.parse(Path(path).read_bytes() if path.endswith(".py") else "")
@@ -428,13 +437,11 @@ def later_imports(path: str, folders: list[str], was_imported: bool) -> Iterator
             names, level = [f"{node.module or ''}.{alias.name}" for alias in node.names], node.level
         else:
             continue
-        starts = [os.path.abspath(os.path.join(path, *[os.pardir] * level))] if level else folders
-        for name, start in itertools.product(names, starts):
-            place = start
-            for part in name.lstrip(".").split("."):
-                place = os.path.join(place, part)
-                for file in filter(os.path.isfile, (place + ".py", os.path.join(place, "__init__.py"))):
-                    yield file, None if level else start
+        for parts in (name.lstrip(".").split(".") for name in names):
+            for start in [os.path.abspath(os.path.join(path, *[os.pardir] * level))] if level else folders_with(parts[0]):
+                for place in itertools.accumulate([os.path.join(start, parts[0]), *parts[1:]], os.path.join):
+                    for file in filter(os.path.isfile, (place + ".py", os.path.join(place, "__init__.py"))):
+                        yield file, None if level else start
 
 
 def files_matching(pattern: str, folder: str) -> list[str]:

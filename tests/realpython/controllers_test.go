@@ -182,6 +182,31 @@ func TestAnEditOfAPackageOnTheImportPathMakesAnotherProgram(t *testing.T) {
 	}
 }
 
+// editableFinder is how pip's editable install of a namespace package works: a hook for an entry of sys.path that is no folder.
+const editableFinder = `import importlib.machinery, os, sys
+def hook(entry):
+    if entry != "placeholder":
+        raise ImportError
+    return importlib.machinery.FileFinder(os.environ["SOURCES"], (importlib.machinery.SourceFileLoader, [".py"]))
+sys.path_hooks.insert(0, hook)
+sys.path.append("placeholder")
+`
+
+func TestAPackageThatAnImportHookFindsIsKeptIfItIsListed(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Env = append(home.Env, "PYTHONPATH="+home.Path("site-packages"), "SOURCES="+home.Path("src"), "PYTHONDONTWRITEBYTECODE=1")
+	home.Write("site-packages/sitecustomize.py", editableFinder)
+	home.Write("src/acme/tuning.py", "GAIN = 1\n")
+	home.Write("scripts/main.py", body("from acme import tuning", "return str(tuning.GAIN)"))
+	writeStudy(home, object{"program": "scripts/main.py"})
+	require.Equal(t, map[string]int{"1": 4}, runStudy(home, "study.json").Outcomes)
+	writeStudy(home, object{"program": "scripts/main.py", "files": []string{"src"}})
+	require.Equal(t, map[string]int{"1": 4}, runStudy(home, "study.json", "-o", "listed.bundle").Outcomes)
+	home.Write("src/acme/tuning.py", "GAIN = 2\n")
+	require.Contains(t, home.MustRun("replay", "listed.bundle", "--python", testkit.Python(t)), "4 programs ran again")
+}
+
 func TestWhatIsMissingIsNamedBeforeAnyTrial(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
