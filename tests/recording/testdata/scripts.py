@@ -436,11 +436,11 @@ def left_at_a_fall():
 
 
 def left_at_its_own_limit():
-    """Each hopper has an environment of its own, and 30 steps."""
+    """Only the last hopper stands for all its 30 steps."""
     import gymnasium
 
+    env = gymnasium.make("Hopper-v5")
     for push in 1, 0:
-        env = gymnasium.make("Hopper-v5")
         env.reset(seed=0)
         any(env.step([-push, 0, 0])[2] for _ in range(30))
 
