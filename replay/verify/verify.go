@@ -59,6 +59,13 @@ func (v *Verdict) IsWhole() bool {
 	return len(v.Gaps()) == 0 && !slices.ContainsFunc(v.Unchecked, Unchecked.IsSuspect)
 }
 
+// JudgesSuspect reports whether criteria were applied to trials that may be others than were planned.
+func (v *Verdict) JudgesSuspect() bool {
+	return slices.ContainsFunc(v.Unchecked, func(u Unchecked) bool {
+		return u.IsSuspect() && slices.ContainsFunc(v.Batches, func(a Account) bool { return a.Batch == u.Batch && a.Verdict != nil })
+	})
+}
+
 // Verify returns damage as a verdict, and an error only if it could not tell.
 func (v *Verifier) Verify(ctx context.Context, r *replay.Replayer) (*Verdict, error) {
 	result := &Verdict{Path: r.Log.Path(), replayer: r}

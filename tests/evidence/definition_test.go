@@ -148,8 +148,10 @@ func TestTrialsWithoutADefinitionAreHeldToEachOther(t *testing.T) {
 	copied := testkit.Must(filepath.Abs("testdata/copied-trials.bundle")) // of format 2, with copies in place of its failures
 	refused(t, home.Run("verify", copied), 0, "comes without its definition", "copies of another trial's config")
 	refused(t, home.Run("verify", copied, "--whole"), 1, "FAILED "+copied, "copies of another trial's config")
+	criteria := home.Write("require.json", `{"success.rate": "== 1"}`)
+	refused(t, home.Run("verify", copied, "--require", criteria), 1, "FAILED "+copied, "may be others than were planned")
 	withoutPictures(home)
-	page := pageOn(t, home, copied, "--require", home.Write("require.json", `{"success.rate": "== 1"}`))
+	page := pageOn(t, home, copied, "--require", criteria)
 	saysInOrder(t, page, "Passed, but these may not be the planned trials", "copies of another trial's config: 17 trials", "The record verifies")
 	require.NotContains(t, page, "None is missing")
 

@@ -82,7 +82,7 @@ func TestAStudysReportOpensWithItsResults(t *testing.T) {
 
 	page := reportOn(t, home, home.Store, "--batch", twice.Get("batch"))
 	saysInOrder(t, page, "24 of 24 trials", "The record verifies", "says nothing of how the experiment went",
-		fmt.Sprintf("%d of 24 trials; 95%% interval %.0f%% to %.0f%%", after, 100*twice.Number("success", "low"), 100*twice.Number("success", "high")),
+		fmt.Sprintf("%d of 24 trials; 95%% interval %.1f%% to %.1f%%", after, 100*twice.Number("success", "low"), 100*twice.Number("success", "high")),
 		"timeout", "Peak force (N)", "attempts", "success with a trip", "scratched", "see the rim",
 		`mocap.socket.pos[0] affects "success"`, "friction.peg[0] shows no clear effect",
 		fmt.Sprintf("Run %v, trial", recovered["run"]), "The hardest contact was between peg and socket", "scratched",

@@ -94,7 +94,7 @@ func (v *verifyCommand) run(ctx context.Context, out io.Writer, paths []string) 
 func (v *verifyCommand) checkRecords(verdicts []*verify.Verdict, joined *verify.Study) {
 	for _, verdict := range verdicts {
 		v.Check(verdict.Path, "the record is sound", verdict.OK, verdict.Problem)
-		if *v.whole {
+		if v.mustBeWhole(verdict) {
 			v.Check(verdict.Path, "each batch is whole", verdict.IsWhole(), append(verdict.Gaps(), verdict.Findings()...)...)
 		}
 	}
@@ -102,6 +102,10 @@ func (v *verifyCommand) checkRecords(verdicts []*verify.Verdict, joined *verify.
 		account := joined.Account
 		v.Check(account.Name, "the shards make one study", joined.OK, append([]string{account.Line}, joined.Strangers...)...)
 	}
+}
+
+func (v *verifyCommand) mustBeWhole(verdict *verify.Verdict) bool {
+	return *v.whole || verdict.JudgesSuspect()
 }
 
 func readSeal(path string) (*eventlog.Seal, error) {
@@ -175,7 +179,7 @@ func (v *verifyCommand) print(w io.Writer, joined *verify.Study, verdicts []*ver
 			cli.Printf(w, "%s\n", gap)
 		}
 		ok, subject := verdict.OK, verdict.Path
-		if ok && *v.whole && !verdict.IsWhole() {
+		if ok && v.mustBeWhole(verdict) && !verdict.IsWhole() {
 			ok, subject = false, subject+": the record is sound, but trials are missing or may be others than were planned"
 		}
 		printFindings(w, ok, subject, append(verdict.Remarks(), verdict.Findings()...))
