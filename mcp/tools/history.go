@@ -222,7 +222,7 @@ func page[T any](
 	return nil
 }
 
-func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run, called []programs.Call) {
+func (a *historyArguments) writeRun(t *reply.Text, run *eventlog.Run, called []programs.Invocation) {
 	const besidesObjects, mostPrograms = 600, 3
 	metadata, metrics := cmp.Or(run.Metadata, "{}"), string(eventlog.MetricsJSON(run.Metrics))
 	size := len(metadata) + len(metrics) + len(run.Outcome) + besidesObjects
@@ -258,7 +258,7 @@ func writeEvent(t *reply.Text, log *eventlog.Log, e *eventlog.Event) error {
 	} else {
 		t.Raw("null")
 	}
-	var called []programs.Call
+	var called []programs.Invocation
 	if e.Tool == record.Program.Name || e.StartsBatch() {
 		called = programs.CallsIn(arguments)
 	}

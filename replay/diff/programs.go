@@ -61,7 +61,7 @@ func (d *Diff) diffPrograms(r *replay.Replayer, runA, runB *eventlog.Run) error 
 // ownFile stands for the file that defines run, whatever it is called.
 const ownFile = "(program)"
 
-func diffFiles(log *eventlog.Log, a, b programs.Call) (string, error) {
+func diffFiles(log *eventlog.Log, a, b programs.Invocation) (string, error) {
 	if a.Hash == b.Hash {
 		return "", nil
 	}
@@ -87,7 +87,7 @@ func diffFiles(log *eventlog.Log, a, b programs.Call) (string, error) {
 	return text.String(), nil
 }
 
-func filesOf(log *eventlog.Log, call programs.Call) (map[string][]byte, error) {
+func filesOf(log *eventlog.Log, call programs.Invocation) (map[string][]byte, error) {
 	if !call.Python {
 		return map[string][]byte{ownFile: []byte(call.Text)}, nil
 	}

@@ -21,7 +21,7 @@ type subject struct {
 	first    *eventlog.Event
 	start    *conditions.Start
 	build    *record.Build
-	programs []programs.Call
+	programs []programs.Invocation
 	// These are read for a table of trials only. final has the signals' last values, by column.
 	peakN, problem any
 	remarks        []study.Annotation

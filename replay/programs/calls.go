@@ -21,8 +21,8 @@ import (
 
 // This file names programs of both kinds by their program_sha256, and finds them again by it.
 
-// Call is a recorded call of a program.
-type Call struct {
+// Invocation is a recorded call of a program.
+type Invocation struct {
 	// Hash is the program_sha256: of a built-in program's text, or of the list of a real one's files.
 	Hash   content.Hash `json:"program_sha256"`
 	Python bool         `json:"python,omitzero"`
@@ -33,7 +33,7 @@ type Call struct {
 }
 
 // CallsIn finds the programs in the recorded arguments of mujoco_run_program, or of a call that starts a batch.
-func CallsIn(arguments []byte) (found []Call) {
+func CallsIn(arguments []byte) (found []Invocation) {
 	var given struct {
 		program.Program
 		Calls []struct {
@@ -48,21 +48,21 @@ func CallsIn(arguments []byte) (found []Call) {
 		found = append(found, CallsIn(listed.Arguments)...)
 	}
 	if hash, err := given.Code(); err == nil && (given.Python || given.Source == "") {
-		return append(found, Call{Hash: hash, Python: true, Params: given.Params})
+		return append(found, Invocation{Hash: hash, Python: true, Params: given.Params})
 	}
 	if given.Source != "" && !given.Python {
-		return append(found, Call{Hash: content.Sum([]byte(given.Source)), Params: given.Params, Text: given.Source})
+		return append(found, Invocation{Hash: content.Sum([]byte(given.Source)), Params: given.Params, Text: given.Source})
 	}
 	return found
 }
 
 // CallsInList finds those in a JSON list of a batch's calls.
-func CallsInList(list []byte) []Call {
+func CallsInList(list []byte) []Invocation {
 	return CallsIn(slices.Concat([]byte(`{"calls":`), list, []byte("}")))
 }
 
 // Under returns the call with all the params that its program gets under a config, sorted by name.
-func (c Call) Under(config *configs.Config) Call {
+func (c Invocation) Under(config *configs.Config) Invocation {
 	params := jsontext.Value(slices.Clone(configs.MergeObjects(config.Params, c.Params)))
 	_ = params.Format(jsontext.ReorderRawObjects(true)) // it fails only if there are none
 	c.Params = args.Object(params)
@@ -70,7 +70,7 @@ func (c Call) Under(config *configs.Config) Call {
 }
 
 // Hashes is the cell of a table: the program_sha256 of each different program, with spaces between them.
-func Hashes(called []Call) string {
+func Hashes(called []Invocation) string {
 	var hashes []string
 	seen := map[content.Hash]bool{}
 	for _, call := range called {
@@ -82,7 +82,7 @@ func Hashes(called []Call) string {
 }
 
 // Params is the cell beside that: the JSON of one call's params, or a list of those of several.
-func Params(called []Call) string {
+func Params(called []Invocation) string {
 	each := make([]string, len(called))
 	for i, call := range called {
 		each[i] = cmp.Or(string(call.Params), "{}")

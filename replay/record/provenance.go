@@ -72,7 +72,7 @@ func NewProvenance(log *eventlog.Log, first *eventlog.Event, until uint64, build
 	called, err := (&Reader{Log: log}).Programs(first, until)
 	p.ProgramSHA256 = programs.Hashes(called)
 	for _, call := range called[max(len(called)-mostCalls, 0):] {
-		described := ProgramProvenance{Call: call, ParamsSHA256: content.Sum([]byte(programs.Params([]programs.Call{call})))}
+		described := ProgramProvenance{Invocation: call, ParamsSHA256: content.Sum([]byte(programs.Params([]programs.Invocation{call})))}
 		if len(call.Params) > mostParamsBytes {
 			described.Params = nil
 		}
@@ -86,7 +86,7 @@ func NewProvenance(log *eventlog.Log, first *eventlog.Event, until uint64, build
 
 // ProgramProvenance identifies one call of a program. Long params are given only by their hash.
 type ProgramProvenance struct {
-	programs.Call
+	programs.Invocation
 	ParamsSHA256 content.Hash `json:"params_sha256"`
 	// Files has the first few of a program for real Python.
 	Files []content.SourceFile `json:"files,omitempty"`

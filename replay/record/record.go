@@ -24,7 +24,7 @@ type Reader struct {
 	programs  memo.Map[content.Hash, content.Hash]
 	unchecked memo.Map[uint64, string]
 	// callsInBlobs has the programs in the arguments that trials share.
-	callsInBlobs memo.Map[content.Hash, []programs.Call]
+	callsInBlobs memo.Map[content.Hash, []programs.Invocation]
 	snapshots    memo.Map[struct{}, map[snapshotKey]*eventlog.Origin]
 }
 

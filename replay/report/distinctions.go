@@ -17,7 +17,7 @@ import (
 
 // traits is what holds for all of a study's trials, and may differ in another study.
 type traits struct {
-	programs []programs.Call
+	programs []programs.Invocation
 	// settings has the values and the distributions of configs and params, the seeds, and the calls that run no program.
 	settings map[string]string
 }

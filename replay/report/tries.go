@@ -65,8 +65,8 @@ func (r *Report) findTries(s *findings) error {
 		_, found := slices.BinarySearch(seeds, seed)
 		return found
 	}
-	isOwnProgram := func(call programs.Call) bool {
-		return slices.ContainsFunc(s.traits.programs, func(own programs.Call) bool { return own.Hash == call.Hash })
+	isOwnProgram := func(call programs.Invocation) bool {
+		return slices.ContainsFunc(s.traits.programs, func(own programs.Invocation) bool { return own.Hash == call.Hash })
 	}
 	for _, log := range slices.Compact(s.Logs()) {
 		pruning, err := eventlog.First(log.Seqs(eventlog.EventQuery{Tool: eventlog.PruneTool}))

@@ -31,7 +31,7 @@ type Entry struct {
 	Started     time.Time
 	Model       string
 	// Programs are the trials', with the params that do not vary among them.
-	Programs []programs.Call
+	Programs []programs.Invocation
 	// Varied has the batch's Places, after those that a rerun changed.
 	Varied []string
 	// Parent is the batch or the run that a rerun repeats, or the search of a round.
@@ -129,7 +129,7 @@ func (b *Batch) firstStarted() *Trial {
 	return nil
 }
 
-func (b *Batch) programsOfFirstTrial() ([]programs.Call, error) {
+func (b *Batch) programsOfFirstTrial() ([]programs.Invocation, error) {
 	trial := b.firstStarted()
 	if trial == nil {
 		return nil, nil
@@ -142,7 +142,7 @@ func (b *Batch) programsOfFirstTrial() ([]programs.Call, error) {
 }
 
 // Programs lists those that the trials call, with the params that do not vary among them. There are none before a trial has started.
-func (b *Batch) Programs() ([]programs.Call, error) {
+func (b *Batch) Programs() ([]programs.Invocation, error) {
 	called, err := b.programsOfFirstTrial()
 	places := b.Places()
 	for i, call := range called {

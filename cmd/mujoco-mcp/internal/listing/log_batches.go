@@ -70,7 +70,7 @@ func batchCells(e *study.Entry) []string {
 }
 
 // programsCell has the start of each program_sha256.
-func programsCell(called []programs.Call) string {
+func programsCell(called []programs.Invocation) string {
 	const digits = 12
 	hashes := strings.Fields(programs.Hashes(called))
 	for i, hash := range hashes {
