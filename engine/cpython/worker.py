@@ -416,8 +416,8 @@ def folders_with(package: str) -> list[str]:
         spec = importlib.util.find_spec(package)
     except (ImportError, ValueError):
         return []
-    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
-    return [os.path.dirname(os.path.abspath(place)) for place in places if place and os.path.exists(place)]
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+    return [os.path.dirname(os.path.abspath(place)) for place in places if os.path.exists(place)]
 
 
 def later_imports(path: str, was_imported: bool) -> Iterator[tuple[str, str | None]]:
