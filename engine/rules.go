@@ -34,6 +34,8 @@ type Rules struct {
 	IKArrives bool
 	// SetKeepsDelays refuses a timestep under which a delay or a sensor's interval would have another length.
 	SetKeepsDelays bool
+	// CallsDrawParams fills the distributions and expressions in a program's own params, which used to be plain data.
+	CallsDrawParams bool
 	// BatchesUseAllGiven has a batch heed config.seed beside trials, draw the distributions in a call's params,
 	// and put a rerun's params before those of its calls.
 	BatchesUseAllGiven bool
@@ -67,6 +69,7 @@ func rulesAt(version int) Rules {
 
 		SetKeepsDelays: version >= 3,
 
+		CallsDrawParams:    version >= 3,
 		BatchesUseAllGiven: version >= 3,
 		BatchesShowForces:  version >= 3,
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/mujoco-mcp/mujoco-mcp/engine"
+	"github.com/mujoco-mcp/mujoco-mcp/engine/configs"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/program"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/reply"
 )
@@ -77,6 +78,9 @@ func (a *ProgramArguments) Answer(t *reply.Text, c *Context) error {
 		t.End('}')
 		if c.Sim == nil {
 			return nil
+		}
+		if _, drawn, _ := a.ParamsOn(c.Sim); len(drawn) > 0 { // an error would have stopped the program
+			t.Key("drawn").Raw(configs.FormatDrawn(drawn))
 		}
 		var notes []string
 		for _, body := range result.Guarded {

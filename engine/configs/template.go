@@ -168,6 +168,19 @@ func (t Template) Over(base Config) (Config, []Drawn, error) {
 	return base, drawn, nil
 }
 
+// DrawParams merges more params over the config's, and draws them under its seed.
+func (c *Config) DrawParams(params args.Object) (args.Object, []Drawn, error) {
+	if !mayHaveHoles(params) {
+		return MergeObjects(c.Params, params), nil, nil
+	}
+	own, err := Template{}.WithParams(params)
+	if err != nil {
+		return nil, nil, err
+	}
+	filled, drawn, err := own.WithSeed(c.Seed).draw(c.Params)
+	return MergeObjects(c.Params, filled.Params), drawn, err
+}
+
 // StartKey is the first key that the skeleton gives which only says where a run starts, or is empty.
 func (t Template) StartKey() string {
 	for _, key := range configKeys {

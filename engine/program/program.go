@@ -83,9 +83,21 @@ func (p *Program) Check(rules engine.Rules) error {
 	return err
 }
 
+// ParamsOn gives the params that the program gets, and what was drawn for its own: the same as in a trial of that seed.
+func (p *Program) ParamsOn(sim *engine.Sim) (args.Object, []configs.Drawn, error) {
+	if sim.Rules().CallsDrawParams {
+		return sim.Config().DrawParams(p.Params)
+	}
+	return configs.MergeObjects(sim.Config().Params, p.Params), nil, nil
+}
+
 // Run implements engine.Runner.
 func (p *Program) Run(driver *engine.Driver) error {
-	params, _ := configs.MergeObjects(driver.Sim.Config().Params, p.Params).MarshalJSON() // it cannot fail
+	merged, _, err := p.ParamsOn(driver.Sim)
+	if err != nil {
+		return err
+	}
+	params, _ := merged.MarshalJSON() // it cannot fail
 	if p.Python {
 		return p.real.Run(driver, params)
 	}

@@ -207,6 +207,7 @@ func (s *findings) rateLine() g.Node {
 			textf(" %d of %s; 95%% interval %s", s.reached(ending), wording.Count(s.summary.Trials, "trial"), interval(rate))),
 		g.If(s.summary.Distinct < s.summary.Trials, h.P(h.Class("problem warning"),
 			textf("Some trials are identical. The interval counts them once, which leaves %d of %d.", s.summary.Distinct, s.summary.Trials))),
+		g.If(s.summary.EndAlike, h.P(h.Class("problem warning"), text(study.EndAlikeNote))),
 		s.incompleteLine(),
 		g.If(!s.summary.HasOutcomes(), okMeaning),
 	}

@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,11 +73,23 @@ func (b *Batch) Distinct() (trials []*Trial) {
 	return trials
 }
 
-// Repeats says how many trials are identical and how to vary them, or is empty if no interval is affected.
+func endAlike(distinct []*Trial) bool {
+	differs := func(t *Trial) bool { return t.Failed() || !t.Repeats(distinct[0]) }
+	return len(distinct) > 1 && !slices.ContainsFunc(distinct, differs)
+}
+
+// EndAlikeNote is for a reader of a Summary with EndAlike.
+const EndAlikeNote = "Every trial came to the very same state and results. Check that the program or the physics uses what varies."
+
+// Repeats says which trials may add nothing to the interval, and what to do. It is empty if there are none, or no interval.
 func (s Summary) Repeats() string {
-	if s.Distinct == s.Trials || !s.HasOutcomes() {
-		return ""
+	switch {
+	case !s.HasOutcomes():
+	case s.Distinct < s.Trials:
+		return fmt.Sprintf("The interval counts identical trials once, which leaves %d of %d. "+
+			"To vary them, give each its own seed, and put a distribution or noise in the config.", s.Distinct, s.Trials)
+	case s.EndAlike:
+		return EndAlikeNote
 	}
-	return fmt.Sprintf("The interval counts identical trials once, which leaves %d of %d. "+
-		"To vary them, give each its own seed, and put a distribution or noise in the config.", s.Distinct, s.Trials)
+	return ""
 }

@@ -161,7 +161,7 @@ func (b *Batch) splitChanges(all *Changes) map[int]*Changes {
 	return split
 }
 
-// Repeats is that of the first group whose interval counts identical trials once.
+// Repeats is that of the first group whose Summary has one.
 func (g *Groups) Repeats() string {
 	for _, result := range g.Results {
 		if repeats := result.Summary.Repeats(); repeats != "" {

@@ -17,6 +17,9 @@ import (
 type Summary struct {
 	// Distinct counts identical trials once.
 	Trials, Distinct int
+	// EndAlike says that trials under different conditions all came to the very same state and results.
+	// They still count, since a program may judge its params without a step.
+	EndAlike bool
 	// Unfinished counts a recording's episodes that were cut off. Nothing else here does.
 	Unfinished int
 	// Statuses counts ok, tripped and error.
@@ -101,6 +104,7 @@ func (b *Batch) counted() []*Trial {
 func (b *Batch) Summary() Summary {
 	counted, distinct := b.counted(), b.Distinct()
 	s := Summary{Trials: len(counted), Distinct: len(distinct), Unfinished: len(b.Trials) - len(counted)}
+	s.EndAlike = endAlike(distinct)
 	s.Statuses = map[string]int{eventlog.StatusOK: 0, eventlog.StatusTripped: 0, eventlog.StatusError: 0}
 	outcomes, endings := map[string]int{}, map[string]int{}
 	var peaks []float64

@@ -23,7 +23,7 @@ type conditions struct {
 	written func(repeat int) configs.Template
 	// listed is the templates that differ in more than their seed.
 	listed []configs.Template
-	// params are those that were taken out of the calls, and otherParams those that were left there.
+	// params are those that the calls give to every config, and otherParams those that stay in the calls.
 	params, otherParams args.Object
 	// grid may be nil. lists are those that it needs and the config lacks.
 	grid  *configs.Grid
@@ -109,6 +109,17 @@ func (c *conditions) sweeps(name string) bool {
 	return c.grid != nil && slices.ContainsFunc(c.grid.Places, func(p configs.Place) bool {
 		return len(p.Params()) > 0 && p.Params()[0] == name
 	})
+}
+
+// paramNames has every name in the params of a config.
+func (c *conditions) paramNames() map[string]bool {
+	given := map[string]bool{}
+	for _, template := range c.listed {
+		for _, name := range template.ParamNames() {
+			given[name] = true
+		}
+	}
+	return given
 }
 
 // template is that of a seed or a config, before the grid.

@@ -14,6 +14,7 @@ import (
 
 // takeParams moves from the calls to the conditions the params that are drawn, swept, or used by an expression.
 // They then act as they would in the config, and keep their order.
+// It also copies those that hide a config's. Else trials would seem to differ in a value that no program gets.
 func (p *Plan) takeParams() error {
 	c := p.conditions
 	var all reply.Object
@@ -51,10 +52,32 @@ func (p *Plan) takeParams() error {
 		}
 		names = append(names, param.Name)
 	}
+	given := c.paramNames()
+	for _, param := range left {
+		if given[param.Name] && p.hides(param.Name) {
+			taken = append(taken, param)
+		}
+	}
 	if c.params, c.otherParams = nil, objectOf(left); len(taken) > 0 {
 		c.params = objectOf(taken)
 	}
 	return p.dropParams(names)
+}
+
+// hides reports whether every program has a param of its own with that name.
+func (p *Plan) hides(name string) bool {
+	lacks := func(call TrialCall) bool { return isProgram(call) && paramsOf(call).Get(name) == nil }
+	return p.Study.Program && !slices.ContainsFunc(p.Calls, lacks)
+}
+
+// HiddenParams has a note for each of a config's params that every program's own params replace.
+func (p *Plan) HiddenParams(config *configs.Config) (notes []string) {
+	for _, name := range configs.MemberNames(config.Params) {
+		if p.hides(name) {
+			notes = append(notes, fmt.Sprintf("the config's params.%s has no effect: the call's own params replace it", name))
+		}
+	}
+	return notes
 }
 
 // dropParams takes some names out of each program's own params.

@@ -199,16 +199,3 @@ func (p *Plan) checkConditions(model *engine.Model) error {
 	}
 	return nil
 }
-
-// HiddenParams has a note for each of a config's params that every program's own params replace.
-func (p *Plan) HiddenParams(config *configs.Config) (notes []string) {
-	for _, name := range configs.MemberNames(config.Params) {
-		reaches := func(call TrialCall) bool {
-			return isProgram(call) && !slices.Contains(configs.MemberNames(programOf(call).Params), name)
-		}
-		if p.Study.Program && !slices.ContainsFunc(p.Calls, reaches) {
-			notes = append(notes, fmt.Sprintf("params.%s has no effect: the call's own params replace it", name))
-		}
-	}
-	return notes
-}
