@@ -32,7 +32,7 @@ func (r *Report) Write(w io.Writer) error {
 		return err
 	}
 	title := r.heading() + ", from " + r.recordNames()
-	misses := func(s *findings) bool { return s.verdict != nil && !s.verdict.Passed }
+	misses := func(s *findings) bool { return s.verdict != nil && (!s.verdict.Passed || r.isSuspect(s)) }
 	if verdict := r.Verdict(); verdict != replay.Identical && verdict != replay.Consistent || slices.ContainsFunc(r.studies, misses) {
 		title = "Not passed: " + title
 	}

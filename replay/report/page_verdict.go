@@ -117,6 +117,8 @@ func (r *Report) judgement(s *findings) (tone, string) {
 		return bad, "Not passed: this is not the whole study"
 	case !s.verdict.Passed:
 		return bad, "Failed: " + tally
+	case r.isSuspect(s):
+		return bad, "Not passed: these may not be the planned trials"
 	case r.Verdict() == replay.DifferentEngine:
 		return warning, "Passed as recorded, but not confirmed here: " + tally
 	case len(r.errata) > 0:

@@ -134,13 +134,15 @@ func (r *Report) Verdict() string {
 type Judged struct {
 	Study string
 	*stats.Verdict
+	// IsSuspect says that its trials may be others than were planned. It then fails, whatever they came to.
+	IsSuspect bool
 }
 
 // Judged lists the studies that have criteria.
 func (r *Report) Judged() (judged []Judged) {
 	for _, s := range r.studies {
 		if s.verdict != nil {
-			judged = append(judged, Judged{s.name, s.verdict})
+			judged = append(judged, Judged{s.name, s.verdict, r.isSuspect(s)})
 		}
 	}
 	return judged
@@ -268,6 +270,11 @@ func (r *Report) unplanned(runs []*run) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// isSuspect reports whether there is a sign that a study's trials are others than were planned.
+func (r *Report) isSuspect(s *findings) bool {
+	return slices.ContainsFunc(s.runs(), func(run *run) bool { return run.record.Suspects(run.Batch) })
 }
 
 func listRuns(runs []*run) string {

@@ -59,11 +59,14 @@ func (v *Verdict) IsWhole() bool {
 	return len(v.Gaps()) == 0 && !slices.ContainsFunc(v.Unchecked, Unchecked.IsSuspect)
 }
 
-// JudgesSuspect reports whether criteria were applied to trials that may be others than were planned.
+// Suspects reports whether there is a sign that a batch's trials are others than were planned.
+func (v *Verdict) Suspects(batch uint64) bool {
+	return slices.ContainsFunc(v.Unchecked, func(u Unchecked) bool { return u.Batch == batch && u.IsSuspect() })
+}
+
+// JudgesSuspect reports whether criteria were applied to such trials.
 func (v *Verdict) JudgesSuspect() bool {
-	return slices.ContainsFunc(v.Unchecked, func(u Unchecked) bool {
-		return u.IsSuspect() && slices.ContainsFunc(v.Batches, func(a Account) bool { return a.Batch == u.Batch && a.Verdict != nil })
-	})
+	return slices.ContainsFunc(v.Batches, func(a Account) bool { return a.Verdict != nil && v.Suspects(a.Batch) })
 }
 
 // Verify returns damage as a verdict, and an error only if it could not tell.

@@ -151,8 +151,9 @@ func TestTrialsWithoutADefinitionAreHeldToEachOther(t *testing.T) {
 	criteria := home.Write("require.json", `{"success.rate": "== 1"}`)
 	refused(t, home.Run("verify", copied, "--require", criteria), 1, "FAILED "+copied, "may be others than were planned")
 	withoutPictures(home)
-	page := pageOn(t, home, copied, "--require", criteria)
-	saysInOrder(t, page, "Passed, but these may not be the planned trials", "copies of another trial's config: 17 trials", "The record verifies")
+	refused(t, home.Run("report", copied, "--require", criteria, "-o", "page.html"), 1, "FAILED: batch 3 may have other trials")
+	page := words(read(t, home.Path("page.html")))
+	saysInOrder(t, page, "Not passed: these may not be the planned trials", "copies of another trial's config: 17 trials", "The record verifies")
 	require.NotContains(t, page, "None is missing")
 
 	s := startWithBall(home)

@@ -134,6 +134,9 @@ func conclude(out io.Writer, written *handover.Written) error {
 		if err := gate.Print(out, judged.Study, judged.Verdict); err != nil {
 			return err
 		}
+		if judged.IsSuspect {
+			criteria.CheckAloud(out, judged.Study, "the trials are those planned", false, judged.Study+" may have other trials than were planned")
+		}
 	}
 	if err := criteria.Conclude(); err != nil || written.Verdict != replay.DifferentEngine {
 		return err

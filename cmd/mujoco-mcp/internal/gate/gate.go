@@ -88,6 +88,13 @@ func (g *Gate) Check(subject, name string, passed bool, problem ...string) {
 	g.suites[len(g.suites)-1].add(name, passed, strings.Join(problem, "\n"))
 }
 
+// CheckAloud notes a check that is no criterion, and says so if it failed.
+func (g *Gate) CheckAloud(w io.Writer, subject, name string, passed bool, problem string) {
+	if g.Check(subject, name, passed, problem); !passed {
+		cli.Printf(w, "FAILED: %s\n", problem)
+	}
+}
+
 // Judge notes each criterion of a verdict as a check. A nil verdict has none.
 func (g *Gate) Judge(subject string, verdict *stats.Verdict) {
 	if verdict == nil {

@@ -75,7 +75,7 @@ func (r *rerunner) conclude(out io.Writer, c *comparison) error {
 		r.gate.Check(rerunSubject, "no trial changes", len(c.changes.Changed) == 0, c.headline())
 		planned := c.Batch.Study
 		problem := fmt.Sprintf("%d of %d trials have no run to repeat; --run N repeats one alone", planned.Lacking, planned.Share())
-		checkAloud(out, &r.gate, rerunSubject, "every trial is repeated", planned.Lacking == 0, problem)
+		r.gate.CheckAloud(out, rerunSubject, "every trial is repeated", planned.Lacking == 0, problem)
 	}
 	return r.gate.Conclude()
 }

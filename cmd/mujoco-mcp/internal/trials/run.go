@@ -161,7 +161,7 @@ func (r *studyRunner) conclude(ctx context.Context, out io.Writer, result *run.R
 	case verdict == nil:
 		failed := batch.Summary().Statuses[eventlog.StatusError]
 		problem := fmt.Sprintf("%d of %s ended in an error", failed, wording.Count(len(batch.Trials), "trial"))
-		checkAloud(out, &r.gate, batch.Name(), "no trial ends in an error", failed == 0, problem)
+		r.gate.CheckAloud(out, batch.Name(), "no trial ends in an error", failed == 0, problem)
 	case batch.Study.Shards > 1 && len(r.gate.Require) == 0:
 		cli.Printf(out, "the verdict needs every shard: give their bundles to %s verify\n", cli.ProgramName)
 	default:

@@ -33,7 +33,7 @@ func (r *studyRunner) concludeSearch(ctx context.Context, out io.Writer, result 
 	name := s.Label()
 	if r.gate.Judge(name, verdict); verdict == nil {
 		failed := s.Answer.Batch.Summary().Statuses[eventlog.StatusError]
-		checkAloud(out, &r.gate, name, "no trial ends in an error", failed == 0, fmt.Sprintf("%d of the answer's trials ended in an error", failed))
+		r.gate.CheckAloud(out, name, "no trial ends in an error", failed == 0, fmt.Sprintf("%d of the answer's trials ended in an error", failed))
 	}
 	if err := gate.Print(out, name, verdict); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/cli"
-	"github.com/mujoco-mcp/mujoco-mcp/cmd/mujoco-mcp/internal/gate"
 	"github.com/mujoco-mcp/mujoco-mcp/engine/args"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study"
 	"github.com/mujoco-mcp/mujoco-mcp/replay/study/run"
@@ -53,13 +52,6 @@ func printSpreads(w io.Writer, spreads []stats.Spread) error {
 		cli.Printf(table, "%s\t%d\t%.6g\t%.6g\t%.6g\t%.6g\n", cli.OneLine(s.Name), s.Count, s.Min, s.Median, s.P95, s.Max)
 	}
 	return table.Flush()
-}
-
-// checkAloud gives the gate a check that is no criterion, and says so if it failed.
-func checkAloud(w io.Writer, g *gate.Gate, subject, name string, passed bool, problem string) {
-	if g.Check(subject, name, passed, problem); !passed {
-		cli.Printf(w, "FAILED: %s\n", problem)
-	}
 }
 
 func printRate(w io.Writer, summary study.Summary) {
