@@ -73,6 +73,7 @@ func (s *format3Script) programs() {
 		s.Call("load_model", in(session, load))
 		s.Call("configure_experiment", in(session, args{"config": config}))
 		s.trace(s.Call("run_program", in(session, program(args{"force": 1}))).Seq, "qpos", "record:speed")
+		s.Call("run_program", in(session, program(args{"force": args{"uniform": []int{1, 2}}, "steps": 5})))
 		s.snapshot(session, load, config)
 		s.trace(s.Fail("run_program", in(session, program(args{"force": 1, "divisor": 0})), "ZeroDivisionError").Seq, "qpos", "ctrl")
 	}
@@ -99,6 +100,8 @@ func (s *format3Script) studies() {
 	require.Equal(s.t, args{"error": 4.0, "ok": 4.0, "tripped": 0.0}, judged.Get("counts"))
 	require.Equal(s.t, true, judged.Get("verdict", "passed"))
 	s.Call("rerun", args{"batch": judged.Get("batch"), "config": args{"params": args{"force": 3}}, "require": args{"changed": "<= 2"}})
+	hidden := args{"params": args{"force": args{"uniform": []int{1, 2}}}}
+	require.EqualValues(s.t, 1, s.Call("run_trials", in("taped", with(brief, args{"config": hidden}))).Number("success", "distinct_trials"))
 	s.Call("search", in("taped", with(brief, quickestShove(16))))
 	limit := args{"vary": args{"params.force": []float64{0.5, 4}}, "budget": 16, "limit": "params.force", "require": args{"success.rate": "== 1"}}
 	s.Call("search", in("taped", with(brief, limit)))
