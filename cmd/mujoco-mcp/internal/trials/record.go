@@ -158,6 +158,7 @@ func runScript(command, environment []string, signals <-chan os.Signal) int {
 		log.Print(wording.Printable(err.Error()))
 		return exitNotStarted
 	}
+	yieldToScript()
 	exited := make(chan error)
 	go func() { exited <- script.Wait() }()
 	for {
