@@ -177,8 +177,8 @@ func (c *Config) DrawParams(params args.Object) (args.Object, []Drawn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	filled, drawn, err := own.WithSeed(c.Seed).draw(c.Params)
-	return MergeObjects(c.Params, filled.Params), drawn, err
+	merged, drawn, err := own.Over(*c)
+	return merged.Params, drawn, err
 }
 
 // StartKey is the first key that the skeleton gives which only says where a run starts, or is empty.
