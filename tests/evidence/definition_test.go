@@ -151,7 +151,8 @@ func TestTrialsWithoutADefinitionAreHeldToEachOther(t *testing.T) {
 	criteria := home.Write("require.json", `{"success.rate": "== 1"}`)
 	refused(t, home.Run("verify", copied, "--require", criteria), 1, "FAILED "+copied, "may be others than were planned")
 	withoutPictures(home)
-	refused(t, home.Run("report", copied, "--require", criteria, "-o", "page.html"), 1, "FAILED: batch 3 may have other trials")
+	refused(t, home.Run("report", copied, "--require", criteria, "-o", "page.html"), 1,
+		"The record verifies", "FAILED: batch 3 may have other trials")
 	page := words(read(t, home.Path("page.html")))
 	saysInOrder(t, page, "Not passed: these may not be the planned trials", "copies of another trial's config: 17 trials", "The record verifies")
 	require.NotContains(t, page, "None is missing")
